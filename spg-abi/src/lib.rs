@@ -1,0 +1,1 @@
+//! Dtypes, kernel interfaces and the binding rules of spg.

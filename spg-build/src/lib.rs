@@ -1,0 +1,1 @@
+//! Compiles and reflects CUDA and Slang kernels, and generates their launch structs.

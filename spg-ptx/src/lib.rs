@@ -1,0 +1,1 @@
+//! Parses PTX and works out what a kernel does with its arguments.

@@ -1,0 +1,1 @@
+//! Resources, launches and graphs of spg, on CUDA and Vulkan.

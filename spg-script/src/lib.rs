@@ -1,0 +1,1 @@
+//! Lua launch scripts and USD scenes for spg.

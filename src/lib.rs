@@ -1,0 +1,1 @@
+//! Typed launches and graphs for CUDA and Slang kernels.
