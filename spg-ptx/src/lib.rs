@@ -1,1 +1,25 @@
 //! Parses PTX and works out what a kernel does with its arguments.
+//!
+//! [`parse`] gives a [`Module`] in which names are already resolved: nested scopes are gone, every register is an index
+//! and every label is the index of an instruction. Instructions are not interpreted, so unknown ones parse too.
+//!
+//! ```
+//! let module = spg_ptx::parse(".version 8.0 .target sm_75 .entry fill(.param .u64 out) .maxntid 16, 16 { ret; }")?;
+//! let kernel = module.function("fill").unwrap();
+//! assert_eq!(kernel.params[0].size(), 8);
+//! assert_eq!(kernel.max_threads(), Some(256));
+//! # Ok::<(), spg_ptx::ParseError>(())
+//! ```
+
+mod instruction;
+mod lexer;
+mod module;
+mod parser;
+mod source;
+mod variable;
+
+pub use instruction::{Base, Constant, Guard, Instruction, Operand, RegisterId, Symbol};
+pub use module::{Function, Label, Module, Register};
+pub use parser::{ParseError, parse};
+pub use source::{Location, LocationId, Position};
+pub use variable::{Initializer, Relocation, Space, Type, Variable};

@@ -1,0 +1,165 @@
+//! Instructions and their operands.
+
+use std::sync::Arc;
+
+use crate::{LocationId, Type};
+
+/// An index into [`Function::registers`](crate::Function::registers).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RegisterId(pub(crate) u32);
+
+impl RegisterId {
+    /// The index.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One instruction, known to this crate or not.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Instruction {
+    /// The opcode with its modifiers, such as `ld.global.v4.f32`.
+    pub mnemonic: Arc<str>,
+    /// The predicate that it runs under.
+    pub guard: Option<Guard>,
+    /// The operands as written, destination first.
+    pub operands: Vec<Operand>,
+    /// Where it came from in the source, if the PTX has line information.
+    pub location: Option<LocationId>,
+    /// Its line in the PTX text, from 1.
+    pub ptx_line: u32,
+}
+
+impl Instruction {
+    /// The opcode alone, such as `ld`.
+    pub fn opcode(&self) -> &str {
+        self.mnemonic.split('.').next().unwrap_or_default()
+    }
+
+    /// The modifiers in order, without their dots. Types are among them.
+    pub fn modifiers(&self) -> impl Iterator<Item = &str> + Clone {
+        self.mnemonic.split('.').skip(1)
+    }
+
+    /// Whether it has this modifier.
+    pub fn has(&self, modifier: &str) -> bool {
+        self.modifiers().any(|candidate| candidate == modifier)
+    }
+
+    /// The modifiers that are types, in order.
+    pub fn types(&self) -> impl Iterator<Item = Type> {
+        self.modifiers().filter_map(Type::from_name)
+    }
+}
+
+/// `@p` or `@!p`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// The predicate.
+    pub register: RegisterId,
+    /// Whether the instruction runs where the predicate is false.
+    pub negated: bool,
+}
+
+/// A literal, or the value of a constant expression.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    /// An integer; unsigned values above `i64::MAX` wrap.
+    Int(i64),
+    /// The bits of a `0f` literal.
+    F32(u32),
+    /// The bits of a `0d` or decimal literal.
+    F64(u64),
+}
+
+impl Constant {
+    /// The bits of this constant where a value of type `ty` is expected.
+    pub fn bits(self, ty: Type) -> u64 {
+        match (self, ty) {
+            (Self::Int(value), Type::F32) => (value as f32).to_bits().into(),
+            (Self::Int(value), Type::F64) => (value as f64).to_bits(),
+            (Self::Int(value), _) => value as u64,
+            (Self::F32(bits), Type::F64) => f64::from(f32::from_bits(bits)).to_bits(),
+            (Self::F32(bits), _) => bits.into(),
+            (Self::F64(bits), Type::F32 | Type::B32) => (f64::from_bits(bits) as f32).to_bits().into(),
+            (Self::F64(bits), _) => bits,
+        }
+    }
+}
+
+/// A variable or function named by an instruction.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// An index into [`Function::params`](crate::Function::params).
+    Param(usize),
+    /// An index into [`Function::returns`](crate::Function::returns).
+    Return(usize),
+    /// An index into [`Function::locals`](crate::Function::locals).
+    Local(usize),
+    /// Any other name: a module-level variable or function (which need not exist), or a call's prototype.
+    Module(Arc<str>),
+}
+
+/// What an address is relative to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Base {
+    /// The value of a register.
+    Register(RegisterId),
+    /// The address of a variable.
+    Symbol(Symbol),
+    /// Nothing: the offset is the address.
+    Absolute,
+}
+
+/// An operand of an [`Instruction`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Operand {
+    /// `%r1`
+    Register(RegisterId),
+    /// `!%p1`, or `-%r1` in a video instruction.
+    Negated(RegisterId),
+    /// `%r1.b0` in a video instruction, with the selector.
+    Part(RegisterId, Arc<str>),
+    /// A `%` name that was not declared, whole: `%tid.x`.
+    Special(Arc<str>),
+    /// `42`, `0f3F800000`
+    Constant(Constant),
+    /// A variable or function, plus a byte offset: `table+4`.
+    Symbol(Symbol, i64),
+    /// A label, as the index of the instruction that follows it.
+    Label(usize),
+    /// A `.branchtargets` list, as instruction indices.
+    Labels(Arc<[usize]>),
+    /// `[%rd1+4]`, with the byte offset.
+    Address(Base, i64),
+    /// `[%rd1, {%f1, %f2}]`: a texture or surface first, its coordinates last, and perhaps a sampler between.
+    Image(Vec<Operand>),
+    /// `{%r1, %r2}`
+    Vector(Vec<Operand>),
+    /// `(param0, param1)` in a call.
+    List(Vec<Operand>),
+    /// `%r1|%p1`
+    Pair(Box<[Operand; 2]>),
+    /// `_`
+    Sink,
+    /// The rest of an instruction whose operands have a syntax unknown to this crate.
+    Unparsed,
+}
+
+impl Operand {
+    /// The register, if this is a plain register.
+    pub fn register(&self) -> Option<RegisterId> {
+        if let Self::Register(register) = self { Some(*register) } else { None }
+    }
+
+    /// The operands inside a vector, list, pair or image; otherwise the operand itself.
+    pub fn elements(&self) -> &[Operand] {
+        match self {
+            Self::Vector(elements) | Self::List(elements) | Self::Image(elements) => elements,
+            Self::Pair(pair) => &**pair,
+            other => std::slice::from_ref(other),
+        }
+    }
+}
