@@ -1,1 +1,25 @@
-//! Dtypes, kernel interfaces and the binding rules of spg.
+//! Plain data shared by every part of spg: the dtype table, a kernel's interface, and the rules for what may bind to
+//! what.
+//!
+//! This crate serves the other spg crates, which depend on its exact version. Programs use what `spg` re-exports.
+
+mod code;
+mod description;
+mod dtype;
+mod interface;
+mod layout;
+mod number;
+mod resource;
+pub mod rules;
+mod sampling;
+mod value;
+
+pub use code::Code;
+pub use description::{Backing, Description, ElementType, Shape};
+pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
+pub use interface::{Block, BlockPlace, Constant, Interface, Language, Leaf, Location, Slot, Warning};
+pub use layout::{EnumType, Field, StructType, Type};
+pub use number::Number;
+pub use resource::{Descriptor, Rank, ResourceKind, ResourceType};
+pub use sampling::{Address, Filter, Sampling};
+pub use value::{Numbers, Value};

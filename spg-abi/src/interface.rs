@@ -1,0 +1,200 @@
+//! Everything that a launch must know about an entry point.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Descriptor, Field, ResourceType, Type};
+
+/// The language of a kernel, which decides the API that runs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// CUDA C++ or PTX, run by CUDA.
+    Cuda,
+    /// Slang or SPIR-V, run by Vulkan.
+    Slang,
+}
+
+impl Language {
+    /// The name of the API that runs it.
+    pub const fn api_name(self) -> &'static str {
+        match self {
+            Self::Cuda => "CUDA",
+            Self::Slang => "Vulkan",
+        }
+    }
+}
+
+/// A line of a source file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Location {
+    /// The file's path.
+    pub file: String,
+    /// Counted from 1; 0 if it is not known.
+    pub line: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            0 => f.write_str(&self.file),
+            line => write!(f, "{}:{line}", self.file),
+        }
+    }
+}
+
+/// One entry point.
+///
+/// A launch consists of `data_size` bytes of data and one resource for each of [`Self::slots`]. In CUDA the data is
+/// the parameter buffer. In Slang it is the [`Self::blocks`], one after another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interface {
+    /// Its name in the source, with namespaces and template arguments.
+    pub name: String,
+    /// Its name in the compiled code.
+    pub symbol: String,
+    /// Its language.
+    pub language: Language,
+    /// Its comment.
+    pub docs: String,
+    /// Where it is declared.
+    pub location: Location,
+    /// Its parameters in the order of declaration. A shader's globals come before the entry point's own.
+    pub params: Vec<Field>,
+    /// The size of a launch's data.
+    pub data_size: usize,
+    /// A shader's uniform blocks, in the order of declaration.
+    pub blocks: Vec<Block>,
+    /// The block that it must be launched with: `[numthreads]` or `.reqntid`.
+    pub required_block: Option<[u32; 3]>,
+    /// The most threads that a block may have: `__launch_bounds__`.
+    pub max_threads: Option<u32>,
+    /// What looks wrong in its body.
+    pub warnings: Vec<Warning>,
+}
+
+/// The part of a launch's data that a shader sees as one uniform buffer, or as its push constants.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Block {
+    /// The `ParameterBlock`, `ConstantBuffer` or `cbuffer`; empty for loose and entry-point uniforms.
+    pub name: String,
+    /// Where it starts in the launch's data.
+    pub offset: usize,
+    /// Its size in bytes.
+    pub size: usize,
+    /// Where the shader reads it.
+    pub place: BlockPlace,
+}
+
+/// Where a shader reads a [`Block`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BlockPlace {
+    /// In a uniform buffer.
+    Uniform(Descriptor),
+    /// In the push constants.
+    PushConstants,
+}
+
+/// A `__constant__` variable, which all kernels of its file share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Constant {
+    /// Its name in the compiled code.
+    pub symbol: String,
+    /// Its declaration.
+    #[serde(flatten)]
+    pub field: Field,
+}
+
+/// Something suspect in a kernel's body.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    /// The line at fault.
+    pub location: Location,
+    /// The cause and the fix.
+    pub message: String,
+}
+
+/// A place in a launch that takes one resource or sampler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slot {
+    /// The way to it from the parameter list, such as `scene.layers[1]`.
+    pub path: String,
+    /// Its declaration as written.
+    pub declaration: String,
+    /// Where it is declared.
+    pub location: Location,
+    /// Where CUDA wants its address or handle in the launch's data.
+    pub offset: usize,
+    /// What it takes.
+    pub ty: ResourceType,
+}
+
+/// A parameter or nested field that is neither a struct nor an array of structs or resources.
+#[derive(Clone, Debug)]
+pub struct Leaf<'a> {
+    /// The way to it from the parameter list, such as `lights[2].color`.
+    pub path: String,
+    /// The innermost declaration on that way.
+    pub field: &'a Field,
+    /// Bytes from the start of the launch's data.
+    pub offset: usize,
+    /// Its type.
+    pub ty: &'a Type,
+}
+
+impl Interface {
+    /// Every value and resource, depth first in the order of declaration.
+    pub fn leaves(&self) -> Vec<Leaf<'_>> {
+        let mut leaves = Vec::new();
+        for (index, field) in self.params.iter().enumerate() {
+            let path = if field.name.is_empty() { format!("parameter {}", index + 1) } else { field.name.clone() };
+            Leaf { path, field, offset: field.offset, ty: &field.ty }.flatten_into(&mut leaves);
+        }
+        leaves
+    }
+
+    /// The resources that a launch must supply, in the order of [`Self::leaves`].
+    pub fn slots(&self) -> Vec<Slot> {
+        let slot = |leaf: Leaf<'_>| match leaf.ty {
+            Type::Resource(ty) => Some(Slot {
+                path: leaf.path,
+                declaration: leaf.field.declaration.clone(),
+                location: leaf.field.location.clone(),
+                offset: leaf.offset,
+                ty: ty.clone(),
+            }),
+            _ => None,
+        };
+        self.leaves().into_iter().filter_map(slot).collect()
+    }
+}
+
+impl<'a> Leaf<'a> {
+    fn flatten_into(self, leaves: &mut Vec<Self>) {
+        match self.ty {
+            Type::Struct(structure) => {
+                for field in &structure.fields {
+                    let path = format!("{}.{}", self.path, field.name);
+                    Self { path, field, offset: self.offset + field.offset, ty: &field.ty }.flatten_into(leaves);
+                }
+            }
+            Type::Array { element, length, stride } if has_parts(element) => {
+                for index in 0..*length {
+                    let (path, offset) = (format!("{}[{index}]", self.path), self.offset + index * stride);
+                    Self { path, field: self.field, offset, ty: element }.flatten_into(leaves);
+                }
+            }
+            _ => leaves.push(self),
+        }
+    }
+}
+
+fn has_parts(ty: &Type) -> bool {
+    match ty {
+        Type::Struct(_) | Type::Resource(_) => true,
+        Type::Array { element, .. } => has_parts(element),
+        _ => false,
+    }
+}

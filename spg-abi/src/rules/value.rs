@@ -1,0 +1,67 @@
+//! Rules for arguments passed by value.
+
+use super::{Rule, Verdict};
+use crate::{Class, Dtype, Scalar, Type};
+
+/// Checks one element of `given` against a parameter or field that is declared as `declared`.
+pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
+    let broken = |rule: Rule, fix: &str| Err(rule.broken(format!("`{declared}`"), format!("`{given}`"), fix));
+    if let Type::Resource(_) = declared {
+        return broken(Rule::Binder, "bind a resource here, and check the order of the arguments");
+    }
+    let Some((scalar, count)) = declared.uniform_scalars() else {
+        // Only the size of mixed and opaque bytes can be checked.
+        if declared.size() == given.size() {
+            return Ok(());
+        }
+        return broken(Rule::ValueType, &format!("pass a value of {} bytes", declared.size()));
+    };
+    let fix = match declared {
+        Type::Enum(_) => format!("pass it as `{}`", scalar.name()),
+        _ => format!("pass it as `{declared}`, or change the declaration"),
+    };
+    if count != given.components() {
+        return broken(Rule::ValueType, &fix);
+    }
+    match compare_scalars(scalar, given.scalar()) {
+        Likeness::Same => Ok(()),
+        // C++ picks an enum's signedness by its values, so its author may not know which it is.
+        Likeness::SameWidthIntegers if matches!(declared, Type::Enum(_)) => Ok(()),
+        Likeness::SameWidthIntegers => broken(Rule::Signedness, &fix),
+        Likeness::Different => broken(Rule::ValueType, &fix),
+    }
+}
+
+pub(super) enum Likeness {
+    Same,
+    SameWidthIntegers,
+    Different,
+}
+
+pub(super) fn compare_scalars(declared: Scalar, given: Scalar) -> Likeness {
+    let is_integer = |scalar: Scalar| scalar.class() != Class::Float;
+    if declared == given {
+        Likeness::Same
+    } else if declared.size() == given.size() && is_integer(declared) && is_integer(given) {
+        Likeness::SameWidthIntegers
+    } else {
+        Likeness::Different
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn width_class_and_count_are_errors_and_sign_is_its_own_rule() {
+        let rule = |declared: &str, given: &str| {
+            check_value(&Type::packed(declared.parse().unwrap()), given.parse().unwrap()).err().map(|it| it.rule)
+        };
+        assert_eq!(rule("float4", "quatf"), None);
+        assert_eq!(rule("int", "uint"), Some(Rule::Signedness));
+        for (declared, given) in [("float", "double"), ("float", "int"), ("uint64", "uint"), ("float2", "float3")] {
+            assert_eq!(rule(declared, given), Some(Rule::ValueType), "{given} for {declared}");
+        }
+    }
+}
