@@ -1,0 +1,186 @@
+//! The build script's entry point.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::compiler::Compiler;
+use crate::generate::{self, KernelFile};
+use crate::options::{Options, VARIABLES};
+use crate::out_dir::OutDir;
+use crate::source::SourceKind;
+use crate::{Error, Result, parallel, paths};
+
+/// Compiles kernels with more say than [`compile`](crate::compile) gives.
+///
+/// ```no_run
+/// spg_build::Builder::new()
+///     .folder("kernels")
+///     .include("third_party/include")
+///     .define("TILE", 16)
+///     .cuda_arch("86")
+///     .compile();
+/// ```
+///
+/// Paths are relative to the package. A build script compiles once: give one builder all the folders.
+#[derive(Clone, Debug, Default)]
+#[must_use = "nothing happens until `compile` is called"]
+pub struct Builder {
+    folders: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+    options: Options,
+    out_dir: Option<PathBuf>,
+}
+
+impl Builder {
+    /// A builder with no kernels yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds every kernel in `folder`. Its sub-folders become modules. Names that start with a dot are passed over.
+    pub fn folder(mut self, folder: impl AsRef<Path>) -> Self {
+        self.folders.push(paths::absolute(folder.as_ref()));
+        self
+    }
+
+    /// Adds one kernel, whose module is named for the file alone.
+    pub fn file(mut self, file: impl AsRef<Path>) -> Self {
+        self.files.push(paths::absolute(file.as_ref()));
+        self
+    }
+
+    /// Adds a folder in which both compilers look for headers and imported modules.
+    pub fn include(mut self, folder: impl AsRef<Path>) -> Self {
+        self.options.include_paths.push(paths::absolute(folder.as_ref()));
+        self
+    }
+
+    /// Defines a macro in both languages.
+    pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.options.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Adds a GPU architecture to make machine code for, such as `"86"` or `"sm_90a"`. `SPG_CUDA_ARCH` overrides these.
+    ///
+    /// The default is the build machine's GPU, or 80 and 90 if it has none. Other GPUs run the PTX.
+    pub fn cuda_arch(mut self, architecture: impl Into<String>) -> Self {
+        self.options.architectures.push(architecture.into());
+        self
+    }
+
+    /// Adds one argument for nvcc, such as `--use_fast_math`.
+    pub fn nvcc_flag(mut self, flag: impl Into<String>) -> Self {
+        self.options.nvcc_flags.push(flag.into());
+        self
+    }
+
+    /// Adds one argument for slangc.
+    pub fn slangc_flag(mut self, flag: impl Into<String>) -> Self {
+        self.options.slangc_flags.push(flag.into());
+        self
+    }
+
+    /// Writes the generated files to `folder` instead of cargo's `OUT_DIR`, for use outside a build script.
+    pub fn out_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.out_dir = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Compiles the kernels and generates their launch structs. On failure it prints a report and ends the process.
+    pub fn compile(self) {
+        if let Err(error) = self.try_compile() {
+            error.problems().iter().for_each(|problem| eprintln!("error: {problem}\n"));
+            std::process::exit(1);
+        }
+    }
+
+    /// Like [`compile`](Self::compile), but returns the problems of all files as an error.
+    pub fn try_compile(self) -> Result<()> {
+        let out_dir = self.out_dir.clone().or_else(|| std::env::var_os("OUT_DIR").map(PathBuf::from));
+        let out_dir = OutDir::new(&out_dir.ok_or_else(|| {
+            Error::new("OUT_DIR is not set").help("compile kernels from `build.rs`, or call `Builder::out_dir`")
+        })?);
+        let sources = self.sources()?;
+        let compiler = Compiler::with_spare_cache(self.options.clone(), Some(out_dir.path().join("spg-cache")));
+        let results = parallel::map(&sources, |(_, path)| compiler.compile(path));
+
+        let (mut files, mut errors) = (Vec::new(), Vec::new());
+        for ((relative, path), result) in sources.into_iter().zip(results) {
+            match result {
+                Ok(compiled) => files.push(KernelFile { relative, path, compiled }),
+                Err(error) => errors.push(error),
+            }
+        }
+        // Cargo always reruns a script that failed, and shows what it printed: that should be the errors alone.
+        Error::gather(errors).and_then(|()| generate::generate(&files, &out_dir)).inspect_err(|_| {
+            // A script that carries on regardless is rerun too, since a missing file counts as changed.
+            println!("cargo::rerun-if-changed=kernels that did not compile");
+        })?;
+        self.ask_for_reruns(&files, &out_dir);
+        print_warnings(&files);
+        Ok(())
+    }
+
+    /// Each kernel's path within its folder, and its whole path.
+    fn sources(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let mut sources = BTreeSet::new();
+        for folder in &self.folders {
+            let mut found = Vec::new();
+            find_kernels(folder, &mut Vec::new(), &mut found)?;
+            sources.extend(found.into_iter().map(|path| (paths::relative(&path, folder), path)));
+        }
+        sources.extend(self.files.iter().map(|path| (path.file_name().unwrap_or_default().into(), path.clone())));
+        Ok(sources.into_iter().collect())
+    }
+
+    fn ask_for_reruns(&self, files: &[KernelFile], out_dir: &OutDir) {
+        VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+        let read = || files.iter().flat_map(|file| &file.compiled.dependencies).map(PathBuf::as_path);
+        // Folders show new kernels and new headers that shadow old ones. One that holds the build's own output
+        // would always have changed.
+        let folders = self.folders.iter().chain(&self.options.include_paths).map(PathBuf::as_path);
+        let folders = folders.chain(read().map(paths::folder_of)).filter(|folder| !out_dir.path().starts_with(folder));
+        let watched: BTreeSet<&Path> = folders.filter(|folder| folder.is_dir()).chain(read()).collect();
+        for path in watched {
+            // Cargo reads a path as one line of UTF-8. Any other becomes a missing file, which is safe.
+            println!("cargo::rerun-if-changed={}", path.display().to_string().replace(['\n', '\r'], "?"));
+        }
+    }
+}
+
+/// `ancestors` holds the real paths of the folders above, so that a link to one of them is not followed for ever.
+fn find_kernels(folder: &Path, ancestors: &mut Vec<PathBuf>, found: &mut Vec<PathBuf>) -> Result<()> {
+    let unreadable = |cause| Error::io("read the kernel folder", folder, cause);
+    let real = folder.canonicalize().map_err(unreadable)?;
+    if ancestors.contains(&real) || folder.join("CACHEDIR.TAG").exists() {
+        return Ok(());
+    }
+    ancestors.push(real);
+    for entry in folder.read_dir().map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let path = entry.path();
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        } else if path.is_dir() {
+            find_kernels(&path, ancestors, found)?;
+        } else if SourceKind::of(&path).is_some() {
+            found.push(path);
+        }
+    }
+    ancestors.pop();
+    Ok(())
+}
+
+fn print_warnings(files: &[KernelFile]) {
+    let mut printed = BTreeSet::new();
+    for KernelFile { compiled, .. } in files {
+        let in_bodies = compiled.entries.iter().flat_map(|entry| &entry.interface.warnings);
+        let in_bodies = in_bodies.map(|warning| format!("{}: {}", warning.location, warning.message));
+        for warning in compiled.warnings.iter().cloned().chain(in_bodies) {
+            if printed.insert(warning.clone()) {
+                warning.split(['\n', '\r']).for_each(|line| println!("cargo::warning={line}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The files that a result depends on, those that were absent included.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::digest;
+use crate::options::Options;
+use crate::paths;
+
+/// The folders that inputs are relative to: the source's own, then the include paths.
+pub(super) struct Roots<'a>(Vec<&'a Path>);
+
+impl<'a> Roots<'a> {
+    pub(super) fn new(source: &'a Path, options: &'a Options) -> Self {
+        Self([paths::folder_of(source)].into_iter().chain(options.include_paths.iter().map(PathBuf::as_path)).collect())
+    }
+
+    /// The root with the shortest way to `path`, and that way.
+    fn anchor(&self, path: &Path) -> (usize, PathBuf) {
+        let ways = self.0.iter().map(|root| paths::relative(path, root)).enumerate();
+        ways.min_by_key(|(_, way)| (way.starts_with(".."), way.components().count())).unwrap_or_default()
+    }
+}
+
+/// The state that one path was in.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Input {
+    pub(super) root: usize,
+    pub(super) path: PathBuf,
+    /// `None` if there was no such file.
+    pub(super) digest: Option<String>,
+    /// Where it was, if the compiler read it.
+    read_at: Option<PathBuf>,
+}
+
+impl Input {
+    fn locate(&self, roots: &Roots) -> Option<PathBuf> {
+        Some(paths::absolute(&roots.0.get(self.root)?.join(&self.path)))
+    }
+
+    pub(super) fn holds(&self, roots: &Roots) -> bool {
+        self.locate(roots).is_some_and(|path| digest_of(&path) == self.digest)
+    }
+
+    /// Where a file that the compiler read was then, and is now.
+    pub(super) fn moved(&self, roots: &Roots) -> Option<(PathBuf, PathBuf)> {
+        self.read_at.clone().zip(self.locate(roots))
+    }
+}
+
+fn digest_of(path: &Path) -> Option<String> {
+    path.is_file().then(|| std::fs::read(path).ok()).flatten().map(|bytes| digest(&bytes))
+}
+
+/// The state of the files that were read, and of each place where a new file would be read instead.
+///
+/// `None` if one changed after the compiler `started`, since it may have read either text.
+pub(super) fn record(source: &Path, read: &[PathBuf], roots: &Roots, started: SystemTime) -> Option<Vec<Input>> {
+    debug_assert_eq!(read.first().map(PathBuf::as_path), Some(source));
+    let mut inputs = Vec::new();
+    let mut places = BTreeSet::new();
+    for file in read {
+        let bytes = std::fs::read(file).ok()?;
+        let (root, path) = roots.anchor(file);
+        for name in named_files(&paths::decode(&bytes)) {
+            places.insert((root, path.with_file_name(&name)));
+            places.extend((0..roots.0.len()).map(|root| (root, PathBuf::from(&name))));
+        }
+        // A macro may have named it, so its own name counts too.
+        if file != source {
+            places.extend((0..roots.0.len()).map(|root| (root, path.clone())));
+        }
+        inputs.push(Input { root, path, digest: Some(digest(&bytes)), read_at: Some(file.clone()) });
+    }
+    for input in &inputs {
+        places.remove(&(input.root, input.path.clone()));
+    }
+    for (root, path) in places {
+        inputs.push(Input { root, digest: digest_of(&roots.0[root].join(&path)), path, read_at: None });
+    }
+    let compiling = started..=SystemTime::now();
+    let modified = |input: &Input| input.locate(roots)?.metadata().ok().filter(|file| file.is_file())?.modified().ok();
+    (!inputs.iter().filter_map(modified).any(|time| compiling.contains(&time))).then_some(inputs)
+}
+
+/// The files that `text` may include or import. Naming too many does no harm.
+fn named_files(text: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for keyword in ["include", "import"] {
+        for (at, _) in text.match_indices(keyword) {
+            let rest = text[at + keyword.len()..].trim_start_matches([' ', '\t', '(']);
+            let quoted = rest.strip_prefix(['"', '<']);
+            let is_end = |letter: char| match quoted {
+                Some(_) => matches!(letter, '"' | '>' | '\n'),
+                None => !letter.is_alphanumeric() && !matches!(letter, '_' | '.'),
+            };
+            let Some(end) = quoted.unwrap_or(rest).char_indices().take(1024).find(|(_, letter)| is_end(*letter)) else {
+                continue;
+            };
+            let name = &quoted.unwrap_or(rest)[..end.0];
+            let is_module = quoted.is_none() && end.1 == ';' || quoted.is_some() && keyword == "import";
+            if is_module {
+                let stem = if quoted.is_some() { name.to_owned() } else { name.replace('.', "/") };
+                for stem in [stem.replace('_', "-"), stem] {
+                    names.extend([format!("{stem}.slang"), format!("{stem}.slang-module")]);
+                }
+            }
+            names.extend(quoted.map(|_| name.to_owned()));
+        }
+    }
+    names.retain(|name| !name.is_empty() && Path::new(name).is_relative());
+    names
+}

@@ -1,0 +1,116 @@
+//! Compiled kernels, kept by the content of what they were made from.
+//!
+//! A source file's contents and the options select a *slot*, a folder. Each entry in it is one whole result with the
+//! compiler's version and the state of every other file that mattered. Nothing in a slot's name or in that state
+//! depends on where the sources or the compilers are, so a cache works on another machine.
+
+mod entry;
+mod inputs;
+mod relocate;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+use spg_abi::Language;
+
+use self::entry::{Entry, Stamp};
+use self::inputs::Roots;
+use crate::compiled::Compiled;
+use crate::options::{Options, variable};
+use crate::source::SourceKind;
+use crate::toolchain::Version;
+use crate::{Result, paths};
+
+/// The most entries in a slot: enough to switch between branches whose headers differ.
+const ENTRIES_PER_SLOT: usize = 8;
+
+/// 128 bits of the SHA-256 of `bytes`, in hexadecimal.
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..16].iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
+}
+
+/// Folders that are all read, and of which the first that can be is written.
+pub(crate) struct Cache(Vec<PathBuf>);
+
+impl Cache {
+    pub(crate) fn new(folders: impl Iterator<Item = PathBuf>) -> Self {
+        Self(folders.map(|folder| folder.join("kernels")).collect())
+    }
+
+    pub(crate) fn slot<'a>(
+        &self,
+        source: &'a Path,
+        contents: &[u8],
+        kind: SourceKind,
+        options: &'a Options,
+    ) -> Result<Slot<'a>> {
+        let settings = match kind.language() {
+            Language::Cuda => {
+                let implied = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(variable);
+                format!("{:?} {:?} {implied:?}", options.chosen_architectures()?, options.nvcc_flags)
+            }
+            Language::Slang => format!("{:?}", options.slangc_flags),
+        };
+        let key = format!(
+            "{} {:?} {} {:?} {} {settings}",
+            env!("SPG_BUILD_FINGERPRINT"),
+            source.file_name(),
+            digest(contents),
+            options.defines,
+            options.include_paths.len(),
+        );
+        let name = digest(key.as_bytes());
+        let folders = self.0.iter().map(|folder| folder.join(&name)).collect();
+        Ok(Slot { folders, source, roots: Roots::new(source, options) })
+    }
+}
+
+/// Where the results for one source text and one set of options go.
+pub(crate) struct Slot<'a> {
+    folders: Vec<PathBuf>,
+    source: &'a Path,
+    roots: Roots<'a>,
+}
+
+impl Slot<'_> {
+    /// A result that is still right. With no compiler at hand, that of any version will do.
+    pub(crate) fn load(&self, compiler: Option<Version>) -> Option<Compiled> {
+        self.folders.iter().flat_map(|folder| newest_first(folder)).find_map(|path| {
+            let bytes = std::fs::read(path).ok()?;
+            let entry = Entry::parse(&bytes)?;
+            let Stamp { compiler: version, inputs } = &entry.stamp;
+            if compiler.is_some_and(|ours| ours.0 != *version) || !inputs.iter().all(|input| input.holds(&self.roots)) {
+                return None;
+            }
+            let moves: Vec<_> = inputs.iter().filter_map(|input| input.moved(&self.roots)).collect();
+            entry.into_compiled(&moves)
+        })
+    }
+
+    /// Keeps a result if it can. Failing to costs only time, so it is not an error.
+    pub(crate) fn store(&self, compiled: &Compiled, compiler: Version, started: SystemTime) {
+        let Some(inputs) = inputs::record(self.source, &compiled.dependencies, &self.roots, started) else { return };
+        let stamp = Stamp { compiler: compiler.0, inputs };
+        let name = stamp.name();
+        let Some(bytes) = Entry::write(stamp, compiled) else { return };
+        let written = self.folders.iter().find(|folder| paths::write_atomically(&folder.join(&name), &bytes).is_ok());
+        for old in written.into_iter().flat_map(|folder| newest_first(folder)).skip(ENTRIES_PER_SLOT) {
+            let _ = std::fs::remove_file(old);
+        }
+    }
+}
+
+/// The entries of a slot, leaving out the hidden files that are still being written.
+fn newest_first(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let entries = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut dated: Vec<_> =
+        entries.map(|entry| (entry.metadata().and_then(|file| file.modified()).ok(), entry.path())).collect();
+    dated.sort();
+    dated.into_iter().rev().map(|(_, path)| path).collect()
+}

@@ -1,0 +1,99 @@
+//! From a file to its compiled kernels, through the cache.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use spg_abi::Language;
+
+use crate::cache::Cache;
+use crate::compiled::Compiled;
+use crate::job::Job;
+use crate::options::Options;
+use crate::source::SourceKind;
+use crate::toolchain::Toolchain;
+use crate::{Error, Result, cuda, paths, slang};
+
+/// Compiles files one at a time, from any number of threads.
+pub struct Compiler {
+    options: Options,
+    toolchain: Toolchain,
+    cache: Cache,
+}
+
+impl Compiler {
+    /// Looks for nothing yet: a compiler is needed only for a file that is not in the cache.
+    pub fn new(options: Options) -> Self {
+        Self::with_spare_cache(options, None)
+    }
+
+    /// Keeps results in `spare` where the user's cache cannot be written.
+    pub(crate) fn with_spare_cache(mut options: Options, spare: Option<PathBuf>) -> Self {
+        options.include_paths.iter_mut().for_each(|folder| *folder = paths::absolute(folder));
+        let cache = Cache::new(options.cache_dir().into_iter().chain(spare));
+        Self { options, toolchain: Toolchain::default(), cache }
+    }
+
+    /// Compiles and reflects the file at `path`, which may be of any [`SourceKind`].
+    pub fn compile(&self, path: impl AsRef<Path>) -> Result<Compiled> {
+        let source = paths::absolute(path.as_ref());
+        let kind = SourceKind::of(&source).ok_or_else(|| {
+            let extensions = SourceKind::ALL.map(SourceKind::extension).join(", .");
+            Error::new(format!("{} is not a kernel", source.display()))
+                .help(format!("a kernel's name ends in one of .{extensions}"))
+        })?;
+        let started = SystemTime::now();
+        let contents = read_source(&source)?;
+        let Some(tool) = kind.tool() else { return self.compile_afresh(&source, kind) };
+
+        self.options.check_defines()?;
+        let slot = self.cache.slot(&source, &contents, kind, &self.options)?;
+        let installed = self.toolchain.get(tool, &self.options);
+        if let Some(compiled) = slot.load(installed.as_ref().ok().map(|installed| installed.version)) {
+            return Ok(compiled);
+        }
+        let version = installed?.version;
+        let compiled = self.compile_afresh(&source, kind)?;
+        slot.store(&compiled, version, started);
+        Ok(compiled)
+    }
+
+    fn compile_afresh(&self, source: &Path, kind: SourceKind) -> Result<Compiled> {
+        let scratch = scratch_folder()?;
+        let job = Job { source, kind, options: &self.options, scratch: scratch.path(), toolchain: &self.toolchain };
+        let mut compiled = match kind.language() {
+            Language::Cuda => cuda::compile(&job)?,
+            Language::Slang => slang::compile(&job)?,
+        };
+        let mut others: Vec<PathBuf> = compiled.dependencies.iter().map(|path| paths::absolute(path)).collect();
+        others.retain(|path| path != source && !path.starts_with(job.scratch) && path.is_file());
+        others.sort();
+        others.dedup();
+        compiled.dependencies = [vec![source.to_owned()], others].concat();
+        Ok(compiled)
+    }
+}
+
+/// The size of the largest kernel file.
+const MAX_SOURCE_BYTES: u64 = 256 << 20;
+
+fn read_source(source: &Path) -> Result<Vec<u8>> {
+    let file = source.metadata().map_err(|cause| Error::io("read", source, cause))?;
+    if !file.is_file() {
+        return Err(Error::new(format!("cannot read {}: it is not a file", source.display())));
+    }
+    if file.len() > MAX_SOURCE_BYTES {
+        let limit = MAX_SOURCE_BYTES >> 20;
+        return Err(Error::new(format!("{} is larger than a kernel may be ({limit} MiB)", source.display()))
+            .help("pass large tables to the kernel in a buffer"));
+    }
+    std::fs::read(source).map_err(|cause| Error::io("read", source, cause))
+}
+
+/// nvcc hands the path of its working folder to a shell, so that path must mean nothing to one.
+fn scratch_folder() -> Result<tempfile::TempDir> {
+    let mut parent = paths::absolute(&std::env::temp_dir());
+    if cfg!(unix) && !parent.canonicalize().is_ok_and(|real| cuda::is_safe_in_shell(&real)) {
+        parent = "/tmp".into();
+    }
+    tempfile::Builder::new().prefix("spg-").tempdir_in(&parent).map_err(|cause| Error::io("write in", &parent, cause))
+}
