@@ -1,0 +1,128 @@
+//! A loaded PTX module and its variables.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use spg_ptx::{Space, Variable};
+
+use crate::{Error, ErrorKind, Kernel, Memory, Result, address, names};
+
+/// Parsed PTX with its own copy of the `__device__` and `__constant__` variables. Clones share them.
+#[derive(Clone)]
+pub struct Module(pub(crate) Arc<Loaded>);
+
+pub(crate) struct Loaded {
+    pub(crate) ptx: spg_ptx::Module,
+    pub(crate) globals: Vec<Global>,
+    symbols: HashMap<Arc<str>, Item>,
+}
+
+/// A variable in global or constant memory.
+pub(crate) struct Global {
+    pub(crate) name: String,
+    pub(crate) memory: Memory,
+    pub(crate) is_constant: bool,
+}
+
+/// What a module-level name stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Item {
+    /// An index into [`Loaded::globals`].
+    Global(usize),
+    /// An index into the PTX's variables.
+    Shared(usize),
+    /// An index into the PTX's functions.
+    Function(usize),
+}
+
+impl Module {
+    /// Parses PTX and initialises its variables. Instructions are looked at only by [`kernel`](Self::kernel).
+    pub fn load(ptx: &str) -> Result<Self> {
+        let ptx = spg_ptx::parse(ptx).map_err(|error| Error::new(ErrorKind::InvalidPtx, error.to_string()))?;
+        if ptx.address_size != 64 {
+            return Err(Error::new(ErrorKind::Unsupported, "the simulator runs only PTX with `.address_size 64`"));
+        }
+        let functions = ptx.functions.iter().enumerate();
+        let mut symbols: HashMap<_, _> = functions.map(|(index, f)| (f.name.clone(), Item::Function(index))).collect();
+        for (alias, target) in &ptx.aliases {
+            symbols.extend(symbols.get(target).map(|&item| (alias.clone(), item)));
+        }
+        let mut globals = Vec::new();
+        for (index, variable) in ptx.variables.iter().enumerate() {
+            if variable.space == Space::Shared {
+                symbols.insert(variable.name.clone(), Item::Shared(index));
+            } else if matches!(variable.space, Space::Global | Space::Const) && !variable.is_extern {
+                let name = names::plain(&variable.name);
+                let memory = Memory::new(variable.size().try_into().unwrap_or(usize::MAX));
+                let memory = memory.map_err(|error| error.at(format_args!("variable `{name}`")))?;
+                symbols.insert(variable.name.clone(), Item::Global(globals.len()));
+                globals.push(Global { name, memory, is_constant: variable.space == Space::Const });
+            }
+        }
+        let loaded = Loaded { ptx, globals, symbols };
+        loaded.ptx.variables.iter().try_for_each(|variable| loaded.initialize(variable))?;
+        Ok(Self(Arc::new(loaded)))
+    }
+
+    /// Decodes the kernel with this (mangled) name and all that it calls. Keep the result: decoding is not cached.
+    ///
+    /// Fails with [`ErrorKind::Unsupported`] if any of that is not simulated.
+    pub fn kernel(&self, symbol: &str) -> Result<Kernel> {
+        match self.0.item(symbol) {
+            Some(Item::Function(index)) if self.0.ptx.functions[index].is_entry => Kernel::decode(self.clone(), index),
+            _ => {
+                let known: Vec<_> = self.0.ptx.entries().map(|entry| format!("`{}`", entry.name)).collect();
+                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+                Err(Error::argument(format!("the module has no kernel `{symbol}`; it has {known}")))
+            }
+        }
+    }
+
+    /// The memory of the `__device__` or `__constant__` variable with this (mangled) name.
+    pub fn global(&self, symbol: &str) -> Result<&Memory> {
+        match self.0.item(symbol) {
+            Some(Item::Global(index)) => Ok(&self.0.globals[index].memory),
+            _ => Err(Error::argument(format!("the module has no `__device__` or `__constant__` variable `{symbol}`"))),
+        }
+    }
+
+    /// Writes into the variable that [`global`](Self::global) finds.
+    pub fn write_global(&self, symbol: &str, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.global(symbol)?.write(offset, bytes).map_err(|error| error.at(format_args!("variable `{symbol}`")))
+    }
+}
+
+impl Loaded {
+    pub(crate) fn item(&self, symbol: &str) -> Option<Item> {
+        self.symbols.get(symbol).copied()
+    }
+
+    /// The address of anything but a shared variable, whose place depends on the kernel.
+    pub(crate) fn address(&self, symbol: &str) -> Result<u64> {
+        match self.item(symbol) {
+            Some(Item::Global(index)) => Ok(self.globals[index].memory.address()),
+            Some(Item::Function(index)) => Ok(address::FUNCTIONS + index as u64),
+            _ => Err(Error::new(ErrorKind::InvalidPtx, format!("`{symbol}` is not defined in this module"))),
+        }
+    }
+
+    fn initialize(&self, variable: &Variable) -> Result<()> {
+        let (Some(initializer), Some(Item::Global(index))) = (&variable.initializer, self.item(&variable.name)) else {
+            return Ok(());
+        };
+        let memory = &self.globals[index].memory;
+        memory.write(0, &initializer.bytes)?;
+        initializer.relocations.iter().try_for_each(|relocation| {
+            let address = self.address(&relocation.symbol)?.wrapping_add_signed(relocation.addend) >> relocation.shift;
+            memory.write(relocation.at, &u128::from(address).to_le_bytes()[..variable.ty.size() as usize])
+        })
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernels: Vec<_> = self.0.ptx.entries().map(|entry| &entry.name).collect();
+        f.debug_struct("Module").field("kernels", &kernels).finish_non_exhaustive()
+    }
+}
