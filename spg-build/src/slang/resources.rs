@@ -1,0 +1,53 @@
+//! The kinds of resource that a shader can declare.
+
+use spg_abi::{Rank, ResourceKind};
+
+use super::values::{Obstacle, Reflected, scalar};
+use super::{json, source, unbindable};
+
+/// A resource's declaration, short of a structured buffer's layout.
+pub(super) enum Declared<'a> {
+    Complete(ResourceKind),
+    StructuredBuffer { element: &'a json::Type },
+}
+
+pub(super) fn writes(ty: &json::Type) -> bool {
+    !matches!(&*ty.access, "" | "read")
+}
+
+pub(super) fn declared<'a>(ty: &'a json::Type, written: &source::Variable) -> Reflected<Declared<'a>> {
+    let refuse = |what| Err(Obstacle::Unbindable(what));
+    let element = || ty.result_type.as_deref().ok_or(Obstacle::Unbindable(unbindable::UNKNOWN));
+    let read = || match scalar(element()?)? {
+        texel if texel.size() == 8 => Err(Obstacle::Unbindable(unbindable::WIDE_TEXELS)),
+        texel => Ok(texel.class()),
+    };
+    let texture = |rank| read().map(|read| ResourceKind::Texture { rank, read });
+    Ok(Declared::Complete(match (&*ty.base_shape, ty.array) {
+        _ if written.mentions("SamplerComparisonState") => return refuse(unbindable::COMPARISON_SAMPLER),
+        _ if ty.kind == "samplerState" => ResourceKind::Sampler,
+        _ if ty.combined => return refuse(unbindable::COMBINED_SAMPLER),
+        _ if ty.multisample => return refuse(unbindable::MULTISAMPLED),
+        _ if matches!(&*ty.access, "append" | "consume") => return refuse(unbindable::APPEND_BUFFER),
+        ("texture1D", false) => texture(Rank::Tex1D)?,
+        ("texture1D", true) => texture(Rank::Layered1D)?,
+        ("texture2D", false) => texture(Rank::Tex2D)?,
+        ("texture2D", true) => texture(Rank::Layered2D)?,
+        ("texture3D", false) => texture(Rank::Tex3D)?,
+        ("textureBuffer", _) => ResourceKind::TypedBuffer { read: read()? },
+        ("byteAddressBuffer", _) => ResourceKind::ByteAddressBuffer,
+        ("structuredBuffer", _) => return element().map(|element| Declared::StructuredBuffer { element }),
+        ("textureCube", _) => return refuse(unbindable::CUBE),
+        ("accelerationStructure", _) => return refuse(unbindable::ACCELERATION_STRUCTURE),
+        _ => return refuse(unbindable::UNKNOWN),
+    }))
+}
+
+/// Whether the SPIR-V has the same sort of resource. It holds a byte-address buffer as an array of words.
+pub(super) fn agree(reflected: &ResourceKind, compiled: &ResourceKind) -> bool {
+    use ResourceKind::{ByteAddressBuffer, StructuredBuffer};
+    match (reflected, compiled) {
+        (ByteAddressBuffer | StructuredBuffer { .. }, StructuredBuffer { .. }) => true,
+        _ => reflected == compiled,
+    }
+}
