@@ -1,0 +1,49 @@
+//! The ways in which a command fails, and their exit codes.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::report;
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    message: String,
+    exit_code: u8,
+}
+
+impl Failure {
+    /// A check or a run failed.
+    pub(crate) fn new(message: impl Display) -> Self {
+        Self { message: message.to_string(), exit_code: 1 }
+    }
+
+    /// "cannot VERB PATH: cause", for `map_err`.
+    pub(crate) fn io(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::new(format!("cannot {verb} {}: {cause}", path.display()))
+    }
+
+    #[must_use]
+    pub(crate) fn help(mut self, advice: impl Display) -> Self {
+        self.message = format!("{}\nhelp: {advice}", self.message.trim_end());
+        self
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub(crate) fn report(&self) -> ExitCode {
+        report::labelled("error", &self.message);
+        ExitCode::from(self.exit_code)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}

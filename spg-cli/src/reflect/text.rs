@@ -1,0 +1,80 @@
+//! The table of `spg reflect`.
+
+use std::path::Path;
+
+use spg_abi::{Field, Interface, ResourceKind, ResourceType, Type};
+use spg_build::internal::Compiled;
+
+use super::json::{rank_name, read_name};
+
+/// A name, a type and remarks.
+type Row = [String; 3];
+
+pub(super) fn describe(path: &Path, compiled: &Compiled) -> String {
+    let mut sections: Vec<String> = compiled.entries.iter().map(|entry| entry_point(&entry.interface)).collect();
+    if sections.is_empty() {
+        sections.push(format!("{} has no entry point", path.display()));
+    }
+    if !compiled.constants.is_empty() {
+        let table = table(compiled.constants.iter().map(|constant| &constant.field));
+        sections.push(format!("__constant__ variables\n{}", table.join("\n")));
+    }
+    sections.join("\n\n")
+}
+
+fn entry_point(interface: &Interface) -> String {
+    let mut lines = vec![format!("{}  ({})", interface.name, interface.location)];
+    lines.extend(interface.docs.lines().map(|line| format!("  // {line}")));
+    lines.extend(interface.required_block.map(|[x, y, z]| format!("  runs in blocks of {x}×{y}×{z}")));
+    lines.extend(interface.max_threads.map(|threads| format!("  runs at most {threads} threads a block")));
+    lines.extend(table(&interface.params));
+    lines.extend(interface.warnings.iter().map(|it| format!("  warning: {}: {}", it.location, it.message)));
+    lines.join("\n")
+}
+
+fn table<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Vec<String> {
+    let mut rows = Vec::new();
+    fields.into_iter().for_each(|field| add_rows(field, 1, &mut rows));
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(80);
+    let (names, types) = (width(0), width(1));
+    rows.iter().map(|[name, ty, remarks]| format!("{name:names$}  {ty:types$}  {remarks}")).collect()
+}
+
+fn add_rows(field: &Field, depth: usize, rows: &mut Vec<Row>) {
+    let name = if field.name.is_empty() { "(unnamed)" } else { &field.name };
+    let remarks = match &field.ty {
+        Type::Resource(resource) => usage(resource),
+        value => format!("offset {}, size {}", field.offset, value.size()),
+    };
+    rows.push([format!("{}{name}", "  ".repeat(depth)), field.ty.to_string(), remarks]);
+    members(&field.ty).iter().for_each(|member| add_rows(member, depth + 1, rows));
+}
+
+/// The fields of a struct, or of the struct that an array or a buffer holds.
+fn members(ty: &Type) -> &[Field] {
+    match ty {
+        Type::Struct(structure) => &structure.fields,
+        Type::Array { element, .. }
+        | Type::Resource(ResourceType {
+            kind: ResourceKind::Pointer { pointee: Some(element) } | ResourceKind::StructuredBuffer { element, .. },
+            ..
+        }) => members(element),
+        _ => &[],
+    }
+}
+
+fn usage(resource: &ResourceType) -> String {
+    let (rank, read, stride) = match resource.kind {
+        ResourceKind::TextureObject { rank, read } => (rank, read, None),
+        ResourceKind::SurfaceObject { rank } => (rank, None, None),
+        ResourceKind::Texture { read, .. } | ResourceKind::TypedBuffer { read } => (None, Some(read), None),
+        ResourceKind::StructuredBuffer { stride, .. } => (None, None, Some(stride)),
+        ResourceKind::Pointer { .. } | ResourceKind::ByteAddressBuffer | ResourceKind::Sampler => (None, None, None),
+    };
+    let mut remarks = vec![if resource.writes { "written" } else { "read only" }.to_owned()];
+    remarks.extend(rank.map(|rank| rank_name(rank).to_owned()));
+    remarks.extend(read.map(|class| format!("{} texels", read_name(class))));
+    remarks.extend(stride.map(|stride| format!("stride {stride}")));
+    remarks.extend(resource.descriptor.map(|it| format!("set {}, binding {}", it.set, it.binding)));
+    remarks.join(", ")
+}

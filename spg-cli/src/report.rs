@@ -1,0 +1,28 @@
+//! Printing that survives a closed pipe, where `println!` would panic.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use crate::failure::{Failure, Result};
+
+/// Prints a result. A reader that has seen enough, such as `head`, is no failure.
+pub(crate) fn print(text: impl Display) -> Result {
+    match writeln!(io::stdout().lock(), "{text}") {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints a diagnostic, if anyone listens.
+pub(crate) fn note(text: impl Display) {
+    let _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+/// Prints a diagnostic behind `label`, unless a compiler or a script's report has put that there already.
+pub(crate) fn labelled(label: &str, text: impl Display) {
+    let text = text.to_string();
+    let text = text.trim_end();
+    if text.starts_with(label) { note(text) } else { note(format_args!("{label}: {text}")) }
+}

@@ -1,0 +1,107 @@
+//! `spg setup`: installs the pinned compilers into the user's cache.
+
+mod pins;
+mod pip;
+mod unpack;
+
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::fs::{self, File};
+use std::path::Path;
+
+use spg_build::internal::{Options, Tool};
+
+use self::pins::Pin;
+pub(crate) use self::pip::Pip;
+use crate::arguments::KernelLanguage;
+use crate::failure::{Failure, Result};
+use crate::{doctor, report};
+
+/// How the name of a folder starts until it is complete.
+const UNFINISHED: &str = ".unfinished-";
+
+pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
+    let options = Options::default();
+    // One compiler is worth having even if the other cannot be had.
+    let failures: Vec<Failure> =
+        KernelLanguage::chosen(only).filter_map(|language| provide(&Pin::of(language), &options).err()).collect();
+    if !failures.is_empty() {
+        let mut messages: Vec<&str> = failures.iter().map(Failure::message).collect();
+        messages.dedup();
+        return Err(Failure::new(messages.join("\nerror: ")));
+    }
+    let findings: Vec<_> = KernelLanguage::chosen(only).flat_map(|it| doctor::examine(it, &options)).collect();
+    findings.iter().try_for_each(report::print)?;
+    if findings.iter().any(doctor::Finding::is_gap) {
+        report::note("note: spg does not install what is still missing; each line above has its remedy");
+    }
+    Ok(())
+}
+
+fn provide(pin: &Pin, options: &Options) -> Result {
+    if pin.tool.find(options).is_ok() {
+        return Ok(());
+    }
+    let name = pin.tool.name();
+    if pin.wheels.iter().any(|wheel| wheel.sha256().is_none()) {
+        return Err(Failure::new(format!("there is no pinned {name} for {OS} on {ARCH}")).help(format!(
+            "install {}, and put {name} on the PATH or in {}",
+            pin.elsewhere,
+            pin.tool.variable()
+        )));
+    }
+    let home = pin.tool.pinned_dir(&doctor::cache_dir(options)?);
+    let parent = home.parent().unwrap_or(&home);
+    let _lock = lock(parent)?;
+    if examine(pin.tool, &home, options).is_ok() {
+        return Ok(());
+    }
+    let pip = Pip::find()?;
+    report::note(format_args!("installing {name} {} into {}", pin.tool.pinned_version(), home.display()));
+
+    remove_unfinished(parent);
+    let work =
+        tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(parent).map_err(Failure::io("write in", parent))?;
+    let (downloads, unpacked) = (work.path().join("wheels"), work.path().join("unpacked"));
+    pip.download(pin.wheels, &downloads)?;
+    for wheel in pin.wheels {
+        unpack::unpack(&unpack::verified(wheel, &downloads)?, pin.root, &unpacked)?;
+    }
+    if home.exists() {
+        fs::rename(&home, work.path().join("damaged")).map_err(Failure::io("replace", &home))?;
+    }
+    fs::rename(&unpacked, &home).map_err(Failure::io("make", &home))?;
+    examine(pin.tool, &home, options)
+}
+
+/// Checks that the compiler in `home` starts.
+fn examine(tool: Tool, home: &Path, options: &Options) -> Result {
+    let program = home.join("bin").join(format!("{}{EXE_SUFFIX}", tool.name()));
+    let pinned = Options { nvcc: Some(program.clone()), slangc: Some(program.clone()), ..options.clone() };
+    tool.find(&pinned).map(drop).map_err(|_| {
+        Failure::new(format!("{} was installed, but does not start", program.display())).help(
+            "start it yourself to see why; if programs may not run from there, set SPG_CACHE_DIR to another folder",
+        )
+    })
+}
+
+/// Waits until no other setup works in `folder`. The system drops the lock of a process that is killed.
+fn lock(folder: &Path) -> Result<File> {
+    let advise = |failure: Failure| failure.help("set SPG_CACHE_DIR to a folder that you may write in");
+    fs::create_dir_all(folder).map_err(Failure::io("make", folder)).map_err(advise)?;
+    let path = folder.join(".lock");
+    let file = File::create(&path).map_err(Failure::io("write", &path)).map_err(advise)?;
+    if file.try_lock().is_err() {
+        report::note("waiting for another `spg setup` to finish");
+        file.lock().map_err(Failure::io("lock", &path))?;
+    }
+    Ok(file)
+}
+
+/// Clears away what a killed setup left. Failing to costs only space.
+fn remove_unfinished(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
