@@ -1,1 +1,29 @@
 //! Typed launches and graphs for CUDA and Slang kernels.
+
+// The macros and generated code name this crate `spg`, also where they are used inside it.
+extern crate self as spg;
+
+pub use spg_macros::{Composite, Outputs, node};
+pub use spg_runtime::*;
+
+/// The names that nearly every node needs: `use spg::prelude::*;`.
+pub mod prelude {
+    pub use spg_runtime::types::*;
+    pub use spg_runtime::{
+        Address, Buffer, Cuda, Device, Extent, Frame, Graph, LayeredSize1D, LayeredSize2D, LayeredTexture1D,
+        LayeredTexture2D, Port, Sampler, Size2D, Size3D, State, Texture1D, Texture2D, Texture3D, TypedBuffer, Vulkan,
+    };
+}
+
+/// Defines `mod kernels`, with the launch structs that `spg_build` generated in this package's build script.
+///
+/// `spg::include_kernels!(pub)` makes the module public.
+#[macro_export]
+macro_rules! include_kernels {
+    ($($visibility:tt)*) => {
+        /// The launch structs of this package's kernels.
+        $($visibility)* mod kernels {
+            include!(concat!(env!("OUT_DIR", "call `spg_build::compile(\"kernels\")` in build.rs"), "/spg_kernels.rs"));
+        }
+    };
+}

@@ -1,1 +1,68 @@
-//! Resources, launches and graphs of spg, on CUDA and Vulkan.
+//! Resources, launches and graphs of spg, on CUDA and Vulkan. Use it through the `spg` library, which re-exports it.
+
+#![cfg_attr(not(all(feature = "cuda", feature = "vulkan")), allow(dead_code, reason = "the other back end uses it"))]
+
+mod api;
+mod backend;
+pub mod backing;
+pub mod bind;
+mod choice;
+mod device;
+mod element;
+mod embedded;
+mod error;
+mod extent;
+mod frame;
+mod graph;
+mod launch;
+#[doc(hidden)]
+pub mod raw;
+mod resource;
+mod sampler;
+mod size;
+mod state;
+mod transfer;
+pub mod types;
+mod view;
+
+pub use api::{Api, Cuda, Vulkan};
+pub use bind::{cuda, slang};
+pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
+pub use device::Device;
+pub use element::{Element, Padded, Texel};
+pub use error::{Error, ErrorKind, Result};
+pub use extent::Extent;
+pub use frame::Frame;
+pub use graph::port::{Feedback, HandOver, Output, Outputs, Port, PortType, Setting, Variable};
+pub use graph::{Graph, Node, NodeTime, PoolUsage};
+pub use launch::{Covers, Launch};
+pub use resource::{
+    Buffer, LayeredTexture1D, LayeredTexture2D, Resource, Texture1D, Texture2D, Texture3D, TypedBuffer,
+};
+pub use sampler::Sampler;
+pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D, TextureSize};
+pub use spg_abi::{Address, Dtype, Shape};
+pub use state::State;
+pub use transfer::{Readback, Staging};
+pub use view::{View, ViewMut};
+
+/// What generated code refers to. It changes with the generators, and is no part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use std::borrow::Cow;
+
+    pub use spg_abi::{Code, ElementType, Language};
+
+    pub use crate::embedded::{EmbeddedKernel, EmbeddedModule};
+    pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};
+    pub use crate::raw::{
+        Argument, Arguments, Described, InputInfo, InputKind, NodeIo, Payload, RawNode, RawPort, Recorder, Signature,
+    };
+}
+
+use sealed::Sealed;
+
+mod sealed {
+    /// Keeps a trait's implementations to this crate, so that it can grow.
+    pub trait Sealed {}
+}

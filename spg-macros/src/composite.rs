@@ -1,0 +1,100 @@
+//! `#[derive(Composite)]`.
+
+use heck::{ToLowerCamelCase, ToUpperCamelCase};
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Attribute, DeriveInput, Expr, Field, GenericParam, Ident, Lit, LitStr, Meta};
+
+use crate::errors::Errors;
+
+/// A field, with the name that scripts know it by.
+struct Member<'a> {
+    field: &'a Ident,
+    name: String,
+    is_param: bool,
+    span: proc_macro2::Span,
+}
+
+pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
+    let mut errors = Errors::default();
+    let mut members: Vec<Member<'_>> = Vec::new();
+    for (ident, field) in crate::fields::named(item, "Composite")? {
+        let Some(member) = errors.keep(Member::parse(ident, field)) else { continue };
+        if members.iter().any(|other| other.name == member.name && other.is_param == member.is_param) {
+            errors.add(ident, format!("two fields are both called `{}`; rename one", member.name));
+        }
+        members.push(member);
+    }
+    errors.finish()?;
+
+    let DeriveInput { ident, generics, .. } = item;
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let (name, doc) = (ident.unraw().to_string(), documentation(&item.attrs));
+    let writes = members.iter().map(|Member { field, name, is_param, span }| match is_param {
+        true => quote_spanned!(*span=> writer.param(#name, &self.#field)?;),
+        false => quote_spanned!(*span=> writer.channel(#name, &self.#field);),
+    });
+    let reads = members.iter().map(|Member { field, name, is_param, span }| match is_param {
+        true => quote_spanned!(*span=> #field: reader.param(#name)?),
+        false => quote_spanned!(*span=> #field: reader.channel(#name)?),
+    });
+    let hand_over = hand_over(item);
+
+    Ok(quote! {
+        impl #impl_generics ::spg::PortType for #ident #type_generics #where_clause {
+            fn to_payload(&self) -> ::spg::Result<::spg::__private::Payload> {
+                let mut writer = ::spg::__private::CompositeWriter::new(#name, #doc);
+                #(#writes)*
+                ::core::result::Result::Ok(writer.finish())
+            }
+
+            fn from_payload(payload: &::spg::__private::Payload) -> ::spg::Result<Self> {
+                let reader = ::spg::__private::CompositeReader::new(payload)?;
+                ::core::result::Result::Ok(Self { #(#reads,)* })
+            }
+        }
+
+        #hand_over
+    })
+}
+
+impl<'a> Member<'a> {
+    fn parse(ident: &'a Ident, field: &Field) -> syn::Result<Self> {
+        let mut marks = field.attrs.iter().filter(|it| it.path().is_ident("param") || it.path().is_ident("channel"));
+        let mark = marks.next();
+        if let Some(second) = marks.next() {
+            return Err(syn::Error::new_spanned(second, "a field is one channel or one parameter; remove this"));
+        }
+        let is_param = mark.is_some_and(|mark| mark.path().is_ident("param"));
+        let name = match mark.filter(|mark| !matches!(mark.meta, Meta::Path(_))) {
+            Some(renamed) => renamed.parse_args::<LitStr>()?.value(),
+            None if is_param => ident.unraw().to_string().to_lower_camel_case(),
+            None => ident.unraw().to_string().to_upper_camel_case(),
+        };
+        Ok(Self { field: ident, name, is_param, span: field.ty.span() })
+    }
+}
+
+/// `HandOver`, for a struct whose one parameter is bounded by `Api` alone.
+fn hand_over(item: &DeriveInput) -> Option<TokenStream> {
+    let [GenericParam::Type(api)] = &item.generics.params.iter().collect::<Vec<_>>()[..] else { return None };
+    let [syn::TypeParamBound::Trait(bound)] = &api.bounds.iter().collect::<Vec<_>>()[..] else { return None };
+    let ident = &item.ident;
+    (bound.path.segments.last()?.ident == "Api" && item.generics.where_clause.is_none()).then(|| {
+        quote! {
+            impl<From: ::spg::Api, To: ::spg::Api> ::spg::HandOver<To> for #ident<From> {
+                type Moved = #ident<To>;
+            }
+        }
+    })
+}
+
+fn documentation(attributes: &[Attribute]) -> String {
+    let line = |attribute: &Attribute| match &attribute.meta.require_name_value().ok()?.value {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
+        _ => None,
+    };
+    attributes.iter().filter(|it| it.path().is_ident("doc")).filter_map(line).collect::<Vec<_>>().join("\n")
+}

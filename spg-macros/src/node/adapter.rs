@@ -1,0 +1,93 @@
+//! Describes a node by name, and calls its function with a graph's untyped ports.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{GenericParam, Ident, Index};
+
+use super::signature::{NodeFn, Parameter, Role};
+
+pub(super) fn expand(node: &NodeFn) -> TokenStream {
+    let NodeFn { name, wiring, generics, api, output, .. } = node;
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    // Hygiene keeps these apart from the user's own names, which a default may mention.
+    let [recorder, io, memory] = ["recorder", "io", "memory"].map(|name| Ident::new(name, Span::mixed_site()));
+
+    let (mut fetches, mut arguments, mut memory_types) = (Vec::new(), Vec::new(), Vec::new());
+    for parameter in &node.parameters {
+        if let Role::Memory = parameter.role {
+            let index = Index::from(memory_types.len());
+            arguments.push(quote!(&mut #memory.#index));
+            memory_types.push(&parameter.held);
+        } else {
+            let (fetch, argument) = input(parameter, fetches.len(), &io);
+            fetches.push(fetch);
+            arguments.push(argument);
+        }
+    }
+    let type_arguments = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let (name_text, infos) = (name.unraw().to_string(), node.inputs().map(input_info));
+    let outputs = quote_spanned!(output.span()=> <#output as ::spg::Outputs>);
+
+    quote! {
+        impl #impl_generics ::spg::__private::Described for #wiring #type_generics #where_clause {
+            fn signature() -> ::spg::__private::Signature {
+                ::spg::__private::Signature {
+                    name: #name_text,
+                    language: <#api as ::spg::Api>::LANGUAGE,
+                    inputs: &[#(#infos),*],
+                    outputs: #outputs::NAMES,
+                }
+            }
+
+            #[allow(unused_variables, clippy::clone_on_copy, clippy::useless_conversion, clippy::needless_match)]
+            fn instance() -> ::std::boxed::Box<dyn ::spg::__private::RawNode> {
+                ::spg::__private::function_node::<(#(#memory_types,)*)>(|#recorder, #io, #memory| {
+                    #(#fetches)*
+                    #outputs::store(#name::<#(#type_arguments),*>(::spg::Frame::from_raw(#recorder), #(#arguments),*)?, #io)
+                })
+            }
+        }
+    }
+}
+
+/// The statement that fetches an input, and the expression that passes it on.
+fn input(parameter: &Parameter, index: usize, io: &Ident) -> (TokenStream, TokenStream) {
+    let Parameter { held, declared, .. } = parameter;
+    let fetched = format_ident!("input_{index}", span = Span::mixed_site());
+    let missing = quote!(return ::core::result::Result::Err(#io.missing(#index)));
+    let (method, given, absent) = match &parameter.role {
+        Role::Resource { optional: true } => {
+            (quote!(resource), quote!(::core::option::Option::Some(given)), quote!(::core::option::Option::None))
+        }
+        Role::Value { default, borrowed } => (
+            quote!(value),
+            if *borrowed { quote!(given) } else { quote!(<#held as ::core::clone::Clone>::clone(given)) },
+            default.as_ref().map_or(missing, |default| quote!(#default)),
+        ),
+        Role::Resource { optional: false } | Role::Memory => (quote!(resource), quote!(given), missing),
+    };
+    let fetch = quote_spanned!(held.span()=> let #fetched = #io.#method::<#held>(#index)?;);
+    let argument = quote! {{
+        let argument: #declared = match &#fetched {
+            ::core::option::Option::Some(given) => #given,
+            ::core::option::Option::None => #absent,
+        };
+        argument
+    }};
+    (fetch, argument)
+}
+
+fn input_info(parameter: &Parameter) -> TokenStream {
+    let name = parameter.name.unraw().to_string();
+    let (kind, optional) = match parameter.role {
+        Role::Resource { optional } => (quote!(Resource), optional),
+        _ => (quote!(Value), parameter.has_default()),
+    };
+    quote!(::spg::__private::InputInfo { name: #name, kind: ::spg::__private::InputKind::#kind, optional: #optional })
+}

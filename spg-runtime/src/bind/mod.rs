@@ -1,0 +1,20 @@
+//! The vocabulary of binding errors.
+//!
+//! A launch struct's fields have the types of [`cuda`] and [`slang`], whose parameters say what the kernel does. The
+//! binder methods of [`Resource`](crate::Resource) make those types wherever the traits here allow it. Programs meet
+//! these names in error messages, and need them only to write code that is generic over resources.
+
+mod binders;
+pub mod cuda;
+mod fits;
+mod markers;
+mod params;
+pub mod slang;
+
+pub use fits::{
+    ElementFor, Filters, IsStorage, IsTyped, LinearFor, ReadAs, Runs, SampledAs, SharesDevice, SurfaceFor, Unwritten,
+};
+pub use markers::{
+    AnyElement, AnyRank, AnyRead, Float, LinearFilter, LinearMemory, PointFilter, ReadOnly, ReadWrite, Signed, Unsigned,
+};
+pub use params::{BufferParam, Param, SurfaceParam, TextureParam, TypedBufferParam};

@@ -1,0 +1,120 @@
+//! How Rust values become device bytes.
+
+use std::borrow::Cow;
+
+use spg_abi::ElementType;
+
+/// A value that a resource can hold or a kernel can take.
+///
+/// The dtypes of [`types`](crate::types), arrays of elements, and the structs and enums generated from kernels are
+/// elements. Each writes itself in the kernel's layout, so the Rust type needs no padding.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be held by a resource",
+    note = "use a number, a vector such as `uchar4`, or a struct generated from the kernel's own declaration"
+)]
+pub trait Element: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    const TYPE: ElementType;
+
+    /// Writes it at the start of `bytes`, leaving padding as it is.
+    #[doc(hidden)]
+    fn encode(&self, bytes: &mut [u8]);
+
+    /// Reads it from the start of `bytes`, which may hold anything.
+    #[doc(hidden)]
+    fn decode(bytes: &[u8]) -> Self;
+
+    /// The elements' own memory, if that is already their device layout.
+    #[doc(hidden)]
+    fn as_bytes(_: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
+    /// As `as_bytes`, for types of which any bytes are a value.
+    #[doc(hidden)]
+    fn as_bytes_mut(_: &mut [Self]) -> Option<&mut [u8]> {
+        None
+    }
+}
+
+/// An element with a texture format, which textures and typed buffers need.
+///
+/// These are the scalars of up to 32 bits with one, two or four components, and `float3`, `int3` and `uint3`, which
+/// the device holds in four.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no texture format",
+    label = "textures and typed buffers cannot hold this",
+    note = "use four components instead of three, 32 bits instead of 64, or a storage buffer, which holds any element"
+)]
+pub trait Texel: Element {}
+
+/// An element followed by padding, for buffers whose elements are `STRIDE` bytes apart.
+///
+/// Slang's `StructuredBuffer<float3>` takes a buffer of `Padded<float3, 16>`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Padded<T, const STRIDE: usize>(pub T);
+
+impl<T: Element, const STRIDE: usize> Element for Padded<T, STRIDE> {
+    const TYPE: ElementType = {
+        assert!(STRIDE >= T::TYPE.size(), "the stride is smaller than the element");
+        ElementType::Other { name: "padded element", size: STRIDE }
+    };
+
+    fn encode(&self, bytes: &mut [u8]) {
+        self.0.encode(bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Self {
+        Self(T::decode(bytes))
+    }
+}
+
+impl<T, const STRIDE: usize> From<T> for Padded<T, STRIDE> {
+    fn from(element: T) -> Self {
+        Self(element)
+    }
+}
+
+impl<T: Element, const LENGTH: usize> Element for [T; LENGTH] {
+    const TYPE: ElementType = ElementType::Other { name: "array", size: LENGTH * T::TYPE.size() };
+
+    fn encode(&self, bytes: &mut [u8]) {
+        encode_into(self, bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Self {
+        std::array::from_fn(|index| T::decode(&bytes[index * T::TYPE.size()..]))
+    }
+}
+
+pub(crate) fn encode_into<T: Element>(elements: &[T], bytes: &mut [u8]) {
+    match T::as_bytes(elements) {
+        Some(own) => bytes[..own.len()].copy_from_slice(own),
+        None => elements.iter().enumerate().for_each(|(index, it)| it.encode(&mut bytes[index * T::TYPE.size()..])),
+    }
+}
+
+pub(crate) fn encode_all<T: Element>(elements: &[T]) -> Cow<'_, [u8]> {
+    T::as_bytes(elements).map(Cow::Borrowed).unwrap_or_else(|| {
+        let mut bytes = vec![0; elements.len() * T::TYPE.size()];
+        encode_into(elements, &mut bytes);
+        Cow::Owned(bytes)
+    })
+}
+
+/// `count` elements from the bytes that `fill` writes, without a second copy where the layouts agree.
+pub(crate) fn decode_all<T: Element, E>(
+    count: usize,
+    fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+) -> Result<Vec<T>, E> {
+    let size = T::TYPE.size();
+    let mut elements = vec![T::decode(&vec![0; size]); count];
+    if let Some(own) = T::as_bytes_mut(&mut elements) {
+        fill(own)?;
+    } else {
+        let mut bytes = vec![0; count * size];
+        fill(&mut bytes)?;
+        elements.iter_mut().enumerate().for_each(|(index, it)| *it = T::decode(&bytes[index * size..]));
+    }
+    Ok(elements)
+}

@@ -1,0 +1,71 @@
+//! A port as it was some frames ago.
+
+use std::collections::VecDeque;
+
+use spg_abi::Description;
+
+use super::payload::Payload;
+use crate::raw::Recorder;
+use crate::{Error, Result};
+
+/// The furthest back that a graph remembers.
+pub(super) const MAX_FRAMES: usize = 8;
+
+/// Gives what the port `of` held `frames` frames ago. Its one input, `like`, shapes the zeros that stand in before
+/// then, and a change of that input's shape starts the history anew.
+pub(super) struct History {
+    /// `None` until a feedback loop is closed.
+    pub(super) of: Option<usize>,
+    pub(super) frames: usize,
+    /// Newest first.
+    past: VecDeque<Payload>,
+    shape: Vec<Description>,
+    /// This frame's shape, which replaces `shape` only if the frame succeeds.
+    new_shape: Vec<Description>,
+}
+
+impl History {
+    pub(super) fn new(of: Option<usize>, frames: usize) -> Result<Self> {
+        if !(1..=MAX_FRAMES).contains(&frames) {
+            return Err(Error::limit(format!(
+                "a port is remembered for 1 to {MAX_FRAMES} frames, but {frames} were asked for"
+            )));
+        }
+        Ok(Self { of, frames, past: VecDeque::with_capacity(frames), shape: Vec::new(), new_shape: Vec::new() })
+    }
+
+    pub(super) fn recall(&mut self, recorder: &mut Recorder, like: &Payload) -> Result<Payload> {
+        self.new_shape.clear();
+        self.new_shape.extend(like.resources().map(|resource| *resource.description()));
+        let past = (self.new_shape == self.shape).then_some(&self.past);
+        if let Some(then) = past.and_then(|past| past.get(self.frames - 1)) {
+            return Ok(then.clone());
+        }
+        past.and_then(VecDeque::front).unwrap_or(like).map_resources(|model| {
+            let zeros = recorder.create(model.device().language(), model.description())?;
+            recorder.zero(&zeros).map(|()| zeros)
+        })
+    }
+
+    /// Adds a frame that succeeded.
+    pub(super) fn remember(&mut self, now: Payload) {
+        if self.new_shape != self.shape {
+            self.past.clear();
+            std::mem::swap(&mut self.shape, &mut self.new_shape);
+        }
+        self.past.truncate(self.frames - 1);
+        self.past.push_front(now);
+    }
+}
+
+/// The payload as it is now, for good. A pooled resource is not written again while it is held, so only states and
+/// the caller's own resources are copied.
+pub(super) fn snapshot(recorder: &mut Recorder, payload: &Payload) -> Result<Payload> {
+    if payload.resources().all(|resource| recorder.is_pooled(resource)) {
+        return Ok(payload.clone());
+    }
+    payload.map_resources(|resource| {
+        let copy = recorder.create(resource.device().language(), resource.description())?;
+        recorder.copy(resource, &copy).map(|()| copy)
+    })
+}

@@ -1,0 +1,245 @@
+//! Graphs of nodes.
+
+mod draw;
+mod hand_over;
+mod history;
+pub(crate) mod node;
+pub(crate) mod payload;
+mod plan;
+pub(crate) mod port;
+mod run;
+pub(crate) mod typed;
+mod value;
+mod wiring;
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use hand_over::HandOverWork;
+use history::History;
+use node::{Input, RawNode};
+use payload::Payload;
+use plan::Plan;
+use port::{Feedback, HandOver, Output, Port, PortType, Variable};
+pub use run::NodeTime;
+use spg_abi::Language;
+
+use crate::backing::{Holds, describe};
+use crate::element::encode_all;
+use crate::raw::{RawResource, Recorder, WeakResource, check_length};
+use crate::{Api, Device, Element, Error, Resource, Result, Staging};
+
+/// Nodes wired into a pipeline that runs once a frame.
+///
+/// Only nodes that lead to an [`output`](Self::output) run. Their resources come from a pool and are reused once
+/// dead. A CUDA frame that repeats its launches is replayed as a CUDA graph, and a Vulkan frame is one submission.
+///
+/// Wiring cannot fail on the spot. The few mistakes that types do not catch, such as a port of another graph, are
+/// reported by [`run`](Self::run). The graph prints as a list of its devices and nodes.
+pub struct Graph {
+    id: u64,
+    nodes: Vec<NodeEntry>,
+    ports: Vec<PortEntry>,
+    /// What each port holds now.
+    payloads: Vec<Option<Payload>>,
+    /// How many nodes have each name.
+    names: HashMap<String, usize>,
+    miswired: Option<Error>,
+    plan: Option<Plan>,
+    timed: bool,
+    /// While a frame is recorded: the outputs of the one before, to be put back if it fails.
+    last_outputs: Vec<(usize, WeakResource)>,
+    /// While a frame is recorded: what each remembered port's history gets if it succeeds.
+    snapshots: Vec<Payload>,
+    recorder: Recorder,
+}
+
+struct NodeEntry {
+    name: String,
+    language: Option<Language>,
+    inputs: Vec<Input>,
+    outputs: Range<usize>,
+    work: Work,
+}
+
+enum Work {
+    Node(Box<dyn RawNode>),
+    History(History),
+    HandOver(HandOverWork),
+}
+
+struct PortEntry {
+    name: String,
+    origin: Origin,
+    wanted: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Input,
+    Value,
+    Node(usize),
+}
+
+/// A node with its inputs wired, ready for [`Graph::add`]. `#[spg::node] fn fade` makes one called `FadeNode`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a node",
+    note = "`#[spg::node] fn fade(..)` defines `FadeNode`; add it as `graph.add(FadeNode {{ color }})`"
+)]
+pub trait Node {
+    /// Its output's port, or a struct of its outputs' ports.
+    type Ports;
+
+    #[doc(hidden)]
+    fn add_to(self, graph: &mut Graph) -> Self::Ports;
+}
+
+/// What a graph's pools hold, whether in use or free.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolUsage {
+    /// The number of textures and buffers.
+    pub resources: usize,
+    /// The size of their elements.
+    pub bytes: usize,
+}
+
+impl Graph {
+    /// An empty graph on a device.
+    pub fn new<A: Api>(device: &Device<A>) -> Self {
+        let mut graph = Self::without_devices();
+        graph.add_device(device);
+        graph
+    }
+
+    /// Adds the device of the other API, for nodes that run there. [`hand_over`](Self::hand_over) does this too.
+    pub fn add_device<A: Api>(&mut self, device: &Device<A>) {
+        self.add_raw_device(device.raw());
+    }
+
+    /// Adds an input, which [`feed`](Self::feed) or [`upload`](Self::upload) fills. It keeps its contents until the
+    /// next such call.
+    pub fn input<T: PortType>(&mut self, name: &str) -> Port<T> {
+        Port::from_raw(self.add_input(name))
+    }
+
+    /// Adds a value that nodes can take and [`set`](Self::set) can change.
+    pub fn variable<T: Any + Send + Sync>(&mut self, value: T) -> Variable<T> {
+        Variable::from_raw(self.add_value(Payload::Host(Arc::new(value))))
+    }
+
+    /// Adds a node, and gives the ports of its outputs.
+    pub fn add<N: Node>(&mut self, node: N) -> N::Ports {
+        node.add_to(self)
+    }
+
+    /// A port as it was 1 to 8 frames ago. It is zeros before then, and again after the port changes size.
+    pub fn previous<T: PortType>(&mut self, port: Port<T>, frames: usize) -> Port<T> {
+        let (past, feedback) = self.feedback(port, frames);
+        self.close(feedback, port);
+        past
+    }
+
+    /// As [`previous`](Self::previous), for a port that depends on its own past and so does not exist yet.
+    ///
+    /// Name that port later with [`close`](Self::close). The zeros that stand in have the size of `like`.
+    pub fn feedback<T: PortType>(&mut self, like: Port<T>, frames: usize) -> (Port<T>, Feedback<T>) {
+        let past = self.add_history(like.raw(), frames);
+        (Port::from_raw(past), Feedback::from_raw(past))
+    }
+
+    /// Closes a [`feedback`](Self::feedback) loop with the port whose past it gives.
+    pub fn close<T: PortType>(&mut self, feedback: Feedback<T>, port: Port<T>) {
+        self.close_history(feedback.raw(), port.raw());
+    }
+
+    /// A port's contents on the other API's device.
+    ///
+    /// They stay on the GPU if both devices are the same NVIDIA GPU, and otherwise go through the host. The printed
+    /// graph says which. CUDA has no typed buffers, so convert one to a storage buffer first.
+    pub fn hand_over<T: HandOver<To>, To: Api>(&mut self, port: Port<T>, to: &Device<To>) -> Port<T::Moved> {
+        Port::from_raw(self.add_hand_over(port.raw(), to.raw(), false))
+    }
+
+    /// Makes the graph compute a port, and keep it after each frame for [`get`](Self::get).
+    pub fn output<T: PortType>(&mut self, port: Port<T>) -> Output<T> {
+        self.want(port.raw());
+        Output::from_raw(port.raw())
+    }
+
+    /// Shares a resource or composite with an input, without a copy. What you write to it later, the graph sees.
+    pub fn feed<T: PortType>(&mut self, input: Port<T>, contents: &T) -> Result<()> {
+        self.set_raw(input.raw(), contents.to_payload()?)
+    }
+
+    /// Fills an input from the host, row by row. Its size may differ from the last frame's.
+    pub fn upload<T: Element, B: Holds<T>, A: Api>(
+        &mut self,
+        input: Port<Resource<T, B, A>>,
+        size: impl Into<B::Size>,
+        elements: &[T],
+    ) -> Result<()> {
+        let bytes = encode_all(elements);
+        self.refill(input, size.into(), bytes.len(), |resource| resource.write(&bytes))
+    }
+
+    /// As [`upload`](Self::upload), from staging memory, without waiting: the copy overlaps the frame before.
+    pub fn upload_staged<T: Element, B: Holds<T>, A: Api>(
+        &mut self,
+        input: Port<Resource<T, B, A>>,
+        size: impl Into<B::Size>,
+        staging: &mut Staging<T, A>,
+    ) -> Result<()> {
+        self.refill(input, size.into(), staging.bytes(), |resource| staging.upload(resource))
+    }
+
+    /// Changes a variable for the frames to come.
+    pub fn set<T: Any + Send + Sync>(&mut self, variable: Variable<T>, value: T) -> Result<()> {
+        let port = self.settable(variable.raw())?;
+        if let Some(Payload::Host(host)) = &mut self.payloads[port]
+            && let Some(in_place) = Arc::get_mut(host).and_then(|host| host.downcast_mut())
+        {
+            *in_place = value;
+            return Ok(());
+        }
+        self.set_raw(variable.raw(), Payload::Host(Arc::new(value)))
+    }
+
+    /// An output of the last frame, without a copy. Later frames leave it alone while you hold it, unless it is a
+    /// node's state.
+    pub fn get<T: PortType>(&self, output: Output<T>) -> Result<T> {
+        T::from_payload(self.get_raw(output.raw())?)
+    }
+
+    /// What its pools hold: intermediates, outputs, histories and uploaded inputs.
+    pub fn pool_usage(&self) -> PoolUsage {
+        self.recorder.pooled().fold(PoolUsage::default(), |sum, description| PoolUsage {
+            resources: sum.resources + 1,
+            bytes: sum.bytes + description.count() * description.stored_element_size(),
+        })
+    }
+
+    fn refill<T: Element, B: Holds<T>, A: Api>(
+        &mut self,
+        input: Port<Resource<T, B, A>>,
+        size: B::Size,
+        bytes: usize,
+        fill: impl FnOnce(&RawResource) -> Result<()>,
+    ) -> Result<()> {
+        let (port, description) = (self.settable(input.raw())?, describe::<T, B>(size));
+        let blame = |error: Error| error.context(format!("input `{}`", self.ports[port].name));
+        self.recorder
+            .device(A::LANGUAGE)?
+            .check(&description)
+            .and_then(|()| check_length(&description, bytes))
+            .map_err(blame)?;
+        // The old contents go first, so that the same resource comes back and the launches repeat exactly.
+        self.payloads[port] = None;
+        let resource = self.recorder.create_now(A::LANGUAGE, &description)?;
+        fill(&resource)?;
+        self.payloads[port] = Some(Payload::Resource(resource));
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! What travels along a graph's wires.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use spg_abi::Value;
+
+use super::value;
+use crate::raw::RawResource;
+use crate::{Error, Result};
+
+/// What a port holds in one frame. Clones share it.
+#[derive(Clone, Debug)]
+pub enum Payload {
+    /// A texture or buffer.
+    Resource(RawResource),
+    /// Named buffers and values.
+    Composite(Arc<RawComposite>),
+    /// A value from a scene or the command line.
+    Value(Value),
+    /// A value from Rust.
+    Host(Arc<dyn Any + Send + Sync>),
+}
+
+/// A sensor's output: channels on the device and parameters on the host, by name.
+#[derive(Clone, Debug, Default)]
+pub struct RawComposite {
+    /// What it is called.
+    pub name: Arc<str>,
+    /// What it is.
+    pub doc: Arc<str>,
+    /// Its buffers.
+    pub channels: Vec<(Arc<str>, RawResource)>,
+    /// Its values.
+    pub params: Vec<(Arc<str>, Value)>,
+}
+
+impl Payload {
+    /// The value that it is, unless it is a resource, a composite, or a Rust type that scripts do not know.
+    pub fn to_value(&self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value.clone()),
+            Self::Host(host) => value::from_host(&**host),
+            Self::Resource(_) | Self::Composite(_) => None,
+        }
+    }
+
+    /// The resource that it is, or a composite's channels.
+    pub fn resources(&self) -> impl Iterator<Item = &RawResource> {
+        let (own, channels) = match self {
+            Self::Resource(resource) => (Some(resource), &[][..]),
+            Self::Composite(composite) => (None, &composite.channels[..]),
+            Self::Value(_) | Self::Host(_) => (None, &[][..]),
+        };
+        own.into_iter().chain(channels.iter().map(|(_, channel)| channel))
+    }
+
+    /// The same, with each resource replaced.
+    pub(crate) fn map_resources(&self, mut replace: impl FnMut(&RawResource) -> Result<RawResource>) -> Result<Self> {
+        match self {
+            Self::Resource(resource) => replace(resource).map(Self::Resource),
+            Self::Composite(composite) => {
+                let mut composite = RawComposite::clone(composite);
+                for (_, channel) in &mut composite.channels {
+                    *channel = replace(channel)?;
+                }
+                Ok(Self::Composite(Arc::new(composite)))
+            }
+            Self::Value(_) | Self::Host(_) => Ok(self.clone()),
+        }
+    }
+
+    pub(crate) fn unexpected(&self, expected: &str) -> Error {
+        let found = match self {
+            Self::Resource(resource) => format!("a {}", resource.description()),
+            Self::Composite(_) => "a composite".to_owned(),
+            Self::Value(_) | Self::Host(_) => "a value".to_owned(),
+        };
+        Error::invalid(format!("expected {expected}, but got {found}; wire it to a port of that kind"))
+    }
+}

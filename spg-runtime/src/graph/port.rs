@@ -1,0 +1,177 @@
+//! The handles with which a graph is wired.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::Graph;
+use super::node::NodeIo;
+use super::payload::Payload;
+use crate::backing::Backing;
+use crate::{Api, Element, Resource, Result};
+
+/// A port of any type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RawPort {
+    pub(super) graph: u64,
+    pub(super) index: usize,
+}
+
+macro_rules! handles {
+    ($($(#[$doc:meta])+ $name:ident,)+) => {$(
+        $(#[$doc])+
+        pub struct $name<T>(RawPort, PhantomData<fn() -> T>);
+
+        impl<T> $name<T> {
+            #[doc(hidden)]
+            pub fn from_raw(raw: RawPort) -> Self {
+                Self(raw, PhantomData)
+            }
+
+            #[doc(hidden)]
+            pub fn raw(self) -> RawPort {
+                self.0
+            }
+        }
+
+        impl<T> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $name<T> {}
+
+        impl<T> std::fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.0.index).finish()
+            }
+        }
+    )+};
+}
+
+handles! {
+    /// A wire of a graph that carries a `T` each frame: an input of the graph or an output of a node.
+    Port,
+    /// A port that the graph computes and keeps after each frame: see [`Graph::output`].
+    Output,
+    /// A value that can change between frames: see [`Graph::variable`].
+    Variable,
+    /// The open end of a loop: see [`Graph::feedback`].
+    Feedback,
+}
+
+/// A node's value input: a fixed `T` or a [`Variable`] of it. Both convert with `.into()`.
+#[derive(Clone, Debug)]
+pub struct Setting<T>(Source<T>);
+
+#[derive(Clone, Debug)]
+enum Source<T> {
+    Fixed(T),
+    Variable(RawPort),
+}
+
+impl<T> From<T> for Setting<T> {
+    fn from(value: T) -> Self {
+        Self(Source::Fixed(value))
+    }
+}
+
+impl<T> From<Variable<T>> for Setting<T> {
+    fn from(variable: Variable<T>) -> Self {
+        Self(Source::Variable(variable.raw()))
+    }
+}
+
+impl From<&str> for Setting<String> {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl<T: Any + Send + Sync> Setting<T> {
+    #[doc(hidden)]
+    pub fn into_port(self, graph: &mut Graph) -> RawPort {
+        match self.0 {
+            Source::Fixed(value) => graph.add_value(Payload::Host(Arc::new(value))),
+            Source::Variable(port) => port,
+        }
+    }
+}
+
+/// What a [`Port`] can carry: a resource, or a struct that derives `Composite`.
+#[diagnostic::on_unimplemented(
+    message = "a port cannot carry `{Self}`",
+    note = "a node takes textures, buffers and `#[derive(spg::Composite)]` structs by `&`, and plain values by value"
+)]
+pub trait PortType: Sized + 'static {
+    #[doc(hidden)]
+    fn to_payload(&self) -> Result<Payload>;
+
+    #[doc(hidden)]
+    fn from_payload(payload: &Payload) -> Result<Self>;
+}
+
+impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
+    #[inline]
+    fn to_payload(&self) -> Result<Payload> {
+        Ok(Payload::Resource(self.raw().clone()))
+    }
+
+    #[inline]
+    fn from_payload(payload: &Payload) -> Result<Self> {
+        match payload {
+            Payload::Resource(resource) => Self::from_raw(resource.clone()),
+            other => Err(other.unexpected(&format!("a {} {}", T::TYPE, B::KIND))),
+        }
+    }
+}
+
+/// What a port of this type becomes on the API `To`: see [`Graph::hand_over`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be handed over to `{To}`",
+    note = "a composite must be generic over its API, as in `struct Cloud<A: Api>`"
+)]
+pub trait HandOver<To: Api>: PortType {
+    /// The same resources on `To`.
+    type Moved: PortType;
+}
+
+impl<T: Element, B: Backing, A: Api, To: Api> HandOver<To> for Resource<T, B, A> {
+    type Moved = Resource<T, B, To>;
+}
+
+/// What a node can return: one [`PortType`], or a struct of them that derives `Outputs`.
+#[diagnostic::on_unimplemented(
+    message = "a node cannot return `{Self}`",
+    note = "return a texture, a buffer or a composite, or several in a struct with `#[derive(spg::Outputs)]`"
+)]
+pub trait Outputs {
+    /// What [`Graph::add`] gives for it: a [`Port`], or a struct of them.
+    type Ports;
+
+    #[doc(hidden)]
+    const NAMES: &'static [&'static str];
+
+    #[doc(hidden)]
+    fn store(self, io: &mut NodeIo<'_>) -> Result<()>;
+
+    #[doc(hidden)]
+    fn ports(raw: &[RawPort]) -> Self::Ports;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: PortType> Outputs for T {
+    type Ports = Port<T>;
+
+    const NAMES: &'static [&'static str] = &["output"];
+
+    #[inline]
+    fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
+        self.to_payload().map(|payload| io.set_output(0, payload))
+    }
+
+    fn ports(raw: &[RawPort]) -> Port<T> {
+        Port::from_raw(raw[0])
+    }
+}

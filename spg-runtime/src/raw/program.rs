@@ -1,0 +1,66 @@
+//! Code that a device has loaded.
+
+use std::sync::Arc;
+
+use spg_abi::{Code, Interface, Slot};
+
+use super::RawDevice;
+use crate::backend::{KernelLimits, Object};
+use crate::{Error, Result};
+
+/// Compiled code on one device.
+pub struct Module {
+    pub(crate) device: u64,
+    object: Object,
+}
+
+/// One entry point on one device, ready to launch.
+pub struct Program {
+    pub(crate) id: u64,
+    pub(crate) interface: Interface,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) limits: KernelLimits,
+    object: Object,
+    pub(crate) module: Arc<Module>,
+}
+
+impl Module {
+    pub(super) fn load(device: &RawDevice, code: &Code) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { device: device.id(), object: device.backend().load_module(code)? }))
+    }
+
+    /// What the back end's `load_module` returned.
+    pub(crate) fn object<T: 'static>(&self) -> &T {
+        self.object.downcast_ref().expect("a back end sees only its own modules")
+    }
+}
+
+impl Program {
+    /// Loads the entry point of `module` that `interface` describes.
+    pub fn load(device: &RawDevice, module: &Arc<Module>, interface: Interface) -> Result<Arc<Self>> {
+        if module.device != device.id() {
+            return Err(Error::invalid("the module was loaded on another device"));
+        }
+        let (object, limits) = device.backend().load_kernel(&module.object, &interface).map_err(|error| {
+            error.context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
+        })?;
+        let slots = interface.slots();
+        Ok(Arc::new(Self { id: super::unique_id(), interface, slots, limits, object, module: module.clone() }))
+    }
+
+    /// Its interface.
+    pub fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
+    /// Its interface's slots.
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// What the back end's `load_kernel` returned.
+    #[inline]
+    pub(crate) fn object<T: 'static>(&self) -> &T {
+        self.object.downcast_ref().expect("a back end sees only its own kernels")
+    }
+}
