@@ -11,6 +11,7 @@
 //! # Ok::<(), spg_ptx::ParseError>(())
 //! ```
 
+pub mod analysis;
 mod instruction;
 mod lexer;
 mod module;

@@ -1,23 +1,50 @@
 //! Compiling and reflecting CUDA.
+//!
+//! nvcc makes the PTX, which says what kernels there are, where each parameter is and how the body uses it. libclang
+//! reads the same source for the names, types and comments, and its answer is checked against the PTX.
 
-use std::path::Path;
+mod architectures;
+mod body;
+mod clang;
+mod messages;
+mod nvcc;
+mod precompiled;
+mod ptx;
+mod reflect;
 
-use crate::Result;
-use crate::compiled::Compiled;
+use std::sync::Arc;
+
+use spg_abi::{Code, Language};
+
+pub(crate) use self::clang::version as libclang_version;
+pub(crate) use self::nvcc::is_safe_in_shell;
+pub(crate) use self::ptx::rename_files;
+use crate::compiled::{Compiled, Entry};
 use crate::job::Job;
+use crate::source::SourceKind;
+use crate::{Result, generate};
 
 pub(crate) fn compile(job: &Job) -> Result<Compiled> {
-    Err(job.failure("CUDA is not supported yet"))
-}
+    if job.kind != SourceKind::Cuda {
+        return precompiled::load(job);
+    }
+    let architectures::Built { portable, specialized, binary, architectures, warnings } = architectures::build(job)?;
+    let units = || [&portable].into_iter().chain(&specialized);
+    let modules: Vec<_> = units().map(|unit| &unit.module).collect();
+    let mut reflection = reflect::reflect(job, &portable)?;
+    for interface in &mut reflection.kernels {
+        body::apply(interface, &modules);
+    }
 
-pub(crate) fn libclang_version() -> Result<String> {
-    Err(crate::Error::new("CUDA is not supported yet"))
-}
-
-pub(crate) fn is_safe_in_shell(_: &Path) -> bool {
-    true
-}
-
-pub(crate) fn rename_files(ptx: &str, _: impl Fn(&str) -> String) -> String {
-    ptx.to_owned()
+    let dependencies = units().flat_map(|unit| unit.dependencies.iter().cloned()).collect();
+    let code = Arc::new(Code::Cuda { binary: binary.into(), architectures: architectures.into(), ptx: portable.ptx.into() });
+    let mut compiled = Compiled {
+        entries: reflection.kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect(),
+        constants: reflection.constants,
+        dependencies,
+        warnings: [warnings, reflection.warnings].concat(),
+        ..Compiled::new(Language::Cuda)
+    };
+    compiled.bindings = generate::bindings(&compiled)?;
+    Ok(compiled)
 }

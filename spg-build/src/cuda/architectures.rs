@@ -1,0 +1,131 @@
+//! Choosing the GPUs to compile for, with as few runs of the front end as give the right code.
+
+use std::process::Command;
+use std::sync::OnceLock;
+
+use super::nvcc::{Nvcc, Unit};
+use crate::job::{Finished, Job};
+use crate::options::Architecture;
+use crate::{Error, Result, paths};
+
+/// Without a GPU to go by: Ampere and Ada, which both run code for 80, and Hopper.
+const FALLBACK: [u32; 2] = [80, 90];
+
+/// The architectures that brought features which kernels commonly need.
+const MILESTONES: [u32; 3] = [61, 70, 80];
+
+/// Headers of the toolkit with faster code for newer GPUs.
+const TUNED_HEADERS: [&str; 8] =
+    ["<cub/", "<cuda/", "<thrust/", "cooperative_groups", "cuda_bf16", "cuda_fp8", "cuda_pipeline", "mma.h"];
+
+pub(super) struct Built {
+    /// For the oldest architecture that the source compiles for. Its PTX is embedded.
+    pub(super) portable: Unit,
+    /// For newer ones, where the source may differ.
+    pub(super) specialized: Vec<Unit>,
+    pub(super) binary: Vec<u8>,
+    pub(super) architectures: Vec<u32>,
+    pub(super) warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Chosen,
+    Detected,
+    Fallback,
+}
+
+pub(super) fn build(job: &Job) -> Result<Built> {
+    let nvcc = Nvcc::new(job)?;
+    let (targets, origin) = targets(job, &nvcc)?;
+    let oldest = Architecture::from(if nvcc.installed.version.0[0] >= 13 { 75 } else { 52 }).min(targets[0]);
+    // Every architecture that was chosen must get its code. Of the default ones, the newest is enough.
+    let newest = if origin == Origin::Chosen { targets[0] } else { targets[targets.len() - 1] };
+    let attempt = |level| build_from(&nvcc, level, &targets, origin);
+
+    let failure = match attempt(oldest) {
+        Ok(built) => return Ok(built),
+        Err(failure) => failure,
+    };
+    let at_newest = if newest == oldest { Err(failure) } else { attempt(newest) };
+    let at_newest = at_newest.map_err(|error| with_advice(error, newest))?;
+    let mut between = MILESTONES.map(Architecture::from).into_iter().filter(|&level| oldest < level && level < newest);
+    Ok(between.find_map(|level| attempt(level).ok()).unwrap_or(at_newest))
+}
+
+fn with_advice(error: Error, tried: Architecture) -> Error {
+    let signs = ["requires .target", "not supported on .target", "identifier \"__", "\"cluster_group\"", "architecture"];
+    let text = error.to_string();
+    if !text.starts_with("cannot compile") || !signs.iter().any(|sign| text.contains(sign)) {
+        return error;
+    }
+    error.help(format!("this was compiled for sm_{tried}; if it needs a newer GPU, name that in SPG_CUDA_ARCH"))
+}
+
+/// Makes PTX for `level`, and machine code for each of `targets` that is no older.
+fn build_from(nvcc: &Nvcc, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
+    let portable = nvcc.front_end(level)?;
+    let depends_on_architecture = portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok()).any(|bytes| {
+        let text = paths::decode(&bytes);
+        let is_tuned = origin != Origin::Fallback && TUNED_HEADERS.iter().any(|header| text.contains(header));
+        is_tuned || tests_architecture(&text)
+    });
+    let (mut specialized, mut cubins, mut warnings) = (Vec::new(), Vec::new(), portable.warnings.clone());
+    for &target in targets.iter().filter(|&&target| target >= level) {
+        let own = (target != level && (depends_on_architecture || level.suffix.is_some())).then(|| nvcc.front_end(target));
+        let own = own.transpose()?;
+        let (cubin, said) = nvcc.assemble(own.as_ref().unwrap_or(&portable), target)?;
+        cubins.push((target, cubin));
+        warnings.extend(said.into_iter().filter(|warning| !warnings.contains(warning)).collect::<Vec<_>>());
+        specialized.extend(own);
+    }
+    let binary = nvcc.bundle(&cubins, &portable.setup)?;
+    let architectures = cubins.iter().map(|(target, _)| target.number).collect();
+    Ok(Built { portable, specialized, binary, architectures, warnings })
+}
+
+/// Asking only whether `__CUDA_ARCH__` is defined tells device from host, and not one GPU from another.
+fn tests_architecture(text: &str) -> bool {
+    text.contains("NV_PROVIDES_SM")
+        || text.contains("NV_IS_EXACTLY_SM")
+        || text.match_indices("__CUDA_ARCH").any(|(at, _)| {
+            let before = text[..at].trim_end_matches([' ', '\t', '(']);
+            !text[at..].starts_with("__CUDA_ARCH__") || !["def", "defined"].iter().any(|test| before.ends_with(test))
+        })
+}
+
+/// Oldest first, and never empty.
+fn targets(job: &Job, nvcc: &Nvcc) -> Result<(Vec<Architecture>, Origin)> {
+    let chosen = job.options.chosen_architectures()?;
+    let wanted = if chosen.is_empty() { detected(nvcc) } else { &chosen };
+    let supported = if wanted.is_empty() { Vec::new() } else { nvcc.supported()? };
+    let (usable, unknown): (Vec<Architecture>, Vec<_>) = wanted.iter().partition(|it| supported.contains(&it.number));
+    match (chosen.is_empty(), unknown.first()) {
+        (true, _) if usable.is_empty() => Ok((FALLBACK.map(Architecture::from).to_vec(), Origin::Fallback)),
+        (true, _) => Ok((usable, Origin::Detected)),
+        (false, None) => Ok((usable, Origin::Chosen)),
+        (false, Some(unknown)) => {
+            let known: Vec<String> = supported.iter().map(u32::to_string).collect();
+            Err(Error::new(format!("nvcc {} cannot compile for sm_{unknown}", nvcc.installed.version))
+                .help(format!("set SPG_CUDA_ARCH to some of {}, or SPG_NVCC to another toolkit", known.join(", "))))
+        }
+    }
+}
+
+/// The build machine's GPUs.
+fn detected(nvcc: &Nvcc) -> &'static [Architecture] {
+    static DETECTED: OnceLock<Vec<Architecture>> = OnceLock::new();
+    DETECTED.get_or_init(|| {
+        let mut by_driver = Command::new("nvidia-smi");
+        by_driver.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);
+        let by_toolkit = Command::new(nvcc.installed.path.with_file_name("__nvcc_device_query"));
+        let answer = [by_driver, by_toolkit].iter_mut().find_map(|query| {
+            let text = Finished::run(query).ok().filter(|finished| finished.succeeded)?.text;
+            text.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(|name| name.parse().ok()).collect()
+        });
+        let mut found: Vec<Architecture> = answer.unwrap_or_default();
+        found.sort();
+        found.dedup();
+        found
+    })
+}

@@ -1,0 +1,109 @@
+//! Putting what a kernel's body does into its interface.
+
+use spg_abi::{Class, Interface, Location, Rank, ResourceKind, ResourceType, Scalar, Type, Warning};
+use spg_ptx::Module;
+use spg_ptx::analysis::{self, Analysis, Role, Usage, Writes};
+
+/// Narrows the declared types by the use that the kernel makes of them in all of `modules`.
+pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
+    let kernels: Vec<_> = modules.iter().filter_map(|&module| Some((module, module.function(&interface.symbol)?))).collect();
+    let analyses: Vec<_> = kernels.iter().map(|(module, kernel)| Analysis::of(module, kernel)).collect();
+    for (index, param) in interface.params.iter_mut().enumerate() {
+        let usage = |offsets: &[usize]| {
+            let usages = analyses.iter().flat_map(|body| offsets.iter().map(move |&at| body.usage(index, at as u64)));
+            usages.fold(Usage::default(), Usage::with)
+        };
+        narrow(&mut param.ty, &[0], &usage);
+    }
+
+    for (module, kernel) in kernels {
+        for access in analysis::misaligned_surface_accesses(module, kernel) {
+            let location = match module.user_position(access.function, access.instruction) {
+                Some(position) => Location { file: position.path.to_owned(), line: position.line },
+                None => interface.location.clone(),
+            };
+            let (name, size) = (&interface.name, access.size);
+            let message = format!(
+                "in `{name}`, the x of this surface access is not a multiple of its {size} bytes, so a GPU will \
+                 fault; a surface's x counts bytes, not elements: multiply the element's index by {size}"
+            );
+            let warning = Warning { location, message };
+            if !interface.warnings.contains(&warning) {
+                interface.warnings.push(warning);
+            }
+        }
+    }
+}
+
+/// The elements of an array share one type, so `offsets` has the place of each.
+fn narrow(ty: &mut Type, offsets: &[usize], usage: &impl Fn(&[usize]) -> Usage) {
+    match ty {
+        Type::Struct(structure) => {
+            for field in &mut structure.fields {
+                narrow(&mut field.ty, &offsets.iter().map(|start| start + field.offset).collect::<Vec<_>>(), usage);
+            }
+        }
+        Type::Array { element, length, stride } => {
+            let elements = offsets.iter().flat_map(|start| (0..*length).map(|index| *start + index * *stride));
+            narrow(element, &elements.collect::<Vec<_>>(), usage);
+        }
+        Type::Resource(ResourceType { kind: ResourceKind::Pointer { .. }, writes, .. }) => {
+            // `const` is believed unless the body is seen to break it.
+            *writes = match usage(offsets).writes() {
+                Writes::Never => false,
+                Writes::Maybe => *writes,
+                Writes::Certainly => true,
+            };
+        }
+        // To C++ both handles are `unsigned long long`, so the body outranks the declaration.
+        Type::Resource(ResourceType { kind, .. }) => {
+            let usage = usage(offsets);
+            let declared = if matches!(kind, ResourceKind::SurfaceObject { .. }) { Role::Surface } else { Role::Texture };
+            *ty = resource(usage.role().filter(|role| *role != Role::Pointer).unwrap_or(declared), usage);
+        }
+        Type::Vector { scalar: Scalar::Uint64, lanes: 1, .. } => {
+            let usage = usage(offsets);
+            if let Some(role @ (Role::Texture | Role::Surface)) = usage.role() {
+                *ty = resource(role, usage);
+            }
+        }
+        Type::Opaque { size: 8, .. } => {
+            let usage = usage(offsets);
+            if let Some(role) = usage.role() {
+                *ty = resource(role, usage);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn resource(role: Role, usage: Usage) -> Type {
+    let kind = match role {
+        Role::Pointer => ResourceKind::Pointer { pointee: None },
+        Role::Surface => ResourceKind::SurfaceObject { rank: usage.surface_rank().map(rank) },
+        Role::Texture => {
+            ResourceKind::TextureObject { rank: usage.texture_rank().map(rank), read: usage.texture_class().map(class) }
+        }
+    };
+    let writes = role != Role::Texture && usage.writes() != Writes::Never;
+    Type::Resource(ResourceType { kind, writes, descriptor: None })
+}
+
+fn rank(rank: analysis::Rank) -> Rank {
+    match rank {
+        analysis::Rank::Linear => Rank::Linear,
+        analysis::Rank::Tex1D => Rank::Tex1D,
+        analysis::Rank::Tex2D => Rank::Tex2D,
+        analysis::Rank::Tex3D => Rank::Tex3D,
+        analysis::Rank::Layered1D => Rank::Layered1D,
+        analysis::Rank::Layered2D => Rank::Layered2D,
+    }
+}
+
+fn class(class: analysis::Class) -> Class {
+    match class {
+        analysis::Class::Float => Class::Float,
+        analysis::Class::Signed => Class::Signed,
+        analysis::Class::Unsigned => Class::Unsigned,
+    }
+}

@@ -1,0 +1,64 @@
+//! nvcc's messages, without the traces of how it was run.
+
+use std::path::Path;
+
+use spg_ptx::Module;
+
+use crate::job::Job;
+use crate::{Error, toolchain};
+
+const TEXTURE_REFERENCES: &str = "CUDA 12 removed `texture<>` and `surface<>` references: make each one a \
+    `cudaTextureObject_t` or `cudaSurfaceObject_t` parameter of the kernel, and read it with `tex2D<T>(object, x, y)`";
+
+pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
+    let text = tidy(job, printed);
+    let names_compiler = job.options.nvcc_flags.iter().any(|flag| flag.contains("-ccbin") || flag.contains("-bindir"));
+    if !names_compiler && let Err(missing) = toolchain::host_compiler() {
+        return missing;
+    }
+    if text.contains("cannot execute") && text.contains("cc1plus") {
+        return toolchain::missing_host_compiler();
+    }
+    let error = job.failure(&text);
+    let is_about = |line: &str, name: &str| line.replace('"', "").contains(&format!("{name} is not a template"));
+    if text.lines().any(|line| is_about(line, "texture") || is_about(line, "surface")) {
+        return error.help(TEXTURE_REFERENCES);
+    }
+    if text.contains("unsupported GNU version") {
+        return error.help("install an older g++ beside this one, and name it in NVCC_CCBIN");
+    }
+    error
+}
+
+/// Each warning with the lines that belong to it.
+pub(super) fn warnings(job: &Job, printed: &str) -> Vec<String> {
+    let text = tidy(job, printed);
+    text.split("\n\n").map(|warning| warning.trim_matches('\n')).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+}
+
+fn tidy(job: &Job, printed: &str) -> String {
+    let wrapper = job.scratch.join("unit.cu").display().to_string();
+    let is_noise = |line: &str| {
+        let starts = ["#$ ", "# --error", "Remark: The warnings can be suppressed", "compilation terminated."];
+        line == "unit.cu" || line.contains(&wrapper) || starts.iter().any(|start| line.starts_with(start))
+    };
+    let lines: Vec<&str> = printed.lines().filter(|line| !is_noise(line) || line.contains(": fatal error")).collect();
+    // nvcc shows a line after preprocessing.
+    let text = lines.join("\n").replace("__attribute__((global))", &format!("{:23}", "__global__"));
+    text.trim_matches('\n').to_owned()
+}
+
+/// Turns the PTX lines in the messages of ptxas into the user's lines.
+pub(super) fn at_source_lines(job: &Job, printed: &str, ptx_file: &Path, module: &Module) -> String {
+    let prefix = format!("ptxas {}, line ", ptx_file.display());
+    let relocate = |line: &str| {
+        let (number, message) = line.strip_prefix(&prefix)?.split_once("; ")?;
+        let number: u32 = number.parse().ok()?;
+        let position = module.functions.iter().find_map(|function| {
+            module.user_position(function, function.instructions.iter().find(|it| it.ptx_line == number)?)
+        });
+        let place = position.map_or_else(|| job.source.display().to_string(), |position| position.to_string());
+        Some(format!("{place}: ptxas {message}"))
+    };
+    printed.lines().map(|line| relocate(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
+}

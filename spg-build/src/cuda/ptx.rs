@@ -1,0 +1,175 @@
+//! What PTX says by itself.
+
+use std::fmt::Write;
+
+use cpp_demangle::DemangleOptions;
+use spg_abi::{Field, Interface, Language, Location, Scalar, Type};
+use spg_ptx::{Function, Module, Variable};
+
+use crate::job::Job;
+use crate::{Result, paths};
+
+/// The most bytes of parameters that any GPU takes.
+const MAX_PARAMETER_BYTES: u64 = 32764;
+
+pub(super) fn parse(job: &Job, ptx: &str) -> Result<Module> {
+    let module = spg_ptx::parse(ptx).map_err(|cause| job.failure(&format!("its PTX cannot be read: {cause}")))?;
+    if let Some(kernel) = module.entries().find(|kernel| data_size(kernel) > MAX_PARAMETER_BYTES) {
+        let (name, size) = (Name::of(&kernel.name).plain, data_size(kernel));
+        return Err(job
+            .failure(&format!("`{name}` has {size} bytes of parameters, and a GPU takes {MAX_PARAMETER_BYTES}"))
+            .help("pass large tables behind a pointer"));
+    }
+    Ok(module)
+}
+
+fn data_size(kernel: &Function) -> u64 {
+    let last = kernel.param_offsets().into_iter().zip(&kernel.params).next_back();
+    last.map_or(0, |(offset, param)| offset.saturating_add(param.size()))
+}
+
+/// A symbol as C++ spells it.
+pub(super) struct Name {
+    /// Such as `filters::blur<float, 3>`, without unnamed namespaces.
+    pub(super) plain: String,
+    /// Such as `(float*, int)`, if the symbol is that of a mangled function.
+    pub(super) parameters: Option<String>,
+}
+
+impl Name {
+    pub(super) fn of(symbol: &str) -> Self {
+        let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
+        let spell = |options: DemangleOptions| {
+            Some(without_hidden_namespaces(&parsed.as_ref()?.demangle_with_options(&options.no_return_type()).ok()?))
+        };
+        let plain = spell(DemangleOptions::new().no_params()).unwrap_or_else(|| symbol.to_owned());
+        let whole = spell(DemangleOptions::new()).unwrap_or_default();
+        let parameters = whole.strip_prefix(&plain).filter(|rest| rest.starts_with('(')).map(str::to_owned);
+        Self { plain, parameters }
+    }
+
+    /// Whether it belongs to one of the toolkit's libraries, which bring kernels of their own.
+    pub(super) fn is_from_library(&self) -> bool {
+        ["cub::", "thrust::", "cuda::", "cooperative_groups::"].iter().any(|library| self.plain.starts_with(library))
+    }
+}
+
+/// Drops unnamed namespaces, and those in which nvcc puts what is `static`.
+pub(super) fn without_hidden_namespaces(name: &str) -> String {
+    let mut name = name.replace("(anonymous namespace)::", "");
+    while let Some(start) = name.find("_INTERNAL_").filter(|&at| at == 0 || name[..at].ends_with([' ', '<', '(', ':']))
+        && let Some(length) = name[start..].find("::")
+    {
+        name.replace_range(start..start + length + 2, "");
+    }
+    name
+}
+
+/// A kernel with unnamed parameters of the types that PTX gives them.
+pub(super) fn bare_interface(job: &Job, module: &Module, kernel: &Function) -> Interface {
+    let position = kernel.instructions.iter().find_map(|first| module.positions(kernel, first).last());
+    let location = match position {
+        Some(position) => Location { file: position.path.to_owned(), line: position.line },
+        None => Location { file: job.source.display().to_string(), line: 0 },
+    };
+    let field = |(param, offset): (&Variable, u64)| {
+        let count = if param.count == 1 { String::new() } else { format!("[{}]", param.count) };
+        let declaration = format!(".param .{} {}{count}", format!("{:?}", param.ty).to_lowercase(), param.name);
+        unnamed_field(declaration, &location, offset as usize, bare_type(param))
+    };
+    Interface {
+        required_block: kernel.required_block,
+        max_threads: kernel.max_threads(),
+        ..interface(&kernel.name, &location, kernel.params.iter().zip(kernel.param_offsets()).map(field).collect())
+    }
+}
+
+pub(super) fn interface(symbol: &str, location: &Location, params: Vec<Field>) -> Interface {
+    Interface {
+        name: Name::of(symbol).plain,
+        symbol: symbol.to_owned(),
+        language: Language::Cuda,
+        docs: String::new(),
+        location: location.clone(),
+        data_size: params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0),
+        params,
+        blocks: Vec::new(),
+        required_block: None,
+        max_threads: None,
+        warnings: Vec::new(),
+    }
+}
+
+pub(super) fn unnamed_field(declaration: String, location: &Location, offset: usize, ty: Type) -> Field {
+    Field { name: String::new(), declaration, docs: String::new(), location: location.clone(), offset, ty }
+}
+
+pub(super) fn bytes(size: usize) -> Type {
+    Type::Opaque { name: format!("{size} bytes"), size }
+}
+
+/// Eight bytes may be a number, a pointer or a handle, which only the body can tell.
+fn bare_type(param: &Variable) -> Type {
+    use spg_ptx::Type::{F32, F64, S8, S16, S32, U8, U16, U32};
+    let scalar = match param.ty {
+        _ if param.count != 1 => return bytes(param.size() as usize),
+        S8 => Scalar::Char,
+        U8 => Scalar::Uchar,
+        S16 => Scalar::Short,
+        U16 => Scalar::Ushort,
+        S32 => Scalar::Int,
+        U32 => Scalar::Uint,
+        F32 => Scalar::Float,
+        F64 => Scalar::Double,
+        _ => return bytes(param.size() as usize),
+    };
+    Type::Vector { scalar, lanes: 1, lane_size: scalar.size() }
+}
+
+/// Gives overloads their parameter lists, so that each name stands for one kernel.
+pub(super) fn name_overloads(kernels: &mut [Interface]) {
+    let mut counts = std::collections::HashMap::new();
+    kernels.iter().for_each(|kernel| *counts.entry(kernel.name.clone()).or_insert(0) += 1);
+    for kernel in kernels.iter_mut().filter(|kernel| counts[&kernel.name] > 1) {
+        kernel.name += &Name::of(&kernel.symbol).parameters.unwrap_or_default();
+    }
+}
+
+/// Replaces the path in each `.file` directive.
+pub(crate) fn rename_files(ptx: &str, rename: impl Fn(&str) -> String) -> String {
+    let renamed = |line: &str| {
+        let (before, rest) = line.split_once('"').filter(|(before, _)| before.trim_start().starts_with(".file"))?;
+        let (path, after) = rest.rsplit_once('"')?;
+        Some(format!("{before}\"{}\"{after}", escape(&rename(&unescape(path)))))
+    };
+    let mut result = String::with_capacity(ptx.len());
+    for line in ptx.split_inclusive('\n') {
+        result += renamed(line).as_deref().unwrap_or(line);
+    }
+    result
+}
+
+fn escape(path: &str) -> String {
+    path.bytes().fold(String::new(), |mut text, byte| {
+        match byte {
+            b' '..=b'~' if !b"\"\\".contains(&byte) => text.push(byte.into()),
+            _ => drop(write!(text, "\\{byte:03o}")),
+        }
+        text
+    })
+}
+
+fn unescape(text: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
+    loop {
+        let (byte, tail) = match rest {
+            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', tail @ ..] => {
+                ((high & 3) << 6 | (middle & 7) << 3 | low & 7, tail)
+            }
+            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
+            [] => return paths::decode(&bytes),
+        };
+        bytes.push(byte);
+        rest = tail;
+    }
+}

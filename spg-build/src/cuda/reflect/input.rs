@@ -1,0 +1,96 @@
+//! What libclang is given to parse.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::process::Command;
+use std::sync::OnceLock;
+
+use crate::cuda::nvcc::{Unit, include_line};
+use crate::cuda::ptx::Name;
+use crate::job::{Finished, Job};
+use crate::{Result, toolchain};
+
+/// The start of the names of variables that point to kernels. The kernel's index follows.
+pub(super) const PROBE: &str = "spg_probe_";
+
+/// The user's file, then a mention of each mangled kernel, so that libclang picks its overload or instantiates it.
+pub(super) fn text<'a>(job: &Job, unit: &Unit, kernels: impl Iterator<Item = &'a Name>) -> Result<Vec<u8>> {
+    let mut before = include_str!("prelude.h").to_owned();
+    for define in &unit.setup.defines {
+        let (name, value) = define[2..].split_once('=').unwrap_or((&define[2..], "1"));
+        let _ = writeln!(before, "#define {name} {value}");
+    }
+    let mut after = String::new();
+    for (index, Name { plain, parameters }) in kernels.enumerate() {
+        if let Some(parameters) = parameters.as_ref().filter(|_| !plain.contains('{')) {
+            // The first form fails for overloads, the second for types that do not survive demangling.
+            let _ = writeln!(after, "auto {PROBE}{index}_by_name = &::{plain};");
+            let _ = writeln!(after, "void (*{PROBE}{index}_by_type){parameters} = &::{plain};");
+        }
+    }
+    Ok([before.into_bytes(), include_line(job.source)?, after.into_bytes()].concat())
+}
+
+/// Lines that make libclang instantiate `types`.
+pub(super) fn demands(types: BTreeSet<String>) -> String {
+    types.iter().map(|name| format!("static_assert(sizeof({name}), \"\");\n")).collect()
+}
+
+pub(super) fn arguments(job: &Job, unit: &Unit) -> Vec<OsString> {
+    let fixed = ["-xc++", "-std=gnu++17", "-w", "-ferror-limit=0", "-fno-access-control", "-fno-spell-checking"];
+    let mut arguments: Vec<OsString> = fixed.map(OsString::from).into();
+    if cfg!(windows) {
+        arguments.push("-fno-delayed-template-parsing".into());
+    }
+    arguments.extend(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));
+    arguments.extend(job.options.include_paths.iter().flat_map(|folder| ["-I".into(), folder.into()]));
+    let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(crate::options::variable);
+    let [before, after] = [before, after].map(|flags| flags.unwrap_or_default().to_string_lossy().into_owned());
+    let flags = job.options.nvcc_flags.iter().map(String::as_str);
+    arguments.extend(preprocessor_flags(before.split_whitespace().chain(flags).chain(after.split_whitespace())));
+    arguments.extend(unit.setup.include_paths.iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
+    arguments.extend_from_slice(host_headers());
+    arguments
+}
+
+/// Those of the user's flags for nvcc that change what the source means, as clang spells them.
+fn preprocessor_flags<'a>(mut flags: impl Iterator<Item = &'a str>) -> Vec<OsString> {
+    const SHARED: [(&str, &str); 6] = [
+        ("-D", "--define-macro"),
+        ("-U", "--undefine-macro"),
+        ("-I", "--include-path"),
+        ("-isystem", "--system-include"),
+        ("-include", "--pre-include"),
+        ("-std", "--std"),
+    ];
+    let mut arguments = Vec::new();
+    while let Some(flag) = flags.next() {
+        let known = |&(short, long): &(&'static str, _)| Some((short, flag.strip_prefix(long).or(flag.strip_prefix(short))?));
+        let Some((option, rest)) = SHARED.iter().find_map(known) else { continue };
+        let values = if rest.is_empty() { flags.next().unwrap_or_default() } else { rest.trim_start_matches('=') };
+        for value in values.split(',') {
+            match option {
+                "-std" => arguments.push(format!("-std={}", value.replace("c++", "gnu++")).into()),
+                _ => arguments.extend([option.into(), value.into()]),
+            }
+        }
+    }
+    arguments
+}
+
+/// The headers of nvcc's C++ compiler: libclang may guess at another gcc, or have been installed without its own.
+fn host_headers() -> &'static [OsString] {
+    static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
+    ARGUMENTS.get_or_init(|| {
+        let compiler = toolchain::host_compiler().ok().filter(|_| cfg!(unix));
+        let asked = compiler.and_then(|compiler| Finished::run(Command::new(compiler).args(["-xc++", "-E", "-v", "-"])).ok());
+        let text = asked.map(|finished| finished.text).unwrap_or_default();
+        let listed = text.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
+        let folders: Vec<&str> = listed.map_while(|line| line.strip_prefix(' ')).collect();
+        let is_library = |folder: &str| folder.contains("/c++/");
+        let option = |folder: &str| if is_library(folder) { "-isystem" } else { "-idirafter" };
+        let replaced = folders.iter().any(|folder| is_library(folder)).then_some("-nostdinc++");
+        folders.iter().flat_map(|folder| [option(folder), folder]).chain(replaced).map(OsString::from).collect()
+    })
+}

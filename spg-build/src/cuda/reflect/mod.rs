@@ -1,0 +1,142 @@
+//! Reading the declarations of the kernels and constants that the PTX has.
+
+#![allow(non_upper_case_globals, reason = "libclang's constants are matched by their own names")]
+
+mod comments;
+mod declarations;
+mod input;
+mod records;
+mod types;
+
+use spg_abi::{Constant, Field, Interface, Type};
+use spg_ptx::{Function, Space};
+
+use self::declarations::{Declarations, Declared};
+use self::types::{Problem, Reader};
+use super::clang::Tree;
+use super::nvcc::Unit;
+use super::ptx::{self, Name};
+use crate::Result;
+use crate::job::Job;
+
+/// How often the file is parsed again to complete types, each time reaching one pointer deeper.
+const MAX_PASSES: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Reflection {
+    /// As declared: the body has not narrowed them yet.
+    pub(super) kernels: Vec<Interface>,
+    pub(super) constants: Vec<Constant>,
+    pub(super) warnings: Vec<String>,
+}
+
+pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
+    let named = unit.module.entries().map(|kernel| (kernel, Name::of(&kernel.name)));
+    let kernels: Vec<_> = named.filter(|(_, name)| !name.is_from_library()).collect();
+    if kernels.is_empty() {
+        return Ok(Reflection::default());
+    }
+    let arguments = input::arguments(job, unit);
+    let mut text = input::text(job, unit, kernels.iter().map(|(_, name)| name))?;
+    let mut passes = 1..MAX_PASSES;
+    loop {
+        let tree = Tree::parse(&text, &arguments)?;
+        let mut reader = Reader::default();
+        let reflection = read(job, unit, &kernels, &tree, &mut reader);
+        // With the bodies skipped, nothing may have needed the template that a pointer points to.
+        let demands = input::demands(reader.incomplete);
+        if demands.is_empty() || passes.next().is_none() {
+            return Ok(reflection);
+        }
+        text.extend(demands.bytes());
+    }
+}
+
+fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, reader: &mut Reader) -> Reflection {
+    let declarations = Declarations::of(tree);
+    let mut reflection = Reflection::default();
+    for (index, (kernel, name)) in kernels.iter().enumerate() {
+        let bare = ptx::bare_interface(job, &unit.module, kernel);
+        let declared = declarations.kernel(index, name);
+        if declared.as_ref().is_some_and(|declared| declared.entity.is_in_system_header()) {
+            continue;
+        }
+        let not_found = || Problem::NotUnderstood("its declaration was not found".into());
+        let result = match &declared {
+            None if name.plain.contains('{') => Err(Problem::Refused("it is instantiated with a lambda".into())),
+            None => Err(not_found()),
+            Some(declared) => describe(reader, declared, kernel, bare.clone()),
+        };
+        let location = declared.map_or(bare.location.clone(), |declared| comments::location(declared.written));
+        match result {
+            Ok(interface) => reflection.kernels.push(interface),
+            Err(Problem::Refused(reason)) => {
+                reflection.warnings.push(format!("{location}: `{}` cannot be launched, since {reason}", bare.name));
+            }
+            Err(Problem::NotUnderstood(reason)) => {
+                let cause = tree.errors().first().map(|error| format!("\nlibclang said: {error}")).unwrap_or_default();
+                reflection.warnings.push(format!(
+                    "{location}: the parameters of `{}` are known only by their PTX types, since {reason}{cause}",
+                    bare.name
+                ));
+                reflection.kernels.push(bare);
+            }
+        }
+    }
+    let source = job.source.display().to_string();
+    reflection.kernels.sort_by_key(|Interface { location, .. }| (location.file != source, location.file.clone(), location.line));
+    ptx::name_overloads(&mut reflection.kernels);
+
+    for variable in unit.module.variables.iter().filter(|variable| variable.space == Space::Const) {
+        let name = Name::of(&variable.name).plain;
+        // The compiler may have copied the value of a `const` one into the code.
+        let Some(declared) = declarations.constant(&name).filter(|declared| !declared.ty().is_const()) else { continue };
+        match reader.value(declared.ty()) {
+            Ok(ty) if ty.size() as u64 == variable.size() => {
+                let field = Field { name, ..comments::field(declared, 0, ty) };
+                reflection.constants.push(Constant { symbol: variable.name.to_string(), field });
+            }
+            _ => {
+                let location = comments::location(declared);
+                reflection.warnings.push(format!("{location}: `{name}` cannot be set, since its type is not plain data"));
+            }
+        }
+    }
+    reflection
+}
+
+/// Gives the parameters of `bare` their names and types, if the PTX agrees with them.
+fn describe(reader: &mut Reader, declared: &Declared, kernel: &Function, bare: Interface) -> Result<Interface, Problem> {
+    let (typed, written) = (declared.entity.parameters(), declared.written_parameters());
+    if declared.entity.is_invalid() || typed.len() != kernel.params.len() {
+        return Err(Problem::NotUnderstood("its declaration is not plain C++".into()));
+    }
+    let docs = comments::above(declared.written);
+    let mut params = Vec::new();
+    for (index, (typed, param)) in typed.into_iter().zip(&kernel.params).enumerate() {
+        let written = written.as_ref().map_or(typed, |written| written[index]);
+        let about = |problem: Problem| problem.within(&format!("parameter {}", index + 1), &written.name());
+        let ty = reader.parameter(typed.ty()).map_err(about)?;
+        let is_float = matches!(ty, Type::Vector { scalar, lanes: 1, .. } if scalar.class() == spg_abi::Class::Float);
+        let align = if let Type::Struct(structure) = &ty { structure.align } else { 1 };
+        if ty.size() as u64 != param.size() || align > param.align as usize || param.ty.is_float() && !is_float {
+            let found = &bare.params[index].declaration;
+            return Err(about(Problem::NotUnderstood(format!("is `{ty}` to libclang but `{found}` to nvcc"))));
+        }
+        let mut field = comments::field(written, bare.params[index].offset, ty);
+        if declared.entity.template().is_some() {
+            field.declaration = comments::spelt(typed.ty(), &field.name);
+        }
+        if field.docs.is_empty() {
+            field.docs = comments::about_parameter(&docs, &field.name);
+        }
+        params.push(field);
+    }
+    Ok(Interface {
+        name: declared.name.clone(),
+        docs: comments::without_parameters(&docs),
+        location: comments::location(declared.written),
+        params,
+        ..bare
+    })
+}

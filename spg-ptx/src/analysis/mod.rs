@@ -1,0 +1,130 @@
+//! What a kernel does with its pointers, textures and surfaces.
+//!
+//! The kernel and the functions it calls become a graph of where values may flow, regardless of order. Each
+//! instruction marks the values that it uses as an address or a handle, and the marks travel back along the graph to
+//! the parameters. A value that goes where the graph cannot follow is marked as lost, which answers every question
+//! about it with "unknown". Time and memory are linear in the number of instructions.
+//!
+//! ```
+//! use spg_ptx::analysis::{Analysis, Rank, Writes};
+//!
+//! let module = spg_ptx::parse(
+//!     ".version 8.0 .target sm_75 .entry peek(.param .u64 image) {
+//!         .reg .b64 %handle; .reg .b32 %texel;
+//!         ld.param.u64 %handle, [image];
+//!         suld.b.2d.b32.trap {%texel}, [%handle, {0, 0}];
+//!     }",
+//! )?;
+//! let image = Analysis::of(&module, module.function("peek").unwrap()).usage(0, 0);
+//! assert_eq!((image.surface_rank(), image.writes()), (Some(Rank::Tex2D), Writes::Never));
+//! # Ok::<(), spg_ptx::ParseError>(())
+//! ```
+
+mod flow;
+mod memory;
+mod reader;
+mod surface_x;
+mod usage;
+
+use std::collections::{HashMap, HashSet};
+
+pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
+pub use usage::{Class, Rank, Role, Usage, Writes};
+
+use crate::{Function, Instruction, Module, Operand, Symbol};
+
+/// The use of every 8-byte word of a kernel's parameters.
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    /// By parameter and word.
+    words: HashMap<(usize, i64), Usage>,
+    /// For each parameter, what holds for all its words.
+    whole: Vec<Usage>,
+}
+
+impl Analysis {
+    /// Reads the body of `kernel` and of every function in `module` that it calls.
+    pub fn of(module: &Module, kernel: &Function) -> Self {
+        let (mut flow, mut memory) = reader::read(&Program::of(module, kernel));
+        memory.resolve(&mut flow);
+        let usages = flow.solve();
+        // The kernel's parameters are the first variables.
+        let params = &memory.variables[..kernel.params.len()];
+        let words = params.iter().enumerate().flat_map(|(param, variable)| {
+            variable.words.iter().map(move |(word, node)| ((param, *word), *node))
+        });
+        Self {
+            words: words.map(|(place, node)| (place, usages[node])).collect(),
+            whole: params.iter().map(|variable| usages[variable.read_anywhere].blurred()).collect(),
+        }
+    }
+
+    /// The use of the eight bytes at `offset` in the parameter with the index `param`.
+    pub fn usage(&self, param: usize, offset: u64) -> Usage {
+        let word = |offset: u64| self.words.get(&(param, (offset / 8) as i64)).copied().unwrap_or_default();
+        let own = match offset % 8 {
+            0 => word(offset),
+            _ => word(offset).with(word(offset.saturating_add(8))).blurred(),
+        };
+        own.with(self.whole.get(param).copied().unwrap_or(Usage::LOST))
+    }
+}
+
+/// A kernel, then the defined functions that it calls by name at any depth.
+struct Program<'a> {
+    functions: Vec<&'a Function>,
+    indices: HashMap<&'a str, usize>,
+}
+
+impl<'a> Program<'a> {
+    fn of(module: &'a Module, kernel: &'a Function) -> Self {
+        let defined = module.functions.iter().filter(|function| function.is_defined && !function.is_entry);
+        let defined: HashMap<&str, &Function> = defined.map(|function| (&*function.name, function)).collect();
+        let mut program = Self { functions: vec![kernel], indices: HashMap::new() };
+        let mut seen = HashSet::new();
+        let mut next = 0;
+        while let Some(&caller) = program.functions.get(next) {
+            for name in caller.instructions.iter().filter_map(|instruction| Call::of(instruction)?.name) {
+                if let Some(callee) = defined.get(name).filter(|_| seen.insert(name)) {
+                    program.indices.insert(name, program.functions.len());
+                    program.functions.push(callee);
+                }
+            }
+            next += 1;
+        }
+        program
+    }
+}
+
+/// The parts of a `call`.
+struct Call<'a> {
+    results: &'a [Operand],
+    /// `None` for a call through a pointer.
+    name: Option<&'a str>,
+    arguments: &'a [Operand],
+}
+
+impl<'a> Call<'a> {
+    fn of(instruction: &'a Instruction) -> Option<Self> {
+        let (results, rest): (&[Operand], _) = match instruction.operands.as_slice() {
+            _ if instruction.opcode() != "call" => return None,
+            [Operand::List(results), rest @ ..] => (results, rest),
+            rest => (&[], rest),
+        };
+        let name = match rest.first() {
+            Some(Operand::Symbol(Symbol::Module(name), 0)) => Some(&**name),
+            _ => None,
+        };
+        Some(Self { results, name, arguments: rest.get(1).map_or(&[], Operand::elements) })
+    }
+}
+
+/// Calls `visit` with every operand in `operand` that is not a group of others.
+fn each_leaf(operand: &Operand, visit: &mut impl FnMut(&Operand)) {
+    match operand {
+        Operand::Vector(_) | Operand::List(_) | Operand::Image(_) | Operand::Pair(_) => {
+            operand.elements().iter().for_each(|element| each_leaf(element, visit));
+        }
+        leaf => visit(leaf),
+    }
+}
