@@ -54,7 +54,8 @@ pub(super) fn build(job: &Job) -> Result<Built> {
 }
 
 fn with_advice(error: Error, tried: Architecture) -> Error {
-    let signs = ["requires .target", "not supported on .target", "identifier \"__", "\"cluster_group\"", "architecture"];
+    let signs =
+        ["requires .target", "not supported on .target", "identifier \"__", "\"cluster_group\"", "architecture"];
     let text = error.to_string();
     if !text.starts_with("cannot compile") || !signs.iter().any(|sign| text.contains(sign)) {
         return error;
@@ -65,14 +66,16 @@ fn with_advice(error: Error, tried: Architecture) -> Error {
 /// Makes PTX for `level`, and machine code for each of `targets` that is no older.
 fn build_from(nvcc: &Nvcc, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
     let portable = nvcc.front_end(level)?;
-    let depends_on_architecture = portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok()).any(|bytes| {
-        let text = paths::decode(&bytes);
-        let is_tuned = origin != Origin::Fallback && TUNED_HEADERS.iter().any(|header| text.contains(header));
-        is_tuned || tests_architecture(&text)
-    });
+    let depends_on_architecture =
+        portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok()).any(|bytes| {
+            let text = paths::decode(&bytes);
+            let is_tuned = origin != Origin::Fallback && TUNED_HEADERS.iter().any(|header| text.contains(header));
+            is_tuned || tests_architecture(&text)
+        });
     let (mut specialized, mut cubins, mut warnings) = (Vec::new(), Vec::new(), portable.warnings.clone());
     for &target in targets.iter().filter(|&&target| target >= level) {
-        let own = (target != level && (depends_on_architecture || level.suffix.is_some())).then(|| nvcc.front_end(target));
+        let own =
+            (target != level && (depends_on_architecture || level.suffix.is_some())).then(|| nvcc.front_end(target));
         let own = own.transpose()?;
         let (cubin, said) = nvcc.assemble(own.as_ref().unwrap_or(&portable), target)?;
         cubins.push((target, cubin));
@@ -121,7 +124,11 @@ fn detected(nvcc: &Nvcc) -> &'static [Architecture] {
         let by_toolkit = Command::new(nvcc.installed.path.with_file_name("__nvcc_device_query"));
         let answer = [by_driver, by_toolkit].iter_mut().find_map(|query| {
             let text = Finished::run(query).ok().filter(|finished| finished.succeeded)?.text;
-            text.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty()).map(|name| name.parse().ok()).collect()
+            text.split([',', '\n'])
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(|name| name.parse().ok())
+                .collect()
         });
         let mut found: Vec<Architecture> = answer.unwrap_or_default();
         found.sort();

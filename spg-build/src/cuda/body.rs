@@ -6,7 +6,8 @@ use spg_ptx::analysis::{self, Analysis, Role, Usage, Writes};
 
 /// Narrows the declared types by the use that the kernel makes of them in all of `modules`.
 pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
-    let kernels: Vec<_> = modules.iter().filter_map(|&module| Some((module, module.function(&interface.symbol)?))).collect();
+    let kernels: Vec<_> =
+        modules.iter().filter_map(|&module| Some((module, module.function(&interface.symbol)?))).collect();
     let analyses: Vec<_> = kernels.iter().map(|(module, kernel)| Analysis::of(module, kernel)).collect();
     for (index, param) in interface.params.iter_mut().enumerate() {
         let usage = |offsets: &[usize]| {
@@ -58,7 +59,8 @@ fn narrow(ty: &mut Type, offsets: &[usize], usage: &impl Fn(&[usize]) -> Usage) 
         // To C++ both handles are `unsigned long long`, so the body outranks the declaration.
         Type::Resource(ResourceType { kind, .. }) => {
             let usage = usage(offsets);
-            let declared = if matches!(kind, ResourceKind::SurfaceObject { .. }) { Role::Surface } else { Role::Texture };
+            let declared =
+                if matches!(kind, ResourceKind::SurfaceObject { .. }) { Role::Surface } else { Role::Texture };
             *ty = resource(usage.role().filter(|role| *role != Role::Pointer).unwrap_or(declared), usage);
         }
         Type::Vector { scalar: Scalar::Uint64, lanes: 1, .. } => {

@@ -33,7 +33,11 @@ pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
 /// Each warning with the lines that belong to it.
 pub(super) fn warnings(job: &Job, printed: &str) -> Vec<String> {
     let text = tidy(job, printed);
-    text.split("\n\n").map(|warning| warning.trim_matches('\n')).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+    text.split("\n\n")
+        .map(|warning| warning.trim_matches('\n'))
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 fn tidy(job: &Job, printed: &str) -> String {

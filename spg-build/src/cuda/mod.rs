@@ -37,7 +37,8 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     }
 
     let dependencies = units().flat_map(|unit| unit.dependencies.iter().cloned()).collect();
-    let code = Arc::new(Code::Cuda { binary: binary.into(), architectures: architectures.into(), ptx: portable.ptx.into() });
+    let code =
+        Arc::new(Code::Cuda { binary: binary.into(), architectures: architectures.into(), ptx: portable.ptx.into() });
     let mut compiled = Compiled {
         entries: reflection.kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect(),
         constants: reflection.constants,

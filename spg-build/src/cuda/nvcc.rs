@@ -17,12 +17,12 @@ use crate::{Error, Result, depfile, paths};
 
 /// Whether nvcc can pass `path` through a shell, even unquoted and in a list.
 pub(crate) fn is_safe_in_shell(path: &Path) -> bool {
-    path.to_str().is_some_and(|path| path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter)))
+    path.to_str()
+        .is_some_and(|path| path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter)))
 }
 
 /// The source as the front end saw it for one architecture.
 pub(super) struct Unit {
-    pub(super) architecture: Architecture,
     pub(super) ptx: String,
     pub(super) module: Module,
     /// The user's files, without those of the toolkit and the system.
@@ -77,7 +77,9 @@ impl<'a> Nvcc<'a> {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.job.scratch)));
-        if cfg!(windows) && let Ok(compiler) = toolchain::host_compiler() {
+        if cfg!(windows)
+            && let Ok(compiler) = toolchain::host_compiler()
+        {
             command.env("NVCC_CCBIN", compiler);
         }
         command.args(["-lineinfo", "-Wno-deprecated-gpu-targets"]).args(&self.job.options.nvcc_flags);
@@ -114,19 +116,22 @@ impl<'a> Nvcc<'a> {
         let setup = Setup::parse(&text);
         let ptx = paths::decode(&std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?);
         let module = ptx::parse(self.job, &ptx)?;
-        let mut dependencies: Vec<PathBuf> = depfile::read(&depfile)?.iter().map(|path| paths::absolute(path)).collect();
+        let mut dependencies: Vec<PathBuf> =
+            depfile::read(&depfile)?.iter().map(|path| paths::absolute(path)).collect();
         dependencies.retain(|path| !setup.include_paths.iter().any(|toolkit| path.starts_with(toolkit)));
         let warnings = messages::warnings(self.job, &text);
-        Ok(Unit { architecture, ptx, module, dependencies, setup, warnings })
+        Ok(Unit { ptx, module, dependencies, setup, warnings })
     }
 
     /// Compiles PTX to machine code, and gives the file that holds it with what ptxas said.
     pub(super) fn assemble(&self, unit: &Unit, target: Architecture) -> Result<(PathBuf, Vec<String>)> {
         // ptxas cannot read the escaped quotes that the front end writes.
         let ptx = ptx::rename_files(&unit.ptx, |path| path.replace('"', "'"));
-        let (input, output) = (self.write("kernel.ptx", ptx.as_bytes())?, self.job.scratch.join(format!("{target}.cubin")));
-        let Finished { succeeded, text } =
-            Finished::run(self.command().args(["-cubin", &format!("-arch=sm_{target}")]).arg(&input).arg("-o").arg(&output))?;
+        let (input, output) =
+            (self.write("kernel.ptx", ptx.as_bytes())?, self.job.scratch.join(format!("{target}.cubin")));
+        let Finished { succeeded, text } = Finished::run(
+            self.command().args(["-cubin", &format!("-arch=sm_{target}")]).arg(&input).arg("-o").arg(&output),
+        )?;
         let text = messages::at_source_lines(self.job, &text, &input, &unit.module);
         if succeeded { Ok((output, messages::warnings(self.job, &text))) } else { Err(self.job.failure(&text)) }
     }
@@ -152,13 +157,15 @@ impl Setup {
         let mut setup = Self::default();
         for line in text.lines().filter_map(|line| line.strip_prefix("#$ ")) {
             if let Some(options) = line.strip_prefix("INCLUDES=").or(line.strip_prefix("SYSTEM_INCLUDES=")) {
-                let quoted = options.split('"').skip(1).step_by(2).map(|option| option.strip_prefix("-I").unwrap_or(option));
+                let quoted =
+                    options.split('"').skip(1).step_by(2).map(|option| option.strip_prefix("-I").unwrap_or(option));
                 let folders = quoted.filter(|option| !option.starts_with('-'));
                 setup.include_paths.extend(folders.map(|folder| paths::absolute(Path::new(folder))));
             } else if let Some(search_path) = line.strip_prefix("PATH=") {
                 setup.search_path = search_path.into();
             } else if line.contains(" -D__CUDA_ARCH__=") {
-                let defines = line.split(' ').filter(|word| word.starts_with("-D__CUDA") || word.starts_with("-D__NVCC"));
+                let defines =
+                    line.split(' ').filter(|word| word.starts_with("-D__CUDA") || word.starts_with("-D__NVCC"));
                 setup.defines.extend(defines.map(str::to_owned));
             }
         }
@@ -184,8 +191,10 @@ pub(super) fn include_line(source: &Path) -> Result<Vec<u8>> {
     let path = source.as_os_str().as_encoded_bytes();
     let fits = |close: u8| !path.iter().any(|byte| [close, b'\n', b'\r'].contains(byte));
     let [open, close] = [*b"\"\"", *b"<>"].into_iter().find(|[_, close]| fits(*close)).ok_or_else(|| {
-        Error::new(format!("cannot compile {source:?}: C++ cannot name a path with a line break, or with both `\"` and `>`"))
-            .help("rename the file or folder")
+        Error::new(format!(
+            "cannot compile {source:?}: C++ cannot name a path with a line break, or with both `\"` and `>`"
+        ))
+        .help("rename the file or folder")
     })?;
     Ok([b"#include ", &[open][..], path, &[close, b'\n']].concat())
 }

@@ -52,7 +52,14 @@ impl Memory {
         let (read_anywhere, written_anywhere) = (flow.add(1), flow.add(1));
         flow.connect(written_anywhere, read_anywhere, Step::Blur);
         let words = BTreeMap::new();
-        self.variables.push(Variable { words, read_anywhere, written_anywhere, is_exposed: false, is_address_taken: false, is_passed: false });
+        self.variables.push(Variable {
+            words,
+            read_anywhere,
+            written_anywhere,
+            is_exposed: false,
+            is_address_taken: false,
+            is_passed: false,
+        });
         self.variables.len() - 1
     }
 

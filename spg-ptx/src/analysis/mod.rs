@@ -50,9 +50,10 @@ impl Analysis {
         let usages = flow.solve();
         // The kernel's parameters are the first variables.
         let params = &memory.variables[..kernel.params.len()];
-        let words = params.iter().enumerate().flat_map(|(param, variable)| {
-            variable.words.iter().map(move |(word, node)| ((param, *word), *node))
-        });
+        let words = params
+            .iter()
+            .enumerate()
+            .flat_map(|(param, variable)| variable.words.iter().map(move |(word, node)| ((param, *word), *node)));
         Self {
             words: words.map(|(place, node)| (place, usages[node])).collect(),
             whole: params.iter().map(|variable| usages[variable.read_anywhere].blurred()).collect(),

@@ -35,7 +35,8 @@ pub(super) fn read(program: &Program) -> (Flow, Memory) {
     program.functions.iter().for_each(|function| reader.place(function));
     let instructions = || {
         let functions = program.functions.iter().enumerate();
-        functions.flat_map(|(index, function)| function.instructions.iter().map(move |instruction| (index, instruction)))
+        functions
+            .flat_map(|(index, function)| function.instructions.iter().map(move |instruction| (index, instruction)))
     };
     for (caller, call) in instructions().filter_map(|(index, instruction)| Some((index, Call::of(instruction)?))) {
         reader.current = caller;
@@ -53,7 +54,8 @@ impl Reader<'_> {
         let mut add = || self.memory.add_variable(&mut self.flow);
         let params = function.params.iter().map(|_| add()).collect();
         let returns = function.returns.iter().map(|_| add()).collect();
-        let locals = function.locals.iter().map(|local| matches!(local.space, Space::Local | Space::Param).then(&mut add));
+        let locals =
+            function.locals.iter().map(|local| matches!(local.space, Space::Local | Space::Param).then(&mut add));
         let locals = locals.collect();
         let first_register = self.flow.add(function.registers.len());
         self.places.push(Places { first_register, params, returns, locals, callers: 0 });
@@ -75,10 +77,12 @@ impl Reader<'_> {
             Operand::Register(register)
             | Operand::Negated(register)
             | Operand::Part(register, _)
-            | Operand::Address(Base::Register(register), _) => self.places[self.current].first_register + register.index(),
-            Operand::Symbol(symbol, offset) | Operand::Address(Base::Symbol(symbol), offset) => {
-                self.variable(symbol).map_or(FOREIGN, |variable| self.memory.address_of(&mut self.flow, variable, *offset))
+            | Operand::Address(Base::Register(register), _) => {
+                self.places[self.current].first_register + register.index()
             }
+            Operand::Symbol(symbol, offset) | Operand::Address(Base::Symbol(symbol), offset) => self
+                .variable(symbol)
+                .map_or(FOREIGN, |variable| self.memory.address_of(&mut self.flow, variable, *offset)),
             _ => FOREIGN,
         }
     }
@@ -169,7 +173,9 @@ impl Reader<'_> {
         let is_word = instruction.types().all(|ty| matches!(ty, Type::B64 | Type::U64 | Type::S64));
         let is_plain = is_word && [result].into_iter().chain(sources).all(|operand| operand.elements().len() == 1);
         let steps: &[Step] = match (instruction.opcode(), sources) {
-            ("mad", _) if is_word && instruction.has("lo") || instruction.has("wide") => &[Step::Blur, Step::Blur, Step::Index],
+            ("mad", _) if is_word && instruction.has("lo") || instruction.has("wide") => {
+                &[Step::Blur, Step::Blur, Step::Index]
+            }
             _ if !is_plain => &[],
             ("mov" | "cvta" | "cvt" | "selp" | "slct", [_]) => &[Step::COPY],
             ("selp" | "slct", _) => &[Step::COPY, Step::COPY],

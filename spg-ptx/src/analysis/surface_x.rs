@@ -106,13 +106,16 @@ impl Values {
         let mut readers = vec![Vec::new(); function.registers.len()];
         for instruction in &function.instructions {
             for operand in instruction.operands.iter().skip(1) {
-                each_leaf(operand, &mut |leaf| leaf.register().into_iter().for_each(|at| readers[at.index()].push(instruction)));
+                each_leaf(operand, &mut |leaf| {
+                    leaf.register().into_iter().for_each(|at| readers[at.index()].push(instruction))
+                });
             }
         }
         let mut values = Self(vec![None; readers.len()]);
         let mut pending: Vec<&Instruction> = function.instructions.iter().rev().collect();
         while let Some(instruction) = pending.pop() {
-            let (Some(results), Some(value)) = (instruction.operands.first(), values.result(function, instruction)) else {
+            let (Some(results), Some(value)) = (instruction.operands.first(), values.result(function, instruction))
+            else {
                 continue;
             };
             for register in results.elements().iter().filter_map(Operand::register) {
@@ -143,10 +146,13 @@ impl Values {
         if opcode == "ld" {
             return Some(if function.is_entry && instruction.has("param") { Uniform } else { Unknown });
         }
-        let inputs = instruction.operands.iter().skip(1).map(|operand| self.get(operand)).collect::<Option<Vec<_>>>()?;
+        let inputs =
+            instruction.operands.iter().skip(1).map(|operand| self.get(operand)).collect::<Option<Vec<_>>>()?;
         let is_scalar = instruction.operands.first()?.register().is_some();
         Some(match (opcode, inputs.as_slice()) {
-            _ if !is_scalar || instruction.has("hi") || instruction.types().any(Type::is_float) => Value::opaque(inputs),
+            _ if !is_scalar || instruction.has("hi") || instruction.types().any(Type::is_float) => {
+                Value::opaque(inputs)
+            }
             ("mov" | "cvt", &[value]) => value,
             ("neg", &[value]) => value.times(Constant(-1)),
             ("add", &[first, second]) => first.plus(second),

@@ -88,12 +88,13 @@ impl Usage {
             _ => None,
         });
         let rank = 1 << rank.map_or(RANKS.len(), |rank| rank as usize);
-        let class = 1 << match instruction.types().next() {
-            Some(Type::S32) => Class::Signed as usize,
-            Some(Type::U32) => Class::Unsigned as usize,
-            Some(ty) if ty.is_float() => Class::Float as usize,
-            _ => CLASSES.len(),
-        };
+        let class = 1
+            << match instruction.types().next() {
+                Some(Type::S32) => Class::Signed as usize,
+                Some(Type::U32) => Class::Unsigned as usize,
+                Some(ty) if ty.is_float() => Class::Float as usize,
+                _ => CLASSES.len(),
+            };
         Self::marked(match instruction.opcode() {
             "tex" | "tld4" => rank << TEXTURE_RANKS | class << READ_CLASSES,
             "suld" => rank << SURFACE_RANKS,

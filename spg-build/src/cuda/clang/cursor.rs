@@ -156,7 +156,8 @@ impl<'a> Cursor<'a> {
     fn expand(self, location: CXSourceLocation) -> Place<'a> {
         let (mut file, mut line, mut offset, mut length) = (ptr::null_mut(), 0, 0, 0);
         ask!(clang_getExpansionLocation(location, &mut file, &mut line, ptr::null_mut(), &mut offset));
-        let start = if file.is_null() { ptr::null() } else { ask!(clang_getFileContents(self.tree.unit, file, &mut length)) };
+        let start =
+            if file.is_null() { ptr::null() } else { ask!(clang_getFileContents(self.tree.unit, file, &mut length)) };
         // SAFETY: the tree owns these `length` bytes and never changes them.
         let text = if start.is_null() { &[][..] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } };
         Place { file: string(ask!(clang_getFileName(file))), line, text, offset: text.len().min(offset as usize) }

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use clang_sys::*;
 
-pub(super) use self::cursor::{Cursor, Place, Type};
+pub(super) use self::cursor::{Cursor, Type};
 use crate::{Error, Result, paths};
 
 /// Makes libclang callable on this thread, and holds the lock under which it may set up its global state.
@@ -29,7 +29,9 @@ fn load() -> Result<impl Drop> {
 fn missing() -> Error {
     Error::new("libclang, which reads the declarations of CUDA kernels, was not found").help(match cfg!(windows) {
         true => "install LLVM (`winget install LLVM.LLVM`), or set LIBCLANG_PATH to its folder",
-        false => "install it (on Debian and Ubuntu: `sudo apt install libclang-dev`), or set LIBCLANG_PATH to its folder",
+        false => {
+            "install it (on Debian and Ubuntu: `sudo apt install libclang-dev`), or set LIBCLANG_PATH to its folder"
+        }
     })
 }
 
@@ -62,7 +64,8 @@ impl Tree {
         let arguments: Vec<_> = arguments.iter().filter_map(|it| CString::new(it.as_encoded_bytes()).ok()).collect();
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let name = c"spg-reflection.cpp";
-        let mut file = CXUnsavedFile { Filename: name.as_ptr(), Contents: text.as_ptr().cast(), Length: text.len() as _ };
+        let mut file =
+            CXUnsavedFile { Filename: name.as_ptr(), Contents: text.as_ptr().cast(), Length: text.len() as _ };
         let lock = load()?;
         // SAFETY: the library is loaded, and the lock keeps other threads out of its one-time set-up.
         let mut tree = Self { index: unsafe { clang_createIndex(0, 0) }, unit: ptr::null_mut() };
@@ -71,7 +74,16 @@ impl Tree {
         // SAFETY: every pointer is to a value that outlives the call, and each count is that of its array.
         let status = unsafe {
             let (arguments, count) = (pointers.as_ptr(), pointers.len() as _);
-            clang_parseTranslationUnit2(tree.index, name.as_ptr(), arguments, count, &mut file, 1, options, &mut tree.unit)
+            clang_parseTranslationUnit2(
+                tree.index,
+                name.as_ptr(),
+                arguments,
+                count,
+                &mut file,
+                1,
+                options,
+                &mut tree.unit,
+            )
         };
         if status != CXError_Success || tree.unit.is_null() {
             return Err(Error::new(format!("libclang failed with error {status}")));

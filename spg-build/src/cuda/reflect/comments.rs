@@ -40,7 +40,8 @@ pub(super) fn field(declaration: Cursor, offset: usize, ty: Type) -> Field {
 pub(super) fn spelt(ty: clang::Type, name: &str) -> String {
     let spelling = ty.spelling().replace(" *", "*").replace("*__restrict", "* __restrict__");
     let spelling = spelling.split_once("(unnamed").map_or(spelling.clone(), |(keyword, _)| format!("{keyword}{{ … }}"));
-    let (before, after) = spelling.split_at(spelling.find('[').filter(|_| !spelling.contains('(')).unwrap_or(spelling.len()));
+    let (before, after) =
+        spelling.split_at(spelling.find('[').filter(|_| !spelling.contains('(')).unwrap_or(spelling.len()));
     format!("{} {name}{after}", before.trim_end()).trim_end().to_owned()
 }
 
@@ -74,7 +75,9 @@ fn leading(before: &str, past_specifiers: bool) -> String {
         Some(last) if last.ends_with("*/") && !last.starts_with("//") => {
             lines.iter().rposition(|line| line.contains("/*")).filter(|&first| lines[first].starts_with("/*"))
         }
-        _ => Some(lines.iter().rposition(|line| !line.starts_with("//") || line.starts_with("///<")).map_or(0, |at| at + 1)),
+        _ => Some(
+            lines.iter().rposition(|line| !line.starts_with("//") || line.starts_with("///<")).map_or(0, |at| at + 1),
+        ),
     };
     clean(&lines[start.unwrap_or(lines.len())..])
 }
@@ -88,7 +91,8 @@ fn trailing(after: &str) -> Option<String> {
     }
     let (comment, following) = past_separator.strip_prefix("/*").and(past_separator.split_once("*/"))?;
     // After a comma and before more text, it is about the next one.
-    let is_ours = rest.len() == past_separator.len() || following.lines().next().is_none_or(|line| line.trim().is_empty());
+    let is_ours =
+        rest.len() == past_separator.len() || following.lines().next().is_none_or(|line| line.trim().is_empty());
     is_ours.then(|| clean(&comment.lines().collect::<Vec<_>>()))
 }
 
@@ -113,7 +117,8 @@ fn by_parameter(docs: &str) -> impl Iterator<Item = (Option<&str>, &str)> {
     docs.lines().scan(None, |current, line| {
         let command = line.trim_start().strip_prefix(['@', '\\']);
         if let Some(rest) = command.and_then(|command| command.strip_prefix("param")) {
-            let rest = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).map_or(rest, |(_, rest)| rest).trim();
+            let rest =
+                rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).map_or(rest, |(_, rest)| rest).trim();
             let (name, text) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
             *current = Some(name);
             return Some((*current, text));

@@ -66,7 +66,8 @@ fn preprocessor_flags<'a>(mut flags: impl Iterator<Item = &'a str>) -> Vec<OsStr
     ];
     let mut arguments = Vec::new();
     while let Some(flag) = flags.next() {
-        let known = |&(short, long): &(&'static str, _)| Some((short, flag.strip_prefix(long).or(flag.strip_prefix(short))?));
+        let known =
+            |&(short, long): &(&'static str, _)| Some((short, flag.strip_prefix(long).or(flag.strip_prefix(short))?));
         let Some((option, rest)) = SHARED.iter().find_map(known) else { continue };
         let values = if rest.is_empty() { flags.next().unwrap_or_default() } else { rest.trim_start_matches('=') };
         for value in values.split(',') {
@@ -84,7 +85,8 @@ fn host_headers() -> &'static [OsString] {
     static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
     ARGUMENTS.get_or_init(|| {
         let compiler = toolchain::host_compiler().ok().filter(|_| cfg!(unix));
-        let asked = compiler.and_then(|compiler| Finished::run(Command::new(compiler).args(["-xc++", "-E", "-v", "-"])).ok());
+        let asked =
+            compiler.and_then(|compiler| Finished::run(Command::new(compiler).args(["-xc++", "-E", "-v", "-"])).ok());
         let text = asked.map(|finished| finished.text).unwrap_or_default();
         let listed = text.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
         let folders: Vec<&str> = listed.map_while(|line| line.strip_prefix(' ')).collect();

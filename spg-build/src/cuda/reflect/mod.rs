@@ -84,13 +84,17 @@ fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, read
         }
     }
     let source = job.source.display().to_string();
-    reflection.kernels.sort_by_key(|Interface { location, .. }| (location.file != source, location.file.clone(), location.line));
+    reflection
+        .kernels
+        .sort_by_key(|Interface { location, .. }| (location.file != source, location.file.clone(), location.line));
     ptx::name_overloads(&mut reflection.kernels);
 
     for variable in unit.module.variables.iter().filter(|variable| variable.space == Space::Const) {
         let name = Name::of(&variable.name).plain;
         // The compiler may have copied the value of a `const` one into the code.
-        let Some(declared) = declarations.constant(&name).filter(|declared| !declared.ty().is_const()) else { continue };
+        let Some(declared) = declarations.constant(&name).filter(|declared| !declared.ty().is_const()) else {
+            continue;
+        };
         match reader.value(declared.ty()) {
             Ok(ty) if ty.size() as u64 == variable.size() => {
                 let field = Field { name, ..comments::field(declared, 0, ty) };
@@ -98,7 +102,9 @@ fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, read
             }
             _ => {
                 let location = comments::location(declared);
-                reflection.warnings.push(format!("{location}: `{name}` cannot be set, since its type is not plain data"));
+                reflection
+                    .warnings
+                    .push(format!("{location}: `{name}` cannot be set, since its type is not plain data"));
             }
         }
     }
@@ -106,7 +112,12 @@ fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, read
 }
 
 /// Gives the parameters of `bare` their names and types, if the PTX agrees with them.
-fn describe(reader: &mut Reader, declared: &Declared, kernel: &Function, bare: Interface) -> Result<Interface, Problem> {
+fn describe(
+    reader: &mut Reader,
+    declared: &Declared,
+    kernel: &Function,
+    bare: Interface,
+) -> Result<Interface, Problem> {
     let (typed, written) = (declared.entity.parameters(), declared.written_parameters());
     if declared.entity.is_invalid() || typed.len() != kernel.params.len() {
         return Err(Problem::NotUnderstood("its declaration is not plain C++".into()));

@@ -52,7 +52,9 @@ impl Reader {
             }
             name_after_field(&mut described.ty, &described.name);
             // A base's field of the same name is hidden, but its bytes must be given too.
-            for hidden in members.fields.iter_mut().filter(|other| other.name.trim_start_matches("base_") == described.name) {
+            for hidden in
+                members.fields.iter_mut().filter(|other| other.name.trim_start_matches("base_") == described.name)
+            {
                 hidden.name.insert_str(0, "base_");
             }
             members.fields.push(described);
@@ -73,7 +75,10 @@ impl Reader {
             children = template.children();
         }
         if children.iter().any(|child| child.is_virtual()) {
-            return Err(Problem::Refused(format!("holds a `{}`, which has virtual members; pass a plain struct", name(ty))));
+            return Err(Problem::Refused(format!(
+                "holds a `{}`, which has virtual members; pass a plain struct",
+                name(ty)
+            )));
         }
         let mut members = Members { fields: Vec::new(), is_plain: true };
         let (mut data_end, mut padded_end) = (0_usize, 0_usize);
@@ -90,7 +95,9 @@ impl Reader {
             let start = padded_end.next_multiple_of(align);
             members.is_plain &= start == data_end.next_multiple_of(align);
             (data_end, padded_end) = (start + last.offset + last.ty.size(), start + size);
-            members.fields.extend(inherited.fields.into_iter().map(|field| Field { offset: start + field.offset, ..field }));
+            members
+                .fields
+                .extend(inherited.fields.into_iter().map(|field| Field { offset: start + field.offset, ..field }));
         }
         Ok(members)
     }

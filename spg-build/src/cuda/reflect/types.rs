@@ -43,7 +43,9 @@ impl Reader {
     /// As [`Self::value`], but an array is a pointer.
     pub(super) fn parameter(&mut self, ty: clang::Type) -> Result<Type, Problem> {
         match ty.canonical().kind() {
-            CXType_ConstantArray | CXType_IncompleteArray => Ok(self.pointer(part(ty, clang::Type::element), ty.is_const())),
+            CXType_ConstantArray | CXType_IncompleteArray => {
+                Ok(self.pointer(part(ty, clang::Type::element), ty.is_const()))
+            }
             _ => self.value(ty),
         }
     }
@@ -63,12 +65,18 @@ impl Reader {
             CXType_Pointer | CXType_LValueReference | CXType_RValueReference if !is_function => {
                 Ok(self.pointer(part(ty, clang::Type::pointee), canonical.pointee().is_const()))
             }
-            CXType_Pointer | CXType_LValueReference | CXType_RValueReference | CXType_MemberPointer => Err(Problem::Refused(
-                "holds a pointer to a function or member; pass an enum and switch on it in the kernel".into(),
-            )),
+            CXType_Pointer | CXType_LValueReference | CXType_RValueReference | CXType_MemberPointer => {
+                Err(Problem::Refused(
+                    "holds a pointer to a function or member; pass an enum and switch on it in the kernel".into(),
+                ))
+            }
             CXType_ConstantArray | CXType_IncompleteArray => {
                 let element = self.value(part(ty, clang::Type::element))?;
-                Ok(Type::Array { stride: element.size(), length: canonical.length().unwrap_or(0), element: element.into() })
+                Ok(Type::Array {
+                    stride: element.size(),
+                    length: canonical.length().unwrap_or(0),
+                    element: element.into(),
+                })
             }
             CXType_Enum => enumeration(canonical).ok_or_else(|| Problem::unknown(ty)),
             CXType_Record => self.record(canonical, size?),
@@ -96,7 +104,9 @@ impl Reader {
 pub(super) fn name(canonical: clang::Type) -> String {
     let spelling = without_hidden_namespaces(&canonical.spelling());
     let mut name = spelling.as_str();
-    while let Some(rest) = ["const ", "volatile ", "struct ", "enum ", "union "].iter().find_map(|it| name.strip_prefix(it)) {
+    while let Some(rest) =
+        ["const ", "volatile ", "struct ", "enum ", "union "].iter().find_map(|it| name.strip_prefix(it))
+    {
         name = rest;
     }
     match name.find("(unnamed").or_else(|| name.find("(anonymous")) {
@@ -150,5 +160,9 @@ fn enumeration(canonical: clang::Type) -> Option<Type> {
     let constants = declaration.children().into_iter().filter(|child| child.kind() == CXCursor_EnumConstantDecl);
     let variants: Vec<_> = constants.map(|it| (it.name(), it.enum_value(scalar.class() == Class::Signed))).collect();
     // One without names, such as `std::byte`, is a number.
-    Some(if variants.is_empty() { vector(scalar, 1) } else { Type::Enum(EnumType { name: name(canonical), scalar, variants }) })
+    Some(if variants.is_empty() {
+        vector(scalar, 1)
+    } else {
+        Type::Enum(EnumType { name: name(canonical), scalar, variants })
+    })
 }
