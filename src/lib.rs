@@ -3,6 +3,9 @@
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;
 
+#[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
+pub mod io;
+
 pub use spg_macros::{Composite, Outputs, node};
 pub use spg_runtime::*;
 

@@ -1,7 +1,9 @@
 //! `spg doctor`: what this machine has, and the remedy for what it lacks.
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
+use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Vulkan};
 use spg_build::internal::{Options, Tool, host_compiler, libclang_version};
 
 use crate::arguments::KernelLanguage;
@@ -39,12 +41,26 @@ pub(crate) fn examine(language: KernelLanguage, options: &Options) -> Vec<Findin
             compiler(Tool::Nvcc),
             Finding::new("C++ compiler", host_compiler().map(|path| path.display().to_string())),
             Finding::new("libclang", libclang_version()),
+            Finding::new("CUDA device", device::<Cuda>()),
         ],
-        KernelLanguage::Slang => vec![compiler(Tool::Slangc)],
+        KernelLanguage::Slang => vec![compiler(Tool::Slangc), Finding::new("Vulkan device", device::<Vulkan>())],
     }
 }
 
-pub(crate) fn cache_dir(options: &Options) -> Result<std::path::PathBuf> {
+/// The device that a program gets by default, and any further GPUs.
+fn device<A: Api>() -> spg::Result<String> {
+    let default = Device::<A>::new()?;
+    let mut lines = vec![default.info().to_string()];
+    if default.info().kind() == DeviceKind::Gpu {
+        let others = (1..).map_while(|index| Some((index, Device::<A>::open(DeviceChoice::GpuIndex(index)).ok()?)));
+        lines.extend(others.map(|(index, other)| format!("{} with SPG_DEVICE={index}", other.info())));
+    } else if let Err(cause) = Device::<A>::open(DeviceChoice::Gpu) {
+        lines.push(format!("for a GPU: {cause}"));
+    }
+    Ok(lines.join("\n"))
+}
+
+pub(crate) fn cache_dir(options: &Options) -> Result<PathBuf> {
     options.cache_dir().ok_or_else(|| Failure::new("this user has no cache folder").help("set SPG_CACHE_DIR"))
 }
 

@@ -1,0 +1,79 @@
+//! PNG, JPEG, TIFF and EXR files.
+
+mod common;
+mod dynamic;
+mod exr;
+mod pixels;
+mod tiff;
+
+use std::io::{Read, Seek, Write};
+
+use spg_abi::{Class, Scalar};
+
+pub use self::dynamic::{from_image, to_image};
+use self::pixels::Pixels;
+use super::Outcome;
+use super::array::{HostArray, by_value};
+use super::format::Format;
+
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// `length` is the file's, where that is known before reading it.
+pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>) -> Outcome<Pixels> {
+    let too_large = || format!("it is over the limit of {} GiB for an image file; split it", MAX_FILE_BYTES >> 30);
+    if length.is_some_and(|length| length > MAX_FILE_BYTES) {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|it| it.to_string())? as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    match format {
+        Format::Exr => exr::decode(&bytes),
+        Format::Tiff => tiff::decode(&bytes),
+        _ => common::decode(format, &bytes),
+    }
+}
+
+/// Writes the image, and says what the format could not keep.
+pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + Seek)) -> Outcome<Option<String>> {
+    let pixels = Pixels::of(array)?;
+    let own = pixels.scalar;
+    let stored = stored_as(format, own);
+    let is_scaled = own.class() == Class::Float || pixels::is_normalised(own);
+    let pixels = match format {
+        _ if is_scaled => pixels.with_scalar(stored),
+        Format::Exr => pixels.converted(stored, |it, to| by_value(it, to).filter(|kept| kept.to_f64() == it.to_f64())),
+        _ => pixels.converted(stored, by_value),
+    };
+    let pixels =
+        pixels.map_err(|_| format!("{format} cannot hold its `{}` values; save it as .npy or .tiff", own.name()))?;
+    let loss = match (format, own) {
+        (Format::Jpeg, Scalar::Uchar | Scalar::Bool) => None,
+        (Format::Jpeg, _) if is_scaled => {
+            Some("JPEG keeps 8 bits, and of floats only 0..1; .exr, .tiff and .npy keep all")
+        }
+        (Format::Png, _) if own.class() == Class::Float => {
+            Some("PNG keeps floats clamped to 0..1, in 16 bits; .exr, .tiff and .npy keep them exactly")
+        }
+        (Format::Exr, Scalar::Double) => Some("EXR keeps doubles as floats; .tiff and .npy keep them exactly"),
+        _ => None,
+    };
+    match format {
+        Format::Exr => exr::encode(&pixels, file),
+        Format::Tiff => tiff::encode(&pixels, file),
+        _ => common::encode(format, pixels, file),
+    }?;
+    Ok(loss.map(str::to_owned))
+}
+
+/// The scalar in which `format` holds pixels of `own`.
+fn stored_as(format: Format, own: Scalar) -> Scalar {
+    match (format, own) {
+        (Format::Exr, Scalar::Half | Scalar::Uint) => own,
+        (Format::Exr, _) => Scalar::Float,
+        (Format::Jpeg, _) | (_, Scalar::Bool | Scalar::Uchar) => Scalar::Uchar,
+        (Format::Png, _) => Scalar::Ushort,
+        _ => own,
+    }
+}

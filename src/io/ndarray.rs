@@ -1,0 +1,62 @@
+//! Arrays of the ndarray crate.
+
+use ndarray::{ArrayD, ArrayRef, Dimension};
+use spg_abi::{Description, ElementType, Form, Scalar, Shape};
+
+use super::array::{HostArray, Request, invalid};
+use super::samples::{Samples, component_axes};
+use super::zeroed;
+use crate::backing::{Backing, Holds};
+use crate::{Api, Device, Element, Resource, Result};
+
+/// Puts an array of any layout into a new texture or buffer.
+///
+/// Its axes are depth or layers, height and width. It holds either the elements themselves or, along further axes,
+/// their components: a `Texture2D<uchar4, _>` takes an `Array2<uchar4>` or an `Array3<u8>` of height × width × 4.
+pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension>(
+    device: &Device<A>,
+    array: &ArrayRef<Item, D>,
+) -> Result<Resource<T, B, A>> {
+    let size = Item::TYPE.size();
+    let mut bytes = zeroed(array.len().saturating_mul(size)).map_err(invalid)?;
+    array.iter().enumerate().for_each(|(index, item)| item.encode(&mut bytes[index * size..]));
+    let host = match component_scalar::<T, Item>()? {
+        Some(scalar) => Samples { scalar, axes: array.shape().to_vec(), bytes }
+            .into_array(Request::of::<T, B>()?)
+            .map_err(invalid)?,
+        None => {
+            let shape = Shape::new(array.shape()).filter(|_| B::KIND.axes().is_none_or(|axes| axes == array.ndim()));
+            let shape = shape.ok_or_else(|| {
+                invalid(format!("an array of the shape {:?} does not fit a {}; reshape it", array.shape(), B::KIND))
+            })?;
+            HostArray { description: Description { element: T::TYPE, backing: B::KIND, shape }, bytes }
+        }
+    };
+    host.upload_typed(device)
+}
+
+/// Waits for all submitted work, and reads a resource as an array of its elements or of their components.
+///
+/// It is the reverse of [`from_ndarray`].
+pub fn to_ndarray<Item: Element, T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>) -> Result<ArrayD<Item>> {
+    let inner = component_scalar::<T, Item>()?.and(T::TYPE.dtype()).map(component_axes).unwrap_or_default();
+    let HostArray { description, bytes } = HostArray::download(resource.raw())?;
+    let axes = [description.shape.lengths(), &inner].concat();
+    let items = (0..axes.iter().product()).map(|index: usize| Item::decode(&bytes[index * Item::TYPE.size()..]));
+    ArrayD::from_shape_vec(axes, items.collect()).map_err(|cause| invalid(cause.to_string()))
+}
+
+/// The scalar of `T` if `Item` is that, or `None` if `Item` is `T` itself.
+fn component_scalar<T: Element, Item: Element>() -> Result<Option<Scalar>> {
+    match (T::TYPE, Item::TYPE) {
+        (element, item) if element == item => Ok(None),
+        (ElementType::Dtype(element), ElementType::Dtype(item))
+            if item.form() == Form::Vector(1) && item.scalar() == element.scalar() =>
+        {
+            Ok(Some(item.scalar()))
+        }
+        (element, item) => Err(invalid(format!(
+            "an array of `{item}` holds neither `{element}` elements nor their components; convert it with `mapv`"
+        ))),
+    }
+}

@@ -1,0 +1,143 @@
+//! NumPy's `.npy` files.
+
+use std::io::{Read, Write};
+
+use npyz::{DType, Endianness, NpyHeader, Order};
+use spg_abi::Scalar;
+
+use super::array::{HostArray, dtype_of};
+use super::format::Format;
+use super::samples::{Samples, component_axes};
+use super::{Outcome, zeroed};
+
+const MAX_DATA_BYTES: u64 = 16 << 30;
+const MAX_HEADER_BYTES: usize = 1 << 16;
+
+/// `length` is the file's, where that is known before reading it.
+pub(super) fn decode(mut file: impl Read, length: Option<u64>) -> Outcome<Samples> {
+    let head = read_head(&mut file)?;
+    let header = NpyHeader::from_reader(&head[..]).map_err(|_| Format::Npy.damaged("its header does not parse"))?;
+    let (scalar, is_big_endian) = scalar_of(&header.dtype())?;
+    let axes: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
+    let needed = header.len() * scalar.size() as u64;
+    let too_short = || Format::Npy.damaged(format_args!("its shape {axes:?} needs {needed} bytes of data"));
+    if length.is_some_and(|length| length < head.len() as u64 + needed) {
+        return Err(too_short());
+    }
+    let mut bytes = zeroed(needed as usize)?;
+    file.read_exact(&mut bytes).map_err(|_| too_short())?;
+    if is_big_endian {
+        bytes.chunks_exact_mut(scalar.size()).for_each(<[u8]>::reverse);
+    }
+    if header.order() == Order::Fortran {
+        bytes = from_fortran_order(&bytes, &axes, scalar.size())?;
+    }
+    Ok(Samples { scalar, axes, bytes })
+}
+
+/// Everything before the data. The parser recurses and multiplies without care, so it gets only a harmless header.
+fn read_head(file: &mut impl Read) -> Outcome<Vec<u8>> {
+    let mut head = Vec::new();
+    let mut read = |count: usize| {
+        let start = head.len();
+        head.resize(start + count, 0);
+        file.read_exact(&mut head[start..]).map_err(|_| Format::Npy.damaged("it ends within its header"))?;
+        Ok::<_, String>(head[start..].to_vec())
+    };
+    let length = match read(8)?[6] {
+        1 => read(2)?,
+        2 | 3 => read(4)?,
+        other => return Err(format!("it is version {other} of .npy, and 1 to 3 are known; save it with `numpy.save`")),
+    };
+    let length = length.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
+    if length > MAX_HEADER_BYTES {
+        return Err(Format::Npy.damaged(format_args!("its header is over the limit of {MAX_HEADER_BYTES} bytes")));
+    }
+    let text = read(length)?;
+    if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
+        return Err(NOT_PLAIN.into());
+    }
+    // Its only numbers are the size of an item and the length of each axis.
+    let numbers = text.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let value = |digits: &[u8]| String::from_utf8_lossy(digits).parse().unwrap_or(u64::MAX).max(1);
+    if numbers.map(value).fold(1, u64::saturating_mul) > MAX_DATA_BYTES {
+        return Err(format!("its shape is over the limit of {} GiB for an array; split it", MAX_DATA_BYTES >> 30));
+    }
+    // Python 2 wrote lengths as `3L`.
+    for at in head.len() - length..head.len() {
+        if head[at] == b'L' && head[at - 1].is_ascii_digit() {
+            head[at] = b' ';
+        }
+    }
+    Ok(head)
+}
+
+const NOT_PLAIN: &str = "it holds records (a structured dtype); save one field, or stack the fields along a last axis";
+
+fn scalar_of(dtype: &DType) -> Outcome<(Scalar, bool)> {
+    let DType::Plain(plain) = dtype else { return Err(NOT_PLAIN.into()) };
+    let code = format!("{}{}", plain.type_char().to_str(), plain.size_field());
+    let scalar = Scalar::ALL.into_iter().find(|scalar| type_code(*scalar) == code).ok_or_else(|| {
+        let held = match plain.type_char().to_str() {
+            "c" => "complex numbers",
+            "O" => "pickled objects",
+            "S" | "U" | "a" => "text",
+            _ => "items",
+        };
+        format!(
+            "it holds {held} of the NumPy dtype `{plain}`; save booleans, integers or floats of up to 64 bits, as \
+             `array.astype(numpy.float32)` does"
+        )
+    })?;
+    Ok((scalar, plain.endianness() == Endianness::Big))
+}
+
+fn type_code(scalar: Scalar) -> String {
+    let kind = match scalar.class() {
+        _ if scalar == Scalar::Bool => 'b',
+        spg_abi::Class::Float => 'f',
+        spg_abi::Class::Signed => 'i',
+        spg_abi::Class::Unsigned => 'u',
+    };
+    format!("{kind}{}", scalar.size())
+}
+
+/// Reorders items whose first axis varies fastest so that the last does.
+fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Outcome<Vec<u8>> {
+    let strides: Vec<usize> = (0..axes.len()).map(|axis| axes[..axis].iter().product::<usize>() * item).collect();
+    let (mut index, mut source) = (vec![0; axes.len()], 0);
+    let mut reordered = zeroed(bytes.len())?;
+    for target in reordered.chunks_exact_mut(item) {
+        target.copy_from_slice(&bytes[source..source + item]);
+        for axis in (0..axes.len()).rev() {
+            index[axis] += 1;
+            source += strides[axis];
+            if index[axis] < axes[axis] {
+                break;
+            }
+            index[axis] = 0;
+            source -= axes[axis] * strides[axis];
+        }
+    }
+    Ok(reordered)
+}
+
+pub(super) fn encode(array: &HostArray, file: &mut impl Write) -> Outcome<()> {
+    const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
+    let dtype = dtype_of(array.description.element)?;
+    let axes = [array.description.shape.lengths(), &component_axes(dtype)].concat();
+    let shape = match &axes[..] {
+        [only] => format!("{only},"),
+        _ => axes.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+    };
+    let (order, code) = (if dtype.scalar().size() == 1 { '|' } else { '<' }, type_code(dtype.scalar()));
+    let text = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape}), }}");
+    // The data starts at a multiple of 64 bytes, after a line feed.
+    let before = PREFIX.len() + size_of::<u16>();
+    let width = (before + text.len() + 1).next_multiple_of(64) - before - 1;
+    let text = format!("{text:width$}\n");
+    [PREFIX, &(text.len() as u16).to_le_bytes(), text.as_bytes(), &array.bytes]
+        .iter()
+        .try_for_each(|part| file.write_all(part))
+        .map_err(|cause| cause.to_string())
+}
