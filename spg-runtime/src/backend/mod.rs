@@ -8,6 +8,8 @@
 mod dry;
 mod host;
 mod limits;
+#[cfg(feature = "vulkan")]
+pub(crate) mod vulkan;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -109,6 +111,8 @@ pub struct Counters {
 
 pub(crate) fn open(language: Language, choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
     match language {
+        #[cfg(feature = "vulkan")]
+        Language::Slang => Ok(Arc::new(vulkan::Vulkan::open(choice)?)),
         #[allow(unreachable_patterns, reason = "reached when a feature is off")]
         _ => {
             let _ = choice;

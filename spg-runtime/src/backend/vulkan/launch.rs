@@ -1,0 +1,207 @@
+//! From a recorded launch to a dispatch.
+
+use std::sync::atomic::Ordering;
+
+use smallvec::SmallVec;
+use spg_abi::{Address, Class, Filter, Language, Sampling, rules};
+use wgpu::{BindingResource, BufferUsages};
+
+use super::bind::{Group, KeyPart, Uniforms, part};
+use super::gpu::Gpu;
+use super::kernel::{Choice, Kernel, backing};
+use super::memory::{Memory, padded, plain_buffer};
+use super::recording::Recording;
+use super::spirv::{Bound, Kind, Source};
+use crate::raw::{Binding, LaunchCommand, Program, Region};
+use crate::{Error, Result};
+
+/// What a new bind group holds at one binding.
+enum Resource<'a> {
+    Buffer(wgpu::Buffer, u64, u64),
+    Image(&'a wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
+
+impl Recording<'_> {
+    pub(super) fn launch(&mut self, launch: &LaunchCommand, data: &[u8], bindings: &[Binding]) -> Result<()> {
+        let (gpu, program) = (self.gpu, &*launch.program);
+        let kernel: &Kernel = program.object();
+        let mut key = SmallVec::<[KeyPart; 12]>::new();
+        key.push(KeyPart(kernel.identity.id, 0, 0));
+        key.extend(kernel.shader.bindings.iter().filter_map(|binding| match binding.source {
+            Source::Slot(slot) => Some(key_part(&bindings[slot])),
+            Source::Block(_) => None,
+        }));
+
+        let mut lengths = None;
+        let group = self.state.groups.find(&key, self.state.submissions, || new_group(gpu, program, bindings, &mut lengths))?;
+        let mut changed = SmallVec::<[_; 2]>::new();
+        for uniforms in group.uniforms.iter_mut().filter(|uniforms| uniforms.holds != data[uniforms.data.clone()]) {
+            uniforms.holds.clear();
+            uniforms.holds.extend_from_slice(&data[uniforms.data.clone()]);
+            changed.push((uniforms.buffer.clone(), uniforms.data.clone()));
+        }
+        let (pipeline, group) = (group.pipeline.clone(), group.raw.clone());
+        for (buffer, range) in changed {
+            self.set_uniforms(&data[range], &buffer)?;
+        }
+        if let Some((buffer, lengths)) = lengths {
+            self.set_uniforms(bytemuck::cast_slice::<u32, u8>(&lengths), &buffer)?;
+        }
+
+        let pass = self.pass();
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &group, &[]);
+        if let Some(block) = kernel.shader.push_constants.map(|block| &program.interface.blocks[block]) {
+            let mut words = SmallVec::<[u8; 256]>::from_slice(&data[block.offset..][..block.size]);
+            words.resize(block.size.next_multiple_of(4), 0);
+            pass.set_immediates(0, &words);
+        }
+        let [x, y, z] = launch.grid;
+        pass.dispatch_workgroups(x, y, z);
+        Ok(())
+    }
+}
+
+fn key_part(binding: &Binding) -> KeyPart {
+    let Some(region) = binding.region.as_deref() else {
+        let Sampling { filter, address, normalized } = binding.sampling;
+        return KeyPart(0, address as u64, 2 * filter as u64 + u64::from(normalized));
+    };
+    match region.memory() {
+        Memory::Buffer(buffer) => KeyPart(buffer.identity.id, region.offset as u64, region.span().len() as u64),
+        Memory::Image(image) => KeyPart(image.identity.id, 0, 0),
+    }
+}
+
+/// Leaves in `lengths` the buffer that must be given the true lengths, if the shader reads any.
+fn new_group(
+    gpu: &Gpu,
+    program: &Program,
+    bindings: &[Binding],
+    lengths: &mut Option<(wgpu::Buffer, Vec<u32>)>,
+) -> Result<Group> {
+    let kernel: &Kernel = program.object();
+    let shader = &kernel.shader;
+    let own_buffer = |length: usize, usage| {
+        gpu.counters.allocations.fetch_add(1, Ordering::Relaxed);
+        // Drivers may read uniforms 16 bytes at a time.
+        let buffer = plain_buffer(gpu, length.next_multiple_of(16) as u64, usage | BufferUsages::COPY_DST);
+        (buffer.clone(), Resource::Buffer(buffer.clone(), 0, buffer.size()))
+    };
+    let region_at = |source: Source| match source {
+        Source::Slot(slot) => bindings[slot].region.as_deref(),
+        Source::Block(_) => None,
+    };
+    // wgpu tracks whole buffers, so views of one must all be writable if one is.
+    let is_written = |region: &Region| {
+        let writers = shader.bindings.iter().filter(|other| other.kind == Kind::StorageBuffer { writes: true });
+        writers.filter_map(|other| region_at(other.source)).any(|other| other.memory_id() == region.memory_id())
+    };
+
+    let (mut choices, mut resources, mut uniforms) = (Vec::new(), Vec::new(), Vec::new());
+    for binding in &shader.bindings {
+        let made = match (binding.source, binding.kind, region_at(binding.source)) {
+            (Source::Block(block), kind, _) => {
+                let block = &program.interface.blocks[block];
+                let usage = if kind == Kind::UniformBuffer { BufferUsages::UNIFORM } else { BufferUsages::STORAGE };
+                let (buffer, resource) = own_buffer(block.size, usage);
+                uniforms.push(Uniforms { buffer, data: block.offset..block.offset + block.size, holds: Vec::new() });
+                Ok((Choice { bound: Bound::Buffer { writable: false }, format: None }, resource))
+            }
+            (Source::Slot(slot), Kind::Sampler, None) => Ok(sampler(gpu, bindings[slot].sampling)),
+            (_, kind, Some(region)) => resource(gpu, kind, region, is_written(region)),
+            (_, _, None) => Err(Error::invalid("expected a resource, but got none")),
+        };
+        let (choice, resource) = made.map_err(|error| error.context(format!("parameter `{}`", binding.name)))?;
+        choices.push(choice);
+        resources.push(resource);
+    }
+    if !shader.measured.is_empty() {
+        let length = |region: &Region| match region.memory() {
+            Memory::Buffer(_) => region.span().len() as u32,
+            Memory::Image(_) => region.description.count() as u32,
+        };
+        let (buffer, resource) = own_buffer(4 * shader.measured.len(), BufferUsages::UNIFORM);
+        let of_block = |at: usize| if let Resource::Buffer(_, _, size) = resources[at] { size as u32 } else { 0 };
+        let measure = |&at: &usize| region_at(shader.bindings[at].source).map_or_else(|| of_block(at), length);
+        *lengths = Some((buffer, shader.measured.iter().map(measure).collect()));
+        resources.push(resource);
+    }
+
+    let (pipeline, layout) = kernel.pipeline(gpu, &program.interface, choices)?;
+    let resources = resources.iter().map(|resource| match resource {
+        Resource::Buffer(buffer, offset, size) => part(buffer, *offset, *size),
+        Resource::Image(view) => BindingResource::TextureView(view),
+        Resource::Sampler(sampler) => BindingResource::Sampler(sampler),
+    });
+    gpu.guard(|| Ok(Group::new(gpu, &pipeline, &layout, resources, uniforms)))
+}
+
+/// Checks what the driver relies on once more, since the untyped layer leaves it to its caller.
+fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Result<(Choice, Resource<'a>)> {
+    let description = &region.description;
+    match (kind, region.memory()) {
+        (Kind::StorageBuffer { .. }, Memory::Buffer(buffer)) => {
+            let choice = Choice { bound: Bound::Buffer { writable }, format: None };
+            let (offset, size) = (region.offset as u64, region.span().len() as u64);
+            let (alignment, limit) = (gpu.limits.min_storage_buffer_offset_alignment, gpu.limits.max_storage_buffer_binding_size);
+            if size == 0 {
+                // A binding cannot be empty, and what follows an empty view is not the kernel's to touch.
+                return Ok((choice, Resource::Buffer(plain_buffer(gpu, 0, BufferUsages::STORAGE), 0, padded(0))));
+            }
+            if !offset.is_multiple_of(alignment.into()) {
+                return Err(Error::invalid(format!(
+                    "this device binds a view only from a multiple of {alignment} bytes, but it starts at byte {offset}; \
+                     align it, copy it, or bind the whole buffer and pass an index"
+                )));
+            }
+            if padded(size) > limit {
+                return Err(Error::limit(format!(
+                    "a {description} has {size} bytes, over this device's limit of {limit} for one binding; bind a \
+                     view of a part at a time"
+                )));
+            }
+            Ok((choice, Resource::Buffer(buffer.raw.clone(), offset, padded(size))))
+        }
+        (Kind::Image { dimension, storage, read }, Memory::Image(image)) if backing(dimension) == description.backing => {
+            let texels = image.format.texels;
+            let is_both = description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Slang, dtype));
+            if (read == Class::Float) != (texels.class == Class::Float) && !is_both {
+                let read = if read == Class::Float { "floats" } else { "integers" };
+                return Err(Error::invalid(format!("expected elements that can be read as {read}, but got a {description}")));
+            }
+            let usage = if storage { wgpu::TextureUsages::STORAGE_BINDING } else { wgpu::TextureUsages::TEXTURE_BINDING };
+            if !image.raw.usage().contains(usage) {
+                return Err(Error::invalid(format!("the adopted texture lacks {usage:?}; create it with that usage")));
+            }
+            Ok((Choice { bound: Bound::Image(texels), format: Some(image.format.wgpu) }, Resource::Image(&image.view)))
+        }
+        (Kind::Image { dimension, .. }, _) => Err(Error::invalid(format!("expected a {}, but got a {description}", backing(dimension)))),
+        (Kind::Sampler, _) => Err(Error::invalid(format!("expected a sampler, but got a {description}"))),
+        _ => Err(Error::invalid(format!("expected a storage buffer, but got a {description}"))),
+    }
+}
+
+/// Always normalised: Vulkan's other kind refuses layers, 3D, offsets and gathers, so the shader scales instead.
+fn sampler(gpu: &Gpu, sampling: Sampling) -> (Choice, Resource<'static>) {
+    let filter = if sampling.filter == Filter::Linear { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
+    let address = match sampling.address {
+        Address::Border => wgpu::AddressMode::ClampToBorder,
+        Address::Wrap => wgpu::AddressMode::Repeat,
+        Address::Mirror => wgpu::AddressMode::MirrorRepeat,
+        _ => wgpu::AddressMode::ClampToEdge,
+    };
+    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u: address,
+        address_mode_v: address,
+        address_mode_w: address,
+        mag_filter: filter,
+        min_filter: filter,
+        border_color: (sampling.address == Address::Border).then_some(wgpu::SamplerBorderColor::TransparentBlack),
+        ..Default::default()
+    });
+    // The shader is the same for every address mode.
+    let bound = Bound::Sampler(Sampling { address: Address::Clamp, ..sampling });
+    (Choice { bound, format: None }, Resource::Sampler(sampler))
+}

@@ -1,0 +1,82 @@
+//! The copies that wgpu's copy commands cannot do: from and to odd addresses, and with gaps between rows or texels.
+
+use super::bind::{Group, KeyPart};
+use super::gpu::{Gpu, Identity};
+use super::kernel::compute_pipeline;
+use super::memory::padded;
+use super::recording::Recording;
+use super::transfer::Bytes;
+use crate::{Error, Result};
+
+/// As in the shader.
+const THREADS: u64 = 256;
+const IMMEDIATE_WORDS: usize = 9;
+
+pub(super) struct Repacker {
+    pipeline: wgpu::ComputePipeline,
+    layout: wgpu::BindGroupLayout,
+    identity: Identity,
+}
+
+impl Repacker {
+    fn new(gpu: &Gpu) -> Self {
+        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("repack.wgsl"));
+        let buffers = [true, false].map(|read_only| super::kernel::buffer_type(wgpu::BufferBindingType::Storage { read_only }));
+        let (pipeline, layout) = compute_pipeline(gpu, &module, buffers, size_of::<[u32; IMMEDIATE_WORDS]>());
+        Self { pipeline, layout, identity: gpu.identity() }
+    }
+}
+
+/// The part of a buffer that one dispatch binds.
+struct Window {
+    offset: u64,
+    size: u64,
+    /// The shader's `Layout`.
+    layout: [u32; 4],
+}
+
+impl Window {
+    fn new(bytes: Bytes<'_>, first: u64, count: u64, alignment: u64) -> Self {
+        let place = |index: u64| bytes.offset + index / bytes.run * bytes.stride + index % bytes.run;
+        let offset = place(first) / alignment * alignment;
+        let layout = [place(first) - offset, first % bytes.run, bytes.run, bytes.stride].map(|it| it as u32);
+        Self { offset, size: padded(place(first + count - 1) + 1 - offset), layout }
+    }
+}
+
+impl Recording<'_> {
+    pub(super) fn repack(&mut self, from: Bytes<'_>, to: Bytes<'_>) -> Result<()> {
+        let gpu = self.gpu;
+        // A quarter, so that a window still fits with the rows that it cuts at either end.
+        let span = gpu.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) / 4;
+        if from.stride.max(to.stride) > span {
+            return Err(Error::limit(format!("a pitch of over {span} bytes is too wide for this device to copy")));
+        }
+        let step = (span / from.stride * from.run).min(span / to.stride * to.run);
+        for first in (0..to.length).step_by(step as usize) {
+            let count = step.min(to.length - first);
+            let alignment = gpu.limits.min_storage_buffer_offset_alignment.into();
+            let ends = [from, to].map(|bytes| (bytes.buffer, Window::new(bytes, first, count, alignment)));
+
+            let repacker = self.state.repacker.get_or_insert_with(|| Repacker::new(gpu));
+            let parts = ends.each_ref().map(|(buffer, window)| KeyPart(buffer.identity.id, window.offset, window.size));
+            let key = [KeyPart(repacker.identity.id, 0, 0), parts[0], parts[1]];
+            let group = self.state.groups.find(&key, self.state.submissions, || {
+                let resources = ends.each_ref().map(|(buffer, window)| super::bind::part(&buffer.raw, window.offset, window.size));
+                Ok(Group::new(gpu, &repacker.pipeline, &repacker.layout, resources, Vec::new()))
+            })?;
+            let (pipeline, group) = (group.pipeline.clone(), group.raw.clone());
+
+            let mut immediates = [count as u32; IMMEDIATE_WORDS];
+            immediates[..8].copy_from_slice([ends[0].1.layout, ends[1].1.layout].as_flattened());
+            let groups = (ends[1].1.size / 4).div_ceil(THREADS) as u32;
+            let across = groups.min(gpu.limits.max_compute_workgroups_per_dimension);
+            let pass = self.pass();
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(0, &group, &[]);
+            pass.set_immediates(0, bytemuck::cast_slice(&immediates));
+            pass.dispatch_workgroups(across, groups.div_ceil(across), 1);
+        }
+        Ok(())
+    }
+}

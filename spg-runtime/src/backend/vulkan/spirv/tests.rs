@@ -1,0 +1,143 @@
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use spg_abi::{Code, Rank, ResourceKind, ResourceType, Type};
+use spg_build::internal::{Compiler, Options};
+
+use super::*;
+
+static SHADER: LazyLock<(Vec<u8>, Interface)> = LazyLock::new(|| {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/backend/vulkan/spirv/tests.slang");
+    let entry = Compiler::new(Options::default()).compile(&path).unwrap().entries.remove(0);
+    let Code::Spirv(code) = &*entry.code else { panic!("not SPIR-V") };
+    (code.to_vec(), entry.interface)
+});
+
+fn rewrite(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Result<Vec<u32>> {
+    let shader = Shader::new(code, interface, push_constant_limit)?;
+    let bound = |binding: &Binding| match binding.kind {
+        Kind::Image { read: Class::Float, .. } => Bound::Image(Texels { format: ImageFormat::Rgba8, class: Class::Float }),
+        Kind::Image { .. } => Bound::Image(Texels { format: ImageFormat::R32ui, class: Class::Unsigned }),
+        Kind::Sampler => Bound::Sampler(Sampling::default()),
+        _ => Bound::Buffer { writable: true },
+    };
+    shader.specialize(&shader.bindings.iter().map(bound).collect::<Vec<_>>())
+}
+
+fn refusal(change: impl FnOnce(&mut Interface)) -> String {
+    let mut interface = SHADER.1.clone();
+    change(&mut interface);
+    rewrite(&SHADER.0, &interface, 128).unwrap_err()
+}
+
+fn resource<'a>(interface: &'a mut Interface, name: &str) -> &'a mut ResourceType {
+    match &mut interface.params.iter_mut().find(|param| param.name == name).unwrap().ty {
+        Type::Resource(resource) => resource,
+        other => panic!("{other} is no resource"),
+    }
+}
+
+#[test]
+fn every_resource_gets_its_own_binding_in_one_set() {
+    use rspirv::binary::Disassemble;
+    for (push_constant_limit, count) in [(128, 16), (0, 17)] {
+        let words = rewrite(&SHADER.0, &SHADER.1, push_constant_limit).unwrap();
+        let text = rspirv::dr::load_words(words).unwrap().disassemble();
+        let numbers = |name: &str| -> Vec<u32> { text.lines().filter_map(|line| line.split_once(name)?.1.parse().ok()).collect() };
+        assert_eq!(numbers(" Binding "), (0..count).collect::<Vec<_>>());
+        assert_eq!(numbers(" DescriptorSet "), vec![0; count as usize]);
+        assert_eq!(text.contains("PushConstant"), push_constant_limit > 0);
+        for gone in ["OpSource", "WithoutFormat", "DimBuffer", " Buffer ", "OpArrayLength"] {
+            assert!(!text.contains(gone), "{gone}");
+        }
+    }
+}
+
+#[test]
+fn an_interface_of_another_shader_is_refused() {
+    let cases: [(fn(&mut Interface), &str); 9] = [
+        (|it| it.symbol = "other".into(), "no compute entry point named `other`"),
+        (|it| it.required_block = Some([8, 8, 1]), "`numthreads` is [8, 4, 1], not [8, 8, 1]"),
+        (|it| it.params.retain(|param| param.name != "counts"), "where 0 are declared"),
+        (|it| resource(it, "bytes").writes = false, "it writes to `bytes`, which is declared read-only"),
+        (|it| resource(it, "source").kind = ResourceKind::ByteAddressBuffer, "is not a `ByteAddressBuffer`"),
+        (|it| resource(it, "rows").kind = ResourceKind::Texture { rank: Rank::Tex2D, read: Class::Unsigned }, "is not a `RWTexture2D`"),
+        (|it| it.blocks.iter_mut().for_each(|block| block.size = 2), "it reads 4 bytes of `uniforms`, which has 2"),
+        (|it| it.data_size = 0, "lies outside the launch's data"),
+        (|it| it.blocks.retain(|block| block.place != spg_abi::BlockPlace::PushConstants), "push constants that are not declared"),
+    ];
+    for (change, expected) in cases {
+        let message = refusal(change);
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    let (code, interface) = &*SHADER;
+    for length in (0..code.len()).step_by(37) {
+        assert!(rewrite(&code[..length], interface, 128).is_err(), "{length} bytes");
+    }
+}
+
+/// Runs for `SPG_FUZZ_SECONDS` if that is set.
+#[test]
+fn no_mutation_makes_it_panic() {
+    let (code, interface) = &*SHADER;
+    let original: Vec<u32> = code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let seconds = std::env::var("SPG_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
+    let end = Instant::now() + Duration::from_secs(seconds);
+    let (mut accepted, mut refused) = (0, 0);
+    for seed in (0..).take_while(|&seed| seed < 600 || Instant::now() < end) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut words = original.clone();
+        for _ in 0..random.usize(1..4) {
+            let (at, other) = (random.usize(..words.len()), random.usize(..words.len()));
+            match random.u8(..8) {
+                0 => words[at] ^= 1 << random.u32(..32),
+                1 => words[at] = [0, 1, 2, 0xffff, 1 << 31, u32::MAX][random.usize(..6)],
+                2 => words.swap(at, other),
+                3 => words[at] = words[other],
+                4 => words[at] = words[at] & !0xffff | random.u32(..400),
+                5 => drop(words.drain(at..words.len().min(at + (words[at] as usize >> 16).clamp(1, 8)))),
+                _ => words[at] = random.u32(..original[3]),
+            }
+        }
+        let outcome = std::panic::catch_unwind(|| rewrite(bytemuck::cast_slice(&words), interface, seed as usize % 2 * 128));
+        match outcome.unwrap_or_else(|_| panic!("seed {seed} panics")) {
+            Ok(_) => accepted += 1,
+            Err(_) => refused += 1,
+        }
+    }
+    println!("{accepted} accepted, {refused} refused");
+    assert!(accepted > 0 && refused > accepted);
+}
+
+#[test]
+fn smoke() {
+    use crate::raw::*;
+    use spg_abi::*;
+    let (code, interface) = &*SHADER;
+    std::fs::write("/tmp/vk/out.spv", bytemuck::cast_slice::<u32, u8>(&rewrite(code, interface, 0).unwrap())).unwrap();
+    let device = crate::Device::<crate::Vulkan>::new().unwrap();
+    let raw = device.raw();
+    let program = Program::load(raw, &raw.load(&Code::Spirv(code.clone().into())).unwrap(), interface.clone()).unwrap();
+    let resources: Vec<_> = program.slots().iter().map(|slot| {
+        let (backing, dtype) = match &slot.ty.kind {
+            ResourceKind::Sampler => return None,
+            ResourceKind::Texture { rank, read } => (rank.backing(), if *read == Class::Float { "float3" } else { "uchar4" }),
+            ResourceKind::TypedBuffer { read } => (Backing::Typed, if *read == Class::Float { "uchar4" } else { "uint" }),
+            _ => (Backing::Storage, "uchar"),
+        };
+        let d = Description { element: ElementType::Dtype(dtype.parse().unwrap()), backing, shape: Shape::new(&[7, 3, 5][..backing.axes().unwrap_or(1)]).unwrap() };
+        let r = raw.allocate(&d).unwrap();
+        let data: Vec<u8> = (0..d.bytes()).map(|i| i as u8 & 63).collect();
+        r.write(&data).unwrap();
+        assert_eq!(r.read().unwrap(), data, "{d}");
+        Some(r)
+    }).collect();
+    for _ in 0..40 {
+    device.run(|cx| cx.raw().launch(&program, Some(8.into()), |a| for r in &resources { a.bind(Argument { resource: r.as_ref(), writable: true, ..Default::default() }) })).unwrap();
+    }
+    println!("{:?} {:?}", resources[1].as_ref().unwrap().read(), raw.counters());
+}

@@ -1,0 +1,191 @@
+//! Copies between any two backings.
+
+use spg_abi::{Backing, Description};
+use wgpu::{Extent3d, Origin3d, TexelCopyBufferInfo, TexelCopyBufferLayout, TexelCopyTextureInfo};
+
+use super::format::Geometry;
+use super::memory::{Buffer, Image, Memory, padded};
+use super::recording::Recording;
+use crate::Result;
+use crate::raw::Region;
+
+/// One end of a copy.
+#[derive(Clone, Copy)]
+pub(super) enum Place<'a> {
+    Bytes(Bytes<'a>),
+    Image(&'a Image, &'a Description),
+}
+
+/// `length` bytes of a buffer, in runs of `run` that start `stride` apart.
+#[derive(Clone, Copy)]
+pub(super) struct Bytes<'a> {
+    pub(super) buffer: &'a Buffer,
+    pub(super) offset: u64,
+    pub(super) length: u64,
+    pub(super) run: u64,
+    pub(super) stride: u64,
+    /// Whether the rest of the last word may be overwritten.
+    owns_padding: bool,
+}
+
+impl<'a> From<&'a Region> for Place<'a> {
+    fn from(region: &'a Region) -> Self {
+        let description = &region.description;
+        match region.memory() {
+            Memory::Image(image) => Self::Image(image, description),
+            Memory::Buffer(buffer) => {
+                let bytes = Bytes::packed(buffer, region.offset as u64, description.bytes() as u64);
+                let row = description.extent()[0] * description.element.size();
+                Self::Bytes(if description.backing == Backing::Pitched { bytes.spread(row, region.pitch) } else { bytes })
+            }
+        }
+    }
+}
+
+impl Place<'_> {
+    /// Its packed size.
+    pub(super) fn length(self) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes.length,
+            Self::Image(_, description) => description.bytes() as u64,
+        }
+    }
+}
+
+impl<'a> Bytes<'a> {
+    pub(super) fn packed(buffer: &'a Buffer, offset: u64, length: u64) -> Self {
+        Self { buffer, offset, length, run: 1, stride: 1, owns_padding: offset + length == buffer.length }
+    }
+
+    /// The start of a buffer whose other contents do not matter.
+    pub(super) fn front(buffer: &'a Buffer, length: u64) -> Self {
+        Self { owns_padding: true, ..Self::packed(buffer, 0, length) }
+    }
+
+    fn spread(self, run: usize, stride: usize) -> Self {
+        if run == stride { self } else { Self { run: run as u64, stride: stride as u64, ..self } }
+    }
+
+    /// The start of a buffer, laid out as the device holds these texels.
+    fn texels(buffer: &'a Buffer, description: &Description) -> Self {
+        Self::front(buffer, description.bytes() as u64).spread(description.element.size(), description.stored_element_size())
+    }
+
+    fn starts_at_multiple_of(self, alignment: u64) -> bool {
+        self.run == self.stride && self.offset.is_multiple_of(alignment)
+    }
+
+    /// Whether wgpu, which writes whole words, can write just these bytes.
+    fn is_whole_words(self) -> bool {
+        self.starts_at_multiple_of(4) && (self.length.is_multiple_of(4) || self.owns_padding)
+    }
+
+    fn holds_texels_of(self, description: &Description) -> bool {
+        let size = description.element.size();
+        size == description.stored_element_size() && self.starts_at_multiple_of(size as u64)
+    }
+}
+
+impl Recording<'_> {
+    /// Copies between places of the same packed size that do not overlap.
+    pub(super) fn copy(&mut self, from: Place<'_>, to: Place<'_>) -> Result<()> {
+        match (from, to) {
+            _ if to.length() == 0 => {}
+            (Place::Bytes(from), Place::Bytes(to)) => self.copy_bytes(from, to)?,
+            (Place::Bytes(from), Place::Image(image, description)) if from.holds_texels_of(description) => {
+                for (texture, buffer, size) in pieces(image, description, from) {
+                    self.encoder().copy_buffer_to_texture(buffer, texture, size);
+                }
+            }
+            (Place::Image(image, description), Place::Bytes(to)) if to.holds_texels_of(description) => {
+                for (texture, buffer, size) in pieces(image, description, to) {
+                    self.encoder().copy_texture_to_buffer(texture, buffer, size);
+                }
+            }
+            (Place::Image(from, source), Place::Image(to, target))
+                if from.format == to.format && Geometry::of(source) == Geometry::of(target) =>
+            {
+                self.encoder().copy_texture_to_texture(from.raw.as_image_copy(), to.raw.as_image_copy(), to.raw.size());
+            }
+            (Place::Image(_, description), _) | (_, Place::Image(_, description)) => self.copy_in_two_steps(from, to, description)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn zero(&mut self, place: Place<'_>) -> Result<()> {
+        match place {
+            _ if place.length() == 0 => {}
+            Place::Image(image, _) => self.encoder().clear_texture(&image.raw, &Default::default()),
+            Place::Bytes(to) if to.is_whole_words() => {
+                self.encoder().clear_buffer(&to.buffer.raw, to.offset, Some(padded(to.length)));
+            }
+            Place::Bytes(to) => {
+                let scratch = self.scratch(to.length);
+                let zeros = Bytes::front(&scratch, to.length);
+                self.zero(Place::Bytes(zeros))?;
+                self.copy_bytes(zeros, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes through a buffer that is laid out like the texture.
+    fn copy_in_two_steps(&mut self, from: Place<'_>, to: Place<'_>, texture: &Description) -> Result<()> {
+        let stored = (texture.count() * texture.stored_element_size()) as u64;
+        let scratch = self.scratch(stored);
+        let between = Bytes::texels(&scratch, texture);
+        match from {
+            Place::Image(image, description) => {
+                for (texture, buffer, size) in pieces(image, description, between) {
+                    self.encoder().copy_texture_to_buffer(texture, buffer, size);
+                }
+            }
+            Place::Bytes(from) => {
+                // The channel that pads three to four reads as zero.
+                self.zero(Place::Bytes(Bytes::front(&scratch, stored)))?;
+                self.copy_bytes(from, between)?;
+            }
+        }
+        match to {
+            Place::Image(image, description) => {
+                for (texture, buffer, size) in pieces(image, description, between) {
+                    self.encoder().copy_buffer_to_texture(buffer, texture, size);
+                }
+                Ok(())
+            }
+            Place::Bytes(to) => self.copy_bytes(between, to),
+        }
+    }
+
+    fn copy_bytes(&mut self, from: Bytes<'_>, to: Bytes<'_>) -> Result<()> {
+        if from.buffer.raw == to.buffer.raw {
+            let scratch = self.scratch(to.length);
+            let between = Bytes::front(&scratch, to.length);
+            return self.copy_bytes(from, between).and_then(|()| self.copy_bytes(between, to));
+        }
+        if !(from.starts_at_multiple_of(4) && to.is_whole_words()) {
+            return self.repack(from, to);
+        }
+        self.encoder().copy_buffer_to_buffer(&from.buffer.raw, from.offset, &to.buffer.raw, to.offset, padded(to.length));
+        Ok(())
+    }
+}
+
+/// The boxes in which a texture is copied: one, but for a typed buffer's last row, which may be short.
+fn pieces<'a>(
+    image: &'a Image,
+    description: &Description,
+    bytes: Bytes<'a>,
+) -> impl Iterator<Item = (TexelCopyTextureInfo<'a>, TexelCopyBufferInfo<'a>, Extent3d)> + use<'a> {
+    let whole = image.raw.size();
+    let row = whole.width * description.stored_element_size() as u32;
+    let rest = (description.count() % whole.width as usize) as u32;
+    let full_rows = whole.height - u32::from(rest > 0);
+    let short_row = (rest > 0).then_some((full_rows, Extent3d { width: rest, ..Extent3d::default() }));
+    [(0, Extent3d { height: full_rows, ..whole })].into_iter().chain(short_row).map(move |(y, size)| {
+        let texture = TexelCopyTextureInfo { origin: Origin3d { x: 0, y, z: 0 }, ..image.raw.as_image_copy() };
+        let offset = bytes.offset + u64::from(y) * u64::from(row);
+        let layout = TexelCopyBufferLayout { offset, bytes_per_row: Some(row), rows_per_image: Some(size.height) };
+        (texture, TexelCopyBufferInfo { buffer: &bytes.buffer.raw, layout }, size)
+    })
+}
