@@ -204,7 +204,7 @@ impl Reflector<'_> {
 
     fn array(&mut self, ty: &json::Type, site: &Site<'_>) -> Reflected<Type> {
         let element = ty.element_type.as_deref().ok_or(Obstacle::Unbindable(unbindable::UNKNOWN))?;
-        if element.has_descriptors() {
+        if element.has_descriptors() && (ty.length() == 0 || element.element_var_layout.is_some()) {
             return Err(Obstacle::Unbindable(unbindable::BINDING_ARRAY));
         }
         let (compiled, stride) = match site.compiled {

@@ -5,7 +5,7 @@ pub(super) const ACCELERATION_STRUCTURE: &str =
 pub(super) const APPEND_BUFFER: &str =
     "an append or consume buffer; use an `RWStructuredBuffer` and count with `InterlockedAdd` on a second one";
 pub(super) const BINDING_ARRAY: &str =
-    "an array of resources; declare each one by itself, or use a `Texture2DArray` or one large buffer";
+    "an array of uniform blocks or of no fixed length; give it a length, and put plain values in one block";
 pub(super) const COMBINED_SAMPLER: &str =
     "a combined texture and sampler; declare a texture and a `SamplerState` separately";
 pub(super) const COMPARISON_SAMPLER: &str =

@@ -28,7 +28,13 @@ impl Index<'_> {
             Op::TypeImage => self.image(ty),
             Op::TypeSampler => Ok(Content::Resource { kind: ResourceKind::Sampler, writes: false }),
             Op::TypeSampledImage => Err(unbindable::COMBINED_SAMPLER),
-            Op::TypeArray | Op::TypeRuntimeArray => Err(unbindable::BINDING_ARRAY),
+            Op::TypeArray => {
+                let mut levels = std::iter::successors(Some(ty), |array| self.operand(array, 0)).take(16);
+                let element = levels.find(|it| it.class.opcode != Op::TypeArray).ok_or(unbindable::TOO_LARGE)?;
+                let content = self.content(variable, class, element)?;
+                matches!(content, Content::Resource { .. }).then_some(content).ok_or(unbindable::BINDING_ARRAY)
+            }
+            Op::TypeRuntimeArray => Err(unbindable::BINDING_ARRAY),
             Op::TypeAccelerationStructureKHR => Err(unbindable::ACCELERATION_STRUCTURE),
             _ => Err(unbindable::UNKNOWN),
         }

@@ -69,7 +69,12 @@ impl Groups {
     const PLENTY: usize = 4096;
 
     /// A group for this key whose uniforms nothing else in this submission relies on.
-    pub(super) fn find(&mut self, key: &[KeyPart], submission: u64, make: impl FnOnce() -> Result<Group>) -> Result<&mut Group> {
+    pub(super) fn find(
+        &mut self,
+        key: &[KeyPart],
+        submission: u64,
+        make: impl FnOnce() -> Result<Group>,
+    ) -> Result<&mut Group> {
         let at = self.keys.get(key).copied().unwrap_or_else(|| {
             self.keys.insert(key.into(), self.series.len());
             self.series.push(Series::default());

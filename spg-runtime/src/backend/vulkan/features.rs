@@ -116,7 +116,8 @@ impl Capabilities {
 
     pub(super) fn check(&self, capability: Capability) -> Result<()> {
         use Capability as C;
-        let everywhere = [C::Shader, C::Matrix, C::Sampled1D, C::Image1D, C::ImageQuery, C::StorageImageExtendedFormats];
+        let everywhere =
+            [C::Shader, C::Matrix, C::Sampled1D, C::Image1D, C::ImageQuery, C::StorageImageExtendedFormats];
         if everywhere.contains(&capability) {
             return Ok(());
         }

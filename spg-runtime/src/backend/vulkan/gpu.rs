@@ -60,11 +60,19 @@ pub(super) fn check_api_version(version: u32) -> Result<()> {
         return Ok(());
     }
     let minor = vk::api_version_minor(version);
-    Err(Error::new(ErrorKind::Unavailable, format!("its driver has Vulkan 1.{minor}, and spg needs 1.2; update the driver")))
+    Err(Error::new(
+        ErrorKind::Unavailable,
+        format!("its driver has Vulkan 1.{minor}, and spg needs 1.2; update the driver"),
+    ))
 }
 
 impl Gpu {
-    pub(super) fn new(device: wgpu::Device, queue: wgpu::Queue, is_adopted: bool, validation: Option<Validation>) -> Result<Self> {
+    pub(super) fn new(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        is_adopted: bool,
+        validation: Option<Validation>,
+    ) -> Result<Self> {
         let not_vulkan = || Error::invalid("the wgpu device does not run on Vulkan; open it with `Backends::VULKAN`");
         let core = device.as_core().zip(queue.as_core()).ok_or_else(not_vulkan)?;
         let capabilities = {

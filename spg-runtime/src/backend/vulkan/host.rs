@@ -31,7 +31,8 @@ impl HostBuffer {
         let coherent = Kind::HOST_VISIBLE | Kind::HOST_COHERENT;
         let (buffer, memory, _) = Buffer::dedicated(gpu, length, &[coherent | Kind::HOST_CACHED, coherent], None)?;
         // SAFETY: the memory is visible to the host and not yet mapped. It is unmapped when `buffer` frees it.
-        let start = unsafe { gpu.hal().raw_device().map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) };
+        let start =
+            unsafe { gpu.hal().raw_device().map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) };
         let start = start.and_then(|start| NonNull::new(start.cast::<u8>()).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED));
         let start = start.map_err(driver_error)?;
         // SAFETY: the mapping is at least this long.

@@ -34,7 +34,12 @@ impl Kernel {
         Ok(Self { shader, identity: gpu.identity(), pipelines: Mutex::default() })
     }
 
-    pub(super) fn pipeline(&self, gpu: &Gpu, interface: &Interface, choices: Vec<Choice>) -> Result<(ComputePipeline, BindGroupLayout)> {
+    pub(super) fn pipeline(
+        &self,
+        gpu: &Gpu,
+        interface: &Interface,
+        choices: Vec<Choice>,
+    ) -> Result<(ComputePipeline, BindGroupLayout)> {
         let mut pipelines = self.pipelines.lock();
         if let Some(found) = pipelines.get(&choices) {
             return Ok(found.clone());
@@ -45,7 +50,8 @@ impl Kernel {
         let [x, y, z] = shader.workgroup;
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
             label: Some(&interface.name),
-            entry_points: vec![wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (x, y, z) }].into(),
+            entry_points: vec![wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (x, y, z) }]
+                .into(),
             spirv: Some(words.into()),
             ..Default::default()
         };
@@ -70,9 +76,15 @@ pub(super) fn compute_pipeline(
     types: impl IntoIterator<Item = BindingType>,
     immediate_bytes: usize,
 ) -> (ComputePipeline, BindGroupLayout) {
-    let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None };
+    let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty,
+        count: None,
+    };
     let entries: Vec<_> = types.into_iter().zip(0..).map(entry).collect();
-    let group = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+    let group =
+        gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
     let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label: None,
         bind_group_layouts: &[Some(&group)],
@@ -99,7 +111,11 @@ fn binding_type(kind: Kind, choice: Choice) -> BindingType {
         (Kind::Image { dimension, storage, .. }, Bound::Image(texels), Some(format)) => {
             let view_dimension = view_dimension(backing(dimension));
             if storage {
-                return BindingType::StorageTexture { access: wgpu::StorageTextureAccess::ReadWrite, format, view_dimension };
+                return BindingType::StorageTexture {
+                    access: wgpu::StorageTextureAccess::ReadWrite,
+                    format,
+                    view_dimension,
+                };
             }
             let sample_type = match texels.class {
                 // wgpu cannot see which sampler goes with it, so this admits every float format and forbids nothing.
@@ -114,7 +130,9 @@ fn binding_type(kind: Kind, choice: Choice) -> BindingType {
             Filter::Linear => wgpu::SamplerBindingType::Filtering,
         }),
         (Kind::UniformBuffer, ..) => buffer_type(BufferBindingType::Uniform),
-        (_, bound, _) => buffer_type(BufferBindingType::Storage { read_only: bound != Bound::Buffer { writable: true } }),
+        (_, bound, _) => {
+            buffer_type(BufferBindingType::Storage { read_only: bound != Bound::Buffer { writable: true } })
+        }
     }
 }
 
@@ -146,7 +164,9 @@ fn check_limits(shader: &Shader, interface: &Interface, limits: &wgpu::Limits) -
         ("writable textures and typed buffers", count(|kind| matches!(kind, Kind::Image { storage: true, .. })), limits.max_storage_textures_per_shader_stage.into()),
     ];
     match demands.into_iter().find(|&(_, used, limit)| used > limit) {
-        Some((what, used, limit)) => Err(Error::limit(format!("it has {used} {what}, over this device's limit of {limit}; use fewer"))),
+        Some((what, used, limit)) => {
+            Err(Error::limit(format!("it has {used} {what}, over this device's limit of {limit}; use fewer")))
+        }
         None => Ok(()),
     }
 }

@@ -34,7 +34,8 @@ impl Recording<'_> {
         }));
 
         let mut lengths = None;
-        let group = self.state.groups.find(&key, self.state.submissions, || new_group(gpu, program, bindings, &mut lengths))?;
+        let group =
+            self.state.groups.find(&key, self.state.submissions, || new_group(gpu, program, bindings, &mut lengths))?;
         let mut changed = SmallVec::<[_; 2]>::new();
         for uniforms in group.uniforms.iter_mut().filter(|uniforms| uniforms.holds != data[uniforms.data.clone()]) {
             uniforms.holds.clear();
@@ -145,7 +146,8 @@ fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Re
         (Kind::StorageBuffer { .. }, Memory::Buffer(buffer)) => {
             let choice = Choice { bound: Bound::Buffer { writable }, format: None };
             let (offset, size) = (region.offset as u64, region.span().len() as u64);
-            let (alignment, limit) = (gpu.limits.min_storage_buffer_offset_alignment, gpu.limits.max_storage_buffer_binding_size);
+            let (alignment, limit) =
+                (gpu.limits.min_storage_buffer_offset_alignment, gpu.limits.max_storage_buffer_binding_size);
             if size == 0 {
                 // A binding cannot be empty, and what follows an empty view is not the kernel's to touch.
                 return Ok((choice, Resource::Buffer(plain_buffer(gpu, 0, BufferUsages::STORAGE), 0, padded(0))));
@@ -164,20 +166,28 @@ fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Re
             }
             Ok((choice, Resource::Buffer(buffer.raw.clone(), offset, padded(size))))
         }
-        (Kind::Image { dimension, storage, read }, Memory::Image(image)) if backing(dimension) == description.backing => {
+        (Kind::Image { dimension, storage, read }, Memory::Image(image))
+            if backing(dimension) == description.backing =>
+        {
             let texels = image.format.texels;
-            let is_both = description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Slang, dtype));
+            let is_both =
+                description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Slang, dtype));
             if (read == Class::Float) != (texels.class == Class::Float) && !is_both {
                 let read = if read == Class::Float { "floats" } else { "integers" };
-                return Err(Error::invalid(format!("expected elements that can be read as {read}, but got a {description}")));
+                return Err(Error::invalid(format!(
+                    "expected elements that can be read as {read}, but got a {description}"
+                )));
             }
-            let usage = if storage { wgpu::TextureUsages::STORAGE_BINDING } else { wgpu::TextureUsages::TEXTURE_BINDING };
+            let usage =
+                if storage { wgpu::TextureUsages::STORAGE_BINDING } else { wgpu::TextureUsages::TEXTURE_BINDING };
             if !image.raw.usage().contains(usage) {
                 return Err(Error::invalid(format!("the adopted texture lacks {usage:?}; create it with that usage")));
             }
             Ok((Choice { bound: Bound::Image(texels), format: Some(image.format.wgpu) }, Resource::Image(&image.view)))
         }
-        (Kind::Image { dimension, .. }, _) => Err(Error::invalid(format!("expected a {}, but got a {description}", backing(dimension)))),
+        (Kind::Image { dimension, .. }, _) => {
+            Err(Error::invalid(format!("expected a {}, but got a {description}", backing(dimension))))
+        }
         (Kind::Sampler, _) => Err(Error::invalid(format!("expected a sampler, but got a {description}"))),
         _ => Err(Error::invalid(format!("expected a storage buffer, but got a {description}"))),
     }

@@ -10,7 +10,8 @@ use super::format::{Format, Geometry};
 use super::gpu::{Gpu, Identity, driver_error};
 use crate::{Error, Result};
 
-pub(super) const BUFFER_USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+pub(super) const BUFFER_USAGE: BufferUsages =
+    BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
 
 pub(super) const TEXTURE_USAGE: TextureUsages = TextureUsages::TEXTURE_BINDING
     .union(TextureUsages::STORAGE_BINDING)
@@ -68,12 +69,17 @@ impl Memory {
 
 pub(super) fn format_of(description: &Description) -> Result<Format> {
     let format = description.element.dtype().and_then(Format::of);
-    format.ok_or_else(|| Error::invalid(format!("`{}` has no texture format; use a storage buffer", description.element)))
+    format
+        .ok_or_else(|| Error::invalid(format!("`{}` has no texture format; use a storage buffer", description.element)))
 }
 
 impl Image {
     pub(super) fn new(gpu: &Gpu, raw: wgpu::Texture, format: Format, geometry: Geometry) -> Self {
-        let view = wgpu::TextureViewDescriptor { dimension: Some(geometry.view), mip_level_count: Some(1), ..Default::default() };
+        let view = wgpu::TextureViewDescriptor {
+            dimension: Some(geometry.view),
+            mip_level_count: Some(1),
+            ..Default::default()
+        };
         Self { view: raw.create_view(&view), raw, format, identity: gpu.identity() }
     }
 }
@@ -99,14 +105,17 @@ impl Buffer {
         let hal = gpu.hal();
         let device = hal.raw_device();
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle.unwrap_or_default());
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default().size(size).usage(usage).push_next(&mut external);
         // SAFETY: every handle is of this device. The buffer and its memory are either destroyed here, unused, or
         // given to wgpu with a description that matches them.
         unsafe {
             let buffer = device.create_buffer(&info, None).map_err(driver_error)?;
             let needs = device.get_buffer_memory_requirements(buffer);
-            let offered = hal.shared_instance().raw_instance().get_physical_device_memory_properties(hal.raw_physical_device());
+            let offered =
+                hal.shared_instance().raw_instance().get_physical_device_memory_properties(hal.raw_physical_device());
             let has = |kind, at: u32| {
                 needs.memory_type_bits >> at & 1 == 1 && offered.memory_types[at as usize].property_flags.contains(kind)
             };
@@ -130,8 +139,10 @@ impl Buffer {
             gpu.counters.allocations.fetch_add(1, Ordering::Relaxed);
 
             let managed = wgpu::hal::vulkan::Buffer::from_raw_managed(buffer, memory, 0, needs.size);
-            let descriptor = wgpu::BufferDescriptor { label: None, size, usage: BUFFER_USAGE, mapped_at_creation: false };
-            let raw = gpu.guard(|| Ok(gpu.device.create_buffer_from_hal::<wgpu::hal::api::Vulkan>(managed, &descriptor)))?;
+            let descriptor =
+                wgpu::BufferDescriptor { label: None, size, usage: BUFFER_USAGE, mapped_at_creation: false };
+            let raw =
+                gpu.guard(|| Ok(gpu.device.create_buffer_from_hal::<wgpu::hal::api::Vulkan>(managed, &descriptor)))?;
             Ok((Self { raw, length, identity: gpu.identity() }, memory, needs.size))
         }
     }
@@ -143,5 +154,10 @@ pub(super) fn padded(length: u64) -> u64 {
 }
 
 pub(super) fn plain_buffer(gpu: &Gpu, length: u64, usage: BufferUsages) -> wgpu::Buffer {
-    gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size: padded(length), usage, mapped_at_creation: false })
+    gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: padded(length),
+        usage,
+        mapped_at_creation: false,
+    })
 }

@@ -44,7 +44,11 @@ impl Vulkan {
     }
 
     fn new(gpu: Gpu) -> Self {
-        Self { info: open::describe(&gpu.device.adapter_info()), limits: format::limits(&gpu.limits), gpu: Arc::new(gpu) }
+        Self {
+            info: open::describe(&gpu.device.adapter_info()),
+            limits: format::limits(&gpu.limits),
+            gpu: Arc::new(gpu),
+        }
     }
 }
 

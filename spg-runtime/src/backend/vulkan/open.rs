@@ -32,7 +32,8 @@ pub(super) fn open(choice: DeviceChoice) -> Result<Gpu> {
     adapters.sort_by_key(|adapter| adapter.get_info().device_type != DeviceType::DiscreteGpu);
     let kinds: Vec<DeviceType> = adapters.iter().map(|adapter| adapter.get_info().device_type).collect();
     let adapter = &adapters[choose(&kinds, choice, Path::new("/dev/nvidiactl").exists())?];
-    let device = open_device(adapter).map_err(|error| error.context(format!("cannot use {}", adapter.get_info().name)))?;
+    let device =
+        open_device(adapter).map_err(|error| error.context(format!("cannot use {}", adapter.get_info().name)))?;
     Gpu::new(device.0, device.1, false, validation)
 }
 
@@ -46,7 +47,9 @@ fn choose(kinds: &[DeviceType], choice: DeviceChoice, has_nvidia_gpu: bool) -> R
     let gpus: Vec<usize> = (0..kinds.len()).filter(|&at| kinds[at] != DeviceType::Cpu).collect();
     let software = kinds.iter().position(|&kind| kind == DeviceType::Cpu);
     match (choice, &gpus[..]) {
-        (DeviceChoice::Cpu, _) => software.ok_or_else(|| unavailable(format!("Vulkan has no software device; {INSTALL}"))),
+        (DeviceChoice::Cpu, _) => {
+            software.ok_or_else(|| unavailable(format!("Vulkan has no software device; {INSTALL}")))
+        }
         (_, []) if has_nvidia_gpu => Err(unavailable(
             "an NVIDIA GPU is present, but Vulkan cannot use it; install its driver's Vulkan part (a container needs \
              NVIDIA_DRIVER_CAPABILITIES=all), or ask for the software device with SPG_DEVICE=cpu",
@@ -63,7 +66,7 @@ fn choose(kinds: &[DeviceType], choice: DeviceChoice, has_nvidia_gpu: bool) -> R
 fn start_instance(validates: bool) -> Result<wgpu::Instance> {
     let descriptor = wgpu::hal::InstanceDescriptor {
         name: "spg",
-        flags: if validates { InstanceFlags::VALIDATION | InstanceFlags::DEBUG } else { InstanceFlags::empty() },
+        flags: if validates { InstanceFlags::VALIDATION } else { InstanceFlags::empty() },
         memory_budget_thresholds: Default::default(),
         backend_options: Default::default(),
         telemetry: None,
@@ -75,6 +78,7 @@ fn start_instance(validates: bool) -> Result<wgpu::Instance> {
         // With these, Mesa looks for a display and complains on standard error where there is none.
         let windows = [khr::xlib_surface::NAME, khr::xcb_surface::NAME, khr::wayland_surface::NAME];
         arguments.extensions.retain(|extension| !windows.contains(extension));
+        arguments.extensions.extend(validates.then_some(ext::debug_utils::NAME));
     };
     // SAFETY: this loads the system's Vulkan loader. The extensions left out serve only windows, which nobody can
     // open on this instance.
@@ -112,20 +116,18 @@ fn open_device(adapter: &Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     let mut waves = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default();
     let mut scalar_layout = vk::PhysicalDeviceScalarBlockLayoutFeatures::default();
     let mut uniform_layout = vk::PhysicalDeviceUniformBufferStandardLayoutFeatures::default();
-    let mut memory_model = vk::PhysicalDeviceVulkanMemoryModelFeatures::default();
     let mut extremes = vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT::default();
     let mut chain = wgpus_own.add_to_device_create(vk::DeviceCreateInfo::default());
     chain = chain.push_next(&mut bytes).push_next(&mut pointers).push_next(&mut waves);
     chain = chain.push_next(&mut scalar_layout).push_next(&mut uniform_layout);
-    if !extensions.contains(&khr::vulkan_memory_model::NAME) {
-        chain = chain.push_next(&mut memory_model);
-    }
     let mut enable = |name: &'static CStr| {
         let is_supported = capabilities.supports_extension(name);
         extensions.extend(Some(name).filter(|name| is_supported && !extensions.contains(name)));
         is_supported
     };
-    if descriptor.required_features.contains(wgpu::Features::SHADER_FLOAT32_ATOMIC) && enable(ext::shader_atomic_float2::NAME) {
+    if descriptor.required_features.contains(wgpu::Features::SHADER_FLOAT32_ATOMIC)
+        && enable(ext::shader_atomic_float2::NAME)
+    {
         chain = chain.push_next(&mut extremes);
     }
     enable(khr::external_memory_fd::NAME);
@@ -143,8 +145,11 @@ fn open_device(adapter: &Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     // features that wgpu needs. wgpu owns it from here on.
     unsafe {
         let raw = instance.create_device(physical, &info, None).map_err(|error| failed(&error))?;
-        let (features, limits, hints) = (descriptor.required_features, &descriptor.required_limits, &descriptor.memory_hints);
-        let opened = hal.device_from_raw(raw, None, &extensions, features, limits, hints, 0, 0).map_err(|error| failed(&error))?;
+        let (features, limits, hints) =
+            (descriptor.required_features, &descriptor.required_limits, &descriptor.memory_hints);
+        let opened = hal
+            .device_from_raw(raw, None, &extensions, features, limits, hints, 0, 0)
+            .map_err(|error| failed(&error))?;
         adapter.create_device_from_hal(opened, &descriptor).map_err(|error| failed(&error))
     }
 }

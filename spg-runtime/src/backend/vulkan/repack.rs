@@ -21,7 +21,8 @@ pub(super) struct Repacker {
 impl Repacker {
     fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("repack.wgsl"));
-        let buffers = [true, false].map(|read_only| super::kernel::buffer_type(wgpu::BufferBindingType::Storage { read_only }));
+        let buffers =
+            [true, false].map(|read_only| super::kernel::buffer_type(wgpu::BufferBindingType::Storage { read_only }));
         let (pipeline, layout) = compute_pipeline(gpu, &module, buffers, size_of::<[u32; IMMEDIATE_WORDS]>());
         Self { pipeline, layout, identity: gpu.identity() }
     }
@@ -62,7 +63,8 @@ impl Recording<'_> {
             let parts = ends.each_ref().map(|(buffer, window)| KeyPart(buffer.identity.id, window.offset, window.size));
             let key = [KeyPart(repacker.identity.id, 0, 0), parts[0], parts[1]];
             let group = self.state.groups.find(&key, self.state.submissions, || {
-                let resources = ends.each_ref().map(|(buffer, window)| super::bind::part(&buffer.raw, window.offset, window.size));
+                let resources =
+                    ends.each_ref().map(|(buffer, window)| super::bind::part(&buffer.raw, window.offset, window.size));
                 Ok(Group::new(gpu, &repacker.pipeline, &repacker.layout, resources, Vec::new()))
             })?;
             let (pipeline, group) = (group.pipeline.clone(), group.raw.clone());

@@ -36,7 +36,11 @@ impl<'a> From<&'a Region> for Place<'a> {
             Memory::Buffer(buffer) => {
                 let bytes = Bytes::packed(buffer, region.offset as u64, description.bytes() as u64);
                 let row = description.extent()[0] * description.element.size();
-                Self::Bytes(if description.backing == Backing::Pitched { bytes.spread(row, region.pitch) } else { bytes })
+                Self::Bytes(if description.backing == Backing::Pitched {
+                    bytes.spread(row, region.pitch)
+                } else {
+                    bytes
+                })
             }
         }
     }
@@ -68,7 +72,8 @@ impl<'a> Bytes<'a> {
 
     /// The start of a buffer, laid out as the device holds these texels.
     fn texels(buffer: &'a Buffer, description: &Description) -> Self {
-        Self::front(buffer, description.bytes() as u64).spread(description.element.size(), description.stored_element_size())
+        Self::front(buffer, description.bytes() as u64)
+            .spread(description.element.size(), description.stored_element_size())
     }
 
     fn starts_at_multiple_of(self, alignment: u64) -> bool {
@@ -107,7 +112,9 @@ impl Recording<'_> {
             {
                 self.encoder().copy_texture_to_texture(from.raw.as_image_copy(), to.raw.as_image_copy(), to.raw.size());
             }
-            (Place::Image(_, description), _) | (_, Place::Image(_, description)) => self.copy_in_two_steps(from, to, description)?,
+            (Place::Image(_, description), _) | (_, Place::Image(_, description)) => {
+                self.copy_in_two_steps(from, to, description)?
+            }
         }
         Ok(())
     }
@@ -166,7 +173,13 @@ impl Recording<'_> {
         if !(from.starts_at_multiple_of(4) && to.is_whole_words()) {
             return self.repack(from, to);
         }
-        self.encoder().copy_buffer_to_buffer(&from.buffer.raw, from.offset, &to.buffer.raw, to.offset, padded(to.length));
+        self.encoder().copy_buffer_to_buffer(
+            &from.buffer.raw,
+            from.offset,
+            &to.buffer.raw,
+            to.offset,
+            padded(to.length),
+        );
         Ok(())
     }
 }

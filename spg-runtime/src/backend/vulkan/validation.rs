@@ -45,8 +45,9 @@ impl Validation {
             .user_data((&raw const *messages).cast_mut().cast());
         let functions = ext::debug_utils::Instance::new(shared.entry(), shared.raw_instance());
         // SAFETY: the instance was started with the extension, and `messages` outlives the messenger.
-        let messenger = unsafe { functions.create_debug_utils_messenger(&info, None) }
-            .map_err(|error| Error::new(ErrorKind::Unavailable, format!("cannot hear the validation layer ({error})")))?;
+        let messenger = unsafe { functions.create_debug_utils_messenger(&info, None) }.map_err(|error| {
+            Error::new(ErrorKind::Unavailable, format!("cannot hear the validation layer ({error})"))
+        })?;
         Ok(Self { messages, messenger, functions, _instance: instance.clone() })
     }
 

@@ -158,7 +158,8 @@ impl Layout {
 
     /// Finds the buffers whose length is asked for, and checks that read-only ones are not written.
     fn note_accesses(&mut self, module: &Module, index: &Index<'_>) -> Result<()> {
-        let is_typed = |at: &usize| matches!(self.bindings[*at].kind, Kind::Image { dimension: Dimension::TypedBuffer, .. });
+        let is_typed =
+            |at: &usize| matches!(self.bindings[*at].kind, Kind::Image { dimension: Dimension::TypedBuffer, .. });
         self.measured = (0..self.bindings.len()).filter(is_typed).collect();
         for instruction in module.functions.iter().flat_map(Function::all_inst_iter) {
             let op = instruction.class.opcode;
@@ -208,7 +209,9 @@ fn kind_of(ty: &Instruction, class: StorageClass, index: &Index<'_>) -> Result<K
     let is_old_storage = ty.result_id.is_some_and(|id| index.is_decorated(id, Decoration::BufferBlock));
     match (ty.class.opcode, class) {
         (Op::TypeStruct, StorageClass::Uniform) if !is_old_storage => Ok(Kind::UniformBuffer),
-        (Op::TypeStruct, StorageClass::Uniform | StorageClass::StorageBuffer) => Ok(Kind::StorageBuffer { writes: true }),
+        (Op::TypeStruct, StorageClass::Uniform | StorageClass::StorageBuffer) => {
+            Ok(Kind::StorageBuffer { writes: true })
+        }
         (Op::TypeSampler, StorageClass::UniformConstant) => Ok(Kind::Sampler),
         (Op::TypeImage, StorageClass::UniformConstant) => {
             let dimension = match (ty.operands.get(1), ty.literal(3)?, ty.literal(4)?) {
@@ -238,9 +241,10 @@ fn agree(used: Kind, declared: &ResourceType) -> Option<Kind> {
         (Kind::StorageBuffer { .. }, ResourceKind::StructuredBuffer { .. } | ResourceKind::ByteAddressBuffer) => {
             Some(Kind::StorageBuffer { writes: declared.writes })
         }
-        (Kind::Image { dimension: Dimension::Texture(used_rank), read, .. }, ResourceKind::Texture { rank, read: class }) => {
-            (used_rank == *rank && read == *class).then_some(used)
-        }
+        (
+            Kind::Image { dimension: Dimension::Texture(used_rank), read, .. },
+            ResourceKind::Texture { rank, read: class },
+        ) => (used_rank == *rank && read == *class).then_some(used),
         (Kind::Image { dimension: Dimension::TypedBuffer, read, .. }, ResourceKind::TypedBuffer { read: class }) => {
             (read == *class).then_some(used)
         }

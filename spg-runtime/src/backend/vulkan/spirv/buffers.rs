@@ -14,7 +14,8 @@ impl Context<'_> {
     pub(super) fn rewrite_buffer_access(&self, access: Instruction, out: &mut Emitter) -> Result<Option<Instruction>> {
         let op = access.class.opcode;
         let in_array = |id: Word| self.buffer(id).filter(|(variable, _)| !variable.levels.is_empty());
-        let target = access.id(0).ok().and_then(|id| if op == Op::ArrayLength { self.buffer(id) } else { in_array(id) });
+        let target =
+            access.id(0).ok().and_then(|id| if op == Op::ArrayLength { self.buffer(id) } else { in_array(id) });
         let is_access = matches!(op, Op::Load | Op::Store | Op::ArrayLength) || is_atomic(&access);
         match target {
             // The access that ends the chain takes all its steps.
@@ -37,7 +38,13 @@ impl Context<'_> {
         (variable.class != StorageClass::UniformConstant).then_some((variable, path))
     }
 
-    fn select_buffer(&self, access: &Instruction, variable: &Variable, indices: &[Word], out: &mut Emitter) -> Result<Instruction> {
+    fn select_buffer(
+        &self,
+        access: &Instruction,
+        variable: &Variable,
+        indices: &[Word],
+        out: &mut Emitter,
+    ) -> Result<Instruction> {
         out.begin(access);
         let mut element = out.uint(0);
         for (&(_, length), &at) in variable.levels.iter().zip(indices) {

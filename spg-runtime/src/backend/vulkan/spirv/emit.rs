@@ -146,7 +146,12 @@ impl Emitter {
         function.end = Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new()));
         self.module.functions.push(function);
         let result = replaced.result_id.unwrap_or_else(|| self.id());
-        Instruction::new(Op::FunctionCall, Some(returns), Some(result), ids([id].into_iter().chain(self.arguments.drain(..))))
+        Instruction::new(
+            Op::FunctionCall,
+            Some(returns),
+            Some(result),
+            ids([id].into_iter().chain(self.arguments.drain(..))),
+        )
     }
 
     /// Returns from the function. Whatever follows in the same block is dropped.
@@ -180,7 +185,12 @@ impl Emitter {
     }
 
     /// Writes `then` so that it runs only if `value` is below `limit`.
-    pub(super) fn if_below(&mut self, value: Value, limit: Value, then: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn if_below(
+        &mut self,
+        value: Value,
+        limit: Value,
+        then: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let boolean = self.declare(Op::TypeBool, None, Vec::new());
         let is_below = self.expression(Op::ULessThan, boolean, ids([value.id, limit.id]));
         let (inside, merge) = (self.id(), self.id());
@@ -245,7 +255,8 @@ impl Emitter {
         if vector.lanes == 1 {
             return vec![vector];
         }
-        let lane = |lane: u32| self.value(Op::CompositeExtract, vector.class, 1, vec![Operand::IdRef(vector.id), lane.into()]);
+        let lane =
+            |lane: u32| self.value(Op::CompositeExtract, vector.class, 1, vec![Operand::IdRef(vector.id), lane.into()]);
         (0..vector.lanes).map(lane).collect()
     }
 
@@ -253,7 +264,12 @@ impl Emitter {
     pub(super) fn join(&mut self, lanes: &[Value]) -> Value {
         match *lanes {
             [only] => only,
-            _ => self.value(Op::CompositeConstruct, lanes[0].class, lanes.len() as u32, ids(lanes.iter().map(|it| it.id))),
+            _ => self.value(
+                Op::CompositeConstruct,
+                lanes[0].class,
+                lanes.len() as u32,
+                ids(lanes.iter().map(|it| it.id)),
+            ),
         }
     }
 

@@ -42,7 +42,8 @@ impl<'a> Handles<'a> {
             Op::TypeSampledImage => {
                 let image_type = ty.id(0)?;
                 let images = self.bindings(handle, |variable| variable.ty == image_type)?;
-                let samplers = self.bindings(handle, |variable| self.index.opcode(variable.ty) == Some(Op::TypeSampler))?;
+                let samplers =
+                    self.bindings(handle, |variable| self.index.opcode(variable.ty) == Some(Op::TypeSampler))?;
                 let pair = |image: u32| samplers.iter().map(move |sampler| image | sampler << SAMPLER_SHIFT);
                 Ok(images.into_iter().flat_map(pair).collect())
             }

@@ -69,7 +69,9 @@ impl Context<'_> {
                 return Ok(());
             }
             match (access.class.opcode, pointer) {
-                (_, Some(pointer)) => self.at_texel(image, pointer.id(1)?, out, |out, at| self.atomic(access, image, at, out)),
+                (_, Some(pointer)) => {
+                    self.at_texel(image, pointer.id(1)?, out, |out, at| self.atomic(access, image, at, out))
+                }
                 (Op::ImageRead | Op::ImageFetch | Op::ImageWrite, _) => {
                     self.at_texel(image, access.id(1)?, out, |out, at| self.transfer(access, image, at, out))
                 }
@@ -82,7 +84,10 @@ impl Context<'_> {
                     let levels = out.uint(1);
                     out.give_value(levels, self.index)
                 }
-                _ => Err(format!("it uses Op{}, which is not supported; read with `Load` or `SampleLevel`", access.class.opname)),
+                _ => Err(format!(
+                    "it uses Op{}, which is not supported; read with `Load` or `SampleLevel`",
+                    access.class.opname
+                )),
             }
         })?;
         if faults.len() == values.len()
@@ -95,7 +100,8 @@ impl Context<'_> {
 
     fn image(&self, binding: usize) -> Result<Image<'_>> {
         let declared = &self.shader.bindings[binding];
-        let (Kind::Image { dimension, storage, read }, Some(&Bound::Image(held))) = (declared.kind, self.bound.get(binding))
+        let (Kind::Image { dimension, storage, read }, Some(&Bound::Image(held))) =
+            (declared.kind, self.bound.get(binding))
         else {
             return Err(malformed(format!("`{}` is used as a texture", declared.name)));
         };
@@ -115,7 +121,8 @@ impl Context<'_> {
     /// Why a correct shader cannot do this with what is bound.
     fn misuse(&self, access: &Instruction, image: Image<'_>, sampler: usize) -> Option<String> {
         let name = image.name;
-        let is_linear = matches!(self.bound.get(sampler), Some(Bound::Sampler(Sampling { filter: Filter::Linear, .. })));
+        let is_linear =
+            matches!(self.bound.get(sampler), Some(Bound::Sampler(Sampling { filter: Filter::Linear, .. })));
         if access.class.opcode == Op::ImageSampleExplicitLod && is_linear && image.read != Class::Float {
             let sampler = &self.shader.bindings[sampler].name;
             return Some(format!(
@@ -178,7 +185,8 @@ impl Context<'_> {
         let class = image.held.class;
         let (texel, sample) = (out.numeric(class, 1), out.uint(0));
         let pointer = out.pointer(StorageClass::Image, texel);
-        let mut operands = ids([out.expression(Op::ImageTexelPointer, pointer, ids([image.variable, at.id, sample.id]))]);
+        let mut operands =
+            ids([out.expression(Op::ImageTexelPointer, pointer, ids([image.variable, at.id, sample.id]))]);
         for operand in &access.operands[1..] {
             operands.push(match *operand {
                 Operand::IdRef(value) => {
@@ -226,7 +234,8 @@ impl Context<'_> {
         let at = out.join(&lanes);
 
         let (sampler, sampler_type) = self.resources[sampler];
-        let parts = [(image.ty, image.variable), (sampler_type, sampler)].map(|(ty, it)| out.expression(Op::Load, ty, ids([it])));
+        let parts = [(image.ty, image.variable), (sampler_type, sampler)]
+            .map(|(ty, it)| out.expression(Op::Load, ty, ids([it])));
         let sampled_type = out.declare(Op::TypeSampledImage, None, ids([image.ty]));
         let mut operands = ids([out.expression(Op::SampledImage, sampled_type, ids(parts)), at.id]);
         if is_gather {

@@ -132,11 +132,12 @@ impl<'a> Index<'a> {
     pub(super) fn member_offset(&self, structure: Word, member: u32) -> Option<u32> {
         let wanted = [structure, member];
         self.decorations(structure).iter().find_map(|it| match it.operands[..] {
-            [Operand::IdRef(id), Operand::LiteralBit32(at), Operand::Decoration(Decoration::Offset), Operand::LiteralBit32(offset)]
-                if [id, at] == wanted =>
-            {
-                Some(offset)
-            }
+            [
+                Operand::IdRef(id),
+                Operand::LiteralBit32(at),
+                Operand::Decoration(Decoration::Offset),
+                Operand::LiteralBit32(offset),
+            ] if [id, at] == wanted => Some(offset),
             _ => None,
         })
     }

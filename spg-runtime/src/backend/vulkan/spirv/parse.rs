@@ -49,7 +49,10 @@ pub(super) fn drop_dangling(module: &mut Module) {
 pub(super) fn settle_workgroup(module: &mut Module) -> Result<[u32; 3]> {
     let index = Index::new(module);
     let is_size = |mode: &Instruction| {
-        matches!(mode.operands.get(1), Some(Operand::ExecutionMode(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)))
+        matches!(
+            mode.operands.get(1),
+            Some(Operand::ExecutionMode(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId))
+        )
     };
     // A constant that is decorated as the size overrides the execution mode.
     let built_in = [Decoration::BuiltIn.into(), BuiltIn::WorkgroupSize.into()];
@@ -110,8 +113,9 @@ fn plain_words(code: &[u8]) -> Result<Vec<u32>> {
             }
             (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [_, _, set, ..]) if non_semantic.contains(set) => {}
             (Op::SpecConstantOp, [_, _, inner, ..])
-                if Op::from_u32(inner & 0xffff)
-                    .is_none_or(|op| matches!(op, Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::Switch)) =>
+                if Op::from_u32(inner & 0xffff).is_none_or(|op| {
+                    matches!(op, Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::Switch)
+                }) =>
             {
                 return Err(malformed("a specialisation constant has an impossible operation"));
             }

@@ -60,7 +60,9 @@ pub(super) fn capability(instruction: &Instruction) -> Option<Capability> {
 pub(super) fn settle_capabilities(module: &mut Module) {
     use Capability as C;
     let kept = module.capabilities.iter().filter_map(capability).filter_map(|capability| match capability {
-        C::StorageImageReadWithoutFormat | C::StorageImageWriteWithoutFormat | C::SampledBuffer | C::ImageBuffer => None,
+        C::StorageImageReadWithoutFormat | C::StorageImageWriteWithoutFormat | C::SampledBuffer | C::ImageBuffer => {
+            None
+        }
         C::StoragePushConstant16 => Some(C::StorageBuffer16BitAccess),
         C::StoragePushConstant8 => Some(C::StorageBuffer8BitAccess),
         C::ShaderNonUniform | C::RuntimeDescriptorArray => None,
@@ -71,14 +73,17 @@ pub(super) fn settle_capabilities(module: &mut Module) {
     let mut all: Vec<C> = kept.chain([C::ImageQuery, C::StorageImageExtendedFormats]).collect();
     all.sort_unstable();
     all.dedup();
-    module.capabilities = all.into_iter().map(|it| Instruction::new(Op::Capability, None, None, vec![it.into()])).collect();
+    module.capabilities =
+        all.into_iter().map(|it| Instruction::new(Op::Capability, None, None, vec![it.into()])).collect();
 
     // Extensions that are left over from the above, or that describe the source, would each need one on the device.
-    let is_named = |extension: &Instruction, names: &[&str]| names.iter().any(|&name| extension.operands == [name.into()]);
+    let is_named =
+        |extension: &Instruction, names: &[&str]| names.iter().any(|&name| extension.operands == [name.into()]);
     const STORAGE_BUFFERS: &str = "SPV_KHR_storage_buffer_storage_class";
     module.extensions.retain(|extension| {
         let google = ["SPV_GOOGLE_user_type", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_decorate_string"];
-        let unused = ["SPV_KHR_non_semantic_info", "SPV_KHR_relaxed_extended_instruction", "SPV_EXT_descriptor_indexing"];
+        let unused =
+            ["SPV_KHR_non_semantic_info", "SPV_KHR_relaxed_extended_instruction", "SPV_EXT_descriptor_indexing"];
         !is_named(extension, &google) && !is_named(extension, &unused) && !is_named(extension, &[STORAGE_BUFFERS])
     });
     module.extensions.push(Instruction::new(Op::Extension, None, None, vec![STORAGE_BUFFERS.into()]));
@@ -116,7 +121,8 @@ impl Context<'_> {
         variables.sort_unstable_by_key(|(_, variable)| variable.bindings.start);
         for (&id, variable) in variables {
             let is_opaque = variable.class == StorageClass::UniformConstant;
-            let class = if variable.class == StorageClass::PushConstant { StorageClass::StorageBuffer } else { variable.class };
+            let class =
+                if variable.class == StorageClass::PushConstant { StorageClass::StorageBuffer } else { variable.class };
             for binding in variable.bindings.clone() {
                 let kind = self.shader.bindings[binding].kind;
                 let ty = match kind {
@@ -221,7 +227,8 @@ fn merge_types(module: &mut Module) {
     module.types_global_values.retain_mut(|global| {
         rename(global, &merged);
         let op = global.class.opcode;
-        let is_unique = op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        let is_unique =
+            op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
         let Some(id) = global.result_id.filter(|_| is_unique) else { return true };
         let kept = *first.entry((op, global.operands.iter().flat_map(Assemble::assemble).collect())).or_insert(id);
         merged.insert(id, kept);

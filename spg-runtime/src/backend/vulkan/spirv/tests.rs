@@ -16,7 +16,9 @@ static SHADER: LazyLock<(Vec<u8>, Interface)> = LazyLock::new(|| {
 fn rewrite(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Result<Vec<u32>> {
     let shader = Shader::new(code, interface, push_constant_limit)?;
     let bound = |binding: &Binding| match binding.kind {
-        Kind::Image { read: Class::Float, .. } => Bound::Image(Texels { format: ImageFormat::Rgba8, class: Class::Float }),
+        Kind::Image { read: Class::Float, .. } => {
+            Bound::Image(Texels { format: ImageFormat::Rgba8, class: Class::Float })
+        }
         Kind::Image { .. } => Bound::Image(Texels { format: ImageFormat::R32ui, class: Class::Unsigned }),
         Kind::Sampler => Bound::Sampler(Sampling::default()),
         _ => Bound::Buffer { writable: true },
@@ -43,7 +45,9 @@ fn every_resource_gets_its_own_binding_in_one_set() {
     for (push_constant_limit, count) in [(128, 16), (0, 17)] {
         let words = rewrite(&SHADER.0, &SHADER.1, push_constant_limit).unwrap();
         let text = rspirv::dr::load_words(words).unwrap().disassemble();
-        let numbers = |name: &str| -> Vec<u32> { text.lines().filter_map(|line| line.split_once(name)?.1.parse().ok()).collect() };
+        let numbers = |name: &str| -> Vec<u32> {
+            text.lines().filter_map(|line| line.split_once(name)?.1.parse().ok()).collect()
+        };
         assert_eq!(numbers(" Binding "), (0..count).collect::<Vec<_>>());
         assert_eq!(numbers(" DescriptorSet "), vec![0; count as usize]);
         assert_eq!(text.contains("PushConstant"), push_constant_limit > 0);
@@ -61,10 +65,16 @@ fn an_interface_of_another_shader_is_refused() {
         (|it| it.params.retain(|param| param.name != "counts"), "where 0 are declared"),
         (|it| resource(it, "bytes").writes = false, "it writes to `bytes`, which is declared read-only"),
         (|it| resource(it, "source").kind = ResourceKind::ByteAddressBuffer, "is not a `ByteAddressBuffer`"),
-        (|it| resource(it, "rows").kind = ResourceKind::Texture { rank: Rank::Tex2D, read: Class::Unsigned }, "is not a `RWTexture2D`"),
+        (
+            |it| resource(it, "rows").kind = ResourceKind::Texture { rank: Rank::Tex2D, read: Class::Unsigned },
+            "is not a `RWTexture2D`",
+        ),
         (|it| it.blocks.iter_mut().for_each(|block| block.size = 2), "it reads 4 bytes of `uniforms`, which has 2"),
         (|it| it.data_size = 0, "lies outside the launch's data"),
-        (|it| it.blocks.retain(|block| block.place != spg_abi::BlockPlace::PushConstants), "push constants that are not declared"),
+        (
+            |it| it.blocks.retain(|block| block.place != spg_abi::BlockPlace::PushConstants),
+            "push constants that are not declared",
+        ),
     ];
     for (change, expected) in cases {
         let message = refusal(change);
@@ -103,7 +113,8 @@ fn no_mutation_makes_it_panic() {
                 _ => words[at] = random.u32(..original[3]),
             }
         }
-        let outcome = std::panic::catch_unwind(|| rewrite(bytemuck::cast_slice(&words), interface, seed as usize % 2 * 128));
+        let outcome =
+            std::panic::catch_unwind(|| rewrite(bytemuck::cast_slice(&words), interface, seed as usize % 2 * 128));
         match outcome.unwrap_or_else(|_| panic!("seed {seed} panics")) {
             Ok(_) => accepted += 1,
             Err(_) => refused += 1,
@@ -111,33 +122,4 @@ fn no_mutation_makes_it_panic() {
     }
     println!("{accepted} accepted, {refused} refused");
     assert!(accepted > 0 && refused > accepted);
-}
-
-#[test]
-fn smoke() {
-    use crate::raw::*;
-    use spg_abi::*;
-    let (code, interface) = &*SHADER;
-    std::fs::write("/tmp/vk/out.spv", bytemuck::cast_slice::<u32, u8>(&rewrite(code, interface, 0).unwrap())).unwrap();
-    let device = crate::Device::<crate::Vulkan>::new().unwrap();
-    let raw = device.raw();
-    let program = Program::load(raw, &raw.load(&Code::Spirv(code.clone().into())).unwrap(), interface.clone()).unwrap();
-    let resources: Vec<_> = program.slots().iter().map(|slot| {
-        let (backing, dtype) = match &slot.ty.kind {
-            ResourceKind::Sampler => return None,
-            ResourceKind::Texture { rank, read } => (rank.backing(), if *read == Class::Float { "float3" } else { "uchar4" }),
-            ResourceKind::TypedBuffer { read } => (Backing::Typed, if *read == Class::Float { "uchar4" } else { "uint" }),
-            _ => (Backing::Storage, "uchar"),
-        };
-        let d = Description { element: ElementType::Dtype(dtype.parse().unwrap()), backing, shape: Shape::new(&[7, 3, 5][..backing.axes().unwrap_or(1)]).unwrap() };
-        let r = raw.allocate(&d).unwrap();
-        let data: Vec<u8> = (0..d.bytes()).map(|i| i as u8 & 63).collect();
-        r.write(&data).unwrap();
-        assert_eq!(r.read().unwrap(), data, "{d}");
-        Some(r)
-    }).collect();
-    for _ in 0..40 {
-    device.run(|cx| cx.raw().launch(&program, Some(8.into()), |a| for r in &resources { a.bind(Argument { resource: r.as_ref(), writable: true, ..Default::default() }) })).unwrap();
-    }
-    println!("{:?} {:?}", resources[1].as_ref().unwrap().read(), raw.counters());
 }
