@@ -142,7 +142,8 @@ impl Builder {
         let folders = self.folders.iter().chain(&self.options.include_paths).map(PathBuf::as_path);
         let folders = folders.chain(read().map(paths::folder_of)).filter(|folder| !out_dir.path().starts_with(folder));
         let watched: BTreeSet<&Path> = folders.filter(|folder| folder.is_dir()).chain(read()).collect();
-        for path in watched {
+        // Kernels that the script itself wrote are always newer than its start.
+        for path in watched.into_iter().filter(|path| !path.starts_with(out_dir.path())) {
             // Cargo reads a path as one line of UTF-8. Any other becomes a missing file, which is safe.
             println!("cargo::rerun-if-changed={}", path.display().to_string().replace(['\n', '\r'], "?"));
         }

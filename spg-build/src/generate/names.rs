@@ -119,15 +119,26 @@ pub(super) fn short(name: &str) -> String {
     short.replace('-', "minus ")
 }
 
+/// A function's name without the list of parameters that marks an overload.
+fn without_parameters(name: &str) -> &str {
+    let mut depth = 0;
+    let list = name.char_indices().rev().find(|&(_, letter)| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    });
+    list.filter(|&(_, letter)| letter == '(').map_or(name, |(start, _)| &name[..start])
+}
+
 /// The launch struct of each entry point: its short name if that tells it apart, then its name with namespaces, and
 /// for overloads with the types of the parameters in which they differ.
 pub(super) fn launch_structs(interfaces: &[spg_abi::Interface], namespace: &mut Namespace) -> Vec<Ident> {
     let camel = |name: &str| Case::UpperCamel.apply(name, "Kernel");
+    let name = |interface: &spg_abi::Interface| without_parameters(&interface.name).to_owned();
     let wish = |interface: &spg_abi::Interface| {
-        let own = camel(&short(&interface.name));
-        let rivals: Vec<_> = interfaces.iter().filter(|other| camel(&short(&other.name)) == own).collect();
-        let overloads: Vec<_> = rivals.iter().filter(|other| other.name == interface.name).collect();
-        let base = if overloads.len() == rivals.len() { own } else { camel(&interface.name) };
+        let own = camel(&short(&name(interface)));
+        let rivals: Vec<_> = interfaces.iter().filter(|other| camel(&short(&name(other))) == own).collect();
+        let overloads: Vec<_> = rivals.iter().filter(|other| name(other) == name(interface)).collect();
+        let base = if overloads.len() == rivals.len() { own } else { camel(&name(interface)) };
         let type_at = |of: &spg_abi::Interface, index: usize| of.params.get(index).map(|it| short(&it.ty.to_string()));
         let differs = |&index: &usize| overloads.iter().any(|other| type_at(other, index) != type_at(interface, index));
         let types = (0..interface.params.len()).filter(differs).filter_map(|index| type_at(interface, index));

@@ -57,3 +57,41 @@ impl<T> Constant<T> {
         Self { module, symbol, value: PhantomData }
     }
 }
+
+/// A pointer or handle that is stored in a buffer or a constant, where nothing keeps what it points to alive.
+///
+/// Kernels make these, and the host can read them back and pass them on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct DeviceAddress(u64);
+
+impl DeviceAddress {
+    /// The null pointer.
+    pub const NULL: Self = Self(0);
+
+    /// Adopts an address or handle that the host program got from CUDA.
+    ///
+    /// # Safety
+    ///
+    /// It must be valid on the device for all that kernels do with it, for as long as they can reach it.
+    #[allow(unsafe_code, reason = "the caller vouches for the address")]
+    pub const unsafe fn from_raw(address: u64) -> Self {
+        Self(address)
+    }
+
+    /// The address as a number.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
+impl crate::Element for DeviceAddress {
+    const TYPE: spg_abi::ElementType = spg_abi::ElementType::Other { name: "address", size: size_of::<u64>() };
+
+    fn encode(&self, bytes: &mut [u8]) {
+        self.0.encode(bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Self {
+        Self(u64::decode(bytes))
+    }
+}

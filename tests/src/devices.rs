@@ -1,0 +1,39 @@
+//! Opening devices. Under `SPG_REQUIRE_GPU=1` every one must be hardware.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Vulkan};
+
+/// Whether tests must fail rather than run on the CPU or be skipped.
+pub fn gpu_is_required() -> bool {
+    std::env::var_os("SPG_REQUIRE_GPU").is_some_and(|setting| setting == "1")
+}
+
+fn open<A: Api>() -> Device<A> {
+    let choice = if gpu_is_required() { DeviceChoice::Gpu } else { DeviceChoice::Auto };
+    Device::open(choice).unwrap_or_else(|error| panic!("cannot open a device: {error}"))
+}
+
+/// The CUDA device that tests share: a GPU, or else the simulator.
+pub fn cuda() -> Device<Cuda> {
+    static DEVICE: LazyLock<Device<Cuda>> = LazyLock::new(open);
+    DEVICE.clone()
+}
+
+/// The Vulkan device that tests share: a GPU, or else the software device.
+pub fn vulkan() -> Device<Vulkan> {
+    static DEVICE: LazyLock<Device<Vulkan>> = LazyLock::new(open);
+    DEVICE.clone()
+}
+
+/// `device` if it is hardware. Otherwise it reports the running test as skipped, which should then return.
+pub fn gpu<A: Api>(device: Device<A>) -> Option<Device<A>> {
+    if device.info().kind() == DeviceKind::Gpu {
+        return Some(device);
+    }
+    // The test harness hides what `eprintln!` prints in a test that passes.
+    let test = std::thread::current();
+    _ = writeln!(std::io::stderr(), "skipped: {} needs a GPU", test.name().unwrap_or("a test"));
+    None
+}
