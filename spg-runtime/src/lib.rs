@@ -14,6 +14,7 @@ mod error;
 mod extent;
 mod frame;
 mod graph;
+pub mod interop;
 mod launch;
 #[doc(hidden)]
 pub mod raw;
@@ -26,6 +27,8 @@ pub mod types;
 mod view;
 
 pub use api::{Api, Cuda, Vulkan};
+#[cfg(feature = "cuda")]
+pub use backend::simulator::SimulatorOptions;
 pub use bind::{cuda, slang};
 pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
 pub use device::Device;

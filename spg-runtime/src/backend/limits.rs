@@ -35,7 +35,7 @@ impl Limits {
     pub(crate) const REFERENCE: Self = Self {
         block: [1024, 1024, 64],
         grid: [i32::MAX as u32, 65_535, 65_535],
-        texture_1d: 131_072,
+        texture_1d: 32_768,
         texture_2d: [131_072, 65_536],
         texture_3d: [16_384; 3],
         layered_1d: [32_768, 2048],

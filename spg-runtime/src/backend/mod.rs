@@ -5,9 +5,13 @@
 
 #![allow(unsafe_code, reason = "the back ends call drivers")]
 
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
 mod dry;
 mod host;
 mod limits;
+#[cfg(feature = "cuda")]
+pub(crate) mod simulator;
 #[cfg(feature = "vulkan")]
 pub(crate) mod vulkan;
 
@@ -18,7 +22,7 @@ use std::time::Duration;
 
 pub(crate) use dry::Dry;
 pub(crate) use limits::{KernelLimits, Limits};
-use spg_abi::{Code, Description, Interface, Language};
+use spg_abi::{Class, Code, Description, Filter, Interface, Language, Sampling, rules};
 
 use crate::raw::{Batch, RawDevice, Region};
 use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Result};
@@ -111,6 +115,8 @@ pub struct Counters {
 
 pub(crate) fn open(language: Language, choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
     match language {
+        #[cfg(feature = "cuda")]
+        Language::Cuda => cuda::open(choice),
         #[cfg(feature = "vulkan")]
         Language::Slang => Ok(Arc::new(vulkan::Vulkan::open(choice)?)),
         #[allow(unreachable_patterns, reason = "reached when a feature is off")]
@@ -127,4 +133,17 @@ pub(crate) fn open(language: Language, choice: DeviceChoice) -> Result<Arc<dyn B
 pub(crate) fn bridge(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge>> {
     let _ = (from, to);
     None
+}
+
+/// An object that this back end made.
+fn own<T: 'static>(object: &Object) -> &T {
+    object.downcast_ref().expect("a back end sees only its own objects")
+}
+
+/// Whether a CUDA texture object gives integer texels as fractions. The kernel's read chooses; where that is not
+/// known, a linear filter shows that it must read floats.
+#[inline]
+fn reads_normalized(description: &Description, read: Option<Class>, sampling: Sampling) -> bool {
+    read.map_or(sampling.filter == Filter::Linear, |read| read == Class::Float)
+        && description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Cuda, dtype))
 }

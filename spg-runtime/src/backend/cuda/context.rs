@@ -1,0 +1,184 @@
+//! The driver context and stream, and the turning of driver errors into ours.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError};
+use parking_lot::Mutex;
+
+use super::driver::{Driver, driver};
+use crate::backend::{Counters, Limits};
+use crate::{Error, ErrorKind, Result};
+
+/// What every object of one GPU shares.
+pub(crate) struct Context {
+    pub(crate) stream: Arc<CudaStream>,
+    pub(crate) counters: Counters,
+    pub(super) driver: &'static Driver,
+    lost: OnceLock<Error>,
+    /// Counts the times that the stream was found idle and sound.
+    epoch: AtomicU64,
+    kernels: Mutex<Vec<Arc<Suspect>>>,
+}
+
+/// A kernel that a fault can be blamed on if it was launched since the stream was last idle.
+pub(super) struct Suspect {
+    name: String,
+    last_epoch: AtomicU64,
+}
+
+impl Context {
+    pub(super) fn new(stream: Arc<CudaStream>) -> Result<Arc<Self>> {
+        let driver =
+            driver().ok_or_else(|| Error::new(ErrorKind::Unavailable, "the CUDA driver library cannot be loaded"))?;
+        let (lost, epoch) = (OnceLock::new(), AtomicU64::new(1));
+        Ok(Arc::new(Self { stream, counters: Counters::default(), driver, lost, epoch, kernels: Mutex::default() }))
+    }
+
+    pub(crate) fn cudarc(&self) -> &Arc<CudaContext> {
+        self.stream.context()
+    }
+
+    #[inline]
+    pub(crate) fn raw_stream(&self) -> sys::CUstream {
+        self.stream.cu_stream()
+    }
+
+    /// Makes the context current on this thread. Every entry into the back end starts here.
+    #[inline]
+    pub(crate) fn enter(&self) -> Result<()> {
+        match self.lost.get() {
+            Some(lost) => Err(lost.clone()),
+            None => self.check(self.cudarc().bind_to_thread(), "enter the context"),
+        }
+    }
+
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        self.enter()?;
+        self.check(self.stream.synchronize(), "wait for the GPU")?;
+        self.epoch.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Waits until the GPU has let go of everything, ahead of freeing something. A fault is kept for the next call.
+    pub(super) fn quiesce(&self) {
+        if self.synchronize().is_err() {
+            let _ = self.cudarc().bind_to_thread();
+        }
+    }
+
+    pub(super) fn event(&self, timed: bool) -> Result<CudaEvent> {
+        self.check(self.cudarc().new_event(timed.then_some(sys::CUevent_flags::CU_EVENT_DEFAULT)), "make an event")
+    }
+
+    #[inline]
+    pub(crate) fn call(&self, result: CUresult, doing: &str) -> Result<()> {
+        self.check(result.result(), doing)
+    }
+
+    #[inline]
+    pub(crate) fn check<T>(&self, result: Result<T, DriverError>, doing: &str) -> Result<T> {
+        result.map_err(|error| self.explain(error, doing))
+    }
+
+    #[cold]
+    fn explain(&self, error: DriverError, doing: &str) -> Error {
+        match error.0 as u32 {
+            // The errors after which the driver fails every call: memory, address, instruction, assert and timeout.
+            214 | 220 | 700 | 702 | 709 | 710 | 714..=719 => self.lost.get_or_init(|| self.fault(error)).clone(),
+            2 => Error::new(
+                ErrorKind::OutOfMemory,
+                format!("there is too little memory to {doing}; free some, or ask for less"),
+            ),
+            _ => Error::other(format!("the CUDA driver could not {doing}: {}", describe(error))),
+        }
+    }
+
+    fn fault(&self, error: DriverError) -> Error {
+        let (kernels, epoch) = (self.kernels.lock(), self.epoch.load(Ordering::Relaxed));
+        let mut names: Vec<&str> = kernels
+            .iter()
+            .filter(|it| it.last_epoch.load(Ordering::Relaxed) == epoch)
+            .map(|it| it.name.as_str())
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        let suspects = match names.is_empty() {
+            true => {
+                "no kernel of this device was in flight, so look at other users of the GPU in this process".to_owned()
+            }
+            false => format!(
+                "in flight: {}. Run with SPG_DEVICE=cpu, and the simulator will give the line and the thread",
+                names.join(", ")
+            ),
+        };
+        Error::new(ErrorKind::DeviceLost, format!("the device is lost: {}; {suspects}", describe(error)))
+    }
+
+    pub(super) fn register(&self, name: String) -> Arc<Suspect> {
+        let suspect = Arc::new(Suspect { name, last_epoch: AtomicU64::new(0) });
+        let mut kernels = self.kernels.lock();
+        kernels.retain(|kernel| Arc::strong_count(kernel) > 1);
+        kernels.push(suspect.clone());
+        suspect
+    }
+
+    #[inline]
+    pub(super) fn note_launch(&self, kernel: &Suspect) {
+        kernel.last_epoch.store(self.epoch.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    pub(super) fn attribute(&self, attribute: Attribute) -> Result<usize> {
+        Ok(self.check(self.cudarc().attribute(attribute), "ask the GPU's limits")?.try_into()?)
+    }
+
+    /// Every texture can be bound as a surface, so the surface limits apply to them all.
+    pub(super) fn limits(&self) -> Result<Limits> {
+        use sys::CUdevice_attribute_enum::*;
+        macro_rules! ask {
+            ($($attribute:ident),+) => { [$(self.attribute($attribute)?),+] };
+        }
+        let narrow = |sides: [usize; 3]| sides.map(|side| side as u32);
+        Ok(Limits {
+            block: narrow(ask!(
+                CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+                CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+                CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z
+            )),
+            grid: narrow(ask!(
+                CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+                CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+                CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z
+            )),
+            texture_1d: self.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH)?,
+            texture_2d: ask!(CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_HEIGHT),
+            texture_3d: ask!(
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH,
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_HEIGHT,
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_DEPTH
+            ),
+            layered_1d: ask!(
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_LAYERED_WIDTH,
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_LAYERED_LAYERS
+            ),
+            layered_2d: ask!(
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_WIDTH,
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_HEIGHT,
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_LAYERS
+            ),
+            buffer_bytes: self.check(self.cudarc().total_mem(), "ask the GPU's memory")?,
+            texel_buffer: self.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH)?,
+            texture_alignment: self.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)?,
+            pitch_alignment: self.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?,
+        })
+    }
+}
+
+/// The driver's own words for an error, and its name.
+pub(super) fn describe(error: DriverError) -> String {
+    match (error.error_string(), error.error_name()) {
+        (Ok(text), Ok(name)) => format!("{} ({})", text.to_string_lossy(), name.to_string_lossy()),
+        _ => format!("error {}", error.0 as u32),
+    }
+}

@@ -1,0 +1,85 @@
+//! Finding a GPU, and telling "there is none" from "there is one, but it does not work".
+
+use std::path::Path;
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUresult;
+use cudarc::driver::{CudaContext, DriverError};
+
+use super::Gpu;
+use super::context::describe;
+use crate::backend::Backend;
+use crate::backend::simulator::Simulator;
+use crate::{DeviceChoice, Error, ErrorKind, Result, SimulatorOptions};
+
+const OR_SIMULATE: &str = "or choose the simulator with SPG_DEVICE=cpu";
+
+pub(crate) fn open(choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
+    let simulator = || Ok(Arc::new(Simulator::new(SimulatorOptions::from_environment()?)) as Arc<dyn Backend>);
+    let index = match choice {
+        DeviceChoice::Cpu => return simulator(),
+        DeviceChoice::GpuIndex(index) => index,
+        DeviceChoice::Auto | DeviceChoice::Gpu => 0,
+    };
+    match count_gpus()? {
+        0 if choice == DeviceChoice::Auto => {
+            tracing::warn!("there is no NVIDIA GPU, so CUDA kernels run in the simulator");
+            simulator()
+        }
+        0 => Err(unavailable(format!("no NVIDIA GPU was found; install one with its driver, {OR_SIMULATE}"))),
+        count if index >= count => {
+            Err(unavailable(format!("there is no CUDA GPU {index}; the indices here are 0 to {}", count - 1)))
+        }
+        _ => {
+            let stream = CudaContext::new(index).and_then(|context| context.new_stream()).map_err(unusable)?;
+            Ok(Arc::new(Gpu::on(stream)?))
+        }
+    }
+}
+
+fn count_gpus() -> Result<usize> {
+    let without_driver = || match has_nvidia_hardware() {
+        true => Err(unavailable(format!(
+            "there is an NVIDIA GPU but no CUDA driver; install NVIDIA's driver, {OR_SIMULATE}"
+        ))),
+        false => Ok(0),
+    };
+    if super::driver::driver().is_none() {
+        return without_driver();
+    }
+    match CudaContext::device_count() {
+        Ok(count) => Ok(count.try_into().unwrap_or(0)),
+        Err(DriverError(CUresult::CUDA_ERROR_STUB_LIBRARY)) => without_driver(),
+        // Hiding the GPUs is a way to ask for none.
+        Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) if std::env::var_os("CUDA_VISIBLE_DEVICES").is_some() => Ok(0),
+        Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) if !has_nvidia_hardware() => Ok(0),
+        Err(error) => Err(unusable(error)),
+    }
+}
+
+/// Whether this process has an NVIDIA device node, or the machine a card that lacks NVIDIA's driver. A card that has
+/// the driver but no node here was kept from this container on purpose.
+fn has_nvidia_hardware() -> bool {
+    let entries = |folder: &str| std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_node = |name: &str| name.strip_prefix("nvidia").is_some_and(|index| index.parse::<u32>().is_ok());
+    let lacks_driver = |card: &Path| {
+        let says = |file: &str, start: &str| {
+            std::fs::read_to_string(card.join(file)).is_ok_and(|text| text.starts_with(start))
+        };
+        let is_gpu = says("vendor", "0x10de") && says("class", "0x03");
+        is_gpu && std::fs::read_link(card.join("driver")).ok().is_none_or(|driver| driver.ends_with("nouveau"))
+    };
+    entries("/dev").any(|entry| is_node(&entry.file_name().to_string_lossy()))
+        || entries("/sys/bus/pci/devices").any(|entry| lacks_driver(&entry.path()))
+}
+
+fn unusable(error: DriverError) -> Error {
+    unavailable(format!(
+        "the NVIDIA GPU cannot be used: {}; check it with `nvidia-smi`, {OR_SIMULATE}",
+        describe(error)
+    ))
+}
+
+fn unavailable(message: String) -> Error {
+    Error::new(ErrorKind::Unavailable, message)
+}

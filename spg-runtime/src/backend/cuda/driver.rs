@@ -1,0 +1,46 @@
+//! The driver library, and the few of its functions that cudarc names differently for each CUDA version.
+//!
+//! The user's build chooses that version. These first forms of the functions are in every driver.
+
+use std::ffi::{c_uint, c_void};
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::{CUevent, CUfunction, CUgraph, CUgraphExec, CUgraphNode, CUresult};
+use libloading::Library;
+
+/// `CUDA_KERNEL_NODE_PARAMS_v1`.
+#[repr(C)]
+pub(super) struct KernelNode {
+    pub(super) function: CUfunction,
+    pub(super) grid: [c_uint; 3],
+    pub(super) block: [c_uint; 3],
+    pub(super) shared_bytes: c_uint,
+    pub(super) params: *mut *mut c_void,
+    pub(super) extra: *mut *mut c_void,
+}
+
+pub(super) struct Driver {
+    pub(super) add_kernel_node:
+        unsafe extern "C" fn(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const KernelNode) -> CUresult,
+    pub(super) set_kernel_node: unsafe extern "C" fn(CUgraphExec, CUgraphNode, *const KernelNode) -> CUresult,
+    pub(super) elapsed_milliseconds: unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> CUresult,
+    _library: Library,
+}
+
+/// The driver, if it is installed. cudarc panics without it, so ask this first.
+pub(super) fn driver() -> Option<&'static Driver> {
+    static DRIVER: OnceLock<Option<Driver>> = OnceLock::new();
+    let load = || {
+        // SAFETY: this is NVIDIA's driver, and each field has the signature that cuda.h gives its symbol.
+        unsafe {
+            let library = Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()?;
+            Some(Driver {
+                add_kernel_node: *library.get("cuGraphAddKernelNode").ok()?,
+                set_kernel_node: *library.get("cuGraphExecKernelNodeSetParams").ok()?,
+                elapsed_milliseconds: *library.get("cuEventElapsedTime").ok()?,
+                _library: library,
+            })
+        }
+    };
+    DRIVER.get_or_init(load).as_ref()
+}

@@ -1,0 +1,200 @@
+//! Loading code, and saying why it does not fit this GPU or driver.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption, CUresult};
+use cudarc::driver::{DriverError, result};
+use spg_abi::{Code, Interface};
+
+use super::Context;
+use super::context::{Suspect, describe};
+use crate::backend::KernelLimits;
+use crate::{Error, ErrorKind, Result};
+
+pub(super) struct Module {
+    context: Arc<Context>,
+    raw: sys::CUmodule,
+}
+
+pub(super) struct Function {
+    pub(super) raw: sys::CUfunction,
+    pub(super) suspect: Arc<Suspect>,
+}
+
+// SAFETY: modules and functions are driver handles, which any thread may use.
+unsafe impl Send for Module {}
+// SAFETY: as above.
+unsafe impl Sync for Module {}
+// SAFETY: as above.
+unsafe impl Send for Function {}
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+impl Module {
+    pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
+        let Code::Cuda { binary, architectures, ptx } = code else {
+            return Err(Error::invalid("CUDA cannot load SPIR-V; use a Vulkan device"));
+        };
+        let mut refusal = (CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU, String::new());
+        for image in [binary, ptx.as_bytes()].into_iter().filter(|image| !image.is_empty()) {
+            match load_image(image) {
+                Ok(raw) => return Ok(Self { context: context.clone(), raw }),
+                Err(refused) => refusal = refused,
+            }
+        }
+        let (major, minor) = context.check(context.cudarc().compute_capability(), "ask the GPU's architecture")?;
+        let mut driver = 0;
+        // SAFETY: the pointer is to a live local.
+        context.call(unsafe { sys::cuDriverGetVersion(&mut driver) }, "ask the driver's version")?;
+        let machine = Machine { architecture: (major * 10 + minor).try_into()?, driver };
+        let (result, log) = refusal;
+        match machine.mismatch(result, architectures, ptx) {
+            Some(message) => Err(Error::new(ErrorKind::Unsupported, message)),
+            None if log.is_empty() => Err(context.call(result, "load the code").expect_err("it was refused")),
+            None => Err(Error::new(ErrorKind::Unsupported, format!("{}: {log}", describe(DriverError(result))))),
+        }
+    }
+
+    /// Fills a `__constant__` variable, in the stream's order.
+    pub(super) fn set_variable(&self, symbol: &str, bytes: &[u8]) -> Result<()> {
+        let (mut address, mut size) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        let found = unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.raw, c_string(symbol)?.as_ptr()) };
+        self.context.call(found, "find a constant")?;
+        if size != bytes.len() {
+            return Err(Error::invalid(format!("the constant `{symbol}` has {size} bytes, but got {}", bytes.len())));
+        }
+        // SAFETY: the sizes agree, and the driver has taken pageable bytes when it returns.
+        self.context
+            .check(unsafe { result::memcpy_htod_async(address, bytes, self.context.raw_stream()) }, "set a constant")
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.context.quiesce();
+        // SAFETY: the GPU is done with it, and its kernels kept it alive.
+        let _ = unsafe { sys::cuModuleUnload(self.raw) };
+    }
+}
+
+impl Function {
+    pub(super) fn load(module: &Module, interface: &Interface) -> Result<(Self, KernelLimits)> {
+        let context = &module.context;
+        // SAFETY: the module is loaded.
+        let raw = context.check(
+            unsafe { result::module::get_function(module.raw, c_string(&interface.symbol)?) },
+            "find the kernel",
+        )?;
+        let ask = |attribute| -> Result<usize> {
+            // SAFETY: the function was just found.
+            Ok(context
+                .check(unsafe { result::function::get_function_attribute(raw, attribute) }, "ask a kernel's limits")?
+                .try_into()?)
+        };
+        let shared =
+            context.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let limits = KernelLimits {
+            threads: ask(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?.try_into()?,
+            dynamic_shared_bytes: shared.saturating_sub(ask(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?),
+        };
+        let opt_in = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: as above. Without this a launch gets at most 48 KB; it costs launches that ask for less nothing.
+        context.call(
+            unsafe { sys::cuFuncSetAttribute(raw, opt_in, limits.dynamic_shared_bytes.try_into()?) },
+            "allow shared memory",
+        )?;
+        let suspect = context.register(format!("`{}` ({})", interface.name, interface.location));
+        Ok((Self { raw, suspect }, limits))
+    }
+}
+
+/// Loads a fatbin, cubin or PTX, or gives the driver's refusal and its compiler's log.
+fn load_image(image: &[u8]) -> Result<sys::CUmodule, (CUresult, String)> {
+    // The driver wants a fatbin aligned, and PTX ended by a zero.
+    let mut aligned = vec![0_u64; image.len() / 8 + 1];
+    bytemuck::cast_slice_mut(&mut aligned)[..image.len()].copy_from_slice(image);
+    let (mut module, mut log) = (std::ptr::null_mut(), [0_u8; 2048]);
+    let mut options = [JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len())];
+    // SAFETY: the image is a compiler's output, and the options describe the log.
+    match unsafe {
+        sys::cuModuleLoadDataEx(&mut module, aligned.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+    } {
+        CUresult::CUDA_SUCCESS => Ok(module),
+        refusal => Err((refusal, String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_owned())),
+    }
+}
+
+fn c_string(symbol: &str) -> Result<CString> {
+    CString::new(symbol).map_err(|_| Error::invalid(format!("the symbol {symbol:?} has a zero byte in it")))
+}
+
+struct Machine {
+    /// 90 for `sm_90`.
+    architecture: u32,
+    /// 12040 for CUDA 12.4.
+    driver: i32,
+}
+
+impl Machine {
+    /// The explanation, if the code was refused for being built for another GPU or a newer driver.
+    fn mismatch(&self, refusal: CUresult, architectures: &[u32], ptx: &str) -> Option<String> {
+        let directive = |name: &str| {
+            ptx.lines()
+                .find_map(|line| line.trim().strip_prefix(name)?.split([' ', '\t', ',']).find(|word| !word.is_empty()))
+        };
+        let (gpu, driver) = (self.architecture, format!("{}.{}", self.driver / 1000, self.driver % 1000 / 10));
+        if refusal == CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION {
+            return Some(format!(
+                "its PTX is version {}, which is newer than this driver for CUDA {driver} reads; update the driver, or set \
+                 SPG_NVCC to an nvcc of CUDA {driver} or older",
+                directive(".version").unwrap_or("unknown")
+            ));
+        }
+        let target = directive(".target");
+        // PTX runs on later GPUs too, unless a letter ties it to one.
+        let target_fits = target
+            .and_then(|target| target.strip_prefix("sm_")?.parse::<u32>().ok())
+            .is_some_and(|oldest| oldest <= gpu);
+        if refusal != CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU && (target.is_none() || target_fits) {
+            return None;
+        }
+        let machine_code = architectures.iter().map(|architecture| format!("machine code for sm_{architecture}"));
+        let built: Vec<String> = machine_code.chain(target.map(|target| format!("PTX for {target}"))).collect();
+        let built = if built.is_empty() { "code for other GPUs".to_owned() } else { built.join(" and ") };
+        Some(format!("this GPU is sm_{gpu}, but the kernel has only {built}; build it with SPG_CUDA_ARCH={gpu}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TURING: Machine = Machine { architecture: 75, driver: 12040 };
+    const PTX: &str = "// header\n.version 9.0\n.target sm_90\n.address_size 64\n";
+
+    #[test]
+    fn newer_ptx_names_both_versions_and_the_setting() {
+        assert_eq!(
+            TURING.mismatch(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION, &[90], PTX).unwrap(),
+            "its PTX is version 9.0, which is newer than this driver for CUDA 12.4 reads; update the driver, or set \
+             SPG_NVCC to an nvcc of CUDA 12.4 or older"
+        );
+    }
+
+    #[test]
+    fn code_for_another_gpu_names_both_architectures_and_the_setting() {
+        assert_eq!(
+            TURING.mismatch(CUresult::CUDA_ERROR_INVALID_PTX, &[90], PTX).unwrap(),
+            "this GPU is sm_75, but the kernel has only machine code for sm_90 and PTX for sm_90; build it with \
+             SPG_CUDA_ARCH=75"
+        );
+    }
+
+    #[test]
+    fn bad_ptx_for_this_gpu_is_no_mismatch() {
+        assert_eq!(TURING.mismatch(CUresult::CUDA_ERROR_INVALID_PTX, &[], ".version 8.0\n.target sm_75\n"), None);
+    }
+}

@@ -1,0 +1,139 @@
+//! Commands with their addresses and handles filled in, ready for the stream or for a CUDA graph.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::sync::Arc;
+
+use cudarc::driver::sys;
+use smallvec::SmallVec;
+use spg_abi::{Backing, ResourceKind};
+
+use super::copy::zero_linear;
+use super::driver::KernelNode;
+use super::module::Function;
+use super::{Context, Memory, texture};
+use crate::Result;
+use crate::raw::{Batch, Command, LaunchCommand, Program};
+
+/// What a CUDA graph can hold. Other commands go to the stream between graphs.
+#[derive(Clone, PartialEq)]
+pub(super) enum Step {
+    Launch {
+        program: u64,
+        grid: [u32; 3],
+        block: [u32; 3],
+        shared_bytes: u32,
+        arguments: Range<usize>,
+    },
+    Zero {
+        address: sys::CUdeviceptr,
+        bytes: usize,
+    },
+    /// Anything that goes straight to the stream.
+    Other,
+}
+
+/// A batch's commands, less those that need no work. Making it is all that can fail before anything is launched.
+#[derive(Default)]
+pub(super) struct Steps {
+    /// Each with the index of its op.
+    pub(super) list: Vec<(usize, Step)>,
+    pub(super) arguments: Vec<u8>,
+}
+
+impl Steps {
+    #[inline]
+    pub(super) fn prepare(&mut self, context: &Context, batch: Batch<'_>) -> Result<()> {
+        self.list.clear();
+        self.arguments.clear();
+        for (index, op) in batch.ops.iter().enumerate() {
+            let step = match &op.command {
+                Command::Discard(_) => continue,
+                Command::Launch(launch) => {
+                    self.prepare_launch(context, batch, launch).map_err(|error| error.in_node(op.node))?
+                }
+                Command::Zero(region)
+                    if region.description.backing == Backing::Storage && region.description.bytes() > 0 =>
+                {
+                    Step::Zero { address: Memory::address(region), bytes: region.description.bytes() }
+                }
+                _ => Step::Other,
+            };
+            self.list.push((index, step));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn prepare_launch(&mut self, context: &Context, batch: Batch<'_>, launch: &LaunchCommand) -> Result<Step> {
+        let LaunchCommand { ref program, grid, block, shared_bytes, .. } = *launch;
+        let start = self.arguments.len();
+        self.arguments.extend_from_slice(&batch.data[launch.data.clone()]);
+        for (slot, binding) in program.slots.iter().zip(&batch.bindings[launch.bindings.clone()]) {
+            let Some(region) = &binding.region else { continue };
+            let handle = match slot.ty.kind {
+                ResourceKind::TextureObject { read, .. } => texture::texture(region, read, binding.sampling),
+                ResourceKind::SurfaceObject { .. } => texture::surface(region),
+                _ => Ok(Memory::address(region)),
+            }
+            .map_err(|error| {
+                error.context(format!("kernel `{}`: parameter `{}`", program.interface.name, slot.path))
+            })?;
+            self.arguments[start + slot.offset..][..size_of::<u64>()].copy_from_slice(&handle.to_le_bytes());
+        }
+        context.note_launch(&program.object::<Function>().suspect);
+        Ok(Step::Launch { program: program.id, grid, block, shared_bytes, arguments: start..self.arguments.len() })
+    }
+}
+
+/// The program of the op that a launch step was made from.
+#[inline]
+pub(super) fn program_of<'a>(batch: Batch<'a>, op: usize) -> Option<&'a Arc<Program>> {
+    match &batch.ops[op].command {
+        Command::Launch(launch) => Some(&launch.program),
+        _ => None,
+    }
+}
+
+/// Calls `use_it` with a launch step as the driver takes it. Its pointers last for that call.
+#[inline]
+pub(super) fn with_kernel_node<R>(
+    step: &Step,
+    program: &Program,
+    all_arguments: &[u8],
+    use_it: impl FnOnce(&KernelNode) -> R,
+) -> R {
+    let Step::Launch { grid, block, shared_bytes, ref arguments, .. } = *step else {
+        unreachable!("only a launch has a program")
+    };
+    let arguments = &all_arguments[arguments.clone()];
+    let mut params = SmallVec::<[*mut c_void; 64]>::new();
+    params.extend(program.interface.params.iter().map(|param| arguments[param.offset..].as_ptr().cast_mut().cast()));
+    let function = program.object::<Function>().raw;
+    use_it(&KernelNode {
+        function,
+        grid,
+        block,
+        shared_bytes,
+        params: params.as_mut_ptr(),
+        extra: std::ptr::null_mut(),
+    })
+}
+
+/// Sends a launch or a zeroing straight to the stream.
+#[inline]
+pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Program>>, arguments: &[u8]) -> Result<()> {
+    if let Step::Zero { address, bytes } = *step {
+        return zero_linear(context, address, bytes);
+    }
+    let Some(program) = program else { return Ok(()) };
+    let launched = with_kernel_node(step, program, arguments, |node| {
+        let KernelNode { function, grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, params, extra } = *node;
+        // SAFETY: the arguments follow the interface, which the build checked against the code, and the memory that
+        // they name waits for the stream before it is freed. What the kernel does with them is trusted like linked C.
+        unsafe {
+            sys::cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared_bytes, context.raw_stream(), params, extra)
+        }
+    });
+    context.call(launched, "launch the kernel")
+}

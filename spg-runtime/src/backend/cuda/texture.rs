@@ -1,0 +1,148 @@
+//! Texture and surface objects, made once for each way in which memory is read.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
+
+use cudarc::driver::sys;
+use parking_lot::Mutex;
+use spg_abi::{Address, Backing, Class, Description, Filter, Sampling};
+
+use super::memory::texel_format;
+use super::{Memory, Storage};
+use crate::Result;
+use crate::backend::reads_normalized;
+use crate::raw::Region;
+
+#[derive(Default)]
+pub(super) struct Handles {
+    surface: OnceLock<u64>,
+    /// An array's objects with the default sampler, as stored and normalised. Nearly every read finds its own here.
+    plain: [OnceLock<u64>; 2],
+    others: Mutex<HashMap<Key, u64>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    view: (Description, usize, usize),
+    sampling: Sampling,
+    normalized: bool,
+}
+
+impl Handles {
+    /// # Safety
+    ///
+    /// The GPU must be done with them, and they must not be used again.
+    pub(super) unsafe fn destroy(&mut self) {
+        // SAFETY: the caller's promise. Errors mean a lost device, which frees them all.
+        unsafe {
+            for &texture in self.plain.iter().filter_map(OnceLock::get).chain(self.others.get_mut().values()) {
+                let _ = sys::cuTexObjectDestroy(texture);
+            }
+            if let Some(&surface) = self.surface.get() {
+                let _ = sys::cuSurfObjectDestroy(surface);
+            }
+        }
+    }
+}
+
+/// The texture object through which a kernel that reads `read` samples a region.
+#[inline]
+pub(super) fn texture(region: &Region, read: Option<Class>, sampling: Sampling) -> Result<u64> {
+    let memory = region.memory::<Memory>();
+    let normalized = reads_normalized(&region.description, read, sampling);
+    let create = || create_texture(memory, region, sampling, normalized);
+    if sampling == Sampling::default() && region.description.backing.is_texture() {
+        return once(memory, &memory.handles.plain[usize::from(normalized)], create);
+    }
+    let key = Key { view: (region.description, region.offset, region.pitch), sampling, normalized };
+    let mut others = memory.handles.others.lock();
+    match others.get(&key) {
+        Some(&known) => Ok(known),
+        None => create().inspect(|&new| _ = others.insert(key, new)),
+    }
+}
+
+#[inline]
+pub(super) fn surface(region: &Region) -> Result<u64> {
+    let memory = region.memory::<Memory>();
+    once(memory, &memory.handles.surface, || {
+        let mut surface = 0;
+        // SAFETY: both pointers are to live locals, and the array outlives the object.
+        memory.context.call(
+            unsafe { sys::cuSurfObjectCreate(&mut surface, &resource(memory, region)) },
+            "make a surface object",
+        )?;
+        memory.context.counters.objects.fetch_add(1, Ordering::Relaxed);
+        Ok(surface)
+    })
+}
+
+#[inline]
+fn once(memory: &Memory, cell: &OnceLock<u64>, create: impl FnOnce() -> Result<u64>) -> Result<u64> {
+    if let Some(&known) = cell.get() {
+        return Ok(known);
+    }
+    // The lock keeps two threads from each making one.
+    let _making = memory.handles.others.lock();
+    cell.get().copied().map_or_else(|| create().map(|new| *cell.get_or_init(|| new)), Ok)
+}
+
+#[cold]
+fn create_texture(memory: &Memory, region: &Region, sampling: Sampling, normalized: bool) -> Result<u64> {
+    let address = match sampling.address {
+        Address::Border => sys::CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
+        Address::Wrap => sys::CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
+        Address::Mirror => sys::CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
+        _ => sys::CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
+    };
+    let holds_floats = region.description.element.dtype().is_some_and(|dtype| dtype.scalar().class() == Class::Float);
+    let flag = |flag: u32, on: bool| if on { flag } else { 0 };
+    let sampler = sys::CUDA_TEXTURE_DESC {
+        addressMode: [address; 3],
+        filterMode: match sampling.filter {
+            Filter::Point => sys::CUfilter_mode::CU_TR_FILTER_MODE_POINT,
+            Filter::Linear => sys::CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
+        },
+        flags: flag(sys::CU_TRSF_READ_AS_INTEGER, !normalized && !holds_floats)
+            | flag(sys::CU_TRSF_NORMALIZED_COORDINATES, sampling.normalized),
+        // SAFETY: zero is a value of every field, and the default of each.
+        ..unsafe { std::mem::zeroed() }
+    };
+    let mut texture = 0;
+    // SAFETY: the pointers are to live locals or null, and the memory outlives the object.
+    let created =
+        unsafe { sys::cuTexObjectCreate(&mut texture, &resource(memory, region), &sampler, std::ptr::null()) };
+    memory.context.call(created, "make a texture object")?;
+    memory.context.counters.objects.fetch_add(1, Ordering::Relaxed);
+    Ok(texture)
+}
+
+fn resource(memory: &Memory, region: &Region) -> sys::CUDA_RESOURCE_DESC {
+    // SAFETY: zero is a value of every field, and the driver wants it in those that are unused.
+    let mut resource: sys::CUDA_RESOURCE_DESC = unsafe { std::mem::zeroed() };
+    let (format, channels) = texel_format(&region.description);
+    match (memory.storage, region.description.backing) {
+        (Storage::Array(array), _) => {
+            resource.resType = sys::CUresourcetype::CU_RESOURCE_TYPE_ARRAY;
+            resource.res.array.hArray = array;
+        }
+        (Storage::Linear(_), Backing::Pitched) => {
+            resource.resType = sys::CUresourcetype::CU_RESOURCE_TYPE_PITCH2D;
+            resource.res.pitch2D.devPtr = Memory::address(region);
+            resource.res.pitch2D.format = format;
+            resource.res.pitch2D.numChannels = channels;
+            resource.res.pitch2D.width = region.description.extent()[0];
+            resource.res.pitch2D.height = region.description.extent()[1];
+            resource.res.pitch2D.pitchInBytes = region.pitch;
+        }
+        (Storage::Linear(_), _) => {
+            resource.resType = sys::CUresourcetype::CU_RESOURCE_TYPE_LINEAR;
+            resource.res.linear.devPtr = Memory::address(region);
+            resource.res.linear.format = format;
+            resource.res.linear.numChannels = channels;
+            resource.res.linear.sizeInBytes = region.description.bytes();
+        }
+    }
+    resource
+}

@@ -1,0 +1,97 @@
+//! A recorded launch as the simulator takes it.
+
+use spg_abi::{Address, Backing, Filter, ResourceKind, Sampling, Slot};
+use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
+
+use super::memory::{Memory, format};
+use super::translate;
+use crate::backend::reads_normalized;
+use crate::raw::{Batch, Binding, Command, LaunchCommand, Region};
+use crate::{Error, Result};
+
+/// Runs `launch`, which is op `index` of the batch.
+pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, checks: Checks) -> Result<()> {
+    let mut bindings = Vec::new();
+    for (slot, binding) in launch.program.slots.iter().zip(&batch.bindings[launch.bindings.clone()]) {
+        let Some(region) = binding.region.as_deref() else { continue };
+        let access = match binding.writable {
+            false => Access::Read,
+            true if checks.strict && slot.ty.writes && must_fill(batch, index, region) => Access::Fill,
+            true => Access::Write,
+        };
+        let resource = resource(slot, region, binding.sampling, access)?;
+        bindings.push(spg_sim::Binding { name: &slot.path, offset: Some(slot.offset), resource });
+    }
+    let LaunchCommand { grid, block, shared_bytes, .. } = *launch;
+    let params = &batch.data[launch.data.clone()];
+    let kernel = launch.program.object::<spg_sim::Kernel>();
+    kernel
+        .launch(&spg_sim::Launch { grid, block, shared_bytes, params, bindings: &bindings, checks })
+        .map_err(translate)
+}
+
+fn resource<'a>(slot: &Slot, region: &'a Region, sampling: Sampling, access: Access) -> Result<Resource<'a>> {
+    let description = &region.description;
+    Ok(match (&slot.ty.kind, region.memory::<Memory>()) {
+        (ResourceKind::Pointer { .. }, Memory::Linear(memory)) => {
+            Resource::Buffer { memory, range: region.span(), access }
+        }
+        (ResourceKind::SurfaceObject { .. }, Memory::Array(array)) => Resource::Surface { array, access },
+        (ResourceKind::TextureObject { read, .. }, memory) => {
+            let texels = match (memory, description.extent().map(|side| side as u32)) {
+                (Memory::Array(array), _) => Texels::Array(array),
+                (Memory::Linear(memory), [width, height, _]) if description.backing == Backing::Pitched => {
+                    Texels::Pitched {
+                        memory,
+                        offset: region.offset,
+                        width,
+                        height,
+                        pitch: region.pitch,
+                        format: format(description),
+                    }
+                }
+                (Memory::Linear(memory), _) => {
+                    Texels::Linear { memory, range: region.span(), format: format(description) }
+                }
+            };
+            Resource::Texture { texels, sampler: sampler(sampling, reads_normalized(description, *read, sampling)) }
+        }
+        _ => {
+            return Err(Error::invalid(format!(
+                "parameter `{}` is a `{}`, but got a {description}",
+                slot.path, slot.ty
+            )));
+        }
+    })
+}
+
+fn sampler(sampling: Sampling, normalized: bool) -> spg_sim::Sampler {
+    let address = match sampling.address {
+        Address::Border => AddressMode::Border,
+        Address::Wrap => AddressMode::Wrap,
+        Address::Mirror => AddressMode::Mirror,
+        _ => AddressMode::Clamp,
+    };
+    spg_sim::Sampler {
+        filter: if sampling.filter == Filter::Linear { spg_sim::Filter::Linear } else { spg_sim::Filter::Point },
+        address: [address; 3],
+        normalized_coordinates: sampling.normalized,
+        read: if normalized { ReadMode::NormalizedFloat } else { ReadMode::Element },
+    }
+}
+
+/// Whether op `index` is its node's last chance to write a texture. Several launches may each write a part, and a
+/// buffer is often filled only up to a count.
+fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
+    let is_it = |other: &Region| other.memory_id() == region.memory_id();
+    let writes_it = |binding: &Binding| binding.writable && binding.region.as_deref().is_some_and(is_it);
+    let rest_of_node = batch.ops[index + 1..].iter().take_while(|op| op.node == batch.ops[index].node);
+    let mut rest_of_life =
+        rest_of_node.take_while(|op| !matches!(&op.command, Command::Discard(reused) if is_it(reused)));
+    region.description.backing.is_texture()
+        && !rest_of_life.any(|op| match &op.command {
+            Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
+            Command::Zero(to) | Command::Copy { to, .. } | Command::Upload { to, .. } => is_it(to),
+            Command::Discard(_) | Command::SetConstant { .. } => false,
+        })
+}

@@ -1,0 +1,157 @@
+//! CUDA on the CPU, through `spg-sim`.
+
+mod launch;
+mod memory;
+mod options;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use memory::Memory;
+pub use options::SimulatorOptions;
+use parking_lot::{Mutex, MutexGuard};
+use spg_abi::{Code, Description, Interface, Language};
+
+use super::{Backend, Counters, KernelLimits, Limits, Object, Queue};
+use crate::raw::{Batch, Command, Region};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+
+/// Does all work on the spot, and like a GPU is lost after a fault, so that programs behave the same on both.
+pub(crate) struct Simulator {
+    info: DeviceInfo,
+    counters: Counters,
+    stream: Arc<Stream>,
+}
+
+struct Stream {
+    checks: spg_sim::Checks,
+    /// Locked for all work, which keeps it in order. Holds the fault that lost the device.
+    lost: Mutex<Option<Error>>,
+}
+
+impl Simulator {
+    pub(crate) fn new(options: SimulatorOptions) -> Self {
+        Self {
+            info: DeviceInfo::new(Language::Cuda, DeviceKind::Simulator, "spg simulator"),
+            counters: Counters::default(),
+            stream: Arc::new(Stream { checks: options.checks, lost: Mutex::default() }),
+        }
+    }
+}
+
+impl Stream {
+    fn enter(&self) -> Result<MutexGuard<'_, Option<Error>>> {
+        let lost = self.lost.lock();
+        lost.clone().map_or(Ok(lost), Err)
+    }
+}
+
+impl Backend for Simulator {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn limits(&self) -> &Limits {
+        &Limits::REFERENCE
+    }
+
+    fn counters(&self) -> &Counters {
+        &self.counters
+    }
+
+    fn allocate(&self, description: &Description) -> Result<Object> {
+        self.synchronize()?;
+        Ok(Box::new(Memory::allocate(description)?))
+    }
+
+    fn load_module(&self, code: &Code) -> Result<Object> {
+        match code {
+            Code::Cuda { ptx, .. } if !ptx.is_empty() => Ok(Box::new(spg_sim::Module::load(ptx).map_err(translate)?)),
+            _ => Err(Error::new(
+                ErrorKind::Unsupported,
+                "the simulator runs PTX, and this code has none; use a GPU, or the kernel's source or PTX",
+            )),
+        }
+    }
+
+    fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)> {
+        let kernel = super::own::<spg_sim::Module>(module).kernel(&interface.symbol).map_err(translate)?;
+        let limits = KernelLimits::reference(interface, kernel.static_shared_bytes() as usize);
+        Ok((Box::new(kernel), limits))
+    }
+
+    fn queue(&self) -> Box<dyn Queue> {
+        Box::new(SimulatorQueue { stream: self.stream.clone(), times: Vec::new() })
+    }
+
+    fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {
+        let _in_order = self.stream.enter()?;
+        memory::write(to, bytes)
+    }
+
+    fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()> {
+        let _in_order = self.stream.enter()?;
+        memory::read(from, bytes)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.stream.enter().map(drop)
+    }
+}
+
+struct SimulatorQueue {
+    stream: Arc<Stream>,
+    times: Vec<(usize, Duration)>,
+}
+
+impl Queue for SimulatorQueue {
+    fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
+        let mut lost = self.stream.enter()?;
+        self.times.clear();
+        for (index, op) in batch.ops.iter().enumerate() {
+            let start = Instant::now();
+            if let Err(error) = run(batch, index, self.stream.checks) {
+                if error.kind() == ErrorKind::DeviceLost {
+                    *lost = Some(error.clone().context("the device is lost"));
+                }
+                return Err(error.in_node(op.node));
+            }
+            if batch.timed {
+                self.times.push((op.node, start.elapsed()));
+            }
+        }
+        Ok(())
+    }
+
+    fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
+        self.times.iter().for_each(|&(node, time)| report(node, time));
+        Ok(())
+    }
+}
+
+fn run(batch: Batch<'_>, index: usize, checks: spg_sim::Checks) -> Result<()> {
+    match &batch.ops[index].command {
+        Command::Launch(launch) => launch::run(batch, index, launch, checks),
+        Command::Discard(region) if checks.strict => region.memory::<Memory>().forget(),
+        Command::Discard(_) => Ok(()),
+        Command::Zero(region) => memory::zero(region),
+        Command::Copy { from, to } => {
+            let mut bytes = vec![0; from.description.bytes()];
+            memory::read(from, &mut bytes).and_then(|()| memory::write(to, &bytes))
+        }
+        Command::Upload { to, data } => memory::write(to, &batch.data[data.clone()]),
+        Command::SetConstant { module, symbol, data } => {
+            module.object::<spg_sim::Module>().write_global(symbol, 0, &batch.data[data.clone()]).map_err(translate)
+        }
+    }
+}
+
+fn translate(error: spg_sim::Error) -> Error {
+    let kind = match error.kind() {
+        spg_sim::ErrorKind::InvalidPtx | spg_sim::ErrorKind::Unsupported => ErrorKind::Unsupported,
+        spg_sim::ErrorKind::InvalidArgument => ErrorKind::Invalid,
+        spg_sim::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory,
+        _ => ErrorKind::DeviceLost,
+    };
+    Error::new(kind, error)
+}

@@ -1,0 +1,160 @@
+//! Sharing a stream and memory with code that uses cudarc 0.19.
+//!
+//! spg orders its work in one stream. Work that you put in that same [`stream`] is in order with it; for work in any
+//! other, record and wait for events yourself. The simulator has nothing to share, so these calls refuse it.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+pub use cudarc;
+use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
+use spg_abi::{Description, Shape};
+
+use crate::backend::cuda::{Gpu, Memory, Storage, array_descriptor};
+use crate::backing::{self, Backing, describe};
+use crate::raw::{RawDevice, RawResource};
+use crate::{Buffer, Cuda, Device, Element, Error, ErrorKind, Resource, Result, Texel, TextureSize};
+
+/// A device that works in your stream, and so in its context.
+pub fn adopt_stream(stream: &Arc<CudaStream>) -> Result<Device<Cuda>> {
+    Ok(Device::wrap(RawDevice::from_backend(Arc::new(Gpu::on(stream.clone())?))))
+}
+
+/// The stream in which a device works.
+pub fn stream(device: &Device<Cuda>) -> Result<Arc<CudaStream>> {
+    gpu(device.raw()).map(|gpu| gpu.context.stream.clone())
+}
+
+/// Your slice as a buffer of `T`, without a copy. It is held until the buffer is dropped and the GPU is done with it.
+///
+/// The device waits for the writes to it that cudarc knows of now.
+pub fn adopt_slice<T: Element, U: 'static>(device: &Device<Cuda>, slice: Arc<CudaSlice<U>>) -> Result<Buffer<T, Cuda>> {
+    let context = &gpu(device.raw())?.context;
+    if slice.context() != context.cudarc() {
+        return Err(Error::invalid("the slice belongs to another CUDA context; adopt a stream of that one"));
+    }
+    let (bytes, size) = (slice.num_bytes(), T::TYPE.size());
+    if size == 0 || !bytes.is_multiple_of(size) {
+        return Err(Error::invalid(format!("a slice of {bytes} bytes is not a whole number of `{}`", T::TYPE)));
+    }
+    let address = slice.device_ptr(&context.stream).0;
+    // SAFETY: the slice owns that many bytes in this context.
+    unsafe { adopt_address(device, address, bytes / size, slice) }
+}
+
+/// Device memory that something else allocated, as a buffer. `owner` is dropped once the buffer is, and the GPU is done.
+///
+/// # Safety
+///
+/// `address` must be aligned for `T` and lead to `shape` elements that the device's context can reach, for as long as
+/// `owner` lives.
+pub unsafe fn adopt_address<T: Element>(
+    device: &Device<Cuda>,
+    address: sys::CUdeviceptr,
+    shape: impl Into<Shape>,
+    owner: impl Any + Send + Sync,
+) -> Result<Buffer<T, Cuda>> {
+    adopt(device, describe::<T, backing::Storage>(shape), Storage::Linear(address), Box::new(owner))
+}
+
+/// An array that something else made, as a texture. `owner` is dropped once the texture is, and the GPU is done.
+///
+/// The array's format and size are checked. To be written, it must have been made with `CUDA_ARRAY3D_SURFACE_LDST`.
+///
+/// # Safety
+///
+/// `array` must be an array of the device's context for as long as `owner` lives.
+pub unsafe fn adopt_array<T: Texel, S: TextureSize>(
+    device: &Device<Cuda>,
+    array: sys::CUarray,
+    size: S,
+    owner: impl Any + Send + Sync,
+) -> Result<Resource<T, S::Backing, Cuda>> {
+    let (context, description) = (&gpu(device.raw())?.context, describe::<T, S::Backing>(size));
+    let expected = array_descriptor(&description);
+    let mut found = expected;
+    context.enter()?;
+    // SAFETY: the caller vouches for the array.
+    context.call(unsafe { sys::cuArray3DGetDescriptor_v2(&mut found, array) }, "describe the array")?;
+    let essentials = |it: sys::CUDA_ARRAY3D_DESCRIPTOR| {
+        (it.Width, it.Height, it.Depth, it.Format, it.NumChannels, it.Flags & sys::CUDA_ARRAY3D_LAYERED)
+    };
+    if essentials(found) != essentials(expected) {
+        return Err(Error::invalid(format!(
+            "expected the array of a {description}, but got {found:?}; give its own type and size"
+        )));
+    }
+    adopt(device, description, Storage::Array(array), Box::new(owner))
+}
+
+/// The array behind a texture. It is valid while the texture lives.
+pub fn array<T: Texel, B: Backing>(texture: &Resource<T, B, Cuda>) -> Result<sys::CUarray> {
+    gpu(texture.raw().device())?;
+    match texture.raw().region().memory::<Memory>().storage {
+        Storage::Array(array) => Ok(array),
+        Storage::Linear(_) => Err(Error::invalid("a buffer has no array; ask for its `address`")),
+    }
+}
+
+/// The address of a buffer's first element. It is valid while the buffer lives.
+pub fn address<T: Element>(buffer: &Buffer<T, Cuda>) -> Result<sys::CUdeviceptr> {
+    gpu(buffer.raw().device()).map(|_| Memory::address(buffer.raw().region()))
+}
+
+/// Lends a buffer to cudarc, as elements of `U`, without a copy.
+pub fn lend<T: Element, U>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> {
+    let (bytes, size) = (buffer.raw().description().bytes(), size_of::<U>());
+    if size == 0 || !bytes.is_multiple_of(size) {
+        return Err(Error::invalid(format!("a buffer of {bytes} bytes is not a whole number of elements of {size}")));
+    }
+    let (stream, address) = (&gpu(buffer.raw().device())?.context.stream, address(buffer)?);
+    buffer.raw().writable_now()?;
+    // SAFETY: the buffer owns that memory and stays borrowed, and `Lent` never lets the slice free it.
+    let slice = unsafe { stream.upgrade_device_ptr(address, bytes / size) };
+    Ok(Lent { slice: ManuallyDrop::new(slice), buffer: PhantomData })
+}
+
+/// A buffer on loan to cudarc: see [`lend`].
+#[derive(Debug)]
+pub struct Lent<'a, U> {
+    slice: ManuallyDrop<CudaSlice<U>>,
+    buffer: PhantomData<&'a mut ()>,
+}
+
+impl<U> Lent<'_, U> {
+    /// The elements, for reading.
+    pub fn view(&self) -> CudaView<'_, U> {
+        self.slice.as_view()
+    }
+
+    /// The elements, for writing.
+    pub fn view_mut(&mut self) -> CudaViewMut<'_, U> {
+        self.slice.as_view_mut()
+    }
+}
+
+impl<U> Drop for Lent<'_, U> {
+    fn drop(&mut self) {
+        // SAFETY: the slice is not touched again. `leak` gives up its events but not the memory.
+        unsafe { ManuallyDrop::take(&mut self.slice) }.leak();
+    }
+}
+
+fn adopt<T, B>(
+    device: &Device<Cuda>,
+    description: Description,
+    storage: Storage,
+    owner: Box<dyn Any + Send + Sync>,
+) -> Result<Resource<T, B, Cuda>> {
+    device.raw().check(&description)?;
+    let memory = Memory::new(&gpu(device.raw())?.context, storage, Some(owner));
+    Ok(Resource::wrap(RawResource::new(device.raw(), description, Box::new(memory), None)))
+}
+
+fn gpu(device: &RawDevice) -> Result<&Gpu> {
+    device
+        .backend_as()
+        .ok_or_else(|| Error::new(ErrorKind::Unsupported, "the simulator has nothing to share with cudarc; open a GPU"))
+}
