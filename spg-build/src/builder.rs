@@ -89,7 +89,7 @@ impl Builder {
 
     /// Compiles the kernels and generates their launch structs. On failure it prints a report and ends the process.
     pub fn compile(self) {
-        if let Err(error) = self.try_compile() {
+        if let Err(error) = self.run() {
             error.problems().iter().for_each(|problem| eprintln!("error: {problem}\n"));
             std::process::exit(1);
         }
@@ -97,6 +97,11 @@ impl Builder {
 
     /// Like [`compile`](Self::compile), but returns the problems of all files as an error.
     pub fn try_compile(self) -> Result<()> {
+        // Cargo reruns a script that failed. One that carries on must be rerun too, and a missing file sees to that.
+        self.run().inspect_err(|_| println!("cargo::rerun-if-changed=kernels that did not compile"))
+    }
+
+    fn run(self) -> Result<()> {
         let out_dir = self.out_dir.clone().or_else(|| std::env::var_os("OUT_DIR").map(PathBuf::from));
         let out_dir = OutDir::new(&out_dir.ok_or_else(|| {
             Error::new("OUT_DIR is not set").help("compile kernels from `build.rs`, or call `Builder::out_dir`")
@@ -112,12 +117,9 @@ impl Builder {
                 Err(error) => errors.push(error),
             }
         }
-        // Cargo always reruns a script that failed, and shows what it printed: that should be the errors alone.
-        Error::gather(errors).and_then(|()| generate::generate(&files, &out_dir)).inspect_err(|_| {
-            // A script that carries on regardless is rerun too, since a missing file counts as changed.
-            println!("cargo::rerun-if-changed=kernels that did not compile");
-        })?;
-        self.ask_for_reruns(&files, &out_dir);
+        Error::gather(errors)?;
+        generate::generate(&files, &out_dir)?;
+        self.ask_for_reruns(&files, &compiler, &out_dir);
         print_warnings(&files);
         Ok(())
     }
@@ -134,14 +136,14 @@ impl Builder {
         Ok(sources.into_iter().collect())
     }
 
-    fn ask_for_reruns(&self, files: &[KernelFile], out_dir: &OutDir) {
+    fn ask_for_reruns(&self, files: &[KernelFile], compiler: &Compiler, out_dir: &OutDir) {
         VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
         let read = || files.iter().flat_map(|file| &file.compiled.dependencies).map(PathBuf::as_path);
-        // Folders show new kernels and new headers that shadow old ones. One that holds the build's own output
-        // would always have changed.
-        let folders = self.folders.iter().chain(&self.options.include_paths).map(PathBuf::as_path);
-        let folders = folders.chain(read().map(paths::folder_of)).filter(|folder| !out_dir.path().starts_with(folder));
-        let watched: BTreeSet<&Path> = folders.filter(|folder| folder.is_dir()).chain(read()).collect();
+        // A new header may shadow an old one. But a folder that holds the build's own output has always changed.
+        let searched = self.options.include_paths.iter().map(PathBuf::as_path).chain(read().map(paths::folder_of));
+        let searched = searched.filter(|folder| folder.is_dir() && !out_dir.path().starts_with(folder));
+        let folders = self.folders.iter().map(PathBuf::as_path).chain(searched);
+        let watched: BTreeSet<&Path> = folders.chain(read()).chain(compiler.programs()).collect();
         // Kernels that the script itself wrote are always newer than its start.
         for path in watched.into_iter().filter(|path| !path.starts_with(out_dir.path())) {
             // Cargo reads a path as one line of UTF-8. Any other becomes a missing file, which is safe.

@@ -47,14 +47,19 @@ impl Compiler {
 
         self.options.check_defines()?;
         let slot = self.cache.slot(&source, &contents, kind, &self.options)?;
-        let installed = self.toolchain.get(tool, &self.options);
-        if let Some(compiled) = slot.load(installed.as_ref().ok().map(|installed| installed.version)) {
+        let identity = self.toolchain.get(tool, &self.options).map(|installed| tool.identity(installed));
+if let Some(compiled) = slot.load(identity.as_deref().ok()) {
             return Ok(compiled);
         }
-        let version = installed?.version;
+        let identity = identity?;
         let compiled = self.compile_afresh(&source, kind)?;
-        slot.store(&compiled, version, started);
+        slot.store(&compiled, identity, started);
         Ok(compiled)
+    }
+
+    /// The programs of the compilers that have been found so far.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &Path> {
+        self.toolchain.found().map(|installed| installed.path.as_path())
     }
 
     fn compile_afresh(&self, source: &Path, kind: SourceKind) -> Result<Compiled> {

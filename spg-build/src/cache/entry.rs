@@ -13,7 +13,7 @@ use crate::compiled::{self, Compiled};
 /// What must be the same for a result to be used again.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stamp {
-    pub(super) compiler: [u32; 3],
+    pub(super) compiler: String,
     pub(super) inputs: Vec<Input>,
 }
 

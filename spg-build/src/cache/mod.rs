@@ -18,9 +18,9 @@ use spg_abi::Language;
 use self::entry::{Entry, Stamp};
 use self::inputs::Roots;
 use crate::compiled::Compiled;
-use crate::options::{Options, variable};
+use crate::options::Options;
 use crate::source::SourceKind;
-use crate::toolchain::Version;
+
 use crate::{Result, paths};
 
 /// The most entries in a slot: enough to switch between branches whose headers differ.
@@ -50,10 +50,7 @@ impl Cache {
         options: &'a Options,
     ) -> Result<Slot<'a>> {
         let settings = match kind.language() {
-            Language::Cuda => {
-                let implied = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(variable);
-                format!("{:?} {:?} {implied:?}", options.chosen_architectures()?, options.nvcc_flags)
-            }
+            Language::Cuda => format!("{:?} {:?}", options.chosen_architectures()?, options.nvcc_flags),
             Language::Slang => format!("{:?}", options.slangc_flags),
         };
         let key = format!(
@@ -78,13 +75,13 @@ pub(crate) struct Slot<'a> {
 }
 
 impl Slot<'_> {
-    /// A result that is still right. With no compiler at hand, that of any version will do.
-    pub(crate) fn load(&self, compiler: Option<Version>) -> Option<Compiled> {
+    /// A result that is still right. With no compiler at hand, that of any other will do.
+    pub(crate) fn load(&self, compiler: Option<&str>) -> Option<Compiled> {
         self.folders.iter().flat_map(|folder| newest_first(folder)).find_map(|path| {
             let bytes = std::fs::read(path).ok()?;
             let entry = Entry::parse(&bytes)?;
-            let Stamp { compiler: version, inputs } = &entry.stamp;
-            if compiler.is_some_and(|ours| ours.0 != *version) || !inputs.iter().all(|input| input.holds(&self.roots)) {
+            let Stamp { compiler: theirs, inputs } = &entry.stamp;
+            if compiler.is_some_and(|ours| ours != theirs) || !inputs.iter().all(|input| input.holds(&self.roots)) {
                 return None;
             }
             let moves: Vec<_> = inputs.iter().filter_map(|input| input.moved(&self.roots)).collect();
@@ -93,9 +90,9 @@ impl Slot<'_> {
     }
 
     /// Keeps a result if it can. Failing to costs only time, so it is not an error.
-    pub(crate) fn store(&self, compiled: &Compiled, compiler: Version, started: SystemTime) {
+    pub(crate) fn store(&self, compiled: &Compiled, compiler: String, started: SystemTime) {
         let Some(inputs) = inputs::record(self.source, &compiled.dependencies, &self.roots, started) else { return };
-        let stamp = Stamp { compiler: compiler.0, inputs };
+        let stamp = Stamp { compiler, inputs };
         let name = stamp.name();
         let Some(bytes) = Entry::write(stamp, compiled) else { return };
         let written = self.folders.iter().find(|folder| paths::write_atomically(&folder.join(&name), &bytes).is_ok());

@@ -47,9 +47,7 @@ fn tidy(job: &Job, printed: &str) -> String {
         line == "unit.cu" || line.contains(&wrapper) || starts.iter().any(|start| line.starts_with(start))
     };
     let lines: Vec<&str> = printed.lines().filter(|line| !is_noise(line) || line.contains(": fatal error")).collect();
-    // nvcc shows a line after preprocessing.
-    let text = lines.join("\n").replace("__attribute__((global))", &format!("{:23}", "__global__"));
-    text.trim_matches('\n').to_owned()
+    lines.join("\n").trim_matches('\n').to_owned()
 }
 
 /// Turns the PTX lines in the messages of ptxas into the user's lines.

@@ -54,6 +54,21 @@ impl Name {
     }
 }
 
+/// Replaces the literals among a template's arguments, which demangle as `(unsigned int)4`, by what `spell` makes of
+/// their type and value, or else by the bare value.
+pub(super) fn rewrite_casts(name: &str, spell: impl Fn(&str, &str) -> Option<String>) -> String {
+    let mut pieces = name.split('(');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| {
+        let (ty, rest) = piece.split_once(')').unwrap_or_default();
+        let (value, rest) = rest.split_at(rest.find(|it: char| it != '-' && !it.is_ascii_digit()).unwrap_or(rest.len()));
+        match value {
+            "" => format!("{text}({piece}"),
+            _ => text + &spell(ty, value).unwrap_or_else(|| value.to_owned()) + rest,
+        }
+    })
+}
+
 /// Drops unnamed namespaces, and those in which nvcc puts what is `static`.
 pub(super) fn without_hidden_namespaces(name: &str) -> String {
     let mut name = name.replace("(anonymous namespace)::", "");
@@ -86,7 +101,7 @@ pub(super) fn bare_interface(job: &Job, module: &Module, kernel: &Function) -> I
 
 pub(super) fn interface(symbol: &str, location: &Location, params: Vec<Field>) -> Interface {
     Interface {
-        name: Name::of(symbol).plain,
+        name: rewrite_casts(&Name::of(symbol).plain, |_, _| None),
         symbol: symbol.to_owned(),
         language: Language::Cuda,
         docs: String::new(),

@@ -102,6 +102,15 @@ impl Tool {
         Err(Error::new(message).help(format!("run `spg setup` to install it, or set {setting} to its path")))
     }
 
+    /// What decides its output, apart from its arguments and wherever it is installed.
+    pub(crate) fn identity(self, installed: &Installed) -> String {
+        let settings: &[&str] = match self {
+            Self::Nvcc => &["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"],
+            Self::Slangc => &[],
+        };
+        format!("{} {:?}", installed.version, settings.iter().map(|name| variable(name)).collect::<Vec<_>>())
+    }
+
     fn examine(self, path: &Path, options: &Options) -> Result<Installed> {
         let path = paths::absolute(path);
         let (version, oldest) = (Version::of(self, &path, options)?, self.oldest_version());
@@ -120,6 +129,10 @@ pub(crate) struct Toolchain {
 }
 
 impl Toolchain {
+    pub(crate) fn found(&self) -> impl Iterator<Item = &Installed> {
+        self.nvcc.get().into_iter().chain(self.slangc.get())
+    }
+
     /// A failure is not remembered, so that a program that goes on running finds a compiler installed later.
     pub(crate) fn get(&self, tool: Tool, options: &Options) -> Result<&Installed> {
         let found = match tool {

@@ -7,6 +7,7 @@ use std::path::Path;
 use spg_abi::{Field, Location, Type};
 
 use crate::cuda::clang::{self, Cursor};
+use crate::cuda::ptx::without_hidden_namespaces;
 use crate::paths;
 
 /// How far from a declaration its comment is looked for, in bytes.
@@ -38,8 +39,10 @@ pub(super) fn field(declaration: Cursor, offset: usize, ty: Type) -> Field {
 
 /// A declaration of `name`, made from its type.
 pub(super) fn spelt(ty: clang::Type, name: &str) -> String {
-    let spelling = ty.spelling().replace(" *", "*").replace("*__restrict", "* __restrict__");
-    let spelling = spelling.split_once("(unnamed").map_or(spelling.clone(), |(keyword, _)| format!("{keyword}{{ … }}"));
+    let spelling = without_hidden_namespaces(&ty.spelling()).replace(" *", "*").replace("*__restrict", "* __restrict__");
+    if spelling.contains("(unnamed") || spelling.contains("(anonymous") {
+        return format!("{{ … }} {name}").trim_end().to_owned();
+    }
     let (before, after) =
         spelling.split_at(spelling.find('[').filter(|_| !spelling.contains('(')).unwrap_or(spelling.len()));
     format!("{} {name}{after}", before.trim_end()).trim_end().to_owned()

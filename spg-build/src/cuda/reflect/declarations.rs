@@ -6,7 +6,7 @@ use clang_sys::*;
 
 use super::input::PROBE;
 use crate::cuda::clang::{Cursor, Tree};
-use crate::cuda::ptx::Name;
+use crate::cuda::ptx::{Name, rewrite_casts};
 
 /// A kernel.
 pub(super) struct Declared<'a> {
@@ -35,6 +35,8 @@ pub(super) struct Declarations<'a> {
     /// By their names with namespaces.
     constants: HashMap<String, Cursor<'a>>,
     probes: HashMap<String, Cursor<'a>>,
+    /// By their names with namespaces.
+    enums: HashMap<String, Cursor<'a>>,
 }
 
 impl<'a> Declarations<'a> {
@@ -53,6 +55,8 @@ impl<'a> Declarations<'a> {
                 CXCursor_FunctionDecl | CXCursor_FunctionTemplate if is_marked(child, "spg_kernel") => {
                     self.kernels.entry(name).or_default().push((prefix.to_owned(), child));
                 }
+                CXCursor_StructDecl | CXCursor_ClassDecl => self.visit(child, &format!("{prefix}{name}::")),
+                CXCursor_EnumDecl => drop(self.enums.insert(format!("{prefix}{name}"), child)),
                 CXCursor_VarDecl if name.starts_with(PROBE) => drop(self.probes.insert(name, child)),
                 CXCursor_VarDecl if is_marked(child, "spg_constant") => {
                     self.constants.insert(format!("{prefix}{name}"), child);
@@ -66,7 +70,7 @@ impl<'a> Declarations<'a> {
     pub(super) fn kernel(&self, index: usize, name: &Name) -> Option<Declared<'a>> {
         let probe = |form: &str| function_in(*self.probes.get(&format!("{PROBE}{index}_{form}"))?);
         let (name, entity) = match probe("by_name").or_else(|| probe("by_type")) {
-            Some(entity) => (name.plain.clone(), entity),
+            Some(entity) => (self.with_enumerators(&name.plain), entity),
             // The symbol of an `extern "C"` kernel lacks its namespaces.
             None => {
                 let own_name = name.plain.rsplit("::").next()?;
@@ -88,6 +92,16 @@ impl<'a> Declarations<'a> {
             declarations.max_by_key(|cursor| !is_prototype(*cursor))
         });
         Some(Declared { name, entity, written: written.unwrap_or(entity) })
+    }
+
+    /// Turns each `(Mode)1` among a template's arguments into `Mode::Fast`.
+    fn with_enumerators(&self, name: &str) -> String {
+        rewrite_casts(name, |ty, value| {
+            let (constants, value) = (self.enums.get(ty)?.children(), value.parse::<i128>().ok()? as i64);
+            let constants = constants.iter().filter(|child| child.kind() == CXCursor_EnumConstantDecl);
+            let mut named = constants.filter(|constant| constant.enum_value(value < 0) == value);
+            Some(format!("{ty}::{}", named.next()?.name()))
+        })
     }
 
     pub(super) fn constant(&self, name: &str) -> Option<Cursor<'a>> {

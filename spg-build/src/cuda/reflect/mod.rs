@@ -138,11 +138,13 @@ fn describe(
         if declared.entity.template().is_some() {
             field.declaration = comments::spelt(typed.ty(), &field.name);
         }
-        if field.docs.is_empty() {
+        // A macro puts the whole kernel in one place, so the comment there is not the parameter's.
+        if field.docs.is_empty() || written.extent().0.offset == declared.written.extent().0.offset {
             field.docs = comments::about_parameter(&docs, &field.name);
         }
         params.push(field);
     }
+    number_namesakes(&mut params);
     Ok(Interface {
         name: declared.name.clone(),
         docs: comments::without_parameters(&docs),
@@ -150,4 +152,13 @@ fn describe(
         params,
         ..bare
     })
+}
+
+/// The parameters that a pack expands to all have its name.
+fn number_namesakes(params: &mut [Field]) {
+    for run in params.chunk_by_mut(|first, second| !first.name.is_empty() && first.name == second.name) {
+        if run.len() > 1 {
+            run.iter_mut().enumerate().for_each(|(index, param)| param.name += &format!("_{index}"));
+        }
+    }
 }

@@ -8,6 +8,10 @@ use spg_abi::{Class, EnumType, ResourceKind, ResourceType, Scalar, Type};
 use crate::cuda::clang;
 use crate::cuda::ptx::without_hidden_namespaces;
 
+/// Limits on one parameter's type, whose description can grow exponentially with its source.
+const MAX_DEPTH: usize = 24;
+const MAX_PARTS: usize = 20_000;
+
 /// Why a type has no description.
 pub(super) enum Problem {
     /// No launch could fill it safely.
@@ -37,6 +41,9 @@ pub(super) struct Reader {
     pub(super) incomplete: BTreeSet<String>,
     /// Whether this is behind a pointer. Pointers there are not followed, which also ends linked lists.
     is_behind_pointer: bool,
+    /// How many types enclose this one, and how many have been read since the outermost.
+    depth: usize,
+    parts: usize,
 }
 
 impl Reader {
@@ -51,6 +58,19 @@ impl Reader {
     }
 
     pub(super) fn value(&mut self, ty: clang::Type) -> Result<Type, Problem> {
+        self.parts = if self.depth == 0 { 0 } else { self.parts + 1 };
+        if self.depth > MAX_DEPTH || self.parts > MAX_PARTS {
+            return Err(Problem::Refused(format!(
+                "has a type that nests more than {MAX_DEPTH} deep or has more than {MAX_PARTS} members"
+            )));
+        }
+        self.depth += 1;
+        let described = self.describe(ty);
+        self.depth -= 1;
+        described
+    }
+
+    fn describe(&mut self, ty: clang::Type) -> Result<Type, Problem> {
         if let Some(kind) = handle(ty) {
             let writes = matches!(kind, ResourceKind::SurfaceObject { .. });
             return Ok(Type::Resource(ResourceType { kind, writes, descriptor: None }));

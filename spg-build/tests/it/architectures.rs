@@ -1,0 +1,60 @@
+//! Which GPUs code is made for, and at what cost.
+
+use spg_abi::Code;
+use spg_build::internal::{Compiled, Tool};
+
+use crate::support::{Project, kernel, uses};
+
+fn project(architectures: &[&str]) -> Project {
+    let mut project = Project::new();
+    project.options.nvcc = Some(project.watched(Tool::Nvcc));
+    project.options.architectures = architectures.iter().map(|name| name.to_string()).collect();
+    project
+}
+
+/// The architecture of the PTX, and those of the machine code.
+fn targets(compiled: &Compiled) -> (u32, Vec<u32>) {
+    let Code::Cuda { ptx, architectures, .. } = &*compiled.entries[0].code else { panic!() };
+    (spg_ptx::parse(ptx).unwrap().target[3..].parse().unwrap(), architectures.to_vec())
+}
+
+#[test]
+fn one_front_end_serves_every_architecture() {
+    let project = project(&["sm_90", "8.6"]);
+    project.write("k.cu", "__global__ void k(int* p) {\n#ifdef __CUDA_ARCH__\n*p = 1;\n#endif\n}");
+    let (ptx, machine_code) = targets(&project.compile("k.cu").unwrap());
+    assert!(ptx <= 75);
+    assert_eq!((machine_code, project.front_ends()), (vec![86, 90], 1));
+}
+
+#[test]
+fn code_that_asks_for_the_architecture_is_compiled_and_read_for_each() {
+    let project = project(&["90"]);
+    project.write("k.cu", "__global__ void k(int* p) {\n#if __CUDA_ARCH__ >= 900\n*p = 1;\n#endif\n}");
+    assert_eq!(uses(kernel(&project.compile("k.cu").unwrap(), "k")), ["p: written"]);
+    assert_eq!(project.front_ends(), 2);
+}
+
+#[test]
+fn a_newer_feature_raises_the_ptx_or_names_the_setting() {
+    let mut project = project(&["90"]);
+    project.write("k.cu", "__global__ void k(unsigned* p) { *p = __reduce_add_sync(~0u, *p); }");
+    assert_eq!(targets(&project.compile("k.cu").unwrap()), (80, vec![90]));
+
+    project.options.architectures = vec!["75".into()];
+    let advice = "help: this was compiled for sm_75; if it needs a newer GPU, name that in SPG_CUDA_ARCH";
+    assert!(project.error("k.cu").ends_with(advice));
+    project.write("k.cu", "__global__ void k(int* p) {\n asm(\"redux.sync.add.s32 %0, %0, 1;\" : \"+r\"(*p)); }");
+    let error = project.error("k.cu");
+    assert!(error.contains("k.cu:2: ptxas error") && error.ends_with(advice), "{error}");
+}
+
+#[test]
+fn an_unknown_architecture_is_refused() {
+    for (name, start) in [("hopper", "`hopper` is not a CUDA architecture\n"), ("35", "nvcc 1")] {
+        let project = project(&[name]);
+        project.write("k.cu", "");
+        let error = project.error("k.cu");
+        assert!(error.starts_with(start) && error.contains("SPG_CUDA_ARCH"), "{error}");
+    }
+}

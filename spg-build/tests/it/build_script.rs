@@ -1,0 +1,134 @@
+//! Whole builds. Each is a process of its own, as under cargo: this test binary, started again.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use spg_build::internal::Tool;
+
+use crate::support::{Project, installed};
+
+const CUDA: &str = "__global__ void first(int* p) { *p = 1; }";
+const SLANG: &str = "RWStructuredBuffer<int> p; [numthreads(1, 1, 1)] [shader(\"compute\")] void shade() { p[0] = 1; }";
+
+struct Build {
+    succeeded: bool,
+    directives: String,
+    report: String,
+}
+
+fn build(project: &Project, variables: &[(&str, &OsStr)]) -> Build {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "build_script::only_what_changed_is_compiled", "--nocapture"]);
+    command.current_dir(project.path("")).env("SPG_TEST_BUILD_SCRIPT", "1");
+    command.env("OUT_DIR", project.path("out")).env("SPG_CACHE_DIR", project.path("cache"));
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(project.path("").to_str().unwrap(), "");
+    Build { succeeded: output.status.success(), directives: text(&output.stdout), report: text(&output.stderr) }
+}
+
+/// The generated Rust, and when it was written.
+fn generated(project: &Project) -> (String, std::time::SystemTime) {
+    let mut files = project.path("out").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let file = files.find(|path| path.extension() == Some("rs".as_ref())).unwrap();
+    (std::fs::read_to_string(&file).unwrap(), file.metadata().unwrap().modified().unwrap())
+}
+
+#[test]
+fn only_what_changed_is_compiled() {
+    if std::env::var_os("SPG_TEST_BUILD_SCRIPT").is_some() {
+        return spg_build::compile("kernels");
+    }
+    let project = Project::new();
+    project.write("kernels/a.cu", CUDA);
+    project.write("kernels/sub/b.CU", "#include \"../../headers/b.h\"");
+    project.write("headers/b.h", CUDA);
+    project.write("kernels/c.slang", SLANG);
+    project.write("kernels/.#a.cu", "an editor's lock");
+    std::os::unix::fs::symlink("..", project.path("kernels/sub/loop")).unwrap();
+    let (nvcc, slangc) = (project.watched(Tool::Nvcc), project.watched(Tool::Slangc));
+    let rebuild = || {
+        let build = build(&project, &[("SPG_NVCC", nvcc.as_ref()), ("SPG_SLANGC", slangc.as_ref())]);
+        assert!(build.succeeded, "{}", build.report);
+        build.directives
+    };
+
+    let directives = rebuild();
+    for watched in ["changed=kernels", "changed=headers/b.h", "changed=watched/nvcc", "env-changed=SPG_CUDA_ARCH"] {
+        assert!(directives.contains(&format!("cargo::rerun-if-{watched}\n")), "{watched} in {directives}");
+    }
+    assert_eq!(project.front_ends(), 2);
+
+    let before = generated(&project);
+    rebuild();
+    assert_eq!((project.starts(), generated(&project)), (vec![], before));
+
+    project.write("headers/b.h", CUDA.replace("first", "second"));
+    rebuild();
+    let starts = project.starts();
+    assert_eq!(starts.iter().filter(|start| start.contains(" -ptx ") || start.contains(".slang")).count(), 1);
+    assert!(generated(&project).0.contains("struct Second"));
+
+    std::fs::rename(project.path("kernels/a.cu"), project.path("kernels/d.cu")).unwrap();
+    rebuild();
+    assert!(generated(&project).0.contains("mod d_cu") && !generated(&project).0.contains("mod a_cu"));
+}
+
+#[test]
+fn the_errors_of_all_files_are_reported_without_a_panic() {
+    let project = Project::new();
+    assert!(build(&project, &[]).report.starts_with("error: cannot read the kernel folder kernels: "));
+    project.write("kernels/a.cu", "int a = oops;");
+    project.write("kernels/b.slang", "\nstatic int b = oops;");
+    let Build { succeeded, report, .. } = build(&project, &[]);
+    assert!(!succeeded && !report.contains("panicked"), "{report}");
+    for expected in ["error: cannot compile kernels/a.cu\nkernels/a.cu(1)", "error: cannot compile kernels/b.slang\n"] {
+        assert!(report.contains(expected), "{report}");
+    }
+}
+
+#[test]
+fn warnings_reach_cargo_from_the_cache_too() {
+    let project = Project::new();
+    project.write("kernels/a.cu", "__global__ void k(cudaSurfaceObject_t s) {\n surf1Dwrite(1, s, threadIdx.x); }");
+    // The user's cache cannot be made, so the build's own stands in.
+    let (nvcc, cache) = (project.watched(Tool::Nvcc), project.write("file", "").join("cache"));
+    for front_ends in [1, 0] {
+        let Build { directives, .. } = build(&project, &[("SPG_NVCC", nvcc.as_ref()), ("SPG_CACHE_DIR", cache.as_ref())]);
+        assert!(directives.contains("cargo::warning=kernels/a.cu:2: in `k`, the x of this surface"), "{directives}");
+        assert_eq!(project.front_ends(), front_ends);
+    }
+}
+
+#[test]
+fn a_missing_compiler_is_named_once_and_found_when_installed() {
+    let project = Project::new();
+    project.write("kernels/a.slang", SLANG);
+    project.write("kernels/b.slang", SLANG);
+    let nowhere = project.path("nowhere");
+    let bare = ["PATH", "HOME", "XDG_CACHE_HOME", "VULKAN_SDK", "SPG_NVCC", "LIBCLANG_PATH"].map(|name| (name, nowhere.as_ref()));
+    let bare = [&bare[..], &[("SPG_SLANGC", "".as_ref())]].concat();
+    assert_eq!(
+        build(&project, &bare).report,
+        "error: slangc was not found\nhelp: run `spg setup` to install it, or set SPG_SLANGC to its path\n\n"
+    );
+    project.script("nowhere/bin/slangc", &format!("exec {:?} \"$@\"", installed(Tool::Slangc)));
+    assert_eq!(build(&project, &bare).report, "");
+}
+
+#[test]
+fn cuda_names_what_else_it_lacks_but_needs_none_of_it_for_a_hit() {
+    let project = Project::new();
+    project.write("kernels/a.cu", "struct S { int i; }; __global__ void k(S s) {}");
+    let (nvcc, nowhere) = (installed(Tool::Nvcc), project.path("nowhere"));
+    let without = |name: &str| build(&project, &[("SPG_NVCC", nvcc.as_ref()), (name, nowhere.as_ref())]).report;
+    assert_eq!(
+        without("PATH"),
+        "error: nvcc needs a C++ compiler, and none was found\n\
+         help: install g++ (on Debian and Ubuntu: `sudo apt install g++`)\n\n"
+    );
+    assert!(without("LIBCLANG_PATH").starts_with("error: libclang, which reads the declarations of CUDA kernels, was not"));
+
+    assert!(build(&project, &[]).succeeded);
+    let nothing = ["PATH", "LIBCLANG_PATH", "SPG_NVCC"].map(|name| (name, nowhere.as_ref()));
+    assert_eq!(build(&project, &nothing).report, "");
+}

@@ -1,0 +1,16 @@
+//! Tests that run the real compilers. Those that watch or replace one do so with a shell script.
+
+#[cfg(unix)]
+mod architectures;
+mod bodies;
+#[cfg(unix)]
+mod build_script;
+#[cfg(unix)]
+mod cache;
+mod declarations;
+#[cfg(unix)]
+mod errors;
+#[cfg(unix)]
+mod files;
+mod precompiled;
+mod support;
