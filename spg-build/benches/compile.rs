@@ -50,13 +50,15 @@ fn main() -> std::io::Result<()> {
             continue;
         };
         let (kernels, mut rounds) = (tempfile::tempdir()?, Vec::new());
-        let files: Vec<PathBuf> = (0..KERNELS).map(|index| kernels.path().join(format!("k{index}.{extension}"))).collect();
+        let files: Vec<PathBuf> =
+            (0..KERNELS).map(|index| kernels.path().join(format!("k{index}.{extension}"))).collect();
         for (index, file) in files.iter().enumerate() {
             std::fs::write(file, source.replace("INDEX", &index.to_string()))?;
         }
         for _ in 0..ROUNDS {
             let out = tempfile::tempdir()?;
-            let bare = seconds(|| run_all(jobs, files.iter().map(|file| bare(tool, &installed.path, file, out.path()))));
+            let bare =
+                seconds(|| run_all(jobs, files.iter().map(|file| bare(tool, &installed.path, file, out.path()))));
             let mut build = Command::new(std::env::current_exe()?);
             build.env("SPG_BENCH_KERNELS", kernels.path()).env("SPG_CUDA_ARCH", "90").env("NUM_JOBS", jobs.to_string());
             build.env("OUT_DIR", out.path()).env("SPG_CACHE_DIR", out.path().join("cache"));
@@ -64,7 +66,11 @@ fn main() -> std::io::Result<()> {
         }
         rounds.sort_by(|first, second| (first[1] / first[0]).total_cmp(&(second[1] / second[0])));
         let [bare, cold, warm] = rounds[ROUNDS / 2];
-        println!("{}: bare {bare:.2} s, spg {cold:.2} s, ratio {:.2}; from the cache {warm:.2} s", tool.name(), cold / bare);
+        println!(
+            "{}: bare {bare:.2} s, spg {cold:.2} s, ratio {:.2}; from the cache {warm:.2} s",
+            tool.name(),
+            cold / bare
+        );
     }
     Ok(())
 }

@@ -48,7 +48,7 @@ impl Compiler {
         self.options.check_defines()?;
         let slot = self.cache.slot(&source, &contents, kind, &self.options)?;
         let identity = self.toolchain.get(tool, &self.options).map(|installed| tool.identity(installed));
-if let Some(compiled) = slot.load(identity.as_deref().ok()) {
+        if let Some(compiled) = slot.load(identity.as_deref().ok()) {
             return Ok(compiled);
         }
         let identity = identity?;

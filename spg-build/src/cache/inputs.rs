@@ -79,7 +79,8 @@ pub(super) fn record(source: &Path, read: &[PathBuf], roots: &Roots, started: Sy
         places.remove(&(input.root, input.path.clone()));
     }
     for (root, path) in places {
-        inputs.push(Input { root, digest: digest_of(&roots.0[root].join(&path)), path, read_at: None });
+        let place = Input { root, path, digest: None, read_at: None };
+        inputs.push(Input { digest: digest_of(&place.locate(roots)?), ..place });
     }
     let compiling = started..=SystemTime::now();
     let modified = |input: &Input| input.locate(roots)?.metadata().ok().filter(|file| file.is_file())?.modified().ok();

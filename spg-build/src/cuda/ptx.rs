@@ -61,7 +61,8 @@ pub(super) fn rewrite_casts(name: &str, spell: impl Fn(&str, &str) -> Option<Str
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |text, piece| {
         let (ty, rest) = piece.split_once(')').unwrap_or_default();
-        let (value, rest) = rest.split_at(rest.find(|it: char| it != '-' && !it.is_ascii_digit()).unwrap_or(rest.len()));
+        let (value, rest) =
+            rest.split_at(rest.find(|it: char| it != '-' && !it.is_ascii_digit()).unwrap_or(rest.len()));
         match value {
             "" => format!("{text}({piece}"),
             _ => text + &spell(ty, value).unwrap_or_else(|| value.to_owned()) + rest,

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use spg_build::internal::Tool;
 
-use crate::support::{Project, installed};
+use crate::support::{Project, files_in, installed};
 
 const CUDA: &str = "__global__ void first(int* p) { *p = 1; }";
 const SLANG: &str = "RWStructuredBuffer<int> p; [numthreads(1, 1, 1)] [shader(\"compute\")] void shade() { p[0] = 1; }";
@@ -26,11 +26,10 @@ fn build(project: &Project, variables: &[(&str, &OsStr)]) -> Build {
     Build { succeeded: output.status.success(), directives: text(&output.stdout), report: text(&output.stderr) }
 }
 
-/// The generated Rust, and when it was written.
-fn generated(project: &Project) -> (String, std::time::SystemTime) {
-    let mut files = project.path("out").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let file = files.find(|path| path.extension() == Some("rs".as_ref())).unwrap();
-    (std::fs::read_to_string(&file).unwrap(), file.metadata().unwrap().modified().unwrap())
+/// The generated Rust, and when each of its files was written.
+fn generated(project: &Project) -> (String, Vec<std::time::SystemTime>) {
+    let files = files_in(&project.path("out")).into_iter().filter(|path| path.extension() == Some("rs".as_ref()));
+    files.map(|file| (std::fs::read_to_string(&file).unwrap(), file.metadata().unwrap().modified().unwrap())).unzip()
 }
 
 #[test]
@@ -78,7 +77,7 @@ fn the_errors_of_all_files_are_reported_without_a_panic() {
     let project = Project::new();
     assert!(build(&project, &[]).report.starts_with("error: cannot read the kernel folder kernels: "));
     project.write("kernels/a.cu", "int a = oops;");
-    project.write("kernels/b.slang", "\nstatic int b = oops;");
+    project.write("kernels/b.slang", SLANG.replace("= 1", "= oops"));
     let Build { succeeded, report, .. } = build(&project, &[]);
     assert!(!succeeded && !report.contains("panicked"), "{report}");
     for expected in ["error: cannot compile kernels/a.cu\nkernels/a.cu(1)", "error: cannot compile kernels/b.slang\n"] {
@@ -93,7 +92,8 @@ fn warnings_reach_cargo_from_the_cache_too() {
     // The user's cache cannot be made, so the build's own stands in.
     let (nvcc, cache) = (project.watched(Tool::Nvcc), project.write("file", "").join("cache"));
     for front_ends in [1, 0] {
-        let Build { directives, .. } = build(&project, &[("SPG_NVCC", nvcc.as_ref()), ("SPG_CACHE_DIR", cache.as_ref())]);
+        let Build { directives, .. } =
+            build(&project, &[("SPG_NVCC", nvcc.as_ref()), ("SPG_CACHE_DIR", cache.as_ref())]);
         assert!(directives.contains("cargo::warning=kernels/a.cu:2: in `k`, the x of this surface"), "{directives}");
         assert_eq!(project.front_ends(), front_ends);
     }
@@ -105,7 +105,8 @@ fn a_missing_compiler_is_named_once_and_found_when_installed() {
     project.write("kernels/a.slang", SLANG);
     project.write("kernels/b.slang", SLANG);
     let nowhere = project.path("nowhere");
-    let bare = ["PATH", "HOME", "XDG_CACHE_HOME", "VULKAN_SDK", "SPG_NVCC", "LIBCLANG_PATH"].map(|name| (name, nowhere.as_ref()));
+    let bare = ["PATH", "HOME", "XDG_CACHE_HOME", "VULKAN_SDK", "SPG_NVCC", "LIBCLANG_PATH"]
+        .map(|name| (name, nowhere.as_ref()));
     let bare = [&bare[..], &[("SPG_SLANGC", "".as_ref())]].concat();
     assert_eq!(
         build(&project, &bare).report,
@@ -126,7 +127,9 @@ fn cuda_names_what_else_it_lacks_but_needs_none_of_it_for_a_hit() {
         "error: nvcc needs a C++ compiler, and none was found\n\
          help: install g++ (on Debian and Ubuntu: `sudo apt install g++`)\n\n"
     );
-    assert!(without("LIBCLANG_PATH").starts_with("error: libclang, which reads the declarations of CUDA kernels, was not"));
+    assert!(
+        without("LIBCLANG_PATH").starts_with("error: libclang, which reads the declarations of CUDA kernels, was not")
+    );
 
     assert!(build(&project, &[]).succeeded);
     let nothing = ["PATH", "LIBCLANG_PATH", "SPG_NVCC"].map(|name| (name, nowhere.as_ref()));

@@ -1,11 +1,9 @@
 //! What is a hit, and what must be a miss.
 
-use std::path::{Path, PathBuf};
-
 use spg_abi::Code;
 use spg_build::internal::Tool;
 
-use crate::support::{Project, installed, kernel};
+use crate::support::{Project, files_in, installed, kernel};
 
 fn project() -> Project {
     let mut project = Project::new();
@@ -20,11 +18,6 @@ fn project() -> Project {
 /// The type of the kernel's first parameter, and how often the front end ran.
 fn build(project: &Project) -> (String, usize) {
     (kernel(&project.compile("src/k.cu").unwrap(), "k").params[0].ty.to_string(), project.front_ends())
-}
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
 }
 
 #[test]
@@ -54,8 +47,11 @@ fn headers_that_change_or_shadow_are_seen() {
 fn imported_modules_that_change_or_shadow_are_seen() {
     let mut project = Project::new();
     project.options.include_paths = vec![project.path("include")];
-    project.write("k.slang", "import real_type;\n[numthreads(1, 1, 1)] [shader(\"compute\")] void k(uniform Real r) {}");
-    for (module, real) in [("include/real_type.slang", "float"), ("include/real_type.slang", "int"), ("real_type.slang", "uint")] {
+    project
+        .write("k.slang", "import real_type;\n[numthreads(1, 1, 1)] [shader(\"compute\")] void k(uniform Real r) {}");
+    for (module, real) in
+        [("include/real_type.slang", "float"), ("include/real_type.slang", "int"), ("real_type.slang", "uint")]
+    {
         project.write(module, format!("public typealias Real = {real};"));
         assert_eq!(kernel(&project.compile("k.slang").unwrap(), "k").params[0].ty.to_string(), real);
     }
@@ -70,7 +66,8 @@ fn other_options_or_another_compiler_miss() {
     project.options.architectures.push("86".into());
     assert_eq!(build(&project).1, 1);
     let (watched, version) = (project.path("watched/nvcc"), "echo 'release 13.9, V13.9.1'");
-    project.options.nvcc = Some(project.script("newer", &format!("[ $1 = --version ] && {version} || {watched:?} \"$@\"")));
+    project.options.nvcc =
+        Some(project.script("newer", &format!("[ $1 = --version ] && {version} || {watched:?} \"$@\"")));
     assert_eq!(build(&project).1, 1);
 }
 

@@ -121,7 +121,8 @@ fn comments_become_docs() {
 
 #[test]
 fn constants_are_listed_unless_they_are_const() {
-    let mut found: Vec<_> = COMPILED.constants.iter().map(|it| format!("{} {} {}", it.field.ty, it.field.name, it.field.docs)).collect();
+    let mut found: Vec<_> =
+        COMPILED.constants.iter().map(|it| format!("{} {} {}", it.field.ty, it.field.name, it.field.docs)).collect();
     found.sort();
     assert_eq!(found, ["Packed settings ", "float[9] filters::weights The taps."]);
 }
@@ -130,9 +131,9 @@ fn constants_are_listed_unless_they_are_const() {
 fn a_kernel_that_cannot_be_launched_is_left_out_with_a_warning() {
     let warnings: Vec<_> = COMPILED.warnings.iter().map(|warning| warning.split_once("k.cu:").unwrap().1).collect();
     let expected = [
-        "73: `callback` cannot be launched, since `call` holds a pointer to a function or member; pass an enum and \
+        "74: `callback` cannot be launched, since `call` holds a pointer to a function or member; pass an enum and \
          switch on it in the kernel",
-        "75: `overlapping` cannot be launched, since `e` has a pointer or handle in `Either`, which is not a plain \
+        "76: `overlapping` cannot be launched, since `e` has a pointer or handle in `Either`, which is not a plain \
          struct; pass that as a parameter of its own",
     ];
     assert_eq!(warnings, expected);

@@ -50,6 +50,7 @@ fn flags_reach_both_nvcc_and_libclang() {
     project.write("extra/real.h", "typedef REAL Real;");
     project.write("k.cu", "#include <real.h>\nstruct S { Real r; };\n__global__ void k(S s) {}");
     let include = project.path("extra").display().to_string();
-    project.options.nvcc_flags = ["-DREAL=float", "-I", &include, "--use_fast_math", "-std=c++20"].map(String::from).into();
+    project.options.nvcc_flags =
+        ["-DREAL=float", "-I", &include, "--use_fast_math", "-std=c++20"].map(String::from).into();
     assert_eq!(layout(kernel(&project.compile("k.cu").unwrap(), "k")), ["s.r@0: float"]);
 }

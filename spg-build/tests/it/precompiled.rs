@@ -29,7 +29,14 @@ static FILES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
     ];
     let make = |(name, arguments): (&'static str, String)| {
         let mut nvcc = Command::new(installed(Tool::Nvcc));
-        assert!(nvcc.current_dir(project.path("")).args(arguments.split(' ')).args(["-o", name]).status().unwrap().success());
+        assert!(
+            nvcc.current_dir(project.path(""))
+                .args(arguments.split(' '))
+                .args(["-o", name])
+                .status()
+                .unwrap()
+                .success()
+        );
         (name, std::fs::read(project.path(name)).unwrap())
     };
     steps.map(make).into()
@@ -59,7 +66,10 @@ fn each_is_described_as_far_as_it_can_be_with_no_compiler() {
 fn damaged_files_are_errors_and_never_panics() {
     let project = Project::new();
     project.write("text.cubin", "not code");
-    assert_eq!(project.error("text.cubin"), "text.cubin is not a cubin, or is damaged\nhelp: make it with `nvcc -cubin`");
+    assert_eq!(
+        project.error("text.cubin"),
+        "text.cubin is not a cubin, or is damaged\nhelp: make it with `nvcc -cubin`"
+    );
     for (name, bytes) in &FILES[1..] {
         assert!(project.error(project.write(name, &bytes[..bytes.len() / 2])).contains("is damaged"), "{name}");
     }

@@ -112,3 +112,8 @@ pub(crate) fn pointee(kernel: &Interface, param: usize) -> Option<&Type> {
         other => panic!("`{other}` is no pointer"),
     }
 }
+
+pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
+}

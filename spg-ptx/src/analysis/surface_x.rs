@@ -53,7 +53,7 @@ fn surface_access(instruction: &Instruction) -> Option<(&Instruction, &Operand, 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Value {
     Constant(i64),
-    /// The same in all.
+    /// The same in neighbouring threads.
     Uniform,
     /// This is the lowest bit in which neighbouring threads differ.
     Varies(u32),
@@ -162,7 +162,9 @@ impl Values {
             ("mad" | "mad24", &[first, second, third]) => first.times(second).plus(third),
             ("shl", &[value, Constant(bits @ 0..32)]) => value.times(Constant(1 << bits)),
             ("min" | "max", &[first, second]) | ("selp", &[first, second, _]) => first.either(second),
+            // The column and the row of an index into an image.
             ("rem", &[Varies(0), Uniform]) => Varies(0),
+            ("div", &[Varies(0), Uniform]) => Uniform,
             ("and", &[Varies(bit), Constant(mask)]) if mask >> bit & 1 == 1 => Varies(bit),
             _ => Value::opaque(inputs),
         })

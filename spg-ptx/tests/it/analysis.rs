@@ -42,7 +42,10 @@ fn usages(body: &str) -> [Usage; PARAMS] {
 
 fn call(function: &str, result: Option<usize>, arguments: &[usize]) -> String {
     let mut text = "{ .param .b64 r; ".to_owned();
-    arguments.iter().enumerate().for_each(|(at, v)| write!(text, ".param .b64 a{at}; st.param.b64 [a{at}], %v{v}; ").unwrap());
+    arguments
+        .iter()
+        .enumerate()
+        .for_each(|(at, v)| write!(text, ".param .b64 a{at}; st.param.b64 [a{at}], %v{v}; ").unwrap());
     let list = ["a0", "a0, a1"][arguments.len() - 1];
     match result {
         Some(v) => text + &format!("call (r), {function}, ({list}); ld.param.b64 %v{v}, [r]; }}"),
@@ -62,7 +65,10 @@ fn writes_are_never_maybe_or_certain() {
         ("cp.async.ca.shared.global [tile], [%v0], 8; future.op [%v1];".into(), [Never, Maybe]),
         (call("unknown", None, &[1]), [Never, Maybe]),
         (call("store", None, &[0, 2]), [Certainly, Never]),
-        ("mov.u64 %v4, frame0; st.b64 [%v4], %v0; st.b64 [%v4+8], %v1; ld.b64 %v5, [%v4+8]; st.b8 [%v5], 0;".into(), [Never, Maybe]),
+        (
+            "mov.u64 %v4, frame0; st.b64 [%v4], %v0; st.b64 [%v4+8], %v1; ld.b64 %v5, [%v4+8]; st.b8 [%v5], 0;".into(),
+            [Never, Maybe],
+        ),
     ];
     for (body, expected) in cases {
         assert_eq!(usages(&body).map(Usage::writes)[..2], expected, "{body}");
@@ -82,14 +88,16 @@ fn a_handle_in_a_frame_is_known_until_the_frame_is_given_away() {
 
 #[test]
 fn a_role_needs_the_value_itself() {
-    let body = "cvta.to.global.u64 %v4, %v0; add.s64 %v4, %v4, %v1; mov.b64 %v5, %v2; suld.b.1d.b8.trap {%w0}, [%v5, {0}];";
+    let body =
+        "cvta.to.global.u64 %v4, %v0; add.s64 %v4, %v4, %v1; mov.b64 %v5, %v2; suld.b.1d.b8.trap {%w0}, [%v5, {0}];";
     assert_eq!(usages(body).map(Usage::role), [Some(Role::Pointer), None, Some(Role::Surface), None]);
 }
 
 #[test]
 fn a_long_chain_against_the_order_of_the_text_is_followed() {
     let length = 50_000;
-    let mut body = format!(".reg .b64 %c<{}>; .reg .b32 %x<{0}>; sust.b.1d.b32.trap [%c0, {{%x0}}], {{0}};", length + 1);
+    let mut body =
+        format!(".reg .b64 %c<{}>; .reg .b32 %x<{0}>; sust.b.1d.b32.trap [%c0, {{%x0}}], {{0}};", length + 1);
     (0..length).for_each(|at| write!(body, "mov.b64 %c{at}, %c{0}; add.s32 %x{at}, %x{0}, 4;", at + 1).unwrap());
     write!(body, "mov.b64 %c{length}, %v0; mov.u32 %x{length}, %tid.x;").unwrap();
     let module = spg_ptx::parse(&kernel(&body)).unwrap();
@@ -126,13 +134,15 @@ impl Run {
     /// Prefers registers that hold a frame's address, or few programs would get a value into a frame and out again.
     fn register(&mut self, wants_frame: bool) -> usize {
         let tries: Vec<usize> = (0..6).map(|_| self.random.usize(..REGISTERS)).collect();
-        let fits = |index: &&usize| (self.values[**index] >> 32 > PARAMS as u64) == wants_frame && self.values[**index] != 0;
+        let fits =
+            |index: &&usize| (self.values[**index] >> 32 > PARAMS as u64) == wants_frame && self.values[**index] != 0;
         *tries.iter().find(fits).unwrap_or(&tries[0])
     }
 
     fn step(&mut self) -> String {
         let wants_frames = (self.random.u8(..3) > 0, self.random.u8(..4) == 0);
-        let (to, a, b) = (self.random.usize(2..REGISTERS), self.register(wants_frames.0), self.register(wants_frames.1));
+        let (to, a, b) =
+            (self.random.usize(2..REGISTERS), self.register(wants_frames.0), self.register(wants_frames.1));
         let (first, second, old) = (self.values[a], self.values[b], self.values[to]);
         let (offset, frame) = (8 * self.random.u64(..2), self.random.u64(..2));
         let loaded = |address: u64| self.memory.get(&address).copied().unwrap_or(0);

@@ -28,7 +28,8 @@ pub(super) struct Cubin {
 
 impl Cubin {
     pub(super) fn parse(bytes: &[u8], location: &Location) -> Option<Self> {
-        let elf = ElfFile64::<LittleEndian>::parse(bytes).ok().filter(|_| number(bytes, 18, 2) == Some(CUDA_MACHINE))?;
+        let elf =
+            ElfFile64::<LittleEndian>::parse(bytes).ok().filter(|_| number(bytes, 18, 2) == Some(CUDA_MACHINE))?;
         // From version 8 of the ABI the architecture is the second byte of the header's flags, not the first.
         let architecture = bytes[48 + usize::from(bytes[8] >= 8)].into();
         let mut kernels = Vec::new();

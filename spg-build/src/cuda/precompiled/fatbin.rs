@@ -45,7 +45,8 @@ impl Fatbin {
 }
 
 fn unpack(header: &[u8], payload: &[u8]) -> Option<Vec<u8>> {
-    let (packed, flags, size) = (payload.get(..number(header, 16, 4)?)?, number(header, 40, 4)?, number(header, 56, 8)?);
+    let (packed, flags, size) =
+        (payload.get(..number(header, 16, 4)?)?, number(header, 40, 4)?, number(header, 56, 8)?);
     if flags & LZ4 != 0 {
         // No LZ4 block grows more than this, so a false size allocates nothing.
         lz4_flex::block::decompress(packed, size.min(packed.len() * 255)).ok()

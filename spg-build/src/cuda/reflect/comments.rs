@@ -39,7 +39,8 @@ pub(super) fn field(declaration: Cursor, offset: usize, ty: Type) -> Field {
 
 /// A declaration of `name`, made from its type.
 pub(super) fn spelt(ty: clang::Type, name: &str) -> String {
-    let spelling = without_hidden_namespaces(&ty.spelling()).replace(" *", "*").replace("*__restrict", "* __restrict__");
+    let spelling =
+        without_hidden_namespaces(&ty.spelling()).replace(" *", "*").replace("*__restrict", "* __restrict__");
     if spelling.contains("(unnamed") || spelling.contains("(anonymous") {
         return format!("{{ … }} {name}").trim_end().to_owned();
     }
