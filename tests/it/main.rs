@@ -3,5 +3,8 @@
 mod cuda_arguments;
 mod layout;
 mod names;
+mod right_forms;
+mod rule_book;
 mod seeded_layouts;
 mod shader_parameters;
+mod snapshots;

@@ -7,7 +7,7 @@ use spg_abi::Sampling;
 
 use super::cuda::{Pointer, SurfaceObject, TextureObject};
 use super::{
-    BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, Param, ReadAs, SampledAs, SharesDevice,
+    BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, Param, ReadAs, SampledAs, SharesDevice,
     SurfaceFor, SurfaceParam, TextureParam, TypedBufferParam, Unwritten,
 };
 use crate::raw::Argument;
@@ -44,7 +44,7 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<Cuda>,
         B: LinearFor<Rank>,
-        T: ReadAs<Read, Cuda>,
+        T: LinearTexel + ReadAs<Read, Cuda>,
     {
         self.lend(false, Sampling::default())
     }

@@ -40,6 +40,13 @@ pub trait SurfaceFor<Rank> {}
 )]
 pub trait LinearFor<Rank> {}
 
+/// An element that a texture can read from linear memory, where nothing pads it.
+#[diagnostic::on_unimplemented(
+    message = "a texture cannot read elements of `{Self}` from linear memory",
+    note = "use one, two or four components of up to 32 bits, or read the buffer through a pointer"
+)]
+pub trait LinearTexel {}
+
 /// A backing of plain memory.
 #[diagnostic::on_unimplemented(
     message = "the kernel takes a storage buffer, but this resource is `{Self}`",
@@ -108,6 +115,8 @@ allow! {
     SurfaceFor<AnyRank> => Tex1D, Tex2D, Tex3D, Layered1D, Layered2D;
     LinearFor<LinearMemory> => Storage;
     LinearFor<AnyRank> => Storage;
+    LinearTexel => bool, bool2, bool4, i8, char2, char4, u8, uchar2, uchar4, i16, short2, short4, u16, ushort2, ushort4;
+    LinearTexel => i32, int2, int4, u32, uint2, uint4, f16, half2, half4, f32, float2, float4;
     IsStorage => Storage, Pitched;
     IsTyped => Typed;
     ReadAs<Float, Cuda> => i8, char2, char4, u8, uchar2, uchar4, i16, short2, short4, u16, ushort2, ushort4;
