@@ -43,6 +43,7 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
     let hand_over = hand_over(item);
 
     Ok(quote! {
+        #[diagnostic::do_not_recommend]
         impl #impl_generics ::spg::PortType for #ident #type_generics #where_clause {
             fn to_payload(&self) -> ::spg::Result<::spg::__private::Payload> {
                 let mut writer = ::spg::__private::CompositeWriter::new(#name, #doc);

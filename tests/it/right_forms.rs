@@ -10,7 +10,11 @@ const PHOTO: [uchar4; 2] = [uchar4(200, 100, 0, 255), uchar4(8, 16, 32, 64)];
 const HALVED: [uchar4; 2] = [uchar4(100, 50, 0, 255), uchar4(4, 8, 16, 64)];
 
 #[spg::node]
-fn fade(cx: &mut Frame<Cuda>, color: &Texture2D<uchar4, Cuda>, #[default(0.5)] amount: f32) -> Result<Texture2D<uchar4, Cuda>> {
+fn fade(
+    cx: &mut Frame<Cuda>,
+    color: &Texture2D<uchar4, Cuda>,
+    #[default(0.5)] amount: f32,
+) -> Result<Texture2D<uchar4, Cuda>> {
     let mut faded = cx.image(color.size())?;
     let (width, height) = (color.width().try_into()?, color.height().try_into()?);
     // The order of the fields means nothing.
@@ -19,7 +23,11 @@ fn fade(cx: &mut Frame<Cuda>, color: &Texture2D<uchar4, Cuda>, #[default(0.5)] a
 }
 
 #[spg::node]
-fn fade_in_slang(cx: &mut Frame<Vulkan>, color: &Texture2D<uchar4, Vulkan>, #[default(0.5)] amount: f32) -> Result<Texture2D<uchar4, Vulkan>> {
+fn fade_in_slang(
+    cx: &mut Frame<Vulkan>,
+    color: &Texture2D<uchar4, Vulkan>,
+    #[default(0.5)] amount: f32,
+) -> Result<Texture2D<uchar4, Vulkan>> {
     let mut faded = cx.image(color.size())?;
     cx.launch(shader::Fade { output: faded.surface(), input: color.texture(), amount })?;
     Ok(faded)
@@ -50,11 +58,15 @@ fn ports_of_one_type_are_wired_and_the_other_api_is_handed_over() -> Result<()> 
 #[test]
 fn scalars_and_elements_as_declared() -> Result<()> {
     let (values, mut total) = (cuda().buffer_from(&[1, 20, 300])?, cuda().buffer::<i32>(1)?);
-    cuda().run(|cx| cx.launch_over(1, kernel::Sum { values: values.buffer(), count: 3_u64, total: total.buffer_mut() }))?;
+    cuda().run(|cx| {
+        cx.launch_over(1, kernel::Sum { values: values.buffer(), count: 3_u64, total: total.buffer_mut() })
+    })?;
     assert_eq!(total.read()?, [321]);
 
     let (values, mut total) = (vulkan().buffer_from(&[1, 20, 300])?, vulkan().buffer::<i32>(1)?);
-    vulkan().run(|cx| cx.launch_over(1, shader::Sum { values: values.buffer(), count: 2_u32, total: total.buffer_mut() }))?;
+    vulkan().run(|cx| {
+        cx.launch_over(1, shader::Sum { values: values.buffer(), count: 2_u32, total: total.buffer_mut() })
+    })?;
     assert_eq!(total.read()?, [21]);
     Ok(())
 }
@@ -107,7 +119,9 @@ fn two_halves_of_one_buffer_may_be_input_and_output() -> Result<()> {
     let mut both = cuda().buffer_from(&[3; 128])?;
     {
         let [values, mut total] = both.split_at_mut(64)?;
-        cuda().run(|cx| cx.launch_over(1, kernel::Sum { values: values.buffer(), count: 64, total: total.buffer_mut() }))?;
+        cuda().run(|cx| {
+            cx.launch_over(1, kernel::Sum { values: values.buffer(), count: 64, total: total.buffer_mut() })
+        })?;
     }
     assert_eq!(both.read()?[63..66], [3, 192, 3]);
     Ok(())
@@ -117,7 +131,8 @@ fn two_halves_of_one_buffer_may_be_input_and_output() -> Result<()> {
 fn triples_are_padded_to_the_shaders_stride() -> Result<()> {
     let points = vulkan().buffer_from(&[float3(1.0, 2.0, 3.0), float3(4.0, 5.0, 6.0)].map(Padded))?;
     let mut height = vulkan().buffer::<f32>(1)?;
-    vulkan().run(|cx| cx.launch_over(1, shader::SecondHeight { points: points.buffer(), height: height.buffer_mut() }))?;
+    vulkan()
+        .run(|cx| cx.launch_over(1, shader::SecondHeight { points: points.buffer(), height: height.buffer_mut() }))?;
     assert_eq!(height.read()?, [6.0]);
     Ok(())
 }

@@ -40,7 +40,11 @@ macro_rules! for_every_dtype {
 }
 
 fn describe<T: Element, B: Backing>() -> Description {
-    Description { element: T::TYPE, backing: B::KIND, shape: Shape::new(&[2; 3][..B::KIND.axes().unwrap_or(1)]).unwrap() }
+    Description {
+        element: T::TYPE,
+        backing: B::KIND,
+        shape: Shape::new(&[2; 3][..B::KIND.axes().unwrap_or(1)]).unwrap(),
+    }
 }
 
 fn allows(verdict: Verdict) -> bool {
@@ -120,7 +124,8 @@ fn buffer_elements() {
         )+};
     }
     for_every_dtype!(check);
-    let padded = || ResourceKind::StructuredBuffer { element: Box::new(Type::packed("float3".parse().unwrap())), stride: 16 };
+    let padded =
+        || ResourceKind::StructuredBuffer { element: Box::new(Type::packed("float3".parse().unwrap())), stride: 16 };
     type Declared = spg::Padded<float3, 16>;
     agree::<Declared, Storage>(has!(Declared: ElementFor<Declared>), padded());
     agree::<float3, Storage>(has!(float3: ElementFor<Declared>), padded());

@@ -4,7 +4,8 @@ macro_rules! snapshot {
     ($module:ident) => {
         #[test]
         fn $module() {
-            let generated = include_str!(concat!(env!("OUT_DIR"), "/spg_kernels/snapshot/", stringify!($module), ".rs"));
+            let generated =
+                include_str!(concat!(env!("OUT_DIR"), "/spg_kernels/snapshot/", stringify!($module), ".rs"));
             let expected = include_str!(concat!("../snapshots/", stringify!($module), ".rs.txt"));
             compare(stringify!($module), generated, expected);
         }

@@ -35,7 +35,8 @@ pub(super) fn items(
         Language::Slang => quote!(::spg::Vulkan),
     };
     let covered = covered_texture(interface);
-    let covers = covered.is_some().then(|| quote!(impl ::spg::Covers for #name #elided {}));
+    let covers =
+        covered.is_some().then(|| quote!(#[diagnostic::do_not_recommend] impl ::spg::Covers for #name #elided {}));
     let docs = docs::attributes(&[docs::prose(&interface.docs), summary(interface, covered.as_deref(), root)]);
     quote! {
         #docs

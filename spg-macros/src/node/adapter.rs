@@ -68,7 +68,11 @@ fn input(parameter: &Parameter, index: usize, io: &Ident) -> (TokenStream, Token
         Role::Value { default, borrowed } => (
             quote!(value),
             if *borrowed { quote!(given) } else { quote!(<#held as ::core::clone::Clone>::clone(given)) },
-            default.as_ref().map_or(missing, |default| quote!(#default)),
+            default.as_ref().map_or(missing, |default| match borrowed {
+                true => quote!(#default),
+                // Naming the type puts a mismatch on the default itself.
+                false => quote!({ let default: #held = #default; default }),
+            }),
         ),
         Role::Resource { optional: false } | Role::Memory => (quote!(resource), quote!(given), missing),
     };

@@ -7,8 +7,8 @@ use spg_abi::Sampling;
 
 use super::cuda::{Pointer, SurfaceObject, TextureObject};
 use super::{
-    BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, Param, ReadAs, SampledAs, SharesDevice,
-    SurfaceFor, SurfaceParam, TextureParam, TypedBufferParam, Unwritten,
+    BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, Param, ReadAs, SampledAs,
+    SharesDevice, SurfaceFor, SurfaceParam, TextureParam, TypedBufferParam, Unwritten,
 };
 use crate::raw::Argument;
 use crate::{Cuda, Resource, Sampler};

@@ -22,7 +22,8 @@ pub trait SharesDevice<Kernel> {}
 /// A backing that a kernel can sample or load as `Rank`.
 #[diagnostic::on_unimplemented(
     message = "the kernel reads a `{Rank}` texture, but this resource is `{Self}`",
-    note = "bind a texture of that rank, or copy into one with `cx.convert(..)`; `tex1Dfetch` reads `LinearMemory`, which is a buffer bound with `.linear_texture()`"
+    note = "bind a texture of that rank: make one with `cx.image(..)`, and fill it with `cx.copy(..)`",
+    note = "only `tex1Dfetch` reads `LinearMemory`, which is a storage buffer bound with `.linear_texture()`"
 )]
 pub trait SampledAs<Rank> {}
 
@@ -36,7 +37,8 @@ pub trait SurfaceFor<Rank> {}
 /// A backing that a kernel which addresses `Rank` can read as linear memory.
 #[diagnostic::on_unimplemented(
     message = "`.linear_texture()` binds a storage buffer for `tex1Dfetch`, but this is `{Self}` for a `{Rank}` read",
-    note = "`tex1D`, `tex2D` and `tex3D` read a texture, bound with `.texture()`"
+    note = "`tex1Dfetch` reads a buffer, and `tex1D`, `tex2D` and `tex3D` read a texture, bound with `.texture()`",
+    note = "change the kernel's read, or copy between the two with `cx.convert(..)`"
 )]
 pub trait LinearFor<Rank> {}
 
@@ -72,7 +74,8 @@ pub trait ReadAs<Read, Api> {}
 /// An element of a buffer that a kernel which declares `Declared` can take.
 #[diagnostic::on_unimplemented(
     message = "the kernel declares elements of `{Declared}`, but this buffer holds `{Self}`",
-    note = "make the buffer of `{Declared}`, or view its bytes as that with `.reinterpret()`"
+    note = "make the buffer of `{Declared}`, or, if its bytes are that already, view them with `.reinterpret()`",
+    note = "where the stride is wider than the element, as for `StructuredBuffer<float3>`, wrap each one in `Padded(..)`"
 )]
 pub trait ElementFor<Declared> {}
 
@@ -154,3 +157,19 @@ impl<T: Element> ElementFor<AnyElement> for T {}
 
 #[diagnostic::do_not_recommend]
 impl<Read> Filters<Read> for PointFilter {}
+
+/// rustc judges a bound before it knows the field's type, unless two impls might fit. Its message then has `_` for
+/// what the kernel declares, or is not ours at all. These impls fit no field, and make it wait.
+macro_rules! wait_for_the_field {
+    ($($fit:ident),+) => {$(
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<T> $fit<[(); 0]> for T {}
+
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<T> $fit<[(); 1]> for T {}
+    )+};
+}
+
+wait_for_the_field!(Runs, SharesDevice, SampledAs, SurfaceFor, LinearFor);

@@ -12,7 +12,8 @@ mod params;
 pub mod slang;
 
 pub use fits::{
-    ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, ReadAs, Runs, SampledAs, SharesDevice, SurfaceFor, Unwritten,
+    ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, ReadAs, Runs, SampledAs, SharesDevice, SurfaceFor,
+    Unwritten,
 };
 pub use markers::{
     AnyElement, AnyRank, AnyRead, Float, LinearFilter, LinearMemory, PointFilter, ReadOnly, ReadWrite, Signed, Unsigned,

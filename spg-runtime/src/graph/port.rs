@@ -102,7 +102,8 @@ impl<T: Any + Send + Sync> Setting<T> {
 /// What a [`Port`] can carry: a resource, or a struct that derives `Composite`.
 #[diagnostic::on_unimplemented(
     message = "a port cannot carry `{Self}`",
-    note = "a node takes textures, buffers and `#[derive(spg::Composite)]` structs by `&`, and plain values by value"
+    note = "a node takes textures, buffers and `#[derive(spg::Composite)]` structs by `&`, and plain values by value",
+    note = "it returns only resources and composites; a host value can travel as a composite's `#[param]`"
 )]
 pub trait PortType: Sized + 'static {
     #[doc(hidden)]
@@ -112,6 +113,7 @@ pub trait PortType: Sized + 'static {
     fn from_payload(payload: &Payload) -> Result<Self>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
     #[inline]
     fn to_payload(&self) -> Result<Payload> {

@@ -45,8 +45,8 @@ impl CompositeWriter {
     }
 
     /// Adds a channel.
-    pub fn channel<T, B, A>(&mut self, name: &str, channel: &Resource<T, B, A>) {
-        self.0.channels.push((name.into(), channel.raw().clone()));
+    pub fn channel(&mut self, name: &str, channel: &impl Channel) {
+        self.0.channels.push((name.into(), channel.to_raw()));
     }
 
     /// Adds a parameter.
@@ -81,13 +81,36 @@ impl<'a> CompositeReader<'a> {
     }
 
     /// A channel.
-    pub fn channel<T: Element, B: Backing, A: Api>(&self, name: &str) -> Result<Resource<T, B, A>> {
-        find(&self.0.channels, "channel", name, |channel| Resource::from_raw(channel.clone()))
+    pub fn channel<C: Channel>(&self, name: &str) -> Result<C> {
+        find(&self.0.channels, "channel", name, |channel| C::from_raw(channel.clone()))
     }
 
     /// A parameter.
     pub fn param<T: Any>(&self, name: &str) -> Result<T> {
         find(&self.0.params, "parameter", name, value::to_host)
+    }
+}
+
+/// A field of a composite that is on the device.
+#[diagnostic::on_unimplemented(
+    message = "a composite's channel cannot be a `{Self}`",
+    label = "this is not a texture or a buffer",
+    note = "mark a field that is a value on the host with `#[param]`"
+)]
+pub trait Channel: Sized {
+    fn to_raw(&self) -> crate::raw::RawResource;
+
+    fn from_raw(raw: crate::raw::RawResource) -> Result<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element, B: Backing, A: Api> Channel for Resource<T, B, A> {
+    fn to_raw(&self) -> crate::raw::RawResource {
+        self.raw().clone()
+    }
+
+    fn from_raw(raw: crate::raw::RawResource) -> Result<Self> {
+        Resource::from_raw(raw)
     }
 }
 
