@@ -5,3 +5,13 @@ mod devices;
 pub use devices::{cuda, gpu, gpu_is_required, vulkan};
 
 spg::include_kernels!(pub);
+
+/// The pages whose examples launch this package's kernels.
+#[cfg(doctest)]
+mod pages {
+    #[doc = include_str!("../../docs/generated-code.md")]
+    struct GeneratedCode;
+
+    #[doc = include_str!("../../docs/slang.md")]
+    struct Slang;
+}

@@ -143,14 +143,15 @@ impl Reflector<'_> {
             let offset = member.map_or_else(|| variable.place(BYTES).map_or(0, |it| it.offset), |it| it.offset);
             let (position, size) = (at.child(variable), variable.size());
             let site = Site { position, written, compiled: member.map(|it| &it.ty), size, offset: start + offset };
+            let is_block = variable.ty.element_var_layout.is_some();
             let reflected = match (compiled, member) {
                 (Some(compiled), None) if size > 0 => Err(disagreement("a member", format!("no part of {compiled}"))),
-                _ if variable.ty.element_var_layout.is_some() => self.block(variable, &site),
+                _ if is_block => self.block(variable, &site),
                 _ => self.ty(&variable.ty, &site).map(|ty| (site.offset, ty)),
             };
             match reflected {
                 // The shader sees the members of a `cbuffer` as globals.
-                Ok((block, Type::Struct(contents))) if contents.name.is_empty() => {
+                Ok((block, Type::Struct(contents))) if is_block && contents.name.is_empty() => {
                     let shift = |field: Field| Field { offset: block - start + field.offset, ..field };
                     fields.extend(contents.fields.into_iter().map(shift));
                 }

@@ -13,4 +13,5 @@ mod errors;
 #[cfg(unix)]
 mod files;
 mod precompiled;
+mod shaders;
 mod support;

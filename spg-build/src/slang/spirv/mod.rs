@@ -1,13 +1,15 @@
 //! What a SPIR-V module says of its entry points and their variables. This is what the GPU obeys.
 
+mod parse;
 mod types;
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 use spg_abi::{BlockPlace, Descriptor, ResourceKind, Type};
 
+use self::parse::Module;
 use crate::error::{Error, Result};
 
 /// From this version on, an entry point lists every variable that it uses.
@@ -46,10 +48,10 @@ pub(super) enum Content {
 }
 
 pub(super) fn entry_points(bytes: &[u8]) -> Result<Vec<EntryPoint>> {
-    let module = rspirv::dr::load_bytes(bytes).map_err(|error| Error::new(format!("not valid SPIR-V: {error}")))?;
+    let module = parse::module(bytes).map_err(|error| Error::new(format!("not valid SPIR-V: {error}")))?;
     let index = Index::new(&module);
     let is_compute = |entry: &&Instruction| entry.operands.first() == Some(&ExecutionModel::GLCompute.into());
-    Ok(module.entry_points.iter().filter(is_compute).filter_map(|entry| index.entry_point(entry)).collect())
+    Ok(index.all(&[Op::EntryPoint]).filter(is_compute).filter_map(|entry| index.entry_point(entry)).collect())
 }
 
 /// An id, or one member of a struct type.
@@ -76,9 +78,9 @@ fn number(operand: Option<&Operand>) -> Option<u32> {
 
 impl<'a> Index<'a> {
     fn new(module: &'a Module) -> Self {
-        let definitions = module.types_global_values.iter().filter_map(|it| Some((it.result_id?, it))).collect();
+        let definitions = module.instructions.iter().filter_map(|it| Some((it.result_id?, it))).collect();
         let mut index = Self { module, definitions, names: HashMap::new(), decorations: HashMap::new() };
-        for instruction in module.debug_names.iter().chain(&module.annotations) {
+        for instruction in index.all(&[Op::Name, Op::MemberName, Op::Decorate, Op::MemberDecorate]) {
             let Some(id) = id(instruction, 0) else { continue };
             let member = number(instruction.operands.get(1));
             match &instruction.operands[1 + usize::from(member.is_some())..] {
@@ -90,6 +92,10 @@ impl<'a> Index<'a> {
             }
         }
         index
+    }
+
+    fn all(&self, opcodes: &'static [Op]) -> impl Iterator<Item = &'a Instruction> + use<'a> {
+        self.module.instructions.iter().filter(|instruction| opcodes.contains(&instruction.class.opcode))
     }
 
     fn name(&self, target: Target) -> &'a str {
@@ -117,9 +123,9 @@ impl<'a> Index<'a> {
 
     fn entry_point(&self, entry: &Instruction) -> Option<EntryPoint> {
         let Some(Operand::LiteralString(name)) = entry.operands.get(2) else { return None };
-        let lists_all = self.module.header.as_ref().is_some_and(|header| header.version() >= LISTS_ALL_VARIABLES);
-        let variables = (self.module.types_global_values.iter())
-            .filter(|it| it.class.opcode == Op::Variable)
+        let lists_all = self.module.version >= LISTS_ALL_VARIABLES;
+        let variables = self
+            .all(&[Op::Variable])
             .filter(|it| !lists_all || it.result_id.is_some_and(|id| entry.operands[3..].contains(&Operand::IdRef(id))))
             .filter_map(|it| self.variable(it));
         Some(EntryPoint { name: name.clone(), threads: self.threads(id(entry, 1)?), variables: variables.collect() })
@@ -129,10 +135,11 @@ impl<'a> Index<'a> {
         let all = |axes: [Option<u32>; 3]| Some([axes[0]?, axes[1]?, axes[2]?]);
         let size = Some(&Operand::BuiltIn(BuiltIn::WorkgroupSize));
         let is_size = |id: Word| self.decorations.get(&((id, None), Decoration::BuiltIn)) == Some(&size);
-        if let Some(constant) = self.module.types_global_values.iter().find(|it| it.result_id.is_some_and(is_size)) {
+        if let Some(constant) = self.module.instructions.iter().find(|it| it.result_id.is_some_and(is_size)) {
             return all([0, 1, 2].map(|axis| self.constant(constant, axis)));
         }
-        let mut modes = self.module.execution_modes.iter().filter(|mode| id(mode, 0) == Some(function));
+        let mut modes =
+            self.all(&[Op::ExecutionMode, Op::ExecutionModeId]).filter(|mode| id(mode, 0) == Some(function));
         modes.find_map(|mode| match mode.operands.get(1)? {
             Operand::ExecutionMode(ExecutionMode::LocalSize) => all([2, 3, 4].map(|at| number(mode.operands.get(at)))),
             Operand::ExecutionMode(ExecutionMode::LocalSizeId) => all([2, 3, 4].map(|at| self.constant(mode, at))),
@@ -159,7 +166,7 @@ impl<'a> Index<'a> {
     /// The offsets of the members of a block that any function reads.
     fn members_read(&self, variable: Word, block: &Instruction) -> HashSet<usize> {
         let mut members = HashSet::new();
-        let instructions = self.module.functions.iter().flat_map(|it| &it.blocks).flat_map(|it| &it.instructions);
+        let instructions = self.module.instructions.iter().skip_while(|it| it.class.opcode != Op::Function);
         for user in instructions.filter(|it| it.operands.contains(&Operand::IdRef(variable))) {
             match self.constant(user, 1).filter(|_| user.class.opcode == Op::AccessChain) {
                 Some(member) => _ = members.insert(member),
