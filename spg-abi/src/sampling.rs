@@ -34,4 +34,6 @@ pub struct Sampling {
     pub address: Address,
     /// Whether coordinates run from 0 to 1 instead of counting texels.
     pub normalized: bool,
+    /// The caller's word that a CUDA kernel reads floats, for when its body does not show how it reads.
+    pub reads_floats: bool,
 }

@@ -32,7 +32,8 @@ impl Sampler<LinearFilter> {
 
 impl<F> Sampler<F> {
     const fn filtered(filter: Filter) -> Self {
-        Self { sampling: Sampling { filter, address: Address::Clamp, normalized: false }, filter: PhantomData }
+        let sampling = Sampling { filter, address: Address::Clamp, normalized: false, reads_floats: false };
+        Self { sampling, filter: PhantomData }
     }
 
     /// Sets what a read outside the texture gives. Wrap and mirror need [`normalized`](Self::normalized).
@@ -46,6 +47,15 @@ impl<F> Sampler<F> {
     #[must_use]
     pub const fn normalized(mut self) -> Self {
         self.sampling.normalized = true;
+        self
+    }
+
+    /// Makes 8-bit and 16-bit integers read as fractions where the field's type has [`AnyRead`](crate::bind::AnyRead).
+    ///
+    /// Everywhere else the kernel's own read chooses, and this changes nothing.
+    #[must_use]
+    pub const fn read_floats(mut self) -> Self {
+        self.sampling.reads_floats = true;
         self
     }
 

@@ -1,6 +1,9 @@
 //! Tests of spg through its public API, on kernels that `build/main.rs` compiled.
 
 mod cuda_arguments;
+mod cuda_faults;
+mod cudarc_interop;
+mod graphs;
 mod layout;
 mod names;
 mod right_forms;

@@ -141,9 +141,9 @@ fn own<T: 'static>(object: &Object) -> &T {
 }
 
 /// Whether a CUDA texture object gives integer texels as fractions. The kernel's read chooses; where that is not
-/// known, a linear filter shows that it must read floats.
+/// known, the caller says so, or shows it by a linear filter.
 #[inline]
 fn reads_normalized(description: &Description, read: Option<Class>, sampling: Sampling) -> bool {
-    read.map_or(sampling.filter == Filter::Linear, |read| read == Class::Float)
+    read.map_or(sampling.reads_floats || sampling.filter == Filter::Linear, |read| read == Class::Float)
         && description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Cuda, dtype))
 }

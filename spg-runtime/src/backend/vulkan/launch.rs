@@ -66,7 +66,7 @@ impl Recording<'_> {
 
 fn key_part(binding: &Binding) -> KeyPart {
     let Some(region) = binding.region.as_deref() else {
-        let Sampling { filter, address, normalized } = binding.sampling;
+        let Sampling { filter, address, normalized, .. } = binding.sampling;
         return KeyPart(0, address as u64, 2 * filter as u64 + u64::from(normalized));
     };
     match region.memory() {

@@ -1,0 +1,22 @@
+//! Graphs: wiring, state, pooling, replay, failure and overlap.
+
+/// Runs each function, which takes a device, as a test on both APIs.
+macro_rules! on_both {
+    ($($test:ident),+ $(,)?) => {
+        mod cuda {
+            $(#[test] fn $test() -> spg::Result<()> { super::$test(spg_tests::cuda()) })+
+        }
+        mod vulkan {
+            $(#[test] fn $test() -> spg::Result<()> { super::$test(spg_tests::vulkan()) })+
+        }
+    };
+}
+
+mod by_name;
+mod failure;
+mod mixed;
+mod nodes;
+mod overlap;
+mod state;
+mod steady;
+mod wiring;
