@@ -237,7 +237,7 @@ impl Graph {
             .map_err(blame)?;
         // The old contents go first, so that the same resource comes back and the launches repeat exactly.
         self.payloads[port] = None;
-        let resource = self.recorder.create_now(A::LANGUAGE, &description)?;
+        let resource = self.recorder.create_input(port, A::LANGUAGE, &description)?;
         fill(&resource)?;
         self.payloads[port] = Some(Payload::Resource(resource));
         Ok(())

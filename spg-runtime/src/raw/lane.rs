@@ -6,7 +6,7 @@ use std::time::Duration;
 use spg_abi::Description;
 
 use super::checks::{check_bindings, check_owner, covered_texture};
-use super::pool::Pool;
+use super::pool::{Pool, Usage};
 use super::record::Record;
 use super::resource::Pending;
 use super::{Arguments, Batch, Command, LaunchCommand, Op, Program, RawDevice, RawResource, Region};
@@ -60,13 +60,8 @@ impl Lane {
     }
 
     #[inline]
-    pub(super) fn create(
-        &mut self,
-        node: usize,
-        description: &Description,
-        outlives_frame: bool,
-    ) -> Result<RawResource> {
-        let resource = self.pool.take(&self.device, description, outlives_frame)?;
+    pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<RawResource> {
+        let resource = self.pool.take(&self.device, description, usage)?;
         let region = self.record.hold(&resource, Pending::Write, self.pool.id);
         self.push(node, Command::Discard(region));
         Ok(resource)

@@ -20,10 +20,21 @@ pub(super) struct Pool {
     frame: u64,
 }
 
+/// Which resources can stand in for each other. Those that outlive their frame take turns within a set of their own,
+/// so a rotating history changes few launches, and comes round to the same ones soon.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Usage {
+    #[default]
+    Intermediate,
+    /// Wanted after the frame, from this node.
+    Kept(usize),
+    /// Uploaded for this input.
+    Input(usize),
+}
+
 struct Entry {
     resource: RawResource,
-    /// Resources that outlive their frame take turns among themselves, and leave the intermediates in place.
-    outlives_frame: bool,
+    usage: Usage,
     last_used: u64,
 }
 
@@ -34,22 +45,15 @@ impl Pool {
 
     /// A resource that nobody else holds, with whatever contents it last had.
     #[inline]
-    pub(super) fn take(
-        &mut self,
-        device: &RawDevice,
-        description: &Description,
-        outlives_frame: bool,
-    ) -> Result<RawResource> {
+    pub(super) fn take(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<RawResource> {
         let fits = |entry: &Entry| {
-            entry.resource.is_only_handle()
-                && entry.outlives_frame == outlives_frame
-                && entry.resource.description() == description
+            entry.resource.is_only_handle() && entry.usage == usage && entry.resource.description() == description
         };
         let last_choice =
             self.last_choices.get(self.requests).copied().filter(|&it| self.entries.get(it).is_some_and(fits));
         let choice = match last_choice.or_else(|| self.entries.iter().position(fits)) {
             Some(index) => index,
-            None => self.grow(device, description, outlives_frame)?,
+            None => self.grow(device, description, usage)?,
         };
         match self.last_choices.get_mut(self.requests) {
             Some(slot) => *slot = choice,
@@ -62,7 +66,7 @@ impl Pool {
     }
 
     #[cold]
-    fn grow(&mut self, device: &RawDevice, description: &Description, outlives_frame: bool) -> Result<usize> {
+    fn grow(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<usize> {
         self.free_idle(IDLE_FRAMES_WHEN_GROWING);
         let resource = match device.allocate_for(description, Some(self.id)) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
@@ -71,7 +75,7 @@ impl Pool {
             }
             first_try => first_try,
         }?;
-        self.entries.push(Entry { resource, outlives_frame, last_used: self.frame });
+        self.entries.push(Entry { resource, usage, last_used: self.frame });
         Ok(self.entries.len() - 1)
     }
 

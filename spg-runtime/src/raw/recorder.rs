@@ -6,6 +6,7 @@ use std::time::Duration;
 use spg_abi::{Backing, Description, Language};
 
 use super::lane::{Lane, Pace};
+use super::pool::Usage;
 use super::resource::Pending;
 use super::{Arguments, Command, Program, RawDevice, RawResource, Region, Route};
 use crate::embedded::{EmbeddedKernel, EmbeddedModule};
@@ -20,8 +21,8 @@ pub struct Recorder {
     frame: u64,
     /// The node that is recording.
     node: usize,
-    /// Whether that node's resources will be wanted after this frame.
-    outlives_frame: bool,
+    /// What its resources are for.
+    usage: Usage,
 }
 
 struct HandOver {
@@ -47,8 +48,8 @@ impl Recorder {
     /// A resource from the pool, with unspecified contents. It goes back when its last handle is dropped.
     #[inline]
     pub fn create(&mut self, language: Language, description: &Description) -> Result<RawResource> {
-        let (node, outlives_frame) = (self.node, self.outlives_frame);
-        self.lane(language)?.create(node, description, outlives_frame)
+        let (node, usage) = (self.node, self.usage);
+        self.lane(language)?.create(node, description, usage)
     }
 
     /// Records a launch whose arguments `fill` writes. With no extent it covers the one texture that it writes.
@@ -177,7 +178,7 @@ impl Recorder {
 
     #[inline]
     pub(crate) fn begin_node(&mut self, node: usize, outlives_frame: bool) {
-        (self.node, self.outlives_frame) = (node, outlives_frame);
+        (self.node, self.usage) = (node, if outlives_frame { Usage::Kept(node) } else { Usage::Intermediate });
     }
 
     /// Submits the frame if it was recorded without error, and drops it otherwise.
@@ -197,10 +198,15 @@ impl Recorder {
         self.lanes.iter().flatten().any(Lane::has_submitted)
     }
 
-    /// A resource from the pool, for use between frames.
-    pub(crate) fn create_now(&mut self, language: Language, description: &Description) -> Result<RawResource> {
+    /// A resource from the pool, to be filled between frames for one input of a graph.
+    pub(crate) fn create_input(
+        &mut self,
+        input: usize,
+        language: Language,
+        description: &Description,
+    ) -> Result<RawResource> {
         let Lane { pool, device, .. } = self.lane(language)?;
-        pool.take(device, description, true)
+        pool.take(device, description, Usage::Input(input))
     }
 
     /// Whether a resource comes from this recorder's pools, and so is not written again while it is held.
