@@ -19,16 +19,20 @@
 //! ```
 
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
 
 mod address;
 mod array;
+mod decode;
 mod error;
+mod float;
 mod kernel;
 mod launch;
 mod memory;
 mod module;
 mod names;
+mod program;
+mod registers;
+mod run;
 mod storage;
 
 pub use array::{Array, Channel, Format, Shape};

@@ -107,6 +107,21 @@ impl Loaded {
         }
     }
 
+    /// The line to show for an instruction, given with the calls that led to it, each by function and instruction.
+    pub(crate) fn position(&self, origins: impl IntoIterator<Item = (usize, usize)>) -> String {
+        let mut fallback = None;
+        for (function, index) in origins {
+            let function = &self.ptx.functions[function];
+            let Some(instruction) = function.instructions.get(index) else { continue };
+            match self.ptx.user_position(function, instruction) {
+                Some(position) if !position.is_in_toolkit() => return position.to_string(),
+                Some(position) => fallback = Some(position.to_string()),
+                None => fallback = fallback.or_else(|| Some(format!("PTX line {}", instruction.ptx_line))),
+            }
+        }
+        fallback.unwrap_or_else(|| "its start".to_owned())
+    }
+
     fn initialize(&self, variable: &Variable) -> Result<()> {
         let (Some(initializer), Some(Item::Global(index))) = (&variable.initializer, self.item(&variable.name)) else {
             return Ok(());

@@ -80,9 +80,32 @@ impl Storage {
         }
     }
 
+    /// Stores values of one size. Neighbours within a word go in together, since each merge is an atomic operation.
+    pub(crate) fn store_all(&self, values: impl Iterator<Item = (usize, u32)>, size: usize) {
+        let (mut word, mut mask, mut bits) = (0, 0, 0);
+        for (offset, value) in values {
+            let (shift, is_split) = (offset % 4 * 8, offset % 4 + size > 4);
+            if offset / 4 != word || is_split {
+                self.merge(word, mask, bits);
+                (word, mask) = (offset / 4, 0);
+            }
+            if is_split {
+                self.store(offset, size, value);
+            } else {
+                let own = u32::MAX >> (32 - size * 8) << shift;
+                (mask, bits) = (mask | own, bits & !own | value << shift & own);
+            }
+        }
+        self.merge(word, mask, bits);
+    }
+
     /// Another thread may be writing the other bytes of the word.
     fn merge(&self, word: usize, mask: u32, value: u32) {
-        self.words[word].update(Relaxed, Relaxed, |old| old & !mask | value & mask);
+        match mask {
+            0 => {}
+            u32::MAX => self.words[word].store(value, Relaxed),
+            _ => drop(self.words[word].update(Relaxed, Relaxed, |old| old & !mask | value & mask)),
+        }
     }
 
     pub(crate) fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
@@ -118,6 +141,10 @@ impl Storage {
         range.clone().step_by(chunk.len()).try_for_each(|at| self.write(at, &chunk[..chunk.len().min(range.end - at)]))
     }
 
+    pub(crate) fn clear(&mut self) {
+        self.words.iter_mut().for_each(|word| *word.get_mut() = 0);
+    }
+
     pub(crate) fn forget(&self) -> Result<()> {
         if self.unwritten.get().is_none() {
             // Losing a race to set it leaves an equal bitmap in place.
@@ -137,6 +164,16 @@ impl Storage {
         for (word, bits) in bit_spans(range) {
             unwritten[word].fetch_and(!bits, Relaxed);
         }
+    }
+
+    /// Among the items of `size` bytes in a range, the index of the first that is unwritten, and how many are.
+    pub(crate) fn unwritten(&self, range: Range<usize>, size: usize) -> Option<(usize, usize)> {
+        let unwritten = self.unwritten.get()?;
+        if bit_spans(range.clone()).all(|(word, bits)| unwritten[word].load(Relaxed) & bits == 0) {
+            return None;
+        }
+        let mut items = range.step_by(size).enumerate().filter(|&(_, at)| self.is_unwritten(at..at + size));
+        Some((items.next()?.0, 1 + items.count()))
     }
 
     /// Whether no byte of the range has been written. One written byte is enough to pass, since compilers copy the

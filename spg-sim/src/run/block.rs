@@ -1,0 +1,89 @@
+//! Takes turns among the warps of a block.
+
+use super::barrier::Barriers;
+use super::race::Shadow;
+use super::warp::Warp;
+use super::{BlockState, Context, Worker, unflatten};
+use crate::Result;
+use crate::registers::lanes;
+use crate::storage::Storage;
+
+/// After so many rounds in which threads only poll, the block is taken to wait for another.
+const IDLE_ROUNDS: u32 = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Status {
+    Ended,
+    Paused,
+}
+
+pub(super) struct Block {
+    pub(super) state: BlockState,
+    /// The warps that have started and not ended.
+    pub(super) warps: Vec<Option<Warp>>,
+    /// A mask of the warps that have not ended.
+    pub(super) live: u32,
+    pub(super) barriers: Barriers,
+}
+
+impl Block {
+    pub(super) fn new(context: &Context<'_>) -> Result<Self> {
+        let size = context.program.shared[0].start + context.launch.shared_bytes as usize;
+        let shadow = (context.launch.checks.strict && size > 0).then(|| Shadow::new(size, context.threads));
+        let state = BlockState { index: [0; 3], shared: Storage::new(size)?, shadow, polled: false, progressed: false };
+        let warps = context.thread_indices.iter().map(|_| None).collect();
+        Ok(Self { state, warps, live: 0, barriers: Barriers::default() })
+    }
+
+    /// Makes this the block at `index`, with nothing left of the one before.
+    pub(super) fn start(&mut self, context: &Context<'_>, index: u64) {
+        self.state.index = unflatten(index, context.launch.grid);
+        self.state.shared.clear();
+        self.state.shadow.iter_mut().for_each(Shadow::start_block);
+        self.live = u32::MAX >> (32 - self.warps.len());
+        self.barriers = Barriers::default();
+    }
+
+    pub(super) fn run(
+        &mut self,
+        context: &Context<'_>,
+        worker: &mut Worker,
+        may_pause: bool,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Status> {
+        let mut idle_rounds = 0;
+        while self.live != 0 {
+            if is_cancelled() || (may_pause && idle_rounds >= IDLE_ROUNDS) {
+                return Ok(Status::Paused);
+            }
+            let (steps, mut polled) = (worker.steps, false);
+            self.state.progressed = false;
+            for index in lanes(self.live) {
+                self.turn(context, worker, index)?;
+                polled |= self.state.polled;
+            }
+            if worker.steps == steps {
+                return Err(self.deadlock(context));
+            }
+            idle_rounds = if polled && !self.state.progressed { idle_rounds + 1 } else { 0 };
+        }
+        worker.steps = 0;
+        Ok(Status::Ended)
+    }
+
+    fn turn(&mut self, context: &Context<'_>, worker: &mut Worker, index: usize) -> Result<()> {
+        let warp = self.warps[index].get_or_insert_with(|| {
+            let mut warp = worker.spare_warps.pop().unwrap_or_else(|| Warp::new(context));
+            warp.start(context, self.state.index, index);
+            warp
+        });
+        warp.run(context, &mut self.state, worker)?;
+        if warp.live == 0 {
+            worker.spare_warps.extend(self.warps[index].take());
+            self.live &= !(1 << index);
+        } else if warp.at_barrier == warp.live {
+            self.arrive(context, index)?;
+        }
+        self.open_barriers(context)
+    }
+}

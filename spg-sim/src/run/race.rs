@@ -1,0 +1,155 @@
+//! Strict mode's record of who touched each byte of shared memory, and when.
+
+use std::ops::Range;
+
+use super::access::Request;
+use crate::program::{Pc, Strength};
+use crate::registers::{Lanes, WARP, lanes};
+
+/// A count of events. It keeps rising from block to block, so that nothing needs clearing between them.
+type Time = u64;
+
+pub(super) struct Shadow {
+    bytes: Vec<History>,
+    now: Time,
+    block_start: Time,
+    /// For each warp, the time before which it is ordered after all that each other warp did.
+    warps: Vec<Lanes<Time>>,
+    /// The same for each thread and the other lanes of its warp.
+    threads: Vec<Lanes<Time>>,
+    /// For each thread, when it last fenced and when it last polled. Together they stand for a lock or a flag.
+    published: Vec<Time>,
+    acquired: Vec<Time>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct History {
+    write: Stamp,
+    /// The latest read, and an earlier one by another thread that is not yet ordered before it.
+    reads: [Stamp; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Stamp {
+    time: Time,
+    pc: Pc,
+    thread: u16,
+    is_atomic: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub(super) thread: usize,
+    pub(super) pc: Pc,
+    pub(super) request: Request,
+}
+
+pub(super) enum Conflict {
+    Unwritten,
+    Race { thread: usize, pc: Pc, wrote: bool },
+}
+
+/// Orders each member after the others, and after all that any of them was ordered after.
+fn join(clocks: &mut [Lanes<Time>], members: u32, now: Time) {
+    let mut joined = [0; WARP];
+    for clock in lanes(members).filter_map(|member| clocks.get(member)) {
+        joined.iter_mut().zip(clock).for_each(|(latest, &time)| *latest = time.max(*latest));
+    }
+    lanes(members).for_each(|member| joined[member] = now);
+    clocks
+        .iter_mut()
+        .enumerate()
+        .filter(|(member, _)| members & 1 << member != 0)
+        .for_each(|(_, clock)| *clock = joined);
+}
+
+impl Shadow {
+    pub(super) fn new(size: usize, threads: usize) -> Self {
+        let warps = threads.div_ceil(WARP);
+        Self {
+            bytes: vec![History::default(); size],
+            now: 0,
+            block_start: 0,
+            warps: vec![[0; WARP]; warps],
+            threads: vec![[0; WARP]; warps * WARP],
+            published: vec![0; threads],
+            acquired: vec![0; threads],
+        }
+    }
+
+    fn tick(&mut self) -> Time {
+        self.now += 1;
+        self.now
+    }
+
+    pub(super) fn start_block(&mut self) {
+        self.block_start = self.tick();
+    }
+
+    pub(super) fn synchronize_warps(&mut self, warps: u32) {
+        let now = self.tick();
+        join(&mut self.warps, warps, now);
+    }
+
+    pub(super) fn synchronize_lanes(&mut self, first_thread: usize, members: u32) {
+        let now = self.tick();
+        join(&mut self.threads[first_thread..first_thread + WARP], members, now);
+    }
+
+    pub(super) fn publish(&mut self, thread: usize) {
+        self.published[thread] = self.tick();
+    }
+
+    /// Notes a volatile or atomic access, in any space.
+    pub(super) fn synchronize_through_memory(&mut self, thread: usize, request: Request) {
+        if request.reads {
+            self.acquired[thread] = self.tick();
+        }
+    }
+
+    fn is_before(&self, earlier: Stamp, thread: usize) -> bool {
+        let (time, other) = (earlier.time, usize::from(earlier.thread));
+        time < self.block_start
+            || other == thread
+            || time < self.warps[thread / WARP][other / WARP]
+            || (other / WARP == thread / WARP && time < self.threads[thread][other % WARP])
+            || (time < self.published[other] && time < self.acquired[thread])
+    }
+
+    /// Records an access. `is_unchanged` says whether a write leaves its `n`th byte as it was.
+    pub(super) fn touch(
+        &mut self,
+        touch: Touch,
+        range: Range<usize>,
+        is_unchanged: impl Fn(usize) -> bool,
+    ) -> Option<Conflict> {
+        let Touch { thread, pc, request } = touch;
+        if request.reads && self.bytes[range.clone()].iter().all(|byte| byte.write.time < self.block_start) {
+            return Some(Conflict::Unwritten);
+        }
+        let stamp =
+            Stamp { time: self.tick(), pc, thread: thread as u16, is_atomic: request.strength == Strength::Atomic };
+        for (index, at) in range.enumerate() {
+            let History { write, reads: [latest, older] } = self.bytes[at];
+            let races = |earlier: &Stamp| !(earlier.is_atomic && stamp.is_atomic) && !self.is_before(*earlier, thread);
+            let race =
+                |earlier: Stamp, wrote| Some(Conflict::Race { thread: earlier.thread.into(), pc: earlier.pc, wrote });
+            // Many threads may set one flag to the same value.
+            if races(&write) && (request.reads || !is_unchanged(index)) {
+                return race(write, true);
+            }
+            if request.writes {
+                if let Some(read) = [latest, older].into_iter().find(races) {
+                    return race(read, false);
+                }
+                self.bytes[at].write = stamp;
+            } else {
+                let is_foreign =
+                    |read: Stamp| usize::from(read.thread) / WARP != thread / WARP && !self.is_before(read, thread);
+                let keeps_older = self.is_before(latest, thread) || is_foreign(older);
+                self.bytes[at].reads = [stamp, if keeps_older { older } else { latest }];
+            }
+        }
+        None
+    }
+}

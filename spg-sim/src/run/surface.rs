@@ -1,0 +1,92 @@
+//! Surface reads and writes.
+
+use super::image::Image;
+use super::{Fault, Machine, Outcome, bytes, fault, first_lane};
+use crate::ErrorKind;
+use crate::program::{Boundary, SurfaceAccess};
+use crate::registers::{Lanes, lanes, mask_where, row};
+
+impl Machine<'_> {
+    pub(super) fn surface(&mut self, access: &SurfaceAccess, writes: bool) -> Outcome {
+        let (size, mut pending) = (access.payload.size(), self.registers.active);
+        if writes {
+            self.worker.columns.pack(&access.payload, self.registers);
+        } else if access.boundary != Boundary::Trap {
+            self.worker.columns.clear(size);
+        }
+        while pending != 0 {
+            let (image, mask) = self.next_image(&access.image, pending, false)?;
+            pending &= !mask;
+            let [x, y, z] = access.image.coordinates.map(|slot| self.registers.row(slot));
+            let refusal = |kind, lanes: u32| refusal(image, access, writes, kind, first_lane(lanes), [x, y, z]);
+            if writes && !image.is_writable {
+                return Err(refusal(ErrorKind::ReadOnly, mask));
+            }
+            // The greatest coordinates that are inside; x is -1 if a row is shorter than one access.
+            let row_size = (image.extent[0] as usize * image.format.size()).min(i32::MAX as usize);
+            let last =
+                [(row_size / size * size) as i32 - size as i32, image.extent[1] as i32 - 1, image.extent[2] as i32 - 1];
+            let beyond = |value: u32, last: i32| value as i32 | last.wrapping_sub(value as i32);
+            let mut outside = mask
+                & mask_where(|lane| beyond(x[lane], last[0]) | beyond(y[lane], last[1]) | beyond(z[lane], last[2]) < 0);
+            let misaligned = mask & mask_where(|lane| x[lane] & (size as u32 - 1) != 0);
+            let trapped = if access.boundary == Boundary::Trap { outside } else { 0 };
+            if misaligned | trapped != 0 {
+                let is_misaligned = misaligned.trailing_zeros() <= trapped.trailing_zeros();
+                return Err(refusal(
+                    if is_misaligned { ErrorKind::Misaligned } else { ErrorKind::OutOfBounds },
+                    misaligned | trapped,
+                ));
+            }
+            let offsets = if access.boundary == Boundary::Clamp && outside != 0 && last[0] >= 0 {
+                outside = 0;
+                let clamp = |values: &Lanes<u32>, last: i32| row(|lane| (values[lane] as i32).clamp(0, last) as u32);
+                image.offsets([&clamp(x, last[0]), &clamp(y, last[1]), &clamp(z, last[2])], 0)
+            } else {
+                image.offsets([x, y, z], 0)
+            };
+            let mask = mask & !outside;
+            if writes {
+                self.worker.columns.scatter(image.storage, &offsets, mask, size);
+                continue;
+            }
+            if self.context.launch.checks.strict
+                && let Some(lane) =
+                    lanes(mask).find(|&lane| image.storage.is_unwritten(offsets[lane]..offsets[lane] + size))
+            {
+                return Err(refusal(ErrorKind::UnwrittenRead, 1 << lane));
+            }
+            self.worker.columns.gather(image.storage, &offsets, mask, size);
+        }
+        if !writes {
+            self.worker.columns.unpack(&access.payload, self.registers);
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn refusal(
+    image: &Image<'_>,
+    access: &SurfaceAccess,
+    writes: bool,
+    kind: ErrorKind,
+    lane: usize,
+    at: [&Lanes<u32>; 3],
+) -> Fault {
+    let at = access.image.geometry.coordinates(at.map(|values| (values[lane] as i32).into()));
+    let (verb, size, extent) = (if writes { "write" } else { "read" }, access.payload.size(), image.describe_size());
+    let access = format!("surface {verb} of {} at {at} of `{}`", bytes(size), image.name);
+    let message = match kind {
+        ErrorKind::ReadOnly => format!("{access}, which has {extent} and is read-only"),
+        ErrorKind::UnwrittenRead => format!("{access}, which nothing has written"),
+        ErrorKind::Misaligned => {
+            format!("misaligned {access}, which has {extent}: x counts bytes, and must be a multiple of {size}")
+        }
+        _ => {
+            let row_size = image.extent[0] as usize * image.format.size();
+            format!("out-of-bounds {access}, which has {extent} (x counts bytes, and a row has {row_size})")
+        }
+    };
+    fault(lane, kind, message)
+}
