@@ -5,6 +5,8 @@ extern crate self as spg;
 
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 pub mod io;
+#[cfg(feature = "script")]
+pub mod script;
 
 pub use spg_macros::{Composite, Outputs, node};
 pub use spg_runtime::*;

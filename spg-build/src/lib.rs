@@ -47,6 +47,7 @@ pub mod internal {
     pub use crate::compiled::{Compiled, Entry};
     pub use crate::compiler::Compiler;
     pub use crate::options::{Architecture, Options};
+    pub use crate::slang::own_interfaces;
     pub use crate::source::SourceKind;
     pub use crate::toolchain::{Installed, Tool, Version, host_compiler, libclang_version};
 }

@@ -1,1 +1,31 @@
-//! Lua launch scripts and USD scenes for spg.
+//! Lua launch scripts and USD scenes for spg. Use it through `spg::script`, which re-exports it.
+
+mod check;
+mod input;
+mod item;
+mod kernel;
+mod limits;
+mod log;
+mod lua;
+mod node;
+mod plan;
+mod report;
+mod script;
+mod source;
+mod stage;
+mod store;
+mod typed;
+
+pub use check::Inputs;
+pub use limits::Limits;
+pub use log::{Level, Message};
+pub use script::Script;
+pub use typed::{Ports, ScriptNode};
+
+/// What the `spg` library and command need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::input::Input;
+    pub use crate::node::{RawScriptNode, Wiring};
+    pub use crate::stage::{Attribute, Stage};
+}

@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use spg_abi::{Code, Language};
-pub(crate) use usage::own_interfaces;
+pub use usage::own_interfaces;
 
 use self::slangc::{Output, Slangc};
 use self::source::{Scope, Sources, unqualified};

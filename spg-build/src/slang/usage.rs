@@ -8,7 +8,7 @@ use crate::compiled::Entry;
 /// Each entry point's interface, less the globals that it leaves alone and another entry point uses.
 ///
 /// A global that nothing uses stays with all of them, as it would with a single entry point.
-pub(crate) fn own_interfaces(entries: &[Entry]) -> Vec<Interface> {
+pub fn own_interfaces(entries: &[Entry]) -> Vec<Interface> {
     let used: Option<Vec<_>> = entries.iter().map(variables).collect();
     let Some(used) = used.filter(|_| entries.len() > 1) else {
         return entries.iter().map(|entry| entry.interface.clone()).collect();

@@ -102,6 +102,12 @@ impl NodeIo<'_> {
         self.payloads[self.outputs.clone()][index] = Some(payload);
     }
 
+    /// What an output has been set to.
+    #[inline]
+    pub fn output(&self, index: usize) -> Option<&Payload> {
+        self.payloads[self.outputs.clone()].get(index)?.as_ref()
+    }
+
     /// An input as a typed resource or composite.
     #[inline]
     pub fn resource<T: PortType>(&self, index: usize) -> Result<Option<T>> {

@@ -1,0 +1,182 @@
+//! Checking a script against descriptions of its inputs, with no device.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use spg_abi::{Backing, Description, Shape};
+use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawComposite, RawDevice, RawNode, Recorder};
+use spg_runtime::{Element, Error, ErrorKind, Graph, Result, Texel, TextureSize};
+
+use crate::input::{Input, unknown_type};
+use crate::log::{Level, Log};
+use crate::node::{RawScriptNode, Wiring};
+use crate::script::Script;
+
+/// Descriptions of a script's inputs, for [`Script::check`].
+///
+/// A name with a dot, such as `Cloud.Counts`, is one channel or parameter of a composite.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    inputs: Vec<(String, Input)>,
+    mistake: Option<Error>,
+}
+
+impl Inputs {
+    /// No inputs yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a texture. The type of `size` gives its rank.
+    #[must_use]
+    pub fn texture<T: Texel>(self, name: &str, size: impl TextureSize) -> Self {
+        fn backing<S: TextureSize>(_: S) -> Backing {
+            <S::Backing as spg_runtime::backing::Backing>::KIND
+        }
+        self.resource::<T>(name, backing(size), size.into())
+    }
+
+    /// Adds a storage buffer.
+    #[must_use]
+    pub fn buffer<T: Element>(self, name: &str, shape: impl Into<Shape>) -> Self {
+        self.resource::<T>(name, Backing::Storage, shape.into())
+    }
+
+    /// Adds a typed buffer, as a shader's `RWBuffer` makes.
+    #[must_use]
+    pub fn typed_buffer<T: Texel>(self, name: &str, shape: impl Into<Shape>) -> Self {
+        self.resource::<T>(name, Backing::Typed, shape.into())
+    }
+
+    /// Adds a value: a dtype, a `Vec` of one, a `usize` or a `String`.
+    #[must_use]
+    pub fn value(self, name: &str, value: impl Any + Send + Sync) -> Self {
+        match Payload::Host(Arc::new(value)).to_value() {
+            Some(value) => self.with(name, Input::Value(value)),
+            None => Self { mistake: Some(unknown_type(name)), ..self },
+        }
+    }
+
+    fn resource<T: Element>(self, name: &str, backing: Backing, shape: Shape) -> Self {
+        self.with(name, Input::Resource(Description { element: T::TYPE, backing, shape }))
+    }
+
+    fn with(mut self, name: &str, input: Input) -> Self {
+        let Some((composite, part)) = name.split_once('.') else {
+            self.inputs.push((name.to_owned(), input));
+            return self;
+        };
+        let index = self.inputs.iter().position(|(name, _)| name == composite).unwrap_or_else(|| {
+            let empty = Input::Composite { name: "".into(), doc: "".into(), channels: Vec::new(), params: Vec::new() };
+            self.inputs.push((composite.to_owned(), empty));
+            self.inputs.len() - 1
+        });
+        match (&mut self.inputs[index].1, input) {
+            (Input::Composite { channels, .. }, Input::Resource(description)) => {
+                channels.push((part.into(), description))
+            }
+            (Input::Composite { params, .. }, Input::Value(value)) => params.push((part.into(), value)),
+            _ => {
+                self.mistake = Some(Error::new(
+                    ErrorKind::Invalid,
+                    format!("`{composite}` is no composite, so it has no `{part}`"),
+                ))
+            }
+        }
+        self
+    }
+}
+
+impl Script {
+    /// Runs the script once on such inputs, and checks its launch against the kernel and an H100's limits. It needs
+    /// no device, and runs no kernel.
+    pub fn check(&self, inputs: &Inputs) -> Result<()> {
+        inputs.mistake.clone().map_or(Ok(()), Err)?;
+        self.dry_run(&inputs.inputs, Wiring::default()).map(drop)
+    }
+
+    /// [`check`](Self::check) for `build.rs`: warnings go to cargo, which is also told to check again when a file
+    /// changes. Return the result from `main`, and a mismatch fails `cargo build`.
+    pub fn check_in_build(&self, inputs: &Inputs) -> Result<()> {
+        self.dependencies().for_each(|path| println!("cargo::rerun-if-changed={}", one_line(&path.to_string_lossy())));
+        let to_cargo = self.clone().log(|message| {
+            if message.level() == Level::Warning {
+                let text = message.to_string();
+                text.trim_start_matches("warning: ")
+                    .lines()
+                    .for_each(|line| println!("cargo::warning={}", one_line(line)));
+            }
+        });
+        to_cargo.check(inputs)
+    }
+
+    /// Runs one frame with no device, and gives the outputs that the script describes. The names in `wiring.inputs`
+    /// are replaced by those of `inputs`.
+    #[doc(hidden)]
+    pub fn dry_run(&self, inputs: &[(String, Input)], wiring: Wiring) -> Result<Vec<(String, Description)>> {
+        let (device, mut graph) = (RawDevice::dry(self.language()), Graph::without_devices());
+        graph.add_raw_device(&device);
+        let mut ports = Vec::new();
+        for (name, input) in inputs {
+            let payload = stand_in(&device, input).map_err(|error| error.context(format!("input `{name}`")))?;
+            ports.push((name.clone(), Some(graph.add_value(payload))));
+        }
+        let names = inputs.iter().map(|(name, _)| name.clone()).collect();
+        // The probe's own port comes last, after any that the caller insists on.
+        let outputs = [wiring.outputs.clone(), vec![String::new()]].concat();
+        let script = self.raw_node(Wiring { inputs: names, ..wiring })?;
+        let (name, described) = (script.entry().to_owned(), Arc::default());
+        let node = Box::new(Probe { script, port: outputs.len() - 1, described: Arc::clone(&described) });
+        for port in graph.add_raw(NodeSpec { name, language: self.language(), inputs: ports, outputs, node }) {
+            graph.want(port);
+        }
+        graph.run()?;
+        Ok(std::mem::take(&mut described.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    /// As [`dry_run`](Self::dry_run), before a real run: what the script logs is dropped, unless it fails.
+    #[doc(hidden)]
+    pub fn discover(&self, inputs: &[(String, Input)], wiring: Wiring) -> Result<Vec<(String, Description)>> {
+        let mut quiet = self.clone();
+        quiet.script_log = Some(Log::new(|_| {}));
+        quiet.dry_run(inputs, wiring.clone()).or_else(|_| self.dry_run(inputs, wiring))
+    }
+}
+
+/// A script node that passes on what its script describes.
+struct Probe {
+    script: RawScriptNode,
+    port: usize,
+    described: Arc<Mutex<Vec<(String, Description)>>>,
+}
+
+impl RawNode for Probe {
+    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
+        self.script.run(recorder, io)?;
+        *self.described.lock().unwrap_or_else(PoisonError::into_inner) = self.script.described();
+        io.set_output(self.port, Payload::Host(Arc::new(())));
+        Ok(())
+    }
+}
+
+fn stand_in(device: &RawDevice, input: &Input) -> Result<Payload> {
+    Ok(match input {
+        Input::Resource(description) => Payload::Resource(device.allocate(description)?),
+        Input::Value(value) => Payload::Value(value.clone()),
+        Input::Composite { name, doc, channels, params } => {
+            let channels =
+                channels.iter().map(|(name, it)| Ok((name.clone(), device.allocate(it)?))).collect::<Result<_>>()?;
+            Payload::Composite(Arc::new(RawComposite {
+                name: name.clone(),
+                doc: doc.clone(),
+                channels,
+                params: params.clone(),
+            }))
+        }
+    })
+}
+
+/// Keeps a path or a script's words from becoming a second command to cargo.
+fn one_line(text: &str) -> String {
+    text.replace(['\n', '\r'], " ")
+}

@@ -1,0 +1,263 @@
+//! What scripts are given and what they build, free of Lua. Nothing here changes once it is made.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use spg_abi::{Backing, Description, Dtype, Numbers, Rank, Sampling, Shape, Value};
+
+use crate::lua::Charge;
+
+pub(crate) struct Item {
+    pub(crate) kind: Kind,
+    /// The script's line that made it, or 0.
+    pub(crate) line: u32,
+    pub(crate) _charge: Option<Charge>,
+}
+
+pub(crate) enum Kind {
+    /// A resource input, or a composite's channel.
+    Input {
+        name: Arc<str>,
+        place: InputPlace,
+        description: Description,
+    },
+    /// A value input, or a composite's parameter.
+    ValueInput {
+        name: Arc<str>,
+        value: Value,
+    },
+    Composite {
+        name: Arc<str>,
+    },
+    /// What a dtype's constructor gives.
+    Value(Constant),
+    /// What `image` and `empty` give.
+    Described {
+        description: Description,
+        stateful: bool,
+    },
+    /// An entry of `outputs` or `self.memory`; the `order`th that the call made.
+    Assigned {
+        role: Role,
+        name: Arc<str>,
+        order: i64,
+        resource: Arc<Item>,
+    },
+    Upload(Upload),
+    Bound(Bound),
+    Sampler(Sampling),
+    Block(Vec<Arc<Item>>),
+    Group {
+        entries: Vec<Arc<Item>>,
+        space: Option<u32>,
+    },
+    Launch(Launch),
+    Call(Call),
+}
+
+/// Which of a node's inputs, and which channel of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct InputPlace {
+    pub(crate) input: usize,
+    pub(crate) channel: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Output,
+    Memory,
+}
+
+/// Numbers that go by value.
+pub(crate) struct Constant {
+    pub(crate) numbers: Numbers,
+    /// The value input that they are.
+    pub(crate) input: Option<Arc<str>>,
+    pub(crate) layout: Option<Layout>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Upload {
+    pub(crate) dtype: Dtype,
+    pub(crate) shape: Shape,
+    /// All elements, or the one that each of them equals.
+    pub(crate) bytes: Arc<[u8]>,
+    /// Whether the dtype is merely that of a value input, since the script stated none.
+    pub(crate) is_dtype_implied: bool,
+    /// The value input that it is.
+    pub(crate) input: Option<Arc<str>>,
+    pub(crate) layout: Option<Layout>,
+}
+
+/// Where a script says that a value lies in a block.
+#[derive(Clone, Default)]
+pub(crate) struct Layout {
+    pub(crate) offset: Option<usize>,
+    /// Outermost first; 0 leaves one to the shader.
+    pub(crate) strides: Vec<usize>,
+    /// The old form of a matrix's strides.
+    pub(crate) is_row_major: Option<bool>,
+    pub(crate) stride: Option<usize>,
+}
+
+pub(crate) struct Bound {
+    pub(crate) binder: Binder,
+    /// An input, an upload, or something described or assigned.
+    pub(crate) resource: Arc<Item>,
+    /// What `array(resource, dtype)` calls its elements.
+    pub(crate) dtype: Option<Dtype>,
+    pub(crate) sampling: Sampling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binder {
+    Array,
+    TextureObject,
+    SurfaceObject,
+    Texture { rank: Rank, writes: bool },
+    StructuredBuffer { writes: bool },
+    ByteAddressBuffer { writes: bool },
+    Buffer { writes: bool },
+}
+
+pub(crate) struct Launch {
+    pub(crate) language: spg_abi::Language,
+    /// `args`, or the flat `bind` list.
+    pub(crate) arguments: Vec<Arc<Item>>,
+    pub(crate) groups: Vec<Arc<Item>>,
+    /// `block` or `numthreads`.
+    pub(crate) block: Option<[usize; 3]>,
+    pub(crate) grid: Option<[usize; 3]>,
+    pub(crate) shared_bytes: usize,
+    /// Fields that mean nothing, each with the nearest that does.
+    pub(crate) unknown_fields: Vec<(String, &'static str)>,
+}
+
+/// All that one call of a script states.
+pub(crate) struct Call {
+    pub(crate) launch: Arc<Item>,
+    /// Outputs and memory in the order of their assignment, all of the kind [`Kind::Assigned`].
+    pub(crate) assigned: Vec<Arc<Item>>,
+    pub(crate) all_stateful: bool,
+}
+
+impl Item {
+    /// Something that the host made, which counts against no limit.
+    pub(crate) fn given(kind: Kind) -> Arc<Self> {
+        Arc::new(Self { kind, line: 0, _charge: None })
+    }
+
+    /// The description of any kind of resource.
+    pub(crate) fn description(&self) -> Option<Description> {
+        match &self.kind {
+            Kind::Input { description, .. } | Kind::Described { description, .. } => Some(*description),
+            Kind::Assigned { resource, .. } | Kind::Bound(Bound { resource, .. }) => resource.description(),
+            Kind::Upload(upload) => Some(upload.description()),
+            _ => None,
+        }
+    }
+}
+
+impl Upload {
+    pub(crate) fn of(numbers: &Numbers) -> Self {
+        let (dtype, shape, bytes) = (numbers.dtype(), numbers.count().into(), numbers.bytes().clone());
+        Self { dtype, shape, bytes, is_dtype_implied: false, input: None, layout: None }
+    }
+
+    pub(crate) fn description(&self) -> Description {
+        Description { element: self.dtype.into(), backing: Backing::Storage, shape: self.shape }
+    }
+
+    /// Whether it is known to be all zeros without reading more than one element.
+    pub(crate) fn is_zero(&self) -> bool {
+        self.bytes.len() == self.dtype.size() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    /// Every element. Check its size first.
+    pub(crate) fn contents(&self) -> Cow<'_, [u8]> {
+        let description = self.description();
+        if self.bytes.len() == description.bytes() {
+            return Cow::Borrowed(&self.bytes);
+        }
+        Cow::Owned(self.bytes.repeat(description.count()))
+    }
+}
+
+impl Binder {
+    /// Whether it takes only outputs and memory.
+    pub(crate) fn writes(self) -> bool {
+        match self {
+            Self::Array | Self::TextureObject => false,
+            Self::SurfaceObject => true,
+            Self::Texture { writes, .. }
+            | Self::StructuredBuffer { writes }
+            | Self::ByteAddressBuffer { writes }
+            | Self::Buffer { writes } => writes,
+        }
+    }
+}
+
+/// A shape as scripts see it: a texture's third axis comes last, though it is the outermost in memory.
+pub(crate) fn script_shape(description: &Description) -> Vec<usize> {
+    match *description.shape.lengths() {
+        [depth, height, width] if description.backing.is_texture() => vec![height, width, depth],
+        ref lengths => lengths.to_vec(),
+    }
+}
+
+/// The texture that a script means by this shape.
+pub(crate) fn texture(dtype: spg_abi::ElementType, shape: &[usize]) -> Option<Description> {
+    let (backing, shape) = match *shape {
+        [width] => (Backing::Tex1D, width.into()),
+        [height, width] => (Backing::Tex2D, [height, width].into()),
+        [height, width, depth] => (Backing::Tex3D, [depth, height, width].into()),
+        _ => return None,
+    };
+    Some(Description { element: dtype, backing, shape })
+}
+
+impl fmt::Display for Binder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self {
+            Self::Array => return f.write_str("array"),
+            Self::TextureObject => return f.write_str("cuda.TextureObject"),
+            Self::SurfaceObject => return f.write_str("cuda.SurfaceObject"),
+            Self::Texture { rank: Rank::Linear | Rank::Tex1D, .. } => "Texture1D",
+            Self::Texture { rank: Rank::Tex2D, .. } => "Texture2D",
+            Self::Texture { rank: Rank::Tex3D, .. } => "Texture3D",
+            Self::Texture { rank: Rank::Layered1D, .. } => "Texture1DArray",
+            Self::Texture { rank: Rank::Layered2D, .. } => "Texture2DArray",
+            Self::StructuredBuffer { .. } => "StructuredBuffer",
+            Self::ByteAddressBuffer { .. } => "ByteAddressBuffer",
+            Self::Buffer { .. } => "Buffer",
+        };
+        write!(f, "slang.{}{name}", if self.writes() { "RW" } else { "" })
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Output { "output" } else { "memory" })
+    }
+}
+
+/// What messages call it.
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Input { name, .. } => write!(f, "input `{name}`"),
+            Kind::ValueInput { name, .. } => write!(f, "value input `{name}`"),
+            Kind::Composite { name } => write!(f, "composite `{name}`"),
+            Kind::Value(Constant { numbers, .. }) => write!(f, "a `{}` value", numbers.dtype()),
+            Kind::Described { description, .. } => write!(f, "a {description}"),
+            Kind::Assigned { role, name, .. } => write!(f, "{role} `{name}`"),
+            Kind::Upload(upload) => write!(f, "an uploaded array of `{}`", upload.dtype),
+            Kind::Bound(Bound { binder, resource, .. }) => write!(f, "`{binder}` of {resource}"),
+            Kind::Sampler(_) => f.write_str("`slang.SamplerState`"),
+            Kind::Block(_) => f.write_str("`slang.ParameterBlock`"),
+            Kind::Group { .. } => f.write_str("a group from `slang.bind`"),
+            Kind::Launch(_) | Kind::Call(_) => f.write_str("a launch"),
+        }
+    }
+}

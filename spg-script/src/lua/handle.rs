@@ -1,0 +1,80 @@
+//! Items and dtypes as Lua sees them.
+
+use std::sync::Arc;
+
+use mlua::{AnyUserData, IntoLua, Lua, LuaString, MetaMethod, Table, UserData, UserDataMethods, Value};
+use mlua::{Function, UserDataFields};
+use spg_abi::{Description, Dtype};
+
+use super::inputs::numbers_to_lua;
+use crate::item::{Item, Kind, script_shape};
+
+/// The registry's table of dtypes by name. Each exists once, so `==` compares them.
+const DTYPES: &str = "dtypes";
+
+pub(super) struct Handle(pub(super) Arc<Item>);
+
+impl UserData for Handle {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_meta_field("__name", "launch argument");
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| Ok(this.0.to_string()));
+        // Lists are made anew for each read, because the item may be handed out again in the next frame.
+        methods.add_meta_method(MetaMethod::Index, |lua, this, field: Value| {
+            let field = field.as_string().map(LuaString::as_bytes);
+            match (&this.0.kind, this.0.description(), field.as_deref()) {
+                (Kind::Value(constant), _, Some(b"value")) => numbers_to_lua(lua, &constant.numbers),
+                (Kind::Value(constant), _, Some(b"dtype")) => dtype_to_lua(lua, constant.numbers.dtype()),
+                (_, Some(description), Some(field)) => resource_field(lua, &description, field),
+                _ => Ok(Value::Nil),
+            }
+        });
+    }
+}
+
+pub(super) fn resource_field(lua: &Lua, description: &Description, field: &[u8]) -> mlua::Result<Value> {
+    match field {
+        b"shape" => script_shape(description).into_lua(lua),
+        b"rank" => description.shape.lengths().len().into_lua(lua),
+        b"dtype" => description.element.dtype().map_or(Ok(Value::Nil), |dtype| dtype_to_lua(lua, dtype)),
+        _ => Ok(Value::Nil),
+    }
+}
+
+/// The item behind a value: a function's result, or an input, whose table keeps it in its locked metatable.
+pub(super) fn item(value: &Value) -> Option<Arc<Item>> {
+    let of = |userdata: &AnyUserData| userdata.borrow::<Handle>().ok().map(|handle| handle.0.clone());
+    match value {
+        Value::UserData(userdata) => of(userdata),
+        Value::Table(table) => of(&table.metatable()?.raw_get(1).ok()?),
+        _ => None,
+    }
+}
+
+pub(super) fn dtype(value: &Value) -> Option<Dtype> {
+    value.as_userdata()?.borrow::<Dtype>().ok().map(|dtype| *dtype)
+}
+
+/// Makes every dtype, with `construct` as what calling one does.
+pub(super) fn dtypes(lua: &Lua, construct: Function) -> mlua::Result<Table> {
+    lua.register_userdata_type::<Dtype>(|registry| {
+        registry.add_meta_field("__name", "dtype");
+        registry.add_meta_field("__call", construct);
+        registry.add_meta_method(MetaMethod::ToString, |_, dtype, ()| Ok(dtype.to_string()));
+        registry.add_meta_method(MetaMethod::Index, |_, dtype, field: Value| {
+            Ok(field.as_string().is_some_and(|field| field == "name").then(|| dtype.to_string()))
+        });
+    })?;
+    let table = lua.create_table()?;
+    for dtype in Dtype::all() {
+        table.raw_set(dtype.to_string(), lua.create_any_userdata(dtype)?)?;
+    }
+    lua.set_named_registry_value(DTYPES, &table)?;
+    Ok(table)
+}
+
+fn dtype_to_lua(lua: &Lua, dtype: Dtype) -> mlua::Result<Value> {
+    lua.named_registry_value::<Table>(DTYPES)?.raw_get(dtype.to_string())
+}

@@ -1,0 +1,156 @@
+//! The few things that are written against Lua's C API, because they run many times in every frame or must run where
+//! nothing may allocate.
+//!
+//! Lua raises errors with `longjmp`. So no function here holds a value with a destructor, a lock's guard included,
+//! across a call that can raise.
+
+#![allow(unsafe_code, reason = "calls Lua's C API")]
+
+mod fingerprint;
+mod replay;
+
+use std::ffi::{CStr, c_int};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use mlua::ffi::{self, lua_Debug, lua_State};
+use mlua::{Function, IntoLuaMulti, Lua};
+pub(super) use replay::Replay;
+
+use super::meter::Meter;
+
+/// The name of a script's chunk, which tells its functions from spg's own.
+pub(super) const CHUNK: &CStr = c"=script";
+
+/// Instructions between two looks at the meter.
+const STEP: c_int = 50;
+
+/// What the C functions reach through the state's extra space.
+struct Shared {
+    meter: Arc<Meter>,
+    tape: Mutex<replay::Tape>,
+}
+
+/// A Lua state in which the functions of this module can run.
+pub(super) struct Native<'a>(&'a Lua);
+
+impl<'a> Native<'a> {
+    /// Makes `meter` count every instruction from now on. Call it once for a state.
+    pub(super) fn install(lua: &'a Lua, meter: Arc<Meter>) -> mlua::Result<Self> {
+        let shared = Arc::new(Shared { meter, tape: Mutex::default() });
+        let pointer = Arc::as_ptr(&shared);
+        lua.set_app_data(shared);
+        // SAFETY: the extra space holds a pointer and mlua leaves it alone. The state's own data keeps the pointee.
+        unsafe {
+            lua.exec_raw::<()>((), |state| {
+                ffi::lua_getextraspace(state).cast::<*const Shared>().write(pointer);
+                ffi::lua_sethook(state, Some(count), ffi::LUA_MASKCOUNT, STEP);
+            })?;
+        }
+        Ok(Self(lua))
+    }
+
+    /// A message handler that notes the script's line, and runs none of the script's code.
+    pub(super) fn error_handler(&self) -> mlua::Result<Function> {
+        self.closure(note_line, ())
+    }
+
+    /// A function that is `exactly` when it gets `count` arguments, and `otherwise` when it does not.
+    pub(super) fn by_count(lua: &Lua, count: u8, exactly: Function, otherwise: Function) -> mlua::Result<Function> {
+        Native(lua).closure(choose_by_count, (count, exactly, otherwise))
+    }
+
+    fn closure(&self, function: ffi::lua_CFunction, upvalues: impl IntoLuaMulti) -> mlua::Result<Function> {
+        // SAFETY: the stack holds just the upvalues, and each caller gives those that its function expects.
+        unsafe { self.0.exec_raw(upvalues, |state| ffi::lua_pushcclosure(state, function, ffi::lua_gettop(state))) }
+    }
+}
+
+/// The line that the innermost of the script's functions is at, or 0.
+pub(super) fn current_line(lua: &Lua) -> u32 {
+    // SAFETY: the state is the running one, and is only read.
+    lua.exec_raw_lua(|raw| unsafe { script_line(raw.state()) })
+}
+
+/// # Safety
+/// `state` must have been through [`Native::install`].
+unsafe fn shared<'a>(state: *mut lua_State) -> &'a Shared {
+    // SAFETY: `install` wrote the pointer, which lives as long as the state.
+    unsafe { &*ffi::lua_getextraspace(state).cast::<*const Shared>().read() }
+}
+
+/// # Safety
+/// `state` must be valid.
+unsafe fn script_line(state: *mut lua_State) -> u32 {
+    // SAFETY: a `lua_Debug` is plain data, and `source` is set to a C string by the option `S`.
+    unsafe {
+        let mut frame: lua_Debug = std::mem::zeroed();
+        let mut level = 0;
+        while level < 16 && ffi::lua_getstack(state, level, &mut frame) != 0 {
+            if ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut frame) != 0 && CStr::from_ptr(frame.source) == CHUNK {
+                return frame.currentline.try_into().unwrap_or(0);
+            }
+            level += 1;
+        }
+        0
+    }
+}
+
+unsafe extern "C-unwind" fn count(state: *mut lua_State, _: *mut lua_Debug) {
+    // SAFETY: only `install` sets this hook. A hook has stack to spare, and a count hook may raise.
+    unsafe {
+        let step = ffi::lua_gethookcount(state);
+        let may_go_on = shared(state).meter.count(step as u64);
+        // Once over a limit, no `__close` handler gets to run a single instruction.
+        let next_step = if may_go_on { STEP } else { 1 };
+        if next_step != step {
+            ffi::lua_sethook(state, Some(count), ffi::LUA_MASKCOUNT, next_step);
+        }
+        if !may_go_on {
+            ffi::lua_pushboolean(state, 0);
+            ffi::lua_error(state);
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn note_line(state: *mut lua_State) -> c_int {
+    // SAFETY: only an installed state has this function. Nothing here raises, and the error stays on the stack.
+    unsafe {
+        let mut usage = shared(state).meter.usage();
+        if usage.failed_line == 0 {
+            usage.failed_line = script_line(state);
+        }
+    }
+    1
+}
+
+unsafe extern "C-unwind" fn choose_by_count(state: *mut lua_State) -> c_int {
+    // SAFETY: `by_count` gave the three upvalues, and a C function has stack to spare.
+    unsafe {
+        let count = ffi::lua_gettop(state);
+        let is_exact = ffi::lua_tointeger(state, ffi::lua_upvalueindex(1)) == i64::from(count);
+        ffi::lua_pushvalue(state, ffi::lua_upvalueindex(if is_exact { 2 } else { 3 }));
+        ffi::lua_insert(state, 1);
+        ffi::lua_call(state, count, ffi::LUA_MULTRET);
+        ffi::lua_gettop(state)
+    }
+}
+
+/// A clock that stands still while this thread does, so that a busy or suspended machine fails no script.
+#[cfg(unix)]
+pub(super) fn processor_time() -> Duration {
+    // SAFETY: a `timespec` is plain data, which the call fills or leaves at zero.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+        time
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// The wall's clock stands in where the thread's is not to be had.
+#[cfg(not(unix))]
+pub(super) fn processor_time() -> Duration {
+    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+    START.elapsed()
+}

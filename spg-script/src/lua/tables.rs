@@ -1,0 +1,162 @@
+//! The tables `cuda` and `slang`, and the host's functions for spg's own Lua.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use mlua::{Function, Lua, LuaString, Table, Value, Variadic};
+use spg_abi::Rank;
+
+use super::arguments::Arguments;
+use super::handle::{self, Handle};
+use super::meter::Meter;
+use super::native::{self, Native, Replay};
+use super::{Setting, launches, resources, signature, values};
+use crate::item::{Binder, Item, Kind};
+use crate::log::Level;
+use crate::source::decode;
+
+/// What making one item counts as, in instructions.
+pub(super) const CALL_COST: usize = 20;
+
+type Maker = fn(&Arguments) -> mlua::Result<Kind>;
+
+const IN_BOTH: [(&str, Maker); 6] = [
+    ("image", resources::image),
+    ("empty", resources::empty),
+    ("array", values::array),
+    ("zeros", values::zeros),
+    ("ones", values::ones),
+    ("full", values::full),
+];
+
+const IN_SLANG: [(&str, Maker); 8] = [
+    ("compute", launches::compute),
+    ("dispatch", launches::compute),
+    ("ParameterBlock", launches::block),
+    ("bind", launches::group),
+    ("SamplerState", resources::sampler),
+    ("rayQuery", launches::needs_renderer),
+    ("traceRays", launches::needs_renderer),
+    ("binding", launches::needs_renderer),
+];
+
+pub(super) struct Installer<'a> {
+    pub(super) lua: &'a Lua,
+    pub(super) meter: &'a Arc<Meter>,
+    pub(super) replay: Replay<'a>,
+}
+
+impl Installer<'_> {
+    /// Sets the globals `cuda` and `slang`.
+    pub(super) fn tables(&self) -> mlua::Result<()> {
+        let dtypes = handle::dtypes(self.lua, self.maker(String::new(), values::construct)?)?;
+        let (cuda, slang) = (self.lua.create_table()?, self.lua.create_table()?);
+        for (prefix, table, own) in
+            [("cuda", &cuda, &[("kernel", launches::kernel as Maker)][..]), ("slang", &slang, &IN_SLANG)]
+        {
+            dtypes.for_each(|name: Value, dtype: Value| table.raw_set(name, dtype))?;
+            for &(name, make) in IN_BOTH.iter().chain(own) {
+                table.raw_set(name, self.maker(format!("{prefix}.{name}"), make)?)?;
+            }
+            table.raw_set("stateful", resources::STATEFUL)?;
+            self.lua.globals().raw_set(prefix, table)?;
+        }
+        for order in ["row_major", "column_major"] {
+            slang.raw_set(order, order)?;
+        }
+        for binder in binders() {
+            let name = binder.to_string();
+            let (table, field) =
+                name.strip_prefix("cuda.").map_or_else(|| (&slang, &name["slang.".len()..]), |it| (&cuda, it));
+            table.raw_set(field, self.maker(name.clone(), move |call| resources::bind(call, binder))?)?;
+        }
+        Ok(())
+    }
+
+    /// The functions that `sandbox.lua` and `frame.lua` get.
+    pub(super) fn host(&self, setting: &Setting) -> mlua::Result<Table> {
+        let (lua, host) = (self.lua, self.lua.create_table()?);
+        host.set("assign", self.maker(String::new(), launches::assign)?)?;
+        host.set("finish", self.maker(String::new(), launches::finish)?)?;
+        // A new table for any change to the arguments, and the same one otherwise.
+        host.set("stamp", self.replay.wrap_first(lua.create_function(|lua, ()| lua.create_table())?)?)?;
+
+        let meter = self.meter.clone();
+        host.set("place", lua.create_function(move |_, function: Function| signature::place(&meter, &function))?)?;
+        let meter = self.meter.clone();
+        let signature = lua.create_function(move |_, values: Variadic<Value>| signature::signature(&meter, &values))?;
+        host.set("signature", self.replay.wrap(signature)?)?;
+
+        let meter = self.meter.clone();
+        host.set("work", lua.create_function(move |_, instructions: f64| meter.work(instructions as usize))?)?;
+        let meter = self.meter.clone();
+        host.set(
+            "reserve",
+            lua.create_function(move |lua, bytes: f64| meter.hold(lua, bytes.min(1e15) as usize).map(drop))?,
+        )?;
+        let by_count = |lua: &Lua, (count, exactly, otherwise)| Native::by_count(lua, count, exactly, otherwise);
+        host.set("by_count", lua.create_function(by_count)?)?;
+
+        let (meter, source, log) = (self.meter.clone(), setting.source.clone(), setting.script_log.clone());
+        let say = move |lua: &Lua, (is_warning, text): (bool, LuaString)| {
+            let text = text.as_bytes();
+            meter.log(text.len() + 1).and_then(|()| meter.work(CALL_COST))?;
+            let level = if is_warning { Level::Warning } else { Level::Info };
+            log.say(level, format!("{}:{}: {}", source.path.display(), native::current_line(lua), decode(&text)));
+            Ok(())
+        };
+        host.set("log", lua.create_function(say)?)?;
+        Ok(host)
+    }
+
+    /// A function that makes an item, and is replayed while its arguments stay the same.
+    fn maker(
+        &self,
+        name: String,
+        make: impl Fn(&Arguments) -> mlua::Result<Kind> + Send + 'static,
+    ) -> mlua::Result<Function> {
+        let meter = self.meter.clone();
+        self.replay.wrap(self.lua.create_function(move |lua, values: Variadic<Value>| {
+            meter.work(CALL_COST + values.len())?;
+            let kind =
+                make(&Arguments { meter: &meter, values: &values }).map_err(|error| in_function(&name, error))?;
+            let charge = meter.hold(lua, size_of::<Item>() + own_bytes(&kind))?;
+            Ok(Handle(Arc::new(Item { kind, line: native::current_line(lua), _charge: Some(charge) })))
+        })?)
+    }
+}
+
+/// Puts a function's name in front of its error.
+pub(super) fn in_function(name: impl Display, error: mlua::Error) -> mlua::Error {
+    match (name.to_string(), error) {
+        (name, mlua::Error::RuntimeError(text)) if !name.is_empty() => mlua::Error::runtime(format!("{name}: {text}")),
+        (_, error) => error,
+    }
+}
+
+fn binders() -> impl Iterator<Item = Binder> {
+    let slang = [false, true].into_iter().flat_map(|writes| {
+        let ranks = [Rank::Tex1D, Rank::Tex2D, Rank::Tex3D, Rank::Layered1D, Rank::Layered2D];
+        let buffers =
+            [Binder::StructuredBuffer { writes }, Binder::ByteAddressBuffer { writes }, Binder::Buffer { writes }];
+        ranks.map(|rank| Binder::Texture { rank, writes }).into_iter().chain(buffers)
+    });
+    [Binder::TextureObject, Binder::SurfaceObject].into_iter().chain(slang)
+}
+
+/// What an item holds on the heap, less what it shares with an input.
+fn own_bytes(kind: &Kind) -> usize {
+    let strides =
+        |layout: &Option<crate::item::Layout>| layout.as_ref().map_or(0, |layout| size_of_val(&*layout.strides));
+    match kind {
+        Kind::Upload(upload) if Arc::strong_count(&upload.bytes) > 1 && upload.input.is_some() => {
+            strides(&upload.layout)
+        }
+        Kind::Upload(upload) => upload.bytes.len() + strides(&upload.layout),
+        Kind::Value(constant) => constant.numbers.bytes().len() + strides(&constant.layout),
+        Kind::Assigned { name, .. } => name.len(),
+        Kind::Block(items) | Kind::Group { entries: items, .. } => size_of_val(&**items),
+        Kind::Launch(launch) => size_of_val(&*launch.arguments) + size_of_val(&*launch.groups),
+        _ => 0,
+    }
+}

@@ -1,0 +1,245 @@
+//! A Slang launch's binders, matched to the shader's descriptors: by kind in a flat list, by slot in a group.
+
+use std::sync::Arc;
+
+use spg_abi::rules::{self, Rule};
+use spg_abi::{Backing, Block, BlockPlace, Descriptor, Field, Leaf, ResourceKind, ResourceType, Type};
+
+use super::{Binding, Param, Planner, broken};
+use crate::item::{self, Binder, Bound, Item, Kind};
+use crate::report::Problem;
+
+/// Something that the shader needs bound.
+#[derive(Clone, Copy)]
+struct Need<'a> {
+    path: &'a str,
+    field: &'a Field,
+    /// `None` for push constants.
+    descriptor: Option<Descriptor>,
+    what: What<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum What<'a> {
+    /// With its index among the interface's slots.
+    Resource(usize, &'a ResourceType),
+    Block(&'a Block),
+}
+
+/// A kind of descriptor, with whether the shader writes it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Block,
+    Sampler,
+    Texture(bool),
+    Storage(bool),
+    Typed(bool),
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn slang_bindings(&mut self, leaves: &'a [Leaf<'a>]) {
+        let needs = self.needs(leaves);
+        let mut given: Vec<Option<&Arc<Item>>> = vec![None; needs.len()];
+        let extra = match self.launch.groups.is_empty() {
+            true => match_by_kind(&needs, &mut given, &self.launch.arguments),
+            false => match self.match_by_slot(&needs, &mut given) {
+                Some(extra) => extra,
+                None => return,
+            },
+        };
+        given.iter().flatten().for_each(|item| self.settle_backing(item));
+        for (need, item) in needs.iter().zip(given) {
+            let param =
+                Param { path: need.path, field: need.field, line: item.map_or(self.plan.line, |it| self.line_of(it)) };
+            match item {
+                Some(item) => self.supply(param, need, item, leaves),
+                None => {
+                    let slot = need.descriptor.map(|it| format!(" (slot {} of space {})", it.binding, it.set));
+                    let fix = format!("add {} in its place{}", need.binder(), slot.unwrap_or_default());
+                    self.check(param, broken(Rule::ArgumentCount, need.binder(), "nothing", fix));
+                }
+            }
+        }
+        // An empty block asks for nothing.
+        for item in extra.into_iter().filter(|item| !matches!(&item.kind, Kind::Block(values) if values.is_empty())) {
+            let expected = format!("{} binding{}", needs.len(), if needs.len() == 1 { "" } else { "s" });
+            let (found, fix) =
+                (format!("{item}, for which it declares nothing"), "remove it, or declare it in the shader");
+            self.check_launch(self.line_of(item), broken(Rule::ArgumentCount, expected, found, fix));
+        }
+    }
+
+    /// The shader's blocks and resources, each in the order of declaration.
+    fn needs(&mut self, leaves: &'a [Leaf<'a>]) -> Vec<Need<'a>> {
+        let mut needs = Vec::new();
+        for block in &self.interface.blocks {
+            let Some(first) = leaves.iter().find(|leaf| super::block::holds(block, leaf)) else { continue };
+            let param = self.interface.params.iter().find(|param| !block.name.is_empty() && param.name == block.name);
+            let descriptor = if let BlockPlace::Uniform(descriptor) = block.place { Some(descriptor) } else { None };
+            let (path, field) = param.map_or((first.path.as_str(), first.field), |param| (&param.name, param));
+            needs.push(Need { path, field, descriptor, what: What::Block(block) });
+        }
+        for leaf in leaves {
+            if let Type::Resource(resource) = leaf.ty {
+                let what = What::Resource(self.plan.bindings.len(), resource);
+                needs.push(Need { path: &leaf.path, field: leaf.field, descriptor: resource.descriptor, what });
+                self.plan.bindings.push(Binding::default());
+            }
+        }
+        needs
+    }
+
+    /// Gives the entries that have no slot, unless the groups themselves are wrong.
+    fn match_by_slot(&mut self, needs: &[Need], given: &mut [Option<&'a Arc<Item>>]) -> Option<Vec<&'a Arc<Item>>> {
+        let mut spaces: Vec<u32> = needs.iter().filter_map(|need| Some(need.descriptor?.set)).collect();
+        spaces.sort_unstable();
+        spaces.dedup();
+        let (mut stated, mut extra) = (Vec::new(), Vec::new());
+        for group in &self.launch.groups {
+            let Kind::Group { entries, space } = &group.kind else { continue };
+            let only =
+                (spaces.len() < 2 && self.launch.groups.len() == 1).then(|| spaces.first().copied().unwrap_or(0));
+            let is_known = |set: &u32| spaces.contains(set) || spaces.is_empty() || self.context.kernel.is_bare_spirv;
+            let set = match space.or(only) {
+                Some(set) if is_known(&set) && !stated.contains(&set) => set,
+                wrong => {
+                    let title = match wrong {
+                        None => "this group must state its space".to_owned(),
+                        Some(set) if stated.contains(&set) => format!("two groups state space {set}"),
+                        Some(set) => format!("a group states space {set}, where the shader declares nothing"),
+                    };
+                    let spaces: Vec<String> = spaces.iter().map(u32::to_string).collect();
+                    let help = format!(
+                        "give one `slang.bind(list, space)` for each of the shader's spaces: {}",
+                        spaces.join(", ")
+                    );
+                    let problem = Problem::error(group.line, format!("kernel `{}`: {title}", self.interface.name));
+                    self.problems.push(problem.declared(&self.interface.location, &self.interface.name).help(help));
+                    return None;
+                }
+            };
+            stated.push(set);
+            // The entries for an array of resources share its slot.
+            let mut entries = entries.iter();
+            for binding in 0.. {
+                let here = Some(Descriptor { set, binding });
+                let at_slot: Vec<usize> = (0..needs.len()).filter(|&index| needs[index].descriptor == here).collect();
+                let Some(first) = entries.next() else { break };
+                let pushed =
+                    (0..needs.len()).find(|&index| needs[index].descriptor.is_none() && given[index].is_none());
+                match (at_slot.split_first(), pushed.filter(|_| class_of(first) == Some(Class::Block))) {
+                    (Some((&index, rest)), _) => {
+                        given[index] = Some(first);
+                        rest.iter().for_each(|&index| given[index] = entries.next());
+                    }
+                    (None, Some(index)) => given[index] = Some(first),
+                    (None, None) if self.context.kernel.is_bare_spirv => {}
+                    (None, None) => extra.push(first),
+                }
+            }
+        }
+        Some(extra)
+    }
+
+    /// What `empty` describes is what its first binder makes of it.
+    fn settle_backing(&mut self, item: &Item) {
+        let Kind::Bound(Bound { binder, resource, .. }) = &item.kind else { return };
+        let [index] = self.targets_of(resource)[..] else { return };
+        let description = &mut self.plan.targets[index].description;
+        match (description.backing, binder) {
+            (Backing::Storage, Binder::Buffer { .. }) => description.backing = Backing::Typed,
+            (Backing::Storage, Binder::Texture { .. }) => {
+                *description = item::texture(description.element, description.shape.lengths()).unwrap_or(*description);
+            }
+            _ => {}
+        }
+    }
+
+    fn supply(&mut self, param: Param<'a>, need: &Need<'a>, item: &Item, leaves: &'a [Leaf<'a>]) {
+        let rule = match (need.what, &item.kind) {
+            (What::Block(block), Kind::Block(values)) => return self.fill_block(param, block, values, leaves),
+            (What::Resource(slot, _), Kind::Sampler(sampling)) if need.class() == Class::Sampler => {
+                self.check(param, rules::check_sampling(*sampling));
+                return self.plan.bindings[slot].sampling = *sampling;
+            }
+            (What::Resource(slot, declared), Kind::Bound(bound)) if class_of(item) == Some(need.class()) => {
+                match (bound.binder, &declared.kind) {
+                    (Binder::Texture { rank, .. }, ResourceKind::Texture { rank: wanted, .. }) if rank != *wanted => {
+                        Rule::Rank
+                    }
+                    _ => return self.plan.bindings[slot] = self.bind(param, declared, bound),
+                }
+            }
+            _ => match (need.class(), class_of(item)) {
+                (Class::Storage(_), Some(Class::Typed(_))) | (Class::Typed(_), Some(Class::Storage(_))) => {
+                    Rule::BufferKind
+                }
+                _ => Rule::Binder,
+            },
+        };
+        let fix = match self.launch.groups.is_empty() {
+            true => format!("bind it with {}, or change the declaration", need.binder()),
+            false => "a group's entries take slots 0, 1, 2..; order them as the shader's bindings".to_owned(),
+        };
+        self.check(param, broken(rule, need.binder(), item, fix));
+    }
+}
+
+/// Gives the entries that are left over.
+fn match_by_kind<'a>(
+    needs: &[Need],
+    given: &mut [Option<&'a Arc<Item>>],
+    items: &'a [Arc<Item>],
+) -> Vec<&'a Arc<Item>> {
+    let mut rest: Vec<&Arc<Item>> = items.iter().collect();
+    // What finds nothing of its kind is paired with what it most resembles, which makes the plainest message.
+    let passes: [fn(Class, Option<Class>) -> bool; 3] = [
+        |wanted, found| Some(wanted) == found,
+        |wanted, found| found.is_some_and(|found| std::mem::discriminant(&found) == std::mem::discriminant(&wanted)),
+        |wanted, found| (wanted == Class::Block) == (found == Some(Class::Block)) || found.is_none(),
+    ];
+    for suits in passes {
+        rest.retain(|item| {
+            let free =
+                (0..needs.len()).find(|&index| given[index].is_none() && suits(needs[index].class(), class_of(item)));
+            free.map(|index| given[index] = Some(*item)).is_none()
+        });
+    }
+    rest
+}
+
+fn class_of(item: &Item) -> Option<Class> {
+    match &item.kind {
+        Kind::Block(_) => Some(Class::Block),
+        Kind::Sampler(_) => Some(Class::Sampler),
+        Kind::Bound(bound) => match bound.binder {
+            Binder::Texture { writes, .. } => Some(Class::Texture(writes)),
+            Binder::StructuredBuffer { writes } | Binder::ByteAddressBuffer { writes } => Some(Class::Storage(writes)),
+            Binder::Buffer { writes } => Some(Class::Typed(writes)),
+            Binder::Array | Binder::TextureObject | Binder::SurfaceObject => None,
+        },
+        _ => None,
+    }
+}
+
+impl Need<'_> {
+    fn class(&self) -> Class {
+        let What::Resource(_, ResourceType { kind, writes, .. }) = self.what else { return Class::Block };
+        match kind {
+            ResourceKind::Texture { .. } => Class::Texture(*writes),
+            ResourceKind::TypedBuffer { .. } => Class::Typed(*writes),
+            ResourceKind::Sampler => Class::Sampler,
+            _ => Class::Storage(*writes),
+        }
+    }
+
+    /// The binder that suits it.
+    fn binder(&self) -> String {
+        match self.what {
+            What::Block(_) => "`slang.ParameterBlock`".to_owned(),
+            What::Resource(_, declared) => {
+                format!("`slang.{}`", declared.to_string().split('<').next().unwrap_or_default())
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The text of a script or a kernel.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use spg_runtime::{Error, ErrorKind, Result};
+
+/// The size of the largest script.
+const MAX_BYTES: u64 = 16 << 20;
+
+/// A file as people save it: with any line ends, perhaps a byte-order mark, and comments in any encoding.
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    /// With `\n` for every line end.
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Source {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let failure = |cause| Error::new(ErrorKind::File, format!("cannot read {}: {cause}", path.display()));
+        if !path.metadata().map_err(failure)?.is_file() {
+            return Err(failure(std::io::Error::other("it is not a file")));
+        }
+        let mut bytes = Vec::new();
+        std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(failure)?;
+        Self::new(path, &bytes)
+    }
+
+    pub(crate) fn new(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let refuse = |kind, why: &str| Err(Error::new(kind, format!("{} {why}", path.display())));
+        if bytes.len() as u64 > MAX_BYTES {
+            return refuse(ErrorKind::Limit, "is over a script's size limit of 16 MiB; pass large data as an input");
+        }
+        match bytes {
+            [0x1b, ..] => {
+                return refuse(ErrorKind::Script, "is a binary chunk, which the sandbox refuses; give its source");
+            }
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return refuse(ErrorKind::Script, "is UTF-16; save it as UTF-8"),
+            _ => {}
+        }
+        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        let mut text = Vec::with_capacity(bytes.len());
+        if bytes.starts_with(b"#!") {
+            text.extend(b"--");
+        }
+        for (index, &byte) in bytes.iter().enumerate() {
+            match byte {
+                b'\r' if bytes.get(index + 1) == Some(&b'\n') => {}
+                b'\r' => text.push(b'\n'),
+                _ => text.push(byte),
+            }
+        }
+        Ok(Self { path: path.to_owned(), bytes: text })
+    }
+
+    /// The line with this number, counted from 1.
+    pub(crate) fn line(&self, number: u32) -> Option<String> {
+        self.lines().nth(usize::try_from(number.checked_sub(1)?).ok()?).map(decode)
+    }
+
+    /// The names that these lines index `inputs` with, in order. Only messages rely on it: it does not parse Lua.
+    pub(crate) fn input_names(&self, lines: std::ops::RangeInclusive<u32>) -> Vec<String> {
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let mut names = Vec::new();
+        for (_, line) in (1..).zip(self.lines()).filter(|(number, _)| lines.contains(number)) {
+            let line = decode(line);
+            let code = line.split("--").next().unwrap_or_default();
+            for (start, word) in code.match_indices("inputs").filter(|(start, _)| !code[..*start].ends_with(is_word)) {
+                let rest = &code[start + word.len()..];
+                let quoted = rest.strip_prefix('[').and_then(|rest| rest.trim_start().strip_prefix(['"', '\'']));
+                let name = match (rest.strip_prefix('.'), quoted.and_then(|rest| rest.split_once(['"', '\'']))) {
+                    (Some(field), _) => field.split(|letter| !is_word(letter)).next().unwrap_or_default(),
+                    (None, Some((name, after))) if after.trim_start().starts_with(']') => name,
+                    _ => continue,
+                };
+                if !name.is_empty() && names.len() < 200 && !names.iter().any(|known| known == name) {
+                    names.push(name.to_owned());
+                }
+            }
+        }
+        names
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.bytes.split(|&byte| byte == b'\n')
+    }
+}
+
+/// UTF-8, or else Latin-1.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|&byte| char::from(byte)).collect(), str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn input_names_are_found_in_every_spelling_but_not_in_comments() {
+        let text = b"local a = inputs.Color.shape -- inputs.old\r\nf(inputs[ 'gain' ], inputs[\"a\" .. i], my_inputs.x)\rinputs.late";
+        let source = Source::new(Path::new("x.lua"), text).unwrap();
+        assert_eq!(source.input_names(1..=2), ["Color", "gain"]);
+        assert_eq!(source.line(3).unwrap(), "inputs.late");
+    }
+}
