@@ -98,5 +98,6 @@ fn sampling(call: &Arguments, value: &Value, normalized: bool) -> mlua::Result<S
             Value::Boolean(normalized) => normalized,
             other => return Err(expected("true or false for `normalizedCoords`", &other)),
         },
+        ..Sampling::default()
     })
 }
