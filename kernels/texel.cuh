@@ -15,7 +15,7 @@ __device__ void write_channels(float4 value, cudaSurfaceObject_t surface, int x,
     }
 }
 
-/// Writes a texel of 1, 2 or 4 `channels`, which are bytes, halves or floats as `channel_bytes` is 1, 2 or 4.
+/// Writes a texel whose channels are bytes, halves or floats as `channel_bytes` is 1, 2 or 4. Three are held as four.
 __device__ inline void write_texel(float4 value, cudaSurfaceObject_t surface, int x, int y, int channels,
                                    int channel_bytes) {
     const auto to_byte = [](float v) -> unsigned char { return __float2uint_rn(__saturatef(v) * 255.0f); };

@@ -5,6 +5,8 @@ extern crate self as spg;
 
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 pub mod io;
+#[cfg(all(feature = "nodes", any(feature = "cuda", feature = "slang")))]
+pub mod nodes;
 #[cfg(feature = "script")]
 pub mod script;
 

@@ -1,0 +1,205 @@
+//! The launches of the CUDA kernels.
+
+use super::Pixel;
+use super::kernels::*;
+use super::launches::{Launches, NodeApi, Rgba};
+use crate::Result;
+use crate::prelude::*;
+
+/// The pixels that a thread of a wide kernel takes: `QUAD_PIXELS` in `wide.cuh`.
+const QUAD_PIXELS: usize = 4;
+
+/// The threads of a wide kernel that writes an image of this size.
+fn quads(size: Size2D) -> Size2D {
+    Size2D { width: size.width.div_ceil(QUAD_PIXELS), ..size }
+}
+
+/// The width and height, as the kernels take them.
+fn sides(size: Size2D) -> Result<(i32, i32)> {
+    Ok((size.width.try_into()?, size.height.try_into()?))
+}
+
+impl NodeApi for Cuda {}
+
+impl Launches for Cuda {
+    fn grayscale(cx: &mut Frame<Self>, color: &Rgba<Self>, gray: &mut Rgba<Self>) -> Result<()> {
+        let (width, height) = sides(color.size())?;
+        let kernel = grayscale_cu::GrayscaleWide { width, height, color: color.surface_ref(), gray: gray.surface() };
+        cx.launch_over(quads(color.size()), kernel)
+    }
+
+    fn invert(cx: &mut Frame<Self>, color: &Rgba<Self>, negative: &mut Rgba<Self>) -> Result<()> {
+        let (width, height) = sides(color.size())?;
+        let kernel = invert_cu::InvertWide { width, height, color: color.surface_ref(), negative: negative.surface() };
+        cx.launch_over(quads(color.size()), kernel)
+    }
+
+    fn threshold(cx: &mut Frame<Self>, level: u32, color: &Rgba<Self>, mask: &mut Rgba<Self>) -> Result<()> {
+        let (width, height) = sides(color.size())?;
+        cx.launch_over(
+            quads(color.size()),
+            threshold_cu::ThresholdWide { width, height, level, color: color.surface_ref(), mask: mask.surface() },
+        )
+    }
+
+    fn blur(
+        cx: &mut Frame<Self>,
+        axis: int2,
+        weights: &Buffer<f32, Self>,
+        color: &Rgba<Self>,
+        blurred: &mut Rgba<Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(color.size())?;
+        cx.launch(blur_cu::Blur {
+            width,
+            height,
+            axis,
+            radius: (weights.len() - 1).try_into()?,
+            weights: weights.buffer(),
+            color: color.texture(),
+            blurred: blurred.surface(),
+        })
+    }
+
+    fn difference(
+        cx: &mut Frame<Self>,
+        current: &Rgba<Self>,
+        previous: &Rgba<Self>,
+        change: &mut Rgba<Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(current.size())?;
+        let kernel = difference_cu::DifferenceWide {
+            width,
+            height,
+            current: current.surface_ref(),
+            previous: previous.surface_ref(),
+            change: change.surface(),
+        };
+        cx.launch_over(quads(current.size()), kernel)
+    }
+
+    fn trail(cx: &mut Frame<Self>, decay: f32, color: &Rgba<Self>, history: &mut Rgba<Self>) -> Result<()> {
+        let (width, height) = sides(color.size())?;
+        cx.launch_over(
+            quads(color.size()),
+            trail_cu::TrailWide { width, height, decay, color: color.surface_ref(), history: history.surface() },
+        )
+    }
+
+    fn histogram(
+        cx: &mut Frame<Self>,
+        bins: i32,
+        max_range: f32,
+        coordinates: &Buffer<f32, Self>,
+        counts: &Buffer<i32, Self>,
+        chart: &mut Rgba<Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(chart.size())?;
+        let kernel = histogram_cu::Histogram {
+            width,
+            height,
+            bins,
+            max_range,
+            capacity: (coordinates.len() / 3).try_into()?,
+            coordinates: coordinates.buffer(),
+            counts: counts.buffer(),
+            chart: chart.surface(),
+        };
+        cx.launch_over(Extent::blocks(1).block(1024), kernel)
+    }
+
+    fn add<T: Pixel>(
+        cx: &mut Frame<Self>,
+        a: &Texture2D<T, Self>,
+        b: &Texture2D<T, Self>,
+        result: &mut Texture2D<T, Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(a.size())?;
+        if T::IS_UCHAR4 {
+            return cx.launch_over(
+                quads(a.size()),
+                add_cu::AddWide { width, height, a: a.surface_ref(), b: b.surface_ref(), result: result.surface() },
+            );
+        }
+        cx.launch(add_cu::Add {
+            width,
+            height,
+            channels: T::CHANNELS,
+            channel_bytes: T::CHANNEL_BYTES,
+            a: a.texture(),
+            b: b.texture(),
+            result: result.surface(),
+        })
+    }
+
+    fn multiply<T: Pixel>(
+        cx: &mut Frame<Self>,
+        a: &Texture2D<T, Self>,
+        b: &Texture2D<T, Self>,
+        result: &mut Texture2D<T, Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(a.size())?;
+        if T::IS_UCHAR4 {
+            let (threads, a, b) = (quads(a.size()), a.surface_ref(), b.surface_ref());
+            return cx
+                .launch_over(threads, multiply_cu::MultiplyWide { width, height, a, b, result: result.surface() });
+        }
+        cx.launch(multiply_cu::Multiply {
+            width,
+            height,
+            channels: T::CHANNELS,
+            channel_bytes: T::CHANNEL_BYTES,
+            a: a.texture(),
+            b: b.texture(),
+            result: result.surface(),
+        })
+    }
+
+    fn scale<T: Pixel>(
+        cx: &mut Frame<Self>,
+        input: &Texture2D<T, Self>,
+        output: &mut Texture2D<T, Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(output.size())?;
+        cx.launch(scale_cu::Scale {
+            width,
+            height,
+            channels: T::CHANNELS,
+            channel_bytes: T::CHANNEL_BYTES,
+            input_width: input.width().try_into()?,
+            input_height: input.height().try_into()?,
+            input: input.texture(),
+            output: output.surface(),
+        })
+    }
+
+    fn swizzle<T: Pixel>(
+        cx: &mut Frame<Self>,
+        sources: uint4,
+        input: &Texture2D<T, Self>,
+        output: &mut Texture2D<T, Self>,
+    ) -> Result<()> {
+        let (width, height) = sides(input.size())?;
+        if T::IS_UCHAR4 {
+            return cx.launch_over(
+                quads(input.size()),
+                swizzle_cu::SwizzleWide {
+                    width,
+                    height,
+                    sources,
+                    input: input.surface_ref(),
+                    output: output.surface(),
+                },
+            );
+        }
+        cx.launch(swizzle_cu::Swizzle {
+            width,
+            height,
+            channels: T::CHANNELS,
+            channel_bytes: T::CHANNEL_BYTES,
+            sources,
+            input: input.texture(),
+            output: output.surface(),
+        })
+    }
+}

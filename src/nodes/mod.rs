@@ -1,0 +1,63 @@
+//! Ready-made nodes, each in CUDA and Slang. They need the feature `nodes`.
+//!
+//! A node runs on the API of the resources that it is given. Call its function inside a frame, or add its struct to a
+//! graph:
+//!
+//! ```
+//! use spg::nodes::{BlurNode, GrayscaleNode};
+//! use spg::prelude::*;
+//!
+//! # #[cfg(feature = "cuda")] {
+//! let device = Device::<Cuda>::new()?;
+//! let mut graph = Graph::new(&device);
+//! let color = graph.input::<Texture2D<uchar4, Cuda>>("color");
+//! let gray = graph.add(GrayscaleNode { color });
+//! let soft = graph.add(BlurNode { color: gray }.sigma(1.5));
+//! let soft = graph.output(soft);
+//!
+//! graph.upload(color, Size2D { width: 2, height: 1 }, &[uchar4(255, 0, 0, 255); 2])?;
+//! graph.run()?;
+//! assert_eq!(graph.get(soft)?.read()?, [uchar4(76, 76, 76, 255); 2]);
+//! # }
+//! # Ok::<(), spg::Error>(())
+//! ```
+
+mod arithmetic;
+mod blur;
+mod color;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod launches;
+mod lidar;
+mod motion;
+mod pixel;
+mod rearrange;
+#[cfg(feature = "slang")]
+mod slang;
+
+pub use self::arithmetic::*;
+pub use self::blur::*;
+pub use self::color::*;
+pub use self::launches::NodeApi;
+pub use self::lidar::*;
+pub use self::motion::*;
+pub use self::pixel::Pixel;
+pub use self::rearrange::*;
+use crate::{Error, ErrorKind, Result, Size2D};
+
+crate::include_kernels!();
+
+fn invalid(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}
+
+/// The size that two named inputs must share.
+fn common_size((first, size): (&str, Size2D), (second, other): (&str, Size2D)) -> Result<Size2D> {
+    if size == other {
+        return Ok(size);
+    }
+    Err(invalid(format!(
+        "`{first}` is {}×{} but `{second}` is {}×{}; give them the same size, with `scale` if need be",
+        size.width, size.height, other.width, other.height
+    )))
+}

@@ -1,0 +1,185 @@
+//! The launches of the Slang kernels.
+
+use super::Pixel;
+use super::kernels::*;
+use super::launches::{Launches, NodeApi, Rgba};
+use crate::Result;
+use crate::bind::{Float, ReadAs, Unsigned};
+use crate::prelude::*;
+
+/// The pixels that a thread of a pointwise shader takes: `ROWS` in `strip.slang`.
+const STRIP_ROWS: usize = 4;
+
+/// The threads of a pointwise shader that writes an image of this size.
+fn strips(size: Size2D) -> Size2D {
+    Size2D { height: size.height.div_ceil(STRIP_ROWS), ..size }
+}
+
+impl NodeApi for Vulkan {}
+
+impl Launches for Vulkan {
+    fn grayscale(cx: &mut Frame<Self>, color: &Rgba<Self>, gray: &mut Rgba<Self>) -> Result<()> {
+        cx.launch_over(
+            strips(color.size()),
+            grayscale_slang::Grayscale { color: color.texture(), gray: gray.surface() },
+        )
+    }
+
+    fn invert(cx: &mut Frame<Self>, color: &Rgba<Self>, negative: &mut Rgba<Self>) -> Result<()> {
+        cx.launch_over(
+            strips(color.size()),
+            invert_slang::Invert { color: color.texture(), negative: negative.surface() },
+        )
+    }
+
+    fn threshold(cx: &mut Frame<Self>, level: u32, color: &Rgba<Self>, mask: &mut Rgba<Self>) -> Result<()> {
+        cx.launch_over(
+            strips(color.size()),
+            threshold_slang::Threshold { level, color: color.texture(), mask: mask.surface() },
+        )
+    }
+
+    fn blur(
+        cx: &mut Frame<Self>,
+        axis: int2,
+        weights: &Buffer<f32, Self>,
+        color: &Rgba<Self>,
+        blurred: &mut Rgba<Self>,
+    ) -> Result<()> {
+        cx.launch(blur_slang::Blur {
+            axis,
+            radius: (weights.len() - 1).try_into()?,
+            weights: weights.buffer(),
+            color: color.texture(),
+            blurred: blurred.surface(),
+        })
+    }
+
+    fn difference(
+        cx: &mut Frame<Self>,
+        current: &Rgba<Self>,
+        previous: &Rgba<Self>,
+        change: &mut Rgba<Self>,
+    ) -> Result<()> {
+        cx.launch_over(
+            strips(current.size()),
+            difference_slang::Difference {
+                current: current.texture(),
+                previous: previous.texture(),
+                change: change.surface(),
+            },
+        )
+    }
+
+    fn trail(cx: &mut Frame<Self>, decay: f32, color: &Rgba<Self>, history: &mut Rgba<Self>) -> Result<()> {
+        cx.launch_over(
+            strips(color.size()),
+            trail_slang::Trail { decay, color: color.texture(), history: history.surface() },
+        )
+    }
+
+    fn histogram(
+        cx: &mut Frame<Self>,
+        bins: i32,
+        max_range: f32,
+        coordinates: &Buffer<f32, Self>,
+        counts: &Buffer<i32, Self>,
+        chart: &mut Rgba<Self>,
+    ) -> Result<()> {
+        let kernel = histogram_slang::Histogram {
+            bins,
+            max_range,
+            capacity: (coordinates.len() / 3).try_into()?,
+            coordinates: coordinates.buffer(),
+            counts: counts.buffer(),
+            chart: chart.surface(),
+        };
+        cx.launch_over(Extent::blocks(1), kernel)
+    }
+
+    fn add<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+        T::SlangRead::add(cx, a, b, result)
+    }
+
+    fn multiply<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+        T::SlangRead::multiply(cx, a, b, result)
+    }
+
+    fn scale<T: Pixel>(cx: &mut Frame<Self>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+        T::SlangRead::scale(cx, input, output)
+    }
+
+    fn swizzle<T: Pixel>(cx: &mut Frame<Self>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+        T::SlangRead::swizzle(cx, sources, input, output)
+    }
+}
+
+type Image<T> = Texture2D<T, Vulkan>;
+
+/// The entry points for the formats that a shader reads in one way: as floats, or as unsigned integers.
+#[allow(unreachable_pub, reason = "`Pixel` names it")]
+pub trait Shaders<T> {
+    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()>;
+    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()>;
+    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()>;
+    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()>;
+}
+
+impl<T: Pixel + ReadAs<Float, Vulkan>> Shaders<T> for Float {
+    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+        cx.launch_over(strips(a.size()), add_slang::Add { a: a.texture(), b: b.texture(), result: result.surface() })
+    }
+
+    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+        cx.launch_over(
+            strips(a.size()),
+            multiply_slang::Multiply {
+                holds_bytes: T::IS_UCHAR4,
+                a: a.texture(),
+                b: b.texture(),
+                result: result.surface(),
+            },
+        )
+    }
+
+    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+        cx.launch_over(strips(output.size()), scale_slang::Scale { input: input.texture(), output: output.surface() })
+    }
+
+    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+        cx.launch_over(
+            strips(input.size()),
+            swizzle_slang::Swizzle { sources, input: input.texture(), output: output.surface() },
+        )
+    }
+}
+
+impl<T: Pixel + ReadAs<Unsigned, Vulkan>> Shaders<T> for Unsigned {
+    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+        cx.launch_over(
+            strips(a.size()),
+            add_slang::AddUint { a: a.texture(), b: b.texture(), result: result.surface() },
+        )
+    }
+
+    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+        cx.launch_over(
+            strips(a.size()),
+            multiply_slang::MultiplyUint { a: a.texture(), b: b.texture(), result: result.surface() },
+        )
+    }
+
+    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+        cx.launch_over(
+            strips(output.size()),
+            scale_slang::ScaleUint { input: input.texture(), output: output.surface() },
+        )
+    }
+
+    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+        cx.launch_over(
+            strips(input.size()),
+            swizzle_slang::SwizzleUint { sources, input: input.texture(), output: output.surface() },
+        )
+    }
+}
