@@ -1,0 +1,102 @@
+//! Chains of small CUDA nodes, where launching is all the cost.
+
+use spg::prelude::*;
+use spg::{Output, Result, Variable};
+use spg_tests::kernels::bench::brighten_cu::Brighten;
+
+use crate::hand_written::{FRAMES_A_BATCH, HandWritten, NODES, SIZE};
+use crate::harness::Figure::Seconds;
+use crate::harness::{Report, Target, Timing, ensure, medians, time};
+
+type Image = Texture2D<uchar4, Cuda>;
+
+#[spg::node]
+fn brighten(cx: &mut Frame<Cuda>, color: &Image, #[default(1)] amount: i32) -> Result<Image> {
+    let mut brighter = cx.image(color.size())?;
+    cx.launch(Brighten {
+        width: color.width().try_into()?,
+        height: color.height().try_into()?,
+        amount,
+        input: color.texture(),
+        output: brighter.surface(),
+    })?;
+    Ok(brighter)
+}
+
+/// Nodes that each add 1 to an image of zeros, but for the first, which adds `first_amount`.
+struct Chain {
+    device: Device<Cuda>,
+    graph: Graph,
+    nodes: usize,
+    first_amount: (Variable<i32>, i32),
+    output: Output<Image>,
+}
+
+impl Chain {
+    fn new(device: &Device<Cuda>, nodes: usize) -> Result<Self> {
+        let mut graph = Graph::new(device);
+        let (color, amount) = (graph.input("color"), graph.variable(1));
+        graph.feed(color, &device.image(SIZE)?)?;
+        let first = graph.add(BrightenNode { color }.amount(amount));
+        let last = (1..nodes).fold(first, |color, _| graph.add(BrightenNode { color }));
+        let output = graph.output(last);
+        Ok(Self { device: device.clone(), graph, nodes, first_amount: (amount, 1), output })
+    }
+
+    fn time(&mut self, frames: usize) -> Result<Timing> {
+        time(frames, || self.graph.run(), || self.device.synchronize())
+    }
+
+    fn time_with_changes(&mut self, frames: usize) -> Result<Timing> {
+        let (variable, amount) = &mut self.first_amount;
+        let frame = || {
+            *amount += 1;
+            self.graph.set(*variable, *amount)?;
+            self.graph.run()
+        };
+        time(frames, frame, || self.device.synchronize())
+    }
+
+    fn check(&self) -> Result<()> {
+        let sum = self.first_amount.1 + self.nodes as i32 - 1;
+        ensure(is_level(&self.graph.get(self.output)?.read()?, sum as u8), "the graph")
+    }
+}
+
+fn is_level(pixels: &[uchar4], level: u8) -> bool {
+    pixels.iter().all(|&pixel| pixel == uchar4(level, level, level, 0))
+}
+
+pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
+    let Some(device) = report.gpu::<Cuda>()? else { return Ok(()) };
+    let hand = HandWritten::new(&device)?;
+    let (mut steady, mut changing) = (Chain::new(&device, NODES)?, Chain::new(&device, NODES)?);
+    let [by_hand, same, changed] = medians(
+        101,
+        [&mut || hand.time_chain(), &mut || steady.time(FRAMES_A_BATCH), &mut || {
+            changing.time_with_changes(FRAMES_A_BATCH)
+        }],
+    )?;
+    ensure(is_level(&hand.chain_output()?, NODES as u8), "the hand-written loop")?;
+    steady.check()?;
+    changing.check()?;
+
+    let mut row = |work, ours, theirs, most| {
+        report.add(work, Seconds(ours), "a loop of `cuLaunchKernel`", Seconds(theirs), Target::AtMost(most));
+    };
+    row("16 CUDA nodes at 256×256: wall time", same.wall, by_hand.wall, 0.55);
+    row("16 CUDA nodes at 256×256: host time", same.host, by_hand.host, 0.15);
+    row("the same with a value changed every frame: wall time", changed.wall, by_hand.wall, 0.65);
+    Ok(())
+}
+
+pub(crate) fn long_chains(report: &mut Report) -> Result<()> {
+    let Some(device) = report.gpu::<Cuda>()? else { return Ok(()) };
+    let (mut short, mut long) = (Chain::new(&device, 100)?, Chain::new(&device, 1000)?);
+    let [hundred, thousand] = medians(101, [&mut || short.time(2), &mut || long.time(2)])?;
+    short.check()?;
+    long.check()?;
+    let (thousand, hundred) = (Seconds(thousand.host / 1000.0), Seconds(hundred.host / 100.0));
+    report.add("1,000 CUDA nodes: host time a node", thousand, "100 nodes", hundred, Target::AtMost(1.25));
+    Ok(())
+}

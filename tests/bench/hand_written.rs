@@ -1,0 +1,111 @@
+//! The baseline for CUDA: `brighten` launched straight through the driver, with everything made beforehand.
+
+#![allow(unsafe_code, reason = "the baseline is the driver's own API")]
+
+use std::ffi::c_void;
+use std::ptr::{from_mut, null_mut};
+use std::sync::Arc;
+
+use spg::interop::cudarc_0_19::cudarc::driver::{CudaStream, sys};
+use spg::interop::cudarc_0_19::{array, stream};
+use spg::prelude::*;
+use spg::{Error, Launch, Result};
+use spg_tests::kernels::bench::brighten_cu::Brighten;
+
+use crate::harness::{Timing, time};
+
+pub(crate) const SIZE: Size2D = Size2D { width: 256, height: 256 };
+pub(crate) const BLOCK_SIDE: u32 = 16;
+pub(crate) const GRID_SIDE: u32 = SIZE.width as u32 / BLOCK_SIDE;
+/// The nodes of the chain that graphs are measured on.
+pub(crate) const NODES: usize = 16;
+/// Few enough for the driver's queue to hold all their launches.
+pub(crate) const FRAMES_A_BATCH: usize = 50;
+
+pub(crate) fn check(status: sys::CUresult) -> Result<()> {
+    status.result().map_err(Error::other)
+}
+
+/// The compiled `brighten.cu`, as spg embedded it.
+pub(crate) fn brighten_binary() -> &'static [u8] {
+    match Brighten::kernel().module().code() {
+        spg::__private::Code::Cuda { binary, .. } => binary,
+        spg::__private::Code::Spirv(_) => unreachable!("it is a CUDA kernel"),
+    }
+}
+
+/// An input, and two images that the launches of a chain write in turn. Their handles last as long as the process.
+pub(crate) struct HandWritten {
+    pub stream: Arc<CudaStream>,
+    pub textures: [sys::CUtexObject; 3],
+    pub surfaces: [sys::CUsurfObject; 3],
+    function: sys::CUfunction,
+    images: [Texture2D<uchar4, Cuda>; 3],
+}
+
+impl HandWritten {
+    pub(crate) fn new(device: &Device<Cuda>) -> Result<Self> {
+        let stream = stream(device)?;
+        let images = [device.image(SIZE)?, device.image(SIZE)?, device.image(SIZE)?];
+        stream.context().bind_to_thread().map_err(Error::other)?;
+        let (mut module, mut function, mut textures, mut surfaces) = (null_mut(), null_mut(), [0; 3], [0; 3]);
+        // SAFETY: the binary is a whole fatbin, zeros are valid descriptors, and `images` keeps the arrays alive.
+        unsafe {
+            check(sys::cuModuleLoadData(&mut module, brighten_binary().as_ptr().cast()))?;
+            check(sys::cuModuleGetFunction(&mut function, module, c"brighten".as_ptr()))?;
+            for (index, image) in images.iter().enumerate() {
+                let mut resource: sys::CUDA_RESOURCE_DESC = std::mem::zeroed();
+                resource.res.array.hArray = array(image)?;
+                let mut sampling: sys::CUDA_TEXTURE_DESC = std::mem::zeroed();
+                sampling.flags = sys::CU_TRSF_READ_AS_INTEGER;
+                check(sys::cuTexObjectCreate(&mut textures[index], &resource, &sampling, null_mut()))?;
+                check(sys::cuSurfObjectCreate(&mut surfaces[index], &resource))?;
+            }
+        }
+        Ok(Self { stream, textures, surfaces, function, images })
+    }
+
+    /// One bare `cuLaunchKernel`, between two of its images.
+    #[inline]
+    pub(crate) fn launch(&self, mut amount: i32, from: usize, to: usize) -> Result<()> {
+        let (mut side, mut input, mut output) = (SIZE.width as i32, self.textures[from], self.surfaces[to]);
+        let side = from_mut(&mut side).cast();
+        let mut arguments: [*mut c_void; 5] =
+            [side, side, from_mut(&mut amount).cast(), from_mut(&mut input).cast(), from_mut(&mut output).cast()];
+        let (grid, block, stream) = (GRID_SIDE, BLOCK_SIDE, self.stream.cu_stream());
+        // SAFETY: the arguments are those that the kernel declares.
+        check(unsafe {
+            sys::cuLaunchKernel(
+                self.function,
+                grid,
+                grid,
+                1,
+                block,
+                block,
+                1,
+                0,
+                stream,
+                arguments.as_mut_ptr(),
+                null_mut(),
+            )
+        })
+    }
+
+    /// Times a batch of frames, each a chain of [`NODES`] launches that add 1.
+    pub(crate) fn time_chain(&self) -> Result<Timing> {
+        let frame = || {
+            self.launch(1, 0, 1)?;
+            (1..NODES).try_for_each(|node| self.launch(1, 2 - node % 2, 1 + node % 2))
+        };
+        time(FRAMES_A_BATCH, frame, || self.wait())
+    }
+
+    /// What the last chain made of an input of zeros.
+    pub(crate) fn chain_output(&self) -> Result<Vec<uchar4>> {
+        self.images[2 - NODES % 2].read()
+    }
+
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.stream.synchronize().map_err(Error::other)
+    }
+}

@@ -1,0 +1,52 @@
+//! The benchmarks. Each figure is measured beside its baseline, and the table gives their ratio.
+//!
+//! `make bench` runs them all, and `make bench ONLY=graph` those whose names hold that word.
+
+mod copy_rate;
+mod graph;
+mod hand_written;
+mod harness;
+mod heap;
+mod launch;
+mod simulator;
+mod soak;
+
+use std::process::ExitCode;
+
+use harness::Report;
+
+type Benchmark = fn(&mut Report) -> spg::Result<()>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("cuda launch", launch::typed_launch),
+    ("cuda graph", graph::sixteen_nodes),
+    ("cuda graph length", graph::long_chains),
+    ("cuda copy-rate", copy_rate::cuda_nodes),
+    ("slang copy-rate", copy_rate::slang_nodes),
+    ("cuda upload", copy_rate::upload),
+    ("cuda soak", soak::changing_sizes::<spg::Cuda>),
+    ("slang soak", soak::changing_sizes::<spg::Vulkan>),
+    ("simulator", simulator::grayscale),
+];
+
+fn main() -> ExitCode {
+    // `cargo bench` adds `--bench`.
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
+    if !BENCHMARKS.iter().any(|(name, _)| is_chosen(name)) {
+        let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+        eprintln!("error: no benchmark's name holds that; they are: {}", names.join(", "));
+        return ExitCode::from(2);
+    }
+
+    let (mut report, mut status) = (Report::default(), ExitCode::SUCCESS);
+    for (name, benchmark) in BENCHMARKS.iter().filter(|(name, _)| is_chosen(name)) {
+        eprintln!("running {name}");
+        if let Err(error) = benchmark(&mut report) {
+            eprintln!("error: {name}: {error}");
+            status = ExitCode::FAILURE;
+        }
+    }
+    print!("{report}");
+    status
+}
