@@ -1,0 +1,30 @@
+---The lidar composite `cloud`, `bins` (64), `max_range` (100), `width` (512) and `height` (256) in; `chart` out.
+---@param inputs Inputs
+---@param outputs Outputs
+---@return Launch
+function histogram(inputs, outputs)
+    local cloud = inputs.cloud
+    assert(cloud.isComposite, "`cloud` must be a lidar's composite")
+    local coordinates, counts = cloud.tensors.Coordinates, cloud.tensors.Counts
+    assert(coordinates.rank == 2 and coordinates.shape[1] == 3, "`Coordinates` must be shaped {3, capacity}")
+    assert(counts.shape[1] ~= 0, "`Counts` must hold the number of valid points")
+    local bins, max_range = cuda.int(inputs.bins or 64), cuda.float(inputs.max_range or 100)
+    assert(bins.value >= 1 and bins.value <= 1024, "`bins` must be from 1 to 1024")
+    assert(max_range.value > 0 and max_range.value < math.huge, "`max_range` must be a finite distance over 0")
+    local width, height = cuda.int(inputs.width or 512), cuda.int(inputs.height or 256)
+    outputs.chart = cuda.image(width.value, height.value, cuda.uchar4)
+    return cuda.kernel({
+        args = {
+            width,
+            height,
+            bins,
+            max_range,
+            cuda.int(coordinates.shape[2]),
+            cuda.array(coordinates),
+            cuda.array(counts),
+            cuda.SurfaceObject(outputs.chart),
+        },
+        block = { 1024 },
+        grid = { 1 }, -- one block counts in shared memory, then draws
+    })
+end

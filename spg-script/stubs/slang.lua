@@ -1,0 +1,76 @@
+---@meta
+
+---Binds a resource to a declaration of the same name. The `RW` ones take outputs and memory.
+---@alias Binder fun(resource: Resource): Binding
+
+---@class ParameterBlock: Binding
+---@class Group
+
+---@class Slang: Common
+---@field row_major MatrixOrder
+---@field column_major MatrixOrder
+---@field Texture1D Binder
+---@field RWTexture1D Binder
+---@field Texture2D Binder
+---@field RWTexture2D Binder
+---@field Texture3D Binder
+---@field RWTexture3D Binder
+---@field Texture1DArray Binder
+---@field RWTexture1DArray Binder
+---@field Texture2DArray Binder
+---@field RWTexture2DArray Binder
+---@field StructuredBuffer Binder
+---@field RWStructuredBuffer Binder
+---@field ByteAddressBuffer Binder
+---@field RWByteAddressBuffer Binder
+---@field Buffer Binder
+---@field RWBuffer Binder
+slang = {}
+
+---@class SlangLaunch
+---@field [integer] Group Instead of `bind`.
+---@field bind? Binding[] Matched in order within each kind of descriptor.
+---@field grid? number[] By default it covers the first output.
+---@field numthreads? number[] The shader's own `[numthreads]` wins.
+---@field stage? "compute"
+
+---What the launch function returns.
+---@param launch SlangLaunch
+---@return Launch
+function slang.compute(launch) end
+
+---The same as `slang.compute`.
+---@param launch SlangLaunch
+---@return Launch
+function slang.dispatch(launch) end
+
+---Fills a `ParameterBlock`, a `ConstantBuffer` or the loose uniforms, in the order of their fields.
+---@param ... Constant|Array
+---@return ParameterBlock
+function slang.ParameterBlock(...) end
+
+---The bindings of one descriptor set, which take its slots from 0.
+---@param bindings Binding[]
+---@param space? integer
+---@return Group
+function slang.bind(bindings, space) end
+
+---For a `SamplerState`. By default it samples by point, clamped, at coordinates from 0 to 1.
+---@param settings? SamplerSettings
+---@return Binding
+function slang.SamplerState(settings) end
+
+---Refused: it needs a renderer's scene.
+---@deprecated
+---@param ... any
+function slang.rayQuery(...) end
+
+---Refused: it needs a renderer's scene.
+---@deprecated
+---@param ... any
+function slang.traceRays(...) end
+
+---Refused: it needs a renderer's scene.
+---@deprecated
+---@param ... any
+function slang.binding(...) end
