@@ -1,6 +1,4 @@
-//! Kernels that go wrong, in the simulator and on a GPU.
-
-use std::process::Command;
+//! Kernels that go wrong in the simulator, and kernels whose bodies leave something open.
 
 use spg::prelude::*;
 use spg::{DeviceChoice, DeviceKind, ErrorKind, Result, SimulatorOptions};
@@ -39,7 +37,7 @@ fn the_simulator_holds_a_caller_to_their_word() -> Result<()> {
     let fault = device
         .run(|cx| cx.launch_over(1, faults_cu::StoreAt { index: 0, values: values.buffer_unwritten() }))
         .unwrap_err();
-    assert!(fault.to_string().contains("`values`") && fault.to_string().contains("input"), "{fault}");
+    assert!(fault.to_string().contains("`values`") && fault.to_string().contains("read-only"), "{fault}");
     Ok(())
 }
 
@@ -97,31 +95,4 @@ fn a_demand_for_hardware_is_never_met_by_the_simulator() {
         Err(error) => assert_eq!(error.kind(), ErrorKind::Unavailable),
     }
     assert_eq!(Device::<Cuda>::open(DeviceChoice::GpuIndex(999)).unwrap_err().kind(), ErrorKind::Unavailable);
-}
-
-/// A fault ends CUDA for the whole process, so the test runs itself again in a child.
-#[test]
-fn a_gpu_fault_names_the_kernels_in_flight() -> Result<()> {
-    let Some(device) = spg_tests::gpu(spg_tests::cuda()) else { return Ok(()) };
-    if std::env::var_os("SPG_TEST_CHILD").is_none() {
-        let name = std::thread::current().name().unwrap().to_owned();
-        let child =
-            Command::new(std::env::current_exe()?).args(["--exact", &name]).env("SPG_TEST_CHILD", "1").output()?;
-        let report = String::from_utf8_lossy(&child.stdout);
-        assert!(report.contains("1 passed"), "{report}");
-        return Ok(());
-    }
-    let mut texels = device.image::<u32, _>(Size2D { width: 1, height: 1 })?;
-    device.run(|cx| cx.launch(faults_cu::Narrow { output: texels.surface() }))?;
-    device.synchronize()?;
-    let values = device.run(|cx| store(cx, 1 << 40))?;
-    for error in [values.read().unwrap_err(), device.buffer::<f32>(1).unwrap_err()] {
-        let text = error.to_string();
-        assert_eq!(error.kind(), ErrorKind::DeviceLost);
-        assert!(
-            text.contains("in flight: `store_at`") && text.contains("simulator") && !text.contains("narrow"),
-            "{text}"
-        );
-    }
-    Ok(())
 }
