@@ -10,6 +10,7 @@ mod heap;
 mod launch;
 mod simulator;
 mod soak;
+mod vulkan;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda copy-rate", copy_rate::cuda_nodes),
     ("slang copy-rate", copy_rate::slang_nodes),
     ("cuda upload", copy_rate::upload),
+    ("slang graph", vulkan::sixteen_nodes),
+    ("slang hand-over", vulkan::hand_overs),
+    ("slang upload", vulkan::upload),
     ("cuda soak", soak::changing_sizes::<spg::Cuda>),
     ("slang soak", soak::changing_sizes::<spg::Vulkan>),
     ("simulator", simulator::grayscale),

@@ -6,6 +6,7 @@ mod cudarc_interop;
 mod graphs;
 mod layout;
 mod names;
+mod resources;
 mod right_forms;
 mod rule_book;
 mod seeded_layouts;

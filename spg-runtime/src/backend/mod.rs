@@ -5,6 +5,8 @@
 
 #![allow(unsafe_code, reason = "the back ends call drivers")]
 
+#[cfg(all(feature = "cuda", feature = "vulkan", unix))]
+mod bridge;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
 mod dry;
@@ -131,8 +133,13 @@ pub(crate) fn open(language: Language, choice: DeviceChoice) -> Result<Arc<dyn B
 
 /// The bridge from one device to another, if they are one GPU that can share memory between its APIs.
 pub(crate) fn bridge(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge>> {
-    let _ = (from, to);
-    None
+    cfg_select! {
+        all(feature = "cuda", feature = "vulkan", unix) => bridge::between(from, to),
+        _ => {
+            let _ = (from, to);
+            None
+        }
+    }
 }
 
 /// An object that this back end made.

@@ -6,3 +6,5 @@
 
 #[cfg(feature = "cuda")]
 pub mod cudarc_0_19;
+#[cfg(feature = "vulkan")]
+pub mod wgpu_31;

@@ -62,7 +62,7 @@ impl Context {
     }
 
     /// Waits until the GPU has let go of everything, ahead of freeing something. A fault is kept for the next call.
-    pub(super) fn quiesce(&self) {
+    pub(crate) fn quiesce(&self) {
         if self.synchronize().is_err() {
             let _ = self.cudarc().bind_to_thread();
         }

@@ -1,7 +1,7 @@
 //! An open wgpu device, with errors in place of panics.
 
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use ash::vk;
@@ -28,9 +28,16 @@ pub(crate) struct Gpu {
     /// The ids of dropped memory and kernels, whose bind groups are still cached.
     pub(super) dead: Arc<Mutex<Vec<u64>>>,
     /// Why the device was lost, once it is.
-    lost: OnceLock<String>,
+    lost: OnceLock<Error>,
+    partners: Mutex<Vec<Weak<dyn Partner>>>,
     /// Last, so that it hears how the rest is destroyed.
     validation: Option<Validation>,
+}
+
+/// Another API's device, for whose signals submitted work may be waiting.
+pub(crate) trait Partner: Send + Sync {
+    /// If it has faulted, gives its next signal for it and says why.
+    fn release_if_lost(&self) -> Option<Error>;
 }
 
 /// Stands for all work up to some submission. The default stands for none.
@@ -82,8 +89,20 @@ impl Gpu {
             Capabilities::query(hal.shared_instance().raw_instance(), hal.raw_physical_device(), adopted)
         };
         check_api_version(capabilities.api_version)?;
-        let (state, counters, dead, lost) = Default::default();
-        Ok(Self { state, limits: device.limits(), device, queue, core, capabilities, counters, dead, lost, validation })
+        let (state, counters, dead, lost, partners) = Default::default();
+        Ok(Self {
+            state,
+            limits: device.limits(),
+            device,
+            queue,
+            core,
+            capabilities,
+            counters,
+            dead,
+            lost,
+            partners,
+            validation,
+        })
     }
 
     pub(super) fn hal(&self) -> impl Deref<Target = wgpu::hal::vulkan::Device> {
@@ -136,29 +155,52 @@ impl Gpu {
     }
 
     pub(super) fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.poll(ticket, None).map(drop)
+        let mut patience = Duration::from_millis(100);
+        while !self.poll(ticket, patience)? {
+            if self.release_partners() {
+                patience = Duration::from_millis(1);
+            }
+        }
+        self.check()
     }
 
     pub(super) fn is_done(&self, ticket: Ticket) -> Result<bool> {
-        self.poll(ticket, Some(Duration::ZERO))
+        let is_done = self.poll(ticket, Duration::ZERO)?;
+        if !is_done {
+            self.release_partners();
+        }
+        self.check().map(|()| is_done)
     }
 
-    fn poll(&self, Ticket(index): Ticket, timeout: Option<Duration>) -> Result<bool> {
+    pub(crate) fn add_partner(&self, partner: Weak<dyn Partner>) {
+        let mut partners = self.partners.lock();
+        partners.retain(|known| known.strong_count() > 0);
+        partners.push(partner);
+    }
+
+    /// Whether a partner has faulted, which would otherwise leave the queue waiting for ever.
+    fn release_partners(&self) -> bool {
+        let partners: Vec<_> = self.partners.lock().iter().filter_map(Weak::upgrade).collect();
+        let fault = partners.iter().filter_map(|partner| partner.release_if_lost()).last();
+        fault.map(|fault| self.lost.get_or_init(|| fault.context("Vulkan was waiting for CUDA"))).is_some()
+    }
+
+    fn poll(&self, Ticket(index): Ticket, timeout: Duration) -> Result<bool> {
+        let timeout = Some(timeout);
         let kind = if index.is_some() { PollType::Wait { submission_index: index, timeout } } else { PollType::Poll };
-        let is_done = match self.core.0.poll(kind) {
-            Ok(_) => true,
-            Err(wgc::device::WaitIdleError::Timeout) => false,
-            Err(error) => return Err(lost(self.lost.get_or_init(|| root_cause(&error)))),
-        };
-        self.check().map(|()| is_done)
+        match self.core.0.poll(kind) {
+            Ok(_) => Ok(true),
+            Err(wgc::device::WaitIdleError::Timeout) => Ok(false),
+            Err(error) => Err(self.lost.get_or_init(|| lost(&root_cause(&error))).clone()),
+        }
     }
 
     fn check(&self) -> Result<()> {
         if !self.core.0.is_valid() {
-            self.lost.get_or_init(|| "it faulted, or was destroyed".to_owned());
+            self.lost.get_or_init(|| lost("it faulted, or was destroyed"));
         }
-        if let Some(cause) = self.lost.get() {
-            return Err(lost(cause));
+        if let Some(error) = self.lost.get() {
+            return Err(error.clone());
         }
         self.validation.as_ref().map_or(Ok(()), Validation::check)
     }

@@ -1,5 +1,6 @@
 //! Slang shaders on Vulkan, through wgpu.
 
+mod adopt;
 mod bind;
 mod features;
 mod format;
@@ -12,6 +13,8 @@ mod open;
 mod queue;
 mod recording;
 mod repack;
+#[cfg(all(feature = "cuda", unix))]
+pub(super) mod share;
 mod spirv;
 mod timer;
 mod transfer;
@@ -21,7 +24,10 @@ use std::sync::Arc;
 
 use spg_abi::{Code, Description, Interface};
 
+pub(crate) use self::features::{OPTIONAL, REQUIRED};
 pub(crate) use self::gpu::Gpu;
+#[cfg(all(feature = "cuda", unix))]
+pub(super) use self::gpu::Partner;
 use self::kernel::Kernel;
 pub(crate) use self::memory::Memory;
 use super::{Backend, Counters, Download, KernelLimits, Limits, Object, Queue, StagingMemory};

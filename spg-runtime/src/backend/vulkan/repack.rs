@@ -11,6 +11,7 @@ use crate::{Error, Result};
 /// As in the shader.
 const THREADS: u64 = 256;
 const IMMEDIATE_WORDS: usize = 9;
+pub(super) const IMMEDIATE_BYTES: u32 = 4 * IMMEDIATE_WORDS as u32;
 
 pub(super) struct Repacker {
     pipeline: wgpu::ComputePipeline,
@@ -23,7 +24,7 @@ impl Repacker {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("repack.wgsl"));
         let buffers =
             [true, false].map(|read_only| super::kernel::buffer_type(wgpu::BufferBindingType::Storage { read_only }));
-        let (pipeline, layout) = compute_pipeline(gpu, &module, buffers, size_of::<[u32; IMMEDIATE_WORDS]>());
+        let (pipeline, layout) = compute_pipeline(gpu, &module, buffers, IMMEDIATE_BYTES as usize);
         Self { pipeline, layout, identity: gpu.identity() }
     }
 }

@@ -1,0 +1,76 @@
+//! What a Vulkan graph does, and does not do, on each frame.
+
+use std::sync::atomic::Ordering;
+
+use spg::prelude::*;
+
+use super::{StepNode, device, picture, stepped};
+
+const SIZE: Size2D = Size2D { width: 9, height: 5 };
+
+/// Allocations, objects and submissions so far.
+fn counts(device: &Device<Vulkan>) -> [u64; 3] {
+    let counters = device.raw().counters();
+    [&counters.allocations, &counters.objects, &counters.submissions].map(|count| count.load(Ordering::Relaxed))
+}
+
+/// The chain passes between the same two textures with other uniforms each time.
+#[test]
+fn a_steady_frame_is_one_submission_and_makes_nothing() -> spg::Result<()> {
+    let device = device::<Vulkan>();
+    let mut graph = Graph::new(&device);
+    let (input, amount) = (graph.input("picture"), graph.variable(0));
+    let chain = (1..=8).fold(input, |from, amount: u32| graph.add(StepNode { from, amount: amount.into() }));
+    let last = graph.add(StepNode { from: chain, amount: amount.into() });
+    let output = graph.output(last);
+    graph.feed(input, &device.image_from(SIZE, &picture(SIZE, 1))?)?;
+    for frame in 0..60 {
+        let [allocations, objects, submissions] = counts(&device);
+        graph.set(amount, frame / 2)?;
+        graph.run()?;
+        assert!(frame < 4 || counts(&device) == [allocations, objects, submissions + 1], "frame {frame}");
+        if frame % 7 == 0 {
+            assert_eq!(graph.get(output)?.read()?, stepped(&picture(SIZE, 1), 36 + frame / 2));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn bind_groups_do_not_keep_dropped_textures() -> spg::Result<()> {
+    let device = device::<Vulkan>();
+    let (wgpu, _) = spg::interop::wgpu_31::device(&device)?;
+    let mut graph = Graph::new(&device);
+    let input = graph.input("picture");
+    let stepped = graph.add(StepNode { from: input, amount: 1.into() });
+    graph.output(stepped);
+    let mut live = Vec::new();
+    for width in 1..=600 {
+        graph.feed(input, &device.image(Size2D { width, height: 1 })?)?;
+        graph.run()?;
+        if width % 300 == 0 {
+            device.synchronize()?;
+            live.push(wgpu.generate_allocator_report().unwrap().allocations.len());
+        }
+    }
+    assert!(live[1] <= live[0] && live[0] < 300, "{live:?}");
+    Ok(())
+}
+
+#[test]
+fn each_node_has_a_time() -> spg::Result<()> {
+    let device = device::<Vulkan>();
+    let mut graph = Graph::new(&device);
+    let input = graph.input("picture");
+    // More than one set of queries holds.
+    let chain = (0..520).fold(input, |from, _| graph.add(StepNode { from, amount: 1.into() }));
+    let output = graph.output(chain);
+    graph.feed(input, &device.image_from(SIZE, &picture(SIZE, 1))?)?;
+    graph.measure_nodes(true);
+    graph.run()?;
+    let times = graph.node_times()?;
+    assert_eq!(times.len(), 520);
+    assert!(times.iter().any(|node| !node.time.is_zero()) && times.iter().all(|node| node.time.as_secs() < 10));
+    assert_eq!(graph.get(output)?.read()?, stepped(&picture(SIZE, 1), 520));
+    Ok(())
+}
