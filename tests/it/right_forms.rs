@@ -181,3 +181,18 @@ fn a_fetch_reads_a_buffer_and_a_sample_reads_a_texture() -> Result<()> {
     assert_eq!([fetched.read()?, sampled.read()?], [[2.0], [4.0]]);
     Ok(())
 }
+
+#[test]
+fn a_node_may_be_generic_over_the_texels_that_its_kernel_can_read() -> Result<()> {
+    fn halve<T: spg::Texel + spg::bind::ReadAs<spg::bind::Unsigned, Cuda>>(
+        cx: &mut Frame<Cuda>,
+        color: &Texture2D<T, Cuda>,
+    ) -> Result<Texture2D<T, Cuda>> {
+        let mut faded: Texture2D<T, Cuda> = cx.image(color.size())?;
+        cx.launch(kernel::Fade { width: 2, height: 1, amount: 0.5, input: color.texture(), output: faded.surface() })?;
+        Ok(faded)
+    }
+    let photo = cuda().image_from(PAIR, &PHOTO)?;
+    assert_eq!(cuda().run(|cx| halve(cx, &photo))?.read()?, HALVED);
+    Ok(())
+}

@@ -128,7 +128,7 @@ impl<'a> Scope<'a> {
         let fields = structure.fields.iter().map(|field| self.rust_type(&field.ty, role)).collect();
         let role = role_of(ty, role);
         let borrows = role == Role::Argument && resources::borrows(ty);
-        let key = Key::Own(self.language, essence(ty, self.language == Language::Cuda), role);
+        let key = Key::Own(self.language, essence(ty, self.language == Language::Cuda, role), role);
         let (index, name) = self.intern(key, ty, &structure.name, Kind::Struct { fields, borrows });
         (index, if borrows { quote!(#name<'a>) } else { quote!(#name) })
     }
@@ -143,7 +143,7 @@ impl<'a> Scope<'a> {
             let stride = literal(stride);
             return quote!(::spg::Padded<#inner, #stride>);
         }
-        let layout = essence(ty, true);
+        let layout = essence(ty, true, Role::Stored);
         if let Type::Struct(structure) = ty {
             let index = self.structure(ty, structure, Role::Stored).0;
             let stored = self.catalog.definitions[index].stored.get_or_insert_with(|| ty.clone());
@@ -203,19 +203,19 @@ fn offsets(ty: &Type) -> Vec<usize> {
 }
 
 /// A type less all that its Rust type does not depend on: comments, descriptors and perhaps the layout.
-fn essence(ty: &Type, keeps_layout: bool) -> Type {
+fn essence(ty: &Type, keeps_layout: bool, role: Role) -> Type {
     let place = |bytes: usize| if keeps_layout { bytes } else { 0 };
     match ty.clone() {
         Type::Matrix { scalar, rows, columns, row_stride, column_stride } => {
             Type::Matrix { scalar, rows, columns, row_stride: place(row_stride), column_stride: place(column_stride) }
         }
         Type::Array { element, length, stride } => {
-            Type::Array { element: Box::new(essence(&element, keeps_layout)), length, stride: place(stride) }
+            Type::Array { element: Box::new(essence(&element, keeps_layout, role)), length, stride: place(stride) }
         }
         Type::Struct(StructType { name, location, size, align, fields, .. }) => {
             let field = |Field { name, offset, ty, .. }| {
                 let (declaration, docs, location) = Default::default();
-                Field { name, declaration, docs, location, offset: place(offset), ty: essence(&ty, keeps_layout) }
+                Field { name, declaration, docs, location, offset: place(offset), ty: essence(&ty, keeps_layout, role) }
             };
             let location = Location { file: same_file(&location.file), ..location };
             let fields = fields.into_iter().map(field).collect();
@@ -228,8 +228,9 @@ fn essence(ty: &Type, keeps_layout: bool) -> Type {
                 fields,
             })
         }
+        Type::Resource(_) if role == Role::Stored => Type::Opaque { name: "address".to_owned(), size: ty.size() },
         Type::Resource(ResourceType { kind, writes, .. }) => {
-            let stored = |element: Box<Type>| Box::new(essence(&element, true));
+            let stored = |element: Box<Type>| Box::new(essence(&element, true, Role::Stored));
             let kind = match kind {
                 ResourceKind::Pointer { pointee } => ResourceKind::Pointer { pointee: pointee.map(stored) },
                 ResourceKind::StructuredBuffer { element, stride } => {

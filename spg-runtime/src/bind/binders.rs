@@ -6,9 +6,10 @@
 use spg_abi::Sampling;
 
 use super::cuda::{Pointer, SurfaceObject, TextureObject};
+use super::fits::ReadFrom;
 use super::{
-    BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, Param, ReadAs, SampledAs,
-    SharesDevice, SurfaceFor, SurfaceParam, TextureParam, TypedBufferParam, Unwritten,
+    BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, Param, SampledAs, SharesDevice,
+    SurfaceFor, SurfaceParam, TextureParam, TypedBufferParam, Unwritten,
 };
 use crate::raw::Argument;
 use crate::{Cuda, Resource, Sampler};
@@ -22,7 +23,7 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<P::Api>,
         B: SampledAs<P::Rank>,
-        T: ReadAs<P::Read, P::Api>,
+        P::Read: ReadFrom<T, P::Api>,
     {
         self.lend(false, Sampling::default())
     }
@@ -33,7 +34,7 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<Cuda>,
         B: SampledAs<Rank>,
-        T: ReadAs<Read, Cuda>,
+        Read: ReadFrom<T, Cuda>,
     {
         self.lend(false, sampler.sampling)
     }
@@ -44,7 +45,8 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<Cuda>,
         B: LinearFor<Rank>,
-        T: LinearTexel + ReadAs<Read, Cuda>,
+        T: LinearTexel,
+        Read: ReadFrom<T, Cuda>,
     {
         self.lend(false, Sampling::default())
     }
@@ -55,7 +57,7 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<P::Api>,
         B: SurfaceFor<P::Rank>,
-        T: ReadAs<P::Read, P::Api>,
+        P::Read: ReadFrom<T, P::Api>,
     {
         self.lend(true, Sampling::default())
     }
@@ -125,7 +127,7 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<P::Api>,
         B: IsTyped,
-        T: ReadAs<P::Read, P::Api>,
+        P::Read: ReadFrom<T, P::Api>,
     {
         self.lend(false, Sampling::default())
     }
@@ -136,7 +138,7 @@ impl<T, B, A> Resource<T, B, A> {
     where
         A: SharesDevice<P::Api>,
         B: IsTyped,
-        T: ReadAs<P::Read, P::Api>,
+        P::Read: ReadFrom<T, P::Api>,
     {
         self.lend(true, Sampling::default())
     }

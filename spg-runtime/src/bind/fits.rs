@@ -71,6 +71,12 @@ pub trait IsTyped {}
 )]
 pub trait ReadAs<Read, Api> {}
 
+/// [`ReadAs`] from the side of the read, which rustc judges only once it knows the field's type. It would otherwise
+/// take the read from any `ReadAs` bound of a generic node.
+pub trait ReadFrom<T, Api> {}
+
+impl<T: ReadAs<Read, Api>, Read, Api> ReadFrom<T, Api> for Read {}
+
 /// An element of a buffer that a kernel which declares `Declared` can take.
 #[diagnostic::on_unimplemented(
     message = "the kernel declares elements of `{Declared}`, but this buffer holds `{Self}`",
