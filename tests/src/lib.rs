@@ -12,6 +12,9 @@ mod pages {
     #[doc = include_str!("../../docs/generated-code.md")]
     struct GeneratedCode;
 
+    #[doc = include_str!("../../docs/nodes.md")]
+    struct Nodes;
+
     #[doc = include_str!("../../docs/slang.md")]
     struct Slang;
 }
