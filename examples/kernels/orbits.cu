@@ -1,25 +1,27 @@
-constexpr float TURN = 6.2831853f;
+/// A light, and the way that it came since the last frame. Positions are in pixels.
+struct Light {
+    float2 from;
+    float2 to;
+    float3 color;
+};
 
-/// Draws `count` lights on tilted orbits round the picture's centre, as they stand at `time`.
-extern "C" __global__ void orbits(int width, int height, int count, float time, cudaSurfaceObject_t picture) {
+/// Draws each light as a streak of this `radius`, on black.
+extern "C" __global__ void draw_lights(int width, int height, float radius, int count, const Light* lights,
+                                       cudaSurfaceObject_t picture) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x;
     const int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
 
-    // From the centre, in half-heights.
-    const float u = (2 * x + 1 - width) / float(height), v = (2 * y + 1 - height) / float(height);
-    float3 color = {};
-    for (int light = 0; light < count; ++light) {
-        const float place = light / float(count);
-        const float radius = 0.3f + 0.62f * place;
-        const float angle = time / sqrtf(radius) + 2.4f * light;
-        const float along = radius * __cosf(angle), across = radius * __sinf(angle);
-        const float dx = u - along, dy = v - (0.8f * across - 0.25f * along);
-        const float brightness = __saturatef(2.0f - (dx * dx + dy * dy) / 0.0006f);
-        color.x += brightness * (0.6f + 0.4f * __cosf(TURN * place));
-        color.y += brightness * (0.6f + 0.4f * __cosf(TURN * (place - 0.33f)));
-        color.z += brightness * (0.6f + 0.4f * __cosf(TURN * (place - 0.67f)));
+    float3 sum = {};
+    for (int index = 0; index < count; ++index) {
+        const Light& light = lights[index];
+        const float2 path = {light.to.x - light.from.x, light.to.y - light.from.y};
+        const float2 here = {x - light.from.x, y - light.from.y};
+        const float along = __saturatef((here.x * path.x + here.y * path.y) / (path.x * path.x + path.y * path.y));
+        const float2 off = {here.x - along * path.x, here.y - along * path.y};
+        const float cover = __saturatef(radius + 0.5f - sqrtf(off.x * off.x + off.y * off.y));
+        sum = {sum.x + cover * light.color.x, sum.y + cover * light.color.y, sum.z + cover * light.color.z};
     }
     const auto to_byte = [](float v) -> unsigned char { return __float2uint_rn(__saturatef(v) * 255.0f); };
-    surf2Dwrite(uchar4{to_byte(color.x), to_byte(color.y), to_byte(color.z), 255}, picture, x * sizeof(uchar4), y);
+    surf2Dwrite(uchar4{to_byte(sum.x), to_byte(sum.y), to_byte(sum.z), 255}, picture, x * sizeof(uchar4), y);
 }

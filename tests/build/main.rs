@@ -15,6 +15,6 @@ fn main() -> std::io::Result<()> {
     for (name, text) in seeded::files(seed) {
         std::fs::write(folder.join(name), text)?;
     }
-    spg_build::Builder::new().folder("kernels").folder(folder).compile();
+    spg_build::Builder::new().folder("kernels").folder("../examples/kernels").folder(folder).compile();
     Ok(())
 }

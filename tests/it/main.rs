@@ -3,9 +3,11 @@
 mod cuda_arguments;
 mod cuda_faults;
 mod cudarc_interop;
+mod examples;
 mod graphs;
 mod layout;
 mod names;
+mod nodes;
 mod resources;
 mod right_forms;
 mod rule_book;

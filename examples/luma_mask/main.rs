@@ -1,0 +1,24 @@
+//! Loads a photo into a buffer and thresholds its luma, in both languages: `cargo run --example luma_mask [PHOTO]`.
+
+mod node;
+
+use spg::prelude::*;
+
+spg::include_kernels!();
+
+fn main() -> spg::Result<()> {
+    let path = std::env::args_os().nth(1).unwrap_or("examples/data/chelsea.png".into());
+    std::fs::create_dir_all("target/demo")?;
+
+    // A buffer keeps the photo's shape, so the mask can be saved as a picture.
+    let cuda = Device::<Cuda>::new()?;
+    let pixels = spg::io::load(&cuda, &path)?;
+    spg::io::save(&cuda.run(|cx| node::mask_in_cuda(cx, &pixels, 128))?, "target/demo/mask-cuda.png")?;
+    println!("{} wrote target/demo/mask-cuda.png", cuda.info());
+
+    let vulkan = Device::<Vulkan>::new()?;
+    let pixels = spg::io::load(&vulkan, &path)?;
+    spg::io::save(&vulkan.run(|cx| node::mask_in_slang(cx, &pixels, 128))?, "target/demo/mask-slang.png")?;
+    println!("{} wrote target/demo/mask-slang.png", vulkan.info());
+    Ok(())
+}
