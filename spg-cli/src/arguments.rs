@@ -2,7 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+use crate::values::{Assignment, Binding, Destination};
+
+const MAX_FRAMES: u64 = 10_000_000;
 
 /// Checks and runs CUDA and Slang kernels, with or without a GPU.
 #[derive(Parser)]
@@ -22,6 +26,8 @@ pub(crate) enum Command {
     },
     /// List the compilers, drivers and devices found, with the remedy for each gap
     Doctor,
+    /// Make a project that builds and runs, with one kernel in each language
+    New(NewArguments),
     /// Show a kernel's entry points and what each takes
     Reflect {
         /// A .cu, .ptx, .cubin, .fatbin, .slang, .slang-module or .spv file
@@ -30,6 +36,82 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Compile a kernel or a scene and check its bindings, without any device
+    Check {
+        #[command(flatten)]
+        job: JobArguments,
+        /// Fail if there is a warning
+        #[arg(long)]
+        deny_warnings: bool,
+    },
+    /// Run a kernel with its launch script, or a scene, on files
+    Run(RunArguments),
+}
+
+#[derive(Args)]
+pub(crate) struct NewArguments {
+    /// A new or empty folder
+    pub(crate) dir: PathBuf,
+    /// Depend on the checkout of spg in this folder, instead of the source of this command
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["git", "rev"])]
+    pub(crate) path: Option<PathBuf>,
+    /// Depend on spg in this Git repository, instead of the source of this command
+    #[arg(long, value_name = "URL")]
+    pub(crate) git: Option<String>,
+    /// The revision of that repository
+    #[arg(long, requires = "git")]
+    pub(crate) rev: Option<String>,
+}
+
+/// What to run, and on what.
+#[derive(Args)]
+pub(crate) struct JobArguments {
+    /// A kernel, whose launch script is PATH.lua, or a .usda, .usdc or .usdz scene
+    pub(crate) path: PathBuf,
+    /// The kernel's entry point, if it has several
+    #[arg(long, value_name = "NAME")]
+    pub(crate) entry: Option<String>,
+    /// The scene's RenderProduct, if it has several
+    #[arg(long, value_name = "PATH")]
+    pub(crate) product: Option<String>,
+    /// An image or .npy file as a texture; `check` also takes a size, such as Color=1920x1080:uchar4
+    #[arg(long = "texture", value_name = "NAME=FILE[:DTYPE]")]
+    pub(crate) textures: Vec<Binding>,
+    /// The same as a buffer; Cloud.Counts=FILE gives one channel of a composite
+    #[arg(long = "buffer", value_name = "NAME=FILE[:DTYPE]")]
+    pub(crate) buffers: Vec<Binding>,
+    /// A value: true, 3, 0.5, 1,2,3 (a vector, or a matrix row by row), or else a token
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    pub(crate) values: Vec<Assignment>,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArguments {
+    #[command(flatten)]
+    pub(crate) job: JobArguments,
+    /// Where to save an output: .png, .jpg, .tiff, .exr or .npy; without {frame} in its name, it gets the last frame
+    #[arg(long = "output", value_name = "NAME=FILE", required = true)]
+    pub(crate) outputs: Vec<Destination>,
+    /// How many frames to run; {frame} in a file's name counts them from 0, and {frame:04} pads that with zeros
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..=MAX_FRAMES))]
+    pub(crate) frames: u64,
+    /// What to run on
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) device: Hardware,
+    /// Run again whenever a kernel, header, script, layer or input is saved
+    #[arg(long)]
+    pub(crate) watch: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Hardware {
+    /// A GPU if there is one, and otherwise the CPU
+    #[default]
+    Auto,
+    /// A GPU, or fail
+    Gpu,
+    /// The simulator for CUDA, and a software device for Vulkan
+    Cpu,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -21,6 +21,11 @@ impl Failure {
         Self { message: message.to_string(), exit_code: 1 }
     }
 
+    /// The command line is wrong, whatever the files hold.
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Self { message: message.to_string(), exit_code: 2 }
+    }
+
     /// "cannot VERB PATH: cause", for `map_err`.
     pub(crate) fn io(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::new(format!("cannot {verb} {}: {cause}", path.display()))
@@ -30,6 +35,11 @@ impl Failure {
     pub(crate) fn help(mut self, advice: impl Display) -> Self {
         self.message = format!("{}\nhelp: {advice}", self.message.trim_end());
         self
+    }
+
+    #[must_use]
+    pub(crate) fn reworded(self, reword: impl FnOnce(String) -> String) -> Self {
+        Self { message: reword(self.message), ..self }
     }
 
     pub(crate) fn message(&self) -> &str {

@@ -26,3 +26,9 @@ pub(crate) fn labelled(label: &str, text: impl Display) {
     let text = text.trim_end();
     if text.starts_with(label) { note(text) } else { note(format_args!("{label}: {text}")) }
 }
+
+/// Names for a message.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl Display>) -> String {
+    let names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}

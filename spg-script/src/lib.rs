@@ -10,6 +10,7 @@ mod lua;
 mod node;
 mod plan;
 mod report;
+mod scene;
 mod script;
 mod source;
 mod stage;
@@ -27,5 +28,6 @@ pub use typed::{Ports, ScriptNode};
 pub mod internal {
     pub use crate::input::Input;
     pub use crate::node::{RawScriptNode, Wiring};
+    pub use crate::scene::{Files, Pipeline, Plan, PlannedInput, RawScene, Sources};
     pub use crate::stage::{Attribute, Stage};
 }

@@ -1,0 +1,81 @@
+//! `spg check`: compiles, and runs one frame on devices that only check.
+
+use std::fmt::Display;
+
+use spg::raw::Payload;
+use spg::script::internal::RawScene;
+use spg_build::internal::{Compiler, Options};
+
+use crate::arguments::JobArguments;
+use crate::failure::{Failure, Result};
+use crate::job::{self, Context, Described, Inputs, Job, Mode, script_path};
+use crate::report::{self, listed};
+
+pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
+    job::check_usage(arguments)?;
+    let inputs = Inputs::new(arguments, Mode::Check)?;
+    let context = Context::new(Mode::Check, None);
+    let findings = if RawScene::is_scene(&arguments.path) || script_path(&arguments.path).exists() {
+        check_bindings(arguments, &inputs, &context)
+    } else {
+        check_kernel(arguments, &inputs, &context)
+    };
+    let findings = findings.map_err(|failure| context.tidy(failure))?;
+    match context.warnings() {
+        1 if deny_warnings => Err(Failure::new("there was a warning, and --deny-warnings is set")),
+        count @ 2.. if deny_warnings => {
+            Err(Failure::new(format!("there were {count} warnings, and --deny-warnings is set")))
+        }
+        _ => report::print(format_args!("ok: {}{}", arguments.path.display(), findings.concat())),
+    }
+}
+
+/// Gives a line for each output.
+fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for mut job in Job::build(arguments, inputs, &[], context)? {
+        job.run_frame(0)?;
+        for (name, port) in &job.outputs {
+            match job.graph.get_raw(*port)? {
+                Payload::Resource(resource) => lines.push(line(name, resource.description())),
+                Payload::Host(host) => {
+                    let described = host.downcast_ref::<Described>().into_iter().flatten();
+                    lines.extend(described.map(|(name, description)| line(name, description)));
+                }
+                _ => lines.push(line(name, "composite")),
+            }
+        }
+    }
+    Ok(lines)
+}
+
+/// Gives a line for each entry point.
+fn check_kernel(arguments: &JobArguments, inputs: &Inputs, context: &Context) -> Result<Vec<String>> {
+    let compiled = Compiler::new(Options::default()).compile(&arguments.path)?;
+    let entries = match &arguments.entry {
+        None => compiled.entries.iter().collect(),
+        Some(name) => vec![compiled.entry(name).ok_or_else(|| {
+            let known = listed(compiled.entries.iter().map(|entry| &entry.interface.name));
+            Failure::new(format!("{} has no entry point `{name}`; it has: {known}", arguments.path.display()))
+        })?],
+    };
+    compiled.warnings.iter().for_each(|warning| context.warn(warning));
+    let mut told = Vec::new();
+    for warning in entries.iter().flat_map(|entry| &entry.interface.warnings) {
+        if !told.contains(&warning) {
+            context.warn(format_args!("{}: {}", warning.location, warning.message));
+            told.push(warning);
+        }
+    }
+    if inputs.names().next().is_some() {
+        context.warn(format_args!(
+            "the inputs were not checked, since there is no {}",
+            script_path(&arguments.path).display()
+        ));
+    }
+    Ok(entries.iter().map(|entry| line(&entry.interface.name, "entry point")).collect())
+}
+
+fn line(name: &str, what: impl Display) -> String {
+    format!("\n  {name}: {what}")
+}

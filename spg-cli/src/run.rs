@@ -1,0 +1,102 @@
+//! `spg run`: frames from files to files.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressDrawTarget, ProgressStyle};
+use spg::io::raw::{Draft, HostArray, check_destination};
+
+use crate::arguments::RunArguments;
+use crate::failure::{Failure, Result};
+use crate::job::{self, Context, Inputs, Job, Mode};
+use crate::values::Destination;
+use crate::watch::{self, FileList};
+
+/// A run that is over sooner shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+/// How many frames the host may be ahead of the device, so that the bar tells the truth.
+const MAX_FRAMES_AHEAD: u64 = 64;
+
+pub(crate) fn run(arguments: &RunArguments) -> Result {
+    let mode = Mode::Run(arguments.device);
+    job::check_usage(&arguments.job)?;
+    let inputs = Inputs::new(&arguments.job, mode)?;
+    check_distinct(&arguments.outputs)?;
+    let watcher = FileList::of_watcher();
+    if arguments.watch && watcher.is_none() {
+        return watch::run();
+    }
+    let context = Context::new(mode, watcher);
+    let outcome = run_once(arguments, &inputs, &context);
+    context.progress.finish_and_clear();
+    outcome.map_err(|failure| context.tidy(failure))
+}
+
+fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Result {
+    let RunArguments { job, outputs, frames, .. } = arguments;
+    context.depend_on([&job.path]);
+    check_files(arguments, inputs, context)?;
+    let wanted: Vec<&str> = outputs.iter().map(|output| output.name.as_str()).collect();
+    let mut job = Job::build(job, inputs, &wanted, context)?.remove(0);
+
+    let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left")?;
+    context.progress.set_style(style);
+    context.progress.set_length(*frames);
+    let mut show_progress_at = Some(Instant::now() + PATIENCE);
+    let mut losses = HashSet::new();
+    for frame in 0..*frames {
+        let is_last = frame + 1 == *frames;
+        let due = outputs.iter().filter(|output| is_last || output.file.is_sequence());
+        let outcome = job.run_frame(frame).and_then(|()| {
+            if is_last || frame % MAX_FRAMES_AHEAD == 0 {
+                job.graph.synchronize()?;
+            }
+            save(&job, due, frame, |loss| losses.insert(loss.clone()).then(|| context.warn(loss)).unwrap_or(()))
+        });
+        outcome
+            .map_err(|failure| failure.reworded(|it| if *frames > 1 { format!("frame {frame}: {it}") } else { it }))?;
+        context.progress.inc(1);
+        if show_progress_at.take_if(|time| !is_last && Instant::now() > *time).is_some() {
+            context.progress.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    }
+    Ok(())
+}
+
+/// Saves all of a frame's outputs or, unless renaming one fails, none.
+fn save<'a>(
+    job: &Job,
+    outputs: impl Iterator<Item = &'a Destination>,
+    frame: u64,
+    mut warn: impl FnMut(String),
+) -> Result {
+    let mut drafts = Vec::new();
+    for Destination { name, file } in outputs {
+        let draft = Draft::write(&file.at(frame), HostArray::download(job.output(name)?)?)?;
+        draft.loss().into_iter().for_each(|loss| warn(format!("{file}: {loss}")));
+        drafts.push(draft);
+    }
+    Ok(drafts.into_iter().try_for_each(Draft::publish)?)
+}
+
+fn check_distinct(outputs: &[Destination]) -> Result {
+    let mut paths = HashSet::new();
+    match outputs.iter().find(|output| !paths.insert(std::path::absolute(output.file.at(0)).ok())) {
+        Some(again) => Err(Failure::usage(format!("two outputs go to {}; give each a file of its own", again.file))),
+        None => Ok(()),
+    }
+}
+
+/// Finds a missing input or folder before any time is spent.
+fn check_files(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Result {
+    let frames = arguments.frames;
+    let written = || arguments.outputs.iter().map(|output| &output.file);
+    // Watching a file that the run itself replaces would never end.
+    let is_written = |path: &Path| written().any(|file| file.at(frames - 1) == path);
+    for path in inputs.files(frames) {
+        context.depend_on((!is_written(&path)).then_some(&path));
+        path.metadata().map_err(Failure::io("load", &path))?;
+    }
+    Ok(written().try_for_each(|file| check_destination(&file.at(0)))?)
+}

@@ -1,0 +1,132 @@
+//! `spg run --watch`.
+//!
+//! Each pass is a process of its own, so that a device fault or an endless kernel ends nothing but that pass. The pass
+//! lists the files that it reads, and they are polled, which works on every file system and with every editor.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::{Duration, SystemTime};
+
+use spg_build::internal::SourceKind;
+
+use crate::failure::{Failure, Result};
+use crate::report;
+
+/// Names the list in the environment of a pass.
+const LIST_VARIABLE: &str = "SPG_WATCH_LIST";
+const POLL: Duration = Duration::from_millis(100);
+const HEADER_EXTENSIONS: [&str; 9] = ["h", "hh", "hpp", "cuh", "inl", "inc", "cu", "slang", "slangh"];
+
+/// Where a pass writes the paths of its files, each with a closing zero.
+pub(crate) struct FileList(File);
+
+impl FileList {
+    /// The list of the watcher that started this process, if one did.
+    pub(crate) fn of_watcher() -> Option<Self> {
+        File::options().append(true).create(true).open(std::env::var_os(LIST_VARIABLE)?).ok().map(Self)
+    }
+
+    pub(crate) fn add(&self, paths: impl Iterator<Item = PathBuf>) {
+        let text: String = paths.map(|path| format!("{}\0", path.display())).collect();
+        // At worst a change goes unnoticed, which is no reason to fail the pass.
+        let _ = (&self.0).write_all(text.as_bytes());
+    }
+}
+
+/// When a file was last changed and its size, or `None` while it is absent.
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let file = path.metadata().ok()?;
+    Some((file.modified().ok()?, file.len()))
+}
+
+/// The files of all passes so far, since one that fails early has not listed them all.
+#[derive(Default)]
+struct Watched(HashMap<PathBuf, Stamp>);
+
+impl Watched {
+    /// A file that changed after the pass `started` counts as changed, since either text may have been read.
+    fn add(&mut self, path: PathBuf, started: SystemTime) {
+        let is_settled = |(modified, _): &(SystemTime, u64)| !(started..=SystemTime::now()).contains(modified);
+        self.0.entry(path).or_insert_with_key(|path| stamp(path).filter(is_settled));
+    }
+
+    /// A kernel that does not compile has not said which headers it includes.
+    fn add_likely_headers(&mut self, started: SystemTime) {
+        let kernels = self.0.keys().filter(|path| SourceKind::of(path).is_some());
+        let folders: Vec<PathBuf> =
+            kernels.filter_map(|it| Some(std::path::absolute(it).ok()?.parent()?.into())).collect();
+        let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        for path in folders.iter().flat_map(|it| entries(it)).flat_map(|path| entries(&path).chain([path])) {
+            if HEADER_EXTENSIONS.iter().any(|known| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known))) {
+                self.add(path, started);
+            }
+        }
+    }
+
+    /// One of the files that changed since the last call.
+    fn take_change(&mut self) -> Option<PathBuf> {
+        let changed =
+            self.0.iter_mut().filter_map(|(path, old)| (std::mem::replace(old, stamp(path)) != *old).then_some(path));
+        changed.last().cloned()
+    }
+}
+
+pub(crate) fn run() -> Result {
+    let folder =
+        tempfile::TempDir::with_prefix("spg-watch-").map_err(Failure::io("write in", &std::env::temp_dir()))?;
+    let list_path = folder.path().join("files");
+    let program = std::env::current_exe()?;
+    let mut watched = Watched::default();
+    loop {
+        File::create(&list_path).map_err(Failure::io("write", &list_path))?;
+        let list = BufReader::new(File::open(&list_path).map_err(Failure::io("read", &list_path))?);
+        let started = SystemTime::now();
+        let mut command = Command::new(&program);
+        command.args(std::env::args_os().skip(1)).env(LIST_VARIABLE, &list_path);
+        let mut pass = command.spawn().map_err(Failure::io("start", &program))?;
+        let changed = await_change(&mut pass, list, started, &mut watched);
+        let _ = pass.kill().and_then(|()| pass.wait());
+        report::note(format_args!("{} changed; running again", changed?.display()));
+        // An editor may still be writing.
+        loop {
+            std::thread::sleep(POLL);
+            if watched.take_change().is_none() {
+                break;
+            }
+        }
+    }
+}
+
+fn await_change(
+    pass: &mut Child,
+    mut list: impl BufRead,
+    started: SystemTime,
+    watched: &mut Watched,
+) -> Result<PathBuf> {
+    let (mut status, mut entry) = (None, Vec::new());
+    loop {
+        std::thread::sleep(POLL);
+        let was_running = status.is_none();
+        status = pass.try_wait()?;
+        while list.read_until(0, &mut entry)? > 0 && entry.pop_if(|last| *last == 0).is_some() {
+            watched.add(String::from_utf8_lossy(&std::mem::take(&mut entry)).as_ref().into(), started);
+        }
+        if let Some(status) = status {
+            if !status.success() {
+                watched.add_likely_headers(started);
+            }
+            if was_running {
+                let outcome = if status.success() { "done" } else { "failed" };
+                report::note(format_args!("{outcome}; watching for changes (Ctrl-C ends it)"));
+            }
+        }
+        if let Some(path) = watched.take_change() {
+            return Ok(path);
+        }
+    }
+}

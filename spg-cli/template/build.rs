@@ -1,0 +1,3 @@
+fn main() {
+    spg_build::compile("kernels");
+}

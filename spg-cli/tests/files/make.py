@@ -1,0 +1,74 @@
+"""Writes this folder's files with other programs than spg: pip install numpy pillow pypng tifffile OpenEXR usd-core
+
+tests/it/files.rs has the same formulas.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import OpenEXR
+import png
+import tifffile
+from PIL import Image
+from pxr import Sdf
+
+HERE = Path(__file__).parent
+Y, X = np.mgrid[:3, :5]
+RGBA = np.dstack([50 * X, 100 * Y, 17 * (X + Y), 255 - 10 * X]).astype(np.uint8)
+GREY = RGBA[..., 2]
+DEEP = RGBA.astype(np.uint16) * 200 + 1
+FLOATS = RGBA.astype(np.float32) / 16 - 2
+
+
+def write_png(name: str, pixels: np.ndarray, **options: object) -> None:
+    with open(HERE / name, "wb") as file:
+        png.Writer(5, 3, **options).write(file, pixels.reshape(3, -1).tolist())
+
+
+def write_exr(name: str, channels: dict[str, np.ndarray]) -> None:
+    planes = {key: np.ascontiguousarray(plane) for key, plane in channels.items()}
+    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION}, planes).write(str(HERE / name))
+
+
+def write_npy(name: str, array: np.ndarray, version: tuple[int, int] = (1, 0)) -> None:
+    with open(HERE / name, "wb") as file:
+        np.lib.format.write_array(file, array, version)
+
+
+write_png("interlaced.png", RGBA, greyscale=False, alpha=True, interlace=True)
+write_png("palette.png", Y * 5 + X, palette=[tuple(color) for color in RGBA.reshape(-1, 4).tolist()], bitdepth=4)
+write_png("rgb.png", RGBA[..., :3], greyscale=False)
+write_png("grey.png", GREY, greyscale=True)
+write_png("grey-alpha.png", RGBA[..., 2:], greyscale=True, alpha=True)
+write_png("1-bit.png", (X + Y) % 2, greyscale=True, bitdepth=1)
+write_png("16-bit.png", DEEP, greyscale=False, alpha=True, bitdepth=16)
+write_png("16-bit-grey.png", DEEP[..., 2], greyscale=True, bitdepth=16)
+
+Image.fromarray(RGBA).save(HERE / "lzw.tiff", compression="tiff_lzw")
+Image.fromarray(RGBA[..., 2:].copy()).save(HERE / "grey-alpha.tiff")
+Image.fromarray((X + Y) % 2 == 1).save(HERE / "1-bit.tiff")
+tifffile.imwrite(HERE / "big-endian-planes.tiff", DEEP[..., :3].transpose(2, 0, 1), byteorder=">", photometric="rgb")
+tifffile.imwrite(HERE / "depth.tiff", FLOATS[..., 2])
+
+write_exr("half.exr", {"RGBA": FLOATS.astype(np.float16)})
+write_exr("half-rgb.exr", {"RGB": FLOATS[..., :3].astype(np.float16)})
+write_exr("float.exr", {"RGBA": FLOATS})
+write_exr("float-rgb.exr", {"RGB": FLOATS[..., :3]})
+write_exr("depth.exr", {"Z": FLOATS[..., 2]})
+
+write_npy("version-2.npy", FLOATS, (2, 0))
+write_npy("version-3.npy", FLOATS, (3, 0))
+write_npy("fortran-big-endian.npy", np.asfortranarray(FLOATS.astype(">f4")))
+write_npy("float64.npy", FLOATS.astype(np.float64))
+write_npy("records.npy", np.zeros(2, dtype=[("x", "f4"), ("y", "f4")]))
+
+# Each is stored so that a viewer shows the same 3 by 2 flat blocks of grey.
+UPRIGHT = Image.fromarray(np.kron(np.array([[0, 40, 80], [120, 160, 200]]), np.ones((8, 8))).astype(np.uint8))
+T = Image.Transpose
+UNDO = [T.FLIP_LEFT_RIGHT, T.ROTATE_180, T.FLIP_TOP_BOTTOM, T.TRANSPOSE, T.ROTATE_90, T.TRANSVERSE, T.ROTATE_270]
+for orientation, undo in enumerate(UNDO, start=2):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    UPRIGHT.transpose(undo).save(HERE / f"orientation-{orientation}.jpg", quality=100, optimize=True, exif=exif)
+
+Sdf.Layer.FindOrOpen(str(HERE / "values.usda")).Export(str(HERE / "values.usdc"))

@@ -1,0 +1,195 @@
+//! Images and arrays as people save them. tests/files/make.py wrote them with the same formulas.
+
+use crate::project::{Array, Project, fixture, npy, scene, var};
+
+/// Its scene publishes its one input as it is.
+fn project() -> Project {
+    let project = Project::new();
+    project.write("copy.usda", scene("X", &[var("X", "X", "")]));
+    project
+}
+
+fn copy(input: &str, output: &str) -> String {
+    format!("run copy.usda --device cpu {input} --output X={output}")
+}
+
+fn load(project: &Project, name: &str, dtype: &str) -> Array {
+    project.write(name, fixture(name));
+    project.succeeds(&copy(&format!("--texture X={name}{dtype}"), "out.npy"));
+    project.array("out.npy")
+}
+
+/// The test picture, with `convert` applied to each pixel's red, green, blue and alpha.
+fn picture<const N: usize>(descr: &str, convert: impl Fn([f64; 4]) -> [f64; N]) -> Array {
+    let pixel = |at: u32| {
+        let (x, y) = (f64::from(at % 5), f64::from(at / 5));
+        convert([50.0 * x, 100.0 * y, 17.0 * (x + y), 255.0 - 10.0 * x])
+    };
+    let shape = if N == 1 { vec![3, 5] } else { vec![3, 5, N] };
+    Array { descr: descr.into(), shape, numbers: (0..15).flat_map(pixel).collect() }
+}
+
+fn deep(byte: f64) -> f64 {
+    byte * 200.0 + 1.0
+}
+
+fn float(byte: f64) -> f64 {
+    byte / 16.0 - 2.0
+}
+
+#[test]
+fn every_8_bit_image_loads_as_uchar4() {
+    let project = project();
+    let board = |[_, _, sum, _]: [f64; 4]| (sum / 17.0 % 2.0) * 255.0;
+    for (names, expected) in [
+        (&["interlaced.png", "palette.png", "lzw.tiff"][..], picture("u1", |it| it)),
+        (&["rgb.png"], picture("u1", |[r, g, b, _]| [r, g, b, 255.0])),
+        (&["grey.png"], picture("u1", |[_, _, b, _]| [b, b, b, 255.0])),
+        (&["grey-alpha.png", "grey-alpha.tiff"], picture("u1", |[_, _, b, a]| [b, b, b, a])),
+        (&["1-bit.png", "1-bit.tiff"], picture("u1", |it| [board(it), board(it), board(it), 255.0])),
+    ] {
+        names.iter().for_each(|name| assert_eq!(load(&project, name, ""), expected, "{name}"));
+    }
+}
+
+#[test]
+fn deeper_files_keep_their_precision() {
+    let project = project();
+    let opaque = |[r, g, b, _]: [f64; 4]| [float(r), float(g), float(b), 1.0];
+    for (names, expected) in [
+        (&["16-bit.png"][..], picture("u2", |it| it.map(deep))),
+        (&["16-bit-grey.png"], picture("u2", |[_, _, b, _]| [deep(b), deep(b), deep(b), 65535.0])),
+        (&["big-endian-planes.tiff"], picture("u2", |[r, g, b, _]| [deep(r), deep(g), deep(b), 65535.0])),
+        (&["half.exr"], picture("f2", |it| it.map(float))),
+        (&["half-rgb.exr"], picture("f2", opaque)),
+        (&["float-rgb.exr"], picture("f4", opaque)),
+        (&["float.exr", "version-2.npy", "version-3.npy", "fortran-big-endian.npy"], picture("f4", |it| it.map(float))),
+    ] {
+        names.iter().for_each(|name| assert_eq!(load(&project, name, ""), expected, "{name}"));
+    }
+}
+
+#[test]
+fn a_stated_dtype_converts() {
+    let project = project();
+    let unit = |byte: f64| f64::from((byte / 255.0) as f32);
+    for (name, dtype, expected) in [
+        ("depth.exr", ":float", picture("f4", |[_, _, b, _]| [float(b)])),
+        ("depth.tiff", ":half", picture("f2", |[_, _, b, _]| [float(b)])),
+        ("float64.npy", ":float4", picture("f4", |it| it.map(float))),
+        ("palette.png", ":float3", picture("f4", |[r, g, b, _]| [r, g, b].map(unit))),
+        ("16-bit.png", ":uchar4", picture("u1", |it| it.map(|byte| (deep(byte) / 257.0).round()))),
+        ("grey.png", ":int", picture("i4", |[_, _, b, _]| [b])),
+    ] {
+        assert_eq!(load(&project, name, dtype), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_jpeg_is_turned_upright() {
+    let project = project();
+    for orientation in 2..=8 {
+        let loaded = load(&project, &format!("orientation-{orientation}.jpg"), ":uchar");
+        assert_eq!(loaded.shape, [16, 24]);
+        let blocks = [0, 8, 16, 192, 200, 208].map(|at| loaded.numbers[at]);
+        assert_eq!(blocks, [0.0, 40.0, 80.0, 120.0, 160.0, 200.0], "{orientation}");
+    }
+}
+
+#[test]
+fn the_last_axis_is_components_only_where_the_rules_say() {
+    let project = project();
+    for (shape, option, described) in [
+        ("2, 3, 4", "--texture X=a.npy", "float4 2D texture of 3×2"),
+        ("4, 6, 1", "--texture X=a.npy", "float 2D texture of 6×4"),
+        ("2, 2, 6", "--texture X=a.npy", "float 3D texture of 6×2×2"),
+        ("2, 3, 4", "--texture X=a.npy:float", "float 3D texture of 4×3×2"),
+        ("6, 4", "--texture X=a.npy", "float 2D texture of 4×6"),
+        ("6L, 4L", "--texture X=a.npy:float4", "float4 1D texture of 6"),
+        ("2, 3, 4", "--buffer X=a.npy", "float storage buffer of shape [2, 3, 4]"),
+        ("8, 3", "--buffer X=a.npy:float3", "float3 storage buffer of shape [8]"),
+        ("6, 2, 2", "--buffer X=a.npy:float2x2", "float2x2 storage buffer of shape [6]"),
+    ] {
+        project.write_floats("a.npy", shape, &[0.0; 24]);
+        assert_eq!(
+            project.succeeds(&format!("check copy.usda {option}")).stdout,
+            format!("ok: copy.usda\n  X: {described}\n")
+        );
+    }
+}
+
+#[test]
+fn lossless_formats_give_back_what_was_saved() {
+    let project = project();
+    for (source, dtype, formats) in [
+        ("palette.png", ":uchar4", &["PNG", "Tif", "exr"][..]),
+        ("grey-alpha.png", ":uchar2", &["png", "tiff", "exr"]),
+        ("16-bit.png", ":ushort4", &["png", "tiff", "exr"]),
+        ("grey.png", ":int", &["png", "tiff", "exr"]),
+        ("half.exr", ":half4", &["tiff", "EXR"]),
+        ("float.exr", ":float3", &["tiff", "exr"]),
+        ("depth.exr", ":float", &["tiff", "exr"]),
+    ] {
+        let original = load(&project, source, dtype);
+        for format in formats {
+            let saved = project.succeeds(&copy(&format!("--texture X={source}{dtype}"), &format!("saved.{format}")));
+            assert_eq!(saved.stderr, "");
+            // Content decides, whatever the name says.
+            project.write("misnamed.jpg", project.read(&format!("saved.{format}")));
+            project.succeeds(&copy(&format!("--texture X=misnamed.jpg{dtype}"), "back.npy"));
+            assert_eq!(project.array("back.npy"), original, "{source} through {format}");
+        }
+    }
+}
+
+#[test]
+fn lossy_formats_say_what_they_keep() {
+    let project = project();
+    project.write_floats("a.npy", "1, 3", &[-1.0, 0.5, 2.0]);
+    project.succeeds(&copy("--texture X=a.npy", "a.png")).expect(0, &["warning: a.png", "clamped to 0..1"]);
+    project.succeeds(&copy("--texture X=a.png:ushort", "back.npy"));
+    assert_eq!(project.numbers("back.npy"), [0.0, 32768.0, 65535.0]);
+
+    let original = load(&project, "orientation-6.jpg", "");
+    project.succeeds(&copy("--texture X=orientation-6.jpg", "again.jpeg"));
+    project.succeeds(&copy("--texture X=again.jpeg", "back.npy"));
+    assert!(project.numbers("back.npy").iter().zip(original.numbers).all(|(back, was)| (back - was).abs() <= 2.0));
+}
+
+#[test]
+fn an_unusable_file_gets_its_cause_and_the_way_out() {
+    let project = project();
+    let cut = |name: &str, missing: usize| fixture(name)[..fixture(name).len() - missing].to_vec();
+    for (contents, dtype, words) in [
+        (fixture("float64.npy"), "", &["float64", "`float4`", "buffer"][..]),
+        (npy("|u1", "1, 1, 3", &[0; 3]), "", &["`uchar3` has no texture format", "uchar4"]),
+        (fixture("version-2.npy"), ":float2", &["last axis of 2", "[3, 5, 4]"]),
+        (fixture("version-2.npy"), ":uchar4", &["-2.0", "`uchar` cannot hold"]),
+        (fixture("records.npy"), "", &["structured", "one field"]),
+        (npy("<c8", "1,", &[0; 8]), "", &["complex", "astype"]),
+        (npy("<f4", "0, 4", &[]), "", &["no texel"]),
+        (fixture("rgb.png"), ":uchar", &["colour image"]),
+        (cut("version-3.npy", 1), "", &["truncated", "240 bytes"]),
+        (cut("16-bit.png", 40), "", &["PNG", "truncated"]),
+        (cut("orientation-2.jpg", 6), "", &["JPEG", "truncated"]),
+        (cut("float.exr", 40), "", &["EXR", "truncated"]),
+        (cut("depth.tiff", 20), "", &["TIFF", "truncated"]),
+        (b"GIF89a".to_vec(), "", &["GIF", "save it as PNG"]),
+        (Vec::new(), "", &["empty"]),
+    ] {
+        project.write("bad.png", contents);
+        project.fails(&copy(&format!("--texture X=bad.png{dtype}"), "out.npy"), words).expect(1, &["bad.png"]);
+    }
+    assert!(!project.path("out.npy").exists());
+}
+
+#[test]
+fn outputs_appear_together_and_whole_or_not_at_all() {
+    let project = project();
+    project.write_floats("a.npy", "2, 2, 5", &[0.0; 20]);
+    project.write("kept.png", "before");
+    let before = project.names();
+    project.fails(&copy("--texture X=a.npy --output X=first.npy", "kept.png"), &["3D texture", ".npy"]);
+    project.fails(&copy("--texture X=a.npy", "absent/a.npy"), &["absent does not exist"]);
+    assert_eq!((project.names(), project.text("kept.png")), (before, "before".into()));
+}

@@ -1,0 +1,9 @@
+//! The spg command, run as its users run it.
+
+mod files;
+mod kernels;
+mod limits;
+mod project;
+mod scenes;
+mod tools;
+mod watch;

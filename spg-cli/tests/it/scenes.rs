@@ -1,0 +1,290 @@
+//! `spg run` and `spg check` on a scene.
+
+use std::io::{Cursor, Write};
+
+use zip::write::SimpleFileOptions;
+
+use crate::project::{Outcome, Project, fixture, gain, npy, product, scene, var};
+
+const RUN: &str = "run s.usda --buffer In=in.npy --output Out=o.npy";
+
+pub(crate) fn package(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, contents) in files {
+        archive.start_file(*name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(contents).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// `In` through `nodes` to the `Out` of the node `z`.
+fn through(nodes: &[String]) -> String {
+    scene("In Out", &[&[var("In", "In", ""), var("Out", "Out", "z")], nodes].concat())
+}
+
+/// The first number of each frame's output.
+fn frames(project: &Project, inputs: &str, count: usize) -> Vec<f64> {
+    project.succeeds(&format!("run s.usda {inputs} --output Out=o{{frame}}.npy --frames {count}"));
+    (0..count).map(|frame| project.numbers(&format!("o{frame}.npy"))[0]).collect()
+}
+
+#[test]
+fn nodes_of_both_languages_fan_out_and_join_and_others_do_not_run() {
+    let project = Project::new();
+    let nodes = [
+        gain("z", "cu", 1.0, &["b", "Mid"]),
+        gain("b", "slang", 10.0, &["a", "In"]),
+        gain("a", "cu", 2.0, &["In"]),
+        var("Mid", "Mid", "a"),
+        gain("idle", "absent", 1.0, &["idle"]),
+    ];
+    project.write("s.usda", through(&nodes));
+    project.succeeds(RUN).expect(0, &["CUDA", "Vulkan"]);
+    assert_eq!(project.numbers("o.npy"), [23.0, 46.0, 69.0]);
+    project.succeeds(&format!("{RUN} --set a.gain=1"));
+    assert_eq!(project.numbers("o.npy"), [12.0, 24.0, 36.0]);
+    project.fails(&format!("{RUN} --set gian=1"), &["`gian`", "`a.gain`"]);
+
+    project.write("s.usda", through(&[gain("z", "cu", 2.0, &["In"])]));
+    assert!(!project.succeeds(RUN).stderr.contains("Vulkan"));
+}
+
+#[test]
+fn assets_are_relative_to_the_layer_that_names_them_and_the_strongest_opinion_wins() {
+    let project = Project::new();
+    for name in ["gain.cu", "gain.cu.lua"] {
+        project.write(&format!("lib/kernels/{name}"), project.read(name));
+        std::fs::remove_file(project.path(name)).unwrap();
+    }
+    let definition = gain("Gain", "cu", 2.0, &[]).replace("@gain", r"@..\kernels\gain");
+    project.write("lib/defs/gain.usda", format!("#usda 1.0\n(defaultPrim = \"Gain\")\n{definition}"));
+    let node = "def \"z\" (references = @defs/gain.usda@) {\n token inputs:In.connect = </Main/In.omni:rtx:aov>\n \
+                float inputs:gain.timeSamples = { 0: 3, 2: 5 }\n}\n";
+    project.write("lib/base.usda", through(&[node.into()]));
+    let root = "#usda 1.0\n(subLayers = [@lib/base.usda@ (offset = 1)])\n";
+    project.write("s.usda", root);
+    assert_eq!(frames(&project, "--buffer In=in.npy", 5), [3.0, 3.0, 4.0, 5.0, 5.0]);
+    project.write("s.usda", format!("{root}over \"Main\" {{ over \"z\" {{ float inputs:gain = 7 }} }}"));
+    assert_eq!(frames(&project, "--buffer In=in.npy", 2), [7.0, 7.0]);
+
+    project.write("lib/defs/gain.usda", "#usda 1.0\ndef Shader \"Gain\" {\n  float = 3\n}");
+    project.fails(RUN, &["gain.usda:3", "syntax error"]);
+    std::fs::remove_file(project.path("lib/base.usda")).unwrap();
+    project.fails(RUN, &["lib/base.usda", "not found"]);
+}
+
+#[test]
+fn every_kind_of_value_arrives_from_text_and_from_binary() {
+    let project = Project::new();
+    project
+        .write("emit.cu", "__global__ void emit(int n, const double* in, double* out) { while (n--) out[n] = in[n]; }");
+    project.write(
+        "emit.cu.lua",
+        r#"function emit(inputs, outputs)
+            assert(inputs.word.value == 'say "hi"' and inputs.flag.value == true and #inputs.nothing.value == 0)
+            assert(cuda.uint64(inputs.large).value == cuda.uint64(-1).value)
+            local list = {}
+            local function add(value)
+                if type(value) == "table" then for _, item in ipairs(value) do add(item) end
+                elseif type(value) == "boolean" then add(value and 1 or 0)
+                else list[#list + 1] = value end
+            end
+            for _, name in ipairs { "small", "color", "turn", "matrix", "counts", "pairs", "ramp", "steps", "blink", "path" } do
+                add(inputs[name].value)
+            end
+            local camera = rtx.product.cameras[1]
+            add { rtx.product.resolution, camera.focalLength, camera.world_matrix }
+            outputs.Out = cuda.empty({ #list }, cuda.double)
+            local args = { cuda.int(#list), cuda.array(list, cuda.double), cuda.array(outputs.Out) }
+            return cuda.kernel { args = args, block = { 1 }, grid = { 1 } }
+        end"#,
+    );
+    let constants = [0.5, 1., 2., 3., 1., 2., 3., 4., 1., 2., 3., 4., 7., 4e9, 1., 2., 3., 4.];
+    // The matrices are what Pixar's USD computes.
+    let camera = |x: f64| [64., 32., 35., 0., 2., 0., 0., -2., 0., 0., 0., 0., 0., 2., 0., x, 12., 2., 1.];
+    let expected = [
+        [&constants[..], &[0., 1., 0., 0., 8.], &camera(1.)].concat(),
+        [&constants[..], &[0.75, 1., 1., 1., 6.], &camera(2.)].concat(),
+    ];
+
+    let text = String::from_utf8(fixture("values.usda")).unwrap();
+    let latin_1 = text.replace("// Every", "// Für every").replace('\n', "\r\n").chars().map(|it| it as u8).collect();
+    for (name, contents) in [
+        ("a.usda", fixture("values.usda")),
+        ("a.usdc", fixture("values.usdc")),
+        ("misnamed.usda", fixture("values.usdc")),
+        ("LATIN.USDA", latin_1),
+        ("bom.usd", format!("\u{feff}{text}").into()),
+    ] {
+        project.write(name, contents);
+        project.succeeds(&format!("run {name} --output Out=o{{frame}}.npy --frames 2"));
+        let rounded = |name: &str| project.numbers(name).iter().map(|it| (it * 1e6).round() / 1e6).collect::<Vec<_>>();
+        assert_eq!([rounded("o0.npy"), rounded("o1.npy")], expected, "{name}");
+    }
+}
+
+#[test]
+fn a_package_holds_kernels_headers_scripts_and_assets() {
+    let project = Project::new();
+    let kernel =
+        format!("#include \"../common/bias.h\"\n{}", project.text("gain.cu").replace("plus[i]", "plus[i] + BIAS"));
+    let script = project.text("gain.cu.lua").replace("cuda.array(inputs.Plus)", "cuda.array(inputs.Plus, cuda.float)");
+    let node = gain("z", "cu", 2.0, &["In"])
+        .replace("@gain", "@k/gain")
+        .replace("float in", "asset inputs:Plus = @t.bin@\nfloat in");
+    let (layer, table) = (through(&[node]), [10_f32, 20.0, 30.0].map(f32::to_le_bytes).concat());
+    let pack = |script: &str| {
+        let files = [("k/gain.cu", kernel.as_bytes()), ("k/gain.cu.lua", script.as_bytes()), ("t.bin", &table)];
+        package(&[&[("root.usda", layer.as_bytes()), ("common/bias.h", b"#define BIAS 100\n")], &files[..]].concat())
+    };
+    project.write("p.usdz", pack(&script));
+    project.write("s.usda", "#usda 1.0\ndef \"Outer\" (references = @p.usdz@</Main>) {}");
+    std::fs::create_dir(project.path("tmp")).unwrap();
+    for scene in ["p.usdz", "s.usda"] {
+        let mut run = project.command(&RUN.replace("s.usda", scene));
+        // The first run has filled the cache, wherever the package was unpacked.
+        run.env("TMPDIR", project.path("tmp")).envs((scene == "s.usda").then_some(("SPG_NVCC", "absent")));
+        Outcome::of(&mut run).expect(0, &[]);
+        assert_eq!(project.numbers("o.npy"), [112.0, 124.0, 136.0]);
+        assert_eq!(project.path("tmp").read_dir().unwrap().count(), 0);
+    }
+    project.write("p.usdz", pack(&script.replace("cuda.int(", "cuda.float(")));
+    project.fails(RUN, &["p.usdz/k/gain.cu.lua:5", "p.usdz/k/gain.cu:2"]);
+    project.write("p.usdz", &pack(&script)[..200]);
+    project.fails(&RUN.replace("s.usda", "p.usdz"), &["p.usdz", "damaged"]);
+}
+
+#[test]
+fn the_past_is_zeros_at_first_and_after_a_change_of_shape() {
+    let project = Project::new();
+    for (frame, count) in [1, 1, 1, 2, 2, 2].into_iter().enumerate() {
+        project.write_floats(&format!("in{frame}.npy"), &format!("{count},"), &vec![frame as f32 + 1.0; count]);
+    }
+    for (nodes, expected) in [
+        (vec![gain("z", "cu", 100.0, &["In", "Past"]), var("Past", "In:-2", "")], [100., 200., 301., 400., 500., 604.]),
+        (vec![gain("z", "slang", 1.0, &["In", "Past"]), var("Past", "Out:-1", "")], [1., 3., 6., 4., 9., 15.]),
+        (
+            vec![gain("a", "cu", 2.0, &["Past", "In"]), gain("z", "slang", 1.0, &["a"]), var("Past", "Out:-1", "")],
+            [1., 4., 11., 4., 13., 32.],
+        ),
+        (
+            vec![
+                gain("a", "cu", 2.0, &["In"]),
+                var("A", "A", "a"),
+                var("Past", "A:-1", ""),
+                gain("z", "cu", 1.0, &["Past"]),
+            ],
+            [0., 2., 4., 0., 8., 10.],
+        ),
+    ] {
+        project.write("s.usda", through(&nodes));
+        assert_eq!(frames(&project, "--buffer In=in{frame}.npy", 6), expected);
+    }
+    project.write("s.usda", through(&[gain("z", "cu", 1.0, &["Past"]), var("Past", "In:-9", "")]));
+    project.fails(RUN, &["In:-9", "limit is 8"]);
+}
+
+#[test]
+fn feedback_starts_from_zeros_of_the_outputs_own_dtype() {
+    let project = Project::new();
+    project.write("bytes.npy", npy("|u1", "3,", &[1, 2, 3]));
+    project.write("gain.cu", project.text("gain.cu").replace("const float* in", "const unsigned char* in"));
+    project.write("s.usda", through(&[gain("z", "cu", 0.5, &["In", "Past"]), var("Past", "Out:-1", "")]));
+    assert_eq!(frames(&project, "--buffer In=bytes.npy --device cpu", 3), [0.5, 1.0, 1.5]);
+}
+
+#[test]
+fn a_graph_may_publish_under_the_name_of_its_input() {
+    let project = Project::new();
+    project
+        .write("s.usda", scene("In Out", &[var("In", "In", ""), var("Out", "In", "z"), gain("z", "cu", 2.0, &["In"])]));
+    project.succeeds("run s.usda --buffer In=in.npy --output In=o.npy");
+    assert_eq!(project.numbers("o.npy"), [2.0, 4.0, 6.0]);
+}
+
+#[test]
+fn of_several_products_one_is_chosen() {
+    let project = Project::new();
+    let prims = |factor: f32| [var("In", "In", ""), var("Out", "Out", "z"), gain("z", "cu", factor, &["In"])];
+    let viewport = product("Viewport", "In", &[var("In", "In", "")]);
+    project.write("s.usda", format!("#usda 1.0\n{viewport}{}", product("A", "Out", &prims(2.0))));
+    project.succeeds(RUN);
+    project.write("s.usda", project.text("s.usda") + &product("B", "Out", &prims(3.0)));
+    project.fails(RUN, &["`/A`, `/B`", "--product"]);
+    project.fails(&format!("{RUN} --product /C"), &["`/C`", "`/A`"]);
+    project.succeeds(&format!("{RUN} --product /B"));
+    assert_eq!(project.numbers("o.npy"), [3.0, 6.0, 9.0]);
+    assert_eq!(project.succeeds("check s.usda --buffer In=4:float").stdout.matches("Out:").count(), 2);
+}
+
+#[test]
+fn built_ins_run_in_whichever_language_has_a_compiler() {
+    let project = Project::new();
+    let built_in = |name: &str, id: &str, ports: &str| {
+        format!("def Shader \"{name}\" {{\ntoken info:id = \"spg:rtx.spg.stdlib/{id}\"\n{ports}\n}}\n")
+    };
+    let input = "<../In.omni:rtx:aov>";
+    let nodes = [
+        built_in("a", "Add", &format!("opaque inputs:A.connect = {input}\nopaque inputs:B.connect = {input}")),
+        built_in(
+            "b",
+            "Multiply",
+            &format!("opaque inputs:A.connect = <../a.outputs:Result>\nopaque inputs:B.connect = {input}"),
+        ),
+        built_in("c", "Scale", "opaque inputs:Input.connect = <../b.outputs:Result>\nfloat inputs:scaleY = 2"),
+        built_in(
+            "z",
+            "Swizzle",
+            "opaque inputs:Input.connect = <../c.outputs:Output>\ntoken inputs:swizzle = \"YX01\"",
+        ),
+    ];
+    project.write("s.usda", through(&nodes).replace("z.outputs:Out", "z.outputs:Output"));
+    project.write("rgba.npy", npy("|u1", "1, 2, 4", &[51, 200, 9, 9, 51, 200, 9, 9]));
+    project.write("pairs.npy", npy("|u1", "1, 2, 2", &[51, 200, 51, 200]));
+    for (missing, api) in [("SPG_SLANGC", "CUDA"), ("SPG_NVCC", "Vulkan")] {
+        for (file, pixel) in [("rgba.npy", &[200.0, 20.0, 0.0, 255.0][..]), ("pairs.npy", &[200.0, 20.0])] {
+            let mut run = project.command(&format!("run s.usda --texture In={file} --output Out=o.npy"));
+            if api == "Vulkan" {
+                // The shared cache would stand in for nvcc.
+                run.env("SPG_CACHE_DIR", project.path("cache")).env(missing, "absent");
+            }
+            Outcome::of(&mut run).expect(0, &[api]);
+            assert_eq!(
+                (project.array("o.npy").shape, project.numbers("o.npy")),
+                (vec![2, 1, pixel.len()], pixel.repeat(2))
+            );
+        }
+    }
+}
+
+#[test]
+fn mistakes_in_a_scene_are_named_with_their_fix() {
+    let project = Project::new();
+    let good = through(&[gain("z", "cu", 1.0, &["In"])]);
+    let cycle =
+        through(&[gain("z", "cu", 1.0, &["b"]), gain("a", "cu", 1.0, &["In", "b"]), gain("b", "cu", 1.0, &["a"])]);
+    for (scene, words) in [
+        (cycle, &["cycle: /Main/a -> /Main/b -> /Main/a", ":-1"][..]),
+        (good.replace("<../z.", "<../y."), &["/Main/Out", "no active prim /Main/y"]),
+        (good.replace("z.outputs:Out", "z.outputs:Typo"), &["no output `Typo`", "`Out`"]),
+        (good.replace("z.outputs:Out", "Out.omni:rtx:aov"), &["cycle", "/Main/Out"]),
+        (good.replace(", <Out>", ""), &["add </Main/Out> to its orderedVars"]),
+        (good.replace("<In>", "<Gone>"), &["/Main/Gone", "orderedVars"]),
+        (good.replace("@gain.cu@", "@gone.cu@"), &["/Main/z", "gone.cu"]),
+        (good.replace("= \"gain\"", "= \"loss\""), &["/Main/z", "`loss`", "`gain`"]),
+        (good.replace("asset info:spg:sourceAsset = @gain.cu@", "token info:id = \"x\""), &["id `x`", "stdlib/Add"]),
+        (good.replace("float inputs:gain = 1", "float3 inputs:gain = (1, 2)"), &["s.usda:15", "3 numbers"]),
+        (good.replace("RenderProduct", "Scope"), &["no RenderProduct"]),
+        (good[..good.len() - 3].into(), &["s.usda:", "ends early"]),
+        ("<html>".into(), &["not a USD layer"]),
+    ] {
+        project.write("s.usda", scene);
+        project.fails(RUN, words);
+    }
+    project.write(
+        "s.usda",
+        good.replace("\"In\"\nopaque", "\"Cloud\"\ntoken[] channels = [\"Coordinates\", \"Counts\"]\nopaque"),
+    );
+    project.fails(RUN, &["no input `In`", "--buffer Cloud.Coordinates=FILE --buffer Cloud.Counts=FILE"]);
+    assert!(!project.path("o.npy").exists());
+}

@@ -1,0 +1,34 @@
+//! How large a scene may be. docs/limits.md lists the same figures.
+
+use std::path::Path;
+
+use super::Outcome;
+
+pub(super) const MAX_LAYER_BYTES: u64 = 1 << 30;
+pub(super) const MAX_ASSET_BYTES: u64 = 1 << 30;
+pub(super) const MAX_PACKAGE_BYTES: u64 = 4 << 30;
+pub(super) const MAX_PACKAGE_FILES: usize = 50_000;
+pub(super) const MAX_LAYERS: usize = 50_000;
+/// Of layers that each refer to the next.
+pub(super) const MAX_LAYER_NESTING: usize = 64;
+/// Of brackets in a layer, of prims, and of connections that pass a port on.
+pub(super) const MAX_NESTING: usize = 256;
+pub(super) const MAX_PRIMS: usize = 1_000_000;
+pub(super) const MAX_NODES: usize = 10_000;
+pub(super) const MAX_FRAMES_BACK: usize = 8;
+
+/// Checks that `path` is a regular file of at most `limit` bytes.
+pub(super) fn check_file(path: &Path, limit: u64) -> Outcome<()> {
+    let cause = match path.metadata() {
+        Err(cause) => cause.to_string(),
+        Ok(file) if !file.is_file() => "it is not a file".into(),
+        Ok(file) if file.len() > limit => format!("it is over the limit of {} GiB; split it", limit >> 30),
+        Ok(_) => return Ok(()),
+    };
+    Err(format!("cannot read {}: {cause}", path.display()))
+}
+
+pub(super) fn read_limited(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
+    check_file(path, limit)?;
+    std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+}

@@ -1,0 +1,128 @@
+//! A Shader prim as a node: what runs it, and what feeds it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::links::{Feed, Links, Source};
+use super::registry::{Function, Registry};
+use super::stdlib::{self, BuiltIn};
+use super::usd::{Datum, Prim};
+use super::{Outcome, listed};
+
+const SOURCE_ASSET: &str = "info:spg:sourceAsset";
+
+pub(super) struct Node {
+    pub(super) prim: Arc<Prim>,
+    pub(super) kind: Kind,
+    /// The inputs that have a connection or a value.
+    pub(super) inputs: Vec<(String, Feed)>,
+    pub(super) outputs: Vec<String>,
+}
+
+pub(super) enum Kind {
+    Script { kernel: PathBuf, entry: String },
+    BuiltIn(&'static BuiltIn),
+    Function(Function),
+}
+
+impl Node {
+    pub(super) fn read(prim: Arc<Prim>, links: &Links, registry: &Registry) -> Outcome<Self> {
+        let kind = Kind::of(&prim, registry)?;
+        let mut inputs = Vec::new();
+        let mut declared_outputs = Vec::new();
+        for (name, property) in &prim.properties {
+            if let Some(port) = name.strip_prefix("inputs:") {
+                inputs.extend(links.feed(&prim, name)?.map(|feed| (port.to_owned(), feed)));
+            } else if let Some(port) = name.strip_prefix("outputs:").filter(|_| property.type_name == "opaque") {
+                declared_outputs.push(port.to_owned());
+            }
+        }
+        let outputs = match &kind {
+            Kind::Script { .. } => declared_outputs,
+            Kind::BuiltIn(built_in) => vec![built_in.output.to_owned()],
+            Kind::Function(function) => function.signature.outputs.iter().map(|&name| name.to_owned()).collect(),
+        };
+        let node = Self { prim, kind, inputs, outputs };
+        node.check_inputs().map_err(|cause| format!("{}: {cause}", node.prim.path))?;
+        Ok(node)
+    }
+
+    /// The position of the output that the scene calls `port`.
+    pub(super) fn output_index(&self, port: &str) -> Option<usize> {
+        match &self.kind {
+            Kind::Function(function) => function.output_index(port),
+            _ => self.outputs.iter().position(|name| name == port),
+        }
+    }
+
+    /// Notes that something reads the output `port`, which is what makes a resource of a `token` output.
+    pub(super) fn connect_output(&mut self, port: &str) -> Outcome<()> {
+        if self.output_index(port).is_some() {
+            return Ok(());
+        }
+        let declared = self.prim.properties.keys().filter_map(|name| name.strip_prefix("outputs:"));
+        let is_script = matches!(self.kind, Kind::Script { .. });
+        if is_script && (declared.clone().next().is_none() || declared.clone().any(|name| name == port)) {
+            self.outputs.push(port.to_owned());
+            return Ok(());
+        }
+        let known = if is_script { listed(declared) } else { listed(&self.outputs) };
+        Err(format!("{} has no output `{port}`; connect to one that it has: {known}", self.prim.path))
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.inputs.iter().filter_map(|(_, feed)| match feed {
+            Feed::Resource(source) => Some(source),
+            Feed::Value(_) => None,
+        })
+    }
+
+    /// The name and USD type of each input that takes a value, whether it has one or not.
+    pub(super) fn value_inputs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_resource =
+            |port: &str| self.inputs.iter().any(|(it, feed)| it == port && matches!(feed, Feed::Resource(_)));
+        let declared = self.prim.properties.iter();
+        let declared = declared.filter_map(|(name, it)| Some((name.strip_prefix("inputs:")?, it.type_name.as_str())));
+        let implied = if let Kind::BuiltIn(built_in) = self.kind { built_in.values } else { &[] };
+        declared
+            .filter(move |(port, type_name)| *type_name != "opaque" && !is_resource(port))
+            .chain(implied.iter().copied())
+    }
+
+    fn check_inputs(&self) -> Outcome<()> {
+        match &self.kind {
+            Kind::Script { .. } => Ok(()),
+            Kind::BuiltIn(built_in) => built_in.check(&self.inputs),
+            Kind::Function(function) => {
+                self.inputs.iter().try_for_each(|(name, _)| function.input_index(name).map(drop))
+            }
+        }
+    }
+}
+
+impl Kind {
+    fn of(prim: &Prim, registry: &Registry) -> Outcome<Self> {
+        let path = &prim.path;
+        let kernel = match prim.uniform(SOURCE_ASSET) {
+            Some(Datum::Asset(kernel)) => Some(kernel).filter(|kernel| !kernel.as_os_str().is_empty()),
+            Some(_) => return Err(format!("{path}: write `asset {SOURCE_ASSET} = @FILE@`")),
+            None => None,
+        };
+        match (kernel, prim.text("info:id")) {
+            (Some(kernel), id) if id.is_none() || prim.text("info:implementationSource") != Some("id") => {
+                if kernel.to_string_lossy().contains("://") {
+                    return Err(format!("{path}: spg reads only local files; download {}", kernel.display()));
+                }
+                let entry = prim.text("info:spg:sourceAsset:subIdentifier").unwrap_or(prim.name());
+                Ok(Self::Script { kernel: kernel.clone(), entry: entry.to_owned() })
+            }
+            (_, Some(id)) => {
+                registry.find(id).map(Self::Function).or(stdlib::find(id).map(Self::BuiltIn)).ok_or_else(|| {
+                    let known = listed(stdlib::ids().chain(registry.ids().map(str::to_owned)));
+                    format!("{path}: no node has the id `{id}`; use one of {known}, or register it from a Rust program")
+                })
+            }
+            _ => Err(format!("{path} names no kernel; give it `{SOURCE_ASSET}`, or `info:id` for a built-in")),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! What a product needs and runs, worked out before any compiler or device is started.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use spg_abi::{Class, Number, Numbers, Value};
+use spg_runtime::Result;
+
+use super::links::{Feed, Links, Origin, Source, publishes, source_name, split_age};
+use super::node::{Kind, Node};
+use super::usd::{Datum, Prim, Timeline, dtype_named};
+use super::{Outcome, RawScene, listed, order};
+
+/// The nodes that lead to some outputs of one product.
+pub struct Plan {
+    pub(super) scene: RawScene,
+    pub(super) product: Arc<Prim>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) outputs: Vec<(String, Source)>,
+    inputs: Vec<PlannedInput>,
+    warnings: Vec<String>,
+}
+
+/// An input of a product.
+#[derive(Clone, Debug)]
+pub struct PlannedInput {
+    /// Its `sourceName`.
+    pub name: String,
+    /// The channels that the scene lists, if it is a composite.
+    pub channels: Vec<String>,
+    /// Whether the wanted outputs depend on it.
+    pub is_needed: bool,
+}
+
+impl Plan {
+    /// `wanted` names the outputs, and is empty for all that the product lists.
+    pub(super) fn new(scene: &RawScene, product: &Arc<Prim>, wanted: &[&str]) -> Outcome<Self> {
+        let listed_vars = scene.listed_vars(product)?;
+        let inside = scene.vars.iter().filter(|var| is_within(&var.path, &product.path));
+        let own_vars: Vec<_> = listed_vars.iter().chain(inside).cloned().collect();
+        let links = Links { document: &scene.document, scopes: [&own_vars, &scene.vars] };
+
+        let mut names = wanted.to_vec();
+        if wanted.is_empty() {
+            let is_computed = |var: &&Arc<Prim>| publishes(var) || !listed_vars.iter().any(|other| publishes(other));
+            names.extend(listed_vars.iter().filter(is_computed).map(|var| source_name(var)));
+        }
+        let source = |name: &str| links.source(choose_var(name, &listed_vars, product, &own_vars)?);
+        let outputs = names.iter().map(|&name| Ok((name.to_owned(), source(name)?))).collect::<Outcome<Vec<_>>>()?;
+        if outputs.is_empty() {
+            return Err(format!("{} wants nothing; list its RenderVars in `rel orderedVars`", product.path));
+        }
+        let nodes = order::nodes_for(outputs.iter().map(|(_, source)| source), &links, &scene.registry)?;
+
+        let sources = outputs.iter().map(|(_, source)| source).chain(nodes.iter().flat_map(Node::sources));
+        let inputs = find_inputs(sources, &own_vars, &scene.vars);
+        let used = nodes.iter().map(|node| &node.prim).chain(&listed_vars).chain([product]);
+        let warnings = check_arcs(scene, &used.map(|prim| prim.path.as_str()).collect())?;
+        Ok(Self { scene: scene.clone(), product: product.clone(), nodes, outputs, inputs, warnings })
+    }
+
+    /// The product's inputs.
+    pub fn inputs(&self) -> &[PlannedInput] {
+        &self.inputs
+    }
+
+    /// What is amiss in the scene, but does not stop it.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The kernels and assets that its nodes name.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = BTreeSet::new();
+        for node in &self.nodes {
+            if let Kind::Script { kernel, .. } = &node.kind {
+                files.insert(kernel);
+            }
+            for (_, feed) in &node.inputs {
+                let Feed::Value(timeline) = feed else { continue };
+                files.extend(
+                    timeline.samples().filter_map(|it| if let Datum::Asset(path) = it { Some(path) } else { None }),
+                );
+            }
+        }
+        files.into_iter().cloned().collect()
+    }
+
+    /// Replaces the value input `name` of every node that has one, or with `Node.name` of the nodes so named.
+    ///
+    /// An input that takes text gets `text`, and any other gets `value` in the type that the scene declares.
+    pub fn set(&mut self, name: &str, value: &Value, text: &str) -> Result<()> {
+        let (owner, port) = name.rsplit_once('.').map_or((None, name), |(owner, port)| (Some(owner), port));
+        let is_meant = |node: &Node| owner.is_none_or(|owner| owner == node.prim.path || owner == node.prim.name());
+        let mut is_known = false;
+        for node in self.nodes.iter_mut().filter(|node| is_meant(node)) {
+            let Some((_, type_name)) = node.value_inputs().find(|(name, _)| *name == port) else { continue };
+            let datum =
+                as_declared(value, text, type_name).map_err(|it| self.scene.error(format!("`{name}`: {it}")))?;
+            node.inputs.retain(|(name, _)| name != port);
+            node.inputs.push((port.to_owned(), Feed::Value(Timeline::constant(Some(datum)))));
+            is_known = true;
+        }
+        if is_known {
+            return Ok(());
+        }
+        let known =
+            self.nodes.iter().flat_map(|node| node.value_inputs().map(|(it, _)| format!("{}.{it}", node.prim.name())));
+        Err(self.scene.error(format!("no node that runs has the value input `{name}`; there are: {}", listed(known))))
+    }
+}
+
+/// Whether `path` is `ancestor` or lies below it.
+pub(super) fn is_within(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The listed RenderVar called `name`. One that publishes wins over the input whose name it takes.
+fn choose_var<'a>(name: &str, vars: &'a [Arc<Prim>], product: &Prim, own: &[Arc<Prim>]) -> Outcome<&'a Prim> {
+    let named = || vars.iter().filter(|var| source_name(var) == name);
+    let mut publishers = named().filter(|var| publishes(var));
+    if let (Some(one), Some(other)) = (publishers.next(), publishers.next()) {
+        return Err(format!("{} and {} both publish `{name}`; give one another sourceName", one.path, other.path));
+    }
+    named().max_by_key(|var| publishes(var)).map(Arc::as_ref).ok_or_else(|| {
+        let offered = listed(vars.iter().map(|var| source_name(var)));
+        match own.iter().find(|var| source_name(var) == name) {
+            Some(var) => format!("{} does not want `{name}`; add <{}> to its orderedVars", product.path, var.path),
+            None => format!("{} has no output `{name}`; it has: {offered}", product.path),
+        }
+    })
+}
+
+fn find_inputs<'a>(
+    sources: impl Iterator<Item = &'a Source>,
+    own: &[Arc<Prim>],
+    all: &[Arc<Prim>],
+) -> Vec<PlannedInput> {
+    let needed: BTreeSet<&str> = sources
+        .filter_map(|source| match &source.origin {
+            Origin::Input(name) => Some(name.as_str()),
+            Origin::Output { .. } => None,
+        })
+        .collect();
+    let mut seen = BTreeSet::new();
+    let vars = own.iter().chain(all).filter(|var| !publishes(var));
+    vars.filter_map(|var| {
+        let (name, age) = split_age(source_name(var));
+        let is_needed = needed.contains(name);
+        let channels = || var.texts("channels").to_vec();
+        ((is_needed || age == 0) && seen.insert(name)).then(|| PlannedInput {
+            name: name.into(),
+            channels: channels(),
+            is_needed,
+        })
+    })
+    .collect()
+}
+
+/// Fails on a broken reference of a prim that is `used`, and warns of one above it. Others do not matter.
+fn check_arcs(scene: &RawScene, used: &BTreeSet<&str>) -> Outcome<Vec<String>> {
+    let mut warnings = Vec::new();
+    for arc in scene.document.broken_arcs()? {
+        match arc.prim {
+            Some(prim) if used.contains(prim.as_str()) => return Err(arc.message),
+            Some(prim) if used.iter().any(|path| is_within(path, &prim)) => warnings.push(arc.message),
+            Some(_) => {}
+            None => return Err(arc.message),
+        }
+    }
+    Ok(warnings)
+}
+
+fn as_declared(value: &Value, text: &str, type_name: &str) -> Outcome<Datum> {
+    let element = type_name.trim_end_matches("[]");
+    match (dtype_named(element), value) {
+        (Some(dtype), Value::Numbers(numbers)) => {
+            let is_whole = |number: Number| number.to_f64().fract() == 0.0;
+            if dtype.scalar().class() != Class::Float && !numbers.components().all(is_whole) {
+                return Err(format!("it takes a `{type_name}`, but `{text}` has a fraction"));
+            }
+            Numbers::collect(dtype, element != type_name, numbers.components()).map(Datum::Numbers)
+        }
+        (Some(_), _) => Err(format!("it takes a `{type_name}`, but `{text}` is not a number")),
+        (None, _) if type_name == "asset" => Ok(Datum::Asset(text.into())),
+        (None, _) => Ok(Datum::Token(text.into())),
+    }
+}

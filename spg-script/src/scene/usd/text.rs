@@ -1,0 +1,169 @@
+//! Respells a text layer so that openusd reads all that USD allows, with every line where it was.
+//!
+//! Its parser knows no `//` comment, `.5`, escape, `uint[]` or `uint64[]`, reads scalar time samples without their
+//! type, leaves the rest of a short tuple undefined, and recurses without limit.
+
+use std::borrow::Cow;
+
+use super::tokens::{Kind, tokens, unquote};
+use super::value::dtype_named;
+use crate::scene::limits::MAX_NESTING;
+
+/// Starts the first item of a `string[]` that stands for an array of the type whose name follows.
+pub(super) const ARRAY_OF: &str = "spg array of ";
+
+/// Text as people save it: UTF-8 with or without its mark, Latin-1 or UTF-16, with any line ends.
+pub(super) fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => rest.utf8_chunks().fold(String::new(), |mut text, chunk| {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().copied().map(char::from));
+            text
+        }),
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+/// The respelled text, or the line and cause of a fault.
+pub(super) fn respell(text: &str) -> Result<String, (usize, String)> {
+    if !text.trim_start().starts_with("#usda") {
+        return Err((1, "this is not a USD layer, whose text starts with `#usda 1.0`".into()));
+    }
+    let mut speller = Speller { output: "#usda 1.0".into(), ..Speller::default() };
+    let mut at = 0;
+    for (kind, token) in tokens(text) {
+        at += token.len();
+        speller.push(kind, token, &text[at..]).map_err(|cause| (text[..at].lines().count(), cause))?;
+    }
+    Ok(speller.output)
+}
+
+#[derive(Default)]
+struct Speller<'a> {
+    output: String,
+    depth: usize,
+    /// The last token that is neither space nor comment.
+    previous: &'a str,
+    /// The typed value being read, if any.
+    declaration: Option<Declaration<'a>>,
+    /// The numbers so far in the innermost parentheses, if those are a value.
+    tuple: Option<usize>,
+}
+
+struct Declaration<'a> {
+    type_name: &'a str,
+    depth: usize,
+    tuple_length: usize,
+    is_disguised: bool,
+    is_sampled: bool,
+    /// Whether its `=` has been passed.
+    in_value: bool,
+}
+
+impl<'a> Speller<'a> {
+    fn push(&mut self, kind: Kind, token: &'a str, rest: &str) -> Result<(), String> {
+        let is_sample = self.previous == ":" && self.declaration.as_ref().is_some_and(|it| it.is_sampled);
+        let spelled: Cow<str> = match kind {
+            Kind::Space | Kind::Comment => {
+                self.output.push(' ');
+                self.output.extend(token.matches('\n'));
+                return Ok(());
+            }
+            Kind::Number if is_sample => quoted(token).into(),
+            Kind::Asset if is_sample => quoted(token.trim_matches('@')).into(),
+            Kind::Number => {
+                self.tuple = self.tuple.map(|count| count + 1);
+                with_both_digits(token)
+            }
+            Kind::String if token.contains('\\') => unquote(token).map_or(token.into(), |text| quoted(&text).into()),
+            Kind::Path if token.starts_with("<./") => token.replacen("./", "", 1).into(),
+            Kind::Word => self.word(token, rest).into(),
+            Kind::Punctuation => self.punctuation(token)?,
+            _ => token.into(),
+        };
+        self.output.push_str(&spelled);
+        self.previous = token;
+        Ok(())
+    }
+
+    fn word(&mut self, word: &'a str, rest: &str) -> &'a str {
+        let rest = rest.trim_start();
+        let is_array = rest.starts_with('[');
+        let is_type = is_array || rest.starts_with(|next: char| next.is_alphabetic() || matches!(next, '_' | '"'));
+        let dtype = dtype_named(word);
+        if is_type && (dtype.is_some() || matches!(word, "asset" | "string" | "token" | "dictionary")) {
+            let is_disguised = is_array && matches!(word, "uint" | "uint64");
+            let tuple_length = dtype.map_or(1, |dtype| match dtype.form() {
+                spg_abi::Form::Matrix(rows) => rows.into(),
+                _ => dtype.components(),
+            });
+            let (depth, is_sampled, in_value) = (self.depth, false, false);
+            self.declaration =
+                Some(Declaration { type_name: word, depth, tuple_length, is_disguised, is_sampled, in_value });
+            return if is_disguised { "string" } else { word };
+        }
+        match &mut self.declaration {
+            Some(declaration) if word == "timeSamples" => declaration.is_sampled = true,
+            Some(declaration) if !declaration.in_value && word == "spline" => self.declaration = None,
+            Some(declaration) if declaration.in_value && declaration.depth == self.depth => self.declaration = None,
+            _ => {}
+        }
+        if is_type && word == "pathExpression" { "string" } else { word }
+    }
+
+    fn punctuation(&mut self, mark: &'a str) -> Result<Cow<'a, str>, String> {
+        match mark {
+            "(" | "[" | "{" => self.depth += 1,
+            ")" | "]" | "}" => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        if self.depth > MAX_NESTING {
+            return Err(format!("the nesting is over the limit of {MAX_NESTING} levels; flatten the scene"));
+        }
+        let Some(declaration) = &mut self.declaration else { return Ok(mark.into()) };
+        let opens_value = declaration.in_value && matches!(self.previous, "=" | "," | "[" | "(" | ":");
+        match mark {
+            "=" if declaration.depth == self.depth => declaration.in_value = true,
+            "[" if opens_value && declaration.is_disguised => {
+                return Ok(format!("[\"{ARRAY_OF}{}\", ", declaration.type_name).into());
+            }
+            "(" => {
+                self.tuple = (opens_value || self.previous == ")" && self.depth > declaration.depth + 1).then_some(0)
+            }
+            ")" => {
+                if let Some(count) = self.tuple.take().filter(|&count| count != declaration.tuple_length) {
+                    let Declaration { type_name, tuple_length, .. } = declaration;
+                    return Err(format!("`{type_name}` needs {tuple_length} numbers in parentheses, but got {count}"));
+                }
+            }
+            _ => {}
+        }
+        let closes = matches!(mark, ")" | "]" | "}");
+        if self.depth < declaration.depth || closes && declaration.in_value && self.depth == declaration.depth {
+            self.declaration = None;
+        }
+        Ok(mark.into())
+    }
+}
+
+/// Between triple quotes, the parser takes every letter as it is.
+fn quoted(text: &str) -> String {
+    let quote = if text.contains("'''") || text.ends_with('\'') { "\"\"\"" } else { "'''" };
+    format!("{quote}{text}{quote}")
+}
+
+/// `.5` as `0.5`, and `5.` as `5.0`.
+fn with_both_digits(number: &str) -> Cow<'_, str> {
+    let Some((whole, fraction)) = number.split_once('.') else { return number.into() };
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    match (whole.ends_with(is_digit), fraction.starts_with(is_digit)) {
+        (true, true) => number.into(),
+        (true, false) => format!("{whole}.0{fraction}").into(),
+        (false, _) => format!("{whole}0.{fraction}").into(),
+    }
+}

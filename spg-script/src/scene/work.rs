@@ -1,0 +1,114 @@
+//! What runs a node: a script, a built-in or a Rust function.
+
+use std::sync::Arc;
+
+use spg_abi::{Language, Scalar};
+use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
+use spg_runtime::{Error, ErrorKind, Result};
+
+use super::node::Node;
+use super::pipeline::Pipeline;
+use super::registry::Function;
+use super::stdlib::BuiltIn;
+use crate::Script;
+use crate::node::Wiring;
+use crate::stage::Stage;
+
+pub(super) enum Work {
+    Script(Script),
+    BuiltIn(Script, &'static BuiltIn),
+    Function(Function),
+}
+
+/// A node's connections in one graph.
+pub(super) struct Placement<'a> {
+    pub(super) pipeline: &'a Arc<Pipeline>,
+    pub(super) node: &'a Node,
+    pub(super) inputs: Vec<(String, RawPort)>,
+    pub(super) stage: Arc<dyn Stage>,
+    /// Whether its script's messages are dropped.
+    pub(super) is_silent: bool,
+}
+
+impl Work {
+    pub(super) fn language(&self) -> Language {
+        match self {
+            Self::Script(script) | Self::BuiltIn(script, _) => script.language(),
+            Self::Function(function) => function.signature.language,
+        }
+    }
+
+    /// A new instance, with memory of its own.
+    pub(super) fn place(&self, placement: Placement) -> Result<NodeSpec> {
+        let Placement { pipeline, node, inputs: wired, stage, is_silent } = placement;
+        let name = node.prim.path.clone();
+        let instance = |script: Script| -> Result<Box<dyn RawNode>> {
+            let inputs = wired.iter().map(|(name, _)| name.clone()).collect();
+            let (outputs, stage) = (node.outputs.clone(), Some(stage.clone()));
+            let wiring = Wiring { inputs, outputs, stage, ..Wiring::default() };
+            Ok(Box::new(if is_silent { script.log(|_| {}) } else { script }.raw_node(wiring)?))
+        };
+        let mut inputs: Vec<_> = wired.iter().map(|(name, port)| (name.clone(), Some(*port))).collect();
+        let work = match self {
+            Self::Script(script) => instance(script.clone())?,
+            Self::BuiltIn(script, built_in) => {
+                let entry = built_in.name.to_lowercase();
+                let general = instance(script.clone().entry(&entry))?;
+                match script.language() {
+                    Language::Cuda => general,
+                    Language::Slang => Box::new(ByFormat {
+                        general,
+                        integer: instance(script.clone().entry(&format!("{entry}_uint")))?,
+                    }),
+                }
+            }
+            Self::Function(function) => {
+                inputs = function.signature.inputs.iter().map(|input| (input.name.to_owned(), None)).collect();
+                for (name, port) in &wired {
+                    let index = function.input_index(name).map_err(|cause| Error::new(ErrorKind::Script, cause))?;
+                    inputs[index].1 = Some(*port);
+                }
+                (function.instance)()
+            }
+        };
+        let work = Box::new(InScene { work, pipeline: pipeline.clone() });
+        Ok(NodeSpec { name, language: self.language(), inputs, outputs: node.outputs.clone(), node: work })
+    }
+}
+
+/// Keeps a node's unpacked files on disk, and calls them in its errors what the user knows them as.
+struct InScene {
+    work: Box<dyn RawNode>,
+    pipeline: Arc<Pipeline>,
+}
+
+impl RawNode for InScene {
+    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
+        let files = self.pipeline.plan.scene.document.files();
+        self.work.run(recorder, io).map_err(|error| Error::new(error.kind(), files.tidy(&error)))
+    }
+
+    fn roll_back(&mut self) {
+        self.work.roll_back();
+    }
+}
+
+/// A built-in in Slang, where `uchar` and `uchar2` are integers and need an entry point of their own.
+struct ByFormat {
+    general: Box<dyn RawNode>,
+    integer: Box<dyn RawNode>,
+}
+
+impl RawNode for ByFormat {
+    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
+        let first = (0..).map_while(|index| io.input(index)).flat_map(Payload::resources).next();
+        let dtype = first.and_then(|resource| resource.description().element.dtype());
+        let is_integer = dtype.is_some_and(|dtype| dtype.scalar() == Scalar::Uchar && dtype.components() < 4);
+        if is_integer { &mut self.integer } else { &mut self.general }.run(recorder, io)
+    }
+
+    fn roll_back(&mut self) {
+        self.general.roll_back();
+        self.integer.roll_back();
+    }
+}
