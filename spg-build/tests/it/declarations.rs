@@ -164,3 +164,21 @@ fn the_kernels_of_cub_do_not_show() {
     assert_eq!((names(&compiled), &compiled.warnings), (vec!["sum"], &vec![]));
     assert_eq!(layout(kernel(&compiled, "sum")), ["in@0: float*", "out@8: float*", "n@16: uint"]);
 }
+
+#[test]
+fn what_nvcc_declares_unasked_is_known_and_nothing_more() {
+    let compiled = compile(
+        "typedef unsigned long long uint64_t, CUdeviceptr;
+        struct Ring { float taps[int(2 * M_PI)]; };
+        __global__ void k(std::size_t n, uint64_t seed, Ring ring, CUdeviceptr address) {}",
+    );
+    let expected = ["n@0: uint64", "seed@8: uint64", "ring.taps@16: float[6]", "address@40: void*"];
+    assert_eq!(layout(kernel(&compiled, "k")), expected);
+}
+
+#[test]
+fn a_type_that_doubles_at_every_level_is_not_expanded() {
+    let levels: String = (0..30).map(|level| format!("struct S{} {{ S{level} a, b; }};\n", level + 1)).collect();
+    let compiled = compile(&format!("struct S0 {{ char c; }};\n{levels}__global__ void k(S30* deep, S20* wide) {{}}"));
+    assert_eq!([0, 1].map(|param| pointee(kernel(&compiled, "k"), param)), [None, None]);
+}

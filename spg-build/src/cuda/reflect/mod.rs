@@ -36,11 +36,15 @@ pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
     if kernels.is_empty() {
         return Ok(Reflection::default());
     }
-    let arguments = input::arguments(job, unit);
+    let mut arguments = input::arguments(job, unit);
     let mut text = input::text(job, unit, kernels.iter().map(|(_, name)| name))?;
+    let mut tree = Tree::parse(&text, &arguments)?;
+    if !tree.errors().is_empty() {
+        arguments.push("-DSPG_ALL_HEADERS".into());
+        tree = Tree::parse(&text, &arguments)?;
+    }
     let mut passes = 1..MAX_PASSES;
     loop {
-        let tree = Tree::parse(&text, &arguments)?;
         let mut reader = Reader::default();
         let reflection = read(job, unit, &kernels, &tree, &mut reader);
         // With the bodies skipped, nothing may have needed the template that a pointer points to.
@@ -49,6 +53,7 @@ pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
             return Ok(reflection);
         }
         text.extend(demands.bytes());
+        tree = Tree::parse(&text, &arguments)?;
     }
 }
 

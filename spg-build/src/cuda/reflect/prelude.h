@@ -3,12 +3,18 @@
 
 #include <cuda_runtime.h>
 
-// nvcc includes these unasked.
+// nvcc includes these unasked. The slow ones are read only for a file that does not parse without them.
 #include <limits.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <type_traits>
+#ifdef SPG_ALL_HEADERS
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <new>
+#endif
 
 #undef __global__
 #undef __constant__

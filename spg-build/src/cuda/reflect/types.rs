@@ -72,7 +72,7 @@ impl Reader {
 
     fn describe(&mut self, ty: clang::Type) -> Result<Type, Problem> {
         if let Some(kind) = handle(ty) {
-            let writes = matches!(kind, ResourceKind::SurfaceObject { .. });
+            let writes = !matches!(kind, ResourceKind::TextureObject { .. });
             return Ok(Type::Resource(ResourceType { kind, writes, descriptor: None }));
         }
         let canonical = ty.canonical();
@@ -166,10 +166,12 @@ fn part<'a>(ty: clang::Type<'a>, of: fn(clang::Type<'a>) -> clang::Type<'a>) -> 
     aliases(ty).map(of).find(|part| part.kind() != CXType_Invalid).unwrap_or_else(|| of(ty.canonical()))
 }
 
+/// What the toolkit's typedefs of `unsigned long long` stand for.
 fn handle(ty: clang::Type) -> Option<ResourceKind> {
     aliases(ty).filter(|alias| alias.kind() == CXType_Typedef).find_map(|alias| match &*alias.declaration().name() {
         "cudaTextureObject_t" | "CUtexObject" => Some(ResourceKind::TextureObject { rank: None, read: None }),
         "cudaSurfaceObject_t" | "CUsurfObject" => Some(ResourceKind::SurfaceObject { rank: None }),
+"CUdeviceptr" => Some(ResourceKind::Pointer { pointee: None }),
         _ => None,
     })
 }
