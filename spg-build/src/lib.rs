@@ -51,3 +51,7 @@ pub mod internal {
     pub use crate::source::SourceKind;
     pub use crate::toolchain::{Installed, Tool, Version, host_compiler, libclang_version};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/building.md")]
+struct Manual;

@@ -14,6 +14,9 @@ const FALLBACK: [u32; 2] = [80, 90];
 /// The architectures that brought features which kernels commonly need.
 const MILESTONES: [u32; 3] = [61, 70, 80];
 
+/// PTX from before it has other rules for warps and emulates half arithmetic, so it makes poor code for newer GPUs.
+const VOLTA: u32 = 70;
+
 /// Headers of the toolkit with faster code for newer GPUs.
 const TUNED_HEADERS: [&str; 8] =
     ["<cub/", "<cuda/", "<thrust/", "cooperative_groups", "cuda_bf16", "cuda_fp8", "cuda_pipeline", "mma.h"];
@@ -37,17 +40,25 @@ enum Origin {
 
 pub(super) fn build(job: &Job) -> Result<Built> {
     let nvcc = Nvcc::new(job)?;
-    let (targets, origin) = targets(job, &nvcc)?;
-    let oldest = Architecture::from(if nvcc.installed.version.0[0] >= 13 { 75 } else { 52 }).min(targets[0]);
-    // Every architecture that was chosen must get its code. Of the default ones, the newest is enough.
-    let newest = if origin == Origin::Chosen { targets[0] } else { targets[targets.len() - 1] };
-    let attempt = |level| build_from(&nvcc, level, &targets, origin);
-
-    let failure = match attempt(oldest) {
+    let chosen = job.options.chosen_architectures()?;
+    let usual = Architecture::from(if nvcc.installed.version.0[0] >= 13 { 75 } else { 50 });
+    let oldest = chosen.first().map_or(usual, |&first| first.min(usual));
+    // Waking a GPU to ask what it is can take as long as the front end.
+    let (targets, portable) = std::thread::scope(|scope| {
+        let targets = scope.spawn(|| targets(&chosen, &nvcc));
+        let portable = nvcc.front_end(oldest);
+        (targets.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), portable)
+    });
+    let (targets, origin) = targets?;
+    let failure = match portable.and_then(|portable| finish(&nvcc, portable, oldest, &targets, origin)) {
         Ok(built) => return Ok(built),
         Err(failure) => failure,
     };
-    let at_newest = if newest == oldest { Err(failure) } else { attempt(newest) };
+
+    // Every architecture that was chosen must get its code. Of the default ones, the newest is enough.
+    let newest = if origin == Origin::Chosen { targets[0] } else { targets[targets.len() - 1] };
+    let attempt = |level| finish(&nvcc, nvcc.front_end(level)?, level, &targets, origin);
+    let at_newest = if newest <= oldest { Err(failure) } else { attempt(newest) };
     let at_newest = at_newest.map_err(|error| with_advice(error, newest))?;
     let mut between = MILESTONES.map(Architecture::from).into_iter().filter(|&level| oldest < level && level < newest);
     Ok(between.find_map(|level| attempt(level).ok()).unwrap_or(at_newest))
@@ -63,9 +74,8 @@ fn with_advice(error: Error, tried: Architecture) -> Error {
     error.help(format!("this was compiled for sm_{tried}; if it needs a newer GPU, name that in SPG_CUDA_ARCH"))
 }
 
-/// Makes PTX for `level`, and machine code for each of `targets` that is no older.
-fn build_from(nvcc: &Nvcc, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
-    let portable = nvcc.front_end(level)?;
+/// Makes machine code for each of `targets` that is no older than `level`, for which `portable` was compiled.
+fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
     let depends_on_architecture =
         portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok()).any(|bytes| {
             let text = paths::decode(&bytes);
@@ -73,14 +83,17 @@ fn build_from(nvcc: &Nvcc, level: Architecture, targets: &[Architecture], origin
             is_tuned || tests_architecture(&text)
         });
     let (mut specialized, mut cubins, mut warnings) = (Vec::new(), Vec::new(), portable.warnings.clone());
+    let mut latest = level;
     for &target in targets.iter().filter(|&&target| target >= level) {
-        let own =
-            (target != level && (depends_on_architecture || level.suffix.is_some())).then(|| nvcc.front_end(target));
-        let own = own.transpose()?;
-        let (cubin, said) = nvcc.assemble(own.as_ref().unwrap_or(&portable), target)?;
+        let is_unfit = latest.suffix.is_some() || latest.number < VOLTA && target.number >= VOLTA;
+        if target != latest && (depends_on_architecture || is_unfit) {
+            specialized.push(nvcc.front_end(target)?);
+            latest = target;
+        }
+        let (cubin, mut said) = nvcc.assemble(specialized.last().unwrap_or(&portable), target)?;
         cubins.push((target, cubin));
-        warnings.extend(said.into_iter().filter(|warning| !warnings.contains(warning)).collect::<Vec<_>>());
-        specialized.extend(own);
+        said.retain(|warning| !warnings.contains(warning));
+        warnings.extend(said);
     }
     let binary = nvcc.bundle(&cubins, &portable.setup)?;
     let architectures = cubins.iter().map(|(target, _)| target.number).collect();
@@ -98,9 +111,8 @@ fn tests_architecture(text: &str) -> bool {
 }
 
 /// Oldest first, and never empty.
-fn targets(job: &Job, nvcc: &Nvcc) -> Result<(Vec<Architecture>, Origin)> {
-    let chosen = job.options.chosen_architectures()?;
-    let wanted = if chosen.is_empty() { detected(nvcc) } else { &chosen };
+fn targets(chosen: &[Architecture], nvcc: &Nvcc) -> Result<(Vec<Architecture>, Origin)> {
+    let wanted = if chosen.is_empty() { detected(nvcc) } else { chosen };
     let supported = if wanted.is_empty() { Vec::new() } else { nvcc.supported()? };
     let (usable, unknown): (Vec<Architecture>, Vec<_>) = wanted.iter().partition(|it| supported.contains(&it.number));
     match (chosen.is_empty(), unknown.first()) {

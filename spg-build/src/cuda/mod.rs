@@ -12,10 +12,11 @@ mod precompiled;
 mod ptx;
 mod reflect;
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use spg_abi::{Code, Language};
 
+use self::architectures::Built;
 pub(crate) use self::clang::version as libclang_version;
 pub(crate) use self::nvcc::is_safe_in_shell;
 pub(crate) use self::ptx::rename_files;
@@ -28,7 +29,11 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     if job.kind != SourceKind::Cuda {
         return precompiled::load(job);
     }
-    let architectures::Built { portable, specialized, binary, architectures, warnings } = architectures::build(job)?;
+    static PREPARED: Once = Once::new();
+    let Built { portable, specialized, binary, architectures, warnings } = std::thread::scope(|scope| {
+        PREPARED.call_once(|| drop(scope.spawn(reflect::prepare)));
+        architectures::build(job)
+    })?;
     let units = || [&portable].into_iter().chain(&specialized);
     let modules: Vec<_> = units().map(|unit| &unit.module).collect();
     let mut reflection = reflect::reflect(job, &portable)?;

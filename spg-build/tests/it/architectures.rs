@@ -24,7 +24,8 @@ fn one_front_end_serves_every_architecture() {
     project.write("k.cu", "__global__ void k(int* p) {\n#ifdef __CUDA_ARCH__\n*p = 1;\n#endif\n}");
     let (ptx, machine_code) = targets(&project.compile("k.cu").unwrap());
     assert!(ptx <= 75);
-    assert_eq!((machine_code, project.front_ends()), (vec![86, 90], 1));
+    // CUDA 12's oldest PTX is too old to make these from.
+    assert_eq!((machine_code, project.front_ends()), (vec![86, 90], if ptx < 70 { 2 } else { 1 }));
 }
 
 #[test]

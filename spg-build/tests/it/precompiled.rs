@@ -19,13 +19,14 @@ static FILES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
     let project = Project::new();
     project.write("k.cu", SOURCE);
     let both = "-fatbin k.ptx -gencode=arch=compute_75,code=[sm_90,compute_75]";
+    let is_cuda_12 = Tool::Nvcc.find(&project.options).unwrap().version.0[0] == 12;
     let steps = [
         ("k.ptx", "-ptx k.cu -arch=compute_75".to_owned()),
         ("k.cubin", "-cubin k.ptx -arch=sm_90".to_owned()),
         ("code.fatbin", "-fatbin k.ptx -gencode=arch=compute_75,code=sm_90 -Xfatbin=-compress-all".to_owned()),
         ("default.fatbin", both.to_owned()),
         ("plain.fatbin", format!("{both} --no-compress")),
-        ("lz4.fatbin", format!("{both} --compress-mode=speed")),
+        ("lz4.fatbin", if is_cuda_12 { both.to_owned() } else { format!("{both} --compress-mode=speed") }),
     ];
     let make = |(name, arguments): (&'static str, String)| {
         let mut nvcc = Command::new(installed(Tool::Nvcc));

@@ -81,7 +81,7 @@ fn preprocessor_flags<'a>(mut flags: impl Iterator<Item = &'a str>) -> Vec<OsStr
 }
 
 /// The headers of nvcc's C++ compiler: libclang may guess at another gcc, or have been installed without its own.
-fn host_headers() -> &'static [OsString] {
+pub(super) fn host_headers() -> &'static [OsString] {
     static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
     ARGUMENTS.get_or_init(|| {
         let compiler = toolchain::host_compiler().ok().filter(|_| cfg!(unix));

@@ -30,6 +30,12 @@ pub(super) struct Reflection {
     pub(super) warnings: Vec<String>,
 }
 
+/// Does the slow things that are done once in a process. What fails here is reported when it is needed.
+pub(super) fn prepare() {
+    let _ = super::clang::version();
+    input::host_headers();
+}
+
 pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
     let named = unit.module.entries().map(|kernel| (kernel, Name::of(&kernel.name)));
     let kernels: Vec<_> = named.filter(|(_, name)| !name.is_from_library()).collect();

@@ -38,9 +38,11 @@ impl Reader {
         let mut members = self.inherited(ty)?;
         members.is_plain &= declaration.kind() != CXCursor_UnionDecl;
         for field in ty.fields() {
+            // The limits on a type come first: for an offset, libclang walks all of it.
+            let field_type = self.value(field.ty())?;
             let offset = field.offset().ok_or_else(|| Problem::unknown(ty))?;
             members.is_plain &= !field.is_bit_field();
-            let mut described = comments::field(field, offset, self.value(field.ty())?);
+            let mut described = comments::field(field, offset, field_type);
             let is_anonymous = described.name.is_empty() && !field.is_bit_field();
             match &mut described.ty {
                 Type::Struct(inner) if is_anonymous => {

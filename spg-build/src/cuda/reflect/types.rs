@@ -171,7 +171,7 @@ fn handle(ty: clang::Type) -> Option<ResourceKind> {
     aliases(ty).filter(|alias| alias.kind() == CXType_Typedef).find_map(|alias| match &*alias.declaration().name() {
         "cudaTextureObject_t" | "CUtexObject" => Some(ResourceKind::TextureObject { rank: None, read: None }),
         "cudaSurfaceObject_t" | "CUsurfObject" => Some(ResourceKind::SurfaceObject { rank: None }),
-"CUdeviceptr" => Some(ResourceKind::Pointer { pointee: None }),
+        "CUdeviceptr" => Some(ResourceKind::Pointer { pointee: None }),
         _ => None,
     })
 }
