@@ -80,3 +80,9 @@ __global__ void every_fourth_byte(Surf s) {
     int x = blockIdx.x * blockDim.x + threadIdx.x;
     if (x % 4 == 0) surf2Dwrite(1.0f, s, x, 0);
 }
+
+__global__ void difference(const char* in, char* out, int n) {
+    const char* found = in;
+    while (*found != n) found += *found;
+    out[found - in] = 1;
+}

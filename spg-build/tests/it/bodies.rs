@@ -27,7 +27,8 @@ fn each_read_gives_its_rank_and_class() {
 fn what_is_unclear_is_unknown() {
     assert_eq!(
         uses_of("unclear"),
-        "unused: ? ?, two_ranks: ? Float, two_classes: Tex2D ?, cube: ? Float, stored: ? ?, table: written, out: written"
+        "unused: ? ?, two_ranks: ? Float, two_classes: Tex2D ?, cube: ? Float, stored: ? ?, table: written, \
+         out: written"
     );
 }
 
@@ -52,6 +53,11 @@ fn only_what_may_be_written_is_written() {
         "loaded: read, stored: written, atomic: written, cast: written, printed: read, hooked: written, \
          hooked_const: read, to_shared: read, in: Layered1D read, out: Tex3D written"
     );
+}
+
+#[test]
+fn a_pointer_that_cancels_out_of_an_address_is_not_written() {
+    assert_eq!(uses_of("difference"), "in: read, out: written");
 }
 
 #[test]

@@ -75,7 +75,8 @@ fn records_are_flattened_or_opaque() {
 fn numbers_vectors_and_enums() {
     assert_eq!(
         layout_of("numbers"),
-        "h@0: half, pair@4: half2, n@8: uint64, size@16: uint3, color@32: float4, big@48: int64, mode@56: Mode, sign@60: Sign"
+        "h@0: half, pair@4: half2, n@8: uint64, size@16: uint3, color@32: float4, big@48: int64, \
+         mode@56: Mode, sign@60: Sign"
     );
     let enumeration = |index: usize| match &kernel(&COMPILED, "numbers").params[index].ty {
         Type::Enum(it) => (it.scalar, it.variants.clone()),

@@ -191,6 +191,9 @@ impl Reader<'_> {
         let is_select = steps == [Step::COPY, Step::COPY];
         for (index, &input) in inputs.iter().enumerate().take(if is_select { 2 } else { usize::MAX }) {
             let step = steps.get(index).copied().unwrap_or(Step::Blur);
+            if step == Step::Blur {
+                self.flow.mark(input, Usage::NUMBER);
+            }
             // A factor or subtrahend must not make a sum look like no address at all.
             let source = if step == Step::Blur && steps.contains(&Step::Index) { self.blurred(input) } else { input };
             self.flow.connect(source, value, if source == input { step } else { Step::Index });

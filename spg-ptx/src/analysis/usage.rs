@@ -54,6 +54,7 @@ const READ_CLASSES: u32 = 14;
 const ADDRESS: u32 = 1 << 18;
 const STORE: u32 = 1 << 19;
 const LOST: u32 = 1 << 20;
+const NUMBER: u32 = 1 << 21;
 
 /// The uses of a value. Each set of marks holds the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,6 +71,8 @@ impl Usage {
     pub(super) const LOST: Self = Self::marked(LOST);
     pub(super) const ADDRESS: Self = Self::marked(ADDRESS);
     pub(super) const STORE: Self = Self::marked(STORE);
+    /// It is subtracted, multiplied or the like. Then it may cancel out of an address, as `a` does in `b + (a + i - a)`.
+    pub(super) const NUMBER: Self = Self::marked(NUMBER);
 
     const fn marked(marks: u32) -> Self {
         Self { exact: marks, shifted: marks, possible: marks }
@@ -151,7 +154,7 @@ impl Usage {
 
     /// Whether the kernel writes through it.
     pub fn writes(self) -> Writes {
-        if self.shifted & STORE != 0 {
+        if self.shifted & STORE != 0 && self.possible & NUMBER == 0 {
             Writes::Certainly
         } else if self.possible & (STORE | LOST) != 0 {
             Writes::Maybe

@@ -61,6 +61,7 @@ fn writes_are_never_maybe_or_certain() {
         ("add.s64 %v4, %v0, %eight; red.global.add.u32 [%v4+4], 1;".into(), [Certainly, Never]),
         ("sub.s64 %v4, %v0, %v1; st.b8 [%v4], 0;".into(), [Certainly, Maybe]),
         ("setp.eq.u64 %no, %v0, %v1; selp.b64 %v4, %v1, %v2, %no; st.b8 [%v4], 0;".into(), [Never, Certainly]),
+        ("sub.s64 %v4, %v1, %v0; add.s64 %v5, %v0, %v4; st.b8 [%v5], 0;".into(), [Maybe, Certainly]),
         ("st.shared.b64 [tile], %v0;".into(), [Maybe, Never]),
         ("cp.async.ca.shared.global [tile], [%v0], 8; future.op [%v1];".into(), [Never, Maybe]),
         (call("unknown", None, &[1]), [Never, Maybe]),
