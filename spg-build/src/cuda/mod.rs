@@ -38,6 +38,7 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     let modules: Vec<_> = units().map(|unit| &unit.module).collect();
     let mut reflection = reflect::reflect(job, &portable)?;
     for interface in &mut reflection.kernels {
+        ptx::check_alike(job, interface, &modules)?;
         body::apply(interface, &modules);
     }
 

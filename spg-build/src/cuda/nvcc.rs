@@ -115,6 +115,7 @@ impl<'a> Nvcc<'a> {
         }
         let setup = Setup::parse(&text);
         let ptx = paths::decode(&std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?);
+        let ptx = ptx::with_stable_symbols(&ptx);
         let module = ptx::parse(self.job, &ptx)?;
         let mut dependencies: Vec<PathBuf> =
             depfile::read(&depfile)?.iter().map(|path| paths::absolute(path)).collect();

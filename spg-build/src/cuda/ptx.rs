@@ -81,6 +81,35 @@ pub(super) fn without_hidden_namespaces(name: &str) -> String {
     name
 }
 
+/// Takes nvcc's process id and working folder out of the symbols of what is `static` or in an unnamed namespace, so that
+/// the code for every architecture has the same ones.
+pub(super) fn with_stable_symbols(ptx: &str) -> String {
+    let mut ptx = ptx.to_owned();
+    for (start, stable) in [("_INTERNAL_", "14_INTERNAL_unit"), ("_GLOBAL__N__", "12_GLOBAL__N_1")] {
+        // A mangled name follows its length, which for these has two digits.
+        let mangled = |(at, _): (usize, &str)| {
+            let digits = at.checked_sub(2)?;
+            ptx.get(digits..at + usize::from(ptx.get(digits..at)?.parse::<u8>().ok()?))
+        };
+        if let Some(name) = ptx.match_indices(start).filter_map(mangled).find(|name| name.contains("_7_unit_cu_")) {
+            ptx = ptx.replace(name, stable);
+        }
+    }
+    ptx
+}
+
+/// Refuses a kernel that is missing from some of `modules` or whose parameters differ in them.
+pub(super) fn check_alike(job: &Job, interface: &Interface, modules: &[&Module]) -> Result<()> {
+    let places = |module: &Module| module.function(&interface.symbol).map(|it| (it.param_offsets(), data_size(it)));
+    let Some([first, other]) = modules.array_windows().find(|[first, other]| places(first) != places(other)) else {
+        return Ok(());
+    };
+    let Interface { name, location, .. } = interface;
+    Err(job
+        .failure(&format!("{location}: `{name}` is not declared alike for {} and {}", first.target, other.target))
+        .help("let `__CUDA_ARCH__` change a kernel's body, and never its parameters"))
+}
+
 /// A kernel with unnamed parameters of the types that PTX gives them.
 pub(super) fn bare_interface(job: &Job, module: &Module, kernel: &Function) -> Interface {
     let position = kernel.instructions.iter().find_map(|first| module.positions(kernel, first).last());

@@ -37,6 +37,23 @@ fn code_that_asks_for_the_architecture_is_compiled_and_read_for_each() {
 }
 
 #[test]
+fn the_code_for_each_architecture_has_the_same_symbols_and_parameters() {
+    let project = project(&["90"]);
+    project.write(
+        "k.cu",
+        "static __constant__ int c; namespace { __global__ void k(int* p) { *p = c + __CUDA_ARCH__; } }",
+    );
+    let compiled = project.compile("k.cu").unwrap();
+    let Code::Cuda { binary, .. } = &*compiled.entries[0].code else { panic!() };
+    for symbol in [&kernel(&compiled, "k").symbol, &compiled.constants[0].symbol] {
+        assert!(String::from_utf8_lossy(binary).contains(&format!("\0{symbol}\0")), "{symbol}");
+    }
+
+    project.write("k.cu", "struct S { char bytes[__CUDA_ARCH__]; };\n__global__ void k(S s) {}");
+    assert!(project.error("k.cu").contains("k.cu:2: `k` is not declared alike for sm_"));
+}
+
+#[test]
 fn a_newer_feature_raises_the_ptx_or_names_the_setting() {
     let mut project = project(&["90"]);
     project.write("k.cu", "__global__ void k(unsigned* p) { *p = __reduce_add_sync(~0u, *p); }");
