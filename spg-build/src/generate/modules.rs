@@ -84,7 +84,7 @@ impl<'a> Tree<'a> {
             quote! {
                 #docs
                 #[allow(unused, unreachable_pub, nonstandard_style, missing_debug_implementations)]
-                #[allow(missing_copy_implementations, unused_qualifications, rustdoc::all)]
+                #[allow(missing_copy_implementations, unused_qualifications, unused_results, rustdoc::all)]
                 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
                 pub mod #name { include!(#source); }
             }

@@ -1,9 +1,10 @@
 //! Rust names for a kernel's names, whatever they hold.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
+use spg_abi::{Field, Interface};
 
 /// Lone Greek letters, which rustc warns of since they look like Latin ones, are spelt out.
 const GREEK: &str = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma \
@@ -100,9 +101,8 @@ impl Namespace {
 }
 
 /// The field for each member. One with no name is called `stand_in` and its place, counted from 1.
-pub(super) fn fields(members: &[spg_abi::Field], stand_in: &str) -> Vec<Ident> {
-    let wish =
-        |(member, place): (&'_ spg_abi::Field, usize)| Case::Snake.apply(&member.name, &format!("{stand_in}{place}"));
+pub(super) fn fields(members: &[Field], stand_in: &str) -> Vec<Ident> {
+    let wish = |(member, place): (&'_ Field, usize)| Case::Snake.apply(&member.name, &format!("{stand_in}{place}"));
     let wishes: Vec<_> = members.iter().map(|it| &*it.name).zip(members.iter().zip(1..).map(wish)).collect();
     Namespace::default().claim_all(Case::Snake, &wishes)
 }
@@ -131,15 +131,17 @@ fn without_parameters(name: &str) -> &str {
 
 /// The launch struct of each entry point: its short name if that tells it apart, then its name with namespaces, and
 /// for overloads with the types of the parameters in which they differ.
-pub(super) fn launch_structs(interfaces: &[spg_abi::Interface], namespace: &mut Namespace) -> Vec<Ident> {
+pub(super) fn launch_structs(interfaces: &[Interface], namespace: &mut Namespace) -> Vec<Ident> {
     let camel = |name: &str| Case::UpperCamel.apply(name, "Kernel");
-    let name = |interface: &spg_abi::Interface| without_parameters(&interface.name).to_owned();
-    let wish = |interface: &spg_abi::Interface| {
-        let own = camel(&short(&name(interface)));
-        let rivals: Vec<_> = interfaces.iter().filter(|other| camel(&short(&name(other))) == own).collect();
-        let overloads: Vec<_> = rivals.iter().filter(|other| name(other) == name(interface)).collect();
-        let base = if overloads.len() == rivals.len() { own } else { camel(&name(interface)) };
-        let type_at = |of: &spg_abi::Interface, index: usize| of.params.get(index).map(|it| short(&it.ty.to_string()));
+    let mut by_short_name: HashMap<String, Vec<&Interface>> = HashMap::new();
+    let short_name = |interface: &Interface| camel(&short(without_parameters(&interface.name)));
+    interfaces.iter().for_each(|interface| by_short_name.entry(short_name(interface)).or_default().push(interface));
+    let wish = |interface: &Interface| {
+        let (name, own) = (without_parameters(&interface.name), short_name(interface));
+        let rivals = &by_short_name[&own];
+        let overloads: Vec<_> = rivals.iter().filter(|other| without_parameters(&other.name) == name).collect();
+        let base = if overloads.len() == rivals.len() { own } else { camel(name) };
+        let type_at = |of: &Interface, index: usize| of.params.get(index).map(|it| short(&it.ty.to_string()));
         let differs = |&index: &usize| overloads.iter().any(|other| type_at(other, index) != type_at(interface, index));
         let types = (0..interface.params.len()).filter(differs).filter_map(|index| type_at(interface, index));
         types.fold(base, |name, ty| name + Case::UpperCamel.apply(&ty, "").trim_matches('_'))

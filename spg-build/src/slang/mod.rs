@@ -5,6 +5,7 @@
 
 mod bare;
 mod json;
+mod omissions;
 mod places;
 mod reflect;
 mod resources;

@@ -1,15 +1,16 @@
 //! Joins the JSON, the SPIR-V and the source into an [`Interface`].
 
-use spg_abi::{Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type, Warning};
+use spg_abi::{Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type};
 
 use super::json::{self, BYTES, PUSH_CONSTANTS, SETS};
+use super::omissions::{self, Omission};
 use super::places::{self, PARAMETERS, Places, Position};
 use super::resources::{self, Declared};
 use super::source::{self, Scope, Sources};
 use super::spirv::{self, Content};
 use super::values::{self, Obstacle, Reflected, disagreement};
 use super::{BLOCK_ALIGN, unbindable};
-use crate::error::{Error, Result};
+use crate::Result;
 
 /// What the three accounts say of one entry point.
 pub(super) struct Accounts<'a> {
@@ -30,13 +31,19 @@ pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
         places: Places::new(&compiled.variables, globals),
         blocks: Vec::new(),
         data_size: 0,
-        obstacles: Vec::new(),
+        omissions: Vec::new(),
     };
     let parameters = written.map_or(&[][..], |function| &function.members);
     let mut params = reflector.params(globals, &sources.globals, &Position::default(), &places::globals_block(globals));
     let start = places::parameters_start(globals);
     params.extend(reflector.params(&reflected.parameters, parameters, &start, &start));
-    let warnings = reflector.settle(compiled, &location)?;
+    let Reflector { places, mut blocks, data_size, omissions, .. } = reflector;
+    let warnings = omissions::settle(omissions, places, &compiled.variables, &location)?;
+    // A pipeline has one range of push constants, which goes to the block that is read.
+    let is_push = |block: &Block| block.place == BlockPlace::PushConstants;
+    if blocks.iter().filter(|(block, _)| is_push(block)).count() > 1 {
+        blocks.retain(|(block, is_read)| *is_read || !is_push(block));
+    }
     Ok(Interface {
         name: written.map_or(&reflected.name, |it| &it.name).clone(),
         symbol: compiled.name.clone(),
@@ -44,8 +51,8 @@ pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
         docs: written.map(|it| it.docs.clone()).unwrap_or_default(),
         location,
         params,
-        data_size: reflector.data_size,
-        blocks: reflector.blocks.into_iter().map(|(block, _)| block).collect(),
+        data_size,
+        blocks: blocks.into_iter().map(|(block, _)| block).collect(),
         required_block: compiled.threads,
         max_threads: None,
         warnings,
@@ -59,7 +66,7 @@ struct Reflector<'a> {
     /// Each block, and whether the shader reads it.
     blocks: Vec<(Block, bool)>,
     data_size: usize,
-    obstacles: Vec<(Position, Location, Obstacle)>,
+    omissions: Vec<Omission>,
 }
 
 /// One declaration on the way down.
@@ -143,6 +150,7 @@ impl Reflector<'_> {
             let offset = member.map_or_else(|| variable.place(BYTES).map_or(0, |it| it.offset), |it| it.offset);
             let (position, size) = (at.child(variable), variable.size());
             let site = Site { position, written, compiled: member.map(|it| &it.ty), size, offset: start + offset };
+            let unclaimed = self.places.unclaimed.len();
             let is_block = variable.ty.element_var_layout.is_some();
             let reflected = match (compiled, member) {
                 (Some(compiled), None) if size > 0 => Err(disagreement("a member", format!("no part of {compiled}"))),
@@ -168,7 +176,10 @@ impl Reflector<'_> {
                         ty,
                     });
                 }
-                Err(obstacle) => self.obstacles.push((site.position, location, obstacle)),
+                Err(obstacle) => {
+                    let is_in_use = member.is_some() || self.places.unclaimed.len() < unclaimed;
+                    self.omissions.push(Omission { position: site.position, location, obstacle, is_in_use });
+                }
             }
         }
         fields
@@ -270,42 +281,5 @@ impl Reflector<'_> {
             structure.size = stride;
         }
         Ok(ResourceKind::StructuredBuffer { element: Box::new(element), stride })
-    }
-
-    /// Fails unless every variable that the shader uses has its declaration. Returns a warning for each declaration
-    /// that cannot be bound but need not be.
-    fn settle(&mut self, compiled: &spirv::EntryPoint, entry: &Location) -> Result<Vec<Warning>> {
-        let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        for (position, location, obstacle) in std::mem::take(&mut self.obstacles) {
-            let is_used = self.places.claim_around(&position);
-            match obstacle {
-                Obstacle::Unbindable(what) if !is_used => {
-                    let message =
-                        format!("{}. Nothing uses it, so it is left out", unbindable::message(position.shown(), what));
-                    warnings.push(Warning { location, message });
-                }
-                Obstacle::Unbindable(what) => {
-                    errors.push(format!("{location}: {}", unbindable::message(position.shown(), what)))
-                }
-                Obstacle::Disagreement(how) => errors.push(format!(
-                    "{location}: `{}` cannot be bound safely: {how}; declare it with plainer types, or use the \
-                     compiler that `spg setup` installs",
-                    position.shown()
-                )),
-            }
-        }
-        if errors.is_empty() {
-            errors.extend(self.places.unclaimed.iter().map(|variable| {
-                let what = if let Content::Unbindable(what) = variable.content { what } else { unbindable::UNKNOWN };
-                format!("{entry}: {}", unbindable::message(&variable.name, what))
-            }));
-        }
-        errors.extend(places::clash(&compiled.variables).map(|clash| format!("{entry}: {clash}")));
-        // A pipeline has one range of push constants, which goes to the block that is read.
-        let is_push = |block: &Block| block.place == BlockPlace::PushConstants;
-        if self.blocks.iter().filter(|(block, _)| is_push(block)).count() > 1 {
-            self.blocks.retain(|(block, is_read)| *is_read || !is_push(block));
-        }
-        if errors.is_empty() { Ok(warnings) } else { Err(Error::new(errors.join("\n"))) }
     }
 }

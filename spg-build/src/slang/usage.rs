@@ -1,31 +1,33 @@
 //! Which of a file's globals belong to which of its entry points.
 
-use spg_abi::{BlockPlace, Code, Field, Interface};
+use std::collections::HashSet;
+
+use spg_abi::{Block, BlockPlace, Code, Field, Interface, Leaf, Location, Type};
 
 use super::spirv::{self, Content, Variable};
 use crate::compiled::Entry;
+
+/// What tells a declaration from the others of its file.
+type Identity<'a> = (&'a str, &'a Location);
+
+fn identity(param: &Field) -> Identity<'_> {
+    (&param.name, &param.location)
+}
 
 /// Each entry point's interface, less the globals that it leaves alone and another entry point uses.
 ///
 /// A global that nothing uses stays with all of them, as it would with a single entry point.
 pub fn own_interfaces(entries: &[Entry]) -> Vec<Interface> {
-    let used: Option<Vec<_>> = entries.iter().map(variables).collect();
-    let Some(used) = used.filter(|_| entries.len() > 1) else {
-        return entries.iter().map(|entry| entry.interface.clone()).collect();
-    };
-    let is_used_anywhere = |param: &Field| {
-        entries.iter().zip(&used).any(|(Entry { interface, .. }, variables)| {
-            let is_same = |other: &&Field| (&other.name, &other.location) == (&param.name, &param.location);
-            interface.params.iter().filter(is_same).any(|other| is_used(interface, other, variables))
-        })
-    };
-    let own = |(Entry { interface: whole, .. }, variables): (&Entry, &Vec<Variable>)| {
-        let mut own = whole.clone();
-        own.params.retain(|param| is_used(whole, param, variables) || !is_used_anywhere(param));
-        own.blocks.retain(|block| variables.iter().any(|variable| variable.place == block.place));
-        own
-    };
-    entries.iter().zip(&used).map(own).collect()
+    let mut interfaces: Vec<Interface> = entries.iter().map(|entry| entry.interface.clone()).collect();
+    let variables: Option<Vec<_>> = (entries.len() > 1).then(|| entries.iter().map(variables).collect()).flatten();
+    let Some(variables) = variables else { return interfaces };
+    let used: Vec<_> = entries.iter().zip(&variables).map(|(entry, own)| used_params(&entry.interface, own)).collect();
+    let used_anywhere: HashSet<Identity<'_>> = used.iter().flatten().copied().collect();
+    for ((interface, used), variables) in interfaces.iter_mut().zip(&used).zip(&variables) {
+        interface.params.retain(|param| used.contains(&identity(param)) || !used_anywhere.contains(&identity(param)));
+        interface.blocks.retain(|block| variables.iter().any(|variable| variable.place == block.place));
+    }
+    interfaces
 }
 
 fn variables(entry: &Entry) -> Option<Vec<Variable>> {
@@ -34,17 +36,23 @@ fn variables(entry: &Entry) -> Option<Vec<Variable>> {
     Some(compiled.variables)
 }
 
-fn is_used(interface: &Interface, param: &Field, variables: &[Variable]) -> bool {
-    let alone = Interface { params: vec![param.clone()], ..interface.clone() };
+fn used_params<'a>(interface: &'a Interface, variables: &[Variable]) -> HashSet<Identity<'a>> {
+    let mut alone = interface.clone();
+    let is_used = |param: &&Field| {
+        alone.params = vec![(*param).clone()];
+        alone.leaves().iter().any(|leaf| is_leaf_used(leaf, &interface.blocks, variables))
+    };
+    interface.params.iter().filter(is_used).map(identity).collect()
+}
+
+fn is_leaf_used(leaf: &Leaf<'_>, blocks: &[Block], variables: &[Variable]) -> bool {
     let variable = |place: BlockPlace| variables.iter().find(|variable| variable.place == place);
-    alone.leaves().iter().any(|leaf| match leaf.ty {
-        spg_abi::Type::Resource(resource) => resource.descriptor.map(BlockPlace::Uniform).and_then(variable).is_some(),
-        _ => {
-            let holds_leaf = |block: &&spg_abi::Block| (block.offset..block.offset + block.size).contains(&leaf.offset);
-            interface.blocks.iter().find(holds_leaf).is_some_and(|block| {
-                let reads_leaf = |read: &std::collections::HashSet<usize>| read.contains(&(leaf.offset - block.offset));
-                matches!(variable(block.place), Some(Variable { content: Content::Block { read, .. }, .. }) if reads_leaf(read))
-            })
-        }
+    if let Type::Resource(resource) = leaf.ty {
+        return resource.descriptor.map(BlockPlace::Uniform).and_then(variable).is_some();
+    }
+    let block = blocks.iter().find(|block| (block.offset..block.offset + block.size).contains(&leaf.offset));
+    block.is_some_and(|block| match variable(block.place) {
+        Some(Variable { content: Content::Block { read, .. }, .. }) => read.contains(&(leaf.offset - block.offset)),
+        _ => false,
     })
 }
