@@ -70,7 +70,8 @@ impl<'a> Speller<'a> {
         let is_sample = self.previous == ":" && self.declaration.as_ref().is_some_and(|it| it.is_sampled);
         let spelled: Cow<str> = match kind {
             Kind::Space | Kind::Comment => {
-                self.output.push(' ');
+                // A space after the first line would make a comment of it.
+                self.output.extend((!self.previous.is_empty()).then_some(' '));
                 self.output.extend(token.matches('\n'));
                 return Ok(());
             }
