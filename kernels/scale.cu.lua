@@ -22,7 +22,8 @@ end
 ---@return Launch
 function scale(inputs, outputs)
     local input = inputs.Input
-    local format = assert(input.rank == 2 and FORMATS[input.dtype], "`Input` must be a 2D texture of bytes, halves or floats")
+    local format = input.rank == 2 and FORMATS[input.dtype]
+    assert(format, "`Input` must be a 2D texture of bytes, halves or floats")
     local width = scaled(input.shape[2], "scaleX", inputs.scaleX)
     local height = scaled(input.shape[1], "scaleY", inputs.scaleY)
     outputs.Output = cuda.image(width, height, input.dtype)

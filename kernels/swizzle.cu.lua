@@ -30,7 +30,8 @@ end
 ---@return Launch
 function swizzle(inputs, outputs)
     local input = inputs.Input
-    local format = assert(input.rank == 2 and FORMATS[input.dtype], "`Input` must be a 2D texture of bytes, halves or floats")
+    local format = input.rank == 2 and FORMATS[input.dtype]
+    assert(format, "`Input` must be a 2D texture of bytes, halves or floats")
     local chosen = cuda.static(sources, inputs.swizzle and inputs.swizzle.value or "xyzw", input.dtype)
     local height, width = input.shape[1], input.shape[2]
     outputs.Output = cuda.image(width, height, input.dtype)

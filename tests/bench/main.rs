@@ -8,6 +8,7 @@ mod hand_written;
 mod harness;
 mod heap;
 mod launch;
+mod scripts;
 mod simulator;
 mod soak;
 mod vulkan;
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda launch", launch::typed_launch),
     ("cuda graph", graph::sixteen_nodes),
     ("cuda graph length", graph::long_chains),
+    ("cuda scripts", scripts::sixteen_nodes),
     ("cuda copy-rate", copy_rate::cuda_nodes),
     ("slang copy-rate", copy_rate::slang_nodes),
     ("cuda upload", copy_rate::upload),

@@ -1,0 +1,74 @@
+//! Scripts as people save them, and kernels that come compiled.
+
+use std::path::Path;
+
+use spg_abi::{Backing, Code};
+use spg_build::internal::{Compiler, Options};
+use spg_script::Script;
+
+use crate::cuda::{FADE, ramp};
+use crate::rig::*;
+use crate::slang::{MIX_PARTS, mix_case};
+
+#[test]
+fn line_ends_marks_and_encodings_change_nothing() {
+    let clean = b"-- caf\xe9 au lait\nfunction count(inputs, outputs)\n    error('here') -- \xb5s\nend\n";
+    let with_ends = |end: &[u8]| clean.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(end);
+    for lua in [clean.to_vec(), with_ends(b"\r\n"), with_ends(b"\r"), [b"\xef\xbb\xbf", &with_ends(b"\r\n")[..]].concat()] {
+        assert_refused(script(FORMS, lua), &[], "here\n --> forms.cu.lua:3:5\n  |\n3 |     error('here') -- µs\n");
+    }
+}
+
+#[test]
+fn what_is_no_script_says_why() {
+    let open = |lua: &[u8]| running("").replace_source(lua).unwrap_err().to_string();
+    assert!(open(b"\x1bLuaT\0").contains("binary chunk"));
+    assert!(open(b"\xff\xfef\0").contains("save it as UTF-8"));
+    assert_refused(script(FORMS, b"\xef\xbb\xbf\x1bLuaT\0"), &[], "binary chunk");
+    assert_refused(script(FORMS, "\nfunction count(\n= end"), &[], "--> forms.cu.lua:3:");
+    let error = Script::open("tests/kernels/forms.cu").unwrap_err().to_string();
+    assert!(error.contains("needs its launch script") && error.contains("forms.cu.lua"), "{error}");
+}
+
+fn code(kernel: &str) -> Code {
+    let compiled = Compiler::new(Options::default()).compile(Path::new("tests/kernels").join(kernel)).unwrap();
+    Code::clone(&compiled.entries[0].code)
+}
+
+fn open(name: &str, code: &[u8], entry: &str, body: &str) -> Script {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), code).unwrap();
+    let lua = format!("function {entry}(inputs, outputs)\n{body}\nend");
+    std::fs::write(folder.path().join(format!("{name}.lua")), lua).unwrap();
+    Script::open(folder.path().join(name)).unwrap()
+}
+
+#[test]
+fn ptx_and_fatbins_run_and_are_checked_as_far_as_they_tell() {
+    let Code::Cuda { ptx, binary, .. } = code(FORMS) else { unreachable!() };
+    for (name, code) in [("Förms.PTX", ptx.as_bytes()), ("forms.fatbin", &binary)] {
+        let (color, faded) = ramp(7, 3);
+        assert_eq!(run(open(name, code, "fade", FADE), &[("Color", color), ("amount", given("float", &[0.5]))]), faded);
+
+        let inputs = [("Color", described("uchar4", Backing::Tex2D, &[3, 7]))];
+        let wrong = |right, wrong| open(name, code, "fade", &FADE.replace("inputs.amount", "1").replace(right, wrong));
+        assert_refused(wrong("cuda.float(", "cuda.int("), &inputs, "parameter 3: expected `float`, but got `int`");
+        assert_refused(wrong("cuda.float(1),", ""), &inputs, "expected 5 arguments");
+        assert_refused(wrong("TextureObject(color)", "array({1}, cuda.int)"), &inputs, "parameter 4");
+
+        // Nothing in the body shows that the first parameter is a pointer.
+        let body = "outputs.Out = cuda.empty({}, cuda.uint64) return cuda.kernel{args = {cuda.ones({1}, cuda.float), cuda.array(outputs.Out)}}";
+        assert_ne!(run(open(name, code, "address", body), &[]), [0.0]);
+    }
+}
+
+#[test]
+fn spirv_runs_under_the_scripts_name_for_it() {
+    let Code::Spirv(spirv) = code("mix.slang") else { unreachable!() };
+    let (inputs, mixed) = mix_case();
+    for bindings in ["slang.bind({block, a, b, out, a}, 1), slang.bind({gains}, 2)", "bind = {block, a, b, out, gains}"] {
+        let body = format!("{MIX_PARTS} return slang.compute{{{bindings}, numthreads = {{8, 4, 1}}}}");
+        assert_eq!(run(open("mix.spv", &spirv, "blend", &body), &inputs), mixed);
+        assert_eq!(run(open("mix.spv", &spirv, "blend", &body).entry("blend"), &inputs), mixed);
+    }
+}

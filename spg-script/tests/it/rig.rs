@@ -1,0 +1,168 @@
+//! A graph of one script node, and the things that tests feed it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use spg_abi::{Backing, Description, Dtype, Language, Number, Numbers, Shape, Value};
+use spg_runtime::raw::{NodeSpec, Payload, RawDevice, RawPort, RawResource};
+use spg_runtime::{DeviceChoice, Graph, Result};
+use spg_script::Script;
+use spg_script::internal::{Input, Wiring};
+
+pub const FORMS: &str = "forms.cu";
+
+pub fn device(language: Language) -> RawDevice {
+    let choice = if std::env::var_os("SPG_REQUIRE_GPU").is_some_and(|it| it == "1") { DeviceChoice::Gpu } else { DeviceChoice::Auto };
+    static DEVICES: Mutex<[Option<RawDevice>; 2]> = Mutex::new([None, None]);
+    DEVICES.lock().unwrap()[language as usize].get_or_insert_with(|| RawDevice::open(language, choice).unwrap()).clone()
+}
+
+/// A test kernel with this whole script.
+pub fn script(kernel: &str, lua: impl AsRef<[u8]>) -> Script {
+    static COMPILED: LazyLock<Mutex<HashMap<String, Script>>> = LazyLock::new(Mutex::default);
+    let compile = || Script::with_source(format!("tests/kernels/{kernel}"), "").unwrap();
+    let compiled = COMPILED.lock().unwrap().entry(kernel.to_owned()).or_insert_with(compile).clone();
+    compiled.replace_source(lua).unwrap()
+}
+
+/// A test kernel with a script of one function, whose body starts on line 2.
+pub fn function(kernel: &str, entry: &str, body: &str) -> Script {
+    script(kernel, format!("function {entry}(inputs, outputs)\n{}\nend", body.trim_start_matches('\n')))
+}
+
+/// The end of a function for the kernel `count`.
+pub const COUNT: &str = "outputs.Out = cuda.empty({1}, cuda.int) return cuda.kernel{args = {cuda.array(outputs.Out)}}";
+
+/// A script that runs `code`, and then makes a sound launch.
+pub fn running(code: &str) -> Script {
+    function(FORMS, "count", &format!("{code}\n{COUNT}"))
+}
+
+#[derive(Clone, Default)]
+pub struct Messages(Arc<Mutex<Vec<String>>>);
+
+impl Messages {
+    pub fn of(script: Script) -> (Script, Self) {
+        let messages = Self::default();
+        let sink = messages.clone();
+        (script.log(move |message| sink.0.lock().unwrap().push(portable(message))), messages)
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+}
+
+/// A message without the folders of this checkout.
+pub fn portable(message: impl ToString) -> String {
+    let here = format!("{}/", std::env::current_dir().unwrap().display());
+    message.to_string().replace(&here, "").replace("tests/kernels/", "")
+}
+
+pub struct Rig {
+    pub graph: Graph,
+    pub inputs: Vec<RawPort>,
+    pub outputs: Vec<RawPort>,
+    pub messages: Messages,
+}
+
+impl Rig {
+    pub fn new(script: Script, inputs: &[(&str, Payload)], outputs: &[&str]) -> Self {
+        let wiring = Wiring { outputs: outputs.iter().map(|&it| it.to_owned()).collect(), ..Wiring::default() };
+        Self::on(&device(script.language()), script, inputs, wiring)
+    }
+
+    pub fn on(device: &RawDevice, script: Script, inputs: &[(&str, Payload)], wiring: Wiring) -> Self {
+        let (script, messages) = Messages::of(script);
+        let mut graph = Graph::without_devices();
+        graph.add_raw_device(device);
+        let names: Vec<String> = inputs.iter().map(|(name, _)| (*name).to_owned()).collect();
+        let inputs: Vec<RawPort> = inputs.iter().map(|(_, payload)| graph.add_value(payload.clone())).collect();
+        let outputs = graph.add_raw(NodeSpec {
+            name: "test".to_owned(),
+            language: script.language(),
+            inputs: names.iter().cloned().zip(inputs.iter().copied().map(Some)).collect(),
+            outputs: wiring.outputs.clone(),
+            node: Box::new(script.raw_node(Wiring { inputs: names, ..wiring }).unwrap()),
+        });
+        outputs.iter().for_each(|&port| graph.want(port));
+        Self { graph, inputs, outputs, messages }
+    }
+
+    pub fn set(&mut self, input: usize, payload: Payload) {
+        self.graph.set_raw(self.inputs[input], payload).unwrap();
+    }
+
+    pub fn output(&self, index: usize) -> RawResource {
+        self.graph.get_raw(self.outputs[index]).unwrap().resources().next().unwrap().clone()
+    }
+
+    /// Runs a frame, and gives the numbers in the first output.
+    #[track_caller]
+    pub fn frame(&mut self) -> Vec<f64> {
+        self.graph.run().unwrap();
+        read(&self.output(0))
+    }
+}
+
+/// The numbers in the output `Out` after one frame, which must bring no message.
+#[track_caller]
+pub fn run(script: Script, inputs: &[(&str, Payload)]) -> Vec<f64> {
+    let mut rig = Rig::new(script, inputs, &["Out"]);
+    let numbers = rig.frame();
+    assert_eq!(rig.messages.take(), [""; 0]);
+    numbers
+}
+
+/// One frame with no device: its error or else its messages.
+pub fn check(script: Script, inputs: &[(&str, Input)]) -> Result<Vec<String>> {
+    let (script, messages) = Messages::of(script);
+    let inputs: Vec<(String, Input)> = inputs.iter().map(|(name, input)| ((*name).to_owned(), input.clone())).collect();
+    script.dry_run(&inputs, Wiring::default()).map(|_| messages.take())
+}
+
+#[track_caller]
+pub fn assert_refused(script: Script, inputs: &[(&str, Input)], words: &str) {
+    let error = portable(check(script, inputs).expect_err(words));
+    assert!(error.contains(words), "wanted {words:?} in:\n{error}");
+}
+
+pub fn read(resource: &RawResource) -> Vec<f64> {
+    let dtype = resource.description().element.dtype().unwrap();
+    Numbers::from_bytes(dtype, true, resource.read().unwrap()).unwrap().components().map(Number::to_f64).collect()
+}
+
+fn numbers(dtype: &str, is_array: bool, components: &[f64]) -> Numbers {
+    Numbers::collect(dtype.parse().unwrap(), is_array, components.iter().map(|&it| Number::Float(it))).unwrap()
+}
+
+pub fn value(dtype: &str, components: &[f64]) -> Value {
+    Value::Numbers(numbers(dtype, false, components))
+}
+
+pub fn array(dtype: &str, components: &[f64]) -> Value {
+    Value::Numbers(numbers(dtype, true, components))
+}
+
+pub fn given(dtype: &str, components: &[f64]) -> Payload {
+    Payload::Value(value(dtype, components))
+}
+
+/// `shape` is in memory order.
+pub fn describe(dtype: &str, backing: Backing, shape: &[usize]) -> Description {
+    Description { element: dtype.parse::<Dtype>().unwrap().into(), backing, shape: Shape::new(shape).unwrap() }
+}
+
+pub fn described(dtype: &str, backing: Backing, shape: &[usize]) -> Input {
+    Input::Resource(describe(dtype, backing, shape))
+}
+
+pub fn resource(language: Language, description: Description, components: &[f64]) -> RawResource {
+    let resource = device(language).allocate(&description).unwrap();
+    resource.write(numbers(&description.element.to_string(), true, components).bytes()).unwrap();
+    resource
+}
+
+pub fn texture(language: Language, dtype: &str, shape: [usize; 2], components: &[f64]) -> Payload {
+    Payload::Resource(resource(language, describe(dtype, Backing::Tex2D, &shape), components))
+}
