@@ -53,9 +53,11 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
     };
     let [by_hand, same, changed] = medians(
         101,
-        [&mut || hand.time_chain(), &mut || time(FRAMES_A_BATCH, || steady.run(), || device.synchronize()), &mut || {
-            time(FRAMES_A_BATCH, &mut change, || device.synchronize())
-        }],
+        [
+            &mut || hand.time_chain(),
+            &mut || time(FRAMES_A_BATCH, || steady.run(), || device.synchronize()),
+            &mut || time(FRAMES_A_BATCH, &mut change, || device.synchronize()),
+        ],
     )?;
     for (image, first) in [(steady.get(steady_output)?, 1), (changing.get(changing_output)?, amount)] {
         let level = (first + NODES as i32 - 1) as u8;

@@ -74,6 +74,17 @@ pub enum Severity {
 }
 
 impl Rule {
+    /// Every rule.
+    #[rustfmt::skip]
+    pub const ALL: [Self; 19] = {
+        use Rule::*;
+        [
+            ArgumentCount, Binder, Backing, BufferKind, Rank, WritesInput, MayWriteInput, Aliasing, ValueType,
+            Signedness, BufferScalar, BufferGrouping, Stride, NoFormat, Shape, ReadType, Filter, AddressMode,
+            SwappedNames,
+        ]
+    };
+
     /// How much a breach by `caller` matters.
     pub const fn severity(self, caller: Caller) -> Severity {
         match (caller, self) {

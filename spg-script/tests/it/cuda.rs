@@ -8,7 +8,7 @@ use spg_script::internal::Wiring;
 
 use crate::rig::*;
 
-pub const FADE: &str = "
+pub(crate) const FADE: &str = "
     local color = inputs.Color
     outputs.Out = cuda.image(color.shape[2], color.shape[1], color.dtype)
     return cuda.kernel{args = {
@@ -20,7 +20,7 @@ pub const FADE: &str = "
     }}";
 
 /// A ramp of bytes, and what `fade` makes of it at a half.
-pub fn ramp(width: usize, height: usize) -> (Payload, Vec<f64>) {
+pub(crate) fn ramp(width: usize, height: usize) -> (Payload, Vec<f64>) {
     let bytes: Vec<f64> = (0..4 * width * height).map(|index| (index % 251) as f64).collect();
     let faded = bytes.iter().enumerate().map(|(index, byte)| if index % 4 == 3 { *byte } else { (byte / 2.0).floor() });
     (texture(Cuda, "uchar4", [height, width], &bytes), faded.collect())
@@ -28,7 +28,11 @@ pub fn ramp(width: usize, height: usize) -> (Payload, Vec<f64>) {
 
 #[test]
 fn the_default_grid_covers_an_image_whose_size_changes() {
-    let mut rig = Rig::new(function(FORMS, "fade", FADE), &[("Color", ramp(1, 1).0), ("amount", given("double", &[0.5]))], &["Out"]);
+    let mut rig = Rig::new(
+        function(FORMS, "fade", FADE),
+        &[("Color", ramp(1, 1).0), ("amount", given("double", &[0.5]))],
+        &["Out"],
+    );
     for (width, height) in [(1, 5), (3, 2), (7, 1), (10, 257), (3, 2)] {
         let (color, faded) = ramp(width, height);
         rig.set(0, color);
@@ -45,9 +49,15 @@ fn constructors_convert() {
             cuda.bool(inputs.flag), cuda.char(-7.9), cuda.ushort(-1), cuda.uint64(0xFFFFFFFE00000003), cuda.double(10 / 4),
             cuda.float3(inputs.color), cuda.quatf(0, 0, 0, inputs.flag), cuda.float2x2(inputs.matrix), cuda.array(outputs.Out),
         }, block = {1}, grid = {1}}";
-    let inputs =
-        [("flag", given("bool", &[1.0])), ("color", given("int3", &[1.0, 2.0, 3.0])), ("matrix", given("double2x2", &[5.0, 6.0, 7.0, 8.0]))];
-    assert_eq!(run(function(FORMS, "values", body), &inputs), [1.0, -7.0, 65535.0, 4294967294.0, 3.0, 2.5, 1.0, 3.0, 1.0, 7.0]);
+    let inputs = [
+        ("flag", given("bool", &[1.0])),
+        ("color", given("int3", &[1.0, 2.0, 3.0])),
+        ("matrix", given("double2x2", &[5.0, 6.0, 7.0, 8.0])),
+    ];
+    assert_eq!(
+        run(function(FORMS, "values", body), &inputs),
+        [1.0, -7.0, 65535.0, 4294967294.0, 3.0, 2.5, 1.0, 3.0, 1.0, 7.0]
+    );
 }
 
 #[test]
@@ -103,10 +113,16 @@ fn uploads_arrive_in_every_form() {
 #[test]
 fn tokens_end_in_zero_assets_are_bytes_and_empty_arrays_are_null() {
     let asset = Value::Asset { path: std::path::Path::new("table.bin").into(), bytes: Ok([1, 2, 3, 4].into()) };
-    let inputs =
-        [("mode", Payload::Value(Value::Token("ab".into()))), ("table", Payload::Value(asset)), ("none", Payload::Value(array("float", &[])))];
+    let inputs = [
+        ("mode", Payload::Value(Value::Token("ab".into()))),
+        ("table", Payload::Value(asset)),
+        ("none", Payload::Value(array("float", &[]))),
+    ];
     assert_eq!(run(copy("copy_bytes", "uchar", 3, "cuda.array(inputs.mode)"), &inputs), [97.0, 98.0, 0.0]);
-    assert_eq!(run(copy("copy_bytes", "uchar", 4, "cuda.array(inputs.table, cuda.uint)"), &inputs), [1.0, 2.0, 3.0, 4.0]);
+    assert_eq!(
+        run(copy("copy_bytes", "uchar", 4, "cuda.array(inputs.table, cuda.uint)"), &inputs),
+        [1.0, 2.0, 3.0, 4.0]
+    );
     for empty in ["cuda.array(inputs.none)", "cuda.array({}, cuda.float)"] {
         assert_eq!(run(copy("copy_bytes", "uchar", 1, empty), &inputs), [f64::from(0xEE)]);
     }
@@ -165,7 +181,7 @@ fn a_volumes_shape_is_height_width_depth() {
     assert_eq!(run(function(FORMS, "volume", body), &[]), volume());
 }
 
-pub fn volume() -> Vec<f64> {
+pub(crate) fn volume() -> Vec<f64> {
     (0..24).map(|index| f64::from(index % 3 + 10 * (index / 3 % 2) + 100 * (index / 6))).collect()
 }
 
@@ -189,9 +205,13 @@ fn the_sampler_and_the_read_mode_are_obeyed() {
 
 #[test]
 fn a_composites_channels_and_parameters_bind() {
-    let channel = |shape: &[usize], numbers: &[f64]| resource(Cuda, describe("float", Backing::Storage, shape), numbers);
+    let channel =
+        |shape: &[usize], numbers: &[f64]| resource(Cuda, describe("float", Backing::Storage, shape), numbers);
     let cloud = RawComposite {
-        channels: vec![("Counts".into(), channel(&[1], &[2.0])), ("Coordinates".into(), channel(&[3, 1], &[4.0, 5.0, 6.0]))],
+        channels: vec![
+            ("Counts".into(), channel(&[1], &[2.0])),
+            ("Coordinates".into(), channel(&[3, 1], &[4.0, 5.0, 6.0])),
+        ],
         params: vec![("maxPoints".into(), value("uint", &[3.0]))],
         ..RawComposite::default()
     };
@@ -199,7 +219,10 @@ fn a_composites_channels_and_parameters_bind() {
         local cloud = inputs.Out
         outputs.Out = cuda.empty({cloud.params.maxPoints.value}, cuda.float)
         return cuda.kernel{args = {cuda.int(cloud.params.maxPoints), cuda.array(cloud.tensors.Coordinates), cuda.array(outputs.Out)}}";
-    assert_eq!(run(function(FORMS, "copy_floats", body), &[("Out", Payload::Composite(Arc::new(cloud)))]), [4.0, 5.0, 6.0]);
+    assert_eq!(
+        run(function(FORMS, "copy_floats", body), &[("Out", Payload::Composite(Arc::new(cloud)))]),
+        [4.0, 5.0, 6.0]
+    );
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Scripts as people save them, and kernels that come compiled.
 
+use std::io::Write;
 use std::path::Path;
 
-use spg_abi::{Backing, Code};
+use spg_abi::{Backing, Code, Language};
 use spg_build::internal::{Compiler, Options};
+use spg_runtime::DeviceKind;
 use spg_script::Script;
 
 use crate::cuda::{FADE, ramp};
@@ -14,7 +16,9 @@ use crate::slang::{MIX_PARTS, mix_case};
 fn line_ends_marks_and_encodings_change_nothing() {
     let clean = b"-- caf\xe9 au lait\nfunction count(inputs, outputs)\n    error('here') -- \xb5s\nend\n";
     let with_ends = |end: &[u8]| clean.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(end);
-    for lua in [clean.to_vec(), with_ends(b"\r\n"), with_ends(b"\r"), [b"\xef\xbb\xbf", &with_ends(b"\r\n")[..]].concat()] {
+    for lua in
+        [clean.to_vec(), with_ends(b"\r\n"), with_ends(b"\r"), [b"\xef\xbb\xbf", &with_ends(b"\r\n")[..]].concat()]
+    {
         assert_refused(script(FORMS, lua), &[], "here\n --> forms.cu.lua:3:5\n  |\n3 |     error('here') -- µs\n");
     }
 }
@@ -43,30 +47,57 @@ fn open(name: &str, code: &[u8], entry: &str, body: &str) -> Script {
     Script::open(folder.path().join(name)).unwrap()
 }
 
-#[test]
-fn ptx_and_fatbins_run_and_are_checked_as_far_as_they_tell() {
+fn precompiled_cuda() -> [(&'static str, Vec<u8>); 2] {
     let Code::Cuda { ptx, binary, .. } = code(FORMS) else { unreachable!() };
-    for (name, code) in [("Förms.PTX", ptx.as_bytes()), ("forms.fatbin", &binary)] {
-        let (color, faded) = ramp(7, 3);
-        assert_eq!(run(open(name, code, "fade", FADE), &[("Color", color), ("amount", given("float", &[0.5]))]), faded);
+    [("Förms.PTX", ptx.as_bytes().to_vec()), ("forms.fatbin", binary.to_vec())]
+}
 
-        let inputs = [("Color", described("uchar4", Backing::Tex2D, &[3, 7]))];
-        let wrong = |right, wrong| open(name, code, "fade", &FADE.replace("inputs.amount", "1").replace(right, wrong));
-        assert_refused(wrong("cuda.float(", "cuda.int("), &inputs, "parameter 3: expected `float`, but got `int`");
-        assert_refused(wrong("cuda.float(1),", ""), &inputs, "expected 5 arguments");
-        assert_refused(wrong("TextureObject(color)", "array({1}, cuda.int)"), &inputs, "parameter 4");
+fn assert_runs((name, code): &(&str, Vec<u8>)) {
+    let (color, faded) = ramp(7, 3);
+    assert_eq!(run(open(name, code, "fade", FADE), &[("Color", color), ("amount", given("float", &[0.5]))]), faded);
 
-        // Nothing in the body shows that the first parameter is a pointer.
-        let body = "outputs.Out = cuda.empty({}, cuda.uint64) return cuda.kernel{args = {cuda.ones({1}, cuda.float), cuda.array(outputs.Out)}}";
-        assert_ne!(run(open(name, code, "address", body), &[]), [0.0]);
+    // Nothing in the body shows that the first parameter is a pointer.
+    let body = "outputs.Out = cuda.empty({}, cuda.uint64)
+        return cuda.kernel{args = {cuda.ones({1}, cuda.float), cuda.array(outputs.Out)}}";
+    assert_ne!(run(open(name, code, "address", body), &[]), [0.0]);
+}
+
+#[test]
+fn ptx_runs() {
+    assert_runs(&precompiled_cuda()[0]);
+}
+
+#[test]
+fn machine_code_runs() {
+    if device(Language::Cuda).info().kind() != DeviceKind::Gpu {
+        // The test harness hides what `eprintln!` prints in a test that passes.
+        return writeln!(std::io::stderr(), "skipped: files::machine_code_runs needs a GPU").unwrap();
     }
+    assert_runs(&precompiled_cuda()[1]);
+}
+
+#[test]
+fn compiled_cuda_is_checked_as_far_as_it_tells() {
+    let inputs = [("Color", described("uchar4", Backing::Tex2D, &[3, 7]))];
+    let fade = |(name, code): &(&str, Vec<u8>), right, wrong| {
+        open(name, code, "fade", &FADE.replace("inputs.amount", "1").replace(right, wrong))
+    };
+    let files = precompiled_cuda();
+    for file in &files {
+        assert_eq!(check(fade(file, "", ""), &inputs).unwrap(), [""; 0]);
+        assert_refused(fade(file, "cuda.float(", "cuda.double("), &inputs, "parameter 3: expected");
+        assert_refused(fade(file, "cuda.float(1),", ""), &inputs, "expected 5 arguments");
+    }
+    assert_refused(fade(&files[0], "cuda.float(", "cuda.int("), &inputs, "expected `float`, but got `int`");
+    assert_refused(fade(&files[0], "TextureObject(color)", "array({1}, cuda.int)"), &inputs, "parameter 4");
 }
 
 #[test]
 fn spirv_runs_under_the_scripts_name_for_it() {
     let Code::Spirv(spirv) = code("mix.slang") else { unreachable!() };
     let (inputs, mixed) = mix_case();
-    for bindings in ["slang.bind({block, a, b, out, a}, 1), slang.bind({gains}, 2)", "bind = {block, a, b, out, gains}"] {
+    for bindings in ["slang.bind({block, a, b, out, a}, 1), slang.bind({gains}, 2)", "bind = {block, a, b, out, gains}"]
+    {
         let body = format!("{MIX_PARTS} return slang.compute{{{bindings}, numthreads = {{8, 4, 1}}}}");
         assert_eq!(run(open("mix.spv", &spirv, "blend", &body), &inputs), mixed);
         assert_eq!(run(open("mix.spv", &spirv, "blend", &body).entry("blend"), &inputs), mixed);

@@ -10,7 +10,10 @@ fn inputs() -> Vec<(&'static str, Input)> {
     let cloud = Input::Composite {
         name: "".into(),
         doc: "A sweep".into(),
-        channels: vec![("Coordinates".into(), describe("float", Backing::Storage, &[3, 9])), ("Counts".into(), describe("int", Backing::Storage, &[1]))],
+        channels: vec![
+            ("Coordinates".into(), describe("float", Backing::Storage, &[3, 9])),
+            ("Counts".into(), describe("int", Backing::Storage, &[1])),
+        ],
         params: vec![("maxPoints".into(), value("uint", &[9.0]))],
     };
     vec![
@@ -31,7 +34,10 @@ fn inputs() -> Vec<(&'static str, Input)> {
 #[track_caller]
 fn assert_all(facts: &[&str]) {
     let asserts: Vec<String> = facts.iter().map(|fact| format!("assert({fact})")).collect();
-    assert_eq!(check(running(&format!("local join = table.concat\n{}", asserts.join("\n"))), &inputs()).unwrap(), [""; 0]);
+    assert_eq!(
+        check(running(&format!("local join = table.concat\n{}", asserts.join("\n"))), &inputs()).unwrap(),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -56,7 +62,9 @@ fn inputs_have_their_fields() {
 
 #[test]
 fn the_old_third_argument_holds_the_values() {
-    let lua = format!("function count(inputs, outputs, values) assert(values.gain.value == 0.5 and not values.line) {COUNT} end");
+    let lua = format!(
+        "function count(inputs, outputs, values) assert(values.gain.value == 0.5 and not values.line) {COUNT} end"
+    );
     check(script(FORMS, lua), &inputs()).unwrap();
 }
 
@@ -115,7 +123,10 @@ fn wrong_calls_are_named() {
         ("self.memory.X = 3", "for memory `X`"),
         ("cuda.static(1)", "static: expected a function"),
         ("local x = inputs.gain * 2", "compute with its `.value`"),
-        ("local x = inputs.cloud.tensors.counts", "no channel `counts`; it has `Coordinates`, `Counts`; did you mean `Counts`?"),
+        (
+            "local x = inputs.cloud.tensors.counts",
+            "no channel `counts`; it has `Coordinates`, `Counts`; did you mean `Counts`?",
+        ),
         ("local x = inputs.cloud.params.max", "no parameter `max`; it has `maxPoints`"),
         ("do return end", "expected the function to return a launch"),
     ] {
@@ -126,7 +137,10 @@ fn wrong_calls_are_named() {
 #[test]
 fn the_log_has_levels_and_lines() {
     let messages = check(running("print(1, nil, 'a')\ninfo('b')\nwarning(cuda.int)"), &[]).unwrap();
-    assert_eq!(messages, ["info: forms.cu.lua:2: 1\tnil\ta", "info: forms.cu.lua:3: b", "warning: forms.cu.lua:4: int"]);
+    assert_eq!(
+        messages,
+        ["info: forms.cu.lua:2: 1\tnil\ta", "info: forms.cu.lua:3: b", "warning: forms.cu.lua:4: int"]
+    );
 }
 
 #[test]

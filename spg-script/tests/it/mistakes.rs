@@ -47,13 +47,18 @@ fn launch(entry: &str, output: &str, arguments: &str) -> Script {
 /// Scripts that break one rule and no other, each with words of its message.
 fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
     let (texture, amount) = ("cuda.TextureObject(color)", "cuda.float(inputs.amount)");
-    let widen = |bind| buffers("widen", "empty({8}, slang.float4)", &format!("{bind}, slang.RWStructuredBuffer(outputs.Out)"));
-    let pad = |bind| buffers("pad", "empty({1}, slang.float4)", &format!("slang.RWStructuredBuffer(outputs.Out), {bind}"));
+    let widen =
+        |bind| buffers("widen", "empty({8}, slang.float4)", &format!("{bind}, slang.RWStructuredBuffer(outputs.Out)"));
+    let pad =
+        |bind| buffers("pad", "empty({1}, slang.float4)", &format!("slang.RWStructuredBuffer(outputs.Out), {bind}"));
     match rule {
         Rule::ArgumentCount => vec![
             (fade("cuda.float(inputs.amount),", ""), "expected 5 arguments, but got 4"),
             (fade(amount, "cuda.float(1), cuda.float(2)"), "expected 5 arguments, but got 6"),
-            (mix("a, b, out, gains", "a, out, gains"), "parameter `second`: expected `slang.Texture2D`, but got nothing"),
+            (
+                mix("a, b, out, gains", "a, out, gains"),
+                "parameter `second`: expected `slang.Texture2D`, but got nothing",
+            ),
             (mix("a, b, out, gains", "a, b, b, out, gains"), "for which it declares nothing"),
             (mix(", slang.float(100)", ""), "parameter `params.lift`: expected `float`, but got nothing"),
             (mix("(100)", "(100), slang.int(1)"), "expected 2 values, but got 3"),
@@ -64,9 +69,15 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
             (fade(texture, "slang.Texture2D(color)"), "but got `slang.Texture2D` of input `Color`"),
             (fade(amount, "cuda.array({1}, cuda.float)"), "pass `cuda.float(..)` here"),
             (launch("copy_pairs", "float2", "cuda.float(1)"), "expected `float2*`, but got a `float` value"),
-            (mix("slang.Texture2D(inputs.B)", "slang.StructuredBuffer(inputs.Floats)"), "bind it with `slang.Texture2D`"),
+            (
+                mix("slang.Texture2D(inputs.B)", "slang.StructuredBuffer(inputs.Floats)"),
+                "bind it with `slang.Texture2D`",
+            ),
             (mix("slang.RWTexture2D", "slang.Texture2D"), "expected `slang.RWTexture2D`"),
-            (mix("bind = {block, a, b, out, gains}", "slang.bind({a, block, b, out}, 1), slang.bind({gains}, 2)"), "order them as the shader's"),
+            (
+                mix("bind = {block, a, b, out, gains}", "slang.bind({a, block, b, out}, 1), slang.bind({gains}, 2)"),
+                "order them as the shader's",
+            ),
         ],
         Rule::Backing => vec![
             (fade(texture, "cuda.TextureObject(inputs.Floats)"), "expected a 2D texture"),
@@ -116,10 +127,19 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
             (launch("copy_pairs", "float2", "cuda.array(inputs.Floats)"), ""),
             (launch("copy_bytes", "uchar", "cuda.int(1), cuda.array(inputs.Floats)"), ""),
         ],
-        Rule::Stride => vec![(pad("slang.StructuredBuffer(slang.ones({2}, slang.float3))"), "pad each element to 16 bytes")],
+        Rule::Stride => {
+            vec![(pad("slang.StructuredBuffer(slang.ones({2}, slang.float3))"), "pad each element to 16 bytes")]
+        }
         Rule::NoFormat => vec![
             (fade("color.dtype", "cuda.uchar3"), "use `uchar4`, or a storage buffer"),
-            (buffers("ramp", "empty({3}, slang.float2x2)", "slang.ParameterBlock(slang.float(1)), slang.RWBuffer(outputs.Out)"), "a texture format"),
+            (
+                buffers(
+                    "ramp",
+                    "empty({3}, slang.float2x2)",
+                    "slang.ParameterBlock(slang.float(1)), slang.RWBuffer(outputs.Out)",
+                ),
+                "a texture format",
+            ),
         ],
         Rule::Shape => vec![(fade("cuda.image(color.shape[2]", "cuda.image(0"), "at least one texel")],
         Rule::ReadType => vec![
@@ -127,9 +147,17 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
             (mix("Texture2D(inputs.B)", "Texture2D(inputs.Uints)"), "can be read as floats"),
         ],
         Rule::Filter => vec![(fade(texture, "cuda.TextureObject(color, {filter = 'linear'})"), "a point filter")],
-        Rule::AddressMode => vec![(fade(texture, "cuda.TextureObject(color, {address = 'wrap'})"), "normalised coordinates")],
+        Rule::AddressMode => {
+            vec![(fade(texture, "cuda.TextureObject(color, {address = 'wrap'})"), "normalised coordinates")]
+        }
         Rule::SwappedNames => vec![
-            (fade("cuda.int(color.shape[2]),\n        cuda.int(color.shape[1])", "cuda.int(inputs.height), cuda.int(inputs.width)"), "swap the two"),
+            (
+                fade(
+                    "cuda.int(color.shape[2]),\n        cuda.int(color.shape[1])",
+                    "cuda.int(inputs.height), cuda.int(inputs.width)",
+                ),
+                "swap the two",
+            ),
             (mix("(0.25), slang.float(100)", "(inputs.lift), slang.float(inputs.share)"), "swap the two"),
         ],
     }
@@ -144,14 +172,18 @@ fn every_rule_has_the_severity_that_the_book_gives_scripts() {
                 Ok(messages) => (Severity::Warning, messages.concat()),
                 Err(error) => (Severity::Error, error.to_string()),
             };
-            assert!(severity == rule.severity(Caller::Script) && text.contains(words), "{rule:?}, {words:?}: {severity:?}\n{text}");
+            assert!(
+                severity == rule.severity(Caller::Script) && text.contains(words),
+                "{rule:?}, {words:?}: {severity:?}\n{text}"
+            );
         }
     }
 }
 
 #[test]
 fn all_errors_come_together_with_both_lines() {
-    let body = FADE.replace("cuda.float(", "cuda.double(").replace("TextureObject(color)", "SurfaceObject(outputs.Out)");
+    let body =
+        FADE.replace("cuda.float(", "cuda.double(").replace("TextureObject(color)", "SurfaceObject(outputs.Out)");
     let error = check(function(FORMS, "fade", &body), &inputs()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Script);
     let expected = "\
@@ -215,14 +247,28 @@ fn a_warning_comes_once_however_the_launch_changes() {
 fn no_output_is_left_empty() {
     let unbound = fade("    return", "outputs.Spare = cuda.empty({1}, cuda.int) return");
     assert_refused(unbound, &inputs(), "nothing writes output `Spare`: it is never bound");
-    let read_only = launch("copy_pairs", "float2", "(function() outputs.X = cuda.empty({1}, cuda.float2) return cuda.array(outputs.X) end)()");
+    let read_only = launch(
+        "copy_pairs",
+        "float2",
+        "(function() outputs.X = cuda.empty({1}, cuda.float2) return cuda.array(outputs.X) end)()",
+    );
     assert_refused(read_only, &inputs(), "nothing writes output `X`: it is bound only for reading");
     assert_refused(function(FORMS, "count", &COUNT.replace("{1}", "{0}")), &[], "output `Out` is empty");
     assert_refused(function(FORMS, "count", &COUNT.replace("outputs.", "self.memory.")), &[], "describes no output");
     assert_refused(fade("kernel{", "kernel{grid = {6 // 16}, "), &inputs(), "the grid has no blocks");
-    assert_refused(fade("SurfaceObject(outputs.Out)", "SurfaceObject(cuda.image(1, 1, cuda.int))"), &inputs(), "assign it to `outputs`");
-    let error = running("").dry_run(&[], Wiring { outputs: vec!["Result".into()], ..Wiring::default() }).unwrap_err().to_string();
-    assert!(error.contains("output `Result` is not described") && error.contains("the script describes `Out`"), "{error}");
+    assert_refused(
+        fade("SurfaceObject(outputs.Out)", "SurfaceObject(cuda.image(1, 1, cuda.int))"),
+        &inputs(),
+        "assign it to `outputs`",
+    );
+    let error = running("")
+        .dry_run(&[], Wiring { outputs: vec!["Result".into()], ..Wiring::default() })
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("output `Result` is not described") && error.contains("the script describes `Out`"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -244,7 +290,10 @@ fn groups_must_agree_with_the_shader() {
     let flat = "bind = {block, a, b, out, gains}";
     for (groups, words) in [
         ("slang.bind({block, a, b, out, gains})", "this group must state its space"),
-        ("slang.bind({block, a, b, out}, 0), slang.bind({gains}, 2)", "a group states space 0, where the shader declares nothing"),
+        (
+            "slang.bind({block, a, b, out}, 0), slang.bind({gains}, 2)",
+            "a group states space 0, where the shader declares nothing",
+        ),
         ("slang.bind({block, a, b, out}, 1), slang.bind({gains}, 1)", "two groups state space 1"),
         ("slang.bind({block, a, b, out}, 1)", "(slot 0 of space 2)"),
     ] {

@@ -1,7 +1,7 @@
 //! A graph of one script node, and the things that tests feed it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use spg_abi::{Backing, Description, Dtype, Language, Number, Numbers, Shape, Value};
 use spg_runtime::raw::{NodeSpec, Payload, RawDevice, RawPort, RawResource};
@@ -9,57 +9,67 @@ use spg_runtime::{DeviceChoice, Graph, Result};
 use spg_script::Script;
 use spg_script::internal::{Input, Wiring};
 
-pub const FORMS: &str = "forms.cu";
+pub(crate) const FORMS: &str = "forms.cu";
 
-pub fn device(language: Language) -> RawDevice {
-    let choice = if std::env::var_os("SPG_REQUIRE_GPU").is_some_and(|it| it == "1") { DeviceChoice::Gpu } else { DeviceChoice::Auto };
+pub(crate) fn device(language: Language) -> RawDevice {
+    let choice = if std::env::var_os("SPG_REQUIRE_GPU").is_some_and(|it| it == "1") {
+        DeviceChoice::Gpu
+    } else {
+        DeviceChoice::Auto
+    };
     static DEVICES: Mutex<[Option<RawDevice>; 2]> = Mutex::new([None, None]);
     DEVICES.lock().unwrap()[language as usize].get_or_insert_with(|| RawDevice::open(language, choice).unwrap()).clone()
 }
 
 /// A test kernel with this whole script.
-pub fn script(kernel: &str, lua: impl AsRef<[u8]>) -> Script {
+pub(crate) fn script(kernel: &str, lua: impl AsRef<[u8]>) -> Script {
     static COMPILED: LazyLock<Mutex<HashMap<String, Script>>> = LazyLock::new(Mutex::default);
     let compile = || Script::with_source(format!("tests/kernels/{kernel}"), "").unwrap();
-    let compiled = COMPILED.lock().unwrap().entry(kernel.to_owned()).or_insert_with(compile).clone();
+    let compiled = COMPILED
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(kernel.to_owned())
+        .or_insert_with(compile)
+        .clone();
     compiled.replace_source(lua).unwrap()
 }
 
 /// A test kernel with a script of one function, whose body starts on line 2.
-pub fn function(kernel: &str, entry: &str, body: &str) -> Script {
+pub(crate) fn function(kernel: &str, entry: &str, body: &str) -> Script {
     script(kernel, format!("function {entry}(inputs, outputs)\n{}\nend", body.trim_start_matches('\n')))
 }
 
 /// The end of a function for the kernel `count`.
-pub const COUNT: &str = "outputs.Out = cuda.empty({1}, cuda.int) return cuda.kernel{args = {cuda.array(outputs.Out)}}";
+pub(crate) const COUNT: &str =
+    "outputs.Out = cuda.empty({1}, cuda.int) return cuda.kernel{args = {cuda.array(outputs.Out)}}";
 
 /// A script that runs `code`, and then makes a sound launch.
-pub fn running(code: &str) -> Script {
+pub(crate) fn running(code: &str) -> Script {
     function(FORMS, "count", &format!("{code}\n{COUNT}"))
 }
 
 #[derive(Clone, Default)]
-pub struct Messages(Arc<Mutex<Vec<String>>>);
+pub(crate) struct Messages(Arc<Mutex<Vec<String>>>);
 
 impl Messages {
-    pub fn of(script: Script) -> (Script, Self) {
+    pub(crate) fn of(script: Script) -> (Script, Self) {
         let messages = Self::default();
         let sink = messages.clone();
         (script.log(move |message| sink.0.lock().unwrap().push(portable(message))), messages)
     }
 
-    pub fn take(&self) -> Vec<String> {
+    pub(crate) fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock().unwrap())
     }
 }
 
 /// A message without the folders of this checkout.
-pub fn portable(message: impl ToString) -> String {
+pub(crate) fn portable(message: impl ToString) -> String {
     let here = format!("{}/", std::env::current_dir().unwrap().display());
     message.to_string().replace(&here, "").replace("tests/kernels/", "")
 }
 
-pub struct Rig {
+pub(crate) struct Rig {
     pub graph: Graph,
     pub inputs: Vec<RawPort>,
     pub outputs: Vec<RawPort>,
@@ -67,12 +77,12 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(script: Script, inputs: &[(&str, Payload)], outputs: &[&str]) -> Self {
+    pub(crate) fn new(script: Script, inputs: &[(&str, Payload)], outputs: &[&str]) -> Self {
         let wiring = Wiring { outputs: outputs.iter().map(|&it| it.to_owned()).collect(), ..Wiring::default() };
         Self::on(&device(script.language()), script, inputs, wiring)
     }
 
-    pub fn on(device: &RawDevice, script: Script, inputs: &[(&str, Payload)], wiring: Wiring) -> Self {
+    pub(crate) fn on(device: &RawDevice, script: Script, inputs: &[(&str, Payload)], wiring: Wiring) -> Self {
         let (script, messages) = Messages::of(script);
         let mut graph = Graph::without_devices();
         graph.add_raw_device(device);
@@ -89,17 +99,17 @@ impl Rig {
         Self { graph, inputs, outputs, messages }
     }
 
-    pub fn set(&mut self, input: usize, payload: Payload) {
+    pub(crate) fn set(&mut self, input: usize, payload: Payload) {
         self.graph.set_raw(self.inputs[input], payload).unwrap();
     }
 
-    pub fn output(&self, index: usize) -> RawResource {
+    pub(crate) fn output(&self, index: usize) -> RawResource {
         self.graph.get_raw(self.outputs[index]).unwrap().resources().next().unwrap().clone()
     }
 
     /// Runs a frame, and gives the numbers in the first output.
     #[track_caller]
-    pub fn frame(&mut self) -> Vec<f64> {
+    pub(crate) fn frame(&mut self) -> Vec<f64> {
         self.graph.run().unwrap();
         read(&self.output(0))
     }
@@ -107,7 +117,7 @@ impl Rig {
 
 /// The numbers in the output `Out` after one frame, which must bring no message.
 #[track_caller]
-pub fn run(script: Script, inputs: &[(&str, Payload)]) -> Vec<f64> {
+pub(crate) fn run(script: Script, inputs: &[(&str, Payload)]) -> Vec<f64> {
     let mut rig = Rig::new(script, inputs, &["Out"]);
     let numbers = rig.frame();
     assert_eq!(rig.messages.take(), [""; 0]);
@@ -115,19 +125,21 @@ pub fn run(script: Script, inputs: &[(&str, Payload)]) -> Vec<f64> {
 }
 
 /// One frame with no device: its error or else its messages.
-pub fn check(script: Script, inputs: &[(&str, Input)]) -> Result<Vec<String>> {
+pub(crate) fn check(script: Script, inputs: &[(&str, Input)]) -> Result<Vec<String>> {
     let (script, messages) = Messages::of(script);
-    let inputs: Vec<(String, Input)> = inputs.iter().map(|(name, input)| ((*name).to_owned(), input.clone())).collect();
+    let is_typed = |input: &Input| matches!(input, Input::Resource(it) if it.backing == Backing::Typed);
+    let possible = inputs.iter().filter(|(_, input)| script.language() == Language::Slang || !is_typed(input));
+    let inputs: Vec<(String, Input)> = possible.map(|(name, input)| ((*name).to_owned(), input.clone())).collect();
     script.dry_run(&inputs, Wiring::default()).map(|_| messages.take())
 }
 
 #[track_caller]
-pub fn assert_refused(script: Script, inputs: &[(&str, Input)], words: &str) {
+pub(crate) fn assert_refused(script: Script, inputs: &[(&str, Input)], words: &str) {
     let error = portable(check(script, inputs).expect_err(words));
     assert!(error.contains(words), "wanted {words:?} in:\n{error}");
 }
 
-pub fn read(resource: &RawResource) -> Vec<f64> {
+pub(crate) fn read(resource: &RawResource) -> Vec<f64> {
     let dtype = resource.description().element.dtype().unwrap();
     Numbers::from_bytes(dtype, true, resource.read().unwrap()).unwrap().components().map(Number::to_f64).collect()
 }
@@ -136,33 +148,33 @@ fn numbers(dtype: &str, is_array: bool, components: &[f64]) -> Numbers {
     Numbers::collect(dtype.parse().unwrap(), is_array, components.iter().map(|&it| Number::Float(it))).unwrap()
 }
 
-pub fn value(dtype: &str, components: &[f64]) -> Value {
+pub(crate) fn value(dtype: &str, components: &[f64]) -> Value {
     Value::Numbers(numbers(dtype, false, components))
 }
 
-pub fn array(dtype: &str, components: &[f64]) -> Value {
+pub(crate) fn array(dtype: &str, components: &[f64]) -> Value {
     Value::Numbers(numbers(dtype, true, components))
 }
 
-pub fn given(dtype: &str, components: &[f64]) -> Payload {
+pub(crate) fn given(dtype: &str, components: &[f64]) -> Payload {
     Payload::Value(value(dtype, components))
 }
 
 /// `shape` is in memory order.
-pub fn describe(dtype: &str, backing: Backing, shape: &[usize]) -> Description {
+pub(crate) fn describe(dtype: &str, backing: Backing, shape: &[usize]) -> Description {
     Description { element: dtype.parse::<Dtype>().unwrap().into(), backing, shape: Shape::new(shape).unwrap() }
 }
 
-pub fn described(dtype: &str, backing: Backing, shape: &[usize]) -> Input {
+pub(crate) fn described(dtype: &str, backing: Backing, shape: &[usize]) -> Input {
     Input::Resource(describe(dtype, backing, shape))
 }
 
-pub fn resource(language: Language, description: Description, components: &[f64]) -> RawResource {
+pub(crate) fn resource(language: Language, description: Description, components: &[f64]) -> RawResource {
     let resource = device(language).allocate(&description).unwrap();
     resource.write(numbers(&description.element.to_string(), true, components).bytes()).unwrap();
     resource
 }
 
-pub fn texture(language: Language, dtype: &str, shape: [usize; 2], components: &[f64]) -> Payload {
+pub(crate) fn texture(language: Language, dtype: &str, shape: [usize; 2], components: &[f64]) -> Payload {
     Payload::Resource(resource(language, describe(dtype, Backing::Tex2D, &shape), components))
 }

@@ -95,7 +95,7 @@ fn memory_that_adds_up_over_frames_is_limited_too() {
 fn deep_recursion_and_finalisers_are_errors() {
     for code in [
         "local function f() return 1 + f() end f()",
-        "local t = setmetatable({}, {}) getmetatable(t).__index = function(t, k) return t[k] .. '' end return t.x",
+        "local t = setmetatable({}, {}) getmetatable(t).__index = function(t, k) return t[k] .. '' end print(t.x)",
         "local t = setmetatable({}, {__tostring = function(t) return tostring(t) .. '' end}) print(t)",
         "local function f() table.sort({1, 2, 3}, f) end f()",
     ] {
@@ -103,7 +103,11 @@ fn deep_recursion_and_finalisers_are_errors() {
     }
     assert_refused(running("setmetatable({}, {__gc = function() while true do end end})"), &[], "no finalisers");
     assert_refused(running("getmetatable('').__tostring = print"), &[], "attempt to index a string value");
-    assert_refused(running("error(setmetatable({}, {__tostring = function() return 'my words' end}))"), &[], "my words");
+    assert_refused(
+        running("error(setmetatable({}, {__tostring = function() return 'my words' end}))"),
+        &[],
+        "my words",
+    );
     assert_refused(running("local t = {} t[1] = t cuda.array(t, cuda.int)"), &[], "expected a number");
     check(running("local t = {} t.t = t cuda.static(type, t) assert(string.rep('', 1 << 60) == '')"), &[]).unwrap();
 }
@@ -137,8 +141,12 @@ fn a_table_of_250_000_floats_in_the_source_passes() {
     let floats: Vec<f64> = (0..250_000).map(|index| f64::from(index) + 0.5).collect();
     let table = format!("{floats:?}").replace('[', "{").replace(']', "}");
     let launch = |from: &str| {
-        let launch = format!("cuda.kernel{{args = {{cuda.int(250000), cuda.array({from}, cuda.float), cuda.array(outputs.Out)}}}}");
-        format!("function copy_floats(inputs, outputs) outputs.Out = cuda.empty({{250000}}, cuda.float) return {launch} end")
+        let launch = format!(
+            "cuda.kernel{{args = {{cuda.int(250000), cuda.array({from}, cuda.float), cuda.array(outputs.Out)}}}}"
+        );
+        format!(
+            "function copy_floats(inputs, outputs) outputs.Out = cuda.empty({{250000}}, cuda.float) return {launch} end"
+        )
     };
     for lua in [format!("local floats = {table}\n{}", launch("floats")), launch(&table)] {
         let mut rig = Rig::new(script(FORMS, lua), &[], &["Out"]);

@@ -8,12 +8,18 @@ use crate::rig::*;
 
 const BLOCK: [f64; 9] = [0.5, 3.0, 1.0, 7.0, 0.25, 0.0, 20.0, -2.0, 9.0];
 
-pub fn block(values: &str) -> Script {
+pub(crate) fn block(values: &str) -> Script {
     let bind = format!("slang.ParameterBlock({values}), slang.RWStructuredBuffer(outputs.Out)");
-    function("block.slang", "block", &format!("outputs.Out = slang.empty({{9}}, slang.float)\nreturn slang.compute{{bind = {{{bind}}}, grid = {{1}}}}"))
+    function(
+        "block.slang",
+        "block",
+        &format!(
+            "outputs.Out = slang.empty({{9}}, slang.float)\nreturn slang.compute{{bind = {{{bind}}}, grid = {{1}}}}"
+        ),
+    )
 }
 
-pub const IN_ORDER: &str = "slang.float(0.5), slang.float3(1, 2, 3), slang.bool(true), slang.float2x2(5, 6, 7, 8),
+pub(crate) const IN_ORDER: &str = "slang.float(0.5), slang.float3(1, 2, 3), slang.bool(true), slang.float2x2(5, 6, 7, 8),
     slang.array({0.75, 0.25}, slang.float), slang.float(10), slang.int(-1), slang.float(20), slang.int(-2), slang.uint(9)";
 
 #[test]
@@ -53,7 +59,7 @@ fn the_shaders_layout_wins_with_one_warning() {
     }
 }
 
-pub const MIX_PARTS: &str = "
+pub(crate) const MIX_PARTS: &str = "
     outputs.Out = slang.image(inputs.A.shape, slang.float4)
     local block = slang.ParameterBlock(slang.float(0.25), slang.float(100))
     local a, b, out = slang.Texture2D(inputs.A), slang.Texture2D(inputs.B), slang.RWTexture2D(outputs.Out)
@@ -61,7 +67,7 @@ pub const MIX_PARTS: &str = "
 ";
 
 /// Inputs of `mix` at a size that no block divides, and its result.
-pub fn mix_case() -> ([(&'static str, Payload); 2], Vec<f64>) {
+pub(crate) fn mix_case() -> ([(&'static str, Payload); 2], Vec<f64>) {
     let a: Vec<f64> = (0..4 * 9 * 5).map(f64::from).collect();
     let mixed = a.iter().map(|a| (0.75 * a + 0.25 * 8.0) * 2.0 + 100.0).collect();
     ([("A", texture(Slang, "float4", [5, 9], &a)), ("B", texture(Slang, "float4", [5, 9], &vec![8.0; a.len()]))], mixed)
@@ -75,38 +81,56 @@ fn flat_lists_match_by_kind_and_groups_by_slot() {
         "slang.dispatch{stage = 'compute', numthreads = {32, 32, 1}, bind = {gains, out, a, block, b}}",
         "slang.compute{slang.bind({gains}, 2), slang.bind({block, a, b, out}, 1), grid = {2, 2, 1}}",
     ] {
-        assert_eq!(run(function("mix.slang", "mix", &format!("{MIX_PARTS} return {launch}")), &inputs), mixed, "{launch}");
+        assert_eq!(
+            run(function("mix.slang", "mix", &format!("{MIX_PARTS} return {launch}")), &inputs),
+            mixed,
+            "{launch}"
+        );
     }
 }
 
 #[test]
 fn an_empty_that_is_bound_as_a_texture_is_one() {
     let (inputs, mixed) = mix_case();
-    let body = MIX_PARTS.replace("slang.image", "slang.empty") + "return slang.compute{bind = {block, a, b, out, gains}}";
+    let body =
+        MIX_PARTS.replace("slang.image", "slang.empty") + "return slang.compute{bind = {block, a, b, out, gains}}";
     let mut rig = Rig::new(function("mix.slang", "mix", &body), &inputs, &["Out"]);
     assert_eq!(rig.frame(), mixed);
     assert_eq!(*rig.output(0).description(), describe("float4", Backing::Tex2D, &[5, 9]));
 }
 
-pub fn buffers(entry: &str, output: &str, bind: &str) -> Script {
-    function("buffers.slang", entry, &format!("outputs.Out = slang.{output}\nreturn slang.compute{{bind = {{{bind}}}}}"))
+pub(crate) fn buffers(entry: &str, output: &str, bind: &str) -> Script {
+    function(
+        "buffers.slang",
+        entry,
+        &format!("outputs.Out = slang.{output}\nreturn slang.compute{{bind = {{{bind}}}}}"),
+    )
 }
 
 #[test]
 fn rwbuffer_makes_a_typed_buffer_that_buffer_reads() {
-    let ramp = buffers("ramp", "empty({3}, slang.uchar4)", "slang.ParameterBlock(slang.float(0.2)), slang.RWBuffer(outputs.Out)");
+    let ramp = buffers(
+        "ramp",
+        "empty({3}, slang.uchar4)",
+        "slang.ParameterBlock(slang.float(0.2)), slang.RWBuffer(outputs.Out)",
+    );
     let mut rig = Rig::new(ramp, &[], &["Out"]);
     assert_eq!(rig.frame(), [[0.0; 4], [51.0; 4], [102.0; 4]].concat());
     assert_eq!(rig.output(0).description().backing, Backing::Typed);
 
-    let widen = buffers("widen", "empty({3}, slang.float4)", "slang.Buffer(inputs.In), slang.RWStructuredBuffer(outputs.Out)");
+    let widen =
+        buffers("widen", "empty({3}, slang.float4)", "slang.Buffer(inputs.In), slang.RWStructuredBuffer(outputs.Out)");
     let floats = run(widen, &[("In", Payload::Resource(rig.output(0)))]);
-    assert!(floats.iter().enumerate().all(|(index, float)| (float - 0.2 * (index / 4) as f64).abs() < 1e-6), "{floats:?}");
+    assert!(
+        floats.iter().enumerate().all(|(index, float)| (float - 0.2 * (index / 4) as f64).abs() < 1e-6),
+        "{floats:?}"
+    );
 }
 
 #[test]
 fn byte_address_buffers_bind_uploads_and_stateful_outputs() {
-    let bind = "slang.ByteAddressBuffer(slang.array({1, 5}, slang.uint)), slang.RWByteAddressBuffer(slang.array(outputs.Out))";
+    let bind =
+        "slang.ByteAddressBuffer(slang.array({1, 5}, slang.uint)), slang.RWByteAddressBuffer(slang.array(outputs.Out))";
     let mut rig = Rig::new(buffers("accumulate", "empty({1}, slang.uint, slang.stateful)", bind), &[], &["Out"]);
     assert_eq!([rig.frame(), rig.frame(), rig.frame()], [[5.0], [10.0], [15.0]]);
 }
@@ -126,9 +150,10 @@ fn four_components_fill_a_padded_triple() {
 
 #[test]
 fn a_sampler_filters() {
-    let bind = "slang.RWStructuredBuffer(outputs.Out), slang.Texture2D(inputs.In), slang.SamplerState{filter = 'linear'}";
+    let bind =
+        "slang.RWStructuredBuffer(outputs.Out), slang.Texture2D(inputs.In), slang.SamplerState{filter = 'linear'}";
     let input = texture(Slang, "half4", [1, 2], &[[2.0; 4], [4.0; 4]].concat());
-    assert_eq!(run(buffers("sample", "empty({1}, slang.float4)", bind), &[("In", input)]), [3.0; 4]);
+    assert_eq!(run(buffers("blend", "empty({1}, slang.float4)", bind), &[("In", input)]), [3.0; 4]);
 }
 
 #[test]

@@ -34,7 +34,10 @@ fn memory_is_kept_while_its_description_is() {
 #[test]
 fn outputs_are_stateful_by_either_mark() {
     assert_eq!(frames(running("self.stateful = true"), 3), [1.0, 2.0, 3.0]);
-    assert_eq!(frames(function(FORMS, "count", &COUNT.replace("cuda.int", "cuda.int, cuda.stateful")), 3), [1.0, 2.0, 3.0]);
+    assert_eq!(
+        frames(function(FORMS, "count", &COUNT.replace("cuda.int", "cuda.int, cuda.stateful")), 3),
+        [1.0, 2.0, 3.0]
+    );
 }
 
 #[test]
@@ -102,11 +105,16 @@ fn printed(top: &str, body: &str) -> Vec<String> {
 #[test]
 fn static_computes_again_only_when_an_argument_changes() {
     let top = "local function f(...) print('f') return ... end";
-    for argument in ["inputs.n.value", "inputs.n", "{size = {inputs.n.value}}", "cuda.int(inputs.n)", "'n' .. inputs.n.value"] {
+    for argument in
+        ["inputs.n.value", "inputs.n", "{size = {inputs.n.value}}", "cuda.int(inputs.n)", "'n' .. inputs.n.value"]
+    {
         assert_eq!(printed(top, &format!("cuda.static(f, {argument})")), ["f", "", "f", ""], "{argument}");
     }
     assert_eq!(printed(top, "cuda.static(f, inputs.In.shape, inputs.In, cuda.int)"), ["f", "", "", ""]);
-    assert_eq!(printed(top, "print(cuda.static(f, 1) + slang.static(f, 2) + cuda.static(f, 1))"), ["f f 4", "4", "4", "4"]);
+    assert_eq!(
+        printed(top, "print(cuda.static(f, 1) + slang.static(f, 2) + cuda.static(f, 1))"),
+        ["f f 4", "4", "4", "4"]
+    );
     assert_eq!(printed(top, "print(select('#', cuda.static(f, nil, nil)))"), ["f 2", "2", "2", "2"]);
 }
 
@@ -120,7 +128,10 @@ fn an_inline_closure_is_the_same_function_in_every_frame() {
 
 #[test]
 fn locals_of_the_file_last_and_changes_to_inputs_do_not() {
-    assert_eq!(printed("local calls = 0", "calls = calls + 1 print(calls * 10 + rtx.frameId)"), ["10", "21", "32", "43"]);
+    assert_eq!(
+        printed("local calls = 0", "calls = calls + 1 print(calls * 10 + rtx.frameId)"),
+        ["10", "21", "32", "43"]
+    );
     for change in [
         "local shape = inputs.In.shape shape[1] = shape[1] * 2 print(shape[1])",
         "inputs.extra = (inputs.extra or 3) + 1 print(inputs.extra)",

@@ -10,7 +10,8 @@ const GLOBALS: &str = include_str!("../../stubs/globals.lua");
 /// The fields of a class, and the functions and tables that are put in its table.
 fn declared(stub: &str, class: &str, table: &str) -> BTreeSet<String> {
     let is_class = |line: &&str| line.split([' ', ':']).take(2).eq(["---@class", class]);
-    let fields = stub.lines().skip_while(|line| !is_class(line)).skip(1).map_while(|line| line.strip_prefix("---@field "));
+    let fields =
+        stub.lines().skip_while(|line| !is_class(line)).skip(1).map_while(|line| line.strip_prefix("---@field "));
     let members = stub.lines().filter_map(|line| line.trim_start_matches("function ").strip_prefix(table));
     let name = |line: &str| line.split([' ', '(']).next().unwrap().to_owned();
     fields.chain(members).map(name).filter(|name| !name.contains('.')).collect()

@@ -47,7 +47,8 @@ fn several_outputs_make_a_tuple() {
 fn the_first_frame_reports_what_wiring_cannot() {
     let failure = |script: spg_script::Script| {
         let (mut graph, color) = graph();
-        let out: Port<Texture2D<f32, Cuda>> = graph.add(script.node().input("Color", color).value("amount", 1).output("Out"));
+        let out: Port<Texture2D<f32, Cuda>> =
+            graph.add(script.node().input("Color", color).value("amount", 1).output("Out"));
         graph.output(out);
         graph.run().unwrap_err().to_string()
     };
@@ -66,6 +67,10 @@ fn check_takes_descriptions() {
     assert_eq!(names, ["forms.cu", "forms.cu.lua"]);
 
     let cloud = Inputs::new().buffer::<f32>("Cloud.Coordinates", [3, 9]).value("Cloud.maxPoints", 9);
-    running("assert(inputs.Cloud.tensors.Coordinates.shape[2] == inputs.Cloud.params.maxPoints.value)").check(&cloud).unwrap();
-    assert!(fade.check(&Inputs::new().value("amount", ())).unwrap_err().to_string().contains("a type that scripts lack"));
+    running("assert(inputs.Cloud.tensors.Coordinates.shape[2] == inputs.Cloud.params.maxPoints.value)")
+        .check(&cloud)
+        .unwrap();
+    assert!(
+        fade.check(&Inputs::new().value("amount", ())).unwrap_err().to_string().contains("a type that scripts lack")
+    );
 }

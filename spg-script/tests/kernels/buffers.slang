@@ -23,7 +23,7 @@ void accumulate() { bytes_out.Store(0, bytes_out.Load(0) + bytes_in.Load(4)); }
 void pad() { floats[0] = float4(triples[1], 1); }
 
 [numthreads(1, 1, 1)]
-void sample() { floats[0] = picture.SampleLevel(sampler, float2(0.5, 0.5), 0); }
+void blend() { floats[0] = picture.SampleLevel(sampler, float2(0.5, 0.5), 0); }
 
 [numthreads(1, 1, 1)]
 void volume(uint3 at : SV_DispatchThreadID) { cells[at] = int(at.x + 10 * at.y + 100 * at.z); }
