@@ -15,8 +15,10 @@ pub use spg_runtime::*;
 
 /// The names that nearly every node needs: `use spg::prelude::*;`.
 pub mod prelude {
-    pub use spg_runtime::types::*;
-    pub use spg_runtime::{
+    #[doc(no_inline)]
+    pub use crate::types::*;
+    #[doc(no_inline)]
+    pub use crate::{
         Address, Buffer, Cuda, Device, Extent, Frame, Graph, LayeredSize1D, LayeredSize2D, LayeredTexture1D,
         LayeredTexture2D, Port, Sampler, Size2D, Size3D, State, Texture1D, Texture2D, Texture3D, TypedBuffer, Vulkan,
     };

@@ -7,6 +7,7 @@
 #![allow(non_camel_case_types, reason = "a dtype has one name in kernels, scripts and Rust")]
 
 use bytemuck::{Pod, Zeroable};
+#[doc(no_inline)]
 pub use half::f16;
 use spg_abi::{Dtype, ElementType, Form, Scalar};
 

@@ -15,6 +15,18 @@ mod pages {
     #[doc = include_str!("../../docs/nodes.md")]
     struct Nodes;
 
+    #[doc = include_str!("../../docs/guide.md")]
+    struct Guide;
+
+    #[doc = include_str!("../../docs/bindings.md")]
+    struct Bindings;
+
+    #[doc = include_str!("../../docs/graphs.md")]
+    struct Graphs;
+
+    #[doc = include_str!("../../docs/interop.md")]
+    struct Interop;
+
     #[doc = include_str!("../../docs/slang.md")]
     struct Slang;
 }
