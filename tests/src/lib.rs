@@ -27,6 +27,9 @@ mod pages {
     #[doc = include_str!("../../docs/interop.md")]
     struct Interop;
 
+    #[doc = include_str!("../../docs/scripts.md")]
+    struct Scripts;
+
     #[doc = include_str!("../../docs/slang.md")]
     struct Slang;
 }
