@@ -40,8 +40,8 @@ fn signature(language: Language, case: usize, ty: &str) -> String {
     match language {
         Language::Cuda => format!("__global__ void case{case}({ty} value, {ty}* list, float* numbers)"),
         Language::Slang => format!(
-            "[numthreads(1, 1, 1)]\nvoid case{case}(uniform {block}<{ty}> value, uniform RWStructuredBuffer<{ty}> list, \
-             uniform RWStructuredBuffer<float> numbers)"
+            "[numthreads(1, 1, 1)]\nvoid case{case}(uniform {block}<{ty}> value, \
+             uniform RWStructuredBuffer<{ty}> list, uniform RWStructuredBuffer<float> numbers)"
         ),
     }
 }

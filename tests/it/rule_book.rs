@@ -71,7 +71,8 @@ fn formats_and_reads() {
             check!($ty: Float Signed Unsigned);
         };
         ($ty:ident: $($read:ident)+) => {$(
-            let (read, in_cuda, in_slang) = (Class::$read, has!($ty: ReadAs<$read, Cuda>), has!($ty: ReadAs<$read, Vulkan>));
+            let read = Class::$read;
+            let (in_cuda, in_slang) = (has!($ty: ReadAs<$read, Cuda>), has!($ty: ReadAs<$read, Vulkan>));
             agree::<$ty, Tex2D>(in_cuda, texture_object(None, Some(read)));
             agree::<$ty, Storage>(in_cuda && has!($ty: LinearTexel), texture_object(Some(Rank::Linear), Some(read)));
             agree::<$ty, Tex2D>(in_slang, ResourceKind::Texture { rank: Rank::Tex2D, read });

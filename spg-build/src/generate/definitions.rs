@@ -96,7 +96,8 @@ fn element(name: &Ident, size: &TokenStream, transfer: impl Fn(Transfer, TokenSt
     let (encode, decode) = (transfer(Transfer::Encode, quote!(self)), transfer(Transfer::Decode, quote!(value)));
     quote! {
         impl ::spg::Element for #name {
-            const TYPE: ::spg::__private::ElementType = ::spg::__private::ElementType::Other { name: #shown, size: #size };
+            const TYPE: ::spg::__private::ElementType =
+                ::spg::__private::ElementType::Other { name: #shown, size: #size };
 
             fn encode(&self, bytes: &mut [u8]) { #encode }
 

@@ -115,7 +115,8 @@ fn files_as_people_save_them_compile_and_keep_their_names() {
     let project = Project::new();
     let header = project.write("shared things/gain.h", b"// d\xE9j\xE0 vu\r\nuniform float gain;\r\n");
     let module = project.write("größe/my-lib.slang", b"// \xA9\r\npublic RWStructuredBuffer<float> out;\r\n");
-    let source = b"\xEF\xBB\xBFimport my_lib;\r\n#include \"../shared things/gain.h\"\r\n[numthreads(1, 1, 1)] void main() { out[0] = gain; }";
+    let source = b"\xEF\xBB\xBFimport my_lib;\r\n#include \"../shared things/gain.h\"\r\n\
+        [numthreads(1, 1, 1)] void main() { out[0] = gain; }";
     let main = project.write("größe/K.SLANG", source);
     let compiled = project.compile(&main).unwrap();
     assert_eq!(compiled.dependencies, [main, module, header.clone()]);
@@ -138,7 +139,8 @@ fn what_cannot_be_bound_is_refused_by_name_and_line() {
         ("Texture2DMS<float> it;", "it.Load(int2(0), 0)", "a multisampled texture"),
         ("uniform BFloat16 it;", "float(it)", "of a type that spg does not know"),
         (
-            "RaytracingAccelerationStructure it; float f() { RayQuery<0> q; RayDesc r = {}; q.TraceRayInline(it, 0, 1, r); return float(q.Proceed()); }",
+            "RaytracingAccelerationStructure it; float f() { RayQuery<0> q; RayDesc r = {}; \
+             q.TraceRayInline(it, 0, 1, r); return float(q.Proceed()); }",
             "f()",
             "an acceleration structure",
         ),
