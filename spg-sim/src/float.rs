@@ -99,6 +99,15 @@ impl Float {
         self.sign() - (1 << self.fraction_bits)
     }
 
+    pub(crate) const fn least_normal(self) -> u64 {
+        1 << self.fraction_bits
+    }
+
+    /// The same precision over a greater range.
+    pub(crate) fn with_wider_exponent(self) -> Option<Self> {
+        (self != Self::F64).then_some(Self { exponent_bits: 10, ..self })
+    }
+
     pub(crate) const fn one(self) -> u64 {
         (self.bias() as u64) << self.fraction_bits
     }
@@ -239,14 +248,19 @@ pub(crate) fn fma32(a: f32, b: f32, c: f32) -> f32 {
     if cfg!(any(target_feature = "fma", target_arch = "aarch64")) {
         return a.mul_add(b, c);
     }
-    // The product is exact. Rounding the sum to odd keeps the second rounding from going wrong.
+    fma_to_odd(a, b, c) as f32
+}
+
+/// `a * b + c` with an odd last bit if it is inexact, which keeps a second rounding from going wrong.
+#[inline(always)]
+pub(crate) fn fma_to_odd(a: f32, b: f32, c: f32) -> f64 {
     let (product, c) = (f64::from(a) * f64::from(b), f64::from(c));
     let sum = product + c;
     let part = sum - product;
     let error = (product - (sum - part)) + (c - part);
     let inexact = u64::from(error.abs() > 0.);
     let overshot = (error.to_bits() ^ sum.to_bits()) >> 63 & inexact;
-    f64::from_bits(sum.to_bits().wrapping_sub(overshot) | inexact) as f32
+    f64::from_bits(sum.to_bits().wrapping_sub(overshot) | inexact)
 }
 
 #[cfg(test)]

@@ -33,13 +33,14 @@ pub struct Checks {
     /// Also find shared-memory races, reads of what nothing wrote, and unwritten parts of an [`Access::Fill`].
     pub strict: bool,
     /// The most steps that one block may take. A step is one simple instruction of one warp; slower ones count as
-    /// several, so that the limit stands for a time: a few seconds by default.
+    /// several, so that the limit stands for a time. The default is a few seconds' worth: 250 million, or 10 million
+    /// where this crate is compiled without optimisation.
     pub step_limit: u64,
 }
 
 impl Default for Checks {
     fn default() -> Self {
-        Self { strict: false, step_limit: 500_000_000 }
+        Self { strict: false, step_limit: if cfg!(unoptimized) { 10_000_000 } else { 250_000_000 } }
     }
 }
 

@@ -52,6 +52,8 @@ pub(crate) struct SharedVariable {
     pub(crate) name: String,
     pub(crate) start: usize,
     pub(crate) size: usize,
+    /// Whether it is the driver's and not the kernel's.
+    pub(crate) is_reserved: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,6 +74,13 @@ pub(crate) enum Input {
     Thread(usize),
     Block(usize),
     Warp,
+}
+
+impl Program {
+    /// Where the next shared variable would start.
+    pub(crate) fn shared_end(&self) -> usize {
+        self.shared.last().map_or(0, |last| (last.start + last.size).next_multiple_of(16))
+    }
 }
 
 pub(crate) struct Op {
@@ -233,6 +242,7 @@ pub(crate) enum Exchange {
     Any,
     Uniform,
     Ballot,
+    Elect,
     MatchAny,
     MatchAll,
     Add,

@@ -40,6 +40,7 @@ fn float_sum(ty: Type, format: Float) -> Update {
 
 impl Decoder<'_> {
     pub(super) fn atomic(&mut self, has_result: bool) -> Result<()> {
+        self.fence_if_releasing()?;
         self.modifiers.ignore(|word| is_cache_hint(word) || is_ordering(word) || word == "noftz");
         let operation =
             self.modifiers.require(&["add", "min", "max", "and", "or", "xor", "inc", "dec", "cas", "exch"])?;

@@ -25,7 +25,10 @@ impl Decoder<'_> {
             _ if count > 1 => Err(unsupported()),
             (Operand::Vector(targets), value) => self.unpack(targets, value, ty),
             (_, Operand::Vector(values)) => self.pack(values, ty),
-            (target, value) => self.assign(target, value, ty),
+            (target, value) => {
+                self.forward_product(false);
+                self.assign(target, value, ty)
+            }
         }
     }
 
@@ -139,9 +142,22 @@ impl Decoder<'_> {
         let treatment = Treatment { format, flush: self.modifiers.take("ftz"), saturate: false, rectify: false };
         self.modifiers.take("sat");
         let (dest, [source]) = self.operands(&[from])?;
-        match (to, from, rounding, dest.high) {
-            (Type::S32, Type::F32, Rounding::Zero, SINK) => self.map1(dest, source, |a: f32| a as i32),
-            (Type::U32, Type::F32, Rounding::Zero, SINK) => self.map1(dest, source, |a: f32| a as u32),
+        match (to, from, dest.high) {
+            (Type::S32 | Type::U32, Type::F32, SINK)
+                if !treatment.flush || matches!(rounding, Rounding::Zero | Rounding::Nearest) =>
+            {
+                let whole = if rounding == Rounding::Zero {
+                    source
+                } else {
+                    self.round_single(dest, source, rounding);
+                    dest
+                };
+                if to == Type::S32 {
+                    self.map1(dest, whole, |a: f32| a as i32)
+                } else {
+                    self.map1(dest, whole, |a: f32| a as u32)
+                }
+            }
             _ => {
                 let int = Int::of(to);
                 let nan = if from == Type::F64 || int.bits == 64 { int.value(1 << (int.bits - 1)) } else { 0 };
@@ -161,9 +177,17 @@ impl Decoder<'_> {
             (self.modifiers.rounding("i"), self.modifiers.rounding("").unwrap_or(Rounding::Nearest));
         let [flush, saturate, rectify, finite] =
             ["ftz", "sat", "relu", "satfinite"].map(|word| self.modifiers.take(word));
-        if (to, from, whole, flush, saturate) == (Type::F32, Type::F32, None, false, true) {
+        if (to, from, flush) == (Type::F32, Type::F32, false) && whole.is_some() != saturate {
             let (dest, [source]) = self.operands(&[from])?;
-            self.saturate_single(dest, source);
+            match whole {
+                Some(rounding) => self.round_single(dest, source, rounding),
+                None => self.saturate_single(dest, source),
+            }
+            return Ok(());
+        }
+        if (to, from, flush, saturate) == (Type::F32, Type::Bf16, false, false) {
+            let (dest, [source]) = self.operands(&[from])?;
+            self.map1(dest, source, |a: u32| a << 16);
             return Ok(());
         }
         // `.ftz` touches single precision only.
@@ -174,6 +198,9 @@ impl Decoder<'_> {
             let bits = match whole {
                 // To and from double precision, a NaN keeps its sign and the top of its payload.
                 None if value.is_nan() && from == Type::F64 => format.keep_payload(value),
+                None if value.is_nan() && source.flush && to == Type::F64 => {
+                    format.keep_payload(from_format.widen(from_format.nan(&[])))
+                }
                 Some(mode) if !value.is_nan() => format.narrow(mode.to_whole(value), rounding),
                 _ => format.narrow(value, rounding),
             };

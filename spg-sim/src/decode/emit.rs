@@ -9,7 +9,7 @@ use super::Decoder;
 use super::slots::visit_registers;
 use crate::Result;
 use crate::program::{Action, Compute, Effect, Guard, Op};
-use crate::registers::{Reg, SINK, Value, ZERO, lanes};
+use crate::registers::{Reg, Registers, SINK, Value, WARP, ZERO, lanes, row};
 
 /// The weight of an operation that is done lane by lane.
 pub(super) const SCALAR: u32 = 30;
@@ -39,6 +39,11 @@ impl Decoder<'_> {
     pub(super) fn emit(&mut self, action: Action, weight: u32) {
         self.out.program.ops.push(Op { action, guard: self.guard, weight });
         self.out.program.origins.push(self.origin);
+    }
+
+    /// Sets the weight of the latest operation.
+    pub(super) fn weigh(&mut self, weight: u32) {
+        self.out.program.ops.last_mut().into_iter().for_each(|op| op.weight = weight);
     }
 
     pub(super) fn effect(&mut self, effect: Effect, weight: u32) -> Result<()> {
@@ -89,14 +94,14 @@ impl Decoder<'_> {
     }
 
     pub(super) fn scalar_into(&mut self, dest: Reg, sources: [Reg; 4], weight: u32, f: Scalar) {
-        let run = move |registers: &mut crate::registers::Registers| {
-            let mut results = [0; _];
+        let run = move |registers: &mut Registers| {
+            let mut results = [0; WARP];
             {
                 let [a, b, c, d] = sources.map(|source| registers.view::<u64>(source));
                 lanes(registers.active).for_each(|lane| results[lane] = f([a(lane), b(lane), c(lane), d(lane)]));
             }
-            registers.set_row(dest.low, &results.map(|bits| bits as u32));
-            registers.set_row(dest.high, &results.map(|bits| (bits >> 32) as u32));
+            registers.set_row(dest.low, &row(|lane| results[lane] as u32));
+            registers.set_row(dest.high, &row(|lane| (results[lane] >> 32) as u32));
         };
         self.compute(Box::new(run), weight);
     }

@@ -1,26 +1,12 @@
 //! Floating-point arithmetic.
 
-use spg_ptx::{Instruction, Type};
+use spg_ptx::Type;
 
 use super::emit::{SCALAR, SLOW};
 use super::{Decoder, unsupported};
 use crate::Result;
-use crate::float::{Float, Rounding, canonical, fma32};
-use crate::registers::{Reg, SINK, ZERO};
-
-/// The factors of a product, kept for the sums that it is fused into.
-#[derive(Clone, Copy)]
-pub(super) struct Product {
-    factors: [Reg; 2],
-    ty: Type,
-}
-
-/// Whether an instruction is one of `opcodes` with no rounding modifier, which lets ptxas contract it into an FMA.
-pub(super) fn may_fuse(instruction: &Instruction, opcodes: &[&str]) -> bool {
-    opcodes.contains(&instruction.opcode())
-        && instruction.types().any(Type::is_float)
-        && !instruction.modifiers().any(|word| matches!(word, "rn" | "rz" | "rm" | "rp"))
-}
+use crate::float::{Float, Rounding};
+use crate::registers::Reg;
 
 /// The modifiers that act on the way in and out of an operation.
 #[derive(Clone, Copy)]
@@ -46,20 +32,7 @@ impl Treatment {
     }
 }
 
-type Operation = Box<dyn Fn([f64; 3]) -> u64 + Send + Sync>;
-
-/// The lesser or greater value. A NaN loses, and -0 is less than +0.
-#[inline(always)]
-fn extreme32(a: f32, b: f32, is_max: bool) -> f32 {
-    let tie = if is_max { a.to_bits() & b.to_bits() } else { a.to_bits() | b.to_bits() };
-    canonical(if a == b {
-        f32::from_bits(tie)
-    } else if b.is_nan() | if is_max { a > b } else { a < b } {
-        a
-    } else {
-        b
-    })
-}
+type Operation = Box<dyn Fn(Float, [f64; 3]) -> u64 + Send + Sync>;
 
 #[inline(always)]
 fn double(result: f64, operands: &[f64]) -> u64 {
@@ -86,19 +59,21 @@ impl Decoder<'_> {
         if !saturate {
             self.keep_product(ty, sources);
         }
+        if opcode == "neg" {
+            self.forward_product(true);
+        }
         if let Some(fused) = self.fuse(ty, sources) {
             (opcode, sources) = ("fma", fused);
         }
-        let is_plain =
-            rounding == Rounding::Nearest && !rectify && !self.current().has("NaN") && !self.current().has("abs");
+        let is_plain = !rectify && !self.current().has("NaN") && !self.current().has("abs");
         if is_plain
             && ty == Type::F32
             && !(is_approximate && opcode == "div")
-            && self.single(opcode, treatment, dest, sources)
+            && self.single(opcode, treatment, rounding, dest, sources)
         {
             return Ok(());
         }
-        match (opcode, is_plain && ty == Type::F64 && !flush && !saturate) {
+        match (opcode, is_plain && rounding == Rounding::Nearest && ty == Type::F64 && !flush && !saturate) {
             ("add", true) => self.map2(dest, sources, |a: f64, b: f64| double(a + b, &[b, a])),
             ("sub", true) => self.map2(dest, sources, |a: f64, b: f64| double(a - b, &[b, a])),
             ("mul", true) => self.map2(dest, sources, |a: f64, b: f64| double(a * b, &[b, a])),
@@ -115,81 +90,20 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Keeps the factors of a product that is only ever summed.
-    fn keep_product(&mut self, ty: Type, sources: [Reg; 3]) {
-        let Some(id) = self.current().operands[0].register().filter(|_| may_fuse(self.current(), &["mul"])) else {
-            return;
-        };
-        let usage = &self.registers.usage[id.index()];
-        if !usage.is_carried && usage.writes == 1 && usage.sums + 1 == usage.mentions {
-            let factors = [sources[0], sources[1]].map(|factor| {
-                let (low, high) = (self.out.slots.fresh(), (ty.size() == 8).then(|| self.out.slots.fresh()));
-                self.copy_register(Reg { low, high: high.unwrap_or(SINK) }, factor);
-                Reg { low, high: high.unwrap_or(ZERO) }
-            });
-            self.products.insert(id.index(), Product { factors, ty });
-        }
-    }
-
-    /// The sources of the FMA that a sum becomes, if one of its terms is a kept product.
-    fn fuse(&mut self, ty: Type, sources: [Reg; 3]) -> Option<[Reg; 3]> {
-        let instruction = Some(self.current()).filter(|it| may_fuse(it, &["add", "sub"]))?;
-        let product = |term: usize| {
-            self.products.get(&instruction.operands[term + 1].register()?.index()).filter(|it| it.ty == ty)
-        };
-        let (term, Product { factors: [a, b], .. }) = (0..2).find_map(|term| Some((term, *product(term)?)))?;
-        let mut fused = [a, b, sources[1 - term]];
-        if instruction.opcode() == "sub" {
-            let sign = Float::of(ty)?.sign() * if matches!(ty, Type::F16x2 | Type::Bf16x2) { 0x1_0001 } else { 1 };
-            let (negated, (dest, opposite)) = (&mut fused[if term == 0 { 2 } else { 0 }], self.scratch(ty));
-            self.map1(dest, *negated, move |bits: u64| bits ^ sign);
-            *negated = opposite;
-        }
-        Some(fused)
-    }
-
-    /// Emits the vectorised form of a single-precision operation, if it has one.
-    fn single(&mut self, opcode: &str, treatment: Treatment, dest: Reg, mut sources: [Reg; 3]) -> bool {
-        if !["add", "sub", "mul", "fma", "div", "rcp", "sqrt", "min", "max", "neg", "abs"].contains(&opcode) {
-            return false;
-        }
-        let flush = |bits: u32| Float::F32.flush(bits.into()) as u32;
-        for source in sources.iter_mut().filter(|source| treatment.flush && **source != Reg::ZERO) {
-            let (scratch, flushed) = self.scratch(Type::F32);
-            self.map1(scratch, *source, flush);
-            *source = flushed;
-        }
-        match opcode {
-            "add" => self.map2(dest, sources, |a: f32, b: f32| canonical(a + b)),
-            "sub" => self.map2(dest, sources, |a: f32, b: f32| canonical(a - b)),
-            "mul" => self.map2(dest, sources, |a: f32, b: f32| canonical(a * b)),
-            "div" => self.map2(dest, sources, |a: f32, b: f32| canonical(a / b)),
-            "fma" => self.map(dest, sources, |a, b, c| canonical(fma32(a, b, c))),
-            "min" => self.map2(dest, sources, |a, b| extreme32(a, b, false)),
-            "max" => self.map2(dest, sources, |a, b| extreme32(a, b, true)),
-            "rcp" => self.map1(dest, sources[0], |a: f32| canonical(a.recip())),
-            "sqrt" => self.map1(dest, sources[0], |a: f32| canonical(a.sqrt())),
-            "neg" => self.map1(dest, sources[0], |a: f32| canonical(-a)),
-            _ => self.map1(dest, sources[0], |a: f32| canonical(a.abs())),
-        }
-        if treatment.flush {
-            self.map1(dest, dest, flush);
-        }
-        if treatment.saturate {
-            self.saturate_single(dest, dest);
-        }
-        true
-    }
-
-    pub(super) fn saturate_single(&mut self, dest: Reg, source: Reg) {
-        self.map1(dest, source, |a: f32| if a > 0. { a.min(1.) } else { 0. });
-    }
-
     fn in_software(&mut self, dest: Reg, [a, b, c]: [Reg; 3], ty: Type, treatment: Treatment, operation: Operation) {
-        let one =
-            move |[a, b, c, _]: [u64; 4]| treatment.output(operation([a, b, c].map(|bits| treatment.input(bits))));
+        let one = move |[a, b, c, _]: [u64; 4]| {
+            let (format, operands) = (treatment.format, [treatment.input(a), treatment.input(b), treatment.input(c)]);
+            let bits = operation(format, operands);
+            // As in `flushed`, a result does not escape by being rounded up to the least normal value.
+            let wider = format
+                .with_wider_exponent()
+                .filter(|_| treatment.flush && bits & !format.sign() == format.least_normal());
+            let is_tiny =
+                wider.is_some_and(|wider| wider.widen(operation(wider, operands)).abs() < format.widen(bits).abs());
+            treatment.output(if is_tiny { bits & format.sign() } else { bits })
+        };
         if matches!(ty, Type::F16x2 | Type::Bf16x2) {
-            let both = move |pairs: [u64; 4]| one(pairs) | one(pairs.map(|pair| pair >> 16)) << 16;
+            let both = move |[a, b, c, _]: [u64; 4]| one([a, b, c, 0]) | one([a >> 16, b >> 16, c >> 16, 0]) << 16;
             self.scalar_into(dest, [a, b, c, Reg::ZERO], 2 * SLOW, Box::new(both));
         } else {
             self.scalar_into(dest, [a, b, c, Reg::ZERO], SLOW, Box::new(one));
@@ -203,56 +117,51 @@ impl Decoder<'_> {
         rounding: Rounding,
         is_approximate: bool,
     ) -> Result<Operation> {
-        let format = treatment.format;
         // The approximate units get the correctly rounded result, which is within every bound that the manual gives.
         let unary = |function: fn(f64) -> f64| -> Operation {
-            Box::new(
-                move |[a, ..]| {
-                    if function(a).is_nan() { format.nan(&[a]) } else { format.narrow(function(a), rounding) }
-                },
-            )
+            Box::new(move |format, [a, ..]| match function(a) {
+                result if result.is_nan() => format.nan(&[a]),
+                result => format.narrow(result, rounding),
+            })
         };
         Ok(match opcode {
             // These two work on the upper word of a double alone.
-            "rcp" | "rsqrt" if format == Float::F64 && treatment.flush && is_approximate => {
+            "rcp" | "rsqrt" if treatment.format == Float::F64 && treatment.flush && is_approximate => {
                 let function: fn(f64) -> f64 = if opcode == "rcp" { f64::recip } else { |a| a.sqrt().recip() };
-                Box::new(move |[a, ..]| {
+                Box::new(move |_, [a, ..]| {
                     let result = function(f64::from_bits(a.to_bits() >> 32 << 32));
                     if result.is_nan() { 0x7fff_ffff << 32 } else { result.to_bits() >> 32 << 32 }
                 })
             }
             // This is a times the reciprocal of b, which underflows for the largest b.
-            "div" if is_approximate => Box::new(move |[a, b, _]| {
+            "div" if is_approximate => Box::new(move |format, [a, b, _]| {
                 format.div(
                     a,
                     if b.abs() > f64::from(f32::MIN_POSITIVE).recip() { b * f64::INFINITY } else { b },
                     rounding,
                 )
             }),
-            "add" => Box::new(move |[a, b, _]| format.add(a, b, rounding)),
-            "sub" => Box::new(move |[a, b, _]| format.add(a, if b.is_nan() { b } else { -b }, rounding)),
-            "mul" => Box::new(move |[a, b, _]| format.mul(a, b, rounding)),
-            "fma" => Box::new(move |[a, b, c]| format.fma(a, b, c, rounding)),
-            "div" => Box::new(move |[a, b, _]| format.div(a, b, rounding)),
-            "rcp" => Box::new(move |[a, ..]| format.div(1., a, rounding)),
-            "sqrt" => Box::new(move |[a, ..]| format.sqrt(a, rounding)),
-            "min" | "max" => self.extreme_operation(format, opcode == "max"),
+            "add" => Box::new(move |format, [a, b, _]| format.add(a, b, rounding)),
+            "sub" => Box::new(move |format, [a, b, _]| format.add(a, if b.is_nan() { b } else { -b }, rounding)),
+            "mul" => Box::new(move |format, [a, b, _]| format.mul(a, b, rounding)),
+            "fma" => Box::new(move |format, [a, b, c]| format.fma(a, b, c, rounding)),
+            "div" => Box::new(move |format, [a, b, _]| format.div(a, b, rounding)),
+            "rcp" => Box::new(move |format, [a, ..]| format.div(1., a, rounding)),
+            "sqrt" => Box::new(move |format, [a, ..]| format.sqrt(a, rounding)),
+            "min" | "max" => self.extreme_operation(opcode == "max"),
             "neg" => unary(|a| -a),
             "abs" => unary(f64::abs),
             "rsqrt" => unary(|a| a.sqrt().recip()),
-            "sin" => unary(f64::sin),
-            "cos" => unary(f64::cos),
-            "lg2" => unary(f64::log2),
             "ex2" => unary(f64::exp2),
             "tanh" => unary(f64::tanh),
             _ => return Err(unsupported()),
         })
     }
 
-    fn extreme_operation(&mut self, format: Float, is_max: bool) -> Operation {
+    fn extreme_operation(&mut self, is_max: bool) -> Operation {
         let nan_wins = self.modifiers.take("NaN");
         let by_magnitude = self.modifiers.take("xorsign") && self.modifiers.take("abs");
-        Box::new(move |[a, b, _]| {
+        Box::new(move |format, [a, b, _]| {
             let (x, y) = if by_magnitude { (a.abs(), b.abs()) } else { (a, b) };
             let chosen = match (x.is_nan(), y.is_nan()) {
                 (false, false) if x.total_cmp(&y).is_gt() == is_max => x,

@@ -5,7 +5,7 @@ use spg_ptx::Type;
 use super::emit::SCALAR;
 use super::{Decoder, unsupported};
 use crate::Result;
-use crate::registers::{CARRY, Reg, Registers, lanes};
+use crate::registers::{CARRY, Reg, Registers, SINK, lanes};
 
 /// An integer type of any width. Values are worked on as `i128`, where little can overflow.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl Decoder<'_> {
     /// Writes the low bits of `source` that `ty` covers, extended by its sign to 32 bits or to all of a wide `dest`.
     pub(super) fn extend(&mut self, dest: Reg, source: Reg, ty: Type) {
         let spare = 32u32.saturating_sub(ty.size() * 8);
-        match (dest.high == crate::registers::SINK, ty.is_signed()) {
+        match (dest.high == SINK, ty.is_signed()) {
             _ if ty.size() == 8 => self.copy_register(dest, source),
             (true, false) => self.map1(dest, source, move |a: u32| a << spare >> spare),
             (true, true) => self.map1(dest, source, move |a: i32| a << spare >> spare),
@@ -80,6 +80,7 @@ impl Decoder<'_> {
             ("add" | "sub" | "neg", _) | ("mul" | "mad", "lo") if !saturating => self.wrapping(opcode, ty),
             ("mul" | "mad", "wide") if ty.size() < 8 && !saturating => self.widening(ty, opcode == "mad"),
             ("min" | "max", _) if ty.size() < 8 && !saturating => self.extreme(ty, opcode == "max"),
+            ("div" | "rem" | "abs", _) | ("mul", "hi") if ty.size() == 4 && !saturating => self.word(opcode, ty),
             ("min", _) => self.scalar(&[ty; 2], SCALAR, move |[a, b, ..]| finish(value(a).min(value(b)))),
             ("max", _) => self.scalar(&[ty; 2], SCALAR, move |[a, b, ..]| finish(value(a).max(value(b)))),
             ("add", _) => self.scalar(&[ty; 2], SCALAR, move |[a, b, ..]| finish(value(a) + value(b))),
@@ -127,6 +128,22 @@ impl Decoder<'_> {
             (_, 8) => self.map(dest, sources, |a: u64, b, c| a.wrapping_mul(b).wrapping_add(c)),
             _ => self.map(dest, sources, |a: u32, b, c| a.wrapping_mul(b).wrapping_add(c)),
         }
+        Ok(())
+    }
+
+    /// The 32-bit forms that index arithmetic is full of.
+    fn word(&mut self, opcode: &str, ty: Type) -> Result<()> {
+        let (dest, sources) = self.operands(&[ty; 2][usize::from(opcode == "abs")..])?;
+        match (opcode, ty.is_signed()) {
+            ("abs", _) => self.map1(dest, sources[0], i32::wrapping_abs),
+            ("mul", true) => self.map2(dest, sources, |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
+            ("mul", false) => self.map2(dest, sources, |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
+            ("div", true) => self.map2(dest, sources, |a: i32, b| if b == 0 { -1 } else { a.wrapping_div(b) }),
+            ("div", false) => self.map2(dest, sources, |a: u32, b| a.checked_div(b).unwrap_or(!0)),
+            (_, true) => self.map2(dest, sources, |a: i32, b| if b == 0 { -1 } else { a.wrapping_rem(b) }),
+            (_, false) => self.map2(dest, sources, |a: u32, b| a.checked_rem(b).unwrap_or(!0)),
+        }
+        self.weigh(6);
         Ok(())
     }
 

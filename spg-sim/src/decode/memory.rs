@@ -102,6 +102,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
+        self.fence_if_releasing()?;
         let strength = self.strength();
         let (location, payload) = (self.location(0, strength)?, self.payload(1, false)?);
         let weight = payload.weight(ACCESS);

@@ -7,6 +7,7 @@ mod control;
 mod convert;
 mod emit;
 mod float;
+mod fusion;
 mod image;
 mod integer;
 mod layout;
@@ -14,6 +15,7 @@ mod memory;
 mod modifiers;
 mod operand;
 mod routine;
+mod single;
 mod slots;
 mod sync;
 mod video;
@@ -22,7 +24,7 @@ use std::collections::HashMap;
 
 use spg_ptx::{Function, Instruction};
 
-use self::float::Product;
+use self::fusion::Product;
 use self::modifiers::Modifiers;
 use self::routine::Frame;
 use self::slots::{RegisterMap, Slots};
@@ -112,14 +114,14 @@ impl<'a> Decoder<'a> {
             "st" => self.store(),
             "cvta" | "isspacep" => self.address_space(opcode == "cvta"),
             "cp" => self.copy(),
-            "prefetch" | "prefetchu" | "createpolicy" | "nanosleep" | "pmevent" => self.hint(),
+            "prefetch" | "prefetchu" | "createpolicy" | "nanosleep" | "pmevent" | "griddepcontrol" => self.hint(),
             "atom" | "red" => self.atomic(opcode == "atom"),
             "tex" | "tld4" => self.sample(opcode == "tld4"),
             "suld" | "sust" => self.surface(opcode == "sust"),
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => self.control(opcode),
             "bar" | "barrier" => self.barrier(opcode == "bar"),
             "membar" | "fence" => self.fence(),
-            "shfl" | "vote" | "match" | "redux" | "activemask" => self.collective(opcode),
+            "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => self.collective(opcode),
             _ if opcode.starts_with('v') => self.video(opcode),
             _ if self.current().types().any(|ty| ty.is_float()) => self.float(opcode),
             _ => self.integer(opcode),

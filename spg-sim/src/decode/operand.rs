@@ -122,6 +122,9 @@ impl<'a> Decoder<'a> {
             ("%lanemask_gt", _) => Input::LaneMask([false, false, true]),
             ("%dynamic_smem_size", _) => Input::DynamicSharedBytes,
             ("%smid" | "%gridid", _) => Input::Constant(0),
+            ("%reserved_smem_offset_1", _) => Input::Constant(self.reserved_shared_memory()),
+            // These are set only by a cooperative launch, without which `grid.sync()` traps.
+            ("%envreg1" | "%envreg2", _) => Input::Constant(0),
             ("%nsmid", _) => Input::Constant(1),
             ("%nwarpid", _) => Input::Constant(64),
             _ => return Err(unsupported_because(format!("the special register `{name}`"))),
@@ -158,6 +161,16 @@ impl<'a> Decoder<'a> {
         Ok((Reg { low: self.constant(offset as u64).low, high }, Space::Local))
     }
 
+    fn reserved_shared_memory(&mut self) -> u32 {
+        let program = &mut self.out.program;
+        let index = program.shared.iter().position(|variable| variable.is_reserved).unwrap_or_else(|| {
+            let (name, start) = ("reserved shared memory".to_owned(), program.shared_end());
+            program.shared.push(SharedVariable { name, start, size: 1024, is_reserved: true });
+            program.shared.len() - 1
+        });
+        address::shared_variable(index) as u32
+    }
+
     fn shared_variable(&mut self, key: (Option<usize>, usize), variable: &Variable) -> Result<(Reg, Space)> {
         let program = &mut self.out.program;
         let name = names::plain(&variable.name);
@@ -167,10 +180,10 @@ impl<'a> Decoder<'a> {
                 return 0;
             }
             let size = variable.size().min(1 << 30) as u32;
-            let start = program.shared.last().map_or(0, |last| (last.start + last.size).next_multiple_of(16));
+            let start = program.shared_end();
             program.static_shared_bytes =
                 (program.static_shared_bytes.next_multiple_of(variable.align.min(1 << 30)) + size).min(1 << 30);
-            program.shared.push(SharedVariable { name, start, size: size as usize });
+            program.shared.push(SharedVariable { name, start, size: size as usize, is_reserved: false });
             program.shared.len() - 1
         });
         let address = address::shared_variable(index);

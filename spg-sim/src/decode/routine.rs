@@ -99,7 +99,7 @@ pub(crate) fn decode(module: &Loaded, entry: usize) -> Result<Program> {
         let indirect = if targets().any(|target| target.register().is_some()) { &addressed[..] } else { &[] };
         targets().filter_map(|target| named_function(module, target)).chain(indirect.iter().copied()).collect()
     };
-    let dynamic = SharedVariable { name: String::new(), start: 0, size: 0 };
+    let dynamic = SharedVariable { name: String::new(), start: 0, size: 0, is_reserved: false };
     let program =
         Program { shared: vec![dynamic], routines: functions.iter().map(|_| None).collect(), ..Program::default() };
     let mut out = Shared { program, slots: Slots::new(), variables: HashMap::new() };
@@ -113,8 +113,7 @@ pub(crate) fn decode(module: &Loaded, entry: usize) -> Result<Program> {
     if program.static_shared_bytes > Kernel::MAX_SHARED_BYTES {
         return Err(invalid(&format!("its shared variables take more than {} bytes", Kernel::MAX_SHARED_BYTES)));
     }
-    program.shared[0].start =
-        program.shared[1..].last().map_or(0, |last| (last.start + last.size).next_multiple_of(16));
+    program.shared[0].start = program.shared_end();
     program.slots = slots.count;
     program.inputs = slots.inputs.into_iter().map(|(input, slot)| (slot, input)).collect();
     program.inputs.sort_by_key(|(_, input)| !matches!(input, Input::Thread(_) | Input::Block(_) | Input::Warp));

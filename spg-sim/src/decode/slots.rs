@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use spg_ptx::{Base, Function, Instruction, Operand, RegisterId};
 
-use super::float;
+use super::fusion;
 use crate::program::Input;
 use crate::registers::{FIXED_SLOTS, Reg, SINK, Slot, ZERO};
 
@@ -60,7 +60,7 @@ pub(super) struct Usage {
     pub(super) mentions: usize,
     /// Mentions as a first operand, which is where every result goes.
     pub(super) writes: usize,
-    /// Mentions as a term of a sum that may be fused.
+    /// Mentions that a product may be fused through.
     pub(super) sums: usize,
     /// The first and last instructions that mention it.
     span: (usize, usize),
@@ -111,7 +111,7 @@ impl RegisterMap {
         for block in blocks {
             for index in block.clone() {
                 let instruction = &function.instructions[index];
-                let is_sum = float::may_fuse(instruction, &["add", "sub"]);
+                let is_sum = fusion::may_fuse(instruction, &["add", "sub", "neg", "mov"]);
                 visit_mentions(instruction, &mut |id, is_result| {
                     let usage = &mut usage[id.index()];
                     if usage.mentions == 0 {

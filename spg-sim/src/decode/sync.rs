@@ -16,6 +16,15 @@ impl Decoder<'_> {
         self.effect(Effect::Fence, 1)
     }
 
+    /// A release is a fence and then the access, as far as the search for races goes.
+    pub(super) fn fence_if_releasing(&mut self) -> Result<()> {
+        if self.current().has("release") || self.current().has("acq_rel") {
+            self.effect(Effect::Fence, 0)
+        } else {
+            Ok(())
+        }
+    }
+
     pub(super) fn barrier(&mut self, always_aligned: bool) -> Result<()> {
         if self.modifiers.take("warp") {
             return self.collective("bar");
@@ -46,7 +55,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn collective(&mut self, opcode: &str) -> Result<()> {
-        let ty = if opcode == "bar" { Type::B32 } else { self.modifiers.ty()? };
+        let ty = if matches!(opcode, "bar" | "elect") { Type::B32 } else { self.modifiers.ty()? };
         if opcode == "activemask" {
             let dest = self.dest(0)?;
             self.compute(Box::new(move |registers| registers.set_row(dest.low, &[registers.active; _])), 0);
@@ -56,6 +65,7 @@ impl Decoder<'_> {
         let signed = ty.is_signed();
         let (kind, types): (_, &[Type]) = match (opcode, self.modifiers.take_with(Some)) {
             ("bar", None) => (Exchange::Sync, &[]),
+            ("elect", None) => (Exchange::Elect, &[]),
             ("shfl", Some("up")) => (Exchange::ShuffleUp, &[ty; 3]),
             ("shfl", Some("down")) => (Exchange::ShuffleDown, &[ty; 3]),
             ("shfl", Some("bfly")) => (Exchange::ShuffleXor, &[ty; 3]),
@@ -79,8 +89,8 @@ impl Decoder<'_> {
         for (index, &ty) in types.iter().enumerate() {
             sources[index] = self.source(index + 1, ty)?;
         }
-        let members = self.source(if types.is_empty() { 0 } else { types.len() + 1 }, Type::B32)?;
-        let [dest, predicate] = if types.is_empty() { [Reg::SINK; 2] } else { self.dest_pair()? };
+        let members = self.source(if kind == Exchange::Sync { 0 } else { types.len() + 1 }, Type::B32)?;
+        let [dest, predicate] = if kind == Exchange::Sync { [Reg::SINK; 2] } else { self.dest_pair()? };
         self.emit(Action::Collective(Box::new(Collective { kind, members, sources, dest, predicate })), SCALAR);
         Ok(())
     }

@@ -1,87 +1,20 @@
-//! Checked loads, stores and atomics.
+//! Checked loads and stores.
 
 use std::borrow::Cow;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
 use super::race::{Conflict, Touch};
+use super::request::{Request, report};
 use super::resources::{Region, RegionKind};
-use super::{Context, Fault, Machine, Outcome, bytes, fault, first_lane};
-use crate::program::{AddressSpace, Atomic, Location, Payload, Strength};
-use crate::registers::{Lanes, Reg, lanes, mask_where, row};
+use super::stack::Stack;
+use super::transfer::Columns;
+use super::{Context, Machine, Outcome, first_lane};
+use crate::program::{AddressSpace, Location, Payload, Strength};
+use crate::registers::{Lanes, Reg, WARP, lanes, mask_where, row};
 use crate::storage::Storage;
-use crate::{ErrorKind, address, names};
-
-/// Storage is made of 32-bit words, so 64-bit atomics take turns.
-static WIDE_ATOMICS: Mutex<()> = Mutex::new(());
-
-/// What an instruction does at each of its addresses.
-#[derive(Clone, Copy)]
-pub(super) struct Request {
-    pub(super) space: AddressSpace,
-    pub(super) strength: Strength,
-    pub(super) size: usize,
-    pub(super) reads: bool,
-    pub(super) writes: bool,
-}
-
-impl Request {
-    fn new(location: &Location, size: usize, reads: bool, writes: bool) -> Self {
-        Self { space: location.space, strength: location.strength, size, reads, writes }
-    }
-
-    fn describe(self) -> String {
-        let verb = match (self.reads, self.writes) {
-            (true, true) => "atomic update",
-            (false, true) => "write",
-            _ => "read",
-        };
-        format!("{verb} of {}", bytes(self.size))
-    }
-
-    /// Why an access to the object at `base` is wrong, given that it is.
-    #[cold]
-    fn refusal(self, lane: usize, address: u64, base: u64, size: usize, object: String) -> Fault {
-        let offset = address.wrapping_sub(base) as i64;
-        let access = format!("{} at offset {offset} of {object}", self.describe());
-        if offset < 0 || offset as u64 + self.size as u64 > size as u64 {
-            return fault(lane, ErrorKind::OutOfBounds, format!("out-of-bounds {access}, which has {}", bytes(size)));
-        }
-        if !address.is_multiple_of(self.size as u64) {
-            let advice = format!("the address must be a multiple of {}", self.size);
-            return fault(
-                lane,
-                ErrorKind::Misaligned,
-                format!("misaligned {access}, which has {}: {advice}", bytes(size)),
-            );
-        }
-        fault(lane, ErrorKind::ReadOnly, format!("{access}, which has {} and is read-only", bytes(size)))
-    }
-
-    #[cold]
-    fn stray(self, lane: usize, address: u64) -> Fault {
-        let place = match address::window(address.wrapping_add(address::middle(0))) {
-            0 => format!("at offset {} from a null pointer", address as i64),
-            window if address::STACK_WINDOWS.contains(&window) && self.space != AddressSpace::Device => {
-                "in the locals of a function that has returned".to_owned()
-            }
-            _ => format!("at {address:#x}, which is in nothing that the launch binds"),
-        };
-        fault(lane, ErrorKind::OutOfBounds, format!("out-of-bounds {} {place}", self.describe()))
-    }
-
-    #[cold]
-    fn unwritten(self, lane: usize, offset: usize, object: String) -> Fault {
-        fault(
-            lane,
-            ErrorKind::UnwrittenRead,
-            format!("{} at offset {offset} of {object}, which nothing has written", self.describe()),
-        )
-    }
-}
+use crate::{address, names};
 
 /// Where the lanes of a mask have been found to go.
-enum Place<'a> {
+pub(super) enum Place<'a> {
     Storage { storage: &'a Storage, is_global: bool },
     Stack,
 }
@@ -91,6 +24,7 @@ fn shared_region<'a>(context: &Context<'a>, storage: &'a Storage, address: u64) 
     let variable = context.program.shared.get(index)?;
     let (kind, size) = match index {
         0 => (RegionKind::DynamicShared, context.launch.shared_bytes as usize),
+        _ if variable.is_reserved => (RegionKind::Reserved, variable.size),
         _ => (RegionKind::Shared, variable.size),
     };
     let base = address::SHARED + address::shared_variable(index);
@@ -98,16 +32,16 @@ fn shared_region<'a>(context: &Context<'a>, storage: &'a Storage, address: u64) 
 }
 
 /// What [`Machine::visit`] lends to its visitor.
-struct Target<'a> {
-    place: Place<'a>,
-    mask: u32,
-    offsets: &'a Lanes<usize>,
-    columns: &'a mut super::transfer::Columns,
-    stacks: &'a mut Lanes<super::stack::Stack>,
+pub(super) struct Target<'a> {
+    pub(super) place: Place<'a>,
+    pub(super) mask: u32,
+    pub(super) offsets: &'a Lanes<usize>,
+    columns: &'a mut Columns,
+    pub(super) stacks: &'a mut Lanes<Stack>,
 }
 
 impl Machine<'_> {
-    fn addresses(&self, location: &Location) -> Lanes<u64> {
+    pub(super) fn addresses(&self, location: &Location) -> Lanes<u64> {
         let (base, offset) = (self.registers.view::<u64>(location.base), location.offset as u64);
         if location.space == AddressSpace::Shared {
             return row(|lane| address::SHARED + u64::from(base(lane).wrapping_add(offset) as u32));
@@ -116,7 +50,7 @@ impl Machine<'_> {
     }
 
     /// Checks the access of each lane in order, and visits the lanes in groups that go to the same object.
-    fn visit(
+    pub(super) fn visit(
         &mut self,
         request: Request,
         addresses: &Lanes<u64>,
@@ -169,29 +103,32 @@ impl Machine<'_> {
                 return Err(request.refusal(lane, address, base, region.size, region.describe()));
             }
             let offsets = row(|lane| (addresses[lane].wrapping_sub(base) as usize).wrapping_add(region.start));
-            if context.launch.checks.strict {
+            if context.launch.checks.strict && region.kind != RegionKind::Reserved {
                 for lane in lanes(mask) {
                     let (range, offset) = (offsets[lane]..offsets[lane] + size, offsets[lane] - region.start);
                     let touch = Touch { thread: self.first_thread + lane, pc: self.pc, request };
                     let conflict = match self.block.shadow.as_mut().filter(|_| is_shared) {
-                        Some(shadow) => shadow.touch(touch, range, |at| {
-                            self.worker.columns.0[at / 4][lane].to_le_bytes()[at % 4]
-                                == region.storage.load(offsets[lane] + at, 1) as u8
-                        }),
+                        Some(shadow) => {
+                            shadow.touch(touch, range, |at| self.worker.columns.0[at / 4][lane].to_le_bytes()[at % 4])
+                        }
                         None => (request.reads && region.storage.is_unwritten(range)).then_some(Conflict::Unwritten),
                     };
-                    if let Some(conflict) = conflict {
-                        return Err(report(context, request, conflict, lane, offset, &region));
+                    let fault = |conflict| report(context, request, conflict, lane, offset, &region);
+                    match conflict {
+                        // CUB reads past what it has written on purpose, and drops the value.
+                        Some(Conflict::Unwritten) if is_shared && context.is_in_cub(self.pc) => {}
+                        Some(Conflict::Unwritten) if is_shared => {
+                            let first = || (self.first_thread + lane, self.pc, fault(Conflict::Unwritten).error);
+                            self.block.unwritten_read.get_or_insert_with(first);
+                        }
+                        Some(conflict) => return Err(fault(conflict)),
+                        None => {}
                     }
                 }
             }
             let place = Place::Storage { storage: region.storage, is_global: !is_shared };
             visitor(Target { place, mask, offsets: &offsets, columns: &mut self.worker.columns, stacks: self.stacks });
             pending &= !mask;
-        }
-        if let Some(shadow) = self.block.shadow.as_mut().filter(|_| request.strength != Strength::Plain) {
-            lanes(self.registers.active)
-                .for_each(|lane| shadow.synchronize_through_memory(self.first_thread + lane, request));
         }
         Ok(())
     }
@@ -248,8 +185,15 @@ impl Machine<'_> {
         )
     }
 
+    pub(super) fn note_poll(&mut self) {
+        self.block.polled = true;
+        self.block.shadow.iter_mut().for_each(|shadow| shadow.acquire(self.first_thread));
+    }
+
     pub(super) fn load(&mut self, location: &Location, payload: &Payload) -> Outcome {
-        self.block.polled |= location.strength != Strength::Plain;
+        if location.strength != Strength::Plain {
+            self.note_poll();
+        }
         self.read(
             Request::new(location, payload.size(), true, false),
             &self.addresses(location),
@@ -267,7 +211,7 @@ impl Machine<'_> {
     pub(super) fn copy(&mut self, to: &Location, from: &Location, size: usize, valid: Reg) -> Outcome {
         let (active, valid, addresses) = (self.registers.active, *self.registers.row(valid.low), self.addresses(from));
         let whole = active & mask_where(|lane| valid[lane] as usize >= size);
-        let mut parts = [[0; 16]; crate::registers::WARP];
+        let mut parts = [[0; 16]; WARP];
         for lane in lanes(active & !whole) {
             for (at, byte) in parts[lane][..valid[lane] as usize].iter_mut().enumerate() {
                 *byte = self.read_value(lane, addresses[lane].wrapping_add(at as u64), 1)? as u8;
@@ -286,85 +230,4 @@ impl Machine<'_> {
         let [low, high, ..] = &self.worker.columns.0;
         Ok(u64::from(low[lane]) | if size == 8 { u64::from(high[lane]) << 32 } else { 0 })
     }
-
-    pub(super) fn atomic(&mut self, location: &Location, atomic: &Atomic) -> Outcome {
-        let (size, active, addresses) = (atomic.element_size, self.registers.active, self.addresses(location));
-        let mut request = Request::new(location, size * atomic.elements.len(), true, true);
-        self.block.polled |= atomic.is_read;
-        for (index, &[dest, operand, replacement]) in atomic.elements.iter().enumerate() {
-            let [operands, replacements] = [operand, replacement].map(|reg| row(self.registers.view::<u64>(reg)));
-            let (mut olds, mut changed) = (Lanes::default(), false);
-            self.visit(
-                request,
-                &row(|lane| addresses[lane].wrapping_add((index * size) as u64)),
-                active,
-                &mut |target| {
-                    let _turn = (size == 8).then(|| WIDE_ATOMICS.lock().unwrap_or_else(PoisonError::into_inner));
-                    for lane in lanes(target.mask) {
-                        let is_global = matches!(target.place, Place::Storage { is_global: true, .. });
-                        let update = |old| {
-                            (atomic.update)(old, operands[lane], replacements[lane], is_global)
-                                & u64::MAX >> (64 - 8 * size)
-                        };
-                        let (at, new);
-                        at = target.offsets[lane];
-                        (olds[lane], new) = match target.place {
-                            Place::Storage { storage, .. } => update_storage(storage, at, size, update),
-                            Place::Stack => {
-                                let bytes = &mut target.stacks[lane].bytes[at..at + size];
-                                let old = super::stack::little_endian(bytes);
-                                bytes.copy_from_slice(&update(old).to_le_bytes()[..size]);
-                                (old, old)
-                            }
-                        };
-                        changed |= new != olds[lane];
-                    }
-                },
-            )?;
-            lanes(active).for_each(|lane| self.registers.put(dest, lane, olds[lane]));
-            self.block.progressed |= changed;
-            request.size = size;
-        }
-        Ok(())
-    }
-}
-
-/// Gives the old value and the new.
-fn update_storage(storage: &Storage, at: usize, size: usize, update: impl Fn(u64) -> u64) -> (u64, u64) {
-    storage.mark_written(at..at + size);
-    if size == 8 {
-        let old = u64::from(storage.load(at, 4)) | u64::from(storage.load(at + 4, 4)) << 32;
-        let new = update(old);
-        storage.store(at, 4, new as u32);
-        storage.store(at + 4, 4, (new >> 32) as u32);
-        return (old, new);
-    }
-    let (shift, keep, mut values) = (at % 4 * 8, u32::MAX >> (32 - 8 * size), (0, 0));
-    storage.words()[at / 4].update(Relaxed, Relaxed, |word| {
-        let old = u64::from(word >> shift & keep);
-        values = (old, update(old));
-        word & !(keep << shift) | (values.1 as u32) << shift
-    });
-    values
-}
-
-#[cold]
-fn report(
-    context: &Context<'_>,
-    request: Request,
-    conflict: Conflict,
-    lane: usize,
-    offset: usize,
-    region: &Region<'_>,
-) -> Fault {
-    let Conflict::Race { thread, pc, wrote } = conflict else {
-        return request.unwritten(lane, offset, region.describe());
-    };
-    let (other, verb) = (context.thread_name(thread), if wrote { "wrote" } else { "read" });
-    let (access, place) = (request.describe(), context.module.position([context.program.origins[pc as usize]]));
-    let message = format!(
-        "race: {access} at offset {offset} of {}, which {other} {verb} at {place} with no barrier between",
-        region.describe()
-    );
-    fault(lane, ErrorKind::Race, message)
 }

@@ -2,11 +2,12 @@
 
 use super::barrier::Barriers;
 use super::race::Shadow;
+use super::stack::Stack;
 use super::warp::Warp;
 use super::{BlockState, Context, Worker, unflatten};
-use crate::Result;
 use crate::registers::lanes;
 use crate::storage::Storage;
+use crate::{ErrorKind, Result};
 
 /// After so many rounds in which threads only poll, the block is taken to wait for another.
 const IDLE_ROUNDS: u32 = 64;
@@ -30,7 +31,14 @@ impl Block {
     pub(super) fn new(context: &Context<'_>) -> Result<Self> {
         let size = context.program.shared[0].start + context.launch.shared_bytes as usize;
         let shadow = (context.launch.checks.strict && size > 0).then(|| Shadow::new(size, context.threads));
-        let state = BlockState { index: [0; 3], shared: Storage::new(size)?, shadow, polled: false, progressed: false };
+        let state = BlockState {
+            index: [0; 3],
+            shared: Storage::new(size)?,
+            shadow,
+            unwritten_read: None,
+            polled: false,
+            progressed: false,
+        };
         let warps = context.thread_indices.iter().map(|_| None).collect();
         Ok(Self { state, warps, live: 0, barriers: Barriers::default() })
     }
@@ -45,6 +53,21 @@ impl Block {
     }
 
     pub(super) fn run(
+        &mut self,
+        context: &Context<'_>,
+        worker: &mut Worker,
+        may_pause: bool,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Status> {
+        let outcome = self.run_rounds(context, worker, may_pause, is_cancelled);
+        let explains_it = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Race);
+        match self.state.unwritten_read.take_if(|_| outcome != Ok(Status::Paused) && !explains_it) {
+            Some((thread, pc, error)) => Err(context.locate(error, &context.position([pc]), self.state.index, thread)),
+            None => outcome,
+        }
+    }
+
+    fn run_rounds(
         &mut self,
         context: &Context<'_>,
         worker: &mut Worker,
@@ -69,6 +92,13 @@ impl Block {
         }
         worker.steps = 0;
         Ok(Status::Ended)
+    }
+
+    /// Roughly the bytes that it holds.
+    pub(super) fn footprint(&self) -> usize {
+        let warp =
+            |warp: &Warp| size_of_val(&*warp.registers.slots) + warp.stacks.iter().map(Stack::size).sum::<usize>();
+        self.warps.iter().flatten().map(warp).sum::<usize>() + self.state.shadow.as_ref().map_or(0, Shadow::footprint)
     }
 
     fn turn(&mut self, context: &Context<'_>, worker: &mut Worker, index: usize) -> Result<()> {

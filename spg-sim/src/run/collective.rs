@@ -110,6 +110,7 @@ impl Warp {
                     );
                     (values[source.unwrap_or(lane)], source.is_some())
                 }
+                Exchange::Elect => (first_lane(members & present) as u64, lane == first_lane(members & present)),
                 _ => match last {
                     Some((same, outcome)) if same == members && kind != Exchange::MatchAny => outcome,
                     _ => {

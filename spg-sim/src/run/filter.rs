@@ -2,6 +2,7 @@
 
 use super::image::Image;
 use crate::float::{Float, canonical};
+use crate::program::Geometry;
 use crate::{AddressMode, Channel, Sampler};
 
 /// How coordinates along one axis become texels.
@@ -23,7 +24,12 @@ fn floor(value: f64) -> i64 {
 impl Axis {
     pub(super) fn new(image: &Image<'_>, sampler: Sampler, index: usize) -> Self {
         let size = image.extent[index];
-        let fraction_bits = sampler.normalized_coordinates.then_some(if size > 8192 { 22 } else { 21 });
+        // Larger textures get more bits, on their short sides too.
+        let ([width, height, _], depth) =
+            (image.extent, if image.geometry == Geometry::D3 { image.extent[2] } else { 1 });
+        let longest = if index == 2 { 2 * depth } else { width.max(height).max(2 * depth) };
+        let fraction_bits =
+            sampler.normalized_coordinates.then_some(21 + u32::from(longest > 8192) + u32::from(longest > 65536));
         Self { size, mode: sampler.address[index], fraction_bits }
     }
 
@@ -35,7 +41,7 @@ impl Axis {
         let fixed = match self.mode {
             // Floats from 2^24 up are even, so all of them are the start of a period.
             AddressMode::Wrap | AddressMode::Mirror => {
-                floor(coordinate.clamp(-(1 << 24) as f64, (1 << 24) as f64) * f64::from(1 << bits)) & ((2 << bits) - 1)
+                floor(coordinate.clamp(-16_777_216., 16_777_216.) * f64::from(1 << bits)) & ((2 << bits) - 1)
             }
             _ => floor(coordinate.clamp(-2., 3.) * f64::from(1 << bits)),
         };

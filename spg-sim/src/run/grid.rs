@@ -15,6 +15,9 @@ use crate::{Error, Launch, Result, names};
 /// How many blocks may wait for one another, as in a barrier across the grid.
 const MAX_RESIDENT_BLOCKS: usize = 256;
 
+/// How much memory those blocks may hold before no more are started.
+const MAX_RESIDENT_BYTES: usize = 1 << 30;
+
 /// Runs a launch whose dimensions have been checked, adding what it prints to `output`.
 pub(crate) fn run(
     module: &Loaded,
@@ -43,12 +46,16 @@ pub(crate) fn run(
     context.resources.check_filled(launch).map_err(in_kernel)
 }
 
+fn has_room(waiting: &VecDeque<Block>) -> bool {
+    waiting.len() < MAX_RESIDENT_BLOCKS && waiting.iter().map(Block::footprint).sum::<usize>() < MAX_RESIDENT_BYTES
+}
+
 /// One block after another, so that every run is the same. A block that waits for another is set aside.
 fn run_in_order(context: &Context<'_>, worker: &mut Worker, blocks: u64) -> Result<()> {
     let (mut waiting, mut pending, mut spare) = (VecDeque::new(), 0..blocks, None);
     let mut waiting_goes_first = false;
     loop {
-        let may_start = waiting.is_empty() || (!waiting_goes_first && waiting.len() < MAX_RESIDENT_BLOCKS);
+        let may_start = waiting.is_empty() || (!waiting_goes_first && has_room(&waiting));
         let mut block = match may_start.then(|| pending.next()).flatten() {
             Some(index) => {
                 let mut block = spare.take().map_or_else(|| Block::new(context), Ok)?;

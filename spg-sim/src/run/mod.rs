@@ -1,6 +1,7 @@
 //! Runs a decoded program: a grid over the host's cores, a block over its warps, a warp over its lanes.
 
 mod access;
+mod atomic;
 mod barrier;
 mod block;
 mod collective;
@@ -9,6 +10,7 @@ mod grid;
 mod image;
 mod printf;
 mod race;
+mod request;
 mod resources;
 mod stack;
 mod surface;
@@ -24,7 +26,7 @@ use crate::module::Loaded;
 use crate::program::{Effect, Pc, Program};
 use crate::registers::{Lanes, Registers, lanes};
 use crate::storage::Storage;
-use crate::{Error, ErrorKind, Launch};
+use crate::{Error, ErrorKind, Launch, names};
 
 pub(crate) use self::grid::run;
 
@@ -52,6 +54,9 @@ struct BlockState {
     shared: Storage,
     /// Present in strict mode.
     shadow: Option<Shadow>,
+    /// The first read of unwritten shared memory, by thread and operation. It is held back until the block ends, since
+    /// a later write may show that the real fault is a missing barrier.
+    unwritten_read: Option<(usize, Pc, Error)>,
     /// Whether a thread has read memory in a way that suggests waiting for it to change.
     polled: bool,
     /// Whether a thread has done something that could end another's wait.
@@ -107,7 +112,7 @@ impl Machine<'_> {
             Effect::SurfaceStore(access) => self.surface(access, true)?,
             Effect::Fence => {
                 if let Some(shadow) = &mut self.block.shadow {
-                    lanes(active).for_each(|lane| shadow.publish(self.first_thread + lane));
+                    shadow.publish(self.first_thread);
                 }
             }
             Effect::Clock(dest) => lanes(active).for_each(|lane| self.registers.put(*dest, lane, self.worker.steps)),
@@ -141,6 +146,23 @@ fn unflatten(index: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
 }
 
 impl Context<'_> {
+    #[cold]
+    fn locate(&self, error: Error, position: &str, block: [u32; 3], thread: usize) -> Error {
+        let kernel = names::plain(&self.module.ptx.functions[self.entry].name);
+        error.at(format_args!("kernel `{kernel}`: {position}: block {}, {}", triple(block), self.thread_name(thread)))
+    }
+
+    fn position(&self, pcs: impl IntoIterator<Item = Pc>) -> String {
+        self.module.position(pcs.into_iter().map(|pc| self.program.origins[pc as usize]))
+    }
+
+    fn is_in_cub(&self, pc: Pc) -> bool {
+        let (ptx, (function, index)) = (&self.module.ptx, self.program.origins[pc as usize]);
+        let function = &ptx.functions[function];
+        let innermost = ptx.positions(function, &function.instructions[index]).next();
+        innermost.is_some_and(|position| position.path.split(['/', '\\']).any(|folder| folder == "cub"))
+    }
+
     fn thread_name(&self, thread: usize) -> String {
         format!("thread {}", triple(unflatten(thread as u64, self.launch.block)))
     }

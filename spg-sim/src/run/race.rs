@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::access::Request;
+use super::request::Request;
 use crate::program::{Pc, Strength};
 use crate::registers::{Lanes, WARP, lanes};
 
@@ -17,7 +17,7 @@ pub(super) struct Shadow {
     warps: Vec<Lanes<Time>>,
     /// The same for each thread and the other lanes of its warp.
     threads: Vec<Lanes<Time>>,
-    /// For each thread, when it last fenced and when it last polled. Together they stand for a lock or a flag.
+    /// For each warp, when it last fenced and when it last polled. Together they stand for a lock or a flag.
     published: Vec<Time>,
     acquired: Vec<Time>,
 }
@@ -25,6 +25,7 @@ pub(super) struct Shadow {
 #[derive(Clone, Copy, Default)]
 struct History {
     write: Stamp,
+    value: u8,
     /// The latest read, and an earlier one by another thread that is not yet ordered before it.
     reads: [Stamp; 2],
 }
@@ -72,9 +73,13 @@ impl Shadow {
             block_start: 0,
             warps: vec![[0; WARP]; warps],
             threads: vec![[0; WARP]; warps * WARP],
-            published: vec![0; threads],
-            acquired: vec![0; threads],
+            published: vec![0; warps],
+            acquired: vec![0; warps],
         }
+    }
+
+    pub(super) fn footprint(&self) -> usize {
+        size_of_val(&self.bytes[..])
     }
 
     fn tick(&mut self) -> Time {
@@ -97,14 +102,11 @@ impl Shadow {
     }
 
     pub(super) fn publish(&mut self, thread: usize) {
-        self.published[thread] = self.tick();
+        self.published[thread / WARP] = self.tick();
     }
 
-    /// Notes a volatile or atomic access, in any space.
-    pub(super) fn synchronize_through_memory(&mut self, thread: usize, request: Request) {
-        if request.reads {
-            self.acquired[thread] = self.tick();
-        }
+    pub(super) fn acquire(&mut self, thread: usize) {
+        self.acquired[thread / WARP] = self.tick();
     }
 
     fn is_before(&self, earlier: Stamp, thread: usize) -> bool {
@@ -113,36 +115,30 @@ impl Shadow {
             || other == thread
             || time < self.warps[thread / WARP][other / WARP]
             || (other / WARP == thread / WARP && time < self.threads[thread][other % WARP])
-            || (time < self.published[other] && time < self.acquired[thread])
+            || (time < self.published[other / WARP] && time < self.acquired[thread / WARP])
     }
 
-    /// Records an access. `is_unchanged` says whether a write leaves its `n`th byte as it was.
-    pub(super) fn touch(
-        &mut self,
-        touch: Touch,
-        range: Range<usize>,
-        is_unchanged: impl Fn(usize) -> bool,
-    ) -> Option<Conflict> {
+    /// Records an access. `value` gives each byte that a write stores.
+    pub(super) fn touch(&mut self, touch: Touch, range: Range<usize>, value: impl Fn(usize) -> u8) -> Option<Conflict> {
         let Touch { thread, pc, request } = touch;
-        if request.reads && self.bytes[range.clone()].iter().all(|byte| byte.write.time < self.block_start) {
-            return Some(Conflict::Unwritten);
-        }
+        let is_unwritten =
+            request.reads && self.bytes[range.clone()].iter().all(|byte| byte.write.time < self.block_start);
         let stamp =
             Stamp { time: self.tick(), pc, thread: thread as u16, is_atomic: request.strength == Strength::Atomic };
         for (index, at) in range.enumerate() {
-            let History { write, reads: [latest, older] } = self.bytes[at];
+            let History { write, value: stored, reads: [latest, older] } = self.bytes[at];
             let races = |earlier: &Stamp| !(earlier.is_atomic && stamp.is_atomic) && !self.is_before(*earlier, thread);
             let race =
                 |earlier: Stamp, wrote| Some(Conflict::Race { thread: earlier.thread.into(), pc: earlier.pc, wrote });
             // Many threads may set one flag to the same value.
-            if races(&write) && (request.reads || !is_unchanged(index)) {
+            if races(&write) && (request.reads || write.is_atomic || value(index) != stored) {
                 return race(write, true);
             }
             if request.writes {
                 if let Some(read) = [latest, older].into_iter().find(races) {
                     return race(read, false);
                 }
-                self.bytes[at].write = stamp;
+                (self.bytes[at].write, self.bytes[at].value) = (stamp, value(index));
             } else {
                 let is_foreign =
                     |read: Stamp| usize::from(read.thread) / WARP != thread / WARP && !self.is_before(read, thread);
@@ -150,6 +146,6 @@ impl Shadow {
                 self.bytes[at].reads = [stamp, if keeps_older { older } else { latest }];
             }
         }
-        None
+        is_unwritten.then_some(Conflict::Unwritten)
     }
 }

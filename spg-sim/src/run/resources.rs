@@ -37,12 +37,14 @@ pub(super) enum RegionKind {
     Argument,
     Shared,
     DynamicShared,
+    /// The shared memory that the driver sets aside, zeroed, for cooperative groups.
+    Reserved,
 }
 
 impl Region<'_> {
     pub(super) fn describe(&self) -> String {
         match self.kind {
-            RegionKind::Argument => self.name.to_string(),
+            RegionKind::Argument | RegionKind::Reserved => self.name.to_string(),
             RegionKind::Shared => format!("shared `{}`", self.name),
             RegionKind::DynamicShared => format!("dynamic shared `{}`", self.name),
             _ => format!("`{}`", self.name),

@@ -41,6 +41,10 @@ pub(super) struct Area {
 }
 
 impl Stack {
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len() + self.saved.len() * 4
+    }
+
     /// The calls that led to the running function, innermost first.
     pub(super) fn call_sites(&self) -> impl Iterator<Item = Pc> {
         self.frames.iter().skip(1).rev().map(|frame| frame.call_site)
@@ -142,7 +146,7 @@ impl Warp {
         }
     }
 
-    pub(super) fn call(&mut self, context: &Context<'_>, call: &Call, lane: usize) -> Outcome {
+    pub(super) fn call(&mut self, context: &Context<'_>, call: &Call, lane: usize, steps: &mut u64) -> Outcome {
         let (registers, stack) = (&mut self.registers, &mut self.stacks[lane]);
         let target = registers.get(call.target, lane);
         let function = usize::try_from(target.wrapping_sub(address::FUNCTIONS)).unwrap_or(usize::MAX);
@@ -162,7 +166,7 @@ impl Warp {
                 format!("call with {given} arguments to `{}`, which takes {taken}", name()),
             ));
         }
-        let size = stack.bytes.len() + stack.saved.len() * 4 + routine.frame[0] + routine.frame[1];
+        let size = stack.size() + routine.frame[0] + routine.frame[1];
         if stack.frames.len() >= MAX_CALL_DEPTH || size > MAX_STACK_BYTES {
             let message = format!(
                 "stack overflow on calling `{}`: a thread may nest {MAX_CALL_DEPTH} calls and use {MAX_STACK_BYTES} bytes",
@@ -170,6 +174,7 @@ impl Warp {
             );
             return Err(fault(lane, ErrorKind::StackOverflow, message));
         }
+        let before = stack.size();
         stack.collect(registers, lane, &call.arguments);
         let is_reentry = stack.frames.iter().rev().any(|frame| frame.function == function);
         if is_reentry {
@@ -179,6 +184,7 @@ impl Warp {
         stack.select(registers, lane);
         stack.deliver(registers, lane, &call.arguments, &routine.params);
         self.pcs[lane] = routine.start;
+        *steps += ((stack.size() - before) / 64 + stack.frames.len() / 16) as u64;
         Ok(())
     }
 

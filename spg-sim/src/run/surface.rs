@@ -3,7 +3,7 @@
 use super::image::Image;
 use super::{Fault, Machine, Outcome, bytes, fault, first_lane};
 use crate::ErrorKind;
-use crate::program::{Boundary, SurfaceAccess};
+use crate::program::{Boundary, Geometry, SurfaceAccess};
 use crate::registers::{Lanes, lanes, mask_where, row};
 
 impl Machine<'_> {
@@ -41,7 +41,10 @@ impl Machine<'_> {
             let offsets = if access.boundary == Boundary::Clamp && outside != 0 && last[0] >= 0 {
                 outside = 0;
                 let clamp = |values: &Lanes<u32>, last: i32| row(|lane| (values[lane] as i32).clamp(0, last) as u32);
-                image.offsets([&clamp(x, last[0]), &clamp(y, last[1]), &clamp(z, last[2])], 0)
+                // A layer has no sign.
+                let z =
+                    if image.geometry == Geometry::D3 { clamp(z, last[2]) } else { z.map(|z| z.min(last[2] as u32)) };
+                image.offsets([&clamp(x, last[0]), &clamp(y, last[1]), &z], 0)
             } else {
                 image.offsets([x, y, z], 0)
             };

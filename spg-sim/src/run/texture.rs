@@ -113,7 +113,11 @@ impl Machine<'_> {
         let (channel_type, texel_size) = (image.format.channel, image.format.size());
         let mut results = [[0; WARP]; 4];
         for lane in lanes(self.registers.active) {
-            let point = sample.image.coordinates.map(|slot| f32::from_bits(self.registers.row(slot)[lane]));
+            let mut point = sample.image.coordinates.map(|slot| f32::from_bits(self.registers.row(slot)[lane]));
+            // A plain 1D read is at y = 0, where it blends with the border; a layered one is at the middle of its row.
+            if sample.image.geometry == Geometry::Layered1D {
+                point[1] = 0.5;
+            }
             let footprint =
                 Footprint::new(axes, point, (sample.image.geometry != Geometry::D3).then_some(layers[lane]));
             let mut offsets = [None; 8];

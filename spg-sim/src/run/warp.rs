@@ -4,10 +4,10 @@
 //! up with others.
 
 use super::stack::Stack;
-use super::{BlockState, Context, Fault, Machine, Outcome, Worker, fault, first_lane, triple};
+use super::{BlockState, Context, Fault, Machine, Outcome, Worker, fault, first_lane};
 use crate::program::{Action, Input, Pc};
 use crate::registers::{CARRY, Lanes, Registers, WARP, blend, lanes, mask_where, row};
-use crate::{Error, ErrorKind, Result, names};
+use crate::{Error, ErrorKind, Result};
 
 /// Lanes that go round a loop this often while polling memory let others run, since one of those may hold the lock.
 const POLLS_PER_TURN: u32 = 32;
@@ -131,7 +131,8 @@ impl Warp {
         worker: &mut Worker,
         turn_end: u64,
     ) -> Outcome<u32> {
-        let width = group.lanes.count_ones();
+        // Part of the cost of an operation is the same for any number of lanes.
+        let width = group.lanes.count_ones().max(8);
         while group.pc < group.next {
             let op = &context.program.ops[group.pc as usize];
             worker.steps += u64::from(1 + op.weight * width / WARP as u32);
@@ -157,7 +158,7 @@ impl Warp {
                 Action::Collective(collective) if self.try_collective(context, block, collective)? => {}
                 action => {
                     self.place(group.lanes & !active, group.pc + 1);
-                    return self.divert(action, group.pc, context, worker.steps);
+                    return self.divert(action, group.pc, context, &mut worker.steps);
                 }
             }
             group.pc += 1;
@@ -167,9 +168,9 @@ impl Warp {
     }
 
     /// Sends the active lanes somewhere other than to the next operation.
-    fn divert(&mut self, action: &Action, pc: Pc, context: &Context<'_>, steps: u64) -> Outcome<u32> {
+    fn divert(&mut self, action: &Action, pc: Pc, context: &Context<'_>, steps: &mut u64) -> Outcome<u32> {
         let (active, limit) = (self.registers.active, context.launch.checks.step_limit);
-        if steps > limit {
+        if *steps > limit {
             let message = format!(
                 "the block is still running after {limit} steps: look for a loop that never ends, or raise the step limit"
             );
@@ -190,7 +191,7 @@ impl Warp {
                 }
                 return Ok(active & mask_where(|lane| self.pcs[lane] <= pc));
             }
-            Action::Call(call) => lanes(active).try_for_each(|lane| self.call(context, call, lane))?,
+            Action::Call(call) => lanes(active).try_for_each(|lane| self.call(context, call, lane, steps))?,
             Action::Return => lanes(active).for_each(|lane| self.return_from_call(context, lane)),
             Action::Compute(_) | Action::Effect(_) => {}
         }
@@ -199,14 +200,10 @@ impl Warp {
 
     /// The user's line that a lane is at.
     pub(super) fn position(&self, context: &Context<'_>, lane: usize) -> String {
-        let pcs = std::iter::once(self.pcs[lane]).chain(self.stacks[lane].call_sites());
-        context.module.position(pcs.map(|pc| context.program.origins[pc as usize]))
+        context.position(std::iter::once(self.pcs[lane]).chain(self.stacks[lane].call_sites()))
     }
 
-    #[cold]
     pub(super) fn locate(&self, context: &Context<'_>, block: [u32; 3], lane: usize, error: Error) -> Error {
-        let kernel = names::plain(&context.module.ptx.functions[context.entry].name);
-        let (position, thread) = (self.position(context, lane), context.thread_name(self.first_thread + lane));
-        error.at(format_args!("kernel `{kernel}`: {position}: block {}, {thread}", triple(block)))
+        context.locate(error, &self.position(context, lane), block, self.first_thread + lane)
     }
 }

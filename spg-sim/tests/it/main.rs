@@ -1,0 +1,6 @@
+//! Tests of the public API.
+
+mod conformance;
+mod fuzz;
+mod nvcc;
+mod sanitizer;
