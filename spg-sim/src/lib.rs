@@ -18,8 +18,6 @@
 //! # Ok::<(), spg_sim::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
-
 mod address;
 mod array;
 mod decode;

@@ -15,6 +15,7 @@ pub(crate) struct Storage {
     unwritten: OnceLock<Box<[AtomicU32]>>,
 }
 
+#[expect(unsafe_code, reason = "the standard library cannot allocate zeroed atomics fallibly")]
 fn zeroed_words(count: usize) -> Result<Box<[AtomicU32]>> {
     let refusal = || {
         let bytes = count as u128 * 4;
@@ -23,9 +24,11 @@ fn zeroed_words(count: usize) -> Result<Box<[AtomicU32]>> {
     if count as u64 > address::MAX_OBJECT_BYTES / 4 {
         return Err(refusal());
     }
-    // The conversion is done in place and optimises to nothing, so pages stay untouched until they are used.
-    let words = bytemuck::try_zeroed_vec::<u32>(count).map_err(|()| refusal())?;
-    Ok(words.into_iter().map(AtomicU32::new).collect::<Vec<_>>().into())
+    // Zeroed memory from the allocator stays untouched until it is used, which filling it word by word would undo.
+    let words = bytemuck::try_zeroed_slice_box::<u32>(count).map_err(|()| refusal())?;
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    // SAFETY: `AtomicU32` has the size, alignment and valid values of `u32`, and the box is the only owner.
+    Ok(unsafe { Box::from_raw(Box::into_raw(words) as *mut [AtomicU32]) })
 }
 
 /// Each word of a bitmap that `range` touches, with the bits of it that are in the range.

@@ -9,7 +9,7 @@ use crate::registers::{WARP, lanes, mask_where, row};
 /// The lane that a shuffle reads from, if it is in range.
 fn shuffle_source(kind: Exchange, lane: usize, operand: u64, control: u64) -> Option<usize> {
     let (operand, segment) = (operand as usize % WARP, (control >> 8) as usize % WARP);
-    let bound = lane & segment | control as usize % WARP & !segment;
+    let bound = lane & segment | (control as usize % WARP) & !segment;
     match kind {
         Exchange::ShuffleUp => lane.checked_sub(operand).filter(|&source| source >= bound),
         Exchange::ShuffleDown => Some(lane + operand).filter(|&source| source <= bound),

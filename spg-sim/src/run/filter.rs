@@ -1,4 +1,4 @@
-//! The arithmetic of the texture unit, as measured on an H100. It differs from the CUDA manual's formula by up to 0.004.
+//! The arithmetic of the texture unit, as measured on an H100. The CUDA manual's formula is off by up to 0.004.
 
 use super::image::Image;
 use crate::float::{Float, canonical};

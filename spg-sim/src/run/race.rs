@@ -127,7 +127,7 @@ impl Shadow {
             Stamp { time: self.tick(), pc, thread: thread as u16, is_atomic: request.strength == Strength::Atomic };
         for (index, at) in range.enumerate() {
             let History { write, value: stored, reads: [latest, older] } = self.bytes[at];
-            let races = |earlier: &Stamp| !(earlier.is_atomic && stamp.is_atomic) && !self.is_before(*earlier, thread);
+            let races = |earlier: &Stamp| !(earlier.is_atomic && stamp.is_atomic || self.is_before(*earlier, thread));
             let race =
                 |earlier: Stamp, wrote| Some(Conflict::Race { thread: earlier.thread.into(), pc: earlier.pc, wrote });
             // Many threads may set one flag to the same value.

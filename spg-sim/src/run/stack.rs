@@ -169,7 +169,8 @@ impl Warp {
         let size = stack.size() + routine.frame[0] + routine.frame[1];
         if stack.frames.len() >= MAX_CALL_DEPTH || size > MAX_STACK_BYTES {
             let message = format!(
-                "stack overflow on calling `{}`: a thread may nest {MAX_CALL_DEPTH} calls and use {MAX_STACK_BYTES} bytes",
+                "stack overflow on calling `{}`: a thread may nest \
+                 {MAX_CALL_DEPTH} calls and use {MAX_STACK_BYTES} bytes",
                 name()
             );
             return Err(fault(lane, ErrorKind::StackOverflow, message));

@@ -172,7 +172,8 @@ impl Warp {
         let (active, limit) = (self.registers.active, context.launch.checks.step_limit);
         if *steps > limit {
             let message = format!(
-                "the block is still running after {limit} steps: look for a loop that never ends, or raise the step limit"
+                "the block is still running after {limit} steps: \
+                 look for a loop that never ends, or raise the step limit"
             );
             return Err(fault(first_lane(active), ErrorKind::StepLimit, message));
         }

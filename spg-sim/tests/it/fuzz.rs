@@ -139,7 +139,8 @@ fn exercise(ptx: &str, random: &mut Rng) -> bool {
 
     let names = ptx.split(".entry ").skip(1).filter_map(|rest| rest.split('(').next());
     let kernels = names.filter_map(|name| module.kernel(name).ok());
-    kernels.map(|kernel| kernel.launch_capturing(&launch, &mut Vec::new())).count() > 0
+    let outcomes: Vec<_> = kernels.map(|kernel| kernel.launch_capturing(&launch, &mut Vec::new())).collect();
+    !outcomes.is_empty()
 }
 
 #[test]

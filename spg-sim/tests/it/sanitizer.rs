@@ -95,8 +95,8 @@ fn global_memory_out_of_bounds() {
     for _ in 0..20 {
         copy(&short, 0).fails(
             ErrorKind::OutOfBounds,
-            "kernel `copy`: <copy-write>: block (15, 0, 0), thread (40, 0, 0): \
-            out-of-bounds write of 4 bytes at offset 4000 of `out`, which has 4000 bytes",
+            "kernel `copy`: <copy-write>: block (15, 0, 0), thread (40, 0, 0): out-of-bounds write of 4 \
+             bytes at offset 4000 of `out`, which has 4000 bytes",
         );
     }
     for shift in [-1, i32::MIN, i32::MAX] {
@@ -104,8 +104,8 @@ fn global_memory_out_of_bounds() {
         copy(&output, shift).fails(
             ErrorKind::OutOfBounds,
             &format!(
-                "kernel `copy`: <copy-read>: block (0, 0, 0), thread (0, 0, 0): \
-            out-of-bounds read of 4 bytes at offset {offset} of `in`, which has 25600 bytes"
+                "kernel `copy`: <copy-read>: block (0, 0, 0), thread (0, 0, 0): out-of-bounds read of 4 bytes \
+             at offset {offset} of `in`, which has 25600 bytes"
             ),
         );
     }
@@ -123,14 +123,15 @@ fn views_are_checked_against_their_own_range() {
     assert_eq!(read(&memory), [1, 2, 3, 0, 1, 2, 0, 0]);
     copy(3).fails(
         ErrorKind::OutOfBounds,
-        "kernel `copy`: <copy-write>: block (0, 0, 0), thread (2, 0, 0): \
-        out-of-bounds write of 4 bytes at offset 8 of `out`, which has 8 bytes",
+        "kernel `copy`: <copy-write>: block (0, 0, 0), thread (2, 0, 0): out-of-bounds write of 4 \
+             bytes at offset 8 of `out`, which has 8 bytes",
     );
 }
 
 #[test]
 fn pointers_to_nothing() {
-    let start = "kernel `count`: <count>: block (0, 0, 0), thread (0, 0, 0): out-of-bounds atomic update of 4 bytes at";
+    let start = "kernel `count`: <count>: block (0, 0, 0), thread (0, 0, 0): out-of-bounds atomic update of 4 \
+             bytes at";
     run("count", 1, 1)
         .value(0u64)
         .value(3)
@@ -150,8 +151,8 @@ fn misaligned_access() {
     run("misaligned", 1, 1).out(&data).go().unwrap();
     run("misaligned", 1, 2).out(&data).fails(
         ErrorKind::Misaligned,
-        "kernel `misaligned`: <misaligned>: block (0, 0, 0), thread (1, 0, 0): \
-        misaligned write of 8 bytes at offset 4 of `out`, which has 32 bytes: the address must be a multiple of 8",
+        "kernel `misaligned`: <misaligned>: block (0, 0, 0), thread (1, 0, 0): misaligned write of 8 \
+             bytes at offset 4 of `out`, which has 32 bytes: the address must be a multiple of 8",
     );
 }
 
@@ -160,8 +161,8 @@ fn write_through_an_input() {
     let bins = ints(4);
     run("count", 1, 1).buffer("bins", &bins, Access::Read).value(1).fails(
         ErrorKind::ReadOnly,
-        "kernel `count`: <count>: block (0, 0, 0), thread (0, 0, 0): \
-        atomic update of 4 bytes at offset 4 of `bins`, which has 16 bytes and is read-only",
+        "kernel `count`: <count>: block (0, 0, 0), thread (0, 0, 0): atomic update of 4 bytes at \
+             offset 4 of `bins`, which has 16 bytes and is read-only",
     );
     run("count", 500, 100).out(&bins).value(1).go().unwrap();
     assert_eq!(read(&bins), [0, 50_000, 0, 0]);
@@ -171,11 +172,17 @@ fn write_through_an_input() {
 fn shared_memory_out_of_bounds() {
     let out = ints(8);
     run("shared_neighbours", 1, 8).out(&out).value(0).go().unwrap();
-    run("shared_neighbours", 1, 8).out(&out).value(1).fails(ErrorKind::OutOfBounds, "kernel `shared_neighbours`: <shared-neighbours>: \
-        block (0, 0, 0), thread (7, 0, 0): out-of-bounds write of 4 bytes at offset 32 of shared `first`, which has 32 bytes");
+    run("shared_neighbours", 1, 8).out(&out).value(1).fails(
+        ErrorKind::OutOfBounds,
+        "kernel `shared_neighbours`: <shared-neighbours>: block (0, 0, 0), thread (7, 0, 0): \
+             out-of-bounds write of 4 bytes at offset 32 of shared `first`, which has 32 bytes",
+    );
     run("dynamic_shared", 1, 16).with(|launch| launch.shared_bytes = 64).go().unwrap();
-    run("dynamic_shared", 1, 16).with(|launch| launch.shared_bytes = 16).fails(ErrorKind::OutOfBounds, "kernel `dynamic_shared`: <dynamic-shared>: \
-        block (0, 0, 0), thread (4, 0, 0): out-of-bounds write of 4 bytes at offset 16 of dynamic shared `row`, which has 16 bytes");
+    run("dynamic_shared", 1, 16).with(|launch| launch.shared_bytes = 16).fails(
+        ErrorKind::OutOfBounds,
+        "kernel `dynamic_shared`: <dynamic-shared>: block (0, 0, 0), thread (4, 0, 0): out-of-bounds \
+             write of 4 bytes at offset 16 of dynamic shared `row`, which has 16 bytes",
+    );
 }
 
 #[test]
@@ -185,10 +192,19 @@ fn local_memory() {
     let start = "kernel `local_array`: <local-array>: block (0, 0, 0), thread (0, 0, 0):";
     local(5).go().unwrap();
     assert_eq!(read(&out), [7]);
-    local(6).fails(ErrorKind::OutOfBounds, &format!("{start} out-of-bounds read of 4 bytes at offset 24 of the local memory of `local_array`, which has 24 bytes"));
+    local(6).fails(
+        ErrorKind::OutOfBounds,
+        &format!(
+            "{start} out-of-bounds read of 4 bytes at offset 24 of the local memory of `local_array`, \
+             which has 24 bytes"
+        ),
+    );
     local(2).fails(
         ErrorKind::UnwrittenRead,
-        &format!("{start} read of 4 bytes at offset 8 of the local memory of `local_array`, which nothing has written"),
+        &format!(
+            "{start} read of 4 bytes at offset 8 of the local memory of `local_array`, which nothing has \
+             written"
+        ),
     );
 }
 
@@ -202,13 +218,16 @@ fn constants_and_arguments() {
     assert_eq!((read(&out)[0] as u32, read(module.global("total").unwrap())[0]), (1.5f32.to_bits(), 1));
     run("constant_array", 1, 1).out(&out).value(3).fails(
         ErrorKind::OutOfBounds,
-        "kernel `constant_array`: <constant-array>: \
-        block (0, 0, 0), thread (0, 0, 0): out-of-bounds read of 4 bytes at offset 12 of `taps`, which has 12 bytes",
+        "kernel `constant_array`: <constant-array>: block (0, 0, 0), thread (0, 0, 0): out-of-bounds \
+             read of 4 bytes at offset 12 of `taps`, which has 12 bytes",
     );
     run("argument_array", 1, 1).out(&out).value([2, 10, 11, 12, 13]).go().unwrap();
     assert_eq!(read(&out), [12]);
-    run("argument_array", 1, 1).out(&out).value([4; 5]).fails(ErrorKind::OutOfBounds, "kernel `argument_array`: <argument-array>: \
-        block (0, 0, 0), thread (0, 0, 0): out-of-bounds read of 4 bytes at offset 16 of parameter 3, which has 16 bytes");
+    run("argument_array", 1, 1).out(&out).value([4; 5]).fails(
+        ErrorKind::OutOfBounds,
+        "kernel `argument_array`: <argument-array>: block (0, 0, 0), thread (0, 0, 0): out-of-bounds \
+             read of 4 bytes at offset 16 of parameter 3, which has 16 bytes",
+    );
 }
 
 #[test]
@@ -232,22 +251,22 @@ fn surfaces() {
     paint([4, 2, 1], 1, Access::Write).fails(
         ErrorKind::Misaligned,
         &format!(
-            "{start} (1, 0, 0): misaligned surface write of 4 bytes at x = 1, y = 0 of `image`, \
-        which has 4x2 texels of 4 bytes: x counts bytes, and must be a multiple of 4"
+            "{start} (1, 0, 0): misaligned surface write of 4 bytes at x = 1, y = 0 of `image`, which has \
+             4x2 texels of 4 bytes: x counts bytes, and must be a multiple of 4"
         ),
     );
     paint([4, 3, 1], 4, Access::Write).fails(
         ErrorKind::OutOfBounds,
         &format!(
-            "{start} (0, 2, 0): out-of-bounds surface write of 4 bytes at x = 0, y = 2 of `image`, \
-        which has 4x2 texels of 4 bytes (x counts bytes, and a row has 16)"
+            "{start} (0, 2, 0): out-of-bounds surface write of 4 bytes at x = 0, y = 2 of `image`, which \
+             has 4x2 texels of 4 bytes (x counts bytes, and a row has 16)"
         ),
     );
     paint([1, 1, 1], 4, Access::Read).fails(
         ErrorKind::ReadOnly,
         &format!(
-            "{start} (0, 0, 0): surface write of 4 bytes at x = 0, y = 0 of `image`, \
-        which has 4x2 texels of 4 bytes and is read-only"
+            "{start} (0, 0, 0): surface write of 4 bytes at x = 0, y = 0 of `image`, which has 4x2 texels \
+             of 4 bytes and is read-only"
         ),
     );
 }
@@ -280,14 +299,14 @@ fn barriers_that_not_all_can_reach() {
     run("split_barrier", 1, 40).out(&out).go().unwrap();
     run("split_barrier", 1, 128).out(&out).fails(
         ErrorKind::Barrier,
-        "kernel `split_barrier`: <split-first>: block (0, 0, 0), thread (0, 0, 0): \
-        not all threads can reach this barrier: thread (40, 0, 0) waits at <split-second>",
+        "kernel `split_barrier`: <split-first>: block (0, 0, 0), thread (0, 0, 0): not all threads \
+             can reach this barrier: thread (40, 0, 0) waits at <split-second>",
     );
     run("partial_shuffle", 1, 16).out(&out).go().unwrap();
     run("partial_shuffle", 1, 32).out(&out).fails(
         ErrorKind::Barrier,
-        "kernel `partial_shuffle`: <partial-shuffle>: block (0, 0, 0), thread (0, 0, 0): \
-        not all threads can reach this warp-level operation: thread (16, 0, 0) waits at <after-shuffle>",
+        "kernel `partial_shuffle`: <partial-shuffle>: block (0, 0, 0), thread (0, 0, 0): not all \
+             threads can reach this warp-level operation: thread (16, 0, 0) waits at <after-shuffle>",
     );
 }
 
@@ -298,10 +317,18 @@ fn races_in_shared_memory() {
     reverse([0, 0]).go().unwrap();
     reverse([1, 1]).strict().go().unwrap();
     assert_eq!(read(&out), (1..=64).rev().collect::<Vec<_>>());
-    reverse([0, 1]).strict().fails(ErrorKind::Race, "kernel `reverse`: <reverse-write>: block (0, 0, 0), thread (32, 0, 0): \
-        race: write of 4 bytes at offset 128 of shared `tile`, which thread (31, 0, 0) read at <reverse-read> with no barrier between");
-    reverse([1, 0]).strict().fails(ErrorKind::Race, "kernel `reverse`: <reverse-read>: block (0, 0, 0), thread (32, 0, 0): \
-        race: read of 4 bytes at offset 124 of shared `tile`, which thread (31, 0, 0) wrote at <reverse-reuse> with no barrier between");
+    reverse([0, 1]).strict().fails(
+        ErrorKind::Race,
+        "kernel `reverse`: <reverse-write>: block (0, 0, 0), thread (32, 0, 0): race: write of 4 \
+             bytes at offset 128 of shared `tile`, which thread (31, 0, 0) read at <reverse-read> with no \
+             barrier between",
+    );
+    reverse([1, 0]).strict().fails(
+        ErrorKind::Race,
+        "kernel `reverse`: <reverse-read>: block (0, 0, 0), thread (32, 0, 0): race: read of 4 bytes \
+             at offset 124 of shared `tile`, which thread (31, 0, 0) wrote at <reverse-reuse> with no \
+             barrier between",
+    );
 }
 
 #[test]
@@ -310,8 +337,8 @@ fn reads_of_what_nothing_wrote() {
     run("histogram", 3, 64).out(&out).value(1).strict().go().unwrap();
     run("histogram", 3, 64).out(&out).value(0).strict().fails(
         ErrorKind::UnwrittenRead,
-        "kernel `histogram`: <histogram>: block (0, 0, 0), thread (0, 0, 0): \
-        atomic update of 4 bytes at offset 0 of shared `bins`, which nothing has written",
+        "kernel `histogram`: <histogram>: block (0, 0, 0), thread (0, 0, 0): atomic update of 4 bytes \
+             at offset 0 of shared `bins`, which nothing has written",
     );
     input.forget().unwrap();
     input.fill(0..12, 1).unwrap();
@@ -320,8 +347,8 @@ fn reads_of_what_nothing_wrote() {
         |threads| run("copy", 1, threads).buffer("in", &input, Access::Read).buffer("out", &out, Access::Fill).value(0);
     copy(4).strict().fails(
         ErrorKind::UnwrittenRead,
-        "kernel `copy`: <copy-read>: block (0, 0, 0), thread (3, 0, 0): \
-        read of 4 bytes at offset 12 of `in`, which nothing has written",
+        "kernel `copy`: <copy-read>: block (0, 0, 0), thread (3, 0, 0): read of 4 bytes at offset 12 \
+             of `in`, which nothing has written",
     );
     copy(3).strict().fails(
         ErrorKind::UnwrittenOutput,
@@ -335,15 +362,16 @@ fn assertions_and_stack_overflow() {
     run("_ZN6checks8positiveEi", 1, 1).value(1).go().unwrap();
     run("_ZN6checks8positiveEi", 1, 1).value(0).fails(
         ErrorKind::Assertion,
-        "kernel `checks::positive`: <positive>: block (0, 0, 0), thread (0, 0, 0): assertion `value > 0` failed",
+        "kernel `checks::positive`: <positive>: block (0, 0, 0), thread (0, 0, 0): assertion `value > \
+             0` failed",
     );
     let out = ints(1);
     run("recurse", 1, 1).out(&out).value(1000).go().unwrap();
     assert_eq!(read(&out), [(1..=1000).fold(0, |below, depth| below % 7 + depth)]);
     run("recurse", 1, 1).out(&out).value(-1).fails(
         ErrorKind::StackOverflow,
-        "kernel `recurse`: <descend>: block (0, 0, 0), thread (0, 0, 0): \
-        stack overflow on calling `descend`: a thread may nest 4096 calls and use 524288 bytes",
+        "kernel `recurse`: <descend>: block (0, 0, 0), thread (0, 0, 0): stack overflow on calling \
+             `descend`: a thread may nest 4096 calls and use 524288 bytes",
     );
 }
 
@@ -353,7 +381,8 @@ fn runaway_kernels_end() {
     let limited = |kernel| {
         run(kernel, 1 << 30, 64).out(&out).with(|launch| launch.checks = Checks { strict: false, step_limit: 1000 })
     };
-    let end = "block (0, 0, 0), thread (0, 0, 0): the block is still running after 1000 steps: look for a loop that never ends, or raise the step limit";
+    let end = "block (0, 0, 0), thread (0, 0, 0): the block is still running after 1000 steps: look for a \
+             loop that never ends, or raise the step limit";
     limited("spin")
         .with(|launch| launch.block = [1; 3])
         .fails(ErrorKind::StepLimit, &format!("kernel `spin`: <spin>: {end}"));
@@ -383,12 +412,12 @@ fn what_is_not_simulated_is_refused_on_loading() {
     run("tensor_cores", 1, 32).fails(
         ErrorKind::Unsupported,
         "kernel `tensor_cores`: <tensor-cores>: the simulator does not support the instruction \
-        `wmma.store.d.sync.aligned.row.m16n16k16.global.f32`; run this kernel on a GPU",
+             `wmma.store.d.sync.aligned.row.m16n16k16.global.f32`; run this kernel on a GPU",
     );
     run("allocate", 1, 1).fails(
         ErrorKind::Unsupported,
-        "kernel `allocate`: <allocate>: the simulator does not support calls to `malloc`, \
-        which the module does not define; run this kernel on a GPU",
+        "kernel `allocate`: <allocate>: the simulator does not support calls to `malloc`, which the \
+             module does not define; run this kernel on a GPU",
     );
     let refusal = |body: &str| {
         let module = Module::load(&format!(
@@ -416,14 +445,17 @@ fn launches_past_a_limit_are_refused() {
     let (kind, out) = (ErrorKind::InvalidArgument, ints(1));
     run("spin", 0, 1).fails(
         kind,
-        "kernel `spin`: the grid is [0, 1, 1], but must lie between [1, 1, 1] and [2147483647, 65535, 65535]",
+        "kernel `spin`: the grid is [0, 1, 1], but must lie between [1, 1, 1] and [2147483647, 65535, \
+             65535]",
     );
     run("spin", 1, 64)
         .with(|launch| launch.block[1] = 32)
         .fails(kind, "kernel `spin`: the block has 2048 threads, but may have at most 1024");
-    run("spin", 1, 1)
-        .with(|launch| launch.shared_bytes = u32::MAX)
-        .fails(kind, "kernel `spin`: the block needs 4294967295 bytes of shared memory, but may have at most 232448");
+    run("spin", 1, 1).with(|launch| launch.shared_bytes = u32::MAX).fails(
+        kind,
+        "kernel `spin`: the block needs 4294967295 bytes of shared memory, but may have at most \
+             232448",
+    );
     run("spin", 1, 1).value(0).fails(kind, "kernel `spin`: it takes 8 bytes of arguments, but was given 4");
     let view = Resource::Buffer { memory: &out, range: 2..8, access: Access::Read };
     run("spin", 1, 1)

@@ -133,7 +133,9 @@ KERNEL(shared_memory) {
     SAME(dynamic[127 - t]);
 }
 
-__device__ __noinline__ u32 bump(u32* anywhere) { return (*anywhere += 3) * 16 + flags(__isShared(anywhere), __isLocal(anywhere), __isGlobal(anywhere)); }
+__device__ __noinline__ u32 bump(u32* anywhere) {
+    return (*anywhere += 3) * 16 + flags(__isShared(anywhere), __isLocal(anywhere), __isGlobal(anywhere));
+}
 
 KERNEL(generic_pointers) {
     __shared__ u32 tile[128];

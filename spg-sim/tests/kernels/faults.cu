@@ -122,7 +122,8 @@ KERNEL append(int* length, int* items) {
 }
 
 KERNEL report(double value) {
-    printf("%d:%u|%5d|%-4x|%+.3d|%#o|%lld|%c|%.2s|%%|", blockIdx.x, threadIdx.x, -42, 255, 7, 8, -1ll << 40, 'z', "abc");
+    printf("%d:%u|%5d|%-4x|%+.3d|%#o|%lld|%c|%.2s|%%|", blockIdx.x, threadIdx.x,
+           -42, 255, 7, 8, -1ll << 40, 'z', "abc");
     printf("%f|%08.2f|%e|%g|%G|%a\n", value, -value, value, value, value * 1e-9, value);
 }
 

@@ -99,8 +99,8 @@ KERNEL(float_to_float) {
 
 // With no rounding modifier, ptxas chooses whether to fuse. Each line has a product of its own.
 KERNEL(contraction) {
-#define FUSE(text) \
-    SAME(PTX(r, "{.reg .f32 p, q; .reg .pred c; " text ";}", "f"(in.t[0] + __LINE__ % 3), "f"(in.t[1] + __LINE__ / 64.f), "f"(in.t[2])))
+#define FUSE(text) SAME(PTX(r, "{.reg .f32 p, q; " text ";}", \
+                            "f"(in.t[0] + __LINE__ % 3), "f"(in.t[1] + __LINE__ / 64.f), "f"(in.t[2])))
     FUSE("mul.f32 p, %1, %2; add.f32 %0, p, %3");
     FUSE("mul.f32 p, %1, %2; sub.f32 %0, %3, p");
     FUSE("mul.f32 p, %1, %2; sub.f32 %0, p, %3");
@@ -114,7 +114,8 @@ KERNEL(contraction) {
     FUSE("mul.f32 p, %1, %2; neg.f32 q, p; add.f32 %0, q, %3");
     FUSE("mul.f32 p, %1, %2; mov.f32 q, p; add.f32 %0, q, %3");
     FUSE("mul.ftz.f32 p, %1, %2; add.ftz.f32 %0, p, %3");
-    SAME(PTX(l, "{.reg .f64 p; mul.f64 p, %1, %2; sub.f64 %0, p, %3;}", "d"(in.t[0] / 3.), "d"(in.t[1] / 7.), "d"(in.t[2] / 9.)));
+    SAME(PTX(l, "{.reg .f64 p; mul.f64 p, %1, %2; sub.f64 %0, p, %3;}",
+             "d"(in.t[0] / 3.), "d"(in.t[1] / 7.), "d"(in.t[2] / 9.)));
 }
 
 KERNEL(contraction_across_branches) {
