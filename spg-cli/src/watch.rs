@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, SystemTime};
 
 use spg_build::internal::SourceKind;
@@ -15,8 +16,8 @@ use spg_build::internal::SourceKind;
 use crate::failure::{Failure, Result};
 use crate::report;
 
-/// Names the list in the environment of a pass.
-const LIST_VARIABLE: &str = "SPG_WATCH_LIST";
+/// Set for a pass, whose standard input is then the writing end of a pipe to its watcher.
+const PASS_VARIABLE: &str = "SPG_WATCHED";
 const POLL: Duration = Duration::from_millis(100);
 const HEADER_EXTENSIONS: [&str; 9] = ["h", "hh", "hpp", "cuh", "inl", "inc", "cu", "slang", "slangh"];
 
@@ -26,7 +27,12 @@ pub(crate) struct FileList(File);
 impl FileList {
     /// The list of the watcher that started this process, if one did.
     pub(crate) fn of_watcher() -> Option<Self> {
-        File::options().append(true).create(true).open(std::env::var_os(LIST_VARIABLE)?).ok().map(Self)
+        std::env::var_os(PASS_VARIABLE)?;
+        #[cfg(unix)]
+        let pipe = std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned();
+        #[cfg(windows)]
+        let pipe = std::os::windows::io::AsHandle::as_handle(&std::io::stdin()).try_clone_to_owned();
+        pipe.ok().map(File::from).map(Self)
     }
 
     pub(crate) fn add(&self, paths: impl Iterator<Item = PathBuf>) {
@@ -77,19 +83,20 @@ impl Watched {
 }
 
 pub(crate) fn run() -> Result {
-    let folder =
-        tempfile::TempDir::with_prefix("spg-watch-").map_err(Failure::io("write in", &std::env::temp_dir()))?;
-    let list_path = folder.path().join("files");
     let program = std::env::current_exe()?;
     let mut watched = Watched::default();
     loop {
-        File::create(&list_path).map_err(Failure::io("write", &list_path))?;
-        let list = BufReader::new(File::open(&list_path).map_err(Failure::io("read", &list_path))?);
+        let (reader, writer) = std::io::pipe()?;
         let started = SystemTime::now();
-        let mut command = Command::new(&program);
-        command.args(std::env::args_os().skip(1)).env(LIST_VARIABLE, &list_path);
-        let mut pass = command.spawn().map_err(Failure::io("start", &program))?;
-        let changed = await_change(&mut pass, list, started, &mut watched);
+        let pass =
+            Command::new(&program).args(std::env::args_os().skip(1)).env(PASS_VARIABLE, "1").stdin(writer).spawn();
+        let mut pass = pass.map_err(Failure::io("start", &program))?;
+        let (sender, listed) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut paths = BufReader::new(reader).split(0).map_while(std::result::Result::ok);
+            paths.try_for_each(|path| sender.send(PathBuf::from(&*String::from_utf8_lossy(&path))))
+        });
+        let changed = await_change(&mut pass, &listed, started, &mut watched);
         let _ = pass.kill().and_then(|()| pass.wait());
         report::note(format_args!("{} changed; running again", changed?.display()));
         // An editor may still be writing.
@@ -104,18 +111,16 @@ pub(crate) fn run() -> Result {
 
 fn await_change(
     pass: &mut Child,
-    mut list: impl BufRead,
+    listed: &Receiver<PathBuf>,
     started: SystemTime,
     watched: &mut Watched,
 ) -> Result<PathBuf> {
-    let (mut status, mut entry) = (None, Vec::new());
+    let mut status = None;
     loop {
         std::thread::sleep(POLL);
         let was_running = status.is_none();
         status = pass.try_wait()?;
-        while list.read_until(0, &mut entry)? > 0 && entry.pop_if(|last| *last == 0).is_some() {
-            watched.add(String::from_utf8_lossy(&std::mem::take(&mut entry)).as_ref().into(), started);
-        }
+        listed.try_iter().for_each(|path| watched.add(path, started));
         if let Some(status) = status {
             if !status.success() {
                 watched.add_likely_headers(started);

@@ -9,6 +9,9 @@ spg::include_kernels!(pub);
 /// The pages whose examples launch this package's kernels.
 #[cfg(doctest)]
 mod pages {
+    #[doc = include_str!("../../docs/files.md")]
+    struct Files;
+
     #[doc = include_str!("../../docs/generated-code.md")]
     struct GeneratedCode;
 
@@ -29,6 +32,9 @@ mod pages {
 
     #[doc = include_str!("../../docs/scripts.md")]
     struct Scripts;
+
+    #[doc = include_str!("../../docs/scenes.md")]
+    struct Scenes;
 
     #[doc = include_str!("../../docs/slang.md")]
     struct Slang;

@@ -65,7 +65,8 @@ fn a_scene_past_a_limit_is_refused() {
 fn a_damaged_binary_layer_is_an_error_and_no_crash() {
     let project = Project::new();
     let mut random = fastrand::Rng::with_seed(3);
-    for round in 0..100 {
+    let rounds = std::env::var("SPG_FUZZ_SECONDS").map_or(100, |seconds| 20 * seconds.parse::<usize>().unwrap());
+    for round in 0..rounds {
         let mut layer = fixture("values.usdc");
         let at = random.usize(8..layer.len());
         if round % 10 == 0 {

@@ -83,6 +83,7 @@ fn every_kind_of_value_arrives_from_text_and_from_binary() {
         r#"function emit(inputs, outputs)
             assert(inputs.word.value == 'say "hi"' and inputs.flag.value == true and #inputs.nothing.value == 0)
             assert(cuda.uint64(inputs.large).value == cuda.uint64(-1).value)
+            assert(inputs.negative.value == -5 and inputs.levels.value[16] == 0.25 and inputs.ranks.value[16] == 15)
             local list = {}
             local function add(value)
                 if type(value) == "table" then for _, item in ipairs(value) do add(item) end
@@ -274,6 +275,10 @@ fn mistakes_in_a_scene_are_named_with_their_fix() {
         (good.replace("= \"gain\"", "= \"loss\""), &["/Main/z", "`loss`", "`gain`"]),
         (good.replace("asset info:spg:sourceAsset = @gain.cu@", "token info:id = \"x\""), &["id `x`", "stdlib/Add"]),
         (good.replace("float inputs:gain = 1", "float3 inputs:gain = (1, 2)"), &["s.usda:15", "3 numbers"]),
+        (
+            good.replace("<../z.", "<../Paint/z.").replace("def Shader", "def Material \"Paint\" {\ndef Shader") + "}",
+            &["/Main/Paint/z is under a Material"],
+        ),
         (good.replace("RenderProduct", "Scope"), &["no RenderProduct"]),
         (good[..good.len() - 3].into(), &["s.usda:", "ends early"]),
         ("<html>".into(), &["not a USD layer"]),

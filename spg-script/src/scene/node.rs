@@ -27,6 +27,11 @@ pub(super) enum Kind {
 
 impl Node {
     pub(super) fn read(prim: Arc<Prim>, links: &Links, registry: &Registry) -> Outcome<Self> {
+        for (end, _) in prim.path.match_indices('/').skip(1) {
+            if links.document.prim(&prim.path[..end])?.is_some_and(|above| above.type_name == "Material") {
+                return Err(format!("{} is under a Material, where shaders are ignored; move it out", prim.path));
+            }
+        }
         let kind = Kind::of(&prim, registry)?;
         let mut inputs = Vec::new();
         let mut declared_outputs = Vec::new();

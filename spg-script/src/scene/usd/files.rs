@@ -1,16 +1,17 @@
 //! Finds and opens a scene's layers for openusd, within limits, and remembers which they were.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Cursor};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use openusd::ar::{self, ResolvedPath};
+use openusd::sdf;
 use openusd::usda::parser::Parser;
 
 use super::package::Package;
 use super::value::anchor;
-use super::{Outcome, real_path, text};
+use super::{Outcome, binary, real_path, text};
 use crate::scene::limits::{MAX_LAYER_BYTES, MAX_LAYER_NESTING, MAX_LAYERS, read_limited};
 
 /// openusd goes by a layer's content only under this extension, so every layer is handed to it under that.
@@ -29,6 +30,8 @@ struct State {
     latest: Option<(PathBuf, Vec<u8>)>,
     opened: Vec<PathBuf>,
     faults: BTreeSet<String>,
+    /// What openusd makes of each binary layer's negative `int64` values.
+    unsigned: HashMap<PathBuf, HashSet<i64>>,
 }
 
 impl Files {
@@ -53,6 +56,15 @@ impl Files {
             let [root, file] = [&package.root, &package.file].map(|path| format!("{}{MAIN_SEPARATOR}", path.display()));
             message.replace(&root, &file)
         })
+    }
+
+    /// Gives back the sign that openusd took from a value of `layer`.
+    pub(super) fn restore_sign(&self, layer: &Path, value: sdf::Value) -> sdf::Value {
+        let is_negative = |number: i64| self.state().unsigned.get(layer).is_some_and(|known| known.contains(&number));
+        match value {
+            sdf::Value::Int64(number) if is_negative(number) => sdf::Value::Int64((number as i32).into()),
+            other => other,
+        }
     }
 
     /// Why layers could not be read, with the file and line that openusd's own errors leave out.
@@ -97,6 +109,10 @@ impl Files {
             return over(format!("{MAX_LAYER_NESTING} layers that each bring in the next"));
         }
         let bytes = read_layer(path)?;
+        if bytes.starts_with(openusd::usdc::MAGIC) {
+            let unsigned = binary::check(&bytes).map_err(|cause| format!("{}: {cause}", path.display()))?;
+            state.unsigned.insert(path.to_owned(), unsigned);
+        }
         state.opened.push(path.to_owned());
         state.latest = Some((path.to_owned(), bytes.clone()));
         Ok(bytes)

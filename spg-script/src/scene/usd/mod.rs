@@ -1,5 +1,6 @@
 //! A composed USD stage. Nothing outside this module meets openusd.
 
+mod binary;
 mod files;
 mod package;
 mod prim;
@@ -90,8 +91,8 @@ impl Document {
         if let Some(known) = prims.get(path) {
             return Ok(known.clone());
         }
-        let owned = path.to_owned();
-        let prim = self.ask(move |stage| Prim::read(stage, &owned))?.map(Arc::new);
+        let (owned, files) = (path.to_owned(), self.files.clone());
+        let prim = self.ask(move |stage| Prim::read(stage, &files, &owned))?.map(Arc::new);
         // A script may ask for ever new paths that are not there.
         if prim.is_some() {
             prims.insert(path.to_owned(), prim.clone());

@@ -1,14 +1,13 @@
 //! Composed prims as plain data.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use openusd::sdf::{self, FieldKey};
 use openusd::usd::{Attribute, Stage};
 
 use super::timeline::Timeline;
 use super::value::{Datum, convert};
-use super::{Outcome, explain};
+use super::{Files, Outcome, explain, guarded};
 use crate::scene::limits::{MAX_NESTING, MAX_PRIMS};
 
 #[derive(Debug)]
@@ -53,7 +52,7 @@ impl Prim {
     }
 
     /// The prim at `path`, if there is an active one.
-    pub(super) fn read(stage: &Stage, path: &str) -> Outcome<Option<Self>> {
+    pub(super) fn read(stage: &Stage, files: &Files, path: &str) -> Outcome<Option<Self>> {
         let Some(prim) = sdf::Path::new(path).ok().filter(is_prim_path).map(|path| stage.prim(path)) else {
             return Ok(None);
         };
@@ -62,7 +61,8 @@ impl Prim {
         }
         let mut properties = BTreeMap::new();
         for attribute in prim.attributes().map_err(explain)? {
-            let property = read_attribute(&attribute).map_err(|cause| format!("{}: {cause}", attribute.path()))?;
+            let property =
+                read_attribute(&attribute, files).map_err(|cause| format!("{}: {cause}", attribute.path()))?;
             properties.insert(property_name(attribute.path()), property);
         }
         for relationship in prim.relationships().map_err(explain)? {
@@ -84,21 +84,25 @@ fn property_name(path: &sdf::Path) -> String {
     path.split_property().map(|(_, name)| name.to_owned()).unwrap_or_default()
 }
 
-fn read_attribute(attribute: &Attribute) -> Outcome<Property> {
+fn read_attribute(attribute: &Attribute, files: &Files) -> Outcome<Property> {
     let type_name = attribute.type_name().map_err(explain)?.map(String::from).unwrap_or_default();
     let connections = attribute.connections().map_err(explain)?.iter().map(ToString::to_string).collect();
-    let timeline = read_timeline(attribute, &type_name)?;
+    let timeline = match guarded(|| read_timeline(attribute, &type_name, files)) {
+        // openusd fails on these in a binary layer when they are empty.
+        Err(_) if matches!(&*type_name, "string[]" | "asset[]") => Timeline::constant(Some(Datum::Texts(Vec::new()))),
+        timeline => timeline?,
+    };
     Ok(Property { type_name, connections, timeline })
 }
 
 /// The strongest layer with any value decides, and is what asset paths are relative to.
-fn read_timeline(attribute: &Attribute, type_name: &str) -> Outcome<Timeline> {
+fn read_timeline(attribute: &Attribute, type_name: &str, files: &Files) -> Outcome<Timeline> {
     for (layer, path) in attribute.property_stack().map_err(explain)? {
         let field = |key: FieldKey| {
             let Some(layer) = attribute.stage().layer(&layer) else { return Ok(None) };
             layer.data().try_field(&path, key.as_str()).map(|value| value.map(|it| it.into_owned())).map_err(explain)
         };
-        let convert = |value: sdf::Value| convert(value, type_name, Path::new(&layer));
+        let convert = |value: sdf::Value| convert(files.restore_sign(layer.as_ref(), value), type_name, layer.as_ref());
         if matches!(field(FieldKey::TimeSamples)?, Some(sdf::Value::TimeSamples(samples)) if !samples.is_empty()) {
             // Asked of the stage, which applies the layer's offset and scale.
             let samples = attribute.time_samples().map_err(explain)?.unwrap_or_default().into_iter();

@@ -55,12 +55,14 @@ struct Speller<'a> {
     tuple: Option<usize>,
 }
 
+#[derive(Default)]
 struct Declaration<'a> {
     type_name: &'a str,
     depth: usize,
     tuple_length: usize,
     is_disguised: bool,
     is_sampled: bool,
+    has_name: bool,
     /// Whether its `=` has been passed.
     in_value: bool,
 }
@@ -103,16 +105,20 @@ impl<'a> Speller<'a> {
                 spg_abi::Form::Matrix(rows) => rows.into(),
                 _ => dtype.components(),
             });
-            let (depth, is_sampled, in_value) = (self.depth, false, false);
-            self.declaration =
-                Some(Declaration { type_name: word, depth, tuple_length, is_disguised, is_sampled, in_value });
+            self.declaration = Some(Declaration {
+                type_name: word,
+                depth: self.depth,
+                tuple_length,
+                is_disguised,
+                ..Default::default()
+            });
             return if is_disguised { "string" } else { word };
         }
-        match &mut self.declaration {
-            Some(declaration) if word == "timeSamples" => declaration.is_sampled = true,
-            Some(declaration) if !declaration.in_value && word == "spline" => self.declaration = None,
-            Some(declaration) if declaration.in_value && declaration.depth == self.depth => self.declaration = None,
-            _ => {}
+        match self.declaration.as_mut().filter(|declaration| declaration.depth == self.depth) {
+            Some(declaration) if self.previous == "." && word == "timeSamples" => declaration.is_sampled = true,
+            Some(declaration) if declaration.has_name || declaration.in_value => self.declaration = None,
+            Some(declaration) => declaration.has_name = true,
+            None => {}
         }
         if is_type && word == "pathExpression" { "string" } else { word }
     }

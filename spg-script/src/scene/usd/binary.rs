@@ -1,0 +1,164 @@
+//! Checks a binary layer before openusd reads it.
+//!
+//! openusd sets memory aside for whatever count a file states, and a failed allocation cannot be caught. It also drops
+//! the sign of an `int64` that is stored in 32 bits.
+
+use std::collections::HashSet;
+use std::io::Cursor;
+
+use openusd::usdc::CrateFile;
+
+use super::Outcome;
+use crate::scene::limits::MAX_NESTING;
+
+/// The most items that a byte can expand to, under LZ4 and two-bit integer codes.
+const MAX_EXPANSION: u64 = 1024;
+
+// The parts of a value's 64 bits: flags, a type code, and the value itself or its offset.
+const IS_ARRAY: u64 = 1 << 63;
+const IS_INLINE: u64 = 1 << 62;
+const IS_COMPRESSED: u64 = 1 << 61;
+const PAYLOAD: u64 = (1 << 48) - 1;
+
+/// The negative `int64` values of a sound layer, as the positive numbers that openusd will make of them.
+pub(super) fn check(bytes: &[u8]) -> Outcome<HashSet<i64>> {
+    let damaged = || "the binary layer is truncated or damaged; save or copy it again".to_owned();
+    let minor_version = *bytes.get(9).ok_or_else(damaged)?;
+    if minor_version < 7 {
+        return Err("the binary layer is from before USD 19; save it again with a later release".into());
+    }
+    let mut walker = Walker { bytes, at: 16, minor_version, visited: HashSet::new(), unsigned: HashSet::new() };
+    walker.sections().ok_or_else(damaged)?;
+    let file = CrateFile::open(Cursor::new(bytes)).map_err(|cause| format!("{} ({cause:#})", damaged()))?;
+    file.fields.iter().try_for_each(|field| walker.value(field.value_rep.0, 0)).ok_or_else(damaged)?;
+    Ok(walker.unsigned)
+}
+
+/// Each step gives `None` where the file is not sound.
+struct Walker<'a> {
+    bytes: &'a [u8],
+    at: u64,
+    minor_version: u8,
+    visited: HashSet<u64>,
+    unsigned: HashSet<i64>,
+}
+
+impl<'a> Walker<'a> {
+    fn take(&mut self, length: u64) -> Option<&'a [u8]> {
+        let taken = self.bytes.get(usize::try_from(self.at).ok()?..)?.get(..usize::try_from(length).ok()?)?;
+        self.at += length;
+        Some(taken)
+    }
+
+    fn number(&mut self, size: u64) -> Option<u64> {
+        Some(self.take(size)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+
+    /// A count, then that many items of at least `size` bytes.
+    fn items(&mut self, size: u64) -> Option<()> {
+        let count = self.number(8)?;
+        self.take(count.checked_mul(size)?).map(drop)
+    }
+
+    /// A count of items that are compressed.
+    fn expanded_count(&mut self) -> Option<u64> {
+        self.number(8).filter(|count| count / MAX_EXPANSION <= self.bytes.len() as u64)
+    }
+
+    fn sections(&mut self) -> Option<()> {
+        self.at = self.number(8)?;
+        for _ in 0..self.number(8)? {
+            let (name, start, _size) = (self.take(16)?, self.number(8)?, self.number(8)?);
+            let (counts, blobs) = match name.split(|&byte| byte == 0).next()? {
+                b"TOKENS" => (2, 1),
+                b"STRINGS" => (1, 0),
+                b"FIELDS" => (1, 2),
+                b"FIELDSETS" => (1, 1),
+                b"PATHS" => (2, 3),
+                b"SPECS" => (1, 3),
+                _ => continue,
+            };
+            let next = std::mem::replace(&mut self.at, start);
+            (0..counts).try_for_each(|_| self.expanded_count().map(drop))?;
+            (0..blobs).try_for_each(|_| self.items(1))?;
+            self.at = next;
+        }
+        Some(())
+    }
+
+    fn value(&mut self, value: u64, depth: usize) -> Option<()> {
+        const INT64: u8 = 5;
+        let (code, payload) = ((value >> 48) as u8, value & PAYLOAD);
+        if value & IS_INLINE != 0 && code == INT64 && (payload as i32) < 0 {
+            self.unsigned.insert((payload as u32).into());
+        }
+        // openusd follows the offset of every array and container, whatever its flags say.
+        let is_array = value & IS_ARRAY != 0;
+        let is_plain = matches!(code, 0..=30 | 42..=44 | 51..=53 | 56 | 57) && !is_array;
+        let is_empty = is_array && payload == 0 || value & IS_INLINE != 0 && code == 31;
+        if is_plain || is_empty || self.visited.contains(&value) {
+            return Some(());
+        }
+        let next = std::mem::replace(&mut self.at, payload);
+        (depth < MAX_NESTING).then(|| self.contents(code, value, depth + 1))??;
+        self.visited.insert(value);
+        self.at = next;
+        Some(())
+    }
+
+    /// The codes are those of Pixar's `crateDataTypes.h`.
+    fn contents(&mut self, code: u8, value: u64, depth: usize) -> Option<()> {
+        match code {
+            // Compressed integers, then compressed floats.
+            3..=6 if value & IS_COMPRESSED != 0 => self.expanded_count().and_then(|_| self.items(1)),
+            7..=9 | 48 | 56 if value & IS_COMPRESSED != 0 => {
+                self.expanded_count()?;
+                if self.take(1)? == b"t" {
+                    let entry_size = [2, 4].get(usize::from(code - 7)).unwrap_or(&8);
+                    self.number(4).and_then(|entries| self.take(entries * entry_size))?;
+                }
+                self.items(1)
+            }
+            31 => self.dictionary(depth),
+            // List operations on indices, 64-bit integers, references and payloads.
+            32..=34 | 36 | 38 | 54 => self.lists(|walker| walker.items(4)),
+            37 | 39 => self.lists(|walker| walker.items(8)),
+            35 => self
+                .lists(|walker| (0..walker.number(8)?).try_for_each(|_| walker.take(24).and(walker.dictionary(depth)))),
+            55 => self.lists(|walker| walker.items(if walker.minor_version < 8 { 8 } else { 24 })),
+            // Time samples: their times, then their values.
+            46 => {
+                self.jump()?;
+                self.next_value(depth)?;
+                self.jump()?;
+                (0..self.number(8)?).try_for_each(|_| self.next_value(depth))
+            }
+            // One payload, which has no count.
+            47 => Some(()),
+            _ => self.items(1),
+        }
+    }
+
+    /// A byte of flags, of which all but the first announce a list.
+    fn lists(&mut self, mut list: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        (0..(self.number(1)? & 0x7E).count_ones()).try_for_each(|_| list(self))
+    }
+
+    fn dictionary(&mut self, depth: usize) -> Option<()> {
+        (0..self.number(8)?).try_for_each(|_| {
+            self.take(4)?;
+            self.jump()?;
+            self.next_value(depth)
+        })
+    }
+
+    fn next_value(&mut self, depth: usize) -> Option<()> {
+        self.number(8).and_then(|value| self.value(value, depth))
+    }
+
+    /// Skips the data that a nested value wrote ahead of itself.
+    fn jump(&mut self) -> Option<()> {
+        self.at = self.at.checked_add(self.number(8).filter(|&distance| distance >= 8)?)?;
+        Some(())
+    }
+}

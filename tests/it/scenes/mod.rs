@@ -1,0 +1,5 @@
+//! USD scenes in a Rust graph. The `spg` command's tests cover the rest of what a scene can say.
+
+mod ready_made;
+mod real_size;
+mod registered;
