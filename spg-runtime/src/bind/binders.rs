@@ -5,12 +5,12 @@
 
 use spg_abi::Sampling;
 
-use super::cuda::{Pointer, SurfaceObject, TextureObject};
 use super::fits::ReadFrom;
 use super::{
     BufferParam, ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, Param, SampledAs, SharesDevice,
     SurfaceFor, SurfaceParam, TextureParam, TypedBufferParam, Unwritten,
 };
+use crate::cuda::{Pointer, SurfaceObject, TextureObject};
 use crate::raw::Argument;
 use crate::{Cuda, Resource, Sampler};
 

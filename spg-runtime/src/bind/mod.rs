@@ -1,15 +1,13 @@
 //! The vocabulary of binding errors.
 //!
-//! A launch struct's fields have the types of [`cuda`] and [`slang`], whose parameters say what the kernel does. The
+//! A launch struct's fields have the types of [`cuda`](crate::cuda) and [`slang`](crate::slang), whose parameters say what the kernel does. The
 //! binder methods of [`Resource`](crate::Resource) make those types wherever the traits here allow it. Programs meet
 //! these names in error messages, and need them only to write code that is generic over resources.
 
 mod binders;
-pub mod cuda;
 mod fits;
 mod markers;
 mod params;
-pub mod slang;
 
 pub use fits::{
     ElementFor, Filters, IsStorage, IsTyped, LinearFor, LinearTexel, ReadAs, Runs, SampledAs, SharesDevice, SurfaceFor,
@@ -18,4 +16,5 @@ pub use fits::{
 pub use markers::{
     AnyElement, AnyRank, AnyRead, Float, LinearFilter, LinearMemory, PointFilter, ReadOnly, ReadWrite, Signed, Unsigned,
 };
+pub(crate) use params::param;
 pub use params::{BufferParam, Param, SurfaceParam, TextureParam, TypedBufferParam};

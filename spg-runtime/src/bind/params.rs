@@ -101,4 +101,4 @@ macro_rules! param {
         }
     };
 }
-pub(super) use param;
+pub(crate) use param;

@@ -121,7 +121,7 @@ impl Lane {
     #[inline]
     pub(super) fn submit(&mut self, end: usize, pace: Pace) -> Result<()> {
         let ops = &self.record.ops[std::mem::replace(&mut self.ops_submitted, end)..end];
-        if ops.is_empty() {
+        if ops.iter().all(|op| matches!(op.command, Command::Discard(_))) {
             return Ok(());
         }
         if self.queues_used == self.queues.len() {
@@ -148,10 +148,6 @@ impl Lane {
     #[inline]
     pub(super) fn begin_frame(&mut self) {
         self.queues_used = 0;
-    }
-
-    pub(super) fn has_submitted(&self) -> bool {
-        self.queues_used > 0
     }
 
     pub(super) fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {

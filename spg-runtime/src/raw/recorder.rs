@@ -19,6 +19,7 @@ pub struct Recorder {
     hand_overs: Vec<HandOver>,
     pace: Pace,
     frame: u64,
+    has_submitted: bool,
     /// The node that is recording.
     node: usize,
     /// What its resources are for.
@@ -171,7 +172,7 @@ impl Recorder {
 
     #[inline]
     pub(crate) fn begin_frame(&mut self, repeats: bool, timed: bool) {
-        self.pace = Pace { repeats, timed };
+        (self.pace, self.has_submitted) = (Pace { repeats, timed }, false);
         self.clear();
         self.lanes.iter_mut().flatten().for_each(Lane::begin_frame);
     }
@@ -193,9 +194,9 @@ impl Recorder {
         result
     }
 
-    /// Whether any of the last frame reached a device.
+    /// Whether any of the last frame may have reached a device.
     pub(crate) fn has_submitted(&self) -> bool {
-        self.lanes.iter().flatten().any(Lane::has_submitted)
+        self.has_submitted
     }
 
     /// A resource from the pool, to be filled between frames for one input of a graph.
@@ -225,6 +226,7 @@ impl Recorder {
     #[inline]
     fn submit(&mut self) -> Result<()> {
         let (end, pace) = (self.recorded(), self.pace);
+        self.has_submitted = true;
         let lanes = &mut self.lanes;
         let mut submit_up_to = |end: [usize; 2]| {
             lanes

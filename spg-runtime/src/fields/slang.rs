@@ -2,8 +2,7 @@
 
 use spg_abi::Sampling;
 
-use super::params::param;
-use super::{AnyElement, ReadOnly, ReadWrite};
+use crate::bind::{AnyElement, ReadOnly, ReadWrite, param};
 use crate::raw::Argument;
 
 param! {

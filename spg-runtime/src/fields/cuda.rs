@@ -2,8 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::params::param;
-use super::{AnyRead, Param};
+use crate::bind::{AnyRead, Param, param};
 use crate::embedded::EmbeddedModule;
 use crate::raw::Argument;
 
