@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Makes a folder with the GPU tests, the benchmarks and the spg command, for a machine that has a GPU and no Rust.
+set -euo pipefail
+bundle=$(realpath -m "${1:?usage: scripts/gpu-bundle.sh FOLDER}")
+cd "$(dirname "$0")/.."
+
+if [[ -e $bundle && ! -e $bundle/run.sh ]]; then
+    echo "error: $bundle is there and is not a bundle; name another folder" >&2
+    exit 1
+fi
+draft=$(mktemp -d)
+trap 'rm -rf "$draft"' EXIT
+chmod 755 "$draft"
+mkdir "$draft/bin"
+
+# Each program, as the name of its cargo target and its path. The release profile strips them.
+programs=$(
+    cargo build --release --workspace --all-features --message-format=json-render-diagnostics \
+        --bin spg --test it --test scripts --test gpu_fault --bench bench |
+        python3 -c '
+import json, sys
+for message in map(json.loads, sys.stdin):
+    if message.get("executable"):
+        print(message["target"]["name"], message["executable"])'
+)
+while read -r name path; do
+    gzip <"$path" >"$draft/bin/$name.gz"
+done <<<"$programs"
+
+# What the tests open while they run.
+cp -R --parents kernels examples/data tests/kernels spg-script/tests/kernels "$draft"
+cp scripts/run-bundle.sh "$draft/run.sh"
+
+# Scripts compile their kernels on first use. One run here fills the cache, so that the other machine needs no compiler.
+"$draft/run.sh" --cpu tests command
+
+rm -rf "$bundle"
+mkdir -p "$(dirname "$bundle")"
+mv "$draft" "$bundle"
+echo "$bundle holds $(du -sm "$bundle" | cut -f1) MB. Copy it to the GPU machine, and run its run.sh there."

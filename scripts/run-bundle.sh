@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Runs spg's tests and benchmarks on this machine's GPU. `make gpu-bundle` puts it in the bundle as run.sh.
+set -uo pipefail
+cd "$(dirname "$0")" || exit
+
+usage() {
+    cat <<'TEXT'
+usage: run.sh [--sanitize] [--cpu] [tests] [command] [bench] [faults]
+
+  tests        the tests of launches, graphs, nodes and scripts
+  command      the spg command, on a photograph
+  bench        the benchmarks, as a Markdown table
+  faults       the test that faults the GPU on purpose, which can disturb other programs that use it
+  --sanitize   run CUDA under compute-sanitizer; that leaves out bench and faults
+  --cpu        use the simulator and software Vulkan; without this, a missing GPU is a failure
+
+With no part named, all four run.
+TEXT
+}
+
+export SPG_REQUIRE_GPU=1 SPG_DEVICE=gpu SPG_CACHE_DIR=$PWD/cache
+# The cache is keyed by this setting, so it must be the same here as where the bundle was made.
+unset SPG_CUDA_ARCH
+parts=()
+sanitizer=()
+for argument in "$@"; do
+    case $argument in
+        tests | command | bench | faults) parts+=("$argument") ;;
+        --sanitize) sanitizer=(compute-sanitizer --error-exitcode 1 --report-api-errors no) ;;
+        --cpu) SPG_REQUIRE_GPU=0 SPG_DEVICE=cpu ;;
+        --help) usage && exit ;;
+        *) usage >&2 && exit 2 ;;
+    esac
+done
+((${#parts[@]})) || parts=(tests command bench faults)
+if ((${#sanitizer[@]})) && ! command -v compute-sanitizer >/dev/null; then
+    echo "error: compute-sanitizer is not on the PATH; add the CUDA toolkit's bin folder" >&2
+    exit 1
+fi
+
+work=$(mktemp -d) || exit
+trap 'rm -rf "$work"' EXIT
+for packed in bin/*.gz; do
+    program=$work/$(basename "$packed" .gz)
+    gunzip <"$packed" >"$program" && chmod +x "$program" || exit
+done
+
+failed=()
+
+# Runs a command in a folder, and carries on if it fails.
+attempt() {
+    local name=$1 folder=$2
+    shift 2
+    printf '\n== %s\n' "$name"
+    (cd "$folder" && "${sanitizer[@]}" "$@") || failed+=("$name")
+}
+
+for part in "${parts[@]}"; do
+    case $part in
+        tests)
+            # Those left out read the checkout or run a compiler.
+            attempt "typed tests" tests "$work/it" --quiet --skip snapshots::
+            attempt "script tests" spg-script "$work/scripts" --quiet --skip files:: --skip stubs::
+            ;;
+        command)
+            for kernel in kernels/grayscale.{cu,slang}; do
+                # compute-sanitizer fails a program that makes no CUDA call.
+                [[ ${#sanitizer[@]} -gt 0 && $kernel == *.slang ]] && continue
+                attempt "spg run $kernel" . "$work/spg" run "$kernel" --device "$SPG_DEVICE" \
+                    --texture color=examples/data/chelsea.png --output "gray=$work/gray.png"
+            done
+            ;;
+        bench) ((${#sanitizer[@]})) || attempt benchmarks tests "$work/bench" ;;
+        faults) ((${#sanitizer[@]})) || attempt "fault test" tests "$work/gpu_fault" --quiet ;;
+    esac
+done
+
+if ((${#failed[@]})); then
+    printf '\nfailed: %s\n' "${failed[@]}"
+    exit 1
+fi
+printf '\npassed\n'
