@@ -36,12 +36,13 @@ pub struct BlurWeights<A> {
 impl<A: Api> BlurWeights<A> {
     fn get(&mut self, cx: &mut Frame<A>, sigma: f32) -> Result<&Buffer<f32, A>> {
         let radius = (3.0 * f64::from(sigma)).ceil() as usize;
-        let buffer = self.buffer.get(cx, radius + 1)?;
         if self.sigma != Some(sigma) {
-            cx.write(buffer, &gaussian(sigma.into(), radius))?;
-            self.sigma = Some(sigma);
+            // A new buffer, filled at once: a write recorded in the frame would be lost if the frame then failed.
+            let mut buffer = State::<Buffer<f32, A>>::default();
+            buffer.get(cx, radius + 1)?.write(&gaussian(sigma.into(), radius))?;
+            *self = Self { sigma: Some(sigma), buffer };
         }
-        Ok(buffer)
+        Ok(self.buffer.get(cx, radius + 1)?)
     }
 }
 

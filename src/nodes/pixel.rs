@@ -1,7 +1,7 @@
 //! The formats on which the arithmetic nodes work.
 
 use crate::Texel;
-use crate::bind::{AnyRead, Float, ReadAs};
+use crate::bind::{Float, ReadAs};
 use crate::prelude::*;
 
 /// A texel of bytes, halves or floats, on which [`add`](super::add()), [`multiply`](super::multiply()),
@@ -13,7 +13,7 @@ use crate::prelude::*;
 pub trait Pixel: Format {}
 
 #[allow(unreachable_pub, reason = "it seals `Pixel`")]
-pub trait Format: Texel + ReadAs<Float, Cuda> + ReadAs<AnyRead, Cuda> {
+pub trait Format: Texel + ReadAs<Float, Cuda> {
     /// How a shader sees it: of the byte formats, only `uchar4` reads as floats.
     #[cfg(feature = "slang")]
     type SlangRead: super::slang::Shaders<Self>;

@@ -19,6 +19,7 @@ in_both_languages!(
     difference,
     blur,
     blur_follows_a_changing_sigma,
+    blur_outlives_a_failed_frame,
     difference_from_the_last_frame,
     trail,
     trail_fades_to_nothing,
@@ -130,12 +131,24 @@ fn blur_follows_a_changing_sigma<A: NodeApi>(device: &Device<A>) -> Result<()> {
 
     graph.run()?;
     Picture::read(&graph.get(blurred)?)?.assert_within(0, &picture);
-    // The first three have the same radius, and so the same buffer.
+    // The first three have the same radius.
     for value in [0.7, 0.7, 1.0, 3.0, 0.7] {
         graph.set(sigma, value)?;
         graph.run()?;
         Picture::read(&graph.get(blurred)?)?.assert_within(1, &picture.blurred(value.into()));
     }
+    Ok(())
+}
+
+fn blur_outlives_a_failed_frame<A: NodeApi>(device: &Device<A>) -> Result<()> {
+    let (picture, mut weights) = (Picture::noise(Size2D { width: 5, height: 4 }, 1), nodes::BlurWeights::default());
+    let failed = apply(device, &picture, |cx, color| {
+        nodes::blur(cx, color, 1.0, &mut weights)?;
+        Err(spg::Error::other("a later node failed"))
+    });
+    assert!(failed.is_err());
+    let blurred = apply(device, &picture, |cx, color| nodes::blur(cx, color, 1.0, &mut weights))?;
+    blurred.assert_within(1, &picture.blurred(1.0));
     Ok(())
 }
 
