@@ -53,7 +53,9 @@ impl Overlap {
     }
 
     pub(super) fn staging(self: &Arc<Self>, bytes: usize) -> Result<Box<dyn StagingMemory>> {
-        Ok(Box::new(Upload { ferry: Ferry::new(&self.context, bytes)?, overlap: self.clone() }))
+        let (other_twin, other_moved) = (Memory::linear(&self.context, bytes)?, self.context.event(false)?);
+        let ferry = Ferry::new(&self.context, bytes)?;
+        Ok(Box::new(Upload { ferry, other_twin, other_moved, overlap: self.clone() }))
     }
 
     pub(super) fn download(self: &Arc<Self>, from: &Region) -> Result<Box<dyn Download>> {
@@ -116,7 +118,11 @@ impl Drop for Ferry {
 }
 
 struct Upload {
+    /// First, since its drop waits for the crossings to both twins.
     ferry: Ferry,
+    /// Takes turns with the ferry's, so that the bus need not wait until the frames' stream has emptied the last one.
+    other_twin: Memory,
+    other_moved: CudaEvent,
     overlap: Arc<Overlap>,
 }
 
@@ -126,6 +132,8 @@ impl StagingMemory for Upload {
     }
 
     fn upload(&mut self, to: &Region) -> Result<()> {
+        std::mem::swap(&mut self.ferry.twin, &mut self.other_twin);
+        std::mem::swap(&mut self.ferry.moved, &mut self.other_moved);
         let (Overlap { context, copier, uploads, .. }, ferry) = (&*self.overlap, &self.ferry);
         context.enter()?;
         ferry.cross(uploads, ferry.pinned as sys::CUdeviceptr, ferry.twin.base())?;
