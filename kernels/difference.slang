@@ -6,7 +6,7 @@ float4 moved(float4 now, float4 then) {
 
 /// Shows how far each colour channel has moved between two frames, with the alpha of the current one.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void difference(uint2 thread : SV_DispatchThreadID, uniform Texture2D<float4> current,
                 uniform Texture2D<float4> previous, uniform RWTexture2D<float4> change) {
     fill(change, thread, (uint2 at) => moved(current[at], previous[at]));

@@ -7,7 +7,7 @@ float4 to_gray(float4 pixel) {
 
 /// Replaces each pixel's colour with its luma, and keeps its alpha.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void grayscale(uint2 thread : SV_DispatchThreadID, uniform Texture2D<float4> color, uniform RWTexture2D<float4> gray) {
     fill(gray, thread, (uint2 at) => to_gray(color[at]));
 }

@@ -10,14 +10,14 @@ void resample<T : ITexelElement>(Texture2D<T> input, RWTexture2D<T> output, uint
 
 /// Resizes a texture of halves, floats or `uchar4` to the size of `output`, by nearest neighbour.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void scale(uint2 thread : SV_DispatchThreadID, uniform Texture2D<float4> input, uniform RWTexture2D<float4> output) {
     resample(input, output, thread);
 }
 
 /// The same for `uchar` and `uchar2`, which shaders see as integers.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void scale_uint(uint2 thread : SV_DispatchThreadID, uniform Texture2D<uint4> input, uniform RWTexture2D<uint4> output) {
     resample(input, output, thread);
 }

@@ -1,10 +1,12 @@
 // Pointwise work on images, near the speed of a copy.
 //
-// A pixel a thread keeps too few bytes in flight to fill the memory bus, so each thread takes a strip of rows and
-// works them all out before it stores any.
+// A pixel a thread keeps too few bytes in flight to fill the memory bus. So each group takes a strip of four square
+// tiles, and each thread works out its pixel of all four before it stores any.
 module strip;
 
-static const uint ROWS = 4;
+/// The side of a tile, and of the thread group that `fill` needs.
+public static const uint TILE = 16;
+static const uint TILES = 4;
 
 /// Sets each pixel of `output` to `shade` of its position.
 ///
@@ -12,16 +14,17 @@ static const uint ROWS = 4;
 public void fill<T : ITexelElement, Shade : IFunc<T, uint2>>(RWTexture2D<T> output, uint2 thread, Shade shade) {
     uint2 size;
     output.GetDimensions(size.x, size.y);
-    const uint2 top = uint2(thread.x, thread.y * ROWS);
-    if (any(top >= size)) return;
+    const uint x = thread.x, top = thread.y / TILE * TILE * TILES + thread.y % TILE;
+    if (x >= size.x || top >= size.y) return;
 
     // Rows past the edge repeat the last one, so that no branch keeps the loads apart.
-    T pixels[ROWS];
+    T pixels[TILES];
     [ForceUnroll]
-    for (uint row = 0; row < ROWS; ++row) pixels[row] = shade(uint2(top.x, min(top.y + row, size.y - 1)));
+    for (uint tile = 0; tile < TILES; ++tile) pixels[tile] = shade(uint2(x, min(top + tile * TILE, size.y - 1)));
 
     [ForceUnroll]
-    for (uint row = 0; row < ROWS; ++row) {
-        if (top.y + row < size.y) output[top + uint2(0, row)] = pixels[row];
+    for (uint tile = 0; tile < TILES; ++tile) {
+        const uint y = top + tile * TILE;
+        if (y < size.y) output[uint2(x, y)] = pixels[tile];
     }
 }

@@ -11,7 +11,7 @@ vector<T, 4> rearrange<T : __BuiltinArithmeticType>(vector<T, 4> texel, uint4 so
 ///
 /// Each of `sources` says what one channel gets: 0 to 3 for the input's x to w, 4 for zero, and 5 for one.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void swizzle(uint2 thread : SV_DispatchThreadID, uniform uint4 sources, uniform Texture2D<float4> input,
              uniform RWTexture2D<float4> output) {
     fill(output, thread, (uint2 at) => rearrange(input[at], sources, 1.0));
@@ -19,7 +19,7 @@ void swizzle(uint2 thread : SV_DispatchThreadID, uniform uint4 sources, uniform 
 
 /// The same for `uchar` and `uchar2`, which shaders see as integers.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void swizzle_uint(uint2 thread : SV_DispatchThreadID, uniform uint4 sources, uniform Texture2D<uint4> input,
                   uniform RWTexture2D<uint4> output) {
     fill(output, thread, (uint2 at) => rearrange(input[at], sources, 255u));

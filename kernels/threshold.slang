@@ -8,7 +8,7 @@ float4 black_or_white(float4 pixel, uint level) {
 
 /// Makes a pixel white if its luma is at least `level`, out of 255, and black otherwise, and keeps its alpha.
 [shader("compute")]
-[numthreads(16, 16, 1)]
+[numthreads(TILE, TILE, 1)]
 void threshold(uint2 thread : SV_DispatchThreadID, uniform uint level, uniform Texture2D<float4> color,
                uniform RWTexture2D<float4> mask) {
     fill(mask, thread, (uint2 at) => black_or_white(color[at], level));

@@ -7,12 +7,12 @@ use crate::Result;
 use crate::bind::{Float, ReadAs, Unsigned};
 use crate::prelude::*;
 
-/// The pixels that a thread of a pointwise shader takes: `ROWS` in `strip.slang`.
-const STRIP_ROWS: usize = 4;
+/// The pixels that a thread of a pointwise shader takes: `TILES` in `strip.slang`.
+const STRIP_PIXELS: usize = 4;
 
 /// The threads of a pointwise shader that writes an image of this size.
 fn strips(size: Size2D) -> Size2D {
-    Size2D { height: size.height.div_ceil(STRIP_ROWS), ..size }
+    Size2D { height: size.height.div_ceil(STRIP_PIXELS), ..size }
 }
 
 impl NodeApi for Vulkan {}
