@@ -32,7 +32,7 @@ cp -R --parents kernels examples/data tests/kernels spg-script/tests/kernels "$d
 cp scripts/run-bundle.sh "$draft/run.sh"
 
 # Scripts compile their kernels on first use. One run here fills the cache, so that the other machine needs no compiler.
-"$draft/run.sh" --cpu tests command
+"$draft/run.sh" --cpu tests command bench
 
 rm -rf "$bundle"
 mkdir -p "$(dirname "$bundle")"
