@@ -58,9 +58,8 @@ attempt() {
 for part in "${parts[@]}"; do
     case $part in
         tests)
-            # Those left out read the checkout or run a compiler.
-            attempt "typed tests" tests "$work/it" --quiet --skip snapshots::
-            attempt "script tests" spg-script "$work/scripts" --quiet --skip files:: --skip stubs::
+            attempt "typed tests" tests "$work/it" --quiet
+            attempt "script tests" spg-script "$work/scripts" --quiet
             ;;
         command)
             for kernel in kernels/grayscale.{cu,slang}; do
