@@ -56,7 +56,7 @@ const HOSTILE: &[&str] = &[
 /// Each kernel of a file as a module of its own, with the file's variables and device functions.
 fn single_kernels(ptx: &str) -> Vec<String> {
     let is_code = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with(".loc\t");
-    let text = ptx.lines().filter(is_code).collect::<Vec<_>>().join("\n");
+    let text = ptx.split(".section").next().unwrap().lines().filter(is_code).collect::<Vec<_>>().join("\n");
     let mut pieces = text.split(".visible .entry");
     let mut common = pieces.next().unwrap().to_owned();
     let bodies = pieces.map(|piece| {
