@@ -29,7 +29,8 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
         match (&variable.content, variable.place) {
             (Content::Resource { kind, writes }, BlockPlace::Uniform(descriptor)) => {
                 let resource = ResourceType { kind: kind.clone(), writes: *writes, descriptor: Some(descriptor) };
-                params.push(field(0, Type::Resource(resource)));
+                let array = |element, &length| Type::Array { element: Box::new(element), length, stride: 0 };
+                params.push(field(0, variable.lengths.iter().rfold(Type::Resource(resource), array)));
             }
             (Content::Block { ty: Type::Struct(contents), .. }, place) => {
                 let offset = data_size.next_multiple_of(BLOCK_ALIGN);

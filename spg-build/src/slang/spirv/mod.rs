@@ -30,6 +30,8 @@ pub(super) struct Variable {
     pub(super) name: String,
     pub(super) place: BlockPlace,
     pub(super) content: Content,
+    /// If it is an array of that content, the length of each level, outermost first.
+    pub(super) lengths: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +54,27 @@ pub(super) fn entry_points(bytes: &[u8]) -> Result<Vec<EntryPoint>> {
     let index = Index::new(&module);
     let is_compute = |entry: &&Instruction| entry.operands.first() == Some(&ExecutionModel::GLCompute.into());
     Ok(index.all(&[Op::EntryPoint]).filter(is_compute).filter_map(|entry| index.entry_point(entry)).collect())
+}
+
+/// A byte-address buffer is declared once for each type that is stored in it, by one name in one place.
+fn merge_aliases(variables: impl Iterator<Item = Variable>) -> Vec<Variable> {
+    let buffer_writes = |variable: &Variable| match variable.content {
+        Content::Resource { kind: ResourceKind::StructuredBuffer { .. } | ResourceKind::ByteAddressBuffer, writes } => {
+            Some(writes)
+        }
+        _ => None,
+    };
+    let mut merged: Vec<Variable> = Vec::new();
+    for variable in variables {
+        let alias = merged.iter_mut().find(|known| known.place == variable.place && known.name == variable.name);
+        match alias.and_then(|known| Some((buffer_writes(known)? | buffer_writes(&variable)?, known))) {
+            Some((writes, known)) => {
+                known.content = Content::Resource { kind: ResourceKind::ByteAddressBuffer, writes }
+            }
+            None => merged.push(variable),
+        }
+    }
+    merged
 }
 
 /// An id, or one member of a struct type.
@@ -128,7 +151,11 @@ impl<'a> Index<'a> {
             .all(&[Op::Variable])
             .filter(|it| !lists_all || it.result_id.is_some_and(|id| entry.operands[3..].contains(&Operand::IdRef(id))))
             .filter_map(|it| self.variable(it));
-        Some(EntryPoint { name: name.clone(), threads: self.threads(id(entry, 1)?), variables: variables.collect() })
+        Some(EntryPoint {
+            name: name.clone(),
+            threads: self.threads(id(entry, 1)?),
+            variables: merge_aliases(variables),
+        })
     }
 
     fn threads(&self, function: Word) -> Option<[u32; 3]> {
@@ -160,7 +187,10 @@ impl<'a> Index<'a> {
         };
         let ty = self.operand(self.definitions.get(&variable.result_type?)?, 1)?;
         let content = self.content(target.0, class, ty).unwrap_or_else(Content::Unbindable);
-        Some(Variable { name: self.name(target).to_owned(), place, content })
+        let levels = std::iter::successors(Some(ty), |array| self.operand(array, 0)).take(16);
+        let arrays = levels.take_while(|it| it.class.opcode == Op::TypeArray);
+        let lengths = arrays.map(|array| self.constant(array, 1).unwrap_or(0) as usize).collect();
+        Some(Variable { name: self.name(target).to_owned(), place, content, lengths })
     }
 
     /// The offsets of the members of a block that any function reads.

@@ -29,8 +29,16 @@ impl Index<'_> {
             Op::TypeSampler => Ok(Content::Resource { kind: ResourceKind::Sampler, writes: false }),
             Op::TypeSampledImage => Err(unbindable::COMBINED_SAMPLER),
             Op::TypeArray => {
-                let mut levels = std::iter::successors(Some(ty), |array| self.operand(array, 0)).take(16);
-                let element = levels.find(|it| it.class.opcode != Op::TypeArray).ok_or(unbindable::TOO_LARGE)?;
+                let (mut element, mut count) = (ty, 1_u32);
+                for _ in 0..16 {
+                    if element.class.opcode == Op::TypeArray {
+                        count = count.saturating_mul(self.constant(element, 1).ok_or(unbindable::BINDING_ARRAY)?);
+                        element = self.operand(element, 0).ok_or(unbindable::UNKNOWN)?;
+                    }
+                }
+                if element.class.opcode == Op::TypeArray || count > u16::MAX.into() {
+                    return Err(unbindable::TOO_LARGE);
+                }
                 let content = self.content(variable, class, element)?;
                 matches!(content, Content::Resource { .. }).then_some(content).ok_or(unbindable::BINDING_ARRAY)
             }
