@@ -152,21 +152,18 @@ pub(crate) fn upload(report: &mut Report) -> Result<()> {
     pinned.fill(1);
     let mut target = stream.alloc_zeros::<u8>(BYTES).map_err(Error::other)?;
 
-    let [copied, staged] = medians(
-        21,
-        [
-            &mut || time(8, || stream.memcpy_htod(pinned, &mut target).map_err(Error::other), || cuda.synchronize()),
-            &mut || time(8, || texture.write_staged(&mut staging), || device.synchronize()),
-        ],
-    )?
-    .map(|timing| BytesPerSecond(BYTES as f64 / timing.wall));
-    ensure(texture.read()? == pixels, "the upload")?;
-    report.add(
-        "Vulkan upload of a 4K texture from staging",
-        staged,
-        "a pinned CUDA copy",
-        copied,
-        Target::AtLeast(0.9),
-    );
+    let mut buffer = device.buffer(FRAME_PIXELS)?;
+    let staging = std::cell::RefCell::new(staging);
+
+    let mut copy = || time(8, || stream.memcpy_htod(pinned, &mut target).map_err(Error::other), || cuda.synchronize());
+    let mut to_texture = || time(8, || texture.write_staged(&mut staging.borrow_mut()), || device.synchronize());
+    let mut to_buffer = || time(8, || buffer.write_staged(&mut staging.borrow_mut()), || device.synchronize());
+    let [copied, textures, buffers] =
+        medians(21, [&mut copy, &mut to_texture, &mut to_buffer])?.map(|it| BytesPerSecond(BYTES as f64 / it.wall));
+    ensure(texture.read()? == pixels && buffer.read()? == pixels, "the upload")?;
+    for (work, rate) in [("texture", textures), ("buffer", buffers)] {
+        let work = format!("Vulkan upload of a 4K {work} from staging");
+        report.add(&work, rate, "a pinned CUDA copy", copied, Target::AtLeast(0.9));
+    }
     Ok(())
 }

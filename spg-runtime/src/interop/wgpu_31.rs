@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use spg_abi::{Description, Shape};
+#[doc(no_inline)]
 pub use wgpu;
 
 use crate::backend::vulkan::{self, Gpu, Memory};

@@ -89,3 +89,17 @@ fn narrow_and_wide_numbers_waves_and_atomics_are_turned_on() -> spg::Result<()> 
     assert_eq!(arithmetic(&device())?, (vec![2.25, 1.0 + 1e-12, 144.0, 4.0], vec![4 << 40], vec![2.0]));
     Ok(())
 }
+
+#[test]
+fn a_byte_address_buffer_takes_any_type_and_textures_take_atomics() -> spg::Result<()> {
+    let device = device::<Vulkan>();
+    let mut bytes = device.buffer_from(&[0_u32, 0x0403_0201, 0, 0])?;
+    let mut least = device.image::<i32, _>(Size2D { width: 2, height: 1 })?;
+    let mut sums = device.image::<u32, _>(LayeredSize1D { width: 1, layers: 2 })?;
+    let kernel =
+        features_slang::AliasesAndAtomics { bytes: bytes.buffer_mut(), least: least.surface(), sums: sums.surface() };
+    device.run(|cx| cx.launch_over(4, kernel))?;
+    assert_eq!(bytes.read()?, [1.0_f32.to_bits(), 0x0403_0201, 0x0002_0001, 0x0004_0003]);
+    assert_eq!((least.read()?, sums.read()?), (vec![0, -3], vec![2, 4]));
+    Ok(())
+}

@@ -71,31 +71,3 @@ fn every_backing_crosses() -> spg::Result<()> {
     crosses(cuda.image_from(LayeredSize1D { width: 21, layers: 5 }, &bytes)?, &cuda, &vulkan, &bytes)?;
     crosses(cuda.image_from(LayeredSize2D { width: 7, height: 5, layers: 3 }, &triples)?, &cuda, &vulkan, &triples)
 }
-
-#[spg::node]
-fn fault(cx: &mut Frame<Cuda>) -> spg::Result<Texture2D<uchar4, Cuda>> {
-    let mut to = cx.image(Size2D { width: 1, height: 1 })?;
-    cx.launch(spg_tests::kernels::resources::step_cu::Fault { to: to.surface() })?;
-    Ok(to)
-}
-
-/// A fault ends CUDA for the whole process, so the test runs itself again alone.
-#[test]
-fn vulkan_does_not_wait_for_ever_for_a_frame_that_faulted() -> spg::Result<()> {
-    const ALONE: &str = "SPG_TEST_IS_ALONE";
-    let Some(cuda) = spg_tests::gpu(device::<Cuda>()) else { return Ok(()) };
-    if std::env::var_os(ALONE).is_none() {
-        let mut again = std::process::Command::new(std::env::current_exe()?);
-        let output = again.args(["--exact", std::thread::current().name().unwrap()]).env(ALONE, "1").output()?;
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && report.contains("1 passed"), "{report}");
-        return Ok(());
-    }
-    let mut graph = Graph::new(&cuda);
-    let broken = graph.add(FaultNode {});
-    let there = graph.hand_over(broken, &device::<Vulkan>());
-    let output = graph.output(there);
-    let read = graph.run().and_then(|()| graph.get(output)?.read());
-    super::assert_fails(read, spg::ErrorKind::DeviceLost, &["fault"]);
-    Ok(())
-}

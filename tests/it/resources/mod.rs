@@ -4,6 +4,7 @@ mod bindings;
 mod bridge;
 mod conversions;
 mod limits;
+mod missing;
 mod round_trip;
 mod samplers;
 mod steady;

@@ -79,7 +79,7 @@ impl Mode {
             seen.chunks(points.len()).zip([(1, false), (2, false), (3, false), (1, true), (2, true)])
         {
             // CUDA samples a 1D texture as 2D on the edge of its only row, so half of the weight falls on the border.
-            let is_halved = is_cuda && axes == 1 && self.linear && self.address == Address::Border;
+            let is_halved = is_cuda && axes == 1 && !is_layered && self.linear && self.address == Address::Border;
             for (point, &seen) in points.iter().zip(seen) {
                 let start = if is_layered { point[3] as usize * SIDES[..axes].iter().product::<usize>() } else { 0 };
                 let expected = self.sample(&texels[start..], &point[..axes]) * if is_halved { 0.5 } else { 1.0 };

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use spg::prelude::*;
+use spg_tests::kernels::resources::{sampling_slang, storage_slang};
 
 use super::{StepNode, device, picture, stepped};
 
@@ -72,5 +73,46 @@ fn each_node_has_a_time() -> spg::Result<()> {
     assert_eq!(times.len(), 520);
     assert!(times.iter().any(|node| !node.time.is_zero()) && times.iter().all(|node| node.time.as_secs() < 10));
     assert_eq!(graph.get(output)?.read()?, stepped(&picture(SIZE, 1), 520));
+    Ok(())
+}
+
+/// Samples a picture into a buffer, and ORs the first `count` samples into another in reverse.
+#[spg::node]
+fn survey(
+    cx: &mut Frame<Vulkan>,
+    from: &Texture2D<uchar4, Vulkan>,
+    kept: &Buffer<float4, Vulkan>,
+    count: u32,
+) -> spg::Result<Buffer<float4, Vulkan>> {
+    let mut seen = cx.buffer::<float4>(3)?;
+    let (exact, smooth) = (Sampler::point().state(), Sampler::linear().state());
+    let (integers, floats) = (from.texture(), from.texture());
+    cx.launch_over(1, sampling_slang::Halfway { integers, exact, floats, smooth, seen: seen.buffer_mut() })?;
+    let mut to = Buffer::<float4, Vulkan>::from_raw(kept.raw().clone())?;
+    cx.launch_over(48, storage_slang::ReverseBytes { size: 16, count, from: seen.buffer(), to: to.buffer_mut() })?;
+    Ok(seen)
+}
+
+/// A frame that repeats is replayed from its second run on, past wgpu.
+#[test]
+fn a_replayed_frame_sees_new_contents_and_new_push_constants() -> spg::Result<()> {
+    let (device, size) = (device::<Vulkan>(), Size2D { width: 2, height: 1 });
+    let (mut texture, mut buffer) = (device.image::<uchar4, _>(size)?, device.buffer::<float4>(3)?);
+    let mut graph = Graph::new(&device);
+    let (from, kept, count) = (graph.input("picture"), graph.input("kept"), graph.variable(0));
+    let seen = graph.add(SurveyNode { from, kept, count: count.into() });
+    graph.output(seen);
+    graph.feed(from, &texture)?;
+    graph.feed(kept, &buffer)?;
+    for frame in 0..24 {
+        let samples = if frame / 6 % 2 == 0 { 3 } else { 2 };
+        texture.write(&[uchar4(0, 0, 0, 0), uchar4(255, frame, 0, 0)])?;
+        buffer.write(&[float4::default(); 3])?;
+        graph.set(count, samples as u32)?;
+        graph.run()?;
+        let reversed = buffer.read()?;
+        assert_eq!(reversed[samples - 1], float4(255.0, frame.into(), 0.0, 0.0), "frame {frame}");
+        assert!((reversed[samples - 2].x - 0.5).abs() < 0.01, "frame {frame}: {reversed:?}");
+    }
     Ok(())
 }

@@ -41,3 +41,15 @@ void tooManyThreads(uniform RWStructuredBuffer<float> result)
 {
     result[0] = 1;
 }
+
+// slangc declares `bytes` once for each type that is stored in it, all at one binding.
+[shader("compute")]
+[numthreads(4, 1, 1)]
+void aliasesAndAtomics(uint i: SV_DispatchThreadID, uniform RWByteAddressBuffer bytes, uniform RWTexture2D<int> least,
+                       uniform RWTexture1DArray<uint> sums)
+{
+    InterlockedMin(least[uint2(1, 0)], -int(i));
+    InterlockedAdd(sums[uint2(0, i % 2)], i);
+    bytes.InterlockedAddF32(0, 0.25);
+    bytes.Store<uint16_t>(8 + 2 * i, bytes.Load<uint8_t>(4 + i));
+}

@@ -1,12 +1,18 @@
 //! Bind groups, each kept for as long as its kernel and resources live.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
-use wgpu::{BindGroupLayout, BindingResource, ComputePipeline};
+use spg_abi::{Address, Filter, Sampling};
+use wgpu::BindingResource;
 
 use super::gpu::Gpu;
+use super::pipeline::Pipeline;
 use crate::Result;
 
 /// The [`Identity`](super::gpu::Identity) of a kernel or of memory, or 0, and two numbers that say which part of it
@@ -14,40 +20,141 @@ use crate::Result;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct KeyPart(pub(super) u64, pub(super) u64, pub(super) u64);
 
-pub(super) struct Group {
-    pub(super) pipeline: ComputePipeline,
+/// Every launch hashes a key, and the standard hasher would cost more than the rest of the lookup.
+#[derive(Default)]
+struct KeyHasher(u64);
+
+impl Hasher for KeyHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    fn write_u64(&mut self, word: u64) {
+        self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+/// What a bind group holds at one binding.
+pub(super) enum Resource {
+    /// With the offset and size of the part that is bound.
+    Buffer(wgpu::Buffer, u64, u64),
+    Image(wgpu::TextureView),
+    Sampler(Sampling),
+}
+
+/// A pipeline with a resource for each of its bindings.
+pub(super) struct BindGroup {
+    pub(super) pipeline: Arc<Pipeline>,
     pub(super) raw: wgpu::BindGroup,
+    resources: Vec<Resource>,
+}
+
+/// A bind group in the cache.
+pub(super) struct Group {
+    pub(super) bound: Arc<BindGroup>,
     pub(super) uniforms: Vec<Uniforms>,
     /// The submission that used it last.
     used: u64,
+}
+
+/// Consecutive dispatches.
+#[derive(Clone, Default)]
+pub(super) struct Dispatches {
+    /// Each one's bind group, place in `immediates`, and grid.
+    list: Vec<(Arc<BindGroup>, Range<usize>, [u32; 3])>,
+    immediates: Vec<u8>,
 }
 
 /// A buffer of a bind group's own, which is uploaded again only when its bytes change.
 pub(super) struct Uniforms {
     pub(super) buffer: wgpu::Buffer,
     /// Its place in a launch's data.
-    pub(super) data: std::ops::Range<usize>,
+    pub(super) data: Range<usize>,
     pub(super) holds: Vec<u8>,
 }
 
 impl Group {
-    pub(super) fn new<'a>(
-        gpu: &Gpu,
-        pipeline: &ComputePipeline,
-        layout: &BindGroupLayout,
-        resources: impl IntoIterator<Item = BindingResource<'a>>,
-        uniforms: Vec<Uniforms>,
-    ) -> Self {
-        let entry = |(resource, binding)| wgpu::BindGroupEntry { binding, resource };
-        let entries: Vec<_> = resources.into_iter().zip(0..).map(entry).collect();
-        let raw = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
+    pub(super) fn new(gpu: &Gpu, pipeline: Arc<Pipeline>, resources: Vec<Resource>, uniforms: Vec<Uniforms>) -> Self {
+        let samplers: Vec<_> = resources.iter().map(|_| OnceCell::new()).collect();
+        let entries = resources.iter().zip(&samplers).zip(0..).map(|((resource, made), binding)| {
+            let resource = match *resource {
+                Resource::Buffer(ref buffer, offset, size) => {
+                    BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) })
+                }
+                Resource::Image(ref view) => BindingResource::TextureView(view),
+                Resource::Sampler(sampling) => BindingResource::Sampler(made.get_or_init(|| sampler(gpu, sampling))),
+            };
+            wgpu::BindGroupEntry { binding, resource }
+        });
+        let (layout, entries) = (&pipeline.layout, &entries.collect::<Vec<_>>());
+        let raw = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
         gpu.counters.objects.fetch_add(1, Ordering::Relaxed);
-        Self { pipeline: pipeline.clone(), raw, uniforms, used: 0 }
+        Self { bound: Arc::new(BindGroup { pipeline, raw, resources }), uniforms, used: 0 }
     }
 }
 
-pub(super) fn part(buffer: &wgpu::Buffer, offset: u64, size: u64) -> BindingResource<'_> {
-    BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) })
+/// Always normalised: Vulkan's other kind refuses layers, 3D, offsets and gathers, so the shader scales instead.
+fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
+    let filter = if sampling.filter == Filter::Linear { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
+    let address = match sampling.address {
+        Address::Border => wgpu::AddressMode::ClampToBorder,
+        Address::Wrap => wgpu::AddressMode::Repeat,
+        Address::Mirror => wgpu::AddressMode::MirrorRepeat,
+        _ => wgpu::AddressMode::ClampToEdge,
+    };
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u: address,
+        address_mode_v: address,
+        address_mode_w: address,
+        mag_filter: filter,
+        min_filter: filter,
+        border_color: (sampling.address == Address::Border).then_some(wgpu::SamplerBorderColor::TransparentBlack),
+        ..Default::default()
+    })
+}
+
+impl BindGroup {
+    pub(super) fn bindings(&self) -> impl Iterator<Item = (&Resource, wgpu::BindingType)> {
+        self.resources.iter().zip(self.pipeline.types.iter().copied())
+    }
+}
+
+impl Dispatches {
+    pub(super) fn push(&mut self, group: &Group, immediates: &[u8], grid: [u32; 3]) {
+        let start = self.immediates.len();
+        self.immediates.extend_from_slice(immediates);
+        self.immediates.resize(self.immediates.len().next_multiple_of(4), 0);
+        self.list.push((group.bound.clone(), start..self.immediates.len(), grid));
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&BindGroup, &[u8], [u32; 3])> {
+        self.list.iter().map(|(group, immediates, grid)| (&**group, &self.immediates[immediates.clone()], *grid))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.list.clear();
+        self.immediates.clear();
+    }
+}
+
+impl PartialEq for Dispatches {
+    fn eq(&self, other: &Self) -> bool {
+        self.list.len() == other.list.len()
+            && self.immediates == other.immediates
+            && self
+                .list
+                .iter()
+                .zip(&other.list)
+                .all(|(ours, theirs)| Arc::ptr_eq(&ours.0, &theirs.0) && ours.2 == theirs.2)
+    }
 }
 
 /// The bind groups of one key. Launches in one submission each need their own uniforms, so there may be several.
@@ -60,7 +167,7 @@ struct Series {
 #[derive(Default)]
 pub(super) struct Groups {
     /// Positions in `series`.
-    keys: HashMap<Box<[KeyPart]>, usize>,
+    keys: HashMap<Box<[KeyPart]>, usize, BuildHasherDefault<KeyHasher>>,
     series: Vec<Series>,
 }
 
@@ -92,19 +199,23 @@ impl Groups {
         Ok(group)
     }
 
-    pub(super) fn drop_dead(&mut self, dead: &Mutex<Vec<u64>>) {
-        let mut dead = std::mem::take(&mut *dead.lock());
+    /// Says whether it dropped any.
+    pub(super) fn drop_dead(&mut self, dead: &Mutex<Vec<u64>>) -> bool {
+        let (mut dead, before) = (std::mem::take(&mut *dead.lock()), self.keys.len());
         if !dead.is_empty() {
             dead.sort_unstable();
             self.retain(|key, _| key.iter().all(|part| dead.binary_search(&part.0).is_err()));
         }
+        self.keys.len() < before
     }
 
     /// Bounds the cache where keys keep changing though nothing dies, as when a view slides along a buffer.
-    pub(super) fn drop_unused_since(&mut self, submission: u64) {
-        if self.keys.len() > Self::PLENTY {
+    pub(super) fn drop_unused_since(&mut self, submission: u64) -> bool {
+        let before = self.keys.len();
+        if before > Self::PLENTY {
             self.retain(|_, series| series.groups.first().is_some_and(|first| first.used >= submission));
         }
+        self.keys.len() < before
     }
 
     fn retain(&mut self, keep: impl Fn(&[KeyPart], &Series) -> bool) {

@@ -122,6 +122,11 @@ impl Capabilities {
             return Ok(());
         }
         let refuse = |message: String| Err(Error::new(ErrorKind::Unsupported, message));
+        if matches!(capability, C::ComputeDerivativeGroupQuadsKHR | C::ComputeDerivativeGroupLinearKHR) {
+            return refuse(
+                "it takes derivatives, as `Sample` does; textures have one level, so call `SampleLevel`".into(),
+            );
+        }
         let Some(Optional { used_for, feature, switch, supported, .. }) =
             self.optional.iter().find(|optional| optional.capability == capability)
         else {

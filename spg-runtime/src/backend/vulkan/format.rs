@@ -35,7 +35,7 @@ impl Format {
         };
         let (wgpu, format) = by_channels[dtype.texel_channels()?.ilog2() as usize];
         let class = if format == S::Rgba8 { Class::Float } else { dtype.scalar().class() };
-        Some(Self { wgpu, texels: Texels { format, class } })
+        Some(Self { wgpu, texels: Texels { format, class, is_filterable: dtype.scalar() != Scalar::Float } })
     }
 }
 

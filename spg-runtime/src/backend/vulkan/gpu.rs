@@ -89,7 +89,8 @@ impl Gpu {
             Capabilities::query(hal.shared_instance().raw_instance(), hal.raw_physical_device(), adopted)
         };
         check_api_version(capabilities.api_version)?;
-        let (state, counters, dead, lost, partners) = Default::default();
+        let (counters, dead, lost, partners) = Default::default();
+        let state = Mutex::new(State::new(&device));
         Ok(Self {
             state,
             limits: device.limits(),
@@ -144,9 +145,9 @@ impl Gpu {
         result
     }
 
-    /// Lets go of what only the cache of bind groups still holds.
+    /// Lets go of what only the caches still hold.
     pub(super) fn release_dead(&self) {
-        self.state.lock().groups.drop_dead(&self.dead);
+        self.state.lock().drop_dead(self);
     }
 
     /// The ticket for all work so far.
@@ -203,6 +204,13 @@ impl Gpu {
             return Err(error.clone());
         }
         self.validation.as_ref().map_or(Ok(()), Validation::check)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // Replays are not wgpu's to keep alive. An error means that the device has stopped anyway.
+        let _ = self.wait(self.ticket());
     }
 }
 

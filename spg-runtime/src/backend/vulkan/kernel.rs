@@ -1,21 +1,22 @@
 //! An entry point, and its pipeline for each choice of formats and samplers.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use spg_abi::{Backing, Class, Filter, Interface};
-use wgpu::{BindGroupLayout, BindingType, BufferBindingType, ComputePipeline, TextureFormat, TextureSampleType};
+use wgpu::{BindingType, BufferBindingType, TextureFormat, TextureSampleType};
 
 use super::format::view_dimension;
 use super::gpu::{Gpu, Identity};
+use super::pipeline::{Pipeline, buffer_type};
 use super::spirv::{Bound, Dimension, Kind, Shader};
 use crate::{Error, Result};
 
 pub(super) struct Kernel {
     pub(super) shader: Shader,
     pub(super) identity: Identity,
-    pipelines: Mutex<HashMap<Vec<Choice>, (ComputePipeline, BindGroupLayout)>>,
+    pipelines: Mutex<HashMap<Vec<Choice>, Arc<Pipeline>>>,
 }
 
 /// What a pipeline depends on at one binding.
@@ -34,12 +35,7 @@ impl Kernel {
         Ok(Self { shader, identity: gpu.identity(), pipelines: Mutex::default() })
     }
 
-    pub(super) fn pipeline(
-        &self,
-        gpu: &Gpu,
-        interface: &Interface,
-        choices: Vec<Choice>,
-    ) -> Result<(ComputePipeline, BindGroupLayout)> {
+    pub(super) fn pipeline(&self, gpu: &Gpu, interface: &Interface, choices: Vec<Choice>) -> Result<Arc<Pipeline>> {
         let mut pipelines = self.pipelines.lock();
         if let Some(found) = pipelines.get(&choices) {
             return Ok(found.clone());
@@ -52,7 +48,7 @@ impl Kernel {
             label: Some(&interface.name),
             entry_points: vec![wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (x, y, z) }]
                 .into(),
-            spirv: Some(words.into()),
+            spirv: Some(words.clone().into()),
             ..Default::default()
         };
         let lengths = (!shader.measured.is_empty()).then(|| buffer_type(BufferBindingType::Uniform));
@@ -62,48 +58,11 @@ impl Kernel {
             // SAFETY: a shader is trusted like linked C. Its structure and capabilities have been checked, and the
             // layout comes from the same list of bindings as the module's own variables.
             let module = unsafe { gpu.device.create_shader_module_passthrough(descriptor) };
-            Ok(compute_pipeline(gpu, &module, types.chain(lengths), immediates))
+            Ok(Pipeline::new(gpu, &module, words, types.chain(lengths).collect(), immediates))
         })?;
         pipelines.insert(choices, made.clone());
         Ok(made)
     }
-}
-
-/// The pipeline of a module's `main`, which has bindings of these types in its only set.
-pub(super) fn compute_pipeline(
-    gpu: &Gpu,
-    module: &wgpu::ShaderModule,
-    types: impl IntoIterator<Item = BindingType>,
-    immediate_bytes: usize,
-) -> (ComputePipeline, BindGroupLayout) {
-    let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty,
-        count: None,
-    };
-    let entries: Vec<_> = types.into_iter().zip(0..).map(entry).collect();
-    let group =
-        gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
-    let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        label: None,
-        bind_group_layouts: &[Some(&group)],
-        immediate_size: immediate_bytes.next_multiple_of(4) as u32,
-    });
-    let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: None,
-        layout: Some(&layout),
-        module,
-        entry_point: Some("main"),
-        compilation_options: Default::default(),
-        cache: None,
-    });
-    gpu.counters.objects.fetch_add(1, Ordering::Relaxed);
-    (pipeline, group)
-}
-
-pub(super) fn buffer_type(ty: BufferBindingType) -> BindingType {
-    BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
 }
 
 fn binding_type(kind: Kind, choice: Choice) -> BindingType {

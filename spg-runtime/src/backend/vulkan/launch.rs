@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
-use spg_abi::{Address, Class, Filter, Language, Sampling, rules};
-use wgpu::{BindingResource, BufferUsages};
+use spg_abi::{Address, Class, Language, Sampling, rules};
+use wgpu::BufferUsages;
 
-use super::bind::{Group, KeyPart, Uniforms, part};
+use super::bind::{Group, KeyPart, Resource, Uniforms};
 use super::gpu::Gpu;
 use super::kernel::{Choice, Kernel, backing};
 use super::memory::{Memory, padded, plain_buffer};
@@ -14,13 +14,6 @@ use super::recording::Recording;
 use super::spirv::{Bound, Kind, Source};
 use crate::raw::{Binding, LaunchCommand, Program, Region};
 use crate::{Error, Result};
-
-/// What a new bind group holds at one binding.
-enum Resource<'a> {
-    Buffer(wgpu::Buffer, u64, u64),
-    Image(&'a wgpu::TextureView),
-    Sampler(wgpu::Sampler),
-}
 
 impl Recording<'_> {
     pub(super) fn launch(&mut self, launch: &LaunchCommand, data: &[u8], bindings: &[Binding]) -> Result<()> {
@@ -42,25 +35,13 @@ impl Recording<'_> {
             uniforms.holds.extend_from_slice(&data[uniforms.data.clone()]);
             changed.push((uniforms.buffer.clone(), uniforms.data.clone()));
         }
-        let (pipeline, group) = (group.pipeline.clone(), group.raw.clone());
-        for (buffer, range) in changed {
-            self.set_uniforms(&data[range], &buffer)?;
-        }
-        if let Some((buffer, lengths)) = lengths {
-            self.set_uniforms(bytemuck::cast_slice::<u32, u8>(&lengths), &buffer)?;
-        }
+        let block = kernel.shader.push_constants.map(|block| &program.interface.blocks[block]);
+        let immediates = block.map_or(&[][..], |block| &data[block.offset..][..block.size]);
+        self.state.waiting.push(group, immediates, launch.grid);
 
-        let pass = self.pass();
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        if let Some(block) = kernel.shader.push_constants.map(|block| &program.interface.blocks[block]) {
-            let mut words = SmallVec::<[u8; 256]>::from_slice(&data[block.offset..][..block.size]);
-            words.resize(block.size.next_multiple_of(4), 0);
-            pass.set_immediates(0, &words);
-        }
-        let [x, y, z] = launch.grid;
-        pass.dispatch_workgroups(x, y, z);
-        Ok(())
+        changed.into_iter().try_for_each(|(buffer, range)| self.set_uniforms(&data[range], &buffer))?;
+        lengths
+            .map_or(Ok(()), |(buffer, lengths)| self.set_uniforms(bytemuck::cast_slice::<u32, u8>(&lengths), &buffer))
     }
 }
 
@@ -110,7 +91,7 @@ fn new_group(
                 uniforms.push(Uniforms { buffer, data: block.offset..block.offset + block.size, holds: Vec::new() });
                 Ok((Choice { bound: Bound::Buffer { writable: false }, format: None }, resource))
             }
-            (Source::Slot(slot), Kind::Sampler, None) => Ok(sampler(gpu, bindings[slot].sampling)),
+            (Source::Slot(slot), Kind::Sampler, None) => Ok(sampler(bindings[slot].sampling)),
             (_, kind, Some(region)) => resource(gpu, kind, region, is_written(region)),
             (_, _, None) => Err(Error::invalid("expected a resource, but got none")),
         };
@@ -130,17 +111,12 @@ fn new_group(
         resources.push(resource);
     }
 
-    let (pipeline, layout) = kernel.pipeline(gpu, &program.interface, choices)?;
-    let resources = resources.iter().map(|resource| match resource {
-        Resource::Buffer(buffer, offset, size) => part(buffer, *offset, *size),
-        Resource::Image(view) => BindingResource::TextureView(view),
-        Resource::Sampler(sampler) => BindingResource::Sampler(sampler),
-    });
-    gpu.guard(|| Ok(Group::new(gpu, &pipeline, &layout, resources, uniforms)))
+    let pipeline = kernel.pipeline(gpu, &program.interface, choices)?;
+    gpu.guard(|| Ok(Group::new(gpu, pipeline, resources, uniforms)))
 }
 
 /// Checks what the driver relies on once more, since the untyped layer leaves it to its caller.
-fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Result<(Choice, Resource<'a>)> {
+fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(Choice, Resource)> {
     let description = &region.description;
     match (kind, region.memory()) {
         (Kind::StorageBuffer { .. }, Memory::Buffer(buffer)) => {
@@ -169,7 +145,8 @@ fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Re
         (Kind::Image { dimension, storage, read }, Memory::Image(image))
             if backing(dimension) == description.backing =>
         {
-            let texels = image.format.texels;
+            let mut texels = image.format.texels;
+            texels.is_filterable |= gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
             let is_both =
                 description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Slang, dtype));
             if (read == Class::Float) != (texels.class == Class::Float) && !is_both {
@@ -183,7 +160,10 @@ fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Re
             if !image.raw.usage().contains(usage) {
                 return Err(Error::invalid(format!("the adopted texture lacks {usage:?}; create it with that usage")));
             }
-            Ok((Choice { bound: Bound::Image(texels), format: Some(image.format.wgpu) }, Resource::Image(&image.view)))
+            Ok((
+                Choice { bound: Bound::Image(texels), format: Some(image.format.wgpu) },
+                Resource::Image(image.view.clone()),
+            ))
         }
         (Kind::Image { dimension, .. }, _) => {
             Err(Error::invalid(format!("expected a {}, but got a {description}", backing(dimension))))
@@ -193,25 +173,8 @@ fn resource<'a>(gpu: &Gpu, kind: Kind, region: &'a Region, writable: bool) -> Re
     }
 }
 
-/// Always normalised: Vulkan's other kind refuses layers, 3D, offsets and gathers, so the shader scales instead.
-fn sampler(gpu: &Gpu, sampling: Sampling) -> (Choice, Resource<'static>) {
-    let filter = if sampling.filter == Filter::Linear { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
-    let address = match sampling.address {
-        Address::Border => wgpu::AddressMode::ClampToBorder,
-        Address::Wrap => wgpu::AddressMode::Repeat,
-        Address::Mirror => wgpu::AddressMode::MirrorRepeat,
-        _ => wgpu::AddressMode::ClampToEdge,
-    };
-    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u: address,
-        address_mode_v: address,
-        address_mode_w: address,
-        mag_filter: filter,
-        min_filter: filter,
-        border_color: (sampling.address == Address::Border).then_some(wgpu::SamplerBorderColor::TransparentBlack),
-        ..Default::default()
-    });
+fn sampler(sampling: Sampling) -> (Choice, Resource) {
     // The shader is the same for every address mode.
     let bound = Bound::Sampler(Sampling { address: Address::Clamp, ..sampling });
-    (Choice { bound, format: None }, Resource::Sampler(sampler))
+    (Choice { bound, format: None }, Resource::Sampler(sampling))
 }

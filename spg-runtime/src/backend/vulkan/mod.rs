@@ -10,9 +10,11 @@ mod kernel;
 mod launch;
 mod memory;
 mod open;
+mod pipeline;
 mod queue;
 mod recording;
 mod repack;
+mod replay;
 #[cfg(all(feature = "cuda", unix))]
 pub(super) mod share;
 mod spirv;

@@ -26,9 +26,10 @@ pub(super) fn open(choice: DeviceChoice) -> Result<Gpu> {
     let _alone = STARTING.lock();
     let validates = validation::is_requested();
     let instance = start_instance(validates)?;
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
+    // Only now, since wgpu asks adapters about extensions that a layer older than the driver objects to.
     let validation = validates.then(|| Validation::start(&instance)).transpose()?;
 
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
     adapters.sort_by_key(|adapter| adapter.get_info().device_type != DeviceType::DiscreteGpu);
     let kinds: Vec<DeviceType> = adapters.iter().map(|adapter| adapter.get_info().device_type).collect();
     let adapter = &adapters[choose(&kinds, choice, Path::new("/dev/nvidiactl").exists())?];
@@ -130,6 +131,7 @@ fn open_device(adapter: &Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     {
         chain = chain.push_next(&mut extremes);
     }
+    enable(khr::push_descriptor::NAME);
     enable(khr::external_memory_fd::NAME);
     enable(khr::external_semaphore_fd::NAME);
 

@@ -26,6 +26,7 @@ impl Queue for Batches {
         let timer = &mut self.timer;
         timer.reset();
         let submitted = self.gpu.record(|recording| {
+            recording.may_replay = batch.repeats;
             for ops in batch.ops.chunk_by(|op, next| op.node == next.node) {
                 if batch.timed {
                     timer.start(ops[0].node, recording)?;

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use wgpu::{CommandEncoder, ComputePass};
+use wgpu::CommandEncoder;
 
-use super::bind::Groups;
+use super::bind::{Dispatches, Groups};
 use super::gpu::{Gpu, Ticket};
 use super::host::{HostBuffer, HostPool};
 use super::memory::{Buffer, padded};
 use super::repack::Repacker;
+use super::replay::Replays;
 use super::transfer::{Bytes, Place};
 use crate::Result;
 
@@ -25,28 +26,45 @@ const UPLOAD_ALIGNMENT: usize = 16;
 #[derive(Default)]
 pub(super) struct State {
     pub(super) groups: Groups,
+    /// The dispatches of the current recording that are not yet in its encoder.
+    pub(super) waiting: Dispatches,
+    replays: Option<Replays>,
     pub(super) host: HostPool,
     pub(super) repacker: Option<Repacker>,
     /// For copies that take two steps, with the submission that used it last.
     scratch: Option<(Arc<Buffer>, u64)>,
     pub(super) submissions: u64,
-    milestone: Ticket,
+    /// The submission that the host will wait for next, and the last that it has.
+    milestone: (Ticket, u64),
+    finished: u64,
 }
 
 impl State {
+    pub(super) fn new(device: &wgpu::Device) -> Self {
+        Self { replays: Replays::new(device), ..Self::default() }
+    }
+
     /// Drops everything that a failed recording may have left half made.
     pub(super) fn forget(&mut self) {
-        (self.groups, self.repacker, self.scratch) = Default::default();
+        (self.groups, self.waiting, self.repacker, self.scratch) = Default::default();
+        self.replays.iter_mut().for_each(Replays::forget);
+    }
+
+    /// Lets go of what only the caches still hold.
+    pub(super) fn drop_dead(&mut self, gpu: &Gpu) {
+        if self.groups.drop_dead(&gpu.dead) {
+            self.replays.iter_mut().for_each(Replays::forget);
+        }
     }
 }
 
 pub(super) struct Recording<'a> {
     pub(super) gpu: &'a Gpu,
     pub(super) state: &'a mut State,
-    /// Stays open from one launch to the next.
-    pass: Option<ComputePass<'static>>,
+    /// Whether the same work will probably come again. Anything but a dispatch turns it off.
+    pub(super) may_replay: bool,
     encoder: CommandEncoder,
-    /// Runs first, so that new uniforms do not cut the pass in two.
+    /// Runs first, so that new uniforms do not cut a pass in two.
     uniforms: Option<CommandEncoder>,
     /// The host buffers that this submission reads. The last has `staged` bytes in use.
     staging: Vec<HostBuffer>,
@@ -55,19 +73,28 @@ pub(super) struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub(super) fn new(gpu: &'a Gpu, state: &'a mut State) -> Self {
-        state.groups.drop_dead(&gpu.dead);
+        state.drop_dead(gpu);
         state.submissions += 1;
         let encoder = gpu.device.create_command_encoder(&Default::default());
-        Self { gpu, state, pass: None, encoder, uniforms: None, staging: Vec::new(), staged: 0 }
+        Self { gpu, state, may_replay: false, encoder, uniforms: None, staging: Vec::new(), staged: 0 }
     }
 
+    /// The encoder, once the waiting dispatches are in it.
     pub(super) fn encoder(&mut self) -> &mut CommandEncoder {
-        self.pass = None;
+        self.may_replay = false;
+        if !self.state.waiting.is_empty() {
+            let mut pass = self.encoder.begin_compute_pass(&Default::default());
+            for (group, immediates, [x, y, z]) in self.state.waiting.iter() {
+                pass.set_pipeline(&group.pipeline.raw);
+                pass.set_bind_group(0, &group.raw, &[]);
+                if !immediates.is_empty() {
+                    pass.set_immediates(0, immediates);
+                }
+                pass.dispatch_workgroups(x, y, z);
+            }
+            self.state.waiting.clear();
+        }
         &mut self.encoder
-    }
-
-    pub(super) fn pass(&mut self) -> &mut ComputePass<'static> {
-        self.pass.get_or_insert_with(|| self.encoder.begin_compute_pass(&Default::default()).forget_lifetime())
     }
 
     /// A buffer of at least `length` bytes, whose contents mean nothing.
@@ -116,10 +143,17 @@ impl<'a> Recording<'a> {
         Ok((host, start as u64))
     }
 
-    pub(super) fn submit(self) -> Result<()> {
-        let Self { gpu, state, pass, encoder, uniforms, staging, .. } = self;
-        drop(pass);
-        gpu.queue.submit(uniforms.map(CommandEncoder::finish).into_iter().chain([encoder.finish()]));
+    pub(super) fn submit(mut self) -> Result<()> {
+        let State { replays, waiting, submissions, finished, .. } = self.state;
+        let replays = replays.as_mut().filter(|_| self.may_replay && !waiting.is_empty());
+        let replay = replays.and_then(|it| it.encode(self.gpu, waiting, &mut self.encoder, *submissions, *finished));
+        if replay.is_some() {
+            waiting.clear();
+        }
+        self.encoder();
+        let Self { gpu, state, encoder, uniforms, staging, .. } = self;
+        let commands = [uniforms, Some(encoder), replay].map(|encoder| encoder.map(CommandEncoder::finish));
+        gpu.queue.submit(commands.into_iter().flatten());
         gpu.counters.submissions.fetch_add(1, Ordering::Relaxed);
         for mut host in staging {
             host.busy_until = gpu.ticket();
@@ -129,9 +163,12 @@ impl<'a> Recording<'a> {
             return Ok(());
         }
         let long_ago = state.submissions.saturating_sub(STALE);
-        state.groups.drop_unused_since(long_ago);
+        if state.groups.drop_unused_since(long_ago) {
+            state.replays.iter_mut().for_each(Replays::forget);
+        }
         state.host.drop_unused_since(long_ago);
         state.scratch.take_if(|(_, used)| *used < long_ago);
-        gpu.wait(std::mem::replace(&mut state.milestone, gpu.ticket()))
+        let (ticket, submission) = std::mem::replace(&mut state.milestone, (gpu.ticket(), state.submissions));
+        gpu.wait(ticket).map(|()| state.finished = submission)
     }
 }

@@ -1,9 +1,11 @@
 //! The copies that wgpu's copy commands cannot do: from and to odd addresses, and with gaps between rows or texels.
 
-use super::bind::{Group, KeyPart};
+use std::sync::Arc;
+
+use super::bind::{Group, KeyPart, Resource};
 use super::gpu::{Gpu, Identity};
-use super::kernel::compute_pipeline;
 use super::memory::padded;
+use super::pipeline::{Pipeline, buffer_type};
 use super::recording::Recording;
 use super::transfer::Bytes;
 use crate::{Error, Result};
@@ -14,18 +16,16 @@ const IMMEDIATE_WORDS: usize = 9;
 pub(super) const IMMEDIATE_BYTES: u32 = 4 * IMMEDIATE_WORDS as u32;
 
 pub(super) struct Repacker {
-    pipeline: wgpu::ComputePipeline,
-    layout: wgpu::BindGroupLayout,
+    pipeline: Arc<Pipeline>,
     identity: Identity,
 }
 
 impl Repacker {
     fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("repack.wgsl"));
-        let buffers =
-            [true, false].map(|read_only| super::kernel::buffer_type(wgpu::BufferBindingType::Storage { read_only }));
-        let (pipeline, layout) = compute_pipeline(gpu, &module, buffers, IMMEDIATE_BYTES as usize);
-        Self { pipeline, layout, identity: gpu.identity() }
+        let buffers = [true, false].map(|read_only| buffer_type(wgpu::BufferBindingType::Storage { read_only }));
+        let pipeline = Pipeline::new(gpu, &module, Vec::new(), buffers.into(), IMMEDIATE_BYTES as usize);
+        Self { pipeline, identity: gpu.identity() }
     }
 }
 
@@ -64,21 +64,17 @@ impl Recording<'_> {
             let parts = ends.each_ref().map(|(buffer, window)| KeyPart(buffer.identity.id, window.offset, window.size));
             let key = [KeyPart(repacker.identity.id, 0, 0), parts[0], parts[1]];
             let group = self.state.groups.find(&key, self.state.submissions, || {
-                let resources =
-                    ends.each_ref().map(|(buffer, window)| super::bind::part(&buffer.raw, window.offset, window.size));
-                Ok(Group::new(gpu, &repacker.pipeline, &repacker.layout, resources, Vec::new()))
+                let resources = ends
+                    .each_ref()
+                    .map(|(buffer, window)| Resource::Buffer(buffer.raw.clone(), window.offset, window.size));
+                Ok(Group::new(gpu, repacker.pipeline.clone(), resources.into(), Vec::new()))
             })?;
-            let (pipeline, group) = (group.pipeline.clone(), group.raw.clone());
 
             let mut immediates = [count as u32; IMMEDIATE_WORDS];
             immediates[..8].copy_from_slice([ends[0].1.layout, ends[1].1.layout].as_flattened());
             let groups = (ends[1].1.size / 4).div_ceil(THREADS) as u32;
             let across = groups.min(gpu.limits.max_compute_workgroups_per_dimension);
-            let pass = self.pass();
-            pass.set_pipeline(&pipeline);
-            pass.set_bind_group(0, &group, &[]);
-            pass.set_immediates(0, bytemuck::cast_slice(&immediates));
-            pass.dispatch_workgroups(across, groups.div_ceil(across), 1);
+            self.state.waiting.push(group, bytemuck::cast_slice(&immediates), [across, groups.div_ceil(across), 1]);
         }
         Ok(())
     }

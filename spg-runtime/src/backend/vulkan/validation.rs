@@ -86,3 +86,30 @@ unsafe extern "system" fn note(
     }
     vk::FALSE
 }
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+
+    #[test]
+    fn a_message_fails_every_later_call_and_the_drop() {
+        if !is_requested() {
+            return eprintln!("skipped: it needs {VARIABLE}=1");
+        }
+        let gpu = super::super::open::open(crate::DeviceChoice::Auto).unwrap();
+        gpu.wait(gpu.ticket()).unwrap();
+        let without_usage = vk::BufferCreateInfo::default().size(4);
+        // SAFETY: the buffer is destroyed unused.
+        unsafe {
+            let hal = gpu.hal();
+            hal.raw_device()
+                .destroy_buffer(hal.raw_device().create_buffer(&without_usage, None).unwrap_or_default(), None);
+        }
+        for _ in 0..2 {
+            assert!(gpu.wait(gpu.ticket()).unwrap_err().to_string().contains("VUID-VkBufferCreateInfo"));
+        }
+        assert!(catch_unwind(AssertUnwindSafe(|| drop(gpu))).is_err());
+    }
+}

@@ -123,11 +123,13 @@ impl Context<'_> {
         let name = image.name;
         let is_linear =
             matches!(self.bound.get(sampler), Some(Bound::Sampler(Sampling { filter: Filter::Linear, .. })));
-        if access.class.opcode == Op::ImageSampleExplicitLod && is_linear && image.read != Class::Float {
-            let sampler = &self.shader.bindings[sampler].name;
-            return Some(format!(
-                "`{sampler}` filters linearly, but `{name}` is read as integers; sample by point, or read floats"
-            ));
+        if access.class.opcode == Op::ImageSampleExplicitLod && is_linear {
+            let obstacle = match (image.read, image.held.is_filterable) {
+                (Class::Float, true) => return None,
+                (Class::Float, false) => "holds `float`, which needs the feature FLOAT32_FILTERABLE; hold `half`",
+                _ => "is read as integers; sample by point, or read floats",
+            };
+            return Some(format!("`{}` filters linearly, but `{name}` {obstacle}", self.shader.bindings[sampler].name));
         }
         let is_word = matches!(image.held.format, ImageFormat::R32ui | ImageFormat::R32i | ImageFormat::R32f);
         (is_atomic(access) && !is_word)

@@ -38,6 +38,8 @@ pub(super) struct Texels {
     pub(super) format: ImageFormat,
     /// What a read of that format gives.
     pub(super) class: Class,
+    /// Whether a linear filter works on it, if it gives floats.
+    pub(super) is_filterable: bool,
 }
 
 /// What a pipeline must know about the resource at one binding.

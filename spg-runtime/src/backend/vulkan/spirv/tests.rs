@@ -17,9 +17,11 @@ fn rewrite(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Re
     let shader = Shader::new(code, interface, push_constant_limit)?;
     let bound = |binding: &Binding| match binding.kind {
         Kind::Image { read: Class::Float, .. } => {
-            Bound::Image(Texels { format: ImageFormat::Rgba8, class: Class::Float })
+            Bound::Image(Texels { format: ImageFormat::Rgba8, class: Class::Float, is_filterable: true })
         }
-        Kind::Image { .. } => Bound::Image(Texels { format: ImageFormat::R32ui, class: Class::Unsigned }),
+        Kind::Image { .. } => {
+            Bound::Image(Texels { format: ImageFormat::R32ui, class: Class::Unsigned, is_filterable: false })
+        }
         Kind::Sampler => Bound::Sampler(Sampling::default()),
         _ => Bound::Buffer { writable: true },
     };
