@@ -28,7 +28,6 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     let mut plans = products.iter().map(|product| scene.plan(product, &wanted)).collect::<spg::Result<Vec<_>>>()?;
     for plan in &plans {
         context.depend_on(plan.files().iter().flat_map(|file| [file.clone(), script_path(file)]));
-        plan.warnings().iter().for_each(|warning| context.warn(warning));
     }
     let offered: Vec<PlannedInput> = plans.iter().flat_map(Plan::inputs).cloned().collect();
     check_inputs(&offered, inputs).map_err(|cause| scene.error(cause))?;

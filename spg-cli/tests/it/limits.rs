@@ -48,9 +48,17 @@ fn a_scene_past_a_limit_is_refused() {
     for index in 0..70 {
         project.write(&format!("{index}.usda"), format!("#usda 1.0\n(subLayers = [@{}.usda@])", index + 1));
     }
+    let arcs = |count: usize, arc: fn(usize) -> String| -> Vec<u8> {
+        let prims: String = (0..count).map(|index| format!("def \"a{index}\" ({}) {{}}\n", arc(index + 1))).collect();
+        format!("#usda 1.0\n{prims}").into()
+    };
     for (layer, words) in [
         (format!("#usda 1.0\n{}", "def \"a\" {".repeat(100_000)).into_bytes(), "limit of 256 levels"),
         (scene("Out", &chain).into(), "limit of 10000 nodes"),
+        (format!("#usda 1.0\n{}", "def \"a\" {}".repeat(250_001)).into(), "limit of 250000 prims"),
+        (arcs(5000, |next| format!("inherits = </a{next}>")), "limit of 64 in a chain"),
+        (arcs(40, |next| format!("references = [</a{next}>, </a{}>]", next + 1)), "limit of 4096 for one prim"),
+        (format!("#usda 1.0\n(subLayers = [@`{}`@])", "not(".repeat(100_000)).into(), "limit of 8192 bytes"),
         (project.read("0.usda"), "limit of 64 layers"),
         (package(&[("../a.usda", b"#usda 1.0")]), "outside the package"),
     ] {

@@ -69,6 +69,11 @@ fn assets_are_relative_to_the_layer_that_names_them_and_the_strongest_opinion_wi
 
     project.write("lib/defs/gain.usda", "#usda 1.0\ndef Shader \"Gain\" {\n  float = 3\n}");
     project.fails(RUN, &["gain.usda:3", "syntax error"]);
+    project.write("lib/defs/gain.usda", format!("#usda 1.0\n(defaultPrim = \"Gain\")\n{definition}"));
+    let inner = "def \"P\" (references = @lib/base.usda@</Main>) {}";
+    project.write("s.usda", format!("#usda 1.0\ndef \"W\" (references = @gone.usda@) {{\n{inner}\n}}"));
+    project.succeeds(RUN).expect(0, &["warning: /W refers to", "gone.usda"]);
+    project.write("s.usda", root);
     std::fs::remove_file(project.path("lib/base.usda")).unwrap();
     project.fails(RUN, &["lib/base.usda", "not found"]);
 }

@@ -11,11 +11,21 @@ pub(super) const MAX_PACKAGE_FILES: usize = 50_000;
 pub(super) const MAX_LAYERS: usize = 50_000;
 /// Of layers that each refer to the next.
 pub(super) const MAX_LAYER_NESTING: usize = 64;
+/// Of references, payloads, inherits and specializes that each lead to the next.
+pub(super) const MAX_ARC_NESTING: usize = 64;
+/// Of the prims that those bring into one.
+pub(super) const MAX_ARCS: usize = 4096;
+/// Of an asset's or a prim's path.
+pub(super) const MAX_PATH_BYTES: usize = 8192;
 /// Of brackets in a layer, of prims, and of connections that pass a port on.
 pub(super) const MAX_NESTING: usize = 256;
-pub(super) const MAX_PRIMS: usize = 1_000_000;
+pub(super) const MAX_PRIMS: usize = 250_000;
 pub(super) const MAX_NODES: usize = 10_000;
 pub(super) const MAX_FRAMES_BACK: usize = 8;
+
+pub(super) fn too_many_prims() -> String {
+    format!("it is over the limit of {MAX_PRIMS} prims; keep the graph in a scene of its own")
+}
 
 /// Checks that `path` is a regular file of at most `limit` bytes.
 pub(super) fn check_file(path: &Path, limit: u64) -> Outcome<()> {

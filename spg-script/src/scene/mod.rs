@@ -31,12 +31,13 @@ use self::registry::Registry;
 pub use self::stdlib::Sources;
 pub use self::usd::Files;
 use self::usd::{Document, Prim};
-use crate::{Limits, Message};
+use crate::log::Log;
+use crate::{Level, Limits, Message};
 
 /// A result whose error gives the cause and the fix, but does not name the scene yet.
 type Outcome<T> = std::result::Result<T, String>;
 
-type Log = Arc<dyn Fn(&Message) + Send + Sync>;
+type Sink = Arc<dyn Fn(&Message) + Send + Sync>;
 
 /// A composed scene. Clones share it.
 #[derive(Clone)]
@@ -48,7 +49,7 @@ pub struct RawScene {
     built_ins: Sources,
     registry: Registry,
     limits: Limits,
-    log: Option<Log>,
+    log: Option<Sink>,
 }
 
 impl RawScene {
@@ -136,6 +137,11 @@ impl RawScene {
     /// An error about this scene.
     pub fn error(&self, cause: impl Display) -> Error {
         blame(&self.path, self.document.files(), cause.to_string())
+    }
+
+    fn warn(&self, text: &str) {
+        let log = self.log.clone().map_or_else(Log::default, |sink| Log::new(move |message| sink(message)));
+        log.say(Level::Warning, self.document.files().tidy(text));
     }
 
     /// Adds the references that could not be followed, since what is missing was probably behind one.

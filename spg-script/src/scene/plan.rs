@@ -19,7 +19,6 @@ pub struct Plan {
     pub(super) nodes: Vec<Node>,
     pub(super) outputs: Vec<(String, Source)>,
     inputs: Vec<PlannedInput>,
-    warnings: Vec<String>,
 }
 
 /// An input of a product.
@@ -56,18 +55,13 @@ impl Plan {
         let sources = outputs.iter().map(|(_, source)| source).chain(nodes.iter().flat_map(Node::sources));
         let inputs = find_inputs(sources, &own_vars, &scene.vars);
         let used = nodes.iter().map(|node| &node.prim).chain(&listed_vars).chain([product]);
-        let warnings = check_arcs(scene, &used.map(|prim| prim.path.as_str()).collect())?;
-        Ok(Self { scene: scene.clone(), product: product.clone(), nodes, outputs, inputs, warnings })
+        check_arcs(scene, &used.map(|prim| prim.path.as_str()).collect())?;
+        Ok(Self { scene: scene.clone(), product: product.clone(), nodes, outputs, inputs })
     }
 
     /// The product's inputs.
     pub fn inputs(&self) -> &[PlannedInput] {
         &self.inputs
-    }
-
-    /// What is amiss in the scene, but does not stop it.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
     }
 
     /// The kernels and assets that its nodes name.
@@ -159,17 +153,16 @@ fn find_inputs<'a>(
 }
 
 /// Fails on a broken reference of a prim that is `used`, and warns of one above it. Others do not matter.
-fn check_arcs(scene: &RawScene, used: &BTreeSet<&str>) -> Outcome<Vec<String>> {
-    let mut warnings = Vec::new();
+fn check_arcs(scene: &RawScene, used: &BTreeSet<&str>) -> Outcome<()> {
     for arc in scene.document.broken_arcs()? {
         match arc.prim {
             Some(prim) if used.contains(prim.as_str()) => return Err(arc.message),
-            Some(prim) if used.iter().any(|path| is_within(path, &prim)) => warnings.push(arc.message),
+            Some(prim) if used.iter().any(|path| is_within(path, &prim)) => scene.warn(&arc.message),
             Some(_) => {}
             None => return Err(arc.message),
         }
     }
-    Ok(warnings)
+    Ok(())
 }
 
 fn as_declared(value: &Value, text: &str, type_name: &str) -> Outcome<Datum> {

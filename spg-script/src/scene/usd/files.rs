@@ -6,9 +6,10 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use openusd::ar::{self, ResolvedPath};
-use openusd::sdf;
 use openusd::usda::parser::Parser;
+use openusd::{sdf, usda, usdc};
 
+use super::arcs::Arcs;
 use super::package::Package;
 use super::value::anchor;
 use super::{Outcome, binary, real_path, text};
@@ -29,6 +30,7 @@ struct State {
     /// The layer opened last, since each is opened twice: for its format, then to be read.
     latest: Option<(PathBuf, Vec<u8>)>,
     opened: Vec<PathBuf>,
+    arcs: Arcs,
     faults: BTreeSet<String>,
     /// What openusd makes of each binary layer's negative `int64` values.
     unsigned: HashMap<PathBuf, HashSet<i64>>,
@@ -109,13 +111,25 @@ impl Files {
             return over(format!("{MAX_LAYER_NESTING} layers that each bring in the next"));
         }
         let bytes = read_layer(path)?;
-        if bytes.starts_with(openusd::usdc::MAGIC) {
-            let unsigned = binary::check(&bytes).map_err(|cause| format!("{}: {cause}", path.display()))?;
-            state.unsigned.insert(path.to_owned(), unsigned);
-        }
+        state.examine(path, &bytes).map_err(|cause| format!("{}: {cause}", path.display()))?;
         state.opened.push(path.to_owned());
         state.latest = Some((path.to_owned(), bytes.clone()));
         Ok(bytes)
+    }
+}
+
+impl State {
+    /// Refuses a layer that openusd would not survive. One that does not parse is left for it to refuse.
+    fn examine(&mut self, path: &Path, bytes: &[u8]) -> Outcome<()> {
+        // Earlier layers unfold further with each new one, but by much only where the chain is long.
+        let measure_all = self.layers.get(path).is_some_and(|&depth| depth > 4);
+        if bytes.starts_with(usdc::MAGIC) {
+            self.unsigned.insert(path.to_owned(), binary::check(bytes)?);
+            let data = usdc::CrateData::open(Cursor::new(bytes.to_vec()), true);
+            return data.map_or(Ok(()), |data| self.arcs.add(path, &data, measure_all));
+        }
+        let text = str::from_utf8(bytes).ok().filter(|text| Arcs::KEYWORDS.iter().any(|word| text.contains(word)));
+        text.and_then(|text| usda::parse(text).ok()).map_or(Ok(()), |data| self.arcs.add(path, &data, measure_all))
     }
 }
 
@@ -130,7 +144,7 @@ fn split_package(name: &str) -> (&str, Option<&str>) {
 
 fn read_layer(path: &Path) -> Outcome<Vec<u8>> {
     let bytes = read_limited(path, MAX_LAYER_BYTES)?;
-    if bytes.starts_with(openusd::usdc::MAGIC) {
+    if bytes.starts_with(usdc::MAGIC) {
         return Ok(bytes);
     }
     if bytes.starts_with(b"PK\x03\x04") {

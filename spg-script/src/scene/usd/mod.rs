@@ -1,5 +1,6 @@
 //! A composed USD stage. Nothing outside this module meets openusd.
 
+mod arcs;
 mod binary;
 mod files;
 mod package;

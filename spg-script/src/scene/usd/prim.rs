@@ -8,7 +8,7 @@ use openusd::usd::{Attribute, Stage};
 use super::timeline::Timeline;
 use super::value::{Datum, convert};
 use super::{Files, Outcome, explain, guarded};
-use crate::scene::limits::{MAX_NESTING, MAX_PRIMS};
+use crate::scene::limits::{MAX_NESTING, MAX_PRIMS, too_many_prims};
 
 #[derive(Debug)]
 pub(in crate::scene) struct Prim {
@@ -90,7 +90,7 @@ fn read_attribute(attribute: &Attribute, files: &Files) -> Outcome<Property> {
     let timeline = match guarded(|| read_timeline(attribute, &type_name, files)) {
         // openusd fails on these in a binary layer when they are empty.
         Err(_) if matches!(&*type_name, "string[]" | "asset[]") => Timeline::constant(Some(Datum::Texts(Vec::new()))),
-        timeline => timeline?,
+        timeline => timeline.map_err(|cause| format!("{cause}; if the layer is binary, save it as .usda"))?,
     };
     Ok(Property { type_name, connections, timeline })
 }
@@ -123,7 +123,7 @@ pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Outcome<Vec<String>> {
     while let Some((prim, depth)) = pending.pop() {
         count += 1;
         if count > MAX_PRIMS {
-            return Err(format!("it is over the limit of {MAX_PRIMS} prims; keep the graph in a layer of its own"));
+            return Err(too_many_prims());
         }
         if depth > MAX_NESTING {
             return Err(format!("its prims nest over the limit of {MAX_NESTING} levels; flatten the scene"));

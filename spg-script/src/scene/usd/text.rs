@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::tokens::{Kind, tokens, unquote};
 use super::value::dtype_named;
-use crate::scene::limits::MAX_NESTING;
+use crate::scene::limits::{MAX_NESTING, MAX_PATH_BYTES, MAX_PRIMS, too_many_prims};
 
 /// Starts the first item of a `string[]` that stands for an array of the type whose name follows.
 pub(super) const ARRAY_OF: &str = "spg array of ";
@@ -47,6 +47,7 @@ pub(super) fn respell(text: &str) -> Result<String, (usize, String)> {
 struct Speller<'a> {
     output: String,
     depth: usize,
+    prims: usize,
     /// The last token that is neither space nor comment.
     previous: &'a str,
     /// The typed value being read, if any.
@@ -77,15 +78,27 @@ impl<'a> Speller<'a> {
                 self.output.extend(token.matches('\n'));
                 return Ok(());
             }
+            Kind::Asset | Kind::Path if token.len() > MAX_PATH_BYTES => {
+                return Err(format!(
+                    "a path is over the limit of {MAX_PATH_BYTES} bytes; is its closing mark missing?"
+                ));
+            }
+            Kind::Word if matches!(token, "def" | "over" | "class") => {
+                (self.prims, self.declaration) = (self.prims + 1, None);
+                if self.prims > MAX_PRIMS { Err(too_many_prims()) } else { Ok(token.into()) }?
+            }
+            Kind::Word if token == "varying" && rest.trim_start().starts_with("rel") => "".into(),
             Kind::Number if is_sample => quoted(token).into(),
-            Kind::Asset if is_sample => quoted(token.trim_matches('@')).into(),
+            Kind::Asset if is_sample || self.output.trim_end_matches([' ', '=']).ends_with("colorConfiguration") => {
+                quoted(token.trim_matches('@')).into()
+            }
             Kind::Number => {
                 self.tuple = self.tuple.map(|count| count + 1);
                 with_both_digits(token)
             }
             Kind::String if token.contains('\\') => unquote(token).map_or(token.into(), |text| quoted(&text).into()),
             Kind::Path if token.starts_with("<./") => token.replacen("./", "", 1).into(),
-            Kind::Word => self.word(token, rest).into(),
+            Kind::Word => in_ascii(self.word(token, rest)),
             Kind::Punctuation => self.punctuation(token)?,
             _ => token.into(),
         };
@@ -162,6 +175,12 @@ impl<'a> Speller<'a> {
 fn quoted(text: &str) -> String {
     let quote = if text.contains("'''") || text.ends_with('\'') { "\"\"\"" } else { "'''" };
     format!("{quote}{text}{quote}")
+}
+
+/// The parser knows only ASCII names. Others are respelled, which keeps their layer readable.
+fn in_ascii(word: &str) -> Cow<'_, str> {
+    let spell = |letter: char| if letter.is_ascii() { letter.into() } else { format!("_{:x}", u32::from(letter)) };
+    if word.is_ascii() { word.into() } else { word.chars().map(spell).collect::<String>().into() }
 }
 
 /// `.5` as `0.5`, and `5.` as `5.0`.
