@@ -28,7 +28,7 @@ while read -r name path; do
 done <<<"$programs"
 
 # What the tests open while they run.
-cp -R --parents kernels examples/data tests/kernels spg-script/tests/kernels "$draft"
+cp -R --parents kernels examples/data examples/scenes tests/kernels spg-script/tests/kernels "$draft"
 cp scripts/run-bundle.sh "$draft/run.sh"
 
 # Scripts compile their kernels on first use. One run here fills the cache, so that the other machine needs no compiler.
