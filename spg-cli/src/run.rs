@@ -52,7 +52,11 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
             if is_last || frame % MAX_FRAMES_AHEAD == 0 {
                 job.graph.synchronize()?;
             }
-            save(&job, due, frame, |loss| losses.insert(loss.clone()).then(|| context.warn(loss)).unwrap_or(()))
+            save(&job, due, frame, |loss| {
+                if losses.insert(loss.clone()) {
+                    context.warn(loss);
+                }
+            })
         });
         outcome
             .map_err(|failure| failure.reworded(|it| if *frames > 1 { format!("frame {frame}: {it}") } else { it }))?;

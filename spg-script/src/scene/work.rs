@@ -58,7 +58,7 @@ impl Work {
                     Language::Cuda => general,
                     Language::Slang => Box::new(ByFormat {
                         general,
-                        integer: instance(script.clone().entry(&format!("{entry}_uint")))?,
+                        integer: instance(script.clone().entry(format!("{entry}_uint")))?,
                     }),
                 }
             }

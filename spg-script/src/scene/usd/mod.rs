@@ -151,7 +151,7 @@ impl BrokenArc {
         use pcp::Error as E;
         let why = |layer: &str| {
             let name = Path::new(layer).file_name().unwrap_or_default().to_string_lossy();
-            let fault = faults.iter().filter(|fault| fault.contains(&*name)).min_by_key(|fault| is_sequel(fault));
+            let fault = faults.iter().filter(|fault| fault.contains(&*name)).min_by_key(is_sequel);
             fault.cloned().unwrap_or_else(|| error.to_string())
         };
         let (prim, message) = match error {
