@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use spg_abi::{Code, Interface};
-use spg_ptx::analysis::{Analysis, Writes};
+use spg_ptx::analysis::{Analysis, Usage};
 use spg_runtime::Result;
 use spg_runtime::raw::{Module, Program, RawDevice};
 
@@ -15,7 +15,7 @@ pub(crate) struct Kernel {
     /// Whether it is bare SPIR-V, which has lost the resources that it does not use.
     pub(crate) is_bare_spirv: bool,
     code: Arc<Code>,
-    written_params: OnceLock<Vec<bool>>,
+    usages: OnceLock<Vec<Usage>>,
     /// Weak, so that a script keeps no device open.
     loaded: Mutex<Vec<Weak<Loaded>>>,
 }
@@ -40,25 +40,21 @@ impl Kernel {
             interface: Arc::new(interface),
             is_bare_spirv,
             code,
-            written_params: OnceLock::new(),
+            usages: OnceLock::new(),
             loaded: Mutex::default(),
         }
     }
 
-    /// Whether its PTX has a store through this parameter. A missing `const` alone proves nothing.
-    pub(crate) fn certainly_writes(&self, param: usize) -> bool {
+    /// What its PTX does with a parameter, if it has PTX.
+    pub(crate) fn usage(&self, param: usize) -> Option<Usage> {
         let analyse = || {
             let Code::Cuda { ptx, .. } = &*self.code else { return None };
             let module = spg_ptx::parse(ptx).ok()?;
             let function = module.functions.iter().find(|function| *function.name == *self.interface.symbol)?;
             let analysis = Analysis::of(&module, function);
-            Some(
-                (0..function.params.len())
-                    .map(|param| analysis.usage(param, 0).writes() == Writes::Certainly)
-                    .collect(),
-            )
+            Some((0..function.params.len()).map(|param| analysis.usage(param, 0)).collect())
         };
-        self.written_params.get_or_init(|| analyse().unwrap_or_default()).get(param) == Some(&true)
+        self.usages.get_or_init(|| analyse().unwrap_or_default()).get(param).copied()
     }
 
     pub(crate) fn load(&self, device: &RawDevice) -> Result<Arc<Loaded>> {

@@ -1,5 +1,6 @@
 //! A script as a node of a graph.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use spg_abi::rules::Severity;
@@ -12,7 +13,7 @@ use crate::item::{InputPlace, Item, Kind, Role};
 use crate::kernel::{Kernel, Loaded};
 use crate::lua::{Machine, Setting};
 use crate::plan::{Context, Plan, Source, plan};
-use crate::report::{Problem, failure, list};
+use crate::report::{Problem, are_alike, failure, list};
 use crate::stage::Stage;
 use crate::store::{State, Uploads};
 
@@ -34,6 +35,8 @@ pub struct RawScriptNode {
     machine: Machine,
     setting: Setting,
     kernel: Arc<Kernel>,
+    /// The lines of the script's functions for other entry points.
+    other_entries: Vec<RangeInclusive<u32>>,
     inputs: Vec<Seen>,
     outputs: Vec<String>,
     values_are_untyped: bool,
@@ -53,11 +56,18 @@ struct Checked {
 }
 
 impl RawScriptNode {
-    pub(crate) fn new(machine: Machine, setting: Setting, kernel: Arc<Kernel>, wiring: Wiring) -> Self {
+    pub(crate) fn new(
+        machine: Machine,
+        setting: Setting,
+        kernel: Arc<Kernel>,
+        other_entries: Vec<RangeInclusive<u32>>,
+        wiring: Wiring,
+    ) -> Self {
         Self {
             machine,
             setting,
             kernel,
+            other_entries,
             inputs: wiring.inputs.into_iter().map(|name| Seen::new(name, None)).collect(),
             outputs: wiring.outputs,
             values_are_untyped: wiring.values_are_untyped,
@@ -105,6 +115,9 @@ impl RawScriptNode {
         let (errors, warnings): (Vec<_>, Vec<_>) = problems.into_iter().partition(|it| it.severity == Severity::Error);
         warnings.iter().for_each(|warning| warning.warn(&setting.source, &setting.log));
         let plan = plan.ok_or_else(|| failure(&setting.source, &errors))?;
+        if self.loaded.is_none() {
+            self.warn_of_misspelt_inputs();
+        }
         let loaded = self.loaded.take().map_or_else(|| self.kernel.load(recorder.device(self.language())?), Ok)?;
         let program = self.loaded.insert(loaded).program(&plan.interface)?;
         self.checked = Some(Checked { call, plan, program });
@@ -117,13 +130,27 @@ impl RawScriptNode {
         if missing.is_empty() {
             return problem;
         }
-        let mut read = self.setting.source.input_names(self.machine.lines());
+        let mut read = self.setting.source.input_names(&self.other_entries);
         let given: Vec<&str> = self.inputs.iter().filter(|seen| seen.input.is_some()).map(|seen| &*seen.name).collect();
         missing.retain(|name| !given.contains(&&**name));
         read.extend(missing.iter().filter(|name| !read.contains(name)).cloned().collect::<Vec<_>>());
         let absent = read.iter().filter(|name| !given.contains(&&***name));
         let problem = problem.note(format!("missing inputs: {}", list(absent)));
         problem.note(format!("the script reads {}, and was given {}", list(&read), list(given)))
+    }
+
+    /// A script that has a default for an input would otherwise ignore a misspelling of it in silence.
+    fn warn_of_misspelt_inputs(&self) {
+        let (missing, Setting { source, log, .. }) = (self.machine.missing_inputs(), &self.setting);
+        let read = if missing.is_empty() { return } else { source.input_names(&[]) };
+        for Seen { name, .. } in self.inputs.iter().filter(|seen| !read.contains(&seen.name)) {
+            let is_alike = |other: &&String| read.contains(other) && are_alike(name, other);
+            if let Some(meant) = missing.iter().find(is_alike) {
+                let problem =
+                    Problem::warning(0, format!("the script names no input `{name}`, and found no `{meant}`"));
+                problem.help(format!("did you mean `{meant}`?")).warn(source, log);
+            }
+        }
     }
 
     /// Records the checked launch. An error comes with the script's line.

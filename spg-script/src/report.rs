@@ -144,3 +144,8 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     let name: String = name.chars().take(100).flat_map(char::to_lowercase).collect();
     known.into_iter().min_by_key(|known| strsim::osa_distance(&name, &known.to_lowercase()))
 }
+
+/// Whether one name looks like a slip of the hand for the other.
+pub(crate) fn are_alike(a: &str, b: &str) -> bool {
+    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= a.len().min(b.len()) / 4
+}

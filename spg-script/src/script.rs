@@ -119,7 +119,7 @@ impl Script {
 
         let interface = &kernel.interface;
         let spellings = [name, function_name(name), function_name(&interface.name)];
-        let Some((_, function)) =
+        let Some((function, lines)) =
             spellings.iter().find_map(|name| functions.iter().find(|(defined, _)| defined == name))
         else {
             let name = function_name(name);
@@ -133,7 +133,10 @@ impl Script {
         for warning in files.compiled.warnings.iter().cloned().chain(body) {
             log.say_once(Level::Warning, warning.clone(), || warning);
         }
-        Ok(RawScriptNode::new(machine, setting, kernel, wiring))
+        let is_entry = |name: &str| self.entry_names().any(|entry| function_name(entry) == name);
+        let others = functions.iter().filter(|(name, other)| other != lines && is_entry(name));
+        let other_entries = others.map(|(_, lines)| lines.clone()).collect();
+        Ok(RawScriptNode::new(machine, setting, kernel, other_entries, wiring))
     }
 
     /// The entry point that is meant when none is named.

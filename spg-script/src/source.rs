@@ -1,6 +1,7 @@
 //! The text of a script or a kernel.
 
 use std::io::Read;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use spg_runtime::{Error, ErrorKind, Result};
@@ -58,11 +59,11 @@ impl Source {
         self.lines().nth(usize::try_from(number.checked_sub(1)?).ok()?).map(decode)
     }
 
-    /// The names that these lines index `inputs` with, in order. Only messages rely on it: it does not parse Lua.
-    pub(crate) fn input_names(&self, lines: std::ops::RangeInclusive<u32>) -> Vec<String> {
+    /// The names that `inputs` is indexed with outside these lines. Only messages rely on it: it parses no Lua.
+    pub(crate) fn input_names(&self, skipped: &[RangeInclusive<u32>]) -> Vec<String> {
         let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
         let mut names = Vec::new();
-        for (_, line) in (1..).zip(self.lines()).filter(|(number, _)| lines.contains(number)) {
+        for (_, line) in (1..).zip(self.lines()).filter(|(number, _)| !skipped.iter().any(|it| it.contains(number))) {
             let line = decode(line);
             let code = line.split("--").next().unwrap_or_default();
             for (start, word) in code.match_indices("inputs").filter(|(start, _)| !code[..*start].ends_with(is_word)) {
@@ -99,7 +100,7 @@ mod tests {
     fn input_names_are_found_in_every_spelling_but_not_in_comments() {
         let text = b"local a = inputs.Color.shape -- inputs.old\r\nf(inputs[ 'gain' ], inputs[\"a\" .. i], my_inputs.x)\rinputs.late";
         let source = Source::new(Path::new("x.lua"), text).unwrap();
-        assert_eq!(source.input_names(1..=2), ["Color", "gain"]);
+        assert_eq!(source.input_names(&[3..=3]), ["Color", "gain"]);
         assert_eq!(source.line(3).unwrap(), "inputs.late");
     }
 }

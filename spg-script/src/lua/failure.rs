@@ -47,7 +47,7 @@ impl Machine {
         let text = self.text(thrown);
         let (exceeded, line) = {
             let usage = self.meter.usage();
-            (usage.exceeded, if usage.failed_line == 0 { *self.lines.start() } else { usage.failed_line })
+            (usage.exceeded, if usage.failed_line == 0 { self.first_line } else { usage.failed_line })
         };
         if let Some(limit) = exceeded.or((text == "not enough memory").then_some(Limit::Memory)) {
             return Problem::limit(line, &self.meter.limits, limit);

@@ -1,12 +1,12 @@
 -- One call of a script: what it is handed, and what is kept from call to call.
 local host = ...
-local assign, finish, stamp_of = host.assign, host.finish, host.stamp
+local clear, finish, stamp_of = host.clear, host.finish, host.stamp
 local place_of, signature = host.place, host.signature
-local error, next, rawset, setmetatable, type = error, next, rawset, setmetatable, type
+local error, setmetatable, type = error, setmetatable, type
 local pack, unpack = table.pack, table.unpack
-local globals, rtx = _ENV, rtx
+local rtx = rtx
 
-local calls, assignments = 0, 0
+local calls = 0
 
 -- `static` knows a function by its place in the script, so an inline closure is the same in every frame. Each use
 -- within a call has an entry of its own, so one function can be cached for several sets of arguments.
@@ -43,55 +43,44 @@ local function static(compute, ...)
 end
 cuda.static, slang.static = static, static
 
----A table whose entries learn their name and their order.
----@param is_memory boolean
----@return table
-local function ports(is_memory)
-    return setmetatable({}, {
-        __metatable = is_memory and "memory" or "outputs",
-        __newindex = function(list, name, resource)
-            assignments = assignments + 1
-            rawset(list, name, assign(is_memory, name, resource, assignments))
-        end,
-    })
-end
-
-local outputs, memory = ports(false), ports(true)
+-- Their entries learn their names and their order as they are assigned.
+local outputs = setmetatable({}, { __metatable = "outputs", __newindex = host.assign_output })
+local memory = setmetatable({}, { __metatable = "memory", __newindex = host.assign_memory })
 local node = { memory = memory }
-globals.self = node
+self = node
 
 local missing = {}
 local absent = { __metatable = "inputs", __index = function(_, name) missing[name] = true end }
-local entry_point, is_stateful, inputs, values, stamp
+local entry_point, is_stateful, wants_values, inputs, values, stamp
 
 local frame = { missing = missing }
 
 ---@param launch_function function
-function frame.start(launch_function)
-    entry_point, is_stateful = launch_function, node.stateful
+---@param takes_values boolean
+function frame.start(launch_function, takes_values)
+    entry_point, wants_values, is_stateful = launch_function, takes_values, node.stateful
 end
 
 ---@return table inputs, table values
 function frame.new_inputs()
-    for name in next, missing do missing[name] = nil end
-    inputs, values = setmetatable({}, absent), {}
-    return inputs, values
+    local all_values = {}
+    clear(missing)
+    inputs, values = setmetatable({}, absent), wants_values and all_values or nil
+    return inputs, all_values
 end
 
 ---@param frame_id integer
 ---@param has_new_inputs boolean
----@param wants_values boolean
 ---@return userdata call, boolean inputs_are_intact
-function frame.run(frame_id, has_new_inputs, wants_values)
-    local third = wants_values and values or nil
-    if has_new_inputs then stamp = stamp_of(inputs, third) end
-    calls, assignments = calls + 1, 0
-    for name in next, outputs do outputs[name] = nil end
-    for name in next, memory do memory[name] = nil end
-    rtx.frameId, globals.self, node.memory, node.stateful = frame_id, node, memory, is_stateful
-
-    local launch = entry_point(inputs, outputs, third)
-    return finish(launch, outputs, node.memory, node.stateful), stamp_of(inputs, third) == stamp
+function frame.run(frame_id, has_new_inputs)
+    if has_new_inputs then stamp = stamp_of(inputs, values) end
+    clear(outputs, memory)
+    calls = calls + 1
+    rtx.frameId = frame_id
+    node.memory = memory
+    node.stateful = is_stateful
+    return finish(entry_point(inputs, outputs, values), outputs, node.memory, node.stateful),
+        stamp_of(inputs, values) == stamp
 end
 
 return frame

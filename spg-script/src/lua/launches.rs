@@ -111,10 +111,9 @@ pub(super) fn needs_renderer(_: &Arguments) -> mlua::Result<Kind> {
     Err(mlua::Error::runtime("it needs a renderer's scene, which spg does not have; only compute launches run"))
 }
 
-/// `assign(is_memory, name, resource, order)`: what an assignment to `outputs` or `self.memory` stores.
-pub(super) fn assign(call: &Arguments) -> mlua::Result<Kind> {
-    let role = if call.get(0).as_boolean() == Some(true) { Role::Memory } else { Role::Output };
-    assigned(role, call.get(1), call.get(2), call.get(3).as_integer().unwrap_or(i64::MAX))
+/// `assign(name, resource, order)`: what an assignment to `outputs` or `self.memory` stores.
+pub(super) fn assign(call: &Arguments, role: Role) -> mlua::Result<Kind> {
+    assigned(role, call.get(0), call.get(1), call.get(2).as_integer().unwrap_or(i64::MAX))
 }
 
 fn assigned(role: Role, name: &Value, value: &Value, order: i64) -> mlua::Result<Kind> {

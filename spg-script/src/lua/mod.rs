@@ -19,8 +19,9 @@ use std::sync::Arc;
 pub(crate) use meter::Charge;
 use meter::Meter;
 use mlua::chunk::ChunkMode;
+use mlua::state::{GcGenParams, GcMode};
 use mlua::{Function, IntoLuaMulti, Lua, LuaOptions, StdLib, Table, Value};
-use native::{Native, Replay};
+use native::{Native, Recycler, Replay};
 
 use crate::input::{Input, Seen};
 use crate::item::Item;
@@ -47,28 +48,30 @@ pub(crate) struct Setting {
 
 pub(crate) struct Machine {
     lua: Lua,
+    recycler: Option<Recycler>,
     meter: Arc<Meter>,
     xpcall: Function,
     error_handler: Function,
     /// What `frame.lua` returned.
     frame: Table,
     run: Function,
-    /// The lines of the launch function.
-    lines: RangeInclusive<u32>,
-    wants_values: bool,
+    /// Where the launch function starts.
+    first_line: u32,
     /// The tables of all inputs and of the values alone, while the script has not changed them.
     tables: Option<(Table, Table)>,
     has_new_inputs: bool,
-    /// The last call's result, which a steady frame gets again.
-    last: Option<(Value, Arc<Item>)>,
+    /// The last call's result, which a steady frame gets again, with its address and its item.
+    last: Option<(Value, usize, Arc<Item>)>,
 }
 
 impl Machine {
     /// Runs the script's top level.
     pub(crate) fn load(setting: &Setting) -> Result<Self, Problem> {
-        let machine = Self::new(setting).map_err(|error| Problem::error(0, format!("cannot start Lua: {error}")))?;
+        let mut machine =
+            Self::new(setting).map_err(|error| Problem::error(0, format!("cannot start Lua: {error}")))?;
         machine.meter.begin_call(0);
         let chunk = machine.compile(&setting.source).map_err(|error| machine.explain(error.into()))?;
+        machine.recycler = Some(Recycler::install(&machine.lua));
         machine.guarded(&chunk, ())?;
         Ok(machine)
     }
@@ -81,6 +84,7 @@ impl Machine {
         let installer = tables::Installer { lua: &lua, meter: &meter, replay: Replay::new(&native)? };
         installer.tables()?;
         let host = installer.host(setting)?;
+        host.set("clear", native.clearer()?)?;
         rtx::install(&lua, &host, &meter, setting)?;
         let start = |code: &'static str| lua.load(code).set_name("=spg").call::<Value>(&host);
         start(include_str!("rtx.lua"))?;
@@ -88,8 +92,22 @@ impl Machine {
         start(include_str!("sandbox.lua"))?;
         let (error_handler, run) = (native.error_handler()?, frame.get("run")?);
         drop(installer);
-        let (lines, wants_values, tables, has_new_inputs, last) = (0..=0, false, None, true, None);
-        Ok(Self { lua, meter, xpcall, error_handler, frame, run, lines, wants_values, tables, has_new_inputs, last })
+        // mlua panics if it cannot grow its table of references, so that is done before memory is limited.
+        drop(vec![host; native::MAX_ARGUMENTS + 128]);
+        let (first_line, tables, has_new_inputs, last) = (0, None, true, None);
+        Ok(Self {
+            lua,
+            recycler: None,
+            meter,
+            xpcall,
+            error_handler,
+            frame,
+            run,
+            first_line,
+            tables,
+            has_new_inputs,
+            last,
+        })
     }
 
     fn compile(&self, source: &Source) -> mlua::Result<Function> {
@@ -97,16 +115,19 @@ impl Machine {
         let chunk = self.lua.load(&source.bytes).set_name(native::CHUNK.to_string_lossy()).set_mode(ChunkMode::Text);
         let function = chunk.into_function()?;
         self.lua.gc_collect()?;
+        // A frame leaves a few small tables. Freeing them while they are still in the cache is the cheapest.
+        self.lua.gc_set_mode(GcMode::Generational(GcGenParams::default()));
         self.meter.limit_memory(&self.lua)?;
         Ok(function)
     }
 
-    /// The global functions that the script defines, by name.
-    pub(crate) fn functions(&self) -> Vec<(String, Function)> {
-        let is_scripts = |function: &Function| function.info().source.as_deref() == native::CHUNK.to_str().ok();
+    /// The global functions that the script defines, by name, with their lines.
+    pub(crate) fn functions(&self) -> Vec<(String, RangeInclusive<u32>)> {
         let globals = self.lua.globals();
         let all = globals.pairs::<Value, Value>().flatten().filter_map(|(name, value)| {
-            Some((name.as_string()?.to_string_lossy(), value.as_function().filter(|it| is_scripts(it))?.clone()))
+            let info =
+                Some(value.as_function()?.info()).filter(|it| it.source.as_deref() == native::CHUNK.to_str().ok())?;
+            Some((name.as_string()?.to_string_lossy(), info.line_defined? as u32..=info.last_line_defined? as u32))
         });
         let mut functions: Vec<_> = all.collect();
         functions.sort_by(|a, b| a.0.cmp(&b.0));
@@ -114,19 +135,14 @@ impl Machine {
     }
 
     /// Chooses the function that each frame calls.
-    pub(crate) fn start(&mut self, function: &Function) -> Result<(), Problem> {
+    pub(crate) fn start(&mut self, name: &str) -> Result<(), Problem> {
+        let function: Function = self.lua.globals().raw_get(name).map_err(|error| self.explain(error.into()))?;
         let info = function.info();
-        let line = |line: Option<usize>| line.unwrap_or(0) as u32;
-        self.lines = line(info.line_defined)..=line(info.last_line_defined);
-        self.wants_values = info.num_params > 2 || info.is_vararg;
+        self.first_line = info.line_defined.unwrap_or(0) as u32;
+        let wants_values = info.num_params > 2 || info.is_vararg;
         self.meter.begin_call(0);
         let start = self.frame.raw_get("start").map_err(|error| self.explain(error.into()))?;
-        self.guarded(&start, function).map(drop)
-    }
-
-    /// The lines of the launch function.
-    pub(crate) fn lines(&self) -> RangeInclusive<u32> {
-        self.lines.clone()
+        self.guarded(&start, (function, wants_values)).map(drop)
     }
 
     /// Calls the launch function. A steady frame gives the very item that the last one did.
@@ -136,15 +152,16 @@ impl Machine {
         let tables = self.tables.take();
         let tables = self.update(tables, inputs).map_err(|error| self.explain(error.into()))?;
         let has_new_inputs = std::mem::take(&mut self.has_new_inputs);
-        let (call, inputs_are_intact) = self.guarded(&self.run, (frame as i64, has_new_inputs, self.wants_values))?;
+        let (call, inputs_are_intact) = self.guarded(&self.run, (frame as i64, has_new_inputs))?;
         self.tables = inputs_are_intact.then_some(tables);
-        let last = match self.last.take().filter(|(last, _)| last.to_pointer() == call.to_pointer()) {
+        let address = call.to_pointer() as usize;
+        let last = match self.last.take().filter(|(_, last, _)| *last == address) {
             Some(last) => last,
-            None => {
-                handle::item(&call).map(|item| (call, item)).ok_or_else(|| Problem::error(0, "there is no launch"))?
-            }
+            None => handle::item(&call)
+                .map(|item| (call, address, item))
+                .ok_or_else(|| Problem::error(0, "there is no launch"))?,
         };
-        Ok(&self.last.insert(last).1)
+        Ok(&self.last.insert(last).2)
     }
 
     fn update(&mut self, tables: Option<(Table, Table)>, inputs: &[Seen]) -> mlua::Result<(Table, Table)> {

@@ -9,9 +9,9 @@ use spg_abi::Rank;
 use super::arguments::Arguments;
 use super::handle::{self, Handle};
 use super::meter::Meter;
-use super::native::{self, Native, Replay};
+use super::native::{self, Detail, Native, Replay};
 use super::{Setting, launches, resources, signature, values};
-use crate::item::{Binder, Item, Kind};
+use crate::item::{Binder, Item, Kind, Role};
 use crate::log::Level;
 use crate::source::decode;
 
@@ -49,14 +49,16 @@ pub(super) struct Installer<'a> {
 impl Installer<'_> {
     /// Sets the globals `cuda` and `slang`.
     pub(super) fn tables(&self) -> mlua::Result<()> {
-        let dtypes = handle::dtypes(self.lua, self.maker(String::new(), values::construct)?)?;
+        let dtypes = handle::dtypes(self.lua, self.replayed(String::new(), Detail::Outline, values::construct)?)?;
         let (cuda, slang) = (self.lua.create_table()?, self.lua.create_table()?);
         for (prefix, table, own) in
             [("cuda", &cuda, &[("kernel", launches::kernel as Maker)][..]), ("slang", &slang, &IN_SLANG)]
         {
             dtypes.for_each(|name: Value, dtype: Value| table.raw_set(name, dtype))?;
             for &(name, make) in IN_BOTH.iter().chain(own) {
-                table.raw_set(name, self.maker(format!("{prefix}.{name}"), make)?)?;
+                // `array` sees a script's changes to an input's list.
+                let detail = if name == "array" { Detail::Whole } else { Detail::Outline };
+                table.raw_set(name, self.replayed(format!("{prefix}.{name}"), detail, make)?)?;
             }
             table.raw_set("stateful", resources::STATEFUL)?;
             self.lua.globals().raw_set(prefix, table)?;
@@ -68,7 +70,10 @@ impl Installer<'_> {
             let name = binder.to_string();
             let (table, field) =
                 name.strip_prefix("cuda.").map_or_else(|| (&slang, &name["slang.".len()..]), |it| (&cuda, it));
-            table.raw_set(field, self.maker(name.clone(), move |call| resources::bind(call, binder))?)?;
+            table.raw_set(
+                field,
+                self.replayed(name.clone(), Detail::Outline, move |call| resources::bind(call, binder))?,
+            )?;
         }
         Ok(())
     }
@@ -76,8 +81,11 @@ impl Installer<'_> {
     /// The functions that `sandbox.lua` and `frame.lua` get.
     pub(super) fn host(&self, setting: &Setting) -> mlua::Result<Table> {
         let (lua, host) = (self.lua, self.lua.create_table()?);
-        host.set("assign", self.maker(String::new(), launches::assign)?)?;
-        host.set("finish", self.maker(String::new(), launches::finish)?)?;
+        for (name, role) in [("assign_output", Role::Output), ("assign_memory", Role::Memory)] {
+            let assign = self.maker(String::new(), move |call| launches::assign(call, role))?;
+            host.set(name, self.replay.wrap_store(assign)?)?;
+        }
+        host.set("finish", self.replayed(String::new(), Detail::Outline, launches::finish)?)?;
         // A new table for any change to the arguments, and the same one otherwise.
         host.set("stamp", self.replay.wrap_first(lua.create_function(|lua, ()| lua.create_table())?)?)?;
 
@@ -85,7 +93,7 @@ impl Installer<'_> {
         host.set("place", lua.create_function(move |_, function: Function| signature::place(&meter, &function))?)?;
         let meter = self.meter.clone();
         let signature = lua.create_function(move |_, values: Variadic<Value>| signature::signature(&meter, &values))?;
-        host.set("signature", self.replay.wrap(signature)?)?;
+        host.set("signature", self.replay.wrap(signature, Detail::Whole)?)?;
 
         let meter = self.meter.clone();
         host.set("work", lua.create_function(move |_, instructions: f64| meter.work(instructions as usize))?)?;
@@ -110,19 +118,28 @@ impl Installer<'_> {
     }
 
     /// A function that makes an item, and is replayed while its arguments stay the same.
+    fn replayed(
+        &self,
+        name: String,
+        detail: Detail,
+        make: impl Fn(&Arguments) -> mlua::Result<Kind> + Send + 'static,
+    ) -> mlua::Result<Function> {
+        self.replay.wrap(self.maker(name, make)?, detail)
+    }
+
     fn maker(
         &self,
         name: String,
         make: impl Fn(&Arguments) -> mlua::Result<Kind> + Send + 'static,
     ) -> mlua::Result<Function> {
         let meter = self.meter.clone();
-        self.replay.wrap(self.lua.create_function(move |lua, values: Variadic<Value>| {
+        self.lua.create_function(move |lua, values: Variadic<Value>| {
             meter.work(CALL_COST + values.len())?;
             let kind =
                 make(&Arguments { meter: &meter, values: &values }).map_err(|error| in_function(&name, error))?;
             let charge = meter.hold(lua, size_of::<Item>() + own_bytes(&kind))?;
             Ok(Handle(Arc::new(Item { kind, line: native::current_line(lua), _charge: Some(charge) })))
-        })?)
+        })
     }
 }
 

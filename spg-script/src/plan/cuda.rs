@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spg_abi::rules::{self, Rule};
 use spg_abi::{Dtype, Field, Numbers, ResourceKind, ResourceType, Sampling, Scalar, Type, Value};
+use spg_ptx::analysis::{Role, Usage, Writes};
 
 use super::{Param, Planner, Source, broken};
 use crate::item::{Binder, Bound, Item, Kind, Upload};
@@ -61,17 +62,24 @@ impl<'a> Planner<'a> {
     }
 
     fn cuda_resource(&mut self, index: usize, param: Param<'a>, argument: &Item, bound: &Bound) {
-        let (kind, writes) = match bound.binder {
-            Binder::Array => (ResourceKind::Pointer { pointee: None }, true),
-            Binder::TextureObject => (ResourceKind::TextureObject { rank: None, read: None }, false),
-            Binder::SurfaceObject => (ResourceKind::SurfaceObject { rank: None }, true),
+        let (kind, writes, role) = match bound.binder {
+            Binder::Array => (ResourceKind::Pointer { pointee: None }, true, Role::Pointer),
+            Binder::TextureObject => (ResourceKind::TextureObject { rank: None, read: None }, false, Role::Texture),
+            Binder::SurfaceObject => (ResourceKind::SurfaceObject { rank: None }, true, Role::Surface),
             _ => return self.wrong_binder(param, argument),
         };
         let implied = ResourceType { kind, writes, descriptor: None };
+        let kernel = self.context.kernel;
+        let usage = || kernel.usage(index);
+        let is_undeclared = |ty: &Type| match ty {
+            // Compiled code may tell no more of a parameter than its size.
+            Type::Opaque { size: 8, .. } => param.field.name.is_empty(),
+            // A source may spell a handle or an address as the integer that it is.
+            _ => *ty == Type::packed(Dtype::of(Scalar::Uint64)) && usage().and_then(Usage::role) == Some(role),
+        };
         let declared = match &param.field.ty {
             Type::Resource(declared) if is_same_kind(declared, &implied) => declared,
-            // Compiled code may tell no more of a parameter than its size.
-            Type::Opaque { size: 8, .. } if param.field.name.is_empty() => {
+            ty if is_undeclared(ty) => {
                 self.retype(index, Type::Resource(implied.clone()));
                 &implied
             }
@@ -79,8 +87,8 @@ impl<'a> Planner<'a> {
         };
         let binding = self.bind(param, declared, bound);
         if bound.binder == Binder::Array && declared.writes && matches!(binding.source, Some(Source::Input(_))) {
-            let rule =
-                if self.context.kernel.certainly_writes(index) { Rule::WritesInput } else { Rule::MayWriteInput };
+            let is_certain = usage().is_some_and(|usage| usage.writes() == Writes::Certainly);
+            let rule = if is_certain { Rule::WritesInput } else { Rule::MayWriteInput };
             let (found, fix) =
                 (format!("{}, which is read-only", bound.resource), "write to an output or `self.memory`");
             self.check(param, broken(rule, "an output or memory, since the kernel writes through it", found, fix));

@@ -60,8 +60,14 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        // An empty block asks for nothing.
-        for item in extra.into_iter().filter(|item| !matches!(&item.kind, Kind::Block(values) if values.is_empty())) {
+        let is_bare_spirv = self.context.kernel.is_bare_spirv;
+        let is_harmless = |item: &Item| match (&item.kind, class_of(item)) {
+            (Kind::Block(values), _) if values.is_empty() => true,
+            // It may be for a declaration that the compiler dropped.
+            (_, Some(class)) => is_bare_spirv && needs.iter().all(|need| need.class() != class),
+            _ => false,
+        };
+        for item in extra.into_iter().filter(|item| !is_harmless(item)) {
             let expected = format!("{} binding{}", needs.len(), if needs.len() == 1 { "" } else { "s" });
             let (found, fix) =
                 (format!("{item}, for which it declares nothing"), "remove it, or declare it in the shader");

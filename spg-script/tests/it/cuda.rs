@@ -230,3 +230,10 @@ fn a_kernel_in_a_namespace_goes_by_its_own_name() {
     assert_eq!(run(function(FORMS, "nested", COUNT), &[]), [7.0]);
     assert_eq!(run(function(FORMS, "nested", COUNT).entry("filters::nested"), &[]), [7.0]);
 }
+
+#[test]
+fn an_integer_that_the_kernel_uses_as_a_handle_takes_one() {
+    let body = "outputs.Out = cuda.empty({}, cuda.float)
+        return cuda.kernel{args = {cuda.TextureObject(inputs.In), cuda.array(outputs.Out)}}";
+    assert_eq!(run(function(FORMS, "disguised", body), &[("In", texture(Cuda, "float", [1, 2], &[3.0, 4.0]))]), [4.0]);
+}

@@ -315,3 +315,12 @@ fn a_missing_input_lists_all_that_are_needed() {
     assert_refused(function(FORMS, "fade", FADE), &given, "missing inputs: `Color`, `amount`");
     assert_refused(function(FORMS, "fade", FADE), &given, "was given `colour`");
 }
+
+#[test]
+fn a_misspelt_input_that_has_a_default_is_a_warning() {
+    let warnings = |name| {
+        check(running("local gain = inputs.strength or 1"), &[(name, Input::Value(value("int", &[2.0])))]).unwrap()
+    };
+    assert!(warnings("strenght")[0].contains("did you mean `strength`?"));
+    assert_eq!([warnings("strength").len(), warnings("blockDimX").len()], [0, 0]);
+}

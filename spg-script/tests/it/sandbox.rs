@@ -154,3 +154,14 @@ fn a_table_of_250_000_floats_in_the_source_passes() {
         assert!(read(&rig.output(0)) == floats);
     }
 }
+
+#[test]
+fn the_host_copes_with_a_heap_that_is_full_to_the_brim() {
+    let mut limits = Limits::default();
+    for spare in (0..20_000).step_by(999) {
+        limits.memory_bytes = spare;
+        let code = "local t = {} for i = 1, 250 do t[i] = cuda.int end slang.ParameterBlock(table.unpack(t))";
+        assert!(check(running(code).limits(limits), &[]).is_err());
+    }
+    assert_refused(running("cuda.static(type, ('x'):rep(1e5):byte(1, -1))"), &[], "limit of 256 arguments");
+}

@@ -47,6 +47,8 @@ KERNEL geometry(unsigned* out) {
 
 KERNEL address(const float* pointer, unsigned long long* out) { *out = (unsigned long long)pointer; }
 
+KERNEL disguised(unsigned long long texture, unsigned long long out) { *(float*)out = tex2D<float>(texture, 1, 0); }
+
 struct Matrix {
     float entries[2][2];
 };

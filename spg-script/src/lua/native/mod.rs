@@ -7,15 +7,19 @@
 #![allow(unsafe_code, reason = "calls Lua's C API")]
 
 mod fingerprint;
+mod recycler;
 mod replay;
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_int};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+pub(super) use fingerprint::Detail;
 use mlua::ffi::{self, lua_Debug, lua_State};
 use mlua::{Function, IntoLuaMulti, Lua};
-pub(super) use replay::Replay;
+pub(super) use recycler::Recycler;
+pub(super) use replay::{MAX_ARGUMENTS, Replay};
 
 use super::meter::Meter;
 
@@ -28,8 +32,11 @@ const STEP: c_int = 50;
 /// What the C functions reach through the state's extra space.
 struct Shared {
     meter: Arc<Meter>,
-    tape: Mutex<replay::Tape>,
+    tape: RefCell<replay::Tape>,
 }
+
+// SAFETY: only the C functions of one state reach the tape, and mlua lets one thread at a time run that state.
+unsafe impl Sync for Shared {}
 
 /// A Lua state in which the functions of this module can run.
 pub(super) struct Native<'a>(&'a Lua);
@@ -37,7 +44,7 @@ pub(super) struct Native<'a>(&'a Lua);
 impl<'a> Native<'a> {
     /// Makes `meter` count every instruction from now on. Call it once for a state.
     pub(super) fn install(lua: &'a Lua, meter: Arc<Meter>) -> mlua::Result<Self> {
-        let shared = Arc::new(Shared { meter, tape: Mutex::default() });
+        let shared = Arc::new(Shared { meter, tape: RefCell::default() });
         let pointer = Arc::as_ptr(&shared);
         lua.set_app_data(shared);
         // SAFETY: the extra space holds a pointer and mlua leaves it alone. The state's own data keeps the pointee.
@@ -53,6 +60,11 @@ impl<'a> Native<'a> {
     /// A message handler that notes the script's line, and runs none of the script's code.
     pub(super) fn error_handler(&self) -> mlua::Result<Function> {
         self.closure(note_line, ())
+    }
+
+    /// A function that empties the tables that it is given.
+    pub(super) fn clearer(&self) -> mlua::Result<Function> {
+        self.closure(clear, ())
     }
 
     /// A function that is `exactly` when it gets `count` arguments, and `otherwise` when it does not.
@@ -122,6 +134,22 @@ unsafe extern "C-unwind" fn note_line(state: *mut lua_State) -> c_int {
         }
     }
     1
+}
+
+unsafe extern "C-unwind" fn clear(state: *mut lua_State) -> c_int {
+    // SAFETY: only `frame.lua` has this function, and gives it tables. A walk may remove the entry that it is at.
+    unsafe {
+        let top = ffi::lua_gettop(state);
+        for table in 1..top + 1 {
+            ffi::lua_pushnil(state);
+            while ffi::lua_next(state, table) != 0 {
+                ffi::lua_copy(state, top + 1, top + 2);
+                ffi::lua_pushnil(state);
+                ffi::lua_rawset(state, table);
+            }
+        }
+    }
+    0
 }
 
 unsafe extern "C-unwind" fn choose_by_count(state: *mut lua_State) -> c_int {
