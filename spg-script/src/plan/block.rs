@@ -82,9 +82,13 @@ impl<'a> Planner<'a> {
         };
         self.named.extend(value.input.clone().map(|input| (input, param)));
         let value = self.adapt(value, Some(scalar));
-        // A shader's `bool` is a 32-bit word, so an integer fits it too.
-        let is_word = scalar == Scalar::Bool && matches!(value.dtype.scalar(), Scalar::Int | Scalar::Uint);
-        let seen_as = if is_word { with_scalar(value.dtype, Scalar::Bool) } else { value.dtype };
+        // A shader's `bool` is a 32-bit word, so an integer fits it too. Bare SPIR-V shows only the word.
+        let is_word = match (scalar, value.dtype.scalar()) {
+            (Scalar::Bool, Scalar::Int | Scalar::Uint) => true,
+            (Scalar::Int | Scalar::Uint, Scalar::Bool) => self.context.kernel.is_bare_spirv,
+            _ => false,
+        };
+        let seen_as = if is_word { with_scalar(value.dtype, scalar) } else { value.dtype };
         let verdict = match is_array {
             true => check_array(ty, members.len() * count, seen_as, value.description().count()),
             false => rules::check_value(ty, seen_as),

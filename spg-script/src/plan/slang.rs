@@ -41,6 +41,11 @@ impl<'a> Planner<'a> {
         let needs = self.needs(leaves);
         let mut given: Vec<Option<&Arc<Item>>> = vec![None; needs.len()];
         let extra = match self.launch.groups.is_empty() {
+            true if self.context.kernel.is_bare_spirv
+                && match_by_position(&needs, &mut given, &self.launch.arguments) =>
+            {
+                Vec::new()
+            }
             true => match_by_kind(&needs, &mut given, &self.launch.arguments),
             false => match self.match_by_slot(&needs, &mut given) {
                 Some(extra) => extra,
@@ -189,6 +194,20 @@ impl<'a> Planner<'a> {
         };
         self.check(param, broken(rule, need.binder(), item, fix));
     }
+}
+
+/// Matches a list that also binds what the compiler dropped, if it follows the slots of one space from 0 or 1.
+fn match_by_position<'a>(needs: &[Need], given: &mut [Option<&'a Arc<Item>>], items: &'a [Arc<Item>]) -> bool {
+    let from = |first_slot: u32| {
+        let entry = |need: &Need| {
+            let place = need.descriptor.filter(|it| Some(it.set) == needs[0].descriptor.map(|first| first.set))?;
+            let item = items.get(place.binding.checked_sub(first_slot)? as usize)?;
+            (class_of(item) == Some(need.class())).then_some(Some(item))
+        };
+        needs.iter().map(entry).collect::<Option<Vec<_>>>()
+    };
+    let matched = (items.len() > needs.len()).then(|| from(0).or_else(|| from(1))).flatten();
+    matched.map(|matched| given.copy_from_slice(&matched)).is_some()
 }
 
 /// Gives the entries that are left over.

@@ -103,3 +103,14 @@ fn spirv_runs_under_the_scripts_name_for_it() {
         assert_eq!(run(open("mix.spv", &spirv, "blend", &body).entry("blend"), &inputs), mixed);
     }
 }
+
+#[test]
+fn a_script_still_fits_when_spirv_has_lost_a_resource_and_a_bool() {
+    let Code::Spirv(spirv) = code("sparse.slang") else { unreachable!() };
+    let body = "outputs.Out = slang.empty({1}, slang.int)
+        local function list(n) return slang.StructuredBuffer(slang.array({n}, slang.int)) end
+        local block = slang.ParameterBlock(slang.bool(true))
+        return slang.compute{bind = {block, list(1), list(2), slang.RWStructuredBuffer(outputs.Out)}}";
+    assert_eq!(run(function("sparse.slang", "sparse", body), &[]), [2.0]);
+    assert_eq!(run(open("sparse.spv", &spirv, "sparse", body), &[]), [2.0]);
+}
