@@ -30,9 +30,9 @@ fn a_gpu_fault_names_the_kernels_in_flight() -> Result<()> {
 }
 
 #[spg::node]
-fn fault(cx: &mut Frame<Cuda>) -> Result<Texture2D<uchar4, Cuda>> {
+fn fault(cx: &mut Frame<Cuda>, is_armed: bool) -> Result<Texture2D<uchar4, Cuda>> {
     let mut to = cx.image(Size2D { width: 1, height: 1 })?;
-    cx.launch(step_cu::Fault { to: to.surface() })?;
+    cx.launch(step_cu::Fault { is_armed, to: to.surface() })?;
     Ok(to)
 }
 
@@ -50,11 +50,16 @@ fn vulkan_does_not_wait_for_ever_for_a_frame_that_faulted() -> Result<()> {
     }
     let Some(cuda) = spg_tests::gpu(spg_tests::cuda()) else { return Ok(()) };
     let mut graph = Graph::new(&cuda);
-    let broken = graph.add(FaultNode {});
+    let is_armed = graph.variable(false);
+    let broken = graph.add(FaultNode { is_armed: is_armed.into() });
     let there = graph.hand_over(broken, &spg_tests::vulkan());
     let output = graph.output(there);
-    let error = graph.run().and_then(|()| graph.get(output)?.read()).unwrap_err();
+    // The first frames allocate, which may wait for CUDA.
+    (0..4).try_for_each(|_| graph.run())?;
+    graph.set(is_armed, true)?;
+    graph.run()?;
+    let error = graph.get(output)?.read().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::DeviceLost, "{error}");
     println!("{error}");
-    assert_eq!(error.kind(), ErrorKind::DeviceLost);
     Ok(())
 }

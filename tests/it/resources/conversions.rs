@@ -119,11 +119,12 @@ fn an_empty_buffer_binds_and_has_no_length() -> spg::Result<()> {
 
 #[test]
 fn vulkan_transfers_keep_their_order_without_waiting() -> spg::Result<()> {
-    let (device, size) = (device::<Vulkan>(), Size2D { width: 301, height: 203 });
+    // Large enough to go through a GPU's copy engine.
+    let (device, size) = (device::<Vulkan>(), Size2D { width: 601, height: 437 });
     let (mut texture, mut staging) = (device.image::<uchar4, _>(size)?, device.staging(size.width * size.height)?);
     let mut reads = Vec::new();
     for frame in 0..12 {
-        if frame % 2 == 0 {
+        if frame % 4 != 3 {
             staging.elements_mut()?.copy_from_slice(&picture(size, frame));
             texture.write_staged(&mut staging)?;
         } else {

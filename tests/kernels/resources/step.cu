@@ -8,8 +8,9 @@ extern "C" __global__ __launch_bounds__(256) void step(unsigned width, unsigned 
 }
 
 // Works for a while, so that the frame is submitted in full, and then faults.
-extern "C" __global__ void fault(cudaSurfaceObject_t to) {
-    for (int nap = 0; nap < 300; ++nap) __nanosleep(1000000);
+extern "C" __global__ void fault(bool is_armed, cudaSurfaceObject_t to) {
     surf2Dwrite(0, to, 0, 0);
+    if (!is_armed) return;
+    for (int nap = 0; nap < 300; ++nap) __nanosleep(1000000);
     __trap();
 }

@@ -79,9 +79,9 @@ fn check_owner(
     let recorded = gpu.guard(|| {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         encoder.transition_resources(buffer.into_iter(), texture.into_iter());
-        Ok(drop(encoder.finish()))
+        Ok(encoder.finish())
     });
-    recorded.map_err(|error| match error.kind() {
+    recorded.map(drop).map_err(|error| match error.kind() {
         ErrorKind::Other => Error::invalid("it belongs to another wgpu device, or was destroyed; make it on this one"),
         _ => error,
     })

@@ -10,6 +10,7 @@ use wgpu::wgt::PollType;
 use wgpu::{ErrorFilter, wgc};
 
 use super::features::Capabilities;
+use super::ferry::CopyEngine;
 use super::recording::{Recording, State};
 use super::validation::Validation;
 use crate::backend::Counters;
@@ -24,6 +25,7 @@ pub(crate) struct Gpu {
     core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
     pub(super) limits: wgpu::Limits,
     pub(super) capabilities: Capabilities,
+    pub(super) copy_engine: Option<CopyEngine>,
     pub(super) counters: Counters,
     /// The ids of dropped memory and kernels, whose bind groups are still cached.
     pub(super) dead: Arc<Mutex<Vec<u64>>>,
@@ -82,11 +84,13 @@ impl Gpu {
     ) -> Result<Self> {
         let not_vulkan = || Error::invalid("the wgpu device does not run on Vulkan; open it with `Backends::VULKAN`");
         let core = device.as_core().zip(queue.as_core()).ok_or_else(not_vulkan)?;
-        let capabilities = {
+        let (capabilities, copy_engine) = {
             // SAFETY: nothing of the device is destroyed through the guard.
             let hal = unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() }.ok_or_else(not_vulkan)?;
             let adopted = is_adopted.then(|| device.features());
-            Capabilities::query(hal.shared_instance().raw_instance(), hal.raw_physical_device(), adopted)
+            let capabilities =
+                Capabilities::query(hal.shared_instance().raw_instance(), hal.raw_physical_device(), adopted);
+            (capabilities, if is_adopted { None } else { CopyEngine::of(&hal) })
         };
         check_api_version(capabilities.api_version)?;
         let (counters, dead, lost, partners) = Default::default();
@@ -98,6 +102,7 @@ impl Gpu {
             queue,
             core,
             capabilities,
+            copy_engine,
             counters,
             dead,
             lost,
@@ -109,6 +114,11 @@ impl Gpu {
     pub(super) fn hal(&self) -> impl Deref<Target = wgpu::hal::vulkan::Device> {
         // SAFETY: this back end destroys nothing that wgpu owns.
         unsafe { self.device.as_hal::<wgpu::hal::api::Vulkan>() }.expect("`new` checked that it is Vulkan's")
+    }
+
+    pub(super) fn hal_queue(&self) -> impl Deref<Target = wgpu::hal::vulkan::Queue> {
+        // SAFETY: as in `hal`.
+        unsafe { self.queue.as_hal::<wgpu::hal::api::Vulkan>() }.expect("it is of the same device")
     }
 
     pub(super) fn identity(&self) -> Identity {
@@ -143,6 +153,23 @@ impl Gpu {
             state.forget();
         }
         result
+    }
+
+    /// Submits work that starts once a timeline semaphore of this device has reached `value`.
+    pub(super) fn record_after(
+        &self,
+        semaphore: vk::Semaphore,
+        value: u64,
+        work: impl FnOnce(&mut Recording<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let queue = self.hal_queue();
+        let submitted = self.record(|recording| {
+            work(recording)?;
+            queue.add_wait_semaphore(semaphore, Some(value), vk::PipelineStageFlags::ALL_COMMANDS);
+            Ok(())
+        });
+        queue.remove_wait_semaphore(semaphore);
+        submitted
     }
 
     /// Lets go of what only the caches still hold.
@@ -229,6 +256,7 @@ fn out_of_memory() -> Error {
 pub(super) fn driver_error(error: vk::Result) -> Error {
     match error {
         vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => out_of_memory(),
+        vk::Result::ERROR_DEVICE_LOST => lost("it faulted"),
         other => Error::other(format!("the Vulkan driver failed: {other}")),
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use super::ferry::Ferry;
 use super::gpu::{Gpu, Ticket, driver_error};
 use super::memory::Buffer;
 use super::transfer::{Bytes, Place};
@@ -143,22 +144,29 @@ impl Drop for ReadBack {
 
 /// A host buffer that the caller fills.
 pub(super) struct Staging {
+    /// First, so that it is dropped before the memory that it reads.
+    ferry: Option<Ferry>,
     host: HostBuffer,
     gpu: Arc<Gpu>,
 }
 
 impl Staging {
     pub(super) fn new(gpu: &Arc<Gpu>, length: usize) -> Result<Self> {
-        Ok(Self { host: HostBuffer::new(gpu, length as u64)?, gpu: gpu.clone() })
+        let host = HostBuffer::new(gpu, length as u64)?;
+        Ok(Self { ferry: Ferry::new(gpu, &host.buffer)?, host, gpu: gpu.clone() })
     }
 }
 
 impl StagingMemory for Staging {
     fn bytes(&mut self) -> Result<&mut [u8]> {
+        self.ferry.as_ref().map_or(Ok(()), Ferry::wait)?;
         self.host.bytes(&self.gpu)
     }
 
     fn upload(&mut self, to: &Region) -> Result<()> {
+        if let Some(ferry) = &mut self.ferry {
+            return ferry.upload(to.into());
+        }
         let from = Bytes::front(&self.host.buffer, self.host.buffer.length);
         let submitted = self.gpu.record(|recording| recording.copy(Place::Bytes(from), to.into()));
         self.host.busy_until = self.gpu.ticket();

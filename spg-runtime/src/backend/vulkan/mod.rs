@@ -3,6 +3,7 @@
 mod adopt;
 mod bind;
 mod features;
+mod ferry;
 mod format;
 mod gpu;
 mod host;

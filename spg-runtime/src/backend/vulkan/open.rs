@@ -10,6 +10,7 @@ use wgpu::hal::api::Vulkan as Hal;
 use wgpu::{Adapter, AdapterInfo, DeviceType, InstanceFlags};
 
 use super::features::{self, OPTIONAL, REQUIRED};
+use super::ferry::CopyEngine;
 use super::gpu::Gpu;
 use super::validation::{self, Validation};
 use crate::{DeviceChoice, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
@@ -139,7 +140,8 @@ fn open_device(adapter: &Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     // SAFETY: the chain is of feature structures that are mutably borrowed above. Filling it with what the device
     // supports only adds to what wgpu asked for.
     unsafe { instance.get_physical_device_features2(physical, &mut supported) };
-    let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(0).queue_priorities(&[1.0])];
+    let queue = |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
+    let queues: Vec<_> = [0].into_iter().chain(CopyEngine::find_family(instance, physical)).map(queue).collect();
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let info = chain.enabled_features(&supported.features).queue_create_infos(&queues).enabled_extension_names(&names);
     let failed = |error: &dyn std::fmt::Display| unavailable(format!("its driver cannot open it ({error})"));

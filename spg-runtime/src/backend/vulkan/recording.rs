@@ -9,7 +9,7 @@ use super::bind::{Dispatches, Groups};
 use super::gpu::{Gpu, Ticket};
 use super::host::{HostBuffer, HostPool};
 use super::memory::{Buffer, padded};
-use super::repack::Repacker;
+use super::repack::Helper;
 use super::replay::Replays;
 use super::transfer::{Bytes, Place};
 use crate::Result;
@@ -30,7 +30,8 @@ pub(super) struct State {
     pub(super) waiting: Dispatches,
     replays: Option<Replays>,
     pub(super) host: HostPool,
-    pub(super) repacker: Option<Repacker>,
+    pub(super) repacker: Option<Helper>,
+    pub(super) painter: Option<Helper>,
     /// For copies that take two steps, with the submission that used it last.
     scratch: Option<(Arc<Buffer>, u64)>,
     pub(super) submissions: u64,
@@ -46,7 +47,7 @@ impl State {
 
     /// Drops everything that a failed recording may have left half made.
     pub(super) fn forget(&mut self) {
-        (self.groups, self.waiting, self.repacker, self.scratch) = Default::default();
+        (self.groups, self.waiting, self.repacker, self.painter, self.scratch) = Default::default();
         self.replays.iter_mut().for_each(Replays::forget);
     }
 
@@ -64,8 +65,8 @@ pub(super) struct Recording<'a> {
     /// Whether the same work will probably come again. Anything but a dispatch turns it off.
     pub(super) may_replay: bool,
     encoder: CommandEncoder,
-    /// Runs first, so that new uniforms do not cut a pass in two.
-    uniforms: Option<CommandEncoder>,
+    /// Runs first. New uniforms go here, so that they do not cut a pass in two.
+    pub(super) prologue: Option<CommandEncoder>,
     /// The host buffers that this submission reads. The last has `staged` bytes in use.
     staging: Vec<HostBuffer>,
     staged: usize,
@@ -76,7 +77,7 @@ impl<'a> Recording<'a> {
         state.drop_dead(gpu);
         state.submissions += 1;
         let encoder = gpu.device.create_command_encoder(&Default::default());
-        Self { gpu, state, may_replay: false, encoder, uniforms: None, staging: Vec::new(), staged: 0 }
+        Self { gpu, state, may_replay: false, encoder, prologue: None, staging: Vec::new(), staged: 0 }
     }
 
     /// The encoder, once the waiting dispatches are in it.
@@ -119,7 +120,7 @@ impl<'a> Recording<'a> {
     /// Fills a buffer before everything else in this submission.
     pub(super) fn set_uniforms(&mut self, bytes: &[u8], to: &wgpu::Buffer) -> Result<()> {
         let (host, offset) = self.stage(bytes)?;
-        let encoder = self.uniforms.get_or_insert_with(|| self.gpu.device.create_command_encoder(&Default::default()));
+        let encoder = self.prologue.get_or_insert_with(|| self.gpu.device.create_command_encoder(&Default::default()));
         encoder.copy_buffer_to_buffer(&host.buffer.raw, offset, to, 0, padded(bytes.len() as u64));
         self.staging.push(host);
         Ok(())
@@ -151,8 +152,8 @@ impl<'a> Recording<'a> {
             waiting.clear();
         }
         self.encoder();
-        let Self { gpu, state, encoder, uniforms, staging, .. } = self;
-        let commands = [uniforms, Some(encoder), replay].map(|encoder| encoder.map(CommandEncoder::finish));
+        let Self { gpu, state, encoder, prologue, staging, .. } = self;
+        let commands = [prologue, Some(encoder), replay].map(|encoder| encoder.map(CommandEncoder::finish));
         gpu.queue.submit(commands.into_iter().flatten());
         gpu.counters.submissions.fetch_add(1, Ordering::Relaxed);
         for mut host in staging {

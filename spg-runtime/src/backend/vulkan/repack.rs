@@ -1,13 +1,13 @@
-//! The copies that wgpu's copy commands cannot do: from and to odd addresses, and with gaps between rows or texels.
+//! Copies by shader, mostly those that wgpu has no command for: at odd addresses, and with gaps between rows or texels.
 
 use std::sync::Arc;
 
 use super::bind::{Group, KeyPart, Resource};
 use super::gpu::{Gpu, Identity};
-use super::memory::padded;
+use super::memory::{Buffer, padded};
 use super::pipeline::{Pipeline, buffer_type};
 use super::recording::Recording;
-use super::transfer::Bytes;
+use super::transfer::{Bytes, Place};
 use crate::{Error, Result};
 
 /// As in the shader.
@@ -15,17 +15,26 @@ const THREADS: u64 = 256;
 const IMMEDIATE_WORDS: usize = 9;
 pub(super) const IMMEDIATE_BYTES: u32 = 4 * IMMEDIATE_WORDS as u32;
 
-pub(super) struct Repacker {
+/// A shader of the back end's own.
+pub(super) struct Helper {
     pipeline: Arc<Pipeline>,
     identity: Identity,
 }
 
-impl Repacker {
-    fn new(gpu: &Gpu) -> Self {
-        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("repack.wgsl"));
-        let buffers = [true, false].map(|read_only| buffer_type(wgpu::BufferBindingType::Storage { read_only }));
-        let pipeline = Pipeline::new(gpu, &module, Vec::new(), buffers.into(), IMMEDIATE_BYTES as usize);
-        Self { pipeline, identity: gpu.identity() }
+impl Helper {
+    /// Each reads a buffer at binding 0, and writes `target` at binding 1.
+    fn new(
+        gpu: &Gpu,
+        shader: wgpu::ShaderModuleDescriptor<'_>,
+        target: wgpu::BindingType,
+        immediate_bytes: u32,
+    ) -> Self {
+        let types = vec![buffer_type(wgpu::BufferBindingType::Storage { read_only: true }), target];
+        let module = gpu.device.create_shader_module(shader);
+        Self {
+            pipeline: Pipeline::new(gpu, &module, Vec::new(), types, immediate_bytes as usize),
+            identity: gpu.identity(),
+        }
     }
 }
 
@@ -47,6 +56,35 @@ impl Window {
 }
 
 impl Recording<'_> {
+    /// Copies a whole buffer. An RGBA8 picture is filled by a shader, since the driver's own copy would queue for the
+    /// copy engine behind the next upload.
+    pub(super) fn unload(&mut self, from: &Buffer, to: Place<'_>) -> Result<()> {
+        let (gpu, format) = (self.gpu, wgpu::TextureFormat::Rgba8Unorm);
+        let image = match to {
+            Place::Image(image, description)
+                if (description.backing, image.format.wgpu) == (spg_abi::Backing::Tex2D, format)
+                    && image.raw.usage().contains(wgpu::TextureUsages::STORAGE_BINDING)
+                    && from.length <= gpu.limits.max_storage_buffer_binding_size =>
+            {
+                image
+            }
+            _ => return self.copy(Place::Bytes(Bytes::front(from, from.length)), to),
+        };
+        let painter = self.state.painter.get_or_insert_with(|| {
+            let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
+            let target = wgpu::BindingType::StorageTexture { access, format, view_dimension };
+            Helper::new(gpu, wgpu::include_wgsl!("paint.wgsl"), target, 0)
+        });
+        let key = [&painter.identity, &from.identity, &image.identity].map(|identity| KeyPart(identity.id, 0, 0));
+        let group = self.state.groups.find(&key, self.state.submissions, || {
+            let resources =
+                vec![Resource::Buffer(from.raw.clone(), 0, from.length), Resource::Image(image.view.clone())];
+            Ok(Group::new(gpu, painter.pipeline.clone(), resources, Vec::new()))
+        })?;
+        self.state.waiting.push(group, &[], [image.raw.width().div_ceil(32), image.raw.height().div_ceil(8), 1]);
+        Ok(())
+    }
+
     pub(super) fn repack(&mut self, from: Bytes<'_>, to: Bytes<'_>) -> Result<()> {
         let gpu = self.gpu;
         // A quarter, so that a window still fits with the rows that it cuts at either end.
@@ -60,7 +98,10 @@ impl Recording<'_> {
             let alignment = gpu.limits.min_storage_buffer_offset_alignment.into();
             let ends = [from, to].map(|bytes| (bytes.buffer, Window::new(bytes, first, count, alignment)));
 
-            let repacker = self.state.repacker.get_or_insert_with(|| Repacker::new(gpu));
+            let repacker = self.state.repacker.get_or_insert_with(|| {
+                let target = buffer_type(wgpu::BufferBindingType::Storage { read_only: false });
+                Helper::new(gpu, wgpu::include_wgsl!("repack.wgsl"), target, IMMEDIATE_BYTES)
+            });
             let parts = ends.each_ref().map(|(buffer, window)| KeyPart(buffer.identity.id, window.offset, window.size));
             let key = [KeyPart(repacker.identity.id, 0, 0), parts[0], parts[1]];
             let group = self.state.groups.find(&key, self.state.submissions, || {

@@ -82,24 +82,16 @@ impl Timeline {
     /// Submits a copy between a region and the start of `shared`, to run once the count is `after` and then raise it
     /// by one.
     pub(crate) fn copy(&self, region: &Region, shared: &SharedBuffer, direction: Direction, after: u64) -> Result<()> {
-        // SAFETY: nothing of the queue is destroyed through the guard.
-        let queue = unsafe { self.gpu.queue.as_hal::<wgpu::hal::api::Vulkan>() }.expect("it is Vulkan's");
         let (ours, shared) =
             (Place::from(region), Place::Bytes(Bytes::front(&shared.0, region.description.bytes() as u64)));
         let (from, to) = if direction == Direction::In { (shared, ours) } else { (ours, shared) };
-        let copied = self.gpu.record(|recording| {
-            recording.copy(from, to)?;
-            queue.add_wait_semaphore(self.raw, Some(after), vk::PipelineStageFlags::ALL_COMMANDS);
-            Ok(())
-        });
+        self.gpu.record_after(self.raw, after, |recording| recording.copy(from, to))?;
         // By itself, since wgpu adds it to whichever submission comes next, and the caller may share the queue.
-        let signalled = copied.and_then(|()| {
-            queue.add_signal_semaphore(self.raw, Some(after + 1));
-            self.gpu.guard(|| Ok(drop(self.gpu.queue.submit([]))))
-        });
-        queue.remove_wait_semaphore(self.raw);
+        let queue = self.gpu.hal_queue();
+        queue.add_signal_semaphore(self.raw, Some(after + 1));
+        let signalled = self.gpu.guard(|| Ok(self.gpu.queue.submit([])));
         queue.remove_signal_semaphore(self.raw);
-        signalled
+        signalled.map(drop)
     }
 
     /// Raises the count by one from the host, in place of a partner that never will.

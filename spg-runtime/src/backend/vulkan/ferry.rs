@@ -1,0 +1,169 @@
+//! Uploads through the GPU's copy engine, beside the queue that wgpu uses.
+//!
+//! In that queue an upload would wait for the frame before it and hold up the one after. So staging memory crosses to
+//! one of two landing buffers at once, and only the short copy from there takes its turn in the queue.
+
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+use wgpu::hal::api::Vulkan as Hal;
+
+use super::gpu::{Gpu, Ticket, driver_error};
+use super::memory::Buffer;
+use super::transfer::Place;
+use crate::Result;
+
+/// A queue that does nothing but copy.
+pub(super) struct CopyEngine {
+    pub(super) family: u32,
+    queue: Mutex<vk::Queue>,
+}
+
+impl CopyEngine {
+    pub(super) fn find_family(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Option<u32> {
+        // SAFETY: the device belongs to the instance.
+        let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
+        let only_copies = |flags: vk::QueueFlags| flags & !vk::QueueFlags::SPARSE_BINDING == vk::QueueFlags::TRANSFER;
+        (0..).zip(families).find_map(|(index, family)| only_copies(family.queue_flags).then_some(index))
+    }
+
+    /// For a device that spg opened, and so has a queue of that family.
+    pub(super) fn of(device: &wgpu::hal::vulkan::Device) -> Option<Self> {
+        let family = Self::find_family(device.shared_instance().raw_instance(), device.raw_physical_device())?;
+        // SAFETY: `open_device` asks for one queue of this family.
+        Some(Self { family, queue: Mutex::new(unsafe { device.raw_device().get_device_queue(family, 0) }) })
+    }
+}
+
+/// Carries one host buffer's contents to the device, again and again.
+pub(super) struct Ferry {
+    landings: Vec<Landing>,
+    /// Counts the crossings that have ended.
+    arrivals: vk::Semaphore,
+    departures: u64,
+    pool: vk::CommandPool,
+    gpu: Arc<Gpu>,
+}
+
+struct Landing {
+    buffer: Buffer,
+    /// Fills it from the host buffer.
+    crossing: vk::CommandBuffer,
+    /// The last copy out of it.
+    busy_until: Ticket,
+}
+
+impl Ferry {
+    /// Below this, a second submission costs more than the overlap saves.
+    const WORTHWHILE: u64 = 1 << 20;
+
+    /// `None` if there is nothing to gain. The ferry must be dropped before `host`.
+    pub(super) fn new(gpu: &Arc<Gpu>, host: &Buffer) -> Result<Option<Self>> {
+        let Some(engine) = gpu.copy_engine.as_ref().filter(|_| host.length >= Self::WORTHWHILE) else {
+            return Ok(None);
+        };
+        let (landings, arrivals, departures, pool) = Default::default();
+        let mut ferry = Self { landings, arrivals, departures, pool, gpu: gpu.clone() };
+        let hal = gpu.hal();
+        let device = hal.raw_device();
+        let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let semaphore = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(engine.family);
+        // SAFETY: every handle is of this device, and the buffers are equally long.
+        // `ferry` destroys what was made if a step fails.
+        unsafe {
+            ferry.arrivals = device.create_semaphore(&semaphore, None).map_err(driver_error)?;
+            ferry.pool = device.create_command_pool(&pool, None).map_err(driver_error)?;
+            let two = vk::CommandBufferAllocateInfo::default().command_pool(ferry.pool).command_buffer_count(2);
+            for crossing in device.allocate_command_buffers(&two).map_err(driver_error)? {
+                let (buffer, ..) = Buffer::dedicated(gpu, host.length, &[vk::MemoryPropertyFlags::DEVICE_LOCAL], None)?;
+                let all = vk::BufferCopy::default().size(buffer.raw.size());
+                device.begin_command_buffer(crossing, &Default::default()).map_err(driver_error)?;
+                device.cmd_copy_buffer(crossing, handle(host), handle(&buffer), &[all]);
+                let release = hand_over(&buffer, engine, &hal).src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
+                let (after, before) = (vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+                device.cmd_pipeline_barrier(crossing, after, before, Default::default(), &[], &[release], &[]);
+                device.end_command_buffer(crossing).map_err(driver_error)?;
+                ferry.landings.push(Landing { buffer, crossing, busy_until: Ticket::default() });
+            }
+        }
+        Ok(Some(ferry))
+    }
+
+    /// Starts a crossing now, and fills `to` from it after all earlier work.
+    pub(super) fn upload(&mut self, to: Place<'_>) -> Result<()> {
+        let (gpu, number) = (&*self.gpu, self.departures + 1);
+        let landing = &mut self.landings[number as usize % 2];
+        gpu.wait(landing.busy_until)?;
+
+        let (commands, semaphores, values) = ([landing.crossing], [self.arrivals], [number]);
+        let mut timeline = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let submit = vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&semaphores);
+        let engine = gpu.copy_engine.as_ref().expect("a ferry has one");
+        // SAFETY: the lock keeps the queue to this thread, and the wait above ended the commands' last run.
+        unsafe {
+            gpu.hal().raw_device().queue_submit(
+                *engine.queue.lock(),
+                &[submit.push_next(&mut timeline)],
+                vk::Fence::null(),
+            )
+        }
+        .map_err(driver_error)?;
+        self.departures = number;
+
+        let copied = gpu.record_after(self.arrivals, number, |recording| {
+            let (hal, all) = (gpu.hal(), vk::PipelineStageFlags::ALL_COMMANDS);
+            let acquire = hand_over(&landing.buffer, engine, &hal).dst_access_mask(vk::AccessFlags::MEMORY_READ);
+            let prologue = recording.prologue.insert(gpu.device.create_command_encoder(&Default::default()));
+            // SAFETY: the barrier matches the crossing's, and the copy after it keeps the buffer alive.
+            unsafe {
+                prologue.as_hal_mut::<Hal, _, _>(|encoder| {
+                    let commands = encoder?.raw_handle();
+                    hal.raw_device().cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[acquire], &[]);
+                    Some(())
+                });
+            }
+            recording.unload(&landing.buffer, to)
+        });
+        landing.busy_until = gpu.ticket();
+        // Nothing in the queue waits for a crossing whose copy failed.
+        copied.or_else(|error| self.wait().and(Err(error)))
+    }
+
+    /// Waits until the host buffer may be written.
+    pub(super) fn wait(&self) -> Result<()> {
+        if self.departures == 0 {
+            return Ok(());
+        }
+        let (semaphores, values) = ([self.arrivals], [self.departures]);
+        let arrived = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is this device's, and a submitted crossing sets that value.
+        unsafe { self.gpu.hal().raw_device().wait_semaphores(&arrived, u64::MAX) }.map_err(driver_error)
+    }
+}
+
+impl Drop for Ferry {
+    fn drop(&mut self) {
+        // An error means that the device has stopped anyway.
+        self.landings.iter().for_each(|landing| _ = self.gpu.wait(landing.busy_until));
+        let hal = self.gpu.hal();
+        // SAFETY: each crossing has ended, since the copy after it has. Null handles are ignored.
+        unsafe {
+            hal.raw_device().destroy_command_pool(self.pool, None);
+            hal.raw_device().destroy_semaphore(self.arrivals, None);
+        }
+    }
+}
+
+fn handle(buffer: &Buffer) -> vk::Buffer {
+    // SAFETY: the handle is not destroyed, and no caller can reach this buffer to destroy it.
+    unsafe { buffer.raw.as_hal::<Hal>().expect("it is Vulkan's").raw_handle() }
+}
+
+/// Passes a landing buffer's contents from the copy engine to wgpu's queue. The way back needs no barrier, since each
+/// crossing overwrites it all.
+fn hand_over(buffer: &Buffer, from: &CopyEngine, to: &wgpu::hal::vulkan::Device) -> vk::BufferMemoryBarrier<'static> {
+    let whole = vk::BufferMemoryBarrier::default().buffer(handle(buffer)).size(vk::WHOLE_SIZE);
+    whole.src_queue_family_index(from.family).dst_queue_family_index(to.queue_family_index())
+}
