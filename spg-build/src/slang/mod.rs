@@ -50,8 +50,8 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
         let written = function(&sources, &entry.name, namesakes);
         // Each entry point gets SPIR-V of its own, so that it never needs a device feature for another's sake.
         let name = written.map_or(&entry.name, |function| &function.name);
-        let alone = (reflected.len() > 1).then(|| slangc.compile_entry(name)).transpose()?;
-        compiled.entries.push(entry_point(job, alone.as_ref().unwrap_or(&whole), written, &sources)?);
+        let alone = if reflected.len() > 1 { slangc.compile_entry(name)? } else { None };
+        compiled.entries.push(entry_point(job, alone.as_ref().unwrap_or(&whole), &entry.name, written, &sources)?);
     }
     Ok(Compiled { dependencies: whole.dependencies, warnings: whole.warnings, ..compiled })
 }
@@ -74,10 +74,17 @@ fn function<'a>(sources: &'a Sources, name: &str, namesakes: usize) -> Option<&'
     named().filter(|function| function.is_entry_point).nth(namesakes).or_else(|| named().next_back())
 }
 
-fn entry_point(job: &Job, output: &Output, written: Option<&Scope>, sources: &Sources) -> Result<Entry> {
-    let compiled = spirv::entry_points(&output.spirv).map_err(|error| job.failure(&error.to_string()))?;
-    let ([reflected], [compiled]) = (&output.reflection.entry_points[..], &compiled[..]) else {
-        return Err(job.failure("slangc did not give one compute entry point").help("name at most one with `-entry`"));
+fn entry_point(job: &Job, output: &Output, name: &str, written: Option<&Scope>, sources: &Sources) -> Result<Entry> {
+    let mut compiled = spirv::entry_points(&output.spirv).map_err(|error| job.failure(&error.to_string()))?;
+    let mut reflected: Vec<_> = output.reflection.entry_points.iter().collect();
+    if reflected.len() > 1 {
+        compiled.retain(|entry| entry.name == name);
+        reflected.retain(|entry| entry.name == name);
+    }
+    let ([reflected], [compiled]) = (&reflected[..], &compiled[..]) else {
+        return Err(job
+            .failure(&format!("slangc did not give exactly one compute entry point called `{name}`"))
+            .help("give each entry point a name of its own, and name at most one with `-entry`"));
     };
     let (file, globals) = (&job.source.display().to_string(), &output.reflection.parameters);
     let interface = reflect::interface(&reflect::Accounts { file, globals, reflected, compiled, written, sources })?;

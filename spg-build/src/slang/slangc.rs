@@ -50,9 +50,11 @@ impl<'a> Slangc<'a> {
         }
     }
 
-    pub(super) fn compile_entry(&self, name: &str) -> Result<Output> {
+    /// Compiles one entry point. Gives nothing if slangc cannot pick it by name, because a helper or a built-in such
+    /// as `step` or `sample` has that name too.
+    pub(super) fn compile_entry(&self, name: &str) -> Result<Option<Output>> {
         let finished = self.run(&["-entry", name, "-stage", "compute"])?;
-        if finished.succeeded { self.output(&finished.text) } else { Err(self.job.failure(&finished.text)) }
+        if finished.succeeded { self.output(&finished.text).map(Some) } else { Ok(None) }
     }
 
     /// Whether a failure only shows that the file is a module, or a piece that compiles where it is included.

@@ -97,6 +97,24 @@ fn a_function_without_attributes_can_be_named_as_the_entry_point() {
 }
 
 #[test]
+fn entry_points_may_share_a_name_with_a_built_in_or_a_helper() {
+    let entry = |name: &str, output: &str| {
+        format!(
+            "[numthreads(1, 1, 1)] void {name}(uniform float {name}_gain, uniform RWStructuredBuffer<float> {output}) \
+             {{ {output}[0] = blur(step(0.5, {name}_gain)) + common[0]; }}\n"
+        )
+    };
+    let entries = [("main", "a"), ("step", "b"), ("sample", "c"), ("blur", "d")];
+    let source = entries.map(|(name, output)| entry(name, output)).concat();
+    let compiled = compile(&format!("StructuredBuffer<float> common; float blur(float x) {{ return x; }}\n{source}"));
+    assert_eq!(names(&compiled), entries.map(|(name, _)| name));
+    for (name, output) in entries {
+        let params: Vec<&str> = kernel(&compiled, name).params.iter().map(|param| &*param.name).collect();
+        assert_eq!(params, ["common", &format!("{name}_gain"), output]);
+    }
+}
+
+#[test]
 fn modules_and_their_pieces_have_no_entry_points_but_their_mistakes_are_told() {
     for source in [
         "module a; public float f() { return 1; }",
@@ -200,8 +218,9 @@ fn bare_spirv_describes_what_it_uses_and_damage_never_panics() {
     let whole = std::fs::read(project.path("k.spv")).unwrap();
     project.write("cut.spv", &whole[..whole.len() / 2 + 1]);
     assert!(project.error("cut.spv").starts_with("cannot read cut.spv: not valid SPIR-V"));
-    let rounds = std::env::var("SPG_FUZZ_ROUNDS").map_or(500, |rounds| rounds.parse().unwrap());
-    for seed in 0..rounds {
+    let seconds = std::env::var("SPG_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(seconds);
+    for seed in (0..).take_while(|&seed| seed < 500 || std::time::Instant::now() < deadline) {
         let (mut random, mut damaged) = (fastrand::Rng::with_seed(seed), whole.clone());
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..whole.len() / 4) * 4 + [0, 0, 0, 2, 3][random.usize(..5)];
