@@ -10,6 +10,9 @@ use crate::{Error, toolchain};
 const TEXTURE_REFERENCES: &str = "CUDA 12 removed `texture<>` and `surface<>` references: make each one a \
     `cudaTextureObject_t` or `cudaSurfaceObject_t` parameter of the kernel, and read it with `tex2D<T>(object, x, y)`";
 
+/// CUDA libraries that `spg setup` does not install, by how the names of their headers start.
+const LIBRARY_HEADERS: [&str; 4] = ["curand", "cufft", "cublas", "npp"];
+
 pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
     let text = tidy(job, printed);
     let names_compiler = job.options.nvcc_flags.iter().any(|flag| flag.contains("-ccbin") || flag.contains("-bindir"));
@@ -23,6 +26,11 @@ pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
     let is_about = |line: &str, name: &str| line.replace('"', "").contains(&format!("{name} is not a template"));
     if text.lines().any(|line| is_about(line, "texture") || is_about(line, "surface")) {
         return error.help(TEXTURE_REFERENCES);
+    }
+    if let Some(library) = LIBRARY_HEADERS.iter().find(|name| text.contains(&format!("fatal error: {name}"))) {
+        return error.help(format!(
+            "this nvcc comes without the {library} headers: set SPG_NVCC to the nvcc of a full CUDA toolkit"
+        ));
     }
     if text.contains("unsupported GNU version") {
         return error.help("install an older g++ beside this one, and name it in NVCC_CCBIN");

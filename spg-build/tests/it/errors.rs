@@ -29,6 +29,14 @@ fn texture_and_surface_references_get_a_hint() {
 }
 
 #[test]
+fn a_library_that_the_toolkit_lacks_gets_a_hint() {
+    let project = Project::new();
+    project.write("k.cu", "#include <curand_absent.h>\n");
+    let error = project.error("k.cu");
+    assert!(error.contains("help: this nvcc comes without the curand headers: set SPG_NVCC"), "{error}");
+}
+
+#[test]
 fn bad_requests_are_refused_before_any_compiler_runs() {
     let mut project = Project::new();
     project.write("k.cu", "");
