@@ -1,7 +1,11 @@
 //! Whole builds. Each is a process of its own, as under cargo: this test binary, started again.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::process::Command;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use spg_build::internal::Tool;
 
@@ -16,12 +20,16 @@ struct Build {
     report: String,
 }
 
-fn build(project: &Project, variables: &[(&str, &OsStr)]) -> Build {
+fn command(project: &Project) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", "build_script::only_what_changed_is_compiled", "--nocapture"]);
     command.current_dir(project.path("")).env("SPG_TEST_BUILD_SCRIPT", "1");
     command.env("OUT_DIR", project.path("out")).env("SPG_CACHE_DIR", project.path("cache"));
-    let output = command.envs(variables.iter().copied()).output().unwrap();
+    command
+}
+
+fn build(project: &Project, variables: &[(&str, &OsStr)]) -> Build {
+    let output = command(project).envs(variables.iter().copied()).output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(project.path("").to_str().unwrap(), "");
     Build { succeeded: output.status.success(), directives: text(&output.stdout), report: text(&output.stderr) }
 }
@@ -70,6 +78,84 @@ fn only_what_changed_is_compiled() {
     std::fs::rename(project.path("kernels/a.cu"), project.path("kernels/d.cu")).unwrap();
     rebuild();
     assert!(generated(&project).0.contains("mod d_cu") && !generated(&project).0.contains("mod a_cu"));
+}
+
+/// Each file in `folder`, by its name there, with its contents.
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let read = |file: PathBuf| (file.strip_prefix(folder).unwrap().to_owned(), std::fs::read(&file).unwrap());
+    files_in(folder).into_iter().map(read).collect()
+}
+
+fn project_in_both_languages() -> Project {
+    let project = Project::new();
+    project.write("kernels/a.cu", CUDA);
+    // Latin-1, of which slangc must be shown a clean copy.
+    project.write("kernels/b.slang", [b"// \xE9\n", SLANG.as_bytes()].concat());
+    project
+}
+
+fn has_both_kernels(project: &Project) -> bool {
+    ["struct First", "struct Shade"].iter().all(|item| generated(project).0.contains(item))
+}
+
+#[test]
+fn a_read_only_source_folder_builds_and_is_left_alone() {
+    let project = project_in_both_languages();
+    let folder = project.path("kernels");
+    let set_mode = |path: &Path, mode| std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap();
+    files_in(&folder).iter().for_each(|file| set_mode(file, 0o444));
+    set_mode(&folder, 0o555);
+    // Root may write there regardless, but even a file that came and went would change the folder's time.
+    let state = || (contents(&folder), folder.metadata().unwrap().modified().unwrap());
+    let before = state();
+    let Build { succeeded, report, .. } = build(&project, &[]);
+    set_mode(&folder, 0o755);
+    assert!(succeeded && has_both_kernels(&project), "{report}");
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn two_builds_at_once_share_one_cache() {
+    let project = project_in_both_languages();
+    // Neither compiler goes on until both builds have missed the cache.
+    let meet = format!(
+        "case \"$*\" in *-ptx*) touch \"$OUT_DIR.here\"
+            for _ in $(seq 600); do [ -e out.here -a -e other.here ] && break; sleep 0.1; done;; esac
+        exec {:?} \"$@\"",
+        installed(Tool::Nvcc)
+    );
+    let nvcc = project.script("meeting", &meet);
+    let builds = ["out", "other"].map(|folder| {
+        let mut command = command(&project);
+        command.env("SPG_NVCC", &nvcc).env("OUT_DIR", project.path(folder)).stdout(Stdio::null()).spawn().unwrap()
+    });
+    assert_eq!(builds.map(|mut build| build.wait().unwrap().success()), [true; 2]);
+    assert!(project.path("out.here").exists() && project.path("other.here").exists() && has_both_kernels(&project));
+    assert!(contents(&project.path("out")).keys().eq(contents(&project.path("other")).keys()));
+
+    assert_eq!(files_in(&project.path("cache/kernels")).len(), 2);
+    assert!(build(&project, &[("SPG_NVCC", project.watched(Tool::Nvcc).as_ref())]).succeeded);
+    assert_eq!(project.front_ends(), 0);
+}
+
+#[test]
+fn a_build_killed_half_way_leaves_nothing_that_misleads_the_next() {
+    let project = project_in_both_languages();
+    assert!(build(&project, &[]).succeeded);
+    let before = generated(&project);
+
+    // The PTX is made by then, and the machine code is not.
+    project.write("kernels/a.cu", CUDA.replace("first", "second"));
+    let kill = "case \"$*\" in *-cubin*) kill -KILL $PPID; exit 1;; esac";
+    let nvcc = project.script("killing", &format!("{kill}\nexec {:?} \"$@\"", installed(Tool::Nvcc)));
+    let mut doomed = command(&project);
+    doomed.env("SPG_NVCC", nvcc).env("TMPDIR", project.path("")).stdout(Stdio::null());
+    assert_eq!(doomed.status().unwrap().signal(), Some(9));
+    assert_eq!(generated(&project), before);
+
+    let Build { succeeded, report, .. } = build(&project, &[("SPG_NVCC", project.watched(Tool::Nvcc).as_ref())]);
+    assert!(succeeded && generated(&project).0.contains("struct Second"), "{report}");
+    assert_eq!(project.front_ends(), 1);
 }
 
 #[test]
