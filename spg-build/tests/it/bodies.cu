@@ -79,6 +79,16 @@ __global__ void surface_x(Surf s, const int* table, int offset, int stride, int 
 __global__ void every_fourth_byte(Surf s) {
     int x = blockIdx.x * blockDim.x + threadIdx.x;
     if (x % 4 == 0) surf2Dwrite(1.0f, s, x, 0);
+    if (x == 0) surf2Dwrite(1.0f, s, x, 1);
+    surf2Dwrite(1.0f, s, x % 4 == 0 ? x : 0, 2);
+    if (x & 3) return;
+    surf2Dwrite(1.0f, s, x, 3);
+}
+
+__global__ void mosaic(Surf s, float* gains) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (threadIdx.x == 0) gains[2] = 1;
+    surf2Dwrite(x % 2 == 0 ? gains[0] : sqrtf(gains[1]), s, x, 0);
 }
 
 __global__ void difference(const char* in, char* out, int n) {

@@ -74,4 +74,5 @@ fn a_surface_x_in_elements_is_reported_at_its_line() {
          surface's x counts bytes, not elements: multiply the element's index by 4"
     );
     assert_eq!(kernel(&COMPILED, "every_fourth_byte").warnings, []);
+    assert_eq!(kernel(&COMPILED, "mosaic").warnings.len(), 1, "its tests do not decide who writes");
 }

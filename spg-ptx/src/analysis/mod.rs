@@ -22,6 +22,7 @@
 
 mod flow;
 mod memory;
+mod picked;
 mod reader;
 mod surface_x;
 mod usage;

@@ -1,5 +1,6 @@
 //! Finding surface accesses whose x counts elements, where the hardware wants bytes.
 
+use super::picked::Picked;
 use super::{Program, each_leaf};
 use crate::{Constant, Function, Instruction, Module, Operand, Type};
 
@@ -19,16 +20,17 @@ pub struct MisalignedAccess<'a> {
 pub fn misaligned_surface_accesses<'a>(module: &'a Module, kernel: &'a Function) -> Vec<MisalignedAccess<'a>> {
     let mut found = Vec::new();
     for function in Program::of(module, kernel).functions {
-        let accesses: Vec<_> = function.instructions.iter().filter_map(surface_access).collect();
+        let accesses: Vec<_> =
+            (0..).zip(&function.instructions).filter_map(|(at, it)| Some((at, surface_access(it)?))).collect();
         if accesses.is_empty() {
             continue;
         }
         let values = Values::of(function);
-        let picks_threads = values.picks_threads(function);
-        found.extend(accesses.into_iter().filter_map(|(instruction, x, size)| {
+        let picked = values.picked(function);
+        found.extend(accesses.into_iter().filter_map(|(index, (instruction, x, size))| {
             let lowest_bit = match values.get(x)? {
                 Value::Constant(x) => x.trailing_zeros(),
-                Value::Varies(bit) if !picks_threads => bit,
+                Value::Varies(bit) if !picked.decides(index, x) => bit,
                 _ => return None,
             };
             (lowest_bit < size.trailing_zeros()).then_some(MisalignedAccess { function, instruction, size })
@@ -170,21 +172,21 @@ impl Values {
         })
     }
 
-    /// Whether a test such as `x % 4 == 0` or `threadIdx.x == 0` may leave only threads whose x is right.
-    fn picks_threads(&self, function: &Function) -> bool {
-        let mut is_selector = vec![false; self.0.len()];
+    /// What a test such as `x % 4 == 0` or `x == 0` may leave to only the threads whose x is right.
+    fn picked(&self, function: &Function) -> Picked {
+        let varies = |operand: &Operand| matches!(self.get(operand), Some(Value::Varies(_)));
+        let mut is_remainder = vec![false; self.0.len()];
         for instruction in &function.instructions {
-            if let [Operand::Register(result), inputs @ ..] = instruction.operands.as_slice() {
-                is_selector[result.index()] |= match (instruction.opcode(), inputs) {
-                    ("mov", [Operand::Special(name)]) => name.starts_with("%tid."),
-                    ("and" | "rem", [value, _]) => matches!(self.get(value), Some(Value::Varies(_))),
-                    _ => false,
-                };
+            if let ("and" | "rem", [Operand::Register(result), value, _]) =
+                (instruction.opcode(), &instruction.operands[..])
+            {
+                is_remainder[result.index()] |= varies(value);
             }
         }
-        function.instructions.iter().any(|test| {
-            let mut compared = test.operands.iter().skip(1).filter_map(Operand::register);
-            test.opcode() == "setp" && (test.has("eq") || test.has("ne")) && compared.any(|at| is_selector[at.index()])
+        let selects =
+            |operand: &Operand| varies(operand) || operand.register().is_some_and(|at| is_remainder[at.index()]);
+        Picked::by(function, |test| {
+            test.opcode() == "setp" && (test.has("eq") || test.has("ne")) && test.operands.iter().skip(1).any(selects)
         })
     }
 }
