@@ -25,7 +25,7 @@ pub(crate) struct Problem {
     /// The script's line, or 0.
     pub(crate) line: u32,
     /// The kernel's side of it: where it is declared, and as what.
-    declaration: Option<(Location, String)>,
+    declaration: Option<Box<(Location, String)>>,
     notes: Vec<String>,
     help: Option<String>,
 }
@@ -58,7 +58,7 @@ impl Problem {
     }
 
     pub(crate) fn declared(self, location: &Location, declaration: &str) -> Self {
-        Self { declaration: Some((location.clone(), declaration.to_owned())), ..self }
+        Self { declaration: Some(Box::new((location.clone(), declaration.to_owned()))), ..self }
     }
 
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
@@ -87,11 +87,12 @@ impl Problem {
             Some(snippet) => group = group.element(snippet),
             None => group = group.element(annotate_snippets::Origin::path(script.path.display().to_string())),
         }
-        if let Some((location, declaration)) = &self.declaration {
+        if let Some((location, declaration)) = self.declaration.as_deref() {
             let kernel = Source::read(Path::new(&location.file)).ok();
             let label = Some("declared here");
             match kernel.and_then(|it| excerpt(&it, location.line, declaration, AnnotationKind::Context, label)) {
                 Some(snippet) => group = group.element(snippet),
+                None if location.file.is_empty() => notes.insert(0, format!("the kernel declares `{declaration}`")),
                 None => notes.insert(0, format!("{location} declares `{declaration}`")),
             }
         }

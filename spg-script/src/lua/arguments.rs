@@ -154,11 +154,16 @@ impl Arguments<'_> {
         let field =
             |name: &str, position: Value| table.raw_get(name).map(|it: Value| if it.is_nil() { position } else { it });
         let second: Value = table.raw_get(2)?;
-        let (strides, order) = if second.is_table() { (second, Value::Nil) } else { (Value::Nil, second) };
+        let is_order = second.is_string();
+        let (strides, order) = if is_order { (Value::Nil, second) } else { (second, Value::Nil) };
         let (strides, order) = (field("strides", strides)?, field("order", order)?);
         Ok(Some(Layout {
             offset: optional("`offset`", field("offset", table.raw_get(1)?)?)?,
-            strides: if strides.is_nil() { Vec::new() } else { self.sizes("`strides`", &strides)? },
+            strides: match strides {
+                Value::Nil => Vec::new(),
+                Value::Integer(_) | Value::Number(_) => vec![self.size("`strides`", &strides)?],
+                _ => self.sizes("`strides`", &strides)?,
+            },
             is_row_major: choice("`order`", &order, &[("row_major", true), ("column_major", false)])?,
             stride: optional("`stride`", field("stride", table.raw_get(3)?)?)?,
         }))

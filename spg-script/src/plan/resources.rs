@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spg_abi::rules::{self, Rule};
-use spg_abi::{Description, Dtype, Form, Numbers, ResourceKind, ResourceType, Scalar};
+use spg_abi::{Description, Dtype, Form, Numbers, ResourceKind, ResourceType, Scalar, Type};
 
 use super::{Binding, Param, Planner, Source, Target, broken, has_errors};
 use crate::input::description_at;
@@ -16,6 +16,21 @@ impl Target {
     pub(crate) fn charge(description: &Description) -> usize {
         description.count().saturating_mul(description.stored_element_size()).max(1 << 20)
     }
+}
+
+/// A script gives matrices row by row, and Slang stores them column by column unless told otherwise.
+fn in_order_of(element: &Type, upload: Upload) -> Upload {
+    let &Type::Matrix { scalar, rows, row_stride, column_stride, .. } = element else { return upload };
+    if element.dtype() != Some(upload.dtype) || row_stride > column_stride {
+        return upload;
+    }
+    let mut bytes = Vec::with_capacity(upload.bytes.len());
+    for matrix in upload.bytes.chunks_exact(upload.dtype.size()) {
+        for column in 0..rows {
+            bytes.extend(matrix.chunks_exact(scalar.size()).skip(column).step_by(rows).flatten());
+        }
+    }
+    Upload { bytes: bytes.into(), ..upload }
 }
 
 impl<'a> Planner<'a> {
@@ -105,7 +120,7 @@ impl<'a> Planner<'a> {
                 let upload = match &declared.kind {
                     ResourceKind::Pointer { pointee: Some(element) }
                     | ResourceKind::StructuredBuffer { element, .. } => {
-                        self.adapt(upload, element.uniform_scalars().map(|(scalar, _)| scalar))
+                        in_order_of(element, self.adapt(upload, element.uniform_scalars().map(|(scalar, _)| scalar)))
                     }
                     _ => upload.clone(),
                 };

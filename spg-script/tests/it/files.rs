@@ -10,7 +10,7 @@ use spg_script::Script;
 
 use crate::cuda::{FADE, ramp};
 use crate::rig::*;
-use crate::slang::{MIX_PARTS, mix_case};
+use crate::slang::{GAPS, MIX_PARTS, mix_case};
 
 #[test]
 fn line_ends_marks_and_encodings_change_nothing() {
@@ -106,11 +106,6 @@ fn spirv_runs_under_the_scripts_name_for_it() {
 
 #[test]
 fn a_script_still_fits_when_spirv_has_lost_a_resource_and_a_bool() {
-    let Code::Spirv(spirv) = code("sparse.slang") else { unreachable!() };
-    let body = "outputs.Out = slang.empty({1}, slang.int)
-        local function list(n) return slang.StructuredBuffer(slang.array({n}, slang.int)) end
-        local block = slang.ParameterBlock(slang.bool(true))
-        return slang.compute{bind = {block, list(1), list(2), slang.RWStructuredBuffer(outputs.Out)}}";
-    assert_eq!(run(function("sparse.slang", "sparse", body), &[]), [2.0]);
-    assert_eq!(run(open("sparse.spv", &spirv, "sparse", body), &[]), [2.0]);
+    let Code::Spirv(spirv) = code("gaps.slang") else { unreachable!() };
+    assert_eq!(run(open("gaps.spv", &spirv, "last_row", GAPS), &[]), [12.0, 13.0, 14.0, 15.0]);
 }

@@ -39,6 +39,7 @@ fn offsets_pick_fields_and_fill_arrays_of_structs_by_member() {
         ("weights", Payload::Value(array("double", &[0.75, 0.25]))),
     ];
     assert_eq!(run(block(values), &inputs), BLOCK);
+    assert_eq!(run(block(&values.replace("{64, {16}}", "{64, 16}")), &inputs), BLOCK);
     for old in ["{offset = 32, order = slang.column_major, stride = 16}", "{32, slang.column_major, 16}"] {
         assert_eq!(run(block(&values.replace("{offset = 32, strides = {4, 16}}", old)), &inputs), BLOCK);
     }
@@ -57,6 +58,23 @@ fn the_shaders_layout_wins_with_one_warning() {
         let messages = rig.messages.take();
         assert!(matches!(&messages[..], [only] if only.contains(field) && only.contains("wins")), "{messages:?}");
     }
+}
+
+/// For `gaps.slang`, which gives row 3 of its second matrix if the block's `bool` is true.
+pub(crate) const GAPS: &str = "
+    outputs.Out = slang.empty({1}, slang.float4)
+    local counting = {}
+    for index = 1, 16 do counting[index] = index - 1 end
+    return slang.compute{grid = {1}, bind = {
+        slang.ParameterBlock(slang.bool(true)),
+        slang.StructuredBuffer(slang.zeros({2}, slang.float4x4)),
+        slang.StructuredBuffer(slang.array({{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}, counting}, slang.float4x4)),
+        slang.RWStructuredBuffer(outputs.Out)}}
+";
+
+#[test]
+fn uploaded_matrices_keep_their_rows() {
+    assert_eq!(run(function("gaps.slang", "last_row", GAPS), &[]), [12.0, 13.0, 14.0, 15.0]);
 }
 
 pub(crate) const MIX_PARTS: &str = "
