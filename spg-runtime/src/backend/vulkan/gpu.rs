@@ -209,8 +209,8 @@ impl Gpu {
     /// Whether a partner has faulted, which would otherwise leave the queue waiting for ever.
     fn release_partners(&self) -> bool {
         let partners: Vec<_> = self.partners.lock().iter().filter_map(Weak::upgrade).collect();
-        let fault = partners.iter().filter_map(|partner| partner.release_if_lost()).last();
-        fault.map(|fault| self.lost.get_or_init(|| fault.context("Vulkan was waiting for CUDA"))).is_some()
+        let mut faults: Vec<_> = partners.iter().filter_map(|partner| partner.release_if_lost()).collect();
+        faults.pop().map(|fault| self.lost.get_or_init(|| fault.context("Vulkan was waiting for CUDA"))).is_some()
     }
 
     fn poll(&self, Ticket(index): Ticket, timeout: Duration) -> Result<bool> {

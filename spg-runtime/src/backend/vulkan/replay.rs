@@ -5,6 +5,8 @@
 //! resources the frame uses and how, so it still orders the frame against other work and keeps the resources alive.
 //! The first run went through wgpu, so it has nothing left to zero.
 
+#![allow(clippy::mutable_key_type, reason = "wgpu hashes its handles by identity")]
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 

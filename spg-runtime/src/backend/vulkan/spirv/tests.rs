@@ -61,7 +61,8 @@ fn every_resource_gets_its_own_binding_in_one_set() {
 
 #[test]
 fn an_interface_of_another_shader_is_refused() {
-    let cases: [(fn(&mut Interface), &str); 9] = [
+    type Change = fn(&mut Interface);
+    let cases: [(Change, &str); 9] = [
         (|it| it.symbol = "other".into(), "no compute entry point named `other`"),
         (|it| it.required_block = Some([8, 8, 1]), "`numthreads` is [8, 4, 1], not [8, 8, 1]"),
         (|it| it.params.retain(|param| param.name != "counts"), "where 0 are declared"),
