@@ -19,7 +19,7 @@ use crate::{
 pub struct Device<A> {
     raw: RawDevice,
     /// Kept between calls of `run`, so that they allocate nothing.
-    idle_recorder: Arc<Mutex<Option<Box<Recorder>>>>,
+    recorder: Arc<Mutex<Recorder>>,
     api: PhantomData<A>,
 }
 
@@ -41,13 +41,12 @@ impl<A: Api> Device<A> {
 
     /// Records one frame and submits it, without waiting for the device. If `record` fails, nothing is submitted.
     pub fn run<R>(&self, record: impl FnOnce(&mut Frame<A>) -> Result<R>) -> Result<R> {
-        let idle = self.idle_recorder.lock().take();
-        let mut recorder = idle.map_or_else(|| self.new_recorder(), Ok)?;
+        // A call from another thread, or from inside this one, must not wait for the frame that is being recorded.
+        let (mut kept, mut passing) = (self.recorder.try_lock(), None);
+        let recorder = kept.as_deref_mut().unwrap_or_else(|| &mut **passing.insert(Box::new(Recorder::on(&self.raw))));
         recorder.begin_frame(false, false);
-        let recorded = record(Frame::from_raw(&mut recorder));
-        let result = recorder.end_frame(recorded);
-        *self.idle_recorder.lock() = Some(recorder);
-        result
+        let recorded = record(Frame::from_raw(recorder));
+        recorder.end_frame(recorded)
     }
 
     /// Waits for all submitted work, and reports its faults.
@@ -81,7 +80,7 @@ impl<A: Api> Device<A> {
     }
 
     pub(crate) fn wrap(raw: RawDevice) -> Self {
-        Self { raw, idle_recorder: Arc::default(), api: PhantomData }
+        Self { recorder: Arc::new(Mutex::new(Recorder::on(&raw))), raw, api: PhantomData }
     }
 
     #[doc(hidden)]
@@ -92,12 +91,6 @@ impl<A: Api> Device<A> {
     #[doc(hidden)]
     pub fn raw(&self) -> &RawDevice {
         &self.raw
-    }
-
-    #[cold]
-    fn new_recorder(&self) -> Result<Box<Recorder>> {
-        let mut recorder = Box::<Recorder>::default();
-        recorder.add_device(&self.raw).map(|()| recorder)
     }
 
     fn allocate<T: Element, B: Backing>(&self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
@@ -124,7 +117,7 @@ impl Device<Vulkan> {
 
 impl<A> Clone for Device<A> {
     fn clone(&self) -> Self {
-        Self { raw: self.raw.clone(), idle_recorder: self.idle_recorder.clone(), api: PhantomData }
+        Self { raw: self.raw.clone(), recorder: self.recorder.clone(), api: PhantomData }
     }
 }
 

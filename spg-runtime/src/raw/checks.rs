@@ -21,8 +21,10 @@ pub(super) fn check_bindings(
         return Err(Error::invalid(format!("it takes {} resources, but got {}", program.slots.len(), bindings.len())));
     }
     for (index, (slot, binding)) in program.slots.iter().zip(bindings).enumerate() {
-        check_slot(device, limits, slot, binding)
-            .map_err(|error| error.context(format!("parameter `{}`", slot.path)))?;
+        if !is_plain(device, slot, binding) {
+            check_slot(device, limits, slot, binding)
+                .map_err(|error| error.context(format!("parameter `{}`", slot.path)))?;
+        }
         let Some(written) = binding.region.as_deref().filter(|_| slot.ty.writes && binding.writable) else { continue };
         let shares_bytes = |other: &Binding| other.region.as_deref().is_some_and(|region| region.overlaps(written));
         if let Some(other) = (0..bindings.len()).find(|&other| other != index && shares_bytes(&bindings[other])) {
@@ -35,7 +37,16 @@ pub(super) fn check_bindings(
     Ok(())
 }
 
+/// Whether it is the usual case, in which [`check_slot`] has nothing to find.
 #[inline]
+fn is_plain(device: &RawDevice, slot: &Slot, binding: &Binding) -> bool {
+    binding.region.as_deref().is_some_and(|region| {
+        let is_array = region.description.backing.is_texture() && binding.sampling == Sampling::default();
+        region.device() == device && (is_array || !matches!(slot.ty.kind, ResourceKind::TextureObject { .. }))
+    })
+}
+
+#[inline(never)]
 fn check_slot(device: &RawDevice, limits: &Limits, slot: &Slot, binding: &Binding) -> Result<()> {
     let Some(region) = binding.region.as_deref() else {
         return match slot.ty.kind {
@@ -46,9 +57,7 @@ fn check_slot(device: &RawDevice, limits: &Limits, slot: &Slot, binding: &Bindin
     };
     check_owner(device, region)?;
     if let ResourceKind::TextureObject { read, .. } = slot.ty.kind {
-        if binding.sampling != Sampling::default() {
-            rules::check_texture_sampling(read, &region.description, binding.sampling).map_err(Error::invalid)?;
-        }
+        rules::check_texture_sampling(read, &region.description, binding.sampling).map_err(Error::invalid)?;
         if !region.description.backing.is_texture() {
             rules::check_resource(&slot.ty, &region.description).map_err(Error::invalid)?;
             check_texture_over_buffer(limits, region)?;
@@ -57,7 +66,6 @@ fn check_slot(device: &RawDevice, limits: &Limits, slot: &Slot, binding: &Bindin
     Ok(())
 }
 
-#[inline]
 pub(super) fn check_owner(device: &RawDevice, region: &Region) -> Result<()> {
     if region.device() == device {
         return Ok(());
@@ -95,12 +103,6 @@ fn check_texture_over_buffer(limits: &Limits, region: &Region) -> Result<()> {
 /// The region of the one texture that a launch writes.
 #[inline]
 pub(super) fn covered_texture<'a>(program: &Program, bindings: &'a [Binding]) -> Result<&'a Region> {
-    let is_written_texture = |slot: &Slot| {
-        slot.ty.writes && matches!(slot.ty.kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. })
-    };
-    let mut written = program.slots.iter().zip(bindings).filter(|(slot, _)| is_written_texture(slot));
-    match (written.next().and_then(|(_, binding)| binding.region.as_deref()), written.next()) {
-        (Some(region), None) => Ok(region),
-        _ => Err(Error::invalid("it does not write exactly one texture, so its extent must be stated")),
-    }
+    let region = program.covered_slot.and_then(|slot| bindings[slot].region.as_deref());
+    region.ok_or_else(|| Error::invalid("it does not write exactly one texture, so its extent must be stated"))
 }

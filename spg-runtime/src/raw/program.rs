@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spg_abi::{Code, Interface, Slot};
+use spg_abi::{Code, Interface, ResourceKind, Slot};
 
 use super::RawDevice;
 use crate::backend::{KernelLimits, Object};
@@ -19,6 +19,8 @@ pub struct Program {
     pub(crate) id: u64,
     pub(crate) interface: Interface,
     pub(crate) slots: Vec<Slot>,
+    /// The slot of the one texture that it writes, if there is just one.
+    pub(super) covered_slot: Option<usize>,
     pub(crate) limits: KernelLimits,
     object: Object,
     pub(crate) module: Arc<Module>,
@@ -45,7 +47,18 @@ impl Program {
             error.context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
         })?;
         let slots = interface.slots();
-        Ok(Arc::new(Self { id: super::unique_id(), interface, slots, limits, object, module: module.clone() }))
+        let is_texture = |kind: &_| matches!(kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. });
+        let mut written = (0..slots.len()).filter(|&at| slots[at].ty.writes && is_texture(&slots[at].ty.kind));
+        let covered_slot = written.next().filter(|_| written.next().is_none());
+        Ok(Arc::new(Self {
+            id: super::unique_id(),
+            interface,
+            slots,
+            covered_slot,
+            limits,
+            object,
+            module: module.clone(),
+        }))
     }
 
     /// Its interface.

@@ -144,15 +144,16 @@ impl Record {
 
     #[inline]
     pub(super) fn clear(&mut self) {
-        let release = |region: Arc<Region>| region.unmark();
-        self.bindings.drain(..).filter_map(|binding| binding.region).for_each(release);
-        for op in self.ops.drain(..) {
-            match op.command {
-                Command::Discard(to) | Command::Zero(to) | Command::Upload { to, .. } => release(to),
-                Command::Copy { from, to } => [from, to].into_iter().for_each(release),
+        self.bindings.iter().filter_map(|binding| binding.region.as_deref()).for_each(Region::unmark);
+        for op in &self.ops {
+            match &op.command {
+                Command::Discard(to) | Command::Zero(to) | Command::Upload { to, .. } => to.unmark(),
+                Command::Copy { from, to } => [from, to].into_iter().for_each(|region| region.unmark()),
                 Command::Launch(_) | Command::SetConstant { .. } => {}
             }
         }
+        self.bindings.clear();
+        self.ops.clear();
         self.data.clear();
         self.borrowed.clear();
     }

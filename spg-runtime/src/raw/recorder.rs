@@ -19,6 +19,8 @@ pub struct Recorder {
     hand_overs: Vec<HandOver>,
     pace: Pace,
     frame: u64,
+    /// True from `begin_frame` to `end_frame`, and so also after a node has panicked.
+    is_open: bool,
     has_submitted: bool,
     /// The node that is recording.
     node: usize,
@@ -31,7 +33,7 @@ struct HandOver {
     route: Arc<Route>,
     from: Arc<Region>,
     to: Arc<Region>,
-    /// How many ops each lane had recorded before it.
+    /// How many ops each lane had recorded before it. Both lanes exist.
     after: [usize; 2],
 }
 
@@ -151,7 +153,16 @@ impl Recorder {
     /// Submits what has been recorded, so that it can be read back. The rest of the frame will not be replayed.
     pub fn flush(&mut self) -> Result<()> {
         self.pace.repeats = false;
-        self.submit()
+        let result = self.submit();
+        self.clear();
+        result
+    }
+
+    #[cold]
+    pub(crate) fn on(device: &RawDevice) -> Self {
+        let mut recorder = Self::default();
+        recorder.lanes[device.language() as usize] = Some(Lane::new(device));
+        recorder
     }
 
     pub(crate) fn add_device(&mut self, device: &RawDevice) -> Result<()> {
@@ -173,7 +184,9 @@ impl Recorder {
     #[inline]
     pub(crate) fn begin_frame(&mut self, repeats: bool, timed: bool) {
         (self.pace, self.has_submitted) = (Pace { repeats, timed }, false);
-        self.clear();
+        if std::mem::replace(&mut self.is_open, true) {
+            self.clear();
+        }
         self.lanes.iter_mut().flatten().for_each(Lane::begin_frame);
     }
 
@@ -186,10 +199,9 @@ impl Recorder {
     #[inline]
     pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
         let result = recorded.and_then(|value| self.submit().map(|()| value));
-        match result {
-            Ok(_) => self.frame += 1,
-            Err(_) => self.clear(),
-        }
+        self.frame += u64::from(result.is_ok());
+        self.is_open = false;
+        self.clear();
         self.lanes.iter_mut().flatten().for_each(|lane| lane.pool.end_frame());
         result
     }
@@ -225,25 +237,17 @@ impl Recorder {
 
     #[inline]
     fn submit(&mut self) -> Result<()> {
-        let (end, pace) = (self.recorded(), self.pace);
         self.has_submitted = true;
-        let lanes = &mut self.lanes;
-        let mut submit_up_to = |end: [usize; 2]| {
-            lanes
-                .iter_mut()
-                .zip(end)
-                .try_for_each(|(lane, end)| lane.as_mut().map_or(Ok(()), |lane| lane.submit(end, pace)))
-        };
-        let result = self
-            .hand_overs
-            .iter()
-            .try_for_each(|HandOver { node, route, from, to, after }| {
-                submit_up_to(*after)?;
-                route.carry(from, to).map_err(|error| error.in_node(*node))
-            })
-            .and_then(|()| submit_up_to(end));
-        self.clear();
-        result
+        for HandOver { node, route, from, to, after } in &self.hand_overs {
+            for (lane, &end) in self.lanes.iter_mut().flatten().zip(after) {
+                lane.submit(end, self.pace)?;
+            }
+            route.carry(from, to).map_err(|error| error.in_node(*node))?;
+        }
+        for lane in self.lanes.iter_mut().flatten() {
+            lane.submit(lane.record.ops.len(), self.pace)?;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -252,7 +256,6 @@ impl Recorder {
         self.lanes.iter_mut().flatten().for_each(Lane::clear);
     }
 
-    #[inline]
     fn recorded(&self) -> [usize; 2] {
         self.lanes.each_ref().map(|lane| lane.as_ref().map_or(0, |lane| lane.record.ops.len()))
     }
@@ -276,6 +279,7 @@ fn check_both(lane: &Lane, from: &RawResource, to: &RawResource) -> Result<()> {
     [from, to].into_iter().try_for_each(|resource| super::checks::check_owner(&lane.device, resource.region()))
 }
 
+#[cold]
 fn no_device(language: Language) -> Error {
     Error::invalid(format!("the graph has no {} device; give it one with `add_device`", language.api_name()))
 }

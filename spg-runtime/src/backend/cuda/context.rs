@@ -48,10 +48,14 @@ impl Context {
     /// Makes the context current on this thread. Every entry into the back end starts here.
     #[inline]
     pub(crate) fn enter(&self) -> Result<()> {
-        match self.lost.get() {
-            Some(lost) => Err(lost.clone()),
-            None => self.check(self.cudarc().bind_to_thread(), "enter the context"),
+        if let Some(lost) = self.lost.get() {
+            return Err(lost.clone());
         }
+        let mut current = std::ptr::null_mut();
+        // SAFETY: the pointer is to a live local. This is `bind_to_thread`'s usual case, without its atomic swap.
+        let is_current = unsafe { sys::cuCtxGetCurrent(&mut current) } == CUresult::CUDA_SUCCESS
+            && current == self.cudarc().cu_ctx();
+        if is_current { Ok(()) } else { self.check(self.cudarc().bind_to_thread(), "enter the context") }
     }
 
     pub(crate) fn synchronize(&self) -> Result<()> {

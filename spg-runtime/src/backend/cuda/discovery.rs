@@ -40,7 +40,7 @@ pub(crate) fn open(choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
 fn count_gpus() -> Result<usize> {
     let without_driver = || match has_nvidia_hardware() {
         true => Err(unavailable(format!(
-            "there is an NVIDIA GPU but no CUDA driver; install NVIDIA's driver, {OR_SIMULATE}"
+            "there is an NVIDIA GPU but no driver for CUDA 12 or later; install NVIDIA's driver, {OR_SIMULATE}"
         ))),
         false => Ok(0),
     };

@@ -1,11 +1,11 @@
-//! The driver library, and the few of its functions that cudarc names differently for each CUDA version.
+//! The driver library, and the few of its functions that cudarc lacks or renames for some CUDA versions.
 //!
-//! The user's build chooses that version. These first forms of the functions are in every driver.
+//! The user's build chooses that version. These forms of the functions are in every driver since CUDA 12.
 
 use std::ffi::{c_uint, c_void};
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{CUevent, CUfunction, CUgraph, CUgraphExec, CUgraphNode, CUresult};
+use cudarc::driver::sys::{CUevent, CUfunction, CUgraph, CUgraphExec, CUgraphNode, CUresult, CUstream};
 use libloading::Library;
 
 /// `CUDA_KERNEL_NODE_PARAMS_v1`.
@@ -19,7 +19,21 @@ pub(super) struct KernelNode {
     pub(super) extra: *mut *mut c_void,
 }
 
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub(super) struct LaunchConfig {
+    pub(super) grid: [c_uint; 3],
+    pub(super) block: [c_uint; 3],
+    pub(super) shared_bytes: c_uint,
+    pub(super) stream: CUstream,
+    pub(super) attributes: *mut c_void,
+    pub(super) attribute_count: c_uint,
+}
+
 pub(super) struct Driver {
+    /// `cuLaunchKernelEx`, which takes the host a little less time than `cuLaunchKernel`.
+    pub(super) launch:
+        unsafe extern "C" fn(*const LaunchConfig, CUfunction, *mut *mut c_void, *mut *mut c_void) -> CUresult,
     pub(super) add_kernel_node:
         unsafe extern "C" fn(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const KernelNode) -> CUresult,
     pub(super) set_kernel_node: unsafe extern "C" fn(CUgraphExec, CUgraphNode, *const KernelNode) -> CUresult,
@@ -35,6 +49,7 @@ pub(super) fn driver() -> Option<&'static Driver> {
         unsafe {
             let library = Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()?;
             Some(Driver {
+                launch: *library.get("cuLaunchKernelEx").ok()?,
                 add_kernel_node: *library.get("cuGraphAddKernelNode").ok()?,
                 set_kernel_node: *library.get("cuGraphExecKernelNodeSetParams").ok()?,
                 elapsed_milliseconds: *library.get("cuEventElapsedTime").ok()?,

@@ -19,6 +19,8 @@ pub(super) struct Module {
 
 pub(super) struct Function {
     pub(super) raw: sys::CUfunction,
+    /// Up to the end of the last parameter. The driver refuses trailing padding.
+    pub(super) parameter_bytes: usize,
     pub(super) suspect: Arc<Suspect>,
 }
 
@@ -106,7 +108,8 @@ impl Function {
             "allow shared memory",
         )?;
         let suspect = context.register(format!("`{}` ({})", interface.name, interface.location));
-        Ok((Self { raw, suspect }, limits))
+        let parameter_bytes = interface.params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0);
+        Ok((Self { raw, parameter_bytes, suspect }, limits))
     }
 }
 

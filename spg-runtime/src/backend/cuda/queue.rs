@@ -40,23 +40,31 @@ impl GpuQueue {
 
     #[inline]
     fn send(&self, batch: Batch<'_>, steps: &[(usize, Step)]) -> Result<()> {
-        steps.iter().try_for_each(|(index, step)| {
+        for (index, step) in steps {
             let op = &batch.ops[*index];
-            match (step, &op.command) {
-                (Step::Other, Command::Zero(to)) => {
-                    self.copier.zero(to.memory::<Memory>(), &to.description, to.offset, to.pitch)
-                }
-                (_, Command::Copy { from, to }) => self.copier.copy(from, to),
-                (_, Command::Upload { to, data }) => self.copier.write(to, &batch.data[data.clone()]),
-                (_, Command::SetConstant { module, symbol, data }) => {
-                    module.object::<Module>().set_variable(symbol, &batch.data[data.clone()])
-                }
+            let sent = match step {
+                Step::Other => self.transfer(batch, &op.command),
                 _ => enqueue(&self.context, step, program_of(batch, *index), &self.steps.arguments),
-            }
-            .map_err(|error| error.in_node(op.node))
-        })
+            };
+            sent.map_err(|error| error.in_node(op.node))?;
+        }
+        Ok(())
     }
 
+    #[inline(never)]
+    fn transfer(&self, batch: Batch<'_>, command: &Command) -> Result<()> {
+        match command {
+            Command::Zero(to) => self.copier.zero(to.memory::<Memory>(), &to.description, to.offset, to.pitch),
+            Command::Copy { from, to } => self.copier.copy(from, to),
+            Command::Upload { to, data } => self.copier.write(to, &batch.data[data.clone()]),
+            Command::SetConstant { module, symbol, data } => {
+                module.object::<Module>().set_variable(symbol, &batch.data[data.clone()])
+            }
+            Command::Launch(_) | Command::Discard(_) => unreachable!("these are steps of their own, or none"),
+        }
+    }
+
+    #[inline(never)]
     fn replay(&mut self, batch: Batch<'_>) -> Result<()> {
         let mut replayed = 0;
         for run in self.steps.list.chunk_by(|(_, first), (_, second)| *first != Step::Other && *second != Step::Other) {
@@ -75,6 +83,7 @@ impl GpuQueue {
         Ok(())
     }
 
+    #[cold]
     fn send_timed(&mut self, batch: Batch<'_>) -> Result<()> {
         let node = |(op, _): &(usize, Step)| batch.ops[*op].node;
         for (index, run) in self.steps.list.chunk_by(|first, second| node(first) == node(second)).enumerate() {

@@ -5,11 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cudarc::driver::sys;
-use smallvec::SmallVec;
 use spg_abi::{Backing, ResourceKind};
 
 use super::copy::zero_linear;
-use super::driver::KernelNode;
+use super::driver::{KernelNode, LaunchConfig};
 use super::module::Function;
 use super::{Context, Memory, texture};
 use crate::Result;
@@ -106,18 +105,18 @@ pub(super) fn with_kernel_node<R>(
     let Step::Launch { grid, block, shared_bytes, ref arguments, .. } = *step else {
         unreachable!("only a launch has a program")
     };
-    let arguments = &all_arguments[arguments.clone()];
-    let mut params = SmallVec::<[*mut c_void; 64]>::new();
-    params.extend(program.interface.params.iter().map(|param| arguments[param.offset..].as_ptr().cast_mut().cast()));
-    let function = program.object::<Function>().raw;
-    use_it(&KernelNode {
-        function,
-        grid,
-        block,
-        shared_bytes,
-        params: params.as_mut_ptr(),
-        extra: std::ptr::null_mut(),
-    })
+    let Function { raw: function, mut parameter_bytes, .. } = *program.object();
+    let arguments = &all_arguments[arguments.clone()][..parameter_bytes];
+    let key = |key: u32| std::ptr::without_provenance_mut(key as usize);
+    let mut packed: [*mut c_void; 5] = [
+        key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
+        arguments.as_ptr().cast_mut().cast(),
+        key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
+        (&raw mut parameter_bytes).cast(),
+        key(sys::CU_LAUNCH_PARAM_END_AS_INT),
+    ];
+    let extra = if arguments.is_empty() { std::ptr::null_mut() } else { packed.as_mut_ptr() };
+    use_it(&KernelNode { function, grid, block, shared_bytes, params: std::ptr::null_mut(), extra })
 }
 
 /// Sends a launch or a zeroing straight to the stream.
@@ -128,12 +127,12 @@ pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Progr
     }
     let Some(program) = program else { return Ok(()) };
     let launched = with_kernel_node(step, program, arguments, |node| {
-        let KernelNode { function, grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, params, extra } = *node;
+        let KernelNode { function, grid, block, shared_bytes, params, extra } = *node;
+        let (stream, attributes) = (context.raw_stream(), std::ptr::null_mut());
+        let config = LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count: 0 };
         // SAFETY: the arguments follow the interface, which the build checked against the code, and the memory that
         // they name waits for the stream before it is freed. What the kernel does with them is trusted like linked C.
-        unsafe {
-            sys::cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared_bytes, context.raw_stream(), params, extra)
-        }
+        unsafe { (context.driver.launch)(&config, function, params, extra) }
     });
     context.call(launched, "launch the kernel")
 }

@@ -51,6 +51,12 @@ impl Handles {
 pub(super) fn texture(region: &Region, read: Option<Class>, sampling: Sampling) -> Result<u64> {
     let memory = region.memory::<Memory>();
     let normalized = reads_normalized(&region.description, read, sampling);
+    let known = memory.handles.plain[usize::from(normalized)].get().filter(|_| sampling == Sampling::default());
+    known.map_or_else(|| find_texture(memory, region, sampling, normalized), |&known| Ok(known))
+}
+
+#[inline(never)]
+fn find_texture(memory: &Memory, region: &Region, sampling: Sampling, normalized: bool) -> Result<u64> {
     let create = || create_texture(memory, region, sampling, normalized);
     if sampling == Sampling::default() && region.description.backing.is_texture() {
         return once(memory, &memory.handles.plain[usize::from(normalized)], create);
@@ -66,6 +72,11 @@ pub(super) fn texture(region: &Region, read: Option<Class>, sampling: Sampling) 
 #[inline]
 pub(super) fn surface(region: &Region) -> Result<u64> {
     let memory = region.memory::<Memory>();
+    memory.handles.surface.get().map_or_else(|| create_surface(memory, region), |&known| Ok(known))
+}
+
+#[cold]
+fn create_surface(memory: &Memory, region: &Region) -> Result<u64> {
     once(memory, &memory.handles.surface, || {
         let mut surface = 0;
         // SAFETY: both pointers are to live locals, and the array outlives the object.
@@ -78,11 +89,7 @@ pub(super) fn surface(region: &Region) -> Result<u64> {
     })
 }
 
-#[inline]
 fn once(memory: &Memory, cell: &OnceLock<u64>, create: impl FnOnce() -> Result<u64>) -> Result<u64> {
-    if let Some(&known) = cell.get() {
-        return Ok(known);
-    }
     // The lock keeps two threads from each making one.
     let _making = memory.handles.others.lock();
     cell.get().copied().map_or_else(|| create().map(|new| *cell.get_or_init(|| new)), Ok)
