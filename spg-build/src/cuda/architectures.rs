@@ -17,6 +17,9 @@ const MILESTONES: [u32; 3] = [61, 70, 80];
 /// PTX from before it has other rules for warps and emulates half arithmetic, so it makes poor code for newer GPUs.
 const VOLTA: u32 = 70;
 
+/// From it on, cooperative groups find shared memory of their own for tiles larger than a warp.
+const AMPERE: u32 = 80;
+
 /// Headers of the toolkit with faster code for newer GPUs.
 const TUNED_HEADERS: [&str; 8] =
     ["<cub/", "<cuda/", "<thrust/", "cooperative_groups", "cuda_bf16", "cuda_fp8", "cuda_pipeline", "mma.h"];
@@ -76,12 +79,15 @@ fn with_advice(error: Error, tried: Architecture) -> Error {
 
 /// Makes machine code for each of `targets` that is no older than `level`, for which `portable` was compiled.
 fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
-    let depends_on_architecture =
-        portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok()).any(|bytes| {
-            let text = paths::decode(&bytes);
-            let is_tuned = origin != Origin::Fallback && TUNED_HEADERS.iter().any(|header| text.contains(header));
-            is_tuned || tests_architecture(&text)
-        });
+    let files = portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok());
+    let texts: Vec<String> = files.map(|bytes| paths::decode(&bytes)).collect();
+    if level.number < AMPERE {
+        check_tiles(nvcc, &texts)?;
+    }
+    let depends_on_architecture = texts.iter().any(|text| {
+        let is_tuned = origin != Origin::Fallback && TUNED_HEADERS.iter().any(|header| text.contains(header));
+        is_tuned || tests_architecture(text)
+    });
     let (mut specialized, mut cubins, mut warnings) = (Vec::new(), Vec::new(), portable.warnings.clone());
     let mut latest = level;
     for &target in targets.iter().filter(|&&target| target >= level) {
@@ -98,6 +104,25 @@ fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architect
     let binary = nvcc.bundle(&cubins, &portable.setup)?;
     let architectures = cubins.iter().map(|(target, _)| target.number).collect();
     Ok(Built { portable, specialized, binary, architectures, warnings })
+}
+
+/// A large tile without a `block_tile_memory` compiles for older GPUs too, into code that writes through null.
+fn check_tiles(nvcc: &Nvcc, texts: &[String]) -> Result<()> {
+    let is_small = |rest: &str| {
+        rest.split('>').next().and_then(|size| size.trim().parse().ok()).is_some_and(|size: u32| size <= 32)
+    };
+    let may_be_large = texts.iter().any(|text| !text.split("tiled_partition<").skip(1).all(is_small));
+    if !may_be_large || texts.iter().any(|text| text.contains("block_tile_memory")) {
+        return Ok(());
+    }
+    match nvcc.front_end(AMPERE.into()) {
+        Ok(newer) if newer.ptx.contains("%reserved_smem_offset") => {
+            Err(nvcc.job.failure("before sm_80, a tile of more than 32 threads needs memory of its own").help(
+                "pass a `__shared__ block_tile_memory` to `this_thread_block`, or name a newer GPU in SPG_CUDA_ARCH",
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Asking only whether `__CUDA_ARCH__` is defined tells device from host, and not one GPU from another.

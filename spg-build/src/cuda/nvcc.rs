@@ -43,7 +43,7 @@ pub(super) struct Setup {
 }
 
 pub(super) struct Nvcc<'a> {
-    job: &'a Job<'a>,
+    pub(super) job: &'a Job<'a>,
     pub(super) installed: &'a Installed,
     program: PathBuf,
 }

@@ -76,3 +76,20 @@ fn an_unknown_architecture_is_refused() {
         assert!(error.starts_with(start) && error.contains("SPG_CUDA_ARCH"), "{error}");
     }
 }
+
+#[test]
+fn a_tile_larger_than_a_warp_gets_an_architecture_that_has_memory_for_it() {
+    let mut project = project(&["90"]);
+    project.write(
+        "k.cu",
+        "#include <cooperative_groups.h>
+        using namespace cooperative_groups;
+        __global__ void k(int* p) { p[threadIdx.x] = tiled_partition<SIZE>(this_thread_block()).any(*p); }",
+    );
+    project.options.defines = vec![("SIZE".into(), "32".into())];
+    assert!(targets(&project.compile("k.cu").unwrap()).0 <= 75);
+    project.options.defines = vec![("SIZE".into(), "64".into())];
+    assert_eq!(targets(&project.compile("k.cu").unwrap()), (80, vec![90]));
+    project.options.architectures = vec!["75".into()];
+    assert!(project.error("k.cu").contains("help: pass a `__shared__ block_tile_memory`"));
+}
