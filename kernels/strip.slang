@@ -15,16 +15,16 @@ public void fill<T : ITexelElement, Shade : IFunc<T, uint2>>(RWTexture2D<T> outp
     uint2 size;
     output.GetDimensions(size.x, size.y);
     const uint x = thread.x, top = thread.y / TILE * TILE * TILES + thread.y % TILE;
-    if (x >= size.x || top >= size.y) return;
+    if (x >= size.x) return;
 
-    // Rows past the edge repeat the last one, so that no branch keeps the loads apart.
+    // The bottom edge goes its own way, so that no branch keeps the loads of a whole strip apart.
+    if (top + (TILES - 1) * TILE >= size.y) {
+        for (uint y = top; y < size.y; y += TILE) output[uint2(x, y)] = shade(uint2(x, y));
+        return;
+    }
     T pixels[TILES];
     [ForceUnroll]
-    for (uint tile = 0; tile < TILES; ++tile) pixels[tile] = shade(uint2(x, min(top + tile * TILE, size.y - 1)));
-
+    for (uint tile = 0; tile < TILES; ++tile) pixels[tile] = shade(uint2(x, top + tile * TILE));
     [ForceUnroll]
-    for (uint tile = 0; tile < TILES; ++tile) {
-        const uint y = top + tile * TILE;
-        if (y < size.y) output[uint2(x, y)] = pixels[tile];
-    }
+    for (uint tile = 0; tile < TILES; ++tile) output[uint2(x, top + tile * TILE)] = pixels[tile];
 }
