@@ -7,10 +7,9 @@ fn main() {
 
 #[cfg(feature = "nodes")]
 fn main() -> std::io::Result<()> {
-    let is_wanted = |path: &std::path::Path| match path.extension().and_then(|extension| extension.to_str()) {
-        Some("cu") => cfg!(feature = "cuda"),
-        Some("slang") => cfg!(feature = "slang"),
-        _ => false,
+    let is_wanted = |path: &std::path::Path| {
+        let extension = path.extension().unwrap_or_default();
+        cfg!(feature = "cuda") && extension == "cu" || cfg!(feature = "slang") && extension == "slang"
     };
     let folders: &[&str] = if cfg!(feature = "_examples") { &["kernels", "examples/kernels"] } else { &["kernels"] };
     let mut builder = spg_build::Builder::new();
