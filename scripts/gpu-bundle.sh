@@ -33,6 +33,7 @@ cp scripts/run-bundle.sh "$draft/run.sh"
 
 # Scripts compile their kernels on first use. One run here fills the cache, so that the other machine needs no compiler.
 "$draft/run.sh" --cpu tests command bench
+tar --create --gzip --remove-files --directory "$draft" --file "$draft/cache.tar.gz" cache
 
 rm -rf "$bundle"
 mkdir -p "$(dirname "$bundle")"

@@ -44,6 +44,11 @@ for packed in bin/*.gz; do
     program=$work/$(basename "$packed" .gz)
     gunzip <"$packed" >"$program" && chmod +x "$program" || exit
 done
+# There is none yet during the run that fills it.
+if [[ -e cache.tar.gz ]]; then
+    tar --extract --file cache.tar.gz --directory "$work" || exit
+    SPG_CACHE_DIR=$work/cache
+fi
 
 failed=()
 
