@@ -1,4 +1,15 @@
 //! Typed launches and graphs for CUDA and Slang kernels.
+//!
+//! `spg_build::compile("kernels")` in a build script turns each kernel into a struct, and [`include_kernels!`] defines
+//! them. From there:
+//!
+//! - A [`Device`] makes [`Resource`]s, such as a [`Texture2D`] or a [`Buffer`], and runs frames.
+//! - A resource's binder methods, such as [`texture`](Resource::texture), fill a launch struct's fields, and a [`Frame`]
+//!   launches it. What does not fit the kernel does not compile.
+//! - [`#[spg::node]`](node) makes a function of launches into a node, and a [`Graph`] runs nodes once a frame.
+//!
+//! The features `cuda` and `slang`, both on by default, give the two back ends. `nodes` adds ready-made nodes, `script`
+//! Lua scripts and USD scenes, and `image`, `npy` and `ndarray` the module `io`. The manual is in the repository's `docs`.
 
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;

@@ -9,6 +9,9 @@ spg::include_kernels!(pub);
 /// The pages whose examples launch this package's kernels.
 #[cfg(doctest)]
 mod pages {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+
     #[doc = include_str!("../../docs/files.md")]
     struct Files;
 

@@ -2,6 +2,9 @@
 //!
 //! The right forms run in `tests/it/right_forms.rs`.
 
+mod api;
+mod manual;
+
 #[test]
 fn mistakes_do_not_compile() {
     trybuild::TestCases::new().compile_fail("cases/*.rs");
