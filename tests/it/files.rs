@@ -28,7 +28,8 @@ fn arrays_come_back<A: Api>(device: &Device<A>) {
     for back in [to_ndarray::<i16, _, _, _>(&texture), to_ndarray(&volume), to_ndarray(&buffer)] {
         assert_eq!(back.unwrap(), strided.into_dyn());
     }
-    let elements = Array2::from_shape_fn((3, 3), |(y, x)| short2((100 * y + 20 * x) as i16, (100 * y + 20 * x + 1) as i16));
+    let elements =
+        Array2::from_shape_fn((3, 3), |(y, x)| short2((100 * y + 20 * x) as i16, (100 * y + 20 * x + 1) as i16));
     assert_eq!(to_ndarray::<short2, _, _, _>(&texture).unwrap(), elements.view().into_dyn());
     let again: Texture2D<short2, A> = from_ndarray(device, &elements).unwrap();
     assert_eq!(again.read().unwrap(), texture.read().unwrap());

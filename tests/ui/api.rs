@@ -19,7 +19,9 @@ fn the_public_api_is_as_listed() {
     for page in LIBRARIES.iter().flat_map(|library| item_pages(&docs.join(library))) {
         let name = page.strip_prefix(&docs).unwrap().with_extension("");
         let mut declarations = declarations(&fs::read_to_string(&page).unwrap());
-        declarations.retain(|line| !(line.starts_with("impl") && line.contains(" for ")) || implementations.insert(line.clone()));
+        declarations.retain(|line| {
+            !(line.starts_with("impl") && line.contains(" for ")) || implementations.insert(line.clone())
+        });
         if !declarations.is_empty() {
             listing += &format!("{}\n", name.to_string_lossy().replace('\\', "/"));
             listing.extend(declarations.iter().map(|line| format!("    {line}\n")));

@@ -105,6 +105,23 @@ function string.rep(text, count, separator)
     return rep(text, count, separator)
 end
 
+---Wraps a function that may read every byte of any number of arguments, which can all be one long string.
+---@param original function
+---@return function
+local function counting_text(original)
+    return function(...)
+        local arguments = { ... }
+        for index = 1, select("#", ...) do
+            if type(arguments[index]) == "string" then work(#arguments[index] / 64) end
+        end
+        return original(...)
+    end
+end
+
+for library, names in pairs({ [math] = { "max", "min" }, [string] = { "char", "format", "pack" } }) do
+    for _, name in ipairs(names) do library[name] = by_count(2, library[name], counting_text(library[name])) end
+end
+
 ---Lua counts no instructions in a finaliser, so there may be none.
 ---@param object table
 ---@param metatable table?

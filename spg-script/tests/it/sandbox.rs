@@ -29,6 +29,8 @@ fn loops_end_at_the_instruction_limit() {
         "table.concat(setmetatable({}, {__index = type}), '', 1, 1 << 60)",
         "local t = {} for i = 60, 0, -1 do t[1 << i] = 1 end table.insert(t, 1, 1) cuda.array(t, cuda.int) while 1 do end",
         "local t = {} for i = 1, 100 do t[i] = 1 end for i = 1, 4 do local u = {} for j = 1, 100 do u[j] = t end t = u end cuda.array(t, cuda.int)",
+        "local s, t = (' '):rep(3e6) .. '1', {} for i = 1, 5e4 do t[i] = s end string.char(table.unpack(t))",
+        "local s, t = ('x'):rep(3e6), {} for i = 1, 5e4 do t[i] = s .. '' end math.max(table.unpack(t))",
         "error(setmetatable({}, {__tostring = function() while true do end end}))",
         "local x <close> = setmetatable({}, {__close = function() while true do end end}) while true do end",
     ];

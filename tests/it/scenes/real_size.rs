@@ -37,12 +37,17 @@ fn node_files(name: &str, preamble: &str, terms: usize, formula: &str) -> [(Stri
          token info:spg:sourceAsset:subIdentifier = \"{name}\"\nopaque inputs:In\nopaque outputs:Out\n{}}}\n",
         each(terms, |term| format!("float inputs:term{term} = {term}\n"))
     );
-    [(format!("kernels/{name}.cu"), kernel), (format!("kernels/{name}.cu.lua"), script), (format!("nodes/{name}.usda"), definition)]
+    [
+        (format!("kernels/{name}.cu"), kernel),
+        (format!("kernels/{name}.cu.lua"), script),
+        (format!("nodes/{name}.usda"), definition),
+    ]
 }
 
 fn package() -> tempfile::NamedTempFile {
     let link = |node: usize| match node {
-        0 => "def \"N0\" (references = @nodes/look_up.usda@) {\nopaque inputs:In.connect = <../In.omni:rtx:aov>\n}\n".into(),
+        0 => "def \"N0\" (references = @nodes/look_up.usda@) {\nopaque inputs:In.connect = <../In.omni:rtx:aov>\n}\n"
+            .into(),
         _ => format!(
             "def \"N{node}\" (references = @nodes/sum.usda@) {{\nopaque inputs:In.connect = <../N{}.outputs:Out>\n\
              float inputs:term{} = -{node}\n}}\n",
@@ -56,11 +61,13 @@ fn package() -> tempfile::NamedTempFile {
         NODES - 1,
         each(NODES, link)
     );
-    let table = format!("__device__ const float TABLE[] = {{{}}};", each(TABLE, |it| format!("{:?}f,\n", table_entry(it))));
+    let table =
+        format!("__device__ const float TABLE[] = {{{}}};", each(TABLE, |it| format!("{:?}f,\n", table_entry(it))));
     // Each term has a weight of its own, so that no two can be swapped unnoticed.
     let sum = format!("in[i]{}", each(TERMS, |term| format!(" + {}.0f * term{term}", term + 1)));
     let files = [("root.usda".to_owned(), root)].into_iter();
-    let files = files.chain(node_files("look_up", &table, 0, "TABLE[int(in[i])]")).chain(node_files("sum", "", TERMS, &sum));
+    let files =
+        files.chain(node_files("look_up", &table, 0, "TABLE[int(in[i])]")).chain(node_files("sum", "", TERMS, &sum));
 
     let mut archive = zip::ZipWriter::new(tempfile::NamedTempFile::with_suffix(".usdz").unwrap());
     for (name, text) in files {

@@ -40,8 +40,8 @@ impl Memory {
         }
         let mut array = std::ptr::null_mut();
         // SAFETY: both pointers are to live locals.
-        context
-            .call(unsafe { sys::cuArray3DCreate_v2(&mut array, &array_descriptor(description)) }, "make an array")?;
+        let created = unsafe { sys::cuArray3DCreate_v2(&mut array, &array_descriptor(description)) };
+        context.call(created, "make an array")?;
         Ok(Self::new(context, Storage::Array(array), None))
     }
 

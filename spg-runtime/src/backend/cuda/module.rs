@@ -103,10 +103,8 @@ impl Function {
         };
         let opt_in = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: as above. Without this a launch gets at most 48 KB; it costs launches that ask for less nothing.
-        context.call(
-            unsafe { sys::cuFuncSetAttribute(raw, opt_in, limits.dynamic_shared_bytes.try_into()?) },
-            "allow shared memory",
-        )?;
+        let allowed = unsafe { sys::cuFuncSetAttribute(raw, opt_in, limits.dynamic_shared_bytes.try_into()?) };
+        context.call(allowed, "allow shared memory")?;
         let suspect = context.register(format!("`{}` ({})", interface.name, interface.location));
         let parameter_bytes = interface.params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0);
         Ok((Self { raw, parameter_bytes, suspect }, limits))

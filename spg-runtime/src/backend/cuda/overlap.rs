@@ -94,8 +94,8 @@ impl Ferry {
         context.check(stream.wait(&self.moved), "order a transfer")?;
         if self.bytes > 0 {
             // SAFETY: both ends are this ferry's, which waits for `crossed` before it lends or frees either.
-            context
-                .call(unsafe { sys::cuMemcpyAsync(to, from, self.bytes, stream.cu_stream()) }, "start a transfer")?;
+            let started = unsafe { sys::cuMemcpyAsync(to, from, self.bytes, stream.cu_stream()) };
+            context.call(started, "start a transfer")?;
         }
         context.check(self.crossed.record(stream), "order a transfer")
     }

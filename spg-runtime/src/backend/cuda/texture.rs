@@ -80,10 +80,8 @@ fn create_surface(memory: &Memory, region: &Region) -> Result<u64> {
     once(memory, &memory.handles.surface, || {
         let mut surface = 0;
         // SAFETY: both pointers are to live locals, and the array outlives the object.
-        memory.context.call(
-            unsafe { sys::cuSurfObjectCreate(&mut surface, &resource(memory, region)) },
-            "make a surface object",
-        )?;
+        let created = unsafe { sys::cuSurfObjectCreate(&mut surface, &resource(memory, region)) };
+        memory.context.call(created, "make a surface object")?;
         memory.context.counters.objects.fetch_add(1, Ordering::Relaxed);
         Ok(surface)
     })

@@ -22,8 +22,8 @@ impl SimulatorOptions {
         self
     }
 
-    /// Sets how many warp instructions one block may take before it counts as a runaway. The default is a few seconds'
-    /// worth.
+    /// Sets how many steps one block may take before it counts as a runaway. A step is a simple instruction of one
+    /// warp, and slower ones count as several. The default is a few seconds' worth.
     #[must_use]
     pub fn step_limit(mut self, steps: u64) -> Self {
         self.checks.step_limit = steps;
