@@ -45,7 +45,7 @@ pub use resource::{
 };
 pub use sampler::Sampler;
 pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D, TextureSize};
-pub use spg_abi::{Address, Dtype, Shape};
+pub use spg_abi::{Address, Shape};
 pub use state::State;
 pub use transfer::{Readback, Staging};
 pub use view::{View, ViewMut};

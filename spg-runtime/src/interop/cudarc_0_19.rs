@@ -1,4 +1,4 @@
-//! Sharing a stream and memory with code that uses cudarc 0.19.
+//! Sharing a stream and memory with code that uses cudarc 0.19, which is re-exported here as `cudarc`.
 //!
 //! spg orders its work in one stream. Work that you put in that same [`stream`] is in order with it; for work in any
 //! other, record and wait for events yourself. The simulator has nothing to share, so these calls refuse it.
@@ -8,7 +8,8 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-#[doc(no_inline)]
+// Part of the API, but rustdoc would copy the whole crate into the pages of `spg`.
+#[doc(hidden)]
 pub use cudarc;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
 use spg_abi::{Description, Shape};

@@ -1,4 +1,4 @@
-//! Sharing a device, buffers and textures with code that uses wgpu 31.
+//! Sharing a device, buffers and textures with code that uses wgpu 31, which is re-exported here as `wgpu`.
 //!
 //! spg submits to the same queue as you, so work runs in the order of submission, and wgpu keeps every resource alive
 //! until the device is done with it.
@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use spg_abi::{Description, Shape};
-#[doc(no_inline)]
+// Part of the API, but rustdoc would copy the whole crate into the pages of `spg`.
+#[doc(hidden)]
 pub use wgpu;
 
 use crate::backend::vulkan::{self, Gpu, Memory};
