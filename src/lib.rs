@@ -14,6 +14,7 @@
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;
 
+pub mod interop;
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 pub mod io;
 #[cfg(all(feature = "nodes", any(feature = "cuda", feature = "slang")))]

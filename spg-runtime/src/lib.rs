@@ -55,7 +55,11 @@ pub use view::{View, ViewMut};
 pub mod __private {
     pub use std::borrow::Cow;
 
+    #[cfg(feature = "cuda")]
+    pub use cudarc;
     pub use spg_abi::{Code, ElementType, Language};
+    #[cfg(feature = "vulkan")]
+    pub use wgpu;
 
     pub use crate::embedded::{EmbeddedKernel, EmbeddedModule};
     pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};

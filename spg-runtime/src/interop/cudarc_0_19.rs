@@ -1,16 +1,10 @@
-//! Sharing a stream and memory with code that uses cudarc 0.19, which is re-exported here as `cudarc`.
-//!
-//! spg orders its work in one stream. Work that you put in that same [`stream`] is in order with it; for work in any
-//! other, record and wait for events yourself. The simulator has nothing to share, so these calls refuse it.
+//! Sharing a stream and memory with code that uses cudarc 0.19.
 
 use std::any::Any;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-// Part of the API, but rustdoc would copy the whole crate into the pages of `spg`.
-#[doc(hidden)]
-pub use cudarc;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
 use spg_abi::{Description, Shape};
 

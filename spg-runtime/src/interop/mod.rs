@@ -1,6 +1,4 @@
-//! Fitting into programs that already use cudarc or wgpu.
-//!
-//! Each module is named for the version whose types it uses, so that a later version can be added beside it.
+//! The functions behind `spg::interop`.
 
 #![allow(unsafe_code, reason = "raw handles cross the boundary here")]
 

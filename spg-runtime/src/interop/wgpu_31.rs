@@ -1,14 +1,8 @@
-//! Sharing a device, buffers and textures with code that uses wgpu 31, which is re-exported here as `wgpu`.
-//!
-//! spg submits to the same queue as you, so work runs in the order of submission, and wgpu keeps every resource alive
-//! until the device is done with it.
+//! Sharing a device, buffers and textures with code that uses wgpu 31.
 
 use std::sync::Arc;
 
 use spg_abi::{Description, Shape};
-// Part of the API, but rustdoc would copy the whole crate into the pages of `spg`.
-#[doc(hidden)]
-pub use wgpu;
 
 use crate::backend::vulkan::{self, Gpu, Memory};
 use crate::backing::{self, Backing, describe};
