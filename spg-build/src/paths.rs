@@ -42,6 +42,7 @@ pub(crate) fn from_bytes(bytes: Vec<u8>) -> PathBuf {
 /// Writes a file that appears whole or not at all, whoever else is writing it, and makes its folder if need be.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     std::fs::create_dir_all(folder_of(path))?;
+    #[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix sets permissions"))]
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

@@ -1,6 +1,6 @@
 //! Resources, launches and graphs of spg, on CUDA and Vulkan. Use it through the `spg` library, which re-exports it.
 
-#![cfg_attr(not(all(feature = "cuda", feature = "vulkan")), allow(dead_code, reason = "the other back end uses it"))]
+#![cfg_attr(not(all(unix, feature = "cuda", feature = "vulkan")), allow(dead_code, reason = "other builds use it"))]
 
 mod api;
 mod backend;
