@@ -11,7 +11,7 @@ usage: run.sh [--sanitize] [--cpu] [tests] [command] [bench] [faults]
   command      the spg command, on a photograph
   bench        the benchmarks, as a Markdown table
   faults       the test that faults the GPU on purpose, which can disturb other programs that use it
-  --sanitize   run under compute-sanitizer; that leaves out bench, faults and whatever uses Vulkan
+  --sanitize   run under compute-sanitizer; that leaves out bench and faults
   --cpu        use the simulator and software Vulkan; without this, a missing GPU is a failure
 
 With no part named, all four run.
@@ -23,15 +23,10 @@ export SPG_REQUIRE_GPU=1 SPG_DEVICE=gpu SPG_CACHE_DIR=$PWD/cache
 unset SPG_CUDA_ARCH
 parts=()
 sanitizer=()
-chosen_tests=()
 for argument in "$@"; do
     case $argument in
         tests | command | bench | faults) parts+=("$argument") ;;
-        --sanitize)
-            sanitizer=(compute-sanitizer --error-exitcode 1 --report-api-errors no)
-            # Tests that use Vulkan fail under it, so it gets those that are CUDA's alone.
-            chosen_tests=(cuda:: cuda_arguments:: cudarc_interop:: examples::resize examples::particles)
-            ;;
+        --sanitize) sanitizer=(compute-sanitizer --error-exitcode 1 --report-api-errors no) ;;
         --cpu) SPG_REQUIRE_GPU=0 SPG_DEVICE=cpu ;;
         --help) usage && exit ;;
         *) usage >&2 && exit 2 ;;
@@ -68,11 +63,12 @@ attempt() {
 for part in "${parts[@]}"; do
     case $part in
         tests)
-            attempt "typed tests" tests "$work/it" --quiet "${chosen_tests[@]}"
-            attempt "script tests" spg-script "$work/scripts" --quiet "${chosen_tests[@]}"
+            attempt "typed tests" tests "$work/it" --quiet
+            attempt "script tests" spg-script "$work/scripts" --quiet
             ;;
         command)
             for kernel in kernels/grayscale.{cu,slang}; do
+                # compute-sanitizer fails a program that makes no CUDA call.
                 [[ ${#sanitizer[@]} -gt 0 && $kernel == *.slang ]] && continue
                 attempt "spg run $kernel" . "$work/spg" run "$kernel" --device "$SPG_DEVICE" \
                     --texture color=examples/data/chelsea.png --output "gray=$work/gray.png"
