@@ -65,6 +65,9 @@ __global__ void surface_x(Surf s, const int* table, int offset, int stride, int 
     surf3Dwrite(1.0f, s, x % width, x / width, 0);                   // wrong
     for (int i = x; i < width; i += blockDim.x * gridDim.x) surf2Dwrite(1, s, i, 2);  // wrong
     surf2Dwrite(1.0f, s, 2, 0);                                      // wrong
+    surf2Dwrite(1.0f, s, x * 4 + 1, 0);                              // wrong
+    surf2Dwrite(1.0f, s, table[x] * 12 - 2, 0);                      // wrong
+    surf2Dwrite(1.0f, s, x * 8 + 4, 0);
     surf2Dwrite(at<float4>(s, x), s, x << 4, 0);
     surf2Dwrite((unsigned char)1, s, x, 0);
     surf2Dwrite(1.0f, s, x * 4 + offset, 0);

@@ -24,6 +24,7 @@ mod flow;
 mod memory;
 mod picked;
 mod reader;
+mod remainder;
 mod surface_x;
 mod usage;
 

@@ -1,6 +1,7 @@
 //! Finding surface accesses whose x counts elements, where the hardware wants bytes.
 
 use super::picked::Picked;
+use super::remainder::Definitions;
 use super::{Program, each_leaf};
 use crate::{Constant, Function, Instruction, Module, Operand, Type};
 
@@ -26,11 +27,11 @@ pub fn misaligned_surface_accesses<'a>(module: &'a Module, kernel: &'a Function)
             continue;
         }
         let values = Values::of(function);
-        let picked = values.picked(function);
+        let (picked, definitions) = (values.picked(function), Definitions::of(function));
         found.extend(accesses.into_iter().filter_map(|(index, (instruction, x, size))| {
-            let lowest_bit = match values.get(x)? {
-                Value::Constant(x) => x.trailing_zeros(),
-                Value::Varies(bit) if !picked.decides(index, x) => bit,
+            let lowest_bit = match (definitions.remainder(x, size), values.get(x)?) {
+                (Some(x), _) | (_, Value::Constant(x)) => x.trailing_zeros(),
+                (_, Value::Varies(bit)) if !picked.decides(index, x) => bit,
                 _ => return None,
             };
             (lowest_bit < size.trailing_zeros()).then_some(MisalignedAccess { function, instruction, size })
