@@ -6,23 +6,42 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Descriptor, Field, ResourceType, Type};
 
-/// The language of a kernel, which decides the API that runs it.
+/// The language of a kernel's source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
-    /// CUDA C++ or PTX, run by CUDA.
+    /// CUDA C++ or PTX.
     Cuda,
-    /// Slang or SPIR-V, run by Vulkan.
+    /// Slang or SPIR-V.
     Slang,
 }
 
+/// The API that owns a resource or runs a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ApiKind {
+    /// CUDA, on an NVIDIA GPU or in the simulator.
+    Cuda,
+    /// Vulkan.
+    Vulkan,
+}
+
 impl Language {
-    /// The name of the API that runs it.
-    pub const fn api_name(self) -> &'static str {
+    /// The API that its kernels are compiled for.
+    pub const fn default_api(self) -> ApiKind {
         match self {
-            Self::Cuda => "CUDA",
-            Self::Slang => "Vulkan",
+            Self::Cuda => ApiKind::Cuda,
+            Self::Slang => ApiKind::Vulkan,
         }
+    }
+}
+
+impl fmt::Display for ApiKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cuda => "CUDA",
+            Self::Vulkan => "Vulkan",
+        })
     }
 }
 
@@ -54,8 +73,10 @@ pub struct Interface {
     pub name: String,
     /// Its name in the compiled code.
     pub symbol: String,
-    /// Its language.
+    /// The language of its source.
     pub language: Language,
+    /// The API that it was compiled for, which its layout follows.
+    pub api: ApiKind,
     /// Its comment.
     pub docs: String,
     /// Where it is declared.

@@ -17,7 +17,7 @@ mod value;
 pub use code::Code;
 pub use description::{Backing, Description, ElementType, Shape};
 pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
-pub use interface::{Block, BlockPlace, Constant, Interface, Language, Leaf, Location, Slot, Warning};
+pub use interface::{ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Location, Slot, Warning};
 pub use layout::{EnumType, Field, StructType, Type};
 pub use number::Number;
 pub use resource::{Descriptor, Rank, ResourceKind, ResourceType};

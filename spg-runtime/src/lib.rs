@@ -1,54 +1,42 @@
 //! Resources, launches and graphs of spg, on CUDA and Vulkan. Use it through the `spg` library, which re-exports it.
+//!
+//! The folders are floors, from the ground up: `base`; `untyped`; `backend`; `plan`; `typed` and `named`, side by
+//! side; `graph`; `interop`. A file imports from its own floor or a lower one, and never from this file.
 
 #![cfg_attr(not(all(unix, feature = "cuda", feature = "vulkan")), allow(dead_code, reason = "other builds use it"))]
 
-mod api;
 mod backend;
-pub mod backing;
-pub mod bind;
-mod choice;
-mod device;
-mod element;
-mod embedded;
-mod error;
-mod extent;
-mod fields;
-mod frame;
+mod base;
 mod graph;
 pub mod interop;
-mod launch;
-#[doc(hidden)]
-pub mod raw;
-mod resource;
-mod sampler;
-mod size;
-mod state;
-mod transfer;
-pub mod types;
-mod view;
+mod plan;
+mod typed;
+mod untyped;
 
-pub use api::{Api, Cuda, Vulkan};
 #[cfg(feature = "cuda")]
 pub use backend::simulator::SimulatorOptions;
-pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
-pub use device::Device;
-pub use element::{Element, Padded, Texel};
-pub use error::{Error, ErrorKind, Result};
-pub use extent::Extent;
-pub use fields::{cuda, slang};
-pub use frame::Frame;
+pub use base::{
+    DeviceChoice, DeviceInfo, DeviceKind, Element, Error, ErrorKind, Extent, LayeredSize1D, LayeredSize2D, Padded,
+    Result, Size2D, Size3D, Texel, TextureSize, backing, types,
+};
 pub use graph::port::{Feedback, HandOver, Output, Outputs, Port, PortType, Setting, Variable};
 pub use graph::{Graph, Node, NodeTime, PoolUsage};
-pub use launch::{Covers, Launch};
-pub use resource::{
-    Buffer, LayeredTexture1D, LayeredTexture2D, Resource, Texture1D, Texture2D, Texture3D, TypedBuffer,
+pub use spg_abi::{Address, Location, Shape};
+pub use typed::fields::{cuda, slang};
+pub use typed::{
+    Api, Buffer, Covers, Cuda, Device, Frame, Launch, LayeredTexture1D, LayeredTexture2D, Readback, Resource, Sampler,
+    Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, View, ViewMut, Vulkan, bind,
 };
-pub use sampler::Sampler;
-pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D, TextureSize};
-pub use spg_abi::{Address, Shape};
-pub use state::State;
-pub use transfer::{Readback, Staging};
-pub use view::{View, ViewMut};
+
+/// The unchecked layer, for spg's own crates and tests. It is no part of the API.
+#[doc(hidden)]
+pub mod raw {
+    pub use crate::graph::node::{Described, InputInfo, InputKind, NodeIo, NodeSpec, RawNode, Signature};
+    pub use crate::graph::payload::{Payload, RawComposite};
+    pub use crate::graph::port::RawPort;
+    pub use crate::plan::Recorder;
+    pub use crate::untyped::{Argument, Arguments, Counters, Module, Program, RawDevice, RawResource};
+}
 
 /// What generated code refers to. It changes with the generators, and is no part of the API.
 #[doc(hidden)]
@@ -57,20 +45,11 @@ pub mod __private {
 
     #[cfg(feature = "cuda")]
     pub use cudarc;
-    pub use spg_abi::{Code, ElementType, Language};
+    pub use spg_abi::{Code, ElementType};
     #[cfg(feature = "vulkan")]
     pub use wgpu;
 
-    pub use crate::embedded::{EmbeddedKernel, EmbeddedModule};
     pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};
-    pub use crate::raw::{
-        Argument, Arguments, Described, InputInfo, InputKind, NodeIo, Payload, RawNode, RawPort, Recorder, Signature,
-    };
-}
-
-use sealed::Sealed;
-
-mod sealed {
-    /// Keeps a trait's implementations to this crate, so that it can grow.
-    pub trait Sealed {}
+    pub use crate::raw::*;
+    pub use crate::untyped::{EmbeddedKernel, EmbeddedModule};
 }

@@ -114,7 +114,7 @@ impl Script {
     /// are replaced by those of `inputs`.
     #[doc(hidden)]
     pub fn dry_run(&self, inputs: &[(String, Input)], wiring: Wiring) -> Result<Vec<(String, Description)>> {
-        let (device, mut graph) = (RawDevice::dry(self.language()), Graph::without_devices());
+        let (device, mut graph) = (RawDevice::dry(self.api()), Graph::without_devices());
         graph.add_raw_device(&device);
         let mut ports = Vec::new();
         for (name, input) in inputs {
@@ -127,7 +127,7 @@ impl Script {
         let script = self.raw_node(Wiring { inputs: names, ..wiring })?;
         let (name, described) = (script.entry().to_owned(), Arc::default());
         let node = Box::new(Probe { script, port: outputs.len() - 1, described: Arc::clone(&described) });
-        for port in graph.add_raw(NodeSpec { name, language: self.language(), inputs: ports, outputs, node }) {
+        for port in graph.add_raw(NodeSpec { name, api: self.api(), inputs: ports, outputs, node }) {
             graph.want(port);
         }
         graph.run()?;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use spg_abi::rules::Severity;
-use spg_abi::{Description, Language};
+use spg_abi::{ApiKind, Description};
 use spg_runtime::Result;
 use spg_runtime::raw::{Argument, NodeIo, Payload, Program, RawNode, RawResource, Recorder};
 
@@ -90,8 +90,8 @@ impl RawScriptNode {
         targets.filter(|it| it.role == Role::Output).map(|it| (it.name.to_string(), it.description)).collect()
     }
 
-    fn language(&self) -> Language {
-        self.kernel.interface.language
+    fn api(&self) -> ApiKind {
+        self.kernel.interface.api
     }
 
     /// Calls the script, and checks what it states unless that has been checked before.
@@ -118,7 +118,7 @@ impl RawScriptNode {
         if self.loaded.is_none() {
             self.warn_of_misspelt_inputs();
         }
-        let loaded = self.loaded.take().map_or_else(|| self.kernel.load(recorder.device(self.language())?), Ok)?;
+        let loaded = self.loaded.take().map_or_else(|| self.kernel.load(recorder.device(self.api())?), Ok)?;
         let program = self.loaded.insert(loaded).program(&plan.interface)?;
         self.checked = Some(Checked { call, plan, program });
         Ok(())
@@ -156,13 +156,13 @@ impl RawScriptNode {
     /// Records the checked launch. An error comes with the script's line.
     fn record(&mut self, recorder: &mut Recorder, io: &mut NodeIo) -> Result<(), Problem> {
         let (Some(Checked { plan, program, .. }), Some(loaded)) = (&self.checked, &self.loaded) else { return Ok(()) };
-        let language = plan.interface.language;
+        let api = plan.interface.api;
         for target in &plan.targets {
             let mut make = || {
                 if target.is_kept {
                     return self.state.get(&loaded.device, target, &self.setting.limits);
                 }
-                let resource = recorder.create(language, &target.description)?;
+                let resource = recorder.create(api, &target.description)?;
                 target.contents.iter().try_for_each(|contents| self.uploads.fill(recorder, contents, &resource))?;
                 Ok(resource)
             };
@@ -176,7 +176,7 @@ impl RawScriptNode {
         for (index, upload) in plan.uploads.iter().enumerate() {
             let resource = match plan.bindings.iter().find(|binding| binding.source == Some(Source::Upload(index))) {
                 Some(binding) if binding.writable => recorder
-                    .create(language, &upload.description())
+                    .create(api, &upload.description())
                     .and_then(|copy| self.uploads.fill(recorder, upload, &copy).map(|()| Some(copy))),
                 Some(_) => self.uploads.get(&loaded.device, upload).map(Some),
                 None => Ok(None),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 use spg_build::internal::{Compiled, Compiler, Options, SourceKind, own_interfaces};
 use spg_runtime::{Error, ErrorKind, Result};
 
@@ -84,10 +84,10 @@ impl Script {
         self.files.compiled.dependencies.iter().chain([&self.files.source.path]).map(PathBuf::as_path)
     }
 
-    /// The kernel's language.
+    /// The API that runs the kernel.
     #[doc(hidden)]
-    pub fn language(&self) -> Language {
-        self.files.compiled.language
+    pub fn api(&self) -> ApiKind {
+        self.files.compiled.language.default_api()
     }
 
     /// The same kernel with another script, without a look at the compiler's cache.

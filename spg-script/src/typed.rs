@@ -84,7 +84,7 @@ impl<P: Ports> Node for ScriptNode<P> {
         let script = self.script.raw_node(Wiring { inputs: names, outputs: outputs.clone(), ..Wiring::default() });
         let name = script.as_ref().map_or("script", RawScriptNode::entry).to_owned();
         let node = Box::new(Typed { script, outputs: self.outputs });
-        P::from_raw(&graph.add_raw(NodeSpec { name, language: self.script.language(), inputs, outputs, node }))
+        P::from_raw(&graph.add_raw(NodeSpec { name, api: self.script.api(), inputs, outputs, node }))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 use spg_script::internal::{Files, RawScene};
 use spg_script::{Limits, Message};
 
@@ -109,9 +109,9 @@ impl Scene {
         if !missing.is_empty() {
             return Err(self.raw.error(format_args!("it needs {}; feed each with `input`", missing.join(", "))));
         }
-        let open = [Language::Cuda, Language::Slang].into_iter().find(|&it| graph.raw_device(it).is_ok());
+        let open = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().find(|&it| graph.raw_device(it).is_ok());
         let pipeline = plan.compile(open)?;
-        pipeline.languages().into_iter().try_for_each(|language| device_of(graph, language).map(drop))?;
+        pipeline.apis().into_iter().try_for_each(|api| device_of(graph, api).map(drop))?;
         pipeline.add_to(graph, &self.inputs).map(SceneOutputs)
     }
 }
@@ -137,14 +137,14 @@ impl SceneOutputs {
                 format_args!("the scene has no output `{name}`; it has: {known}"),
             ));
         };
-        let device = device_of(graph, A::LANGUAGE)?;
-        let is_mixed = [Language::Cuda, Language::Slang].into_iter().all(|it| graph.raw_device(it).is_ok());
+        let device = device_of(graph, A::KIND)?;
+        let is_mixed = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().all(|it| graph.raw_device(it).is_ok());
         Ok(Port::from_raw(if is_mixed { graph.add_hand_over(port, &device, false) } else { port }))
     }
 }
 
-fn device_of(graph: &mut Graph, language: Language) -> Result<RawDevice> {
-    let device = graph.raw_device(language).cloned().or_else(|_| RawDevice::open(language, DeviceChoice::Auto))?;
+fn device_of(graph: &mut Graph, api: ApiKind) -> Result<RawDevice> {
+    let device = graph.raw_device(api).cloned().or_else(|_| RawDevice::open(api, DeviceChoice::Auto))?;
     graph.add_raw_device(&device);
     Ok(device)
 }

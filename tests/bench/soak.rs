@@ -49,7 +49,7 @@ pub(crate) fn changing_sizes<A: NodeApi>(report: &mut Report) -> Result<()> {
     let (early, late) = (run(10_000)?, run(90_000)?);
 
     for (memory, late, early) in [("host", late.0, early.0), ("device", late.1, early.1)] {
-        let work = format!("100,000 {} frames of 1,000 sizes: {memory} memory", A::LANGUAGE.api_name());
+        let work = format!("100,000 {} frames of 1,000 sizes: {memory} memory", A::KIND);
         report.add(&work, Bytes(late), "after 10,000", Bytes(early), Target::AtMost(1.02));
     }
     Ok(())

@@ -3,7 +3,7 @@
 use super::value::{Likeness, compare_scalars};
 use super::{Rule, Verdict};
 use crate::{
-    Address, Backing, Class, Description, Dtype, ElementType, Filter, Form, Language, Rank, ResourceKind, ResourceType,
+    Address, ApiKind, Backing, Class, Description, Dtype, ElementType, Filter, Form, Rank, ResourceKind, ResourceType,
     Sampling, Scalar, Type,
 };
 
@@ -46,20 +46,20 @@ pub fn check_resource(declared: &ResourceType, given: &Description) -> Verdict {
                 let fix = "use four components, or copy it into a texture";
                 return Err(Rule::NoFormat.broken("1, 2 or 4 components in linear memory", format!("`{dtype}`"), fix));
             }
-            read.map_or(Ok(()), |read| check_read(Language::Cuda, read, dtype))
+            read.map_or(Ok(()), |read| check_read(ApiKind::Cuda, read, dtype))
         }
         ResourceKind::Texture { read, .. } | ResourceKind::TypedBuffer { read } => {
-            check_read(Language::Slang, *read, texel(given.element)?)
+            check_read(ApiKind::Vulkan, *read, texel(given.element)?)
         }
         _ => Ok(()),
     }
 }
 
 /// Whether a float read of this integer format gives 0..1 (or -1..1 if it is signed).
-pub fn reads_normalized(language: Language, dtype: Dtype) -> bool {
-    match language {
-        Language::Cuda => matches!(dtype.scalar(), Scalar::Char | Scalar::Uchar | Scalar::Short | Scalar::Ushort),
-        Language::Slang => dtype.scalar() == Scalar::Uchar && dtype.form() == Form::Vector(4),
+pub fn reads_normalized(api: ApiKind, dtype: Dtype) -> bool {
+    match api {
+        ApiKind::Cuda => matches!(dtype.scalar(), Scalar::Char | Scalar::Uchar | Scalar::Short | Scalar::Ushort),
+        ApiKind::Vulkan => dtype.scalar() == Scalar::Uchar && dtype.form() == Form::Vector(4),
     }
 }
 
@@ -81,7 +81,7 @@ pub fn check_texture_sampling(read: Option<Class>, given: &Description, sampling
         return Err(Rule::Filter.broken("no sampler for `tex1Dfetch`, which reads by index", "one", fix));
     }
     let dtype = texel(given.element)?;
-    let gives_floats = dtype.scalar().class() == Class::Float || reads_normalized(Language::Cuda, dtype);
+    let gives_floats = dtype.scalar().class() == Class::Float || reads_normalized(ApiKind::Cuda, dtype);
     if sampling.filter == Filter::Linear && !(gives_floats && read.is_none_or(|read| read == Class::Float)) {
         let found = format!("a linear filter on `{dtype}` read as integers");
         let fix = "sample by point, or read floats in the kernel, as `tex2D<float4>` does";
@@ -135,9 +135,9 @@ fn check_backing(declared: &ResourceType, given: &Description) -> Verdict {
     }
 }
 
-fn check_read(language: Language, read: Class, dtype: Dtype) -> Verdict {
+fn check_read(api: ApiKind, read: Class, dtype: Dtype) -> Verdict {
     let held = dtype.scalar().class();
-    if read == held || (read == Class::Float && reads_normalized(language, dtype)) {
+    if read == held || (read == Class::Float && reads_normalized(api, dtype)) {
         return Ok(());
     }
     let words = |class| match class {

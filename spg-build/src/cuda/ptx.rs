@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use cpp_demangle::DemangleOptions;
-use spg_abi::{Field, Interface, Language, Location, Scalar, Type};
+use spg_abi::{ApiKind, Field, Interface, Language, Location, Scalar, Type};
 use spg_ptx::{Function, Module, Variable};
 
 use crate::job::Job;
@@ -134,6 +134,7 @@ pub(super) fn interface(symbol: &str, location: &Location, params: Vec<Field>) -
         name: rewrite_casts(&Name::of(symbol).plain, |_, _| None),
         symbol: symbol.to_owned(),
         language: Language::Cuda,
+        api: ApiKind::Cuda,
         docs: String::new(),
         location: location.clone(),
         data_size: params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0),

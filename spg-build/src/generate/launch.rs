@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use spg_abi::{Constant, Interface, Language, ResourceKind};
+use spg_abi::{ApiKind, Constant, Interface, ResourceKind};
 
 use super::catalog::{Role, Scope};
 use super::codec::{Offset, Transfer};
@@ -30,9 +30,9 @@ pub(super) fn items(
         true => (quote!(Debug), quote!(<'a>), quote!(<'_>)),
         false => (quote!(Clone, Copy, Debug, PartialEq), quote!(), quote!()),
     };
-    let api = match language {
-        Language::Cuda => quote!(::spg::Cuda),
-        Language::Slang => quote!(::spg::Vulkan),
+    let api = match interface.api {
+        ApiKind::Cuda => quote!(::spg::Cuda),
+        ApiKind::Vulkan => quote!(::spg::Vulkan),
     };
     let covered = covered_texture(interface);
     let covers =

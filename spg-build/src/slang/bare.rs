@@ -1,6 +1,6 @@
 //! The interface of a `.spv` file, as far as the SPIR-V describes itself.
 
-use spg_abi::{Block, BlockPlace, Field, Interface, Language, Location, ResourceType, Type};
+use spg_abi::{ApiKind, Block, BlockPlace, Field, Interface, Language, Location, ResourceType, Type};
 
 use super::places::{self, GLOBALS, PARAMETERS};
 use super::spirv::{Content, EntryPoint, Variable};
@@ -60,6 +60,7 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
         name: entry.name.clone(),
         symbol: entry.name.clone(),
         language: Language::Slang,
+        api: ApiKind::Vulkan,
         docs: String::new(),
         location,
         params,

@@ -1,6 +1,6 @@
 //! Joins the JSON, the SPIR-V and the source into an [`Interface`].
 
-use spg_abi::{Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type};
+use spg_abi::{ApiKind, Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type};
 
 use super::json::{self, BYTES, PUSH_CONSTANTS, SETS};
 use super::omissions::{self, Omission};
@@ -48,6 +48,7 @@ pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
         name: written.map_or(&reflected.name, |it| &it.name).clone(),
         symbol: compiled.name.clone(),
         language: Language::Slang,
+        api: ApiKind::Vulkan,
         docs: written.map(|it| it.docs.clone()).unwrap_or_default(),
         location,
         params,

@@ -10,7 +10,7 @@ use spg::DeviceChoice;
 use spg::raw::RawDevice;
 use spg::script::internal::Files;
 use spg::script::{Level, Message};
-use spg_abi::Language;
+use spg_abi::ApiKind;
 
 use crate::arguments::Hardware;
 use crate::failure::{Failure, Result};
@@ -41,16 +41,16 @@ impl Context {
     }
 
     /// Opens each device when it is first needed.
-    pub(super) fn device(&self, language: Language) -> Result<RawDevice> {
+    pub(super) fn device(&self, api: ApiKind) -> Result<RawDevice> {
         let mut devices = self.devices.borrow_mut();
-        if let Some(open) = devices.iter().find(|device| device.language() == language) {
+        if let Some(open) = devices.iter().find(|device| device.api() == api) {
             return Ok(open.clone());
         }
         let device = match self.mode {
-            Mode::Check => RawDevice::dry(language),
-            Mode::Run(Hardware::Gpu) => RawDevice::open(language, DeviceChoice::Gpu)?,
-            Mode::Run(Hardware::Cpu) => RawDevice::open(language, DeviceChoice::Cpu)?,
-            Mode::Run(Hardware::Auto) => RawDevice::open(language, DeviceChoice::Auto)
+            Mode::Check => RawDevice::dry(api),
+            Mode::Run(Hardware::Gpu) => RawDevice::open(api, DeviceChoice::Gpu)?,
+            Mode::Run(Hardware::Cpu) => RawDevice::open(api, DeviceChoice::Cpu)?,
+            Mode::Run(Hardware::Auto) => RawDevice::open(api, DeviceChoice::Auto)
                 .inspect(|device| report::note(format_args!("running on {}", device.info())))?,
         };
         devices.push(device.clone());

@@ -62,7 +62,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     let node = script.raw_node(wiring)?;
 
     let mut graph = Graph::without_devices();
-    let device = context.device(script.language())?;
+    let device = context.device(script.api())?;
     graph.add_raw_device(&device);
     let feeds: Vec<_> = owners.iter().map(|name| inputs.feed(name, &[], &mut graph, device.clone())).collect();
     let values = values.map(|it| graph.add_value(Payload::Value(it.value.clone())));
@@ -74,7 +74,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     } else {
         Box::new(node)
     };
-    let ports = graph.add_raw(NodeSpec { name, language: script.language(), inputs, outputs: outputs.clone(), node });
+    let ports = graph.add_raw(NodeSpec { name, api: script.api(), inputs, outputs: outputs.clone(), node });
     ports.iter().for_each(|&port| graph.want(port));
     Ok(Job { graph, feeds, outputs: outputs.into_iter().zip(ports).collect() })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use spg::Graph;
 use spg::script::BUILT_INS;
 use spg::script::internal::{Plan, PlannedInput, RawScene};
-use spg_abi::Language;
+use spg_abi::ApiKind;
 
 use super::inputs::member;
 use super::{Context, Inputs, Job, Mode, script_path};
@@ -45,14 +45,14 @@ fn assemble(plan: Plan, inputs: &Inputs, context: &Context) -> Result<Job> {
     let pipeline = plan.compile(None)?;
     context.depend_on(pipeline.dependencies());
     let mut graph = Graph::without_devices();
-    let languages = pipeline.languages();
-    for &language in &languages {
-        graph.add_raw_device(&context.device(language)?);
+    let apis = pipeline.apis();
+    for &api in &apis {
+        graph.add_raw_device(&context.device(api)?);
     }
     let (mut feeds, mut ports) = (Vec::new(), HashMap::new());
     for input in pipeline.plan().inputs().iter().filter(|input| input.is_needed) {
-        let language = pipeline.reader_of(&input.name).or(languages.first().copied()).unwrap_or(Language::Cuda);
-        let feed = inputs.feed(&input.name, &input.channels, &mut graph, context.device(language)?);
+        let api = pipeline.reader_of(&input.name).or(apis.first().copied()).unwrap_or(ApiKind::Cuda);
+        let feed = inputs.feed(&input.name, &input.channels, &mut graph, context.device(api)?);
         ports.insert(input.name.clone(), feed.port);
         feeds.push(feed);
     }

@@ -39,7 +39,7 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
             fn signature() -> ::spg::__private::Signature {
                 ::spg::__private::Signature {
                     name: #name_text,
-                    language: <#api as ::spg::Api>::LANGUAGE,
+                    api: <#api as ::spg::Api>::KIND,
                     inputs: &[#(#infos),*],
                     outputs: #outputs::NAMES,
                 }

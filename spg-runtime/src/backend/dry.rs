@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use spg_abi::{Code, Description, Interface, Language};
+use spg_abi::{ApiKind, Code, Description, Interface};
 
-use super::{Backend, Counters, KernelLimits, Limits, Object, Queue};
-use crate::raw::{Batch, Region};
-use crate::{DeviceInfo, DeviceKind, Result};
+use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
+use crate::untyped::{Backend, Batch, Bridge, Counters, Object, Queue, Region};
 
 pub(crate) struct Dry {
     info: DeviceInfo,
@@ -14,8 +13,8 @@ pub(crate) struct Dry {
 }
 
 impl Dry {
-    pub(crate) fn new(language: Language) -> Self {
-        Self { info: DeviceInfo::new(language, DeviceKind::Simulator, "no device"), counters: Counters::default() }
+    pub(crate) fn new(api: ApiKind) -> Self {
+        Self { info: DeviceInfo::new(api, DeviceKind::Simulator, "no device"), counters: Counters::default() }
     }
 }
 
@@ -75,7 +74,7 @@ impl Queue for Idle {
 }
 
 /// Between dry devices there is nothing to carry.
-impl super::Bridge for Dry {
+impl Bridge for Dry {
     fn carry(&mut self, _: &Region, _: &Region) -> Result<()> {
         Ok(())
     }

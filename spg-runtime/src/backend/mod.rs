@@ -1,7 +1,4 @@
-//! What the core needs from an API, and the back ends that provide it.
-//!
-//! A back end does its work in the order in which it is asked, whichever of these traits the request comes through.
-//! The core has already checked limits, aliasing and that everything belongs to this device.
+//! The back ends, and the opening of a device on one of them.
 
 #![allow(unsafe_code, reason = "the back ends call drivers")]
 
@@ -10,122 +7,44 @@ mod bridge;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
 mod dry;
-mod host;
-mod limits;
 #[cfg(feature = "cuda")]
 pub(crate) mod simulator;
 #[cfg(feature = "vulkan")]
 pub(crate) mod vulkan;
 
-use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::time::Duration;
 
 pub(crate) use dry::Dry;
-pub(crate) use limits::{KernelLimits, Limits};
-use spg_abi::{Class, Code, Description, Filter, Interface, Language, Sampling, rules};
+use spg_abi::{ApiKind, Class, Description, Filter, Sampling, rules};
 
-use crate::raw::{Batch, RawDevice, Region};
-use crate::{DeviceChoice, DeviceInfo, Error, ErrorKind, Result};
+use crate::base::{DeviceChoice, Error, ErrorKind, Result};
+use crate::untyped::{Backend, Bridge, Object, RawDevice};
 
-/// A back end's own memory, module or kernel. It must outlive the device's use of it, even once dropped.
-pub(crate) type Object = Box<dyn Any + Send + Sync>;
-
-/// One open device.
-pub(crate) trait Backend: Any + Send + Sync {
-    fn info(&self) -> &DeviceInfo;
-
-    fn limits(&self) -> &Limits;
-
-    fn counters(&self) -> &Counters;
-
-    /// Makes zeroed memory. A buffer may have no elements.
-    fn allocate(&self, description: &Description) -> Result<Object>;
-
-    fn load_module(&self, code: &Code) -> Result<Object>;
-
-    /// The core keeps the module alive for as long as the kernel.
-    fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)>;
-
-    fn queue(&self) -> Box<dyn Queue>;
-
-    /// Fills a region from `description.bytes()` packed bytes, which the caller may reuse on return.
-    fn write(&self, to: &Region, bytes: &[u8]) -> Result<()>;
-
-    /// Waits for all earlier work, and fills `description.bytes()` packed bytes.
-    fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()>;
-
-    /// Starts a read of what the region holds after all earlier work. Later work may overwrite it at once.
-    fn read_later(&self, from: &Region) -> Result<Box<dyn Download>> {
-        host::Finished::read(self, from)
+impl RawDevice {
+    /// Opens the device that runs kernels of `api`.
+    pub fn open(api: ApiKind, choice: DeviceChoice) -> Result<Self> {
+        let device = Self::from_backend(open(api, choice.or_environment()?)?);
+        tracing::info!(device = %device.info(), "opened");
+        Ok(device)
     }
 
-    /// Zeroed host memory, aligned to 16 bytes, from which uploads are fastest.
-    fn staging(&self, bytes: usize) -> Result<Box<dyn StagingMemory>> {
-        host::Pageable::allocate(bytes)
+    /// A device that checks everything against an H100's limits, and holds and runs nothing.
+    pub fn dry(api: ApiKind) -> Self {
+        Self::from_backend(Arc::new(Dry::new(api)))
     }
-
-    /// Waits for all earlier work, and reports its faults.
-    fn synchronize(&self) -> Result<()>;
 }
 
-/// Runs batches. Each sees the same part of every frame, so it can keep what the next one will need again.
-pub(crate) trait Queue: Send {
-    /// Starts the batch without waiting for it. An error of one op carries its node, by [`Error::in_node`].
-    fn submit(&mut self, batch: Batch<'_>) -> Result<()>;
-
-    /// Waits for the last batch and, if it was timed, reports the device time of each run of ops of one node.
-    fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()>;
-}
-
-/// A read in progress.
-pub(crate) trait Download: Send {
-    fn is_ready(&mut self) -> Result<bool>;
-
-    /// Waits for it, and fills `description.bytes()` packed bytes.
-    fn finish(self: Box<Self>, bytes: &mut [u8]) -> Result<()>;
-}
-
-/// Host memory that the caller fills in place.
-pub(crate) trait StagingMemory: Send {
-    /// Waits until the last upload has left the memory.
-    fn bytes(&mut self) -> Result<&mut [u8]>;
-
-    /// Starts to fill a region of the same device, whose packed size is this memory's, without waiting.
-    fn upload(&mut self, to: &Region) -> Result<()>;
-}
-
-/// Carries a resource's contents from one device to another without the host.
-pub(crate) trait Bridge: Send {
-    /// Copies after all earlier work and before all later work of both devices. The regions have the same elements
-    /// and shape.
-    fn carry(&mut self, from: &Region, to: &Region) -> Result<()>;
-}
-
-/// Counts of the costly things that a steady frame must not do, and of the cheap ones that it should.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Counters {
-    /// Device memory allocated, for resources or for a back end's own use.
-    pub allocations: AtomicU64,
-    /// Texture and surface objects, pipelines, bind groups and CUDA graphs made.
-    pub objects: AtomicU64,
-    /// Launches of a CUDA graph, and submissions to a Vulkan queue.
-    pub submissions: AtomicU64,
-}
-
-pub(crate) fn open(language: Language, choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
-    match language {
+fn open(api: ApiKind, choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
+    match api {
         #[cfg(feature = "cuda")]
-        Language::Cuda => cuda::open(choice),
+        ApiKind::Cuda => cuda::open(choice),
         #[cfg(feature = "vulkan")]
-        Language::Slang => Ok(Arc::new(vulkan::Vulkan::open(choice)?)),
+        ApiKind::Vulkan => Ok(Arc::new(vulkan::Vulkan::open(choice)?)),
         #[allow(unreachable_patterns, reason = "reached when a feature is off")]
         _ => {
             let _ = choice;
-            let feature = if language == Language::Cuda { "cuda" } else { "slang" };
-            let message = format!("spg was built without {}; enable its feature `{feature}`", language.api_name());
+            let feature = if api == ApiKind::Cuda { "cuda" } else { "slang" };
+            let message = format!("spg was built without {}; enable its feature `{feature}`", api);
             Err(Error::new(ErrorKind::Unavailable, message))
         }
     }
@@ -152,5 +71,5 @@ fn own<T: 'static>(object: &Object) -> &T {
 #[inline]
 fn reads_normalized(description: &Description, read: Option<Class>, sampling: Sampling) -> bool {
     read.map_or(sampling.reads_floats || sampling.filter == Filter::Linear, |read| read == Class::Float)
-        && description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Cuda, dtype))
+        && description.element.dtype().is_some_and(|dtype| rules::reads_normalized(ApiKind::Cuda, dtype))
 }

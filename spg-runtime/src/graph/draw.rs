@@ -115,9 +115,9 @@ impl Graph {
 }
 
 fn label(node: &NodeEntry) -> String {
-    match (&node.work, node.language) {
+    match (&node.work, node.api) {
         (Work::HandOver(hand_over), _) => format!("{} ({})", node.name, hand_over.describe()),
-        (_, Some(language)) => format!("{} ({})", node.name, language.api_name()),
+        (_, Some(api)) => format!("{} ({})", node.name, api),
         (_, None) => node.name.clone(),
     }
 }

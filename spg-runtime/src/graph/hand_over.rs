@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 
 use super::payload::Payload;
-use crate::Result;
-use crate::raw::{RawDevice, Recorder, Route};
+use crate::base::Result;
+use crate::plan::{Recorder, Route};
+use crate::untyped::RawDevice;
 
 pub(super) struct HandOverWork {
-    to: Language,
+    to: ApiKind,
     /// `None` if the port turned out to be on that API already.
     route: Option<Arc<Route>>,
 }
@@ -17,12 +18,12 @@ pub(super) struct HandOverWork {
 impl HandOverWork {
     pub(super) fn new(from: Option<&RawDevice>, to: &RawDevice, through_host: bool) -> Self {
         let route = from.map(|from| if through_host { Route::through_host() } else { Route::between(from, to) });
-        Self { to: to.language(), route: route.map(Arc::new) }
+        Self { to: to.api(), route: route.map(Arc::new) }
     }
 
     pub(super) fn record(&self, recorder: &mut Recorder, payload: &Payload) -> Result<Payload> {
         payload.map_resources(|resource| match &self.route {
-            Some(route) if resource.device().language() != self.to => recorder.hand_over(route, resource, self.to),
+            Some(route) if resource.device().api() != self.to => recorder.hand_over(route, resource, self.to),
             _ => Ok(resource.clone()),
         })
     }

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use spg_abi::Description;
 
 use super::payload::Payload;
-use crate::raw::Recorder;
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::plan::Recorder;
 
 /// The furthest back that a graph remembers.
 pub(super) const MAX_FRAMES: usize = 8;
@@ -42,7 +42,7 @@ impl History {
             return Ok(then.clone());
         }
         past.and_then(VecDeque::front).unwrap_or(like).map_resources(|model| {
-            let zeros = recorder.create(model.device().language(), model.description())?;
+            let zeros = recorder.create(model.device().api(), model.description())?;
             recorder.zero(&zeros).map(|()| zeros)
         })
     }
@@ -65,7 +65,7 @@ pub(super) fn snapshot(recorder: &mut Recorder, payload: &Payload) -> Result<Pay
         return Ok(payload.clone());
     }
     payload.map_resources(|resource| {
-        let copy = recorder.create(resource.device().language(), resource.description())?;
+        let copy = recorder.create(resource.device().api(), resource.description())?;
         recorder.copy(resource, &copy).map(|()| copy)
     })
 }

@@ -5,9 +5,9 @@ mod hand_over;
 mod history;
 pub(crate) mod node;
 pub(crate) mod payload;
-mod plan;
 pub(crate) mod port;
 mod run;
+mod schedule;
 pub(crate) mod typed;
 mod value;
 mod wiring;
@@ -21,15 +21,16 @@ use hand_over::HandOverWork;
 use history::History;
 use node::{Input, RawNode};
 use payload::Payload;
-use plan::Plan;
 use port::{Feedback, HandOver, Output, Port, PortType, Variable};
 pub use run::NodeTime;
-use spg_abi::Language;
+use schedule::Schedule;
+use spg_abi::ApiKind;
 
-use crate::backing::{Holds, describe};
-use crate::element::encode_all;
-use crate::raw::{RawResource, Recorder, WeakResource, check_length};
-use crate::{Api, Device, Element, Error, Resource, Result, Staging};
+use crate::base::backing::{Holds, describe};
+use crate::base::{Element, Error, Result, encode_all};
+use crate::plan::Recorder;
+use crate::typed::{Api, Device, Resource, Staging};
+use crate::untyped::{RawResource, WeakResource, check_length};
 
 /// Nodes wired into a pipeline that runs once a frame.
 ///
@@ -47,7 +48,7 @@ pub struct Graph {
     /// How many nodes have each name.
     names: HashMap<String, usize>,
     miswired: Option<Error>,
-    plan: Option<Plan>,
+    schedule: Option<Schedule>,
     timed: bool,
     /// While a frame is recorded: the outputs of the one before, to be put back if it fails.
     last_outputs: Vec<(usize, WeakResource)>,
@@ -58,7 +59,7 @@ pub struct Graph {
 
 struct NodeEntry {
     name: String,
-    language: Option<Language>,
+    api: Option<ApiKind>,
     inputs: Vec<Input>,
     outputs: Range<usize>,
     work: Work,
@@ -231,13 +232,13 @@ impl Graph {
         let (port, description) = (self.settable(input.raw())?, describe::<T, B>(size));
         let blame = |error: Error| error.context(format!("input `{}`", self.ports[port].name));
         self.recorder
-            .device(A::LANGUAGE)?
+            .device(A::KIND)?
             .check(&description)
             .and_then(|()| check_length(&description, bytes))
             .map_err(blame)?;
         // The old contents go first, so that the same resource comes back and the launches repeat exactly.
         self.payloads[port] = None;
-        let resource = self.recorder.create_input(port, A::LANGUAGE, &description)?;
+        let resource = self.recorder.create_input(port, A::KIND, &description)?;
         fill(&resource)?;
         self.payloads[port] = Some(Payload::Resource(resource));
         Ok(())

@@ -4,13 +4,13 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 
 use super::payload::Payload;
 use super::port::{PortType, RawPort};
 use super::value;
-use crate::raw::Recorder;
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::plan::Recorder;
 
 /// The work of one node.
 pub trait RawNode: Send {
@@ -25,8 +25,8 @@ pub trait RawNode: Send {
 pub struct NodeSpec {
     /// What messages and drawings call it. A number is added if the graph already has the name.
     pub name: String,
-    /// The language of its kernels.
-    pub language: Language,
+    /// The API that runs its kernels.
+    pub api: ApiKind,
     /// Its inputs by name, and what feeds each.
     pub inputs: Vec<(String, Option<RawPort>)>,
     /// The names of its outputs.
@@ -49,8 +49,8 @@ pub trait Described {
 pub struct Signature {
     /// The function's name.
     pub name: &'static str,
-    /// The language of its kernels.
-    pub language: Language,
+    /// The API that runs its kernels.
+    pub api: ApiKind,
     /// Its resource and value parameters, in order.
     pub inputs: &'static [InputInfo],
     /// The fields of its result, or just `output`.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use spg_abi::Value;
 
 use super::value;
-use crate::raw::RawResource;
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::untyped::RawResource;
 
 /// What a port holds in one frame. Clones share it.
 #[derive(Clone, Debug)]

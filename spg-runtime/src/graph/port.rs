@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::Graph;
 use super::node::NodeIo;
 use super::payload::Payload;
-use crate::backing::Backing;
-use crate::{Api, Element, Resource, Result};
+use crate::base::backing::Backing;
+use crate::base::{Element, Result};
+use crate::typed::{Api, Resource};
 
 /// A port of any type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::node::NodeIo;
 use super::payload::Payload;
-use super::plan::{Plan, Step};
+use super::schedule::{Schedule, Step};
 use super::{Graph, Origin, Work, history};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 /// The device time of one node in the last frame.
 #[derive(Clone, Debug)]
@@ -28,9 +28,9 @@ impl Graph {
         if let Some(error) = &self.miswired {
             return Err(error.clone());
         }
-        let plan = self.plan.take().map_or_else(|| Plan::new(self), Ok)?;
-        let result = self.check_inputs(&plan).and_then(|()| self.run_plan(&plan));
-        self.plan = Some(plan);
+        let schedule = self.schedule.take().map_or_else(|| Schedule::new(self), Ok)?;
+        let result = self.check_inputs(&schedule).and_then(|()| self.run_schedule(&schedule));
+        self.schedule = Some(schedule);
         result
     }
 
@@ -56,8 +56,8 @@ impl Graph {
         self.recorder.devices().try_for_each(|device| device.synchronize())
     }
 
-    fn check_inputs(&self, plan: &Plan) -> Result<()> {
-        let missing = plan.inputs.iter().filter(|&&port| self.payloads[port].is_none());
+    fn check_inputs(&self, schedule: &Schedule) -> Result<()> {
+        let missing = schedule.inputs.iter().filter(|&&port| self.payloads[port].is_none());
         let names: Vec<String> = missing.map(|&port| format!("`{}`", self.ports[port].name)).collect();
         if names.is_empty() {
             return Ok(());
@@ -65,9 +65,9 @@ impl Graph {
         Err(Error::invalid(format!("the graph needs {}; call `feed` or `upload` before `run`", names.join(", "))))
     }
 
-    fn run_plan(&mut self, plan: &Plan) -> Result<()> {
+    fn run_schedule(&mut self, schedule: &Schedule) -> Result<()> {
         // Letting go of the last outputs lets this frame reuse them, and so repeat its launches exactly.
-        for &port in &plan.outputs {
+        for &port in &schedule.outputs {
             if let Some(Payload::Resource(resource)) = &self.payloads[port] {
                 self.last_outputs.push((port, resource.downgrade()));
             }
@@ -75,15 +75,15 @@ impl Graph {
         }
         self.recorder.begin_frame(true, self.timed);
         let mut started = 0;
-        let recorded = plan.steps.iter().try_for_each(|step| {
+        let recorded = schedule.steps.iter().try_for_each(|step| {
             started += 1;
             self.record_step(step).map_err(|error| error.in_node(step.node))
         });
-        let recorded = recorded.and_then(|()| self.record_snapshots(plan));
+        let recorded = recorded.and_then(|()| self.record_snapshots(schedule));
         let result = self.recorder.end_frame(recorded);
         match result {
-            Ok(()) => self.commit(plan),
-            Err(_) => self.roll_back(&plan.steps[..started]),
+            Ok(()) => self.commit(schedule),
+            Err(_) => self.roll_back(&schedule.steps[..started]),
         }
         self.last_outputs.clear();
         self.snapshots.clear();
@@ -116,18 +116,18 @@ impl Graph {
         Ok(())
     }
 
-    fn record_snapshots(&mut self, plan: &Plan) -> Result<()> {
-        for (port, histories) in &plan.remembered {
+    fn record_snapshots(&mut self, schedule: &Schedule) -> Result<()> {
+        for (port, histories) in &schedule.remembered {
             self.recorder.begin_node(histories[0], true);
-            let now = self.payloads[*port].as_ref().expect("the plan keeps a remembered port");
+            let now = self.payloads[*port].as_ref().expect("the schedule keeps a remembered port");
             self.snapshots
                 .push(history::snapshot(&mut self.recorder, now).map_err(|error| error.in_node(histories[0]))?);
         }
         Ok(())
     }
 
-    fn commit(&mut self, plan: &Plan) {
-        for ((port, histories), now) in plan.remembered.iter().zip(&self.snapshots) {
+    fn commit(&mut self, schedule: &Schedule) {
+        for ((port, histories), now) in schedule.remembered.iter().zip(&self.snapshots) {
             for &node in histories {
                 if let Work::History(history) = &mut self.nodes[node].work {
                     history.remember(now.clone());

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::node::{NodeIo, RawNode};
 use super::payload::{Payload, RawComposite};
 use super::value;
-use crate::backing::Backing;
-use crate::raw::Recorder;
-use crate::{Api, Element, Error, Resource, Result};
+use crate::base::backing::Backing;
+use crate::base::{Element, Error, Result};
+use crate::plan::Recorder;
+use crate::typed::{Api, Resource};
 
 /// The signature of the adapter that `#[spg::node]` writes around a function.
 type Adapter<Memory> = fn(&mut Recorder, &mut NodeIo<'_>, &mut Memory) -> Result<()>;
@@ -98,18 +99,18 @@ impl<'a> CompositeReader<'a> {
     note = "mark a field that is a value on the host with `#[param]`"
 )]
 pub trait Channel: Sized {
-    fn to_raw(&self) -> crate::raw::RawResource;
+    fn to_raw(&self) -> crate::untyped::RawResource;
 
-    fn from_raw(raw: crate::raw::RawResource) -> Result<Self>;
+    fn from_raw(raw: crate::untyped::RawResource) -> Result<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Element, B: Backing, A: Api> Channel for Resource<T, B, A> {
-    fn to_raw(&self) -> crate::raw::RawResource {
+    fn to_raw(&self) -> crate::untyped::RawResource {
         self.raw().clone()
     }
 
-    fn from_raw(raw: crate::raw::RawResource) -> Result<Self> {
+    fn from_raw(raw: crate::untyped::RawResource) -> Result<Self> {
         Resource::from_raw(raw)
     }
 }

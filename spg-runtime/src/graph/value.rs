@@ -6,9 +6,8 @@ use std::any::{Any, type_name};
 
 use spg_abi::{Dtype, Number, Numbers, Value};
 
-use crate::element::{decode_all, encode_all};
-use crate::types::{uint2, with_every_dtype};
-use crate::{Element, Error, Result, Size2D};
+use crate::base::types::{uint2, with_every_dtype};
+use crate::base::{Element, Error, Result, Size2D, decode_all, encode_all};
 
 /// Converts to a dtype, a `Vec` of one, a `String`, a `usize`, or a `Size2D` from a width and a height.
 pub(super) fn to_host<T: Any>(value: &Value) -> Result<T> {
@@ -44,7 +43,7 @@ fn fill(host: &mut dyn Any, value: &Value) -> Result<()> {
     } else if let Some(count) = host.downcast_mut::<Option<usize>>() {
         *count = elements::<i64>(value, false)?.pop().map(to_count).transpose()?;
     } else if let Some(size) = host.downcast_mut::<Option<Size2D>>() {
-        let sides = elements::<crate::types::int2>(value, false)?[0];
+        let sides = elements::<crate::base::types::int2>(value, false)?[0];
         *size = Some(Size2D { width: to_count(sides.x.into())?, height: to_count(sides.y.into())? });
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Building a graph from untyped ports. The typed methods and scenes both come through here.
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 
 use super::hand_over::HandOverWork;
 use super::history::History;
@@ -8,8 +8,9 @@ use super::node::{Described, Input, NodeSpec};
 use super::payload::Payload;
 use super::port::RawPort;
 use super::{Graph, NodeEntry, Origin, PortEntry, Work};
-use crate::raw::{RawDevice, Recorder, unique_id};
-use crate::{Error, Result};
+use crate::base::{Error, Result, unique_id};
+use crate::plan::Recorder;
+use crate::untyped::RawDevice;
 
 /// The most nodes that a graph can have.
 const MAX_NODES: usize = 100_000;
@@ -25,7 +26,7 @@ impl Graph {
             payloads: Vec::new(),
             names: Default::default(),
             miswired: None,
-            plan: None,
+            schedule: None,
             timed: false,
             last_outputs: Vec::new(),
             snapshots: Vec::new(),
@@ -40,8 +41,8 @@ impl Graph {
     }
 
     /// The graph's device for one API.
-    pub fn raw_device(&self, language: Language) -> Result<&RawDevice> {
-        self.recorder.device(language)
+    pub fn raw_device(&self, api: ApiKind) -> Result<&RawDevice> {
+        self.recorder.device(api)
     }
 
     /// Adds an input that [`set_raw`](Self::set_raw) must fill.
@@ -56,7 +57,7 @@ impl Graph {
 
     /// Adds a node, and gives its outputs.
     pub fn add_raw(&mut self, spec: NodeSpec) -> Vec<RawPort> {
-        self.add_work(spec.name, Some(spec.language), spec.inputs, spec.outputs, Work::Node(spec.node))
+        self.add_work(spec.name, Some(spec.api), spec.inputs, spec.outputs, Work::Node(spec.node))
     }
 
     /// Adds a node function, with what feeds each of its signature's inputs.
@@ -64,7 +65,7 @@ impl Graph {
         let signature = N::signature();
         self.add_raw(NodeSpec {
             name: signature.name.to_owned(),
-            language: signature.language,
+            api: signature.api,
             inputs: signature.inputs.iter().map(|input| input.name.to_owned()).zip(inputs).collect(),
             outputs: signature.outputs.iter().map(|&name| name.to_owned()).collect(),
             node: N::instance(),
@@ -88,7 +89,7 @@ impl Graph {
         {
             self.or_miswired::<()>(Err(Error::invalid("a feedback loop was closed twice; close each once")));
         }
-        self.plan = None;
+        self.schedule = None;
     }
 
     /// Adds a port with the same contents on `to`. The graph must already have the device that the port is on.
@@ -96,14 +97,14 @@ impl Graph {
         self.add_raw_device(to);
         let from = self.recorder.devices().find(|device| *device != to);
         let work = Work::HandOver(HandOverWork::new(from, to, through_host));
-        self.add_filter(format!("to {}", to.language().api_name()), port, work)
+        self.add_filter(format!("to {}", to.api()), port, work)
     }
 
     /// Makes the graph compute a port, and keep it after each frame.
     pub fn want(&mut self, port: RawPort) {
         if let Some(port) = self.wired(port) {
             self.ports[port].wanted = true;
-            self.plan = None;
+            self.schedule = None;
         }
     }
 
@@ -139,7 +140,7 @@ impl Graph {
     fn add_work(
         &mut self,
         mut name: String,
-        language: Option<Language>,
+        api: Option<ApiKind>,
         inputs: Vec<(String, Option<RawPort>)>,
         outputs: Vec<String>,
         work: Work,
@@ -155,7 +156,7 @@ impl Graph {
             inputs.into_iter().map(|(name, port)| Input { name, port: port.and_then(|it| self.wired(it)) }).collect();
         let (node, first) = (self.nodes.len(), self.ports.len());
         let ports = outputs.into_iter().map(|name| self.add_port(name, Origin::Node(node), None)).collect();
-        self.nodes.push(NodeEntry { name, language, inputs, outputs: first..self.ports.len(), work });
+        self.nodes.push(NodeEntry { name, api, inputs, outputs: first..self.ports.len(), work });
         ports
     }
 

@@ -9,9 +9,10 @@ use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sy
 use spg_abi::{Description, Shape};
 
 use crate::backend::cuda::{Gpu, Memory, Storage, array_descriptor};
-use crate::backing::{self, Backing, describe};
-use crate::raw::{RawDevice, RawResource};
-use crate::{Buffer, Cuda, Device, Element, Error, ErrorKind, Resource, Result, Texel, TextureSize};
+use crate::base::backing::{self, Backing, describe};
+use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize};
+use crate::typed::{Buffer, Cuda, Device, Resource};
+use crate::untyped::{RawDevice, RawResource};
 
 /// A device that works in your stream, and so in its context.
 pub fn adopt_stream(stream: &Arc<CudaStream>) -> Result<Device<Cuda>> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use spg_abi::{Description, Shape};
 
 use crate::backend::vulkan::{self, Gpu, Memory};
-use crate::backing::{self, Backing, describe};
-use crate::raw::{RawDevice, RawResource};
-use crate::{Buffer, Device, Element, Error, ErrorKind, Resource, Result, Texel, TextureSize, Vulkan};
+use crate::base::backing::{self, Backing, describe};
+use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize};
+use crate::typed::{Buffer, Device, Resource, Vulkan};
+use crate::untyped::{RawDevice, RawResource};
 
 /// What a device must be opened with to be [adopted](adopt_device). Its limits need a `max_immediate_size` of at
 /// least 36.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spg_abi::{Backing, Description, Dtype, Form, Language, Scalar, Shape};
+use spg_abi::{ApiKind, Backing, Description, Dtype, Form, Scalar, Shape};
 use spg_runtime::raw::{NodeIo, Payload, RawComposite, RawDevice, RawNode, Recorder};
 use spg_runtime::types::uchar4;
 use spg_runtime::{Element, Error, Graph, Result};
@@ -35,15 +35,15 @@ pub(super) struct Rehearsal {
 pub(super) struct Model {
     pipeline: Arc<Pipeline>,
     of: Origin,
-    language: Language,
+    api: ApiKind,
     input_names: Vec<String>,
     /// The description that was found, with those of the inputs at the time.
     known: Option<(Description, Vec<Description>)>,
 }
 
 impl Model {
-    pub(super) fn new(pipeline: Arc<Pipeline>, of: Origin, language: Language, input_names: Vec<String>) -> Self {
-        Self { pipeline, of, language, input_names, known: None }
+    pub(super) fn new(pipeline: Arc<Pipeline>, of: Origin, api: ApiKind, input_names: Vec<String>) -> Self {
+        Self { pipeline, of, api, input_names, known: None }
     }
 
     fn discover(&self, io: &NodeIo<'_>, frame: u64) -> Result<Description> {
@@ -62,7 +62,7 @@ impl Model {
 
     fn rehearse(&self, io: &NodeIo<'_>, rehearsal: Rehearsal) -> Result<Description> {
         let mut graph = Graph::without_devices();
-        let devices = [Language::Cuda, Language::Slang].map(RawDevice::dry);
+        let devices = [ApiKind::Cuda, ApiKind::Vulkan].map(RawDevice::dry);
         devices.iter().for_each(|device| graph.add_raw_device(device));
         let mut inputs = HashMap::new();
         for (index, name) in self.input_names.iter().enumerate() {
@@ -89,7 +89,7 @@ impl RawNode for Model {
             Some((description, before)) if shapes().eq(before.iter().copied()) => *description,
             _ => self.known.insert((self.discover(io, recorder.frame())?, shapes().collect())).0,
         };
-        recorder.create(self.language, &description).map(|model| io.set_output(0, Payload::Resource(model)))
+        recorder.create(self.api, &description).map(|model| io.set_output(0, Payload::Resource(model)))
     }
 }
 
@@ -111,18 +111,18 @@ fn emptied(payload: &Payload, device: &RawDevice) -> Result<Payload> {
 /// The past in a rehearsal. It is shaped like its one input or, without that, like the product.
 pub(super) struct StandIn {
     rehearsal: Rehearsal,
-    language: Language,
+    api: ApiKind,
     product_shape: Shape,
 }
 
 impl StandIn {
-    pub(super) fn new(rehearsal: Rehearsal, language: Language, product: &Prim) -> Self {
+    pub(super) fn new(rehearsal: Rehearsal, api: ApiKind, product: &Prim) -> Self {
         let sides: Vec<usize> = match product.uniform("resolution") {
             Some(Datum::Numbers(sides)) => sides.components().map(|side| side.to_f64().max(1.0) as usize).collect(),
             _ => Vec::new(),
         };
         let product_shape = if let [width, height] = sides[..] { [height, width] } else { [1, 1] }.into();
-        Self { rehearsal, language, product_shape }
+        Self { rehearsal, api, product_shape }
     }
 }
 
@@ -137,6 +137,6 @@ impl RawNode for StandIn {
             backing,
             shape: shape.unwrap_or(self.product_shape),
         };
-        recorder.create(self.language, &description).map(|it| io.set_output(0, Payload::Resource(it)))
+        recorder.create(self.api, &description).map(|it| io.set_output(0, Payload::Resource(it)))
     }
 }

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 use spg_runtime::raw::RawPort;
 use spg_runtime::{Error, Graph, Result};
 
@@ -30,13 +30,13 @@ pub struct Pipeline {
 }
 
 impl Plan {
-    /// Compiles each kernel once. A built-in takes the language of its neighbours, or else `preferred`.
-    pub fn compile(self, preferred: Option<Language>) -> Result<Arc<Pipeline>> {
+    /// Compiles each kernel once. A built-in takes the API of its neighbours, or else `preferred`.
+    pub fn compile(self, preferred: Option<ApiKind>) -> Result<Arc<Pipeline>> {
         let positions: HashMap<_, _> = self.nodes.iter().map(|node| node.prim.path.clone()).zip(0..).collect();
         let mut scripts = self.open_scripts()?;
         let language_of = |node: &Node, scripts: &HashMap<PathBuf, Script>| match &node.kind {
-            Kind::Script { kernel, .. } => Some(scripts[kernel].language()),
-            Kind::Function(function) => Some(function.signature.language),
+            Kind::Script { kernel, .. } => Some(scripts[kernel].api()),
+            Kind::Function(function) => Some(function.signature.api),
             Kind::BuiltIn(_) => None,
         };
         let mut usual = self.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred);
@@ -52,19 +52,19 @@ impl Plan {
                         none => none.insert(Unpacked::new(self.scene.built_ins).map_err(|it| self.scene.error(it))?),
                     };
                     let upstream = node.sources().find_map(|source| match &source.origin {
-                        Origin::Output { node, .. } => work.get(positions[node]).map(Work::language),
+                        Origin::Output { node, .. } => work.get(positions[node]).map(Work::api),
                         Origin::Input(_) => None,
                     });
-                    let first = upstream.or(usual).unwrap_or(Language::Cuda);
-                    let second = if first == Language::Cuda { Language::Slang } else { Language::Cuda };
-                    let mut open = |language: Language| {
-                        let kernel = folder.kernel(built_in, language);
+                    let first = upstream.or(usual).unwrap_or(ApiKind::Cuda);
+                    let second = if first == ApiKind::Cuda { ApiKind::Vulkan } else { ApiKind::Cuda };
+                    let mut open = |api: ApiKind| {
+                        let kernel = folder.kernel(built_in, api);
                         let script = scripts.get(&kernel).cloned().map_or_else(|| self.open_script(&kernel), Ok)?;
                         Ok(scripts.entry(kernel).or_insert(script).clone())
                     };
                     let script =
                         open(first).or_else(|error| open(second).map_err(|_: Error| self.blame(node, error)))?;
-                    usual.get_or_insert(script.language());
+                    usual.get_or_insert(script.api());
                     Work::BuiltIn(script, built_in)
                 }
             };
@@ -125,15 +125,15 @@ impl Pipeline {
     }
 
     /// The languages that a graph needs devices for, that of the first node first.
-    pub fn languages(&self) -> Vec<Language> {
-        let first = self.work.first().map(Work::language);
-        first.into_iter().chain(self.work.iter().map(Work::language).find(|it| Some(*it) != first)).collect()
+    pub fn apis(&self) -> Vec<ApiKind> {
+        let first = self.work.first().map(Work::api);
+        first.into_iter().chain(self.work.iter().map(Work::api).find(|it| Some(*it) != first)).collect()
     }
 
-    /// The language of the first node that reads the input `name`.
-    pub fn reader_of(&self, name: &str) -> Option<Language> {
+    /// The API of the first node that reads the input `name`.
+    pub fn reader_of(&self, name: &str) -> Option<ApiKind> {
         let reads = |node: &Node| node.sources().any(|it| matches!(&it.origin, Origin::Input(input) if input == name));
-        self.plan.nodes.iter().position(reads).map(|position| self.work[position].language())
+        self.plan.nodes.iter().position(reads).map(|position| self.work[position].api())
     }
 
     /// The scene's own kernels, with their headers and scripts.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 use tempfile::TempDir;
 
 use super::links::Feed;
@@ -75,10 +75,10 @@ impl Unpacked {
         })
     }
 
-    pub(super) fn kernel(&self, built_in: &BuiltIn, language: Language) -> PathBuf {
-        let extension = match language {
-            Language::Cuda => "cu",
-            Language::Slang => "slang",
+    pub(super) fn kernel(&self, built_in: &BuiltIn, api: ApiKind) -> PathBuf {
+        let extension = match api {
+            ApiKind::Cuda => "cu",
+            ApiKind::Vulkan => "slang",
         };
         self.0.path().join(built_in.name.to_lowercase()).with_extension(extension)
     }

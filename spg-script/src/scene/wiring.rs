@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spg_abi::Language;
+use spg_abi::ApiKind;
 use spg_runtime::raw::{NodeSpec, Payload, RawNode, RawPort};
 use spg_runtime::{Graph, Result};
 
@@ -25,7 +25,7 @@ pub(super) struct Wiring<'a> {
     /// The outputs of the nodes that have been added.
     outputs: Vec<Vec<RawPort>>,
     histories: HashMap<Source, RawPort>,
-    handed_over: HashMap<(RawPort, Language), RawPort>,
+    handed_over: HashMap<(RawPort, ApiKind), RawPort>,
     /// Histories of outputs that did not exist yet.
     open_loops: Vec<(RawPort, Origin)>,
 }
@@ -45,14 +45,14 @@ impl<'a> Wiring<'a> {
         let pipeline = self.pipeline;
         let scene = &pipeline.plan.scene;
         for (node, work) in pipeline.plan.nodes.iter().zip(&pipeline.work) {
-            let language = work.language();
+            let api = work.api();
             let mut inputs = Vec::new();
             for (name, feed) in &node.inputs {
                 let port = match feed {
                     Feed::Resource(source) => {
-                        self.port(source, Some(node)).map(|port| self.on(language, port, &source.origin))?
+                        self.port(source, Some(node)).map(|port| self.on(api, port, &source.origin))?
                     }
-                    Feed::Value(timeline) => match self.value(timeline, node, name, language) {
+                    Feed::Value(timeline) => match self.value(timeline, node, name, api) {
                         Some(port) => port,
                         None => continue,
                     },
@@ -115,51 +115,51 @@ impl<'a> Wiring<'a> {
 
     /// The past of an output of `writer`, which runs after `reader` or is `reader`.
     fn feedback(&mut self, source: &Source, writer: &str, reader: Option<&Node>) -> RawPort {
-        let language = self.pipeline.work[self.pipeline.positions[writer]].language();
+        let api = self.pipeline.work[self.pipeline.positions[writer]].api();
         let neighbour = reader.into_iter().flat_map(Node::sources).find_map(|other| self.present(&other.origin));
         let name = format!("shape of {writer}");
         if let Some(rehearsal) = self.rehearsal {
-            let stand_in = StandIn::new(rehearsal, language, &self.pipeline.plan.product);
-            return self.add_helper(name, language, vec![("like".into(), neighbour)], stand_in);
+            let stand_in = StandIn::new(rehearsal, api, &self.pipeline.plan.product);
+            return self.add_helper(name, api, vec![("like".into(), neighbour)], stand_in);
         }
         let needed = self.pipeline.plan.inputs().iter().filter(|input| input.is_needed);
         let mut inputs: Vec<_> = needed.map(|it| (it.name.clone(), self.inputs.get(&it.name).copied())).collect();
         let names = inputs.iter().map(|(name, _)| name.clone()).collect();
         inputs.push(("like".into(), neighbour));
-        let model = Model::new(self.pipeline.clone(), source.origin.clone(), language, names);
-        let model = self.add_helper(name, language, inputs, model);
+        let model = Model::new(self.pipeline.clone(), source.origin.clone(), api, names);
+        let model = self.add_helper(name, api, inputs, model);
         let history = self.graph.add_history(model, source.frames_back);
         self.open_loops.push((history, source.origin.clone()));
         history
     }
 
-    /// `port` on the device of `language`. An input may be on either, which the hand-over finds out each frame.
-    fn on(&mut self, language: Language, port: RawPort, origin: &Origin) -> RawPort {
+    /// `port` on the device of `api`. An input may be on either, which the hand-over finds out each frame.
+    fn on(&mut self, api: ApiKind, port: RawPort, origin: &Origin) -> RawPort {
         let is_there = match origin {
-            Origin::Input(_) => [Language::Cuda, Language::Slang].iter().any(|it| self.graph.raw_device(*it).is_err()),
-            Origin::Output { node, .. } => self.pipeline.work[self.pipeline.positions[node]].language() == language,
+            Origin::Input(_) => [ApiKind::Cuda, ApiKind::Vulkan].iter().any(|it| self.graph.raw_device(*it).is_err()),
+            Origin::Output { node, .. } => self.pipeline.work[self.pipeline.positions[node]].api() == api,
         };
-        let Some(device) = self.graph.raw_device(language).ok().filter(|_| !is_there).cloned() else { return port };
-        *self.handed_over.entry((port, language)).or_insert_with(|| self.graph.add_hand_over(port, &device, false))
+        let Some(device) = self.graph.raw_device(api).ok().filter(|_| !is_there).cloned() else { return port };
+        *self.handed_over.entry((port, api)).or_insert_with(|| self.graph.add_hand_over(port, &device, false))
     }
 
-    fn value(&mut self, timeline: &Timeline, node: &Node, name: &str, language: Language) -> Option<RawPort> {
+    fn value(&mut self, timeline: &Timeline, node: &Node, name: &str, api: ApiKind) -> Option<RawPort> {
         if !timeline.varies() {
             let value = self.pipeline.assets.value(timeline.samples().next()?.clone());
             return Some(self.graph.add_value(Payload::Value(value)));
         }
         let sampled = Sampled::new(timeline.clone(), self.pipeline.plan.scene.document.clock(), self.first_frame());
-        Some(self.add_helper(format!("{}.inputs:{name}", node.prim.path), language, Vec::new(), sampled))
+        Some(self.add_helper(format!("{}.inputs:{name}", node.prim.path), api, Vec::new(), sampled))
     }
 
     fn add_helper(
         &mut self,
         name: String,
-        language: Language,
+        api: ApiKind,
         inputs: Vec<(String, Option<RawPort>)>,
         node: impl RawNode + 'static,
     ) -> RawPort {
-        self.graph.add_raw(NodeSpec { name, language, inputs, outputs: vec!["output".into()], node: Box::new(node) })[0]
+        self.graph.add_raw(NodeSpec { name, api, inputs, outputs: vec!["output".into()], node: Box::new(node) })[0]
     }
 
     fn first_frame(&self) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spg_abi::{Language, Scalar};
+use spg_abi::{ApiKind, Scalar};
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 use spg_runtime::{Error, ErrorKind, Result};
 
@@ -31,10 +31,10 @@ pub(super) struct Placement<'a> {
 }
 
 impl Work {
-    pub(super) fn language(&self) -> Language {
+    pub(super) fn api(&self) -> ApiKind {
         match self {
-            Self::Script(script) | Self::BuiltIn(script, _) => script.language(),
-            Self::Function(function) => function.signature.language,
+            Self::Script(script) | Self::BuiltIn(script, _) => script.api(),
+            Self::Function(function) => function.signature.api,
         }
     }
 
@@ -54,9 +54,9 @@ impl Work {
             Self::BuiltIn(script, built_in) => {
                 let entry = built_in.name.to_lowercase();
                 let general = instance(script.clone().entry(&entry))?;
-                match script.language() {
-                    Language::Cuda => general,
-                    Language::Slang => Box::new(ByFormat {
+                match script.api() {
+                    ApiKind::Cuda => general,
+                    ApiKind::Vulkan => Box::new(ByFormat {
                         general,
                         integer: instance(script.clone().entry(format!("{entry}_uint")))?,
                     }),
@@ -72,7 +72,7 @@ impl Work {
             }
         };
         let work = Box::new(InScene { work, pipeline: pipeline.clone() });
-        Ok(NodeSpec { name, language: self.language(), inputs, outputs: node.outputs.clone(), node: work })
+        Ok(NodeSpec { name, api: self.api(), inputs, outputs: node.outputs.clone(), node: work })
     }
 }
 

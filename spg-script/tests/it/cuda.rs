@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spg_abi::{Backing, Language::Cuda, Value};
+use spg_abi::{ApiKind::Cuda, Backing, Value};
 use spg_runtime::raw::{Payload, RawComposite};
 use spg_script::internal::Wiring;
 

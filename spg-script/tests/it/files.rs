@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use spg_abi::{Backing, Code, Language};
+use spg_abi::{ApiKind, Backing, Code};
 use spg_build::internal::{Compiler, Options};
 use spg_runtime::DeviceKind;
 use spg_script::Script;
@@ -69,7 +69,7 @@ fn ptx_runs() {
 
 #[test]
 fn machine_code_runs() {
-    if device(Language::Cuda).info().kind() != DeviceKind::Gpu {
+    if device(ApiKind::Cuda).info().kind() != DeviceKind::Gpu {
         // The test harness hides what `eprintln!` prints in a test that passes.
         return writeln!(std::io::stderr(), "skipped: files::machine_code_runs needs a GPU").unwrap();
     }

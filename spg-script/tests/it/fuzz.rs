@@ -144,7 +144,7 @@ fn mutate(rng: &mut Rng, template: &str) -> String {
 /// Runs three frames, and tells whether they all launched.
 fn launches(kernel: &str, entry: &str, body: &str) -> bool {
     let script = function(kernel, entry, body);
-    let device = RawDevice::dry(script.language());
+    let device = RawDevice::dry(script.api());
     let resource = |dtype, backing, shape: &[usize]| {
         device.allocate(&describe(dtype, backing, shape)).map_or(given("int", &[0.0]), Payload::Resource)
     };

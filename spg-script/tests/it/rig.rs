@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use spg_abi::{Backing, Description, Dtype, Language, Number, Numbers, Shape, Value};
+use spg_abi::{ApiKind, Backing, Description, Dtype, Number, Numbers, Shape, Value};
 use spg_runtime::raw::{NodeSpec, Payload, RawDevice, RawPort, RawResource};
 use spg_runtime::{DeviceChoice, Graph, Result};
 use spg_script::Script;
@@ -11,14 +11,14 @@ use spg_script::internal::{Input, Wiring};
 
 pub(crate) const FORMS: &str = "forms.cu";
 
-pub(crate) fn device(language: Language) -> RawDevice {
+pub(crate) fn device(api: ApiKind) -> RawDevice {
     let choice = if std::env::var_os("SPG_REQUIRE_GPU").is_some_and(|it| it == "1") {
         DeviceChoice::Gpu
     } else {
         DeviceChoice::Auto
     };
     static DEVICES: Mutex<[Option<RawDevice>; 2]> = Mutex::new([None, None]);
-    DEVICES.lock().unwrap()[language as usize].get_or_insert_with(|| RawDevice::open(language, choice).unwrap()).clone()
+    DEVICES.lock().unwrap()[api as usize].get_or_insert_with(|| RawDevice::open(api, choice).unwrap()).clone()
 }
 
 /// A test kernel with this whole script.
@@ -79,7 +79,7 @@ pub(crate) struct Rig {
 impl Rig {
     pub(crate) fn new(script: Script, inputs: &[(&str, Payload)], outputs: &[&str]) -> Self {
         let wiring = Wiring { outputs: outputs.iter().map(|&it| it.to_owned()).collect(), ..Wiring::default() };
-        Self::on(&device(script.language()), script, inputs, wiring)
+        Self::on(&device(script.api()), script, inputs, wiring)
     }
 
     pub(crate) fn on(device: &RawDevice, script: Script, inputs: &[(&str, Payload)], wiring: Wiring) -> Self {
@@ -90,7 +90,7 @@ impl Rig {
         let inputs: Vec<RawPort> = inputs.iter().map(|(_, payload)| graph.add_value(payload.clone())).collect();
         let outputs = graph.add_raw(NodeSpec {
             name: "test".to_owned(),
-            language: script.language(),
+            api: script.api(),
             inputs: names.iter().cloned().zip(inputs.iter().copied().map(Some)).collect(),
             outputs: wiring.outputs.clone(),
             node: Box::new(script.raw_node(Wiring { inputs: names, ..wiring }).unwrap()),
@@ -128,7 +128,7 @@ pub(crate) fn run(script: Script, inputs: &[(&str, Payload)]) -> Vec<f64> {
 pub(crate) fn check(script: Script, inputs: &[(&str, Input)]) -> Result<Vec<String>> {
     let (script, messages) = Messages::of(script);
     let is_typed = |input: &Input| matches!(input, Input::Resource(it) if it.backing == Backing::Typed);
-    let possible = inputs.iter().filter(|(_, input)| script.language() == Language::Slang || !is_typed(input));
+    let possible = inputs.iter().filter(|(_, input)| script.api() == ApiKind::Vulkan || !is_typed(input));
     let inputs: Vec<(String, Input)> = possible.map(|(name, input)| ((*name).to_owned(), input.clone())).collect();
     script.dry_run(&inputs, Wiring::default()).map(|_| messages.take())
 }
@@ -169,12 +169,12 @@ pub(crate) fn described(dtype: &str, backing: Backing, shape: &[usize]) -> Input
     Input::Resource(describe(dtype, backing, shape))
 }
 
-pub(crate) fn resource(language: Language, description: Description, components: &[f64]) -> RawResource {
-    let resource = device(language).allocate(&description).unwrap();
+pub(crate) fn resource(api: ApiKind, description: Description, components: &[f64]) -> RawResource {
+    let resource = device(api).allocate(&description).unwrap();
     resource.write(numbers(&description.element.to_string(), true, components).bytes()).unwrap();
     resource
 }
 
-pub(crate) fn texture(language: Language, dtype: &str, shape: [usize; 2], components: &[f64]) -> Payload {
-    Payload::Resource(resource(language, describe(dtype, Backing::Tex2D, &shape), components))
+pub(crate) fn texture(api: ApiKind, dtype: &str, shape: [usize; 2], components: &[f64]) -> Payload {
+    Payload::Resource(resource(api, describe(dtype, Backing::Tex2D, &shape), components))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spg_abi::{Language::Cuda, Value};
+use spg_abi::{ApiKind::Cuda, Value};
 use spg_script::internal::{Attribute, Stage, Wiring};
 
 use crate::rig::*;

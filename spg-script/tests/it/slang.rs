@@ -1,6 +1,6 @@
 //! Every form of the `slang` table, by the values that arrive.
 
-use spg_abi::{Backing, Language::Slang};
+use spg_abi::{ApiKind::Vulkan, Backing};
 use spg_runtime::raw::Payload;
 use spg_script::Script;
 
@@ -88,7 +88,10 @@ pub(crate) const MIX_PARTS: &str = "
 pub(crate) fn mix_case() -> ([(&'static str, Payload); 2], Vec<f64>) {
     let a: Vec<f64> = (0..4 * 9 * 5).map(f64::from).collect();
     let mixed = a.iter().map(|a| (0.75 * a + 0.25 * 8.0) * 2.0 + 100.0).collect();
-    ([("A", texture(Slang, "float4", [5, 9], &a)), ("B", texture(Slang, "float4", [5, 9], &vec![8.0; a.len()]))], mixed)
+    (
+        [("A", texture(Vulkan, "float4", [5, 9], &a)), ("B", texture(Vulkan, "float4", [5, 9], &vec![8.0; a.len()]))],
+        mixed,
+    )
 }
 
 #[test]
@@ -170,7 +173,7 @@ fn four_components_fill_a_padded_triple() {
 fn a_sampler_filters() {
     let bind =
         "slang.RWStructuredBuffer(outputs.Out), slang.Texture2D(inputs.In), slang.SamplerState{filter = 'linear'}";
-    let input = texture(Slang, "half4", [1, 2], &[[2.0; 4], [4.0; 4]].concat());
+    let input = texture(Vulkan, "half4", [1, 2], &[[2.0; 4], [4.0; 4]].concat());
     assert_eq!(run(buffers("blend", "empty({1}, slang.float4)", bind), &[("In", input)]), [3.0; 4]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use spg_abi::Language::Cuda;
+use spg_abi::ApiKind::Cuda;
 use spg_runtime::DeviceChoice;
 use spg_runtime::raw::{NodeSpec, RawDevice};
 use spg_script::Script;
@@ -77,7 +77,7 @@ fn a_frame_that_fails_later_leaves_memory_as_it_was() {
     let wiring = Wiring { inputs: vec!["size".into()], outputs: vec!["Out".into()], ..Wiring::default() };
     let ports = rig.graph.add_raw(NodeSpec {
         name: "picky".into(),
-        language: Cuda,
+        api: Cuda,
         inputs: vec![("size".into(), Some(rig.inputs[0]))],
         outputs: wiring.outputs.clone(),
         node: Box::new(running("assert(inputs.size.value == 1, 'too large')").raw_node(wiring).unwrap()),

@@ -9,9 +9,9 @@ use super::untyped::*;
 use super::{cuda_step, device, picture, step, stepped};
 use spg_tests::kernels::resources::{storage_cu, storage_slang, texels_cu, texels_slang};
 
-/// The reads that a language allows on a dtype.
-fn reads(language: spg_abi::Language, dtype: Dtype) -> impl Iterator<Item = Class> {
-    [dtype.scalar().class()].into_iter().chain(rules::reads_normalized(language, dtype).then_some(Class::Float))
+/// The reads that an API allows on a dtype.
+fn reads(api: spg_abi::ApiKind, dtype: Dtype) -> impl Iterator<Item = Class> {
+    [dtype.scalar().class()].into_iter().chain(rules::reads_normalized(api, dtype).then_some(Class::Float))
 }
 
 /// A buffer for what a kernel sees of each element of `resources` resources, four components at a time.
@@ -67,7 +67,7 @@ fn slang_textures_and_typed_buffers() {
     let device = device::<Vulkan>();
     for dtype in texel_dtypes() {
         let sources = sources(dtype, TEXTURES.into_iter().chain([Backing::Typed]));
-        for read in reads(spg_abi::Language::Slang, dtype) {
+        for read in reads(spg_abi::ApiKind::Vulkan, dtype) {
             let (seen, pairs) = (notebook(&device, read, sources.len()), with_targets(&device, dtype, &sources));
             let resources: Vec<_> = [&seen].into_iter().chain(&pairs).collect();
             match read {
@@ -87,7 +87,7 @@ fn cuda_textures() {
     for dtype in texel_dtypes() {
         let sources = sources(dtype, TEXTURES);
         let textures: Vec<_> = sources.iter().map(|(backing, bytes)| filled(&device, dtype, *backing, bytes)).collect();
-        for read in reads(spg_abi::Language::Cuda, dtype) {
+        for read in reads(spg_abi::ApiKind::Cuda, dtype) {
             let seen = notebook(&device, read, sources.len());
             let resources: Vec<_> = [&seen].into_iter().chain(&textures).collect();
             match read {
@@ -131,7 +131,7 @@ fn cuda_textures_over_buffers() {
         let sources = sources(dtype, [Backing::Storage, Backing::Pitched]);
         let (linear, (rows, _)) = (filled(&device, dtype, Backing::Storage, &sources[0].1), pitched(&device, dtype));
         rows.write(&sources[1].1).unwrap();
-        for read in reads(spg_abi::Language::Cuda, dtype) {
+        for read in reads(spg_abi::ApiKind::Cuda, dtype) {
             let seen = notebook(&device, read, sources.len());
             let resources = [&seen, &linear, &rows];
             match read {

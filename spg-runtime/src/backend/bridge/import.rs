@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::sys;
 
 use crate::backend::cuda::Context;
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 
 pub(super) struct ImportedMemory {
     raw: sys::CUexternalMemory,

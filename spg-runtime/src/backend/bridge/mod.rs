@@ -9,12 +9,11 @@ mod import;
 use std::sync::Arc;
 
 use self::import::{ImportedMemory, ImportedSemaphore};
-use super::Bridge;
 use super::cuda::{self, Context};
 use super::vulkan::share::{Direction, SharedBuffer, Timeline};
 use super::vulkan::{self, Partner, Vulkan};
-use crate::raw::{RawDevice, Region};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::untyped::{Bridge, RawDevice, Region};
 
 struct Crossing {
     /// The imported view comes first, so that it is dropped first.

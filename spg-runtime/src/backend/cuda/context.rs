@@ -8,8 +8,8 @@ use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError};
 use parking_lot::Mutex;
 
 use super::driver::{Driver, driver};
-use crate::backend::{Counters, Limits};
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Limits, Result};
+use crate::untyped::Counters;
 
 /// What every object of one GPU shares.
 pub(crate) struct Context {

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use spg_abi::{Backing, Description};
 
 use super::{Context, Memory, Storage};
-use crate::Result;
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::Region;
 
 /// The most zeros that are kept for clearing arrays, which have no memset. It holds the longest row.
 const ZEROS_BYTES: usize = 8 << 20;

@@ -8,9 +8,9 @@ use cudarc::driver::{CudaContext, DriverError};
 
 use super::Gpu;
 use super::context::describe;
-use crate::backend::Backend;
-use crate::backend::simulator::Simulator;
-use crate::{DeviceChoice, Error, ErrorKind, Result, SimulatorOptions};
+use crate::backend::simulator::{Simulator, SimulatorOptions};
+use crate::base::{DeviceChoice, Error, ErrorKind, Result};
+use crate::untyped::Backend;
 
 const OR_SIMULATE: &str = "or choose the simulator with SPG_DEVICE=cpu";
 

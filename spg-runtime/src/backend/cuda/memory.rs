@@ -8,8 +8,8 @@ use spg_abi::{Backing, Description, Scalar};
 
 use super::Context;
 use super::texture::Handles;
-use crate::Result;
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::Region;
 
 /// One allocation, with the texture and surface objects that have been made of it.
 pub(crate) struct Memory {

@@ -19,11 +19,10 @@ use cudarc::driver::{CudaStream, sys};
 pub(crate) use discovery::open;
 pub(crate) use memory::{Memory, Storage, array_descriptor};
 use module::{Function, Module};
-use spg_abi::{Code, Description, Interface, Language};
+use spg_abi::{ApiKind, Code, Description, Interface};
 
-use super::{Backend, Counters, Download, KernelLimits, Limits, Object, Queue, StagingMemory};
-use crate::raw::Region;
-use crate::{DeviceInfo, DeviceKind, Result};
+use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
+use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory};
 
 /// One GPU, with one stream for all work that must stay in order.
 pub(crate) struct Gpu {
@@ -40,7 +39,7 @@ impl Gpu {
         let name = context.check(context.cudarc().name(), "ask the GPU's name")?;
         let copier = Arc::new(copy::Copier::new(&context));
         Ok(Self {
-            info: DeviceInfo::new(Language::Cuda, DeviceKind::Gpu, name),
+            info: DeviceInfo::new(ApiKind::Cuda, DeviceKind::Gpu, name),
             limits: context.limits()?,
             overlap: Arc::new(overlap::Overlap::new(&context, &copier)?),
             copier,

@@ -9,8 +9,7 @@ use spg_abi::{Code, Interface};
 
 use super::Context;
 use super::context::{Suspect, describe};
-use crate::backend::KernelLimits;
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, KernelLimits, Result};
 
 pub(super) struct Module {
     context: Arc<Context>,

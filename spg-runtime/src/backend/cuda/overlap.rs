@@ -11,9 +11,8 @@ use parking_lot::Mutex;
 
 use super::copy::{Copier, Place};
 use super::{Context, Memory};
-use crate::Result;
-use crate::backend::{Download, StagingMemory};
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::{Download, Region, StagingMemory};
 
 /// Finished read-backs whose memory is kept for the next ones.
 const SPARE_DOWNLOADS: usize = 8;

@@ -10,9 +10,8 @@ use super::module::Module;
 use super::replay::Replay;
 use super::step::{Step, Steps, enqueue, program_of};
 use super::{Context, Memory};
-use crate::Result;
-use crate::backend::Queue;
-use crate::raw::{Batch, Command};
+use crate::base::Result;
+use crate::untyped::{Batch, Command, Queue};
 
 pub(super) struct GpuQueue {
     steps: Steps,

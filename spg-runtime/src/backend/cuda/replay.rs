@@ -7,8 +7,8 @@ use cudarc::driver::sys;
 
 use super::Context;
 use super::step::{Step, program_of, with_kernel_node};
-use crate::Result;
-use crate::raw::{Batch, Program};
+use crate::base::Result;
+use crate::untyped::{Batch, Program};
 
 /// What one place in a queue's batches held last time.
 #[derive(Default)]

@@ -11,8 +11,8 @@ use super::copy::zero_linear;
 use super::driver::{KernelNode, LaunchConfig};
 use super::module::Function;
 use super::{Context, Memory, texture};
-use crate::Result;
-use crate::raw::{Batch, Command, LaunchCommand, Program};
+use crate::base::Result;
+use crate::untyped::{Batch, Command, LaunchCommand, Program};
 
 /// What a CUDA graph can hold. Other commands go to the stream between graphs.
 #[derive(Clone, PartialEq)]

@@ -10,9 +10,9 @@ use spg_abi::{Address, Backing, Class, Description, Filter, Sampling};
 
 use super::memory::texel_format;
 use super::{Memory, Storage};
-use crate::Result;
 use crate::backend::reads_normalized;
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::Region;
 
 #[derive(Default)]
 pub(super) struct Handles {

@@ -6,8 +6,8 @@ use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
 use super::memory::{Memory, format};
 use super::translate;
 use crate::backend::reads_normalized;
-use crate::raw::{Batch, Binding, Command, LaunchCommand, Region};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::untyped::{Batch, Binding, Command, LaunchCommand, Region};
 
 /// Runs `launch`, which is op `index` of the batch.
 pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, checks: Checks) -> Result<()> {

@@ -4,8 +4,8 @@ use spg_abi::{Backing, Description, Scalar};
 use spg_sim::{Array, Channel, Format, Shape};
 
 use super::translate;
-use crate::Result;
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::Region;
 
 pub(super) enum Memory {
     Linear(spg_sim::Memory),

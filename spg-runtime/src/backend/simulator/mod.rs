@@ -10,11 +10,10 @@ use std::time::{Duration, Instant};
 use memory::Memory;
 pub use options::SimulatorOptions;
 use parking_lot::{Mutex, MutexGuard};
-use spg_abi::{Code, Description, Interface, Language};
+use spg_abi::{ApiKind, Code, Description, Interface};
 
-use super::{Backend, Counters, KernelLimits, Limits, Object, Queue};
-use crate::raw::{Batch, Command, Region};
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+use crate::base::{DeviceInfo, DeviceKind, Error, ErrorKind, KernelLimits, Limits, Result};
+use crate::untyped::{Backend, Batch, Command, Counters, Object, Queue, Region};
 
 /// Does all work on the spot, and like a GPU is lost after a fault, so that programs behave the same on both.
 pub(crate) struct Simulator {
@@ -32,7 +31,7 @@ struct Stream {
 impl Simulator {
     pub(crate) fn new(options: SimulatorOptions) -> Self {
         Self {
-            info: DeviceInfo::new(Language::Cuda, DeviceKind::Simulator, "spg simulator"),
+            info: DeviceInfo::new(ApiKind::Cuda, DeviceKind::Simulator, "spg simulator"),
             counters: Counters::default(),
             stream: Arc::new(Stream { checks: options.checks, lost: Mutex::default() }),
         }

@@ -1,14 +1,10 @@
 //! The simulator's settings.
 
-use std::sync::Arc;
-
-use super::Simulator;
-use crate::raw::RawDevice;
-use crate::{Cuda, Device, Error, Result};
+use crate::base::{Error, Result};
 
 /// What the simulator looks for beyond bounds, alignment, writes to inputs and barriers, which it always checks.
 ///
-/// A simulator that [`Device::open`] chose takes these from `SPG_SIM_STRICT` and `SPG_SIM_STEP_LIMIT`.
+/// A simulator that [`Device::open`](crate::Device::open) chose takes these from `SPG_SIM_STRICT` and `SPG_SIM_STEP_LIMIT`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SimulatorOptions {
     pub(super) checks: spg_sim::Checks,
@@ -37,12 +33,5 @@ impl SimulatorOptions {
             Ok(steps) => Ok(options.step_limit(steps)),
             Err(_) => Err(Error::invalid(format!("SPG_SIM_STEP_LIMIT is `{steps}`; set it to a whole number"))),
         })
-    }
-}
-
-impl Device<Cuda> {
-    /// Opens a new simulator, whether or not there is a GPU.
-    pub fn simulator(options: SimulatorOptions) -> Self {
-        Self::wrap(RawDevice::from_backend(Arc::new(Simulator::new(options))))
     }
 }

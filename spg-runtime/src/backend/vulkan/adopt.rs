@@ -6,7 +6,7 @@ use super::features::{REQUIRED, names};
 use super::format::Geometry;
 use super::memory::{Buffer, Image, format_of, padded};
 use super::{Gpu, Memory, Vulkan};
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 
 impl Vulkan {
     pub(crate) fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {

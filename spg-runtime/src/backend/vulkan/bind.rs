@@ -13,7 +13,7 @@ use wgpu::BindingResource;
 
 use super::gpu::Gpu;
 use super::pipeline::Pipeline;
-use crate::Result;
+use crate::base::Result;
 
 /// The [`Identity`](super::gpu::Identity) of a kernel or of memory, or 0, and two numbers that say which part of it
 /// is meant. A key is the kernel's part, then one for each resource.

@@ -4,7 +4,7 @@ use ash::vk;
 use rspirv::spirv::Capability;
 use wgpu::Features;
 
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 
 /// What the back end cannot do without. Every Vulkan 1.2 driver has these.
 pub(crate) const REQUIRED: Features = Features::PASSTHROUGH_SHADERS

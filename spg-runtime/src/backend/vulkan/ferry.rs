@@ -12,7 +12,7 @@ use wgpu::hal::api::Vulkan as Hal;
 use super::gpu::{Gpu, Ticket, driver_error};
 use super::memory::Buffer;
 use super::transfer::Place;
-use crate::Result;
+use crate::base::Result;
 
 /// A queue that does nothing but copy.
 pub(super) struct CopyEngine {

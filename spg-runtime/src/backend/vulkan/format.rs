@@ -5,7 +5,7 @@ use spg_abi::{Backing, Class, Description, Dtype, Scalar};
 use wgpu::{Extent3d, TextureDimension, TextureFormat, TextureViewDimension};
 
 use super::spirv::Texels;
-use crate::backend::Limits;
+use crate::base::Limits;
 
 /// wgpu has no typed buffers, so one is a 2D texture with rows of this many elements. Every device allows the width.
 pub(super) const TYPED_ROW: u32 = 8192;

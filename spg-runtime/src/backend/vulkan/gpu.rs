@@ -13,9 +13,8 @@ use super::features::Capabilities;
 use super::ferry::CopyEngine;
 use super::recording::{Recording, State};
 use super::validation::Validation;
-use crate::backend::Counters;
-use crate::raw::unique_id;
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result, unique_id};
+use crate::untyped::Counters;
 
 pub(crate) struct Gpu {
     pub(super) state: Mutex<State>,

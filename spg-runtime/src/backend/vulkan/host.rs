@@ -12,9 +12,8 @@ use super::ferry::Ferry;
 use super::gpu::{Gpu, Ticket, driver_error};
 use super::memory::Buffer;
 use super::transfer::{Bytes, Place};
-use crate::Result;
-use crate::backend::{Download, StagingMemory};
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::{Download, Region, StagingMemory};
 
 pub(super) struct HostBuffer {
     pub(super) buffer: Buffer,

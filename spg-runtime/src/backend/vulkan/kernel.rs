@@ -11,7 +11,7 @@ use super::format::view_dimension;
 use super::gpu::{Gpu, Identity};
 use super::pipeline::{Pipeline, buffer_type};
 use super::spirv::{Bound, Dimension, Kind, Shader};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 pub(super) struct Kernel {
     pub(super) shader: Shader,

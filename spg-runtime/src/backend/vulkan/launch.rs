@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
-use spg_abi::{Address, Class, Language, Sampling, rules};
+use spg_abi::{Address, ApiKind, Class, Sampling, rules};
 use wgpu::BufferUsages;
 
 use super::bind::{Group, KeyPart, Resource, Uniforms};
@@ -12,8 +12,8 @@ use super::kernel::{Choice, Kernel, backing};
 use super::memory::{Memory, padded, plain_buffer};
 use super::recording::Recording;
 use super::spirv::{Bound, Kind, Source};
-use crate::raw::{Binding, LaunchCommand, Program, Region};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::untyped::{Binding, LaunchCommand, Program, Region};
 
 impl Recording<'_> {
     pub(super) fn launch(&mut self, launch: &LaunchCommand, data: &[u8], bindings: &[Binding]) -> Result<()> {
@@ -148,7 +148,7 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
             let mut texels = image.format.texels;
             texels.is_filterable |= gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
             let is_both =
-                description.element.dtype().is_some_and(|dtype| rules::reads_normalized(Language::Slang, dtype));
+                description.element.dtype().is_some_and(|dtype| rules::reads_normalized(ApiKind::Vulkan, dtype));
             if (read == Class::Float) != (texels.class == Class::Float) && !is_both {
                 let read = if read == Class::Float { "floats" } else { "integers" };
                 return Err(Error::invalid(format!(

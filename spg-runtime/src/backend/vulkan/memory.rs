@@ -8,7 +8,7 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use super::format::{Format, Geometry};
 use super::gpu::{Gpu, Identity, driver_error};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 pub(super) const BUFFER_USAGE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);

@@ -33,9 +33,8 @@ pub(crate) use self::gpu::Gpu;
 pub(super) use self::gpu::Partner;
 use self::kernel::Kernel;
 pub(crate) use self::memory::Memory;
-use super::{Backend, Counters, Download, KernelLimits, Limits, Object, Queue, StagingMemory};
-use crate::raw::Region;
-use crate::{DeviceChoice, DeviceInfo, Error, Result};
+use crate::base::{DeviceChoice, DeviceInfo, Error, KernelLimits, Limits, Result};
+use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory};
 
 /// One Vulkan device.
 pub(crate) struct Vulkan {

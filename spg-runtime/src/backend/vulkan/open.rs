@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
-use spg_abi::Language;
+use spg_abi::ApiKind;
 use wgpu::hal::api::Vulkan as Hal;
 use wgpu::{Adapter, AdapterInfo, DeviceType, InstanceFlags};
 
@@ -13,7 +13,7 @@ use super::features::{self, OPTIONAL, REQUIRED};
 use super::ferry::CopyEngine;
 use super::gpu::Gpu;
 use super::validation::{self, Validation};
-use crate::{DeviceChoice, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+use crate::base::{DeviceChoice, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 const INSTALL: &str = "on Debian and Ubuntu, `apt install libvulkan1 mesa-vulkan-drivers` gives a software device";
 
@@ -41,7 +41,7 @@ pub(super) fn open(choice: DeviceChoice) -> Result<Gpu> {
 
 pub(super) fn describe(adapter: &AdapterInfo) -> DeviceInfo {
     let kind = if adapter.device_type == DeviceType::Cpu { DeviceKind::Software } else { DeviceKind::Gpu };
-    DeviceInfo::new(Language::Slang, kind, &adapter.name)
+    DeviceInfo::new(ApiKind::Vulkan, kind, &adapter.name)
 }
 
 /// The position of the chosen device among `kinds`.

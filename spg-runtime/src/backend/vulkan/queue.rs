@@ -6,9 +6,8 @@ use std::time::Duration;
 use super::gpu::Gpu;
 use super::recording::Recording;
 use super::timer::Timer;
-use crate::backend::Queue;
-use crate::raw::{Batch, Command};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::untyped::{Batch, Command, Queue};
 
 pub(super) struct Batches {
     timer: Timer,

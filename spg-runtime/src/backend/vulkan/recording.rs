@@ -12,7 +12,7 @@ use super::memory::{Buffer, padded};
 use super::repack::Helper;
 use super::replay::Replays;
 use super::transfer::{Bytes, Place};
-use crate::Result;
+use crate::base::Result;
 
 /// The host runs at most twice this many submissions ahead of the device, which bounds what is in flight.
 const LEAD: u64 = 16;

@@ -8,7 +8,7 @@ use super::memory::{Buffer, padded};
 use super::pipeline::{Pipeline, buffer_type};
 use super::recording::Recording;
 use super::transfer::{Bytes, Place};
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 /// As in the shader.
 const THREADS: u64 = 256;

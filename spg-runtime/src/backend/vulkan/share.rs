@@ -8,8 +8,8 @@ use ash::{khr, vk};
 use super::gpu::{Gpu, driver_error};
 use super::memory::Buffer;
 use super::transfer::{Bytes, Place};
-use crate::Result;
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::Region;
 
 impl Gpu {
     /// What tells this GPU from all others, if the device was opened with the extensions for sharing.

@@ -11,8 +11,8 @@ use super::host::ReadBack;
 use super::memory::{Buffer, plain_buffer};
 use super::recording::Recording;
 use super::transfer::{Bytes, Place};
-use crate::backend::Download;
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
+use crate::untyped::Download;
 
 const PAGE: usize = 512;
 

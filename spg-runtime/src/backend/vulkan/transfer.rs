@@ -6,8 +6,8 @@ use wgpu::{Extent3d, Origin3d, TexelCopyBufferInfo, TexelCopyBufferLayout, Texel
 use super::format::Geometry;
 use super::memory::{Buffer, Image, Memory, padded};
 use super::recording::Recording;
-use crate::Result;
-use crate::raw::Region;
+use crate::base::Result;
+use crate::untyped::Region;
 
 /// One end of a copy.
 #[derive(Clone, Copy)]

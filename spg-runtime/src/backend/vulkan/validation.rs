@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use ash::{ext, vk};
 use parking_lot::Mutex;
 
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 
 const VARIABLE: &str = "SPG_VULKAN_VALIDATION";
 
@@ -98,7 +98,7 @@ mod tests {
         if !is_requested() {
             return eprintln!("skipped: it needs {VARIABLE}=1");
         }
-        let gpu = super::super::open::open(crate::DeviceChoice::Auto).unwrap();
+        let gpu = super::super::open::open(crate::base::DeviceChoice::Auto).unwrap();
         gpu.wait(gpu.ticket()).unwrap();
         let without_usage = vk::BufferCreateInfo::default().size(4);
         // SAFETY: the buffer is destroyed unused.

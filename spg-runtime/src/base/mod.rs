@@ -1,0 +1,24 @@
+//! The ground floor: errors, and descriptions of elements, sizes and devices. Nothing here touches a device.
+
+pub mod backing;
+mod choice;
+mod element;
+mod error;
+mod extent;
+mod id;
+mod limits;
+mod sealed;
+mod size;
+mod texture_size;
+pub mod types;
+
+pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
+pub use element::{Element, Padded, Texel};
+pub(crate) use element::{decode_all, encode_all};
+pub use error::{Error, ErrorKind, Result};
+pub use extent::Extent;
+pub(crate) use id::unique_id;
+pub(crate) use limits::{KernelLimits, Limits};
+pub(crate) use sealed::Sealed;
+pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D};
+pub use texture_size::TextureSize;

@@ -1,0 +1,14 @@
+//! The one launch path: it records a frame, checks it, and submits it in order.
+//!
+//! It checks what only a device can tell: limits, ownership and aliasing. That the arguments suit the kernel is for
+//! the floors above to prove, by types or by [`spg_abi::rules`].
+
+mod checks;
+mod device_work;
+mod geometry;
+mod pool;
+mod recorder;
+mod route;
+
+pub use recorder::Recorder;
+pub(crate) use route::Route;

@@ -1,0 +1,281 @@
+//! Records a frame's work for up to one device of each API, and submits it in order.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use spg_abi::{ApiKind, Backing, Description};
+
+use super::device_work::{DeviceWork, Submission};
+use super::pool::Usage;
+use super::route::Route;
+use crate::base::{Error, Extent, Result};
+use crate::untyped::{
+    Arguments, Command, EmbeddedKernel, EmbeddedModule, Pending, Program, RawDevice, RawResource, Region,
+};
+
+/// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
+#[derive(Default)]
+pub struct Recorder {
+    by_api: [Option<DeviceWork>; 2],
+    hand_overs: Vec<HandOver>,
+    submission: Submission,
+    frame: u64,
+    /// True from `begin_frame` to `end_frame`, and so also after a node has panicked.
+    is_open: bool,
+    has_submitted: bool,
+    /// The node that is recording.
+    node: usize,
+    /// What its resources are for.
+    usage: Usage,
+}
+
+struct HandOver {
+    node: usize,
+    route: Arc<Route>,
+    from: Arc<Region>,
+    to: Arc<Region>,
+    /// How many ops each device had recorded before it. Both devices exist.
+    after: [usize; 2],
+}
+
+impl Recorder {
+    /// The device that runs kernels of `api`.
+    pub fn device(&self, api: ApiKind) -> Result<&RawDevice> {
+        self.by_api[api as usize].as_ref().map(|work| &work.device).ok_or_else(|| no_device(api))
+    }
+
+    /// The number of frames that were submitted before this one.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// A resource from the pool, with unspecified contents. It goes back when its last handle is dropped.
+    #[inline]
+    pub fn create(&mut self, api: ApiKind, description: &Description) -> Result<RawResource> {
+        let (node, usage) = (self.node, self.usage);
+        self.work(api)?.create(node, description, usage)
+    }
+
+    /// Records a launch whose arguments `fill` writes. With no extent it covers the one texture that it writes.
+    #[inline]
+    pub fn launch(
+        &mut self,
+        program: &Arc<Program>,
+        extent: Option<Extent>,
+        fill: impl FnOnce(&mut Arguments<'_>),
+    ) -> Result<()> {
+        let node = self.node;
+        self.work(program.interface.api)?.launch(node, program.clone(), extent, fill)
+    }
+
+    #[inline]
+    pub(crate) fn launch_embedded(
+        &mut self,
+        api: ApiKind,
+        kernel: &'static EmbeddedKernel,
+        extent: Option<Extent>,
+        fill: impl FnOnce(&mut Arguments<'_>),
+    ) -> Result<()> {
+        let node = self.node;
+        let work = self.work(api)?;
+        let program = work.program(kernel)?;
+        work.launch(node, program, extent, fill)
+    }
+
+    /// Records the zeroing of a resource.
+    pub fn zero(&mut self, resource: &RawResource) -> Result<()> {
+        self.record(resource.device().api(), |work| Ok(Command::Zero(work.hold(resource, Pending::Write)?)))
+    }
+
+    /// Records a copy between resources of any backings that have as many elements, of the same size.
+    pub fn copy(&mut self, from: &RawResource, to: &RawResource) -> Result<()> {
+        let (source, target) = (from.description(), to.description());
+        if source.count() != target.count() || source.element.size() != target.element.size() {
+            return Err(Error::invalid(format!(
+                "cannot copy a {source} into a {target}; they must have as many elements"
+            )));
+        }
+        if from.overlaps(to) {
+            return Err(Error::invalid(format!("cannot copy a {source} onto itself; copy into a resource of its own")));
+        }
+        self.record(to.device().api(), |work| {
+            check_both(work, from, to)?;
+            Ok(Command::Copy { from: work.hold(from, Pending::Read)?, to: work.hold(to, Pending::Write)? })
+        })
+    }
+
+    /// Records the filling of a resource from packed bytes.
+    pub fn upload(&mut self, to: &RawResource, bytes: &[u8]) -> Result<()> {
+        to.check_length(bytes.len())?;
+        self.record(to.device().api(), |work| {
+            let (to, data) = (work.hold(to, Pending::Write)?, work.record.reserve_data(bytes.len()));
+            work.record.data[data.clone()].copy_from_slice(bytes);
+            Ok(Command::Upload { to, data })
+        })
+    }
+
+    pub(crate) fn set_constant(
+        &mut self,
+        module: &'static EmbeddedModule,
+        symbol: &'static str,
+        size: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<()> {
+        self.record(ApiKind::Cuda, |work| {
+            let (module, data) = (work.device.load_embedded(module)?, work.record.reserve_data(size));
+            fill(&mut work.record.data[data.clone()]);
+            Ok(Command::SetConstant { module, symbol, data })
+        })
+    }
+
+    /// Records a copy of `from` on the other API's device. CUDA gets a typed buffer as a storage buffer.
+    pub(crate) fn hand_over(&mut self, route: &Arc<Route>, from: &RawResource, api: ApiKind) -> Result<RawResource> {
+        let backing = match (from.description().backing, api) {
+            (Backing::Typed, ApiKind::Cuda) | (Backing::Pitched, _) => Backing::Storage,
+            (backing, _) => backing,
+        };
+        let to = self.create(api, &Description { backing, ..*from.description() })?;
+        let from = self.work(from.device().api())?.hold(from, Pending::Nothing)?;
+        self.hand_overs.push(HandOver {
+            node: self.node,
+            route: route.clone(),
+            from,
+            to: to.region().clone(),
+            after: self.recorded(),
+        });
+        Ok(to)
+    }
+
+    /// Submits what has been recorded, so that it can be read back. The rest of the frame will not be replayed.
+    pub fn flush(&mut self) -> Result<()> {
+        self.submission.repeats = false;
+        let result = self.submit();
+        self.clear();
+        result
+    }
+
+    #[cold]
+    pub(crate) fn on(device: &RawDevice) -> Self {
+        let mut recorder = Self::default();
+        recorder.by_api[device.api() as usize] = Some(DeviceWork::new(device));
+        recorder
+    }
+
+    pub(crate) fn add_device(&mut self, device: &RawDevice) -> Result<()> {
+        let work = self.by_api[device.api() as usize].get_or_insert_with(|| DeviceWork::new(device));
+        if work.device == *device {
+            return Ok(());
+        }
+        let api = device.api();
+        Err(Error::invalid(format!(
+            "a graph runs on one {api} device, and this one has {}; make a graph for each",
+            work.device.info()
+        )))
+    }
+
+    pub(crate) fn devices(&self) -> impl Iterator<Item = &RawDevice> {
+        self.by_api.iter().flatten().map(|work| &work.device)
+    }
+
+    #[inline]
+    pub(crate) fn begin_frame(&mut self, repeats: bool, timed: bool) {
+        (self.submission, self.has_submitted) = (Submission { repeats, timed }, false);
+        if std::mem::replace(&mut self.is_open, true) {
+            self.clear();
+        }
+        self.by_api.iter_mut().flatten().for_each(DeviceWork::begin_frame);
+    }
+
+    #[inline]
+    pub(crate) fn begin_node(&mut self, node: usize, outlives_frame: bool) {
+        (self.node, self.usage) = (node, if outlives_frame { Usage::Kept(node) } else { Usage::Intermediate });
+    }
+
+    /// Submits the frame if it was recorded without error, and drops it otherwise.
+    #[inline]
+    pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
+        let result = recorded.and_then(|value| self.submit().map(|()| value));
+        self.frame += u64::from(result.is_ok());
+        self.is_open = false;
+        self.clear();
+        self.by_api.iter_mut().flatten().for_each(|work| work.pool.end_frame());
+        result
+    }
+
+    /// Whether any of the last frame may have reached a device.
+    pub(crate) fn has_submitted(&self) -> bool {
+        self.has_submitted
+    }
+
+    /// A resource from the pool, to be filled between frames for one input of a graph.
+    pub(crate) fn create_input(
+        &mut self,
+        input: usize,
+        api: ApiKind,
+        description: &Description,
+    ) -> Result<RawResource> {
+        let DeviceWork { pool, device, .. } = self.work(api)?;
+        pool.take(device, description, Usage::Input(input))
+    }
+
+    /// Whether a resource comes from this recorder's pools, and so is not written again while it is held.
+    pub(crate) fn is_pooled(&self, resource: &RawResource) -> bool {
+        self.by_api.iter().flatten().any(|work| resource.pool() == Some(work.pool.id))
+    }
+
+    pub(crate) fn pooled(&self) -> impl Iterator<Item = &Description> {
+        self.by_api.iter().flatten().flat_map(|work| work.pool.descriptions())
+    }
+
+    pub(crate) fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
+        self.by_api.iter_mut().flatten().try_for_each(|work| work.timings(report))
+    }
+
+    #[inline]
+    fn submit(&mut self) -> Result<()> {
+        self.has_submitted = true;
+        for HandOver { node, route, from, to, after } in &self.hand_overs {
+            for (work, &end) in self.by_api.iter_mut().flatten().zip(after) {
+                work.submit(end, self.submission)?;
+            }
+            route.carry(from, to).map_err(|error| error.in_node(*node))?;
+        }
+        for work in self.by_api.iter_mut().flatten() {
+            work.submit(work.record.ops.len(), self.submission)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn clear(&mut self) {
+        self.hand_overs.clear();
+        self.by_api.iter_mut().flatten().for_each(DeviceWork::clear);
+    }
+
+    fn recorded(&self) -> [usize; 2] {
+        self.by_api.each_ref().map(|work| work.as_ref().map_or(0, |work| work.record.ops.len()))
+    }
+
+    fn record(&mut self, api: ApiKind, command: impl FnOnce(&mut DeviceWork) -> Result<Command>) -> Result<()> {
+        let node = self.node;
+        let work = self.work(api)?;
+        let command = command(work)?;
+        work.push(node, command);
+        Ok(())
+    }
+
+    #[inline]
+    fn work(&mut self, api: ApiKind) -> Result<&mut DeviceWork> {
+        self.by_api[api as usize].as_mut().ok_or_else(|| no_device(api))
+    }
+}
+
+/// Checks both ends before either is held, so that a refused copy leaves no mark on the other.
+fn check_both(work: &DeviceWork, from: &RawResource, to: &RawResource) -> Result<()> {
+    [from, to].into_iter().try_for_each(|resource| super::checks::check_owner(&work.device, resource.region()))
+}
+
+#[cold]
+fn no_device(api: ApiKind) -> Error {
+    Error::invalid(format!("the graph has no {} device; give it one with `add_device`", api))
+}

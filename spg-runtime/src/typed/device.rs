@@ -1,0 +1,140 @@
+//! An open device: it makes resources and runs frames.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use spg_abi::Shape;
+
+use super::api::{Api, Vulkan};
+use super::frame::Frame;
+use super::resource::{Buffer, Resource, TypedBuffer};
+use super::transfer::Staging;
+#[cfg(feature = "cuda")]
+use crate::backend::simulator::{Simulator, SimulatorOptions};
+use crate::base::backing::{Backing, describe};
+use crate::base::{DeviceChoice, DeviceInfo, Element, Result, Texel, TextureSize};
+use crate::plan::Recorder;
+use crate::untyped::RawDevice;
+
+/// An open [`Cuda`](crate::Cuda) or [`Vulkan`] device. Clones share it, and its resources keep it open.
+///
+/// All its work runs in the order of submission. The resources that it makes start as zeros.
+pub struct Device<A> {
+    raw: RawDevice,
+    /// Kept between calls of `run`, so that they allocate nothing.
+    recorder: Arc<Mutex<Recorder>>,
+    api: PhantomData<A>,
+}
+
+impl<A: Api> Device<A> {
+    /// Opens a GPU if there is one, and otherwise the CPU: [`DeviceChoice::Auto`].
+    pub fn new() -> Result<Self> {
+        Self::open(DeviceChoice::Auto)
+    }
+
+    /// Opens the chosen device.
+    pub fn open(choice: DeviceChoice) -> Result<Self> {
+        RawDevice::open(A::KIND, choice).map(Self::wrap)
+    }
+
+    /// What it is.
+    pub fn info(&self) -> &DeviceInfo {
+        self.raw.info()
+    }
+
+    /// Records one frame and submits it, without waiting for the device. If `record` fails, nothing is submitted.
+    pub fn run<R>(&self, record: impl FnOnce(&mut Frame<A>) -> Result<R>) -> Result<R> {
+        // A call from another thread, or from inside this one, must not wait for the frame that is being recorded.
+        let (mut kept, mut passing) = (self.recorder.try_lock(), None);
+        let recorder = kept.as_deref_mut().unwrap_or_else(|| &mut **passing.insert(Box::new(Recorder::on(&self.raw))));
+        recorder.begin_frame(false, false);
+        let recorded = record(Frame::from_raw(recorder));
+        recorder.end_frame(recorded)
+    }
+
+    /// Waits for all submitted work, and reports its faults.
+    pub fn synchronize(&self) -> Result<()> {
+        self.raw.synchronize()
+    }
+
+    /// Makes a texture, whose rank follows from the type of `size`.
+    pub fn image<T: Texel, S: TextureSize>(&self, size: S) -> Result<Resource<T, S::Backing, A>> {
+        self.allocate(size)
+    }
+
+    /// Makes a texture from its texels, row by row.
+    pub fn image_from<T: Texel, S: TextureSize>(&self, size: S, texels: &[T]) -> Result<Resource<T, S::Backing, A>> {
+        self.allocate_from(size, texels)
+    }
+
+    /// Makes a storage buffer of a length or a [`Shape`].
+    pub fn buffer<T: Element>(&self, shape: impl Into<Shape>) -> Result<Buffer<T, A>> {
+        self.allocate(shape)
+    }
+
+    /// Makes a storage buffer of one axis from its elements.
+    pub fn buffer_from<T: Element>(&self, elements: &[T]) -> Result<Buffer<T, A>> {
+        self.allocate_from(elements.len(), elements)
+    }
+
+    /// Makes host memory for `length` elements, from which uploads are fastest and overlap other work.
+    pub fn staging<T: Element + bytemuck::Pod>(&self, length: usize) -> Result<Staging<T, A>> {
+        Staging::new(&self.raw, length)
+    }
+
+    pub(crate) fn wrap(raw: RawDevice) -> Self {
+        Self { recorder: Arc::new(Mutex::new(Recorder::on(&raw))), raw, api: PhantomData }
+    }
+
+    #[doc(hidden)]
+    pub fn from_raw(raw: RawDevice) -> Option<Self> {
+        (raw.api() == A::KIND).then(|| Self::wrap(raw))
+    }
+
+    #[doc(hidden)]
+    pub fn raw(&self) -> &RawDevice {
+        &self.raw
+    }
+
+    fn allocate<T: Element, B: Backing>(&self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
+        self.raw.allocate(&describe::<T, B>(size)).map(Resource::wrap)
+    }
+
+    fn allocate_from<T: Element, B: Backing>(&self, size: impl Into<Shape>, data: &[T]) -> Result<Resource<T, B, A>> {
+        let mut resource = self.allocate(size)?;
+        resource.write(data).map(|()| resource)
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl Device<crate::typed::api::Cuda> {
+    /// Opens a new simulator, whether or not there is a GPU.
+    pub fn simulator(options: SimulatorOptions) -> Self {
+        Self::wrap(RawDevice::from_backend(Arc::new(Simulator::new(options))))
+    }
+}
+
+impl Device<Vulkan> {
+    /// Makes a typed buffer of a length or a [`Shape`].
+    pub fn typed_buffer<T: Texel>(&self, shape: impl Into<Shape>) -> Result<TypedBuffer<T, Vulkan>> {
+        self.allocate(shape)
+    }
+
+    /// Makes a typed buffer of one axis from its elements.
+    pub fn typed_buffer_from<T: Texel>(&self, elements: &[T]) -> Result<TypedBuffer<T, Vulkan>> {
+        self.allocate_from(elements.len(), elements)
+    }
+}
+
+impl<A> Clone for Device<A> {
+    fn clone(&self) -> Self {
+        Self { raw: self.raw.clone(), recorder: self.recorder.clone(), api: PhantomData }
+    }
+}
+
+impl<A> std::fmt::Debug for Device<A> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.raw.fmt(f)
+    }
+}

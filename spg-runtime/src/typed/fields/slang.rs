@@ -1,0 +1,57 @@
+//! The field types of Slang launch structs, named for what the shader declares.
+
+use spg_abi::Sampling;
+
+use crate::typed::bind::{AnyElement, ReadOnly, ReadWrite, param};
+use crate::untyped::Argument;
+
+param! {
+    /// A `Texture1D`, `Texture2D`, `Texture3D` or array of them. Bind it with [`texture`](crate::Resource::texture).
+    Texture<Rank, Read> on Vulkan, TextureParam { Rank = Rank, Read = Read }
+}
+
+param! {
+    /// An `RWTexture` of any rank. Bind it with [`surface`](crate::Resource::surface).
+    RWTexture<Rank, Read> on Vulkan, SurfaceParam { Rank = Rank, Read = Read, Access = ReadWrite }
+}
+
+param! {
+    /// A `StructuredBuffer<T>`. Bind it with [`buffer`](crate::Resource::buffer).
+    StructuredBuffer<T> on Vulkan, BufferParam { Element = T, Access = ReadOnly }
+}
+
+param! {
+    /// An `RWStructuredBuffer<T>`. Bind it with [`buffer_mut`](crate::Resource::buffer_mut).
+    RWStructuredBuffer<T> on Vulkan, BufferParam { Element = T, Access = ReadWrite }
+}
+
+param! {
+    /// A `ByteAddressBuffer`. Bind a storage buffer of any element with [`buffer`](crate::Resource::buffer).
+    ByteAddressBuffer<> on Vulkan, BufferParam { Element = AnyElement, Access = ReadOnly }
+}
+
+param! {
+    /// An `RWByteAddressBuffer`. Bind a storage buffer of any element with [`buffer_mut`](crate::Resource::buffer_mut).
+    RWByteAddressBuffer<> on Vulkan, BufferParam { Element = AnyElement, Access = ReadWrite }
+}
+
+param! {
+    /// A `Buffer`. Bind a typed buffer with [`typed`](crate::Resource::typed).
+    Buffer<Read> on Vulkan, TypedBufferParam { Read = Read, Access = ReadOnly }
+}
+
+param! {
+    /// An `RWBuffer`. Bind a typed buffer with [`typed_mut`](crate::Resource::typed_mut).
+    RWBuffer<Read> on Vulkan, TypedBufferParam { Read = Read, Access = ReadWrite }
+}
+
+/// A `SamplerState`. Make it with [`Sampler::state`](crate::Sampler::state).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SamplerState(pub(crate) Sampling);
+
+impl From<SamplerState> for Argument<'_> {
+    #[inline]
+    fn from(state: SamplerState) -> Self {
+        Self { sampling: state.0, ..Self::default() }
+    }
+}

@@ -1,0 +1,25 @@
+//! Devices, resources and frames whose types let rustc check a launch.
+
+mod api;
+pub mod bind;
+mod device;
+pub(crate) mod fields;
+mod frame;
+mod launch;
+mod resource;
+mod sampler;
+mod state;
+mod transfer;
+mod view;
+
+pub use api::{Api, Cuda, Vulkan};
+pub use device::Device;
+pub use frame::Frame;
+pub use launch::{Covers, Launch};
+pub use resource::{
+    Buffer, LayeredTexture1D, LayeredTexture2D, Resource, Texture1D, Texture2D, Texture3D, TypedBuffer,
+};
+pub use sampler::Sampler;
+pub use state::State;
+pub use transfer::{Readback, Staging};
+pub use view::{View, ViewMut};

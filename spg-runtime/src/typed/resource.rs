@@ -1,0 +1,134 @@
+//! Textures and buffers.
+
+use std::marker::PhantomData;
+
+use spg_abi::Shape;
+
+use super::api::Api;
+use super::transfer::{Readback, Staging};
+use crate::base::backing::{Backing, Layered1D, Layered2D, Storage, Tex1D, Tex2D, Tex3D, Typed};
+use crate::base::{Element, Error, Result, TextureSize, decode_all, encode_all};
+use crate::untyped::RawResource;
+
+/// Elements of `T` in the [backing](crate::backing) `B`, on a device of the API `A`.
+///
+/// It is usually named by an alias, such as [`Texture2D`] or [`Buffer`]. Its binder methods, such as
+/// [`texture`](Self::texture) and [`buffer_mut`](Self::buffer_mut), give it to a launch. A kernel can write it only
+/// through a binder that takes `&mut self`.
+pub struct Resource<T, B, A> {
+    raw: RawResource,
+    types: PhantomData<(T, B, A)>,
+}
+
+/// A 1D texture.
+pub type Texture1D<T, A> = Resource<T, Tex1D, A>;
+/// A 2D texture.
+pub type Texture2D<T, A> = Resource<T, Tex2D, A>;
+/// A 3D texture.
+pub type Texture3D<T, A> = Resource<T, Tex3D, A>;
+/// Layers of 1D textures.
+pub type LayeredTexture1D<T, A> = Resource<T, Layered1D, A>;
+/// Layers of 2D textures.
+pub type LayeredTexture2D<T, A> = Resource<T, Layered2D, A>;
+/// A storage buffer: plain memory, for CUDA pointers and Slang's structured and byte-address buffers.
+pub type Buffer<T, A> = Resource<T, Storage, A>;
+/// A buffer with a texel format, for Slang's `Buffer` and `RWBuffer`.
+pub type TypedBuffer<T, A> = Resource<T, Typed, A>;
+
+impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
+    /// Its size, in the form that makes another like it.
+    #[inline]
+    pub fn size(&self) -> B::Size {
+        B::size(self.raw.description())
+    }
+
+    /// The lengths of its axes in memory order: depth or layers, height, width.
+    pub fn shape(&self) -> Shape {
+        self.raw.description().shape
+    }
+
+    /// The number of its elements.
+    pub fn len(&self) -> usize {
+        self.raw.description().count()
+    }
+
+    /// Whether it has no elements, which only a buffer can.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Fills it from the host, row by row, after all submitted work. Inside a node, use [`Frame::write`](crate::Frame::write).
+    pub fn write(&mut self, elements: &[T]) -> Result<()> {
+        self.raw.write(&encode_all(elements))
+    }
+
+    /// Starts to fill it from staging memory of the same length, after all submitted work, and does not wait.
+    pub fn write_staged(&mut self, staging: &mut Staging<T, A>) -> Result<()> {
+        staging.upload(&self.raw)
+    }
+
+    /// Waits for all submitted work, and reads it, row by row. Inside a node, use [`Frame::read`](crate::Frame::read).
+    pub fn read(&self) -> Result<Vec<T>> {
+        decode_all(self.len(), |bytes| self.raw.read_into(bytes))
+    }
+
+    /// Starts to read what it holds after all submitted work. Later frames go ahead meanwhile, and may overwrite it.
+    pub fn read_later(&self) -> Result<Readback<T>> {
+        Ok(Readback::new(self.raw.read_later()?, self.len()))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_raw(raw: RawResource) -> Result<Self> {
+        let description = raw.description();
+        if description.element == T::TYPE && description.backing == B::KIND && raw.device().api() == A::KIND {
+            return Ok(Self::wrap(raw));
+        }
+        Err(Error::invalid(format!(
+            "expected a {} {} on {}, but got a {description} on {}; convert it first",
+            T::TYPE,
+            B::KIND,
+            A::KIND,
+            raw.device().api()
+        )))
+    }
+}
+
+impl<T: Element, B: Backing<Size: TextureSize>, A: Api> Resource<T, B, A> {
+    /// Its size along x.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.raw.description().extent()[0]
+    }
+
+    /// Its size along y, which is 1 for 1D textures, layered or not.
+    #[inline]
+    pub fn height(&self) -> usize {
+        if B::KIND == spg_abi::Backing::Layered1D { 1 } else { self.raw.description().extent()[1] }
+    }
+}
+
+impl<T, B, A> Resource<T, B, A> {
+    #[inline]
+    pub(crate) fn wrap(raw: RawResource) -> Self {
+        Self { raw, types: PhantomData }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn raw(&self) -> &RawResource {
+        &self.raw
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn into_raw(self) -> RawResource {
+        self.raw
+    }
+}
+
+impl<T, B, A> std::fmt::Debug for Resource<T, B, A> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.raw.fmt(f)
+    }
+}

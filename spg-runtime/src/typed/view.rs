@@ -1,0 +1,127 @@
+//! Views of a storage buffer: a part of it, its rows, or its bytes as other elements.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+
+use super::api::{Api, Cuda};
+use super::resource::{Buffer, Resource};
+use crate::base::backing::{Pitched, Storage};
+use crate::base::{Element, Error, Result, Size2D};
+use crate::untyped::RawResource;
+
+/// A borrowed view of a storage buffer. It binds, copies and reads like a resource of its own.
+#[derive(Debug)]
+pub struct View<'a, T, B, A>(Resource<T, B, A>, PhantomData<&'a ()>);
+
+/// A [`View`] through which a kernel can write.
+#[derive(Debug)]
+pub struct ViewMut<'a, T, B, A>(Resource<T, B, A>, PhantomData<&'a mut ()>);
+
+impl<T: Element, A: Api> Buffer<T, A> {
+    /// Views a range of its elements, counted in memory order.
+    ///
+    /// A Vulkan device binds only views that start at a multiple of its alignment, which is at most 256 bytes.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T, Storage, A>> {
+        self.part(range).map(View::wrap)
+    }
+
+    /// As [`view`](Self::view), for writing.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T, Storage, A>> {
+        self.part(range).map(ViewMut::wrap)
+    }
+
+    /// Views the elements before `middle` and those from it on, so that one launch can read one and write the other.
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<[ViewMut<'_, T, Storage, A>; 2]> {
+        Ok([self.part(..middle)?, self.part(middle..)?].map(ViewMut::wrap))
+    }
+
+    /// Views its bytes as elements of `U`, along one axis. They must come out even.
+    pub fn reinterpret<U: Element>(&self) -> Result<View<'_, U, Storage, A>> {
+        self.regroup::<U>().map(View::wrap)
+    }
+
+    /// As [`reinterpret`](Self::reinterpret), for writing.
+    pub fn reinterpret_mut<U: Element>(&mut self) -> Result<ViewMut<'_, U, Storage, A>> {
+        self.regroup::<U>().map(ViewMut::wrap)
+    }
+
+    fn part(&self, range: impl RangeBounds<usize>) -> Result<RawResource> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len(),
+        };
+        if start > end || end > self.len() {
+            return Err(Error::invalid(format!(
+                "the view {start}..{end} is outside a buffer of {} elements",
+                self.len()
+            )));
+        }
+        self.raw().view(start * T::TYPE.size(), T::TYPE, (end - start).into())
+    }
+
+    fn regroup<U: Element>(&self) -> Result<RawResource> {
+        let (whole, size) = (self.raw().description(), U::TYPE.size());
+        let offset = self.raw().region().offset;
+        if size == 0 || !whole.bytes().is_multiple_of(size) || !offset.is_multiple_of(align_of::<U>()) {
+            return Err(Error::invalid(format!(
+                "the {} bytes of a {whole}, at offset {offset}, are not whole and aligned elements of `{}`; view a part that is",
+                whole.bytes(),
+                U::TYPE
+            )));
+        }
+        self.raw().view(0, U::TYPE, (whole.bytes() / size).into())
+    }
+}
+
+impl<T: Element> Buffer<T, Cuda> {
+    /// Views it as rows that start `pitch_bytes` apart. The view binds as a pointer or as a 2D texture.
+    ///
+    /// For a texture, the pitch must be a multiple of 32 bytes.
+    pub fn pitched(&self, size: Size2D, pitch_bytes: usize) -> Result<View<'_, T, Pitched, Cuda>> {
+        self.raw().pitched(size.width, size.height, pitch_bytes).map(View::wrap)
+    }
+
+    /// As [`pitched`](Self::pitched), for writing.
+    pub fn pitched_mut(&mut self, size: Size2D, pitch_bytes: usize) -> Result<ViewMut<'_, T, Pitched, Cuda>> {
+        self.raw().pitched(size.width, size.height, pitch_bytes).map(ViewMut::wrap)
+    }
+}
+
+impl<T: Element> Resource<T, Pitched, Cuda> {
+    /// The bytes from the start of one row to the start of the next.
+    pub fn pitch_bytes(&self) -> usize {
+        self.raw().region().pitch
+    }
+}
+
+macro_rules! borrowed {
+    ($($view:ident)+) => {$(
+        impl<T, B, A> $view<'_, T, B, A> {
+            fn wrap(raw: RawResource) -> Self {
+                Self(Resource::wrap(raw), PhantomData)
+            }
+        }
+
+        impl<T, B, A> Deref for $view<'_, T, B, A> {
+            type Target = Resource<T, B, A>;
+
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+    )+};
+}
+
+borrowed!(View ViewMut);
+
+impl<T, B, A> DerefMut for ViewMut<'_, T, B, A> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}

@@ -1,0 +1,254 @@
+//! Device memory, the regions of it that kernels see, and the handles that keep a pool from reusing it.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Weak};
+
+use spg_abi::{Backing, Description, ElementType, Shape};
+
+use super::backend::{Download, Object};
+use super::device::RawDevice;
+use crate::base::{Error, Result, unique_id};
+
+/// A handle to a resource or a view. Clones share the contents.
+#[derive(Clone)]
+pub struct RawResource(Arc<Lease>);
+
+/// A handle that does not keep a pool from reusing the resource.
+pub(crate) struct WeakResource(Weak<Lease>);
+
+/// A pool reuses memory once only it holds the lease. Recorded work holds just the region: it runs in order, so the
+/// memory must stay, but may be given out again.
+struct Lease {
+    region: Arc<Region>,
+    pool: Option<u64>,
+    /// What a view is a part of.
+    _parent: Option<RawResource>,
+}
+
+/// A whole allocation or a view of a storage buffer.
+pub(crate) struct Region {
+    pub(crate) description: Description,
+    /// Bytes from the start of the allocation.
+    pub(crate) offset: usize,
+    /// Bytes from one row to the next, in a pitched view.
+    pub(crate) pitch: usize,
+    allocation: Arc<Allocation>,
+}
+
+struct Allocation {
+    id: u64,
+    /// How a frame that is still being recorded uses it, as a [`Pending`].
+    pending: AtomicU8,
+    memory: Object,
+    device: RawDevice,
+}
+
+/// A use that is recorded but not submitted, which a direct transfer would overtake.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Pending {
+    Nothing,
+    Read,
+    Write,
+}
+
+impl Region {
+    /// What the back end's `allocate` returned.
+    #[inline]
+    pub(crate) fn memory<T: 'static>(&self) -> &T {
+        self.allocation.memory.downcast_ref().expect("a back end sees only its own memory")
+    }
+
+    /// Tells allocations apart, even after they are freed.
+    #[inline]
+    pub(crate) fn memory_id(&self) -> u64 {
+        self.allocation.id
+    }
+
+    #[inline]
+    pub(crate) fn device(&self) -> &RawDevice {
+        &self.allocation.device
+    }
+
+    /// The bytes of a buffer's allocation that it spans, the gaps between rows included.
+    #[inline]
+    pub(crate) fn span(&self) -> Range<usize> {
+        let length = match (self.description.backing, self.description.extent()) {
+            (Backing::Pitched, [width, height, _]) => {
+                (height - 1) * self.pitch + width * self.description.element.size()
+            }
+            _ => self.description.bytes(),
+        };
+        self.offset..self.offset + length
+    }
+
+    #[inline]
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.memory_id() == other.memory_id() && {
+            let (ours, theirs) = (self.span(), other.span());
+            ours.start.max(theirs.start) < ours.end.min(theirs.end)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self, usage: Pending) {
+        let pending = &self.allocation.pending;
+        pending.store(pending.load(Ordering::Relaxed).max(usage as u8), Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn unmark(&self) {
+        self.allocation.pending.store(Pending::Nothing as u8, Ordering::Relaxed);
+    }
+
+    fn refuse_if(&self, usage: Pending, call: &str) -> Result<()> {
+        if self.allocation.pending.load(Ordering::Relaxed) < usage as u8 {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "a frame that is still being recorded uses this {}; inside a node, call `cx.{call}(..)`, which keeps the order",
+            self.description
+        )))
+    }
+}
+
+impl RawResource {
+    pub(crate) fn new(device: &RawDevice, description: Description, memory: Object, pool: Option<u64>) -> Self {
+        let allocation =
+            Arc::new(Allocation { id: unique_id(), pending: AtomicU8::new(0), memory, device: device.clone() });
+        let region = Arc::new(Region { description, offset: 0, pitch: 0, allocation });
+        Self(Arc::new(Lease { region, pool, _parent: None }))
+    }
+
+    /// Its element type, backing and shape.
+    #[inline]
+    pub fn description(&self) -> &Description {
+        &self.0.region.description
+    }
+
+    /// The device that owns it.
+    #[inline]
+    pub fn device(&self) -> &RawDevice {
+        self.0.region.device()
+    }
+
+    /// Whether the two have any bytes in common.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.region().overlaps(other.region())
+    }
+
+    /// Replaces its contents with packed bytes, after all submitted work.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.check_length(bytes.len())?;
+        self.device().backend().write(self.writable_now()?, bytes)
+    }
+
+    /// Waits for all submitted work, and gives its contents as packed bytes.
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.description().bytes()];
+        self.read_into(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub(crate) fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
+        self.region().refuse_if(Pending::Write, "read")?;
+        self.device().backend().read(self.region(), bytes)
+    }
+
+    pub(crate) fn read_later(&self) -> Result<Box<dyn Download>> {
+        self.region().refuse_if(Pending::Write, "read")?;
+        self.device().backend().read_later(self.region())
+    }
+
+    /// The region, unless a write to it now would overtake recorded work.
+    pub(crate) fn writable_now(&self) -> Result<&Region> {
+        self.region().refuse_if(Pending::Read, "write")?;
+        Ok(self.region())
+    }
+
+    /// A view of this storage buffer as `shape` elements of `element`, starting `offset` bytes in.
+    pub fn view(&self, offset: usize, element: ElementType, shape: Shape) -> Result<Self> {
+        let description = Description { element, backing: Backing::Storage, shape };
+        self.part(description, offset, 0, shape.count().and_then(|count| count.checked_mul(element.size())))
+    }
+
+    /// A view of this storage buffer as `height` rows of `width` elements, `pitch` bytes apart.
+    pub fn pitched(&self, width: usize, height: usize, pitch: usize) -> Result<Self> {
+        let element = self.description().element;
+        let description = Description { element, backing: Backing::Pitched, shape: [height, width].into() };
+        spg_abi::rules::check_description(&description).map_err(Error::invalid)?;
+        let row = width * element.size();
+        if pitch < row {
+            return Err(Error::invalid(format!(
+                "a pitch of {pitch} bytes is less than a row of {row}; a pitch counts bytes"
+            )));
+        }
+        self.part(description, 0, pitch, (height - 1).checked_mul(pitch).and_then(|rows| rows.checked_add(row)))
+    }
+
+    fn part(&self, description: Description, offset: usize, pitch: usize, bytes: Option<usize>) -> Result<Self> {
+        let whole = self.description();
+        if whole.backing != Backing::Storage {
+            return Err(Error::invalid(format!("a {whole} has no views; copy it into a storage buffer")));
+        }
+        if bytes.and_then(|bytes| bytes.checked_add(offset)).is_none_or(|end| end > whole.bytes()) {
+            return Err(Error::invalid(format!(
+                "a {description} at byte {offset} does not fit in a {whole}, which has {} bytes",
+                whole.bytes()
+            )));
+        }
+        let Region { offset: start, allocation, .. } = &**self.region();
+        let region = Arc::new(Region { description, offset: start + offset, pitch, allocation: allocation.clone() });
+        Ok(Self(Arc::new(Lease { region, pool: self.pool(), _parent: Some(self.clone()) })))
+    }
+
+    pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {
+        check_length(self.description(), bytes)
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakResource {
+        WeakResource(Arc::downgrade(&self.0))
+    }
+
+    #[inline]
+    pub(crate) fn region(&self) -> &Arc<Region> {
+        &self.0.region
+    }
+
+    #[inline]
+    pub(crate) fn pool(&self) -> Option<u64> {
+        self.0.pool
+    }
+
+    #[inline]
+    pub(crate) fn is_only_handle(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+}
+
+impl std::fmt::Debug for RawResource {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} on {}", self.description(), self.device().info())
+    }
+}
+
+impl WeakResource {
+    pub(crate) fn upgrade(&self) -> Option<RawResource> {
+        self.0.upgrade().map(RawResource)
+    }
+}
+
+/// Checks that `bytes` of host data fill such a resource exactly.
+pub(crate) fn check_length(description: &Description, bytes: usize) -> Result<()> {
+    if bytes == description.bytes() {
+        return Ok(());
+    }
+    let given = match description.element.size() {
+        size if size != 0 && bytes.is_multiple_of(size) => (bytes / size).to_string(),
+        _ => format!("{bytes} bytes"),
+    };
+    Err(Error::invalid(format!(
+        "a {description} holds {} elements, but the data has {given}; give one for each, row by row",
+        description.count()
+    )))
+}
