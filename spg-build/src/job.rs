@@ -1,12 +1,13 @@
 //! One file on its way through a compiler.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::options::Options;
+use crate::process::Finished;
 use crate::source::SourceKind;
 use crate::toolchain::{Installed, Tool, Toolchain};
-use crate::{Error, Result, paths};
+use crate::{Error, Result};
 
 /// What a language's `compile` works with.
 pub(crate) struct Job<'a> {
@@ -35,26 +36,5 @@ impl Job<'_> {
     /// The error for a file that a compiler refused with `message`.
     pub(crate) fn failure(&self, message: &str) -> Error {
         Error::new(format!("cannot compile {}\n{}", self.source.display(), message.trim_end()))
-    }
-}
-
-/// A program that has run.
-pub(crate) struct Finished {
-    pub(crate) succeeded: bool,
-    /// Its standard output, then its standard error, then how it ended if it failed without saying why.
-    pub(crate) text: String,
-}
-
-impl Finished {
-    /// Runs `command` with no input, and no shell between.
-    pub(crate) fn run(command: &mut Command) -> Result<Self> {
-        let output = command.stdin(Stdio::null()).output();
-        let output = output.map_err(|cause| Error::io("start", Path::new(command.get_program()), cause))?;
-        let mut text = (paths::decode(&output.stdout) + &paths::decode(&output.stderr)).replace("\r\n", "\n");
-        let succeeded = output.status.success();
-        if !succeeded && (text.trim().is_empty() || output.status.code().is_none()) {
-            text += &format!("{} ended with {}", command.get_program().display(), output.status);
-        }
-        Ok(Self { succeeded, text })
     }
 }

@@ -27,8 +27,10 @@ mod options;
 mod out_dir;
 mod parallel;
 mod paths;
+mod process;
 mod slang;
 mod source;
+mod text;
 mod toolchain;
 
 pub use builder::Builder;
@@ -49,6 +51,7 @@ pub mod internal {
     pub use crate::options::{Architecture, Options};
     pub use crate::slang::own_interfaces;
     pub use crate::source::SourceKind;
+    pub use crate::text::decode;
     pub use crate::toolchain::{Installed, Tool, Version, host_compiler, libclang_version};
 }
 

@@ -26,7 +26,7 @@ fn is_word(byte: u8) -> bool {
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         // PTX that was kept as a C string still ends in a NUL.
-        Self { text: text.trim_start_matches('\u{feff}').trim_end_matches('\0'), at: 0, line: 1 }
+        Self { text: text.trim_end_matches('\0'), at: 0, line: 1 }
     }
 
     fn byte(&self, ahead: usize) -> Option<u8> {

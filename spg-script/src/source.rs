@@ -4,16 +4,17 @@ use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+pub(crate) use spg_build::internal::decode;
 use spg_runtime::{Error, ErrorKind, Result};
 
 /// The size of the largest script.
 const MAX_BYTES: u64 = 16 << 20;
 
-/// A file as people save it: with any line ends, perhaps a byte-order mark, and comments in any encoding.
+/// A file as people save it: in any encoding, with any line ends.
 pub(crate) struct Source {
     pub(crate) path: PathBuf,
     /// With `\n` for every line end.
-    pub(crate) bytes: Vec<u8>,
+    pub(crate) text: String,
 }
 
 impl Source {
@@ -32,39 +33,28 @@ impl Source {
         if bytes.len() as u64 > MAX_BYTES {
             return refuse(ErrorKind::Limit, "is over a script's size limit of 16 MiB; pass large data as an input");
         }
-        match bytes {
-            [0x1b, ..] => {
-                return refuse(ErrorKind::Script, "is a binary chunk, which the sandbox refuses; give its source");
-            }
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return refuse(ErrorKind::Script, "is UTF-16; save it as UTF-8"),
-            _ => {}
+        let mut text = decode(bytes);
+        if text.starts_with('\x1b') {
+            return refuse(ErrorKind::Script, "is a binary chunk, which the sandbox refuses; give its source");
         }
-        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-        let mut text = Vec::with_capacity(bytes.len());
-        if bytes.starts_with(b"#!") {
-            text.extend(b"--");
+        if text.starts_with("#!") {
+            text.insert_str(0, "--");
         }
-        for (index, &byte) in bytes.iter().enumerate() {
-            match byte {
-                b'\r' if bytes.get(index + 1) == Some(&b'\n') => {}
-                b'\r' => text.push(b'\n'),
-                _ => text.push(byte),
-            }
-        }
-        Ok(Self { path: path.to_owned(), bytes: text })
+        Ok(Self { path: path.to_owned(), text })
     }
 
     /// The line with this number, counted from 1.
     pub(crate) fn line(&self, number: u32) -> Option<String> {
-        self.lines().nth(usize::try_from(number.checked_sub(1)?).ok()?).map(decode)
+        self.text.split('\n').nth(usize::try_from(number.checked_sub(1)?).ok()?).map(str::to_owned)
     }
 
     /// The names that `inputs` is indexed with outside these lines. Only messages rely on it: it parses no Lua.
     pub(crate) fn input_names(&self, skipped: &[RangeInclusive<u32>]) -> Vec<String> {
         let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
         let mut names = Vec::new();
-        for (_, line) in (1..).zip(self.lines()).filter(|(number, _)| !skipped.iter().any(|it| it.contains(number))) {
-            let line = decode(line);
+        for (_, line) in
+            (1..).zip(self.text.split('\n')).filter(|(number, _)| !skipped.iter().any(|it| it.contains(number)))
+        {
             let code = line.split("--").next().unwrap_or_default();
             for (start, word) in code.match_indices("inputs").filter(|(start, _)| !code[..*start].ends_with(is_word)) {
                 let rest = &code[start + word.len()..];
@@ -81,15 +71,6 @@ impl Source {
         }
         names
     }
-
-    fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        self.bytes.split(|&byte| byte == b'\n')
-    }
-}
-
-/// UTF-8, or else Latin-1.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|&byte| char::from(byte)).collect(), str::to_owned)
 }
 
 #[cfg(test)]

@@ -65,7 +65,7 @@ pub(super) fn record(source: &Path, read: &[PathBuf], roots: &Roots, started: Sy
     for file in read {
         let bytes = std::fs::read(file).ok()?;
         let (root, path) = roots.anchor(file);
-        for name in named_files(&paths::decode(&bytes)) {
+        for name in named_files(&String::from_utf8_lossy(&bytes)) {
             places.insert((root, path.with_file_name(&name)));
             places.extend((0..roots.0.len()).map(|root| (root, PathBuf::from(&name))));
         }

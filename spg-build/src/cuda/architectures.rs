@@ -4,9 +4,10 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use super::nvcc::{Nvcc, Unit};
-use crate::job::{Finished, Job};
+use crate::job::Job;
 use crate::options::Architecture;
-use crate::{Error, Result, paths};
+use crate::process::Finished;
+use crate::{Error, Result};
 
 /// Without a GPU to go by: Ampere and Ada, which both run code for 80, and Hopper.
 const FALLBACK: [u32; 2] = [80, 90];
@@ -80,7 +81,7 @@ fn with_advice(error: Error, tried: Architecture) -> Error {
 /// Makes machine code for each of `targets` that is no older than `level`, for which `portable` was compiled.
 fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
     let files = portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok());
-    let texts: Vec<String> = files.map(|bytes| paths::decode(&bytes)).collect();
+    let texts: Vec<String> = files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect();
     if level.number < AMPERE {
         check_tiles(nvcc, &texts)?;
     }

@@ -10,8 +10,9 @@ use std::process::Command;
 use spg_ptx::Module;
 
 use super::{messages, ptx};
-use crate::job::{Finished, Job};
+use crate::job::Job;
 use crate::options::Architecture;
+use crate::process::Finished;
 use crate::toolchain::{self, Installed, Tool};
 use crate::{Error, Result, depfile, paths};
 
@@ -114,8 +115,8 @@ impl<'a> Nvcc<'a> {
             return Err(messages::front_end_error(self.job, &text));
         }
         let setup = Setup::parse(&text);
-        let ptx = paths::decode(&std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?);
-        let ptx = ptx::with_stable_symbols(&ptx);
+        let ptx = std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?;
+        let ptx = ptx::with_stable_symbols(&String::from_utf8_lossy(&ptx));
         let module = ptx::parse(self.job, &ptx)?;
         let mut dependencies: Vec<PathBuf> =
             depfile::read(&depfile)?.iter().map(|path| paths::absolute(path)).collect();

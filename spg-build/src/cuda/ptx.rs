@@ -6,8 +6,8 @@ use cpp_demangle::DemangleOptions;
 use spg_abi::{ApiKind, Field, Interface, Language, Location, Scalar, Type};
 use spg_ptx::{Function, Module, Variable};
 
+use crate::Result;
 use crate::job::Job;
-use crate::{Result, paths};
 
 /// The most bytes of parameters that any GPU takes.
 const MAX_PARAMETER_BYTES: u64 = 32764;
@@ -213,7 +213,7 @@ fn unescape(text: &str) -> String {
                 ((high & 3) << 6 | (middle & 7) << 3 | low & 7, tail)
             }
             [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
-            [] => return paths::decode(&bytes),
+            [] => return String::from_utf8_lossy(&bytes).into_owned(),
         };
         bytes.push(byte);
         rest = tail;

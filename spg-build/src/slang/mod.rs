@@ -28,7 +28,7 @@ use self::source::{Scope, Sources, unqualified};
 use crate::compiled::{Compiled, Entry};
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Error, Result, paths};
+use crate::{Error, Result, text};
 
 /// A uniform block's size, and its start in a launch's data, are multiples of this.
 const BLOCK_ALIGN: usize = 16;
@@ -62,7 +62,7 @@ fn read_sources(main: &Path, output: &Output) -> Sources {
     for path in std::iter::once(main).chain(others).filter(|path| SourceKind::of(path) != Some(SourceKind::SlangModule))
     {
         if let Ok(bytes) = std::fs::read(path) {
-            sources.add(&path.display().to_string(), &paths::decode(&bytes));
+            sources.add(&path.display().to_string(), &text::decode(&bytes));
         }
     }
     sources

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::staging::Staging;
 use super::{json, source};
-use crate::job::{Finished, Job};
+use crate::job::Job;
+use crate::process::Finished;
 use crate::toolchain::Tool;
-use crate::{Error, Result, depfile, paths};
+use crate::{Error, Result, depfile, paths, text};
 
 /// "SPIR-V output contains no exported symbols"
 const NO_ENTRY_POINT: &str = "57004";
@@ -59,7 +60,7 @@ impl<'a> Slangc<'a> {
 
     /// Whether a failure only shows that the file is a module, or a piece that compiles where it is included.
     fn is_only_a_part(&self, message: &str) -> bool {
-        let text = std::fs::read(self.job.source).map(|bytes| paths::decode(&bytes)).unwrap_or_default();
+        let text = std::fs::read(self.job.source).map(|bytes| text::decode(&bytes)).unwrap_or_default();
         let is_piece = !source::has_word(&text, &["numthreads", "shader", "module"]);
         let mut errors = message.lines().filter(|line| is_heading(line, "error")).peekable();
         let is_expected = |line: &str| {
@@ -92,7 +93,7 @@ impl<'a> Slangc<'a> {
 
     fn output(&self, printed: &str) -> Result<Output> {
         let read = |path: &Path| std::fs::read(path).map_err(|cause| Error::io("read slangc's output", path, cause));
-        let reflection = serde_json::from_str(&paths::decode(&read(&self.scratch("shader.json"))?));
+        let reflection = serde_json::from_str(&text::decode(&read(&self.scratch("shader.json"))?));
         let listed = depfile::read(&self.scratch("shader.d"))?;
         Ok(Output {
             spirv: read(&self.scratch("shader.spv"))?,

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Error, Result, paths};
+use crate::{Error, Result, paths, text};
 
 /// Where slangc reads a shader and what it imports.
 pub(super) struct Staging {
@@ -25,7 +25,7 @@ impl Staging {
             let folders = [paths::folder_of(&file), paths::folder_of(job.source)];
             let folders: Vec<&Path> =
                 folders.into_iter().chain(job.options.include_paths.iter().map(|it| &**it)).collect();
-            let text = if is_text(&file) { paths::decode(&bytes) } else { String::new() };
+            let text = if is_text(&file) { text::decode(&bytes) } else { String::new() };
             for name in mentioned_files(&text) {
                 let found = folders.iter().map(|folder| paths::absolute(&folder.join(&name))).find(|it| it.is_file());
                 staging.files.extend(found.filter(|found| !staging.files.contains(found)));
@@ -41,7 +41,7 @@ impl Staging {
         staging.copies = staging.files.iter().map(|file| staging.mirrored(file)).collect();
         staging.copies[0].set_extension(job.kind.extension());
         for (copy, bytes) in staging.copies.iter().zip(contents) {
-            let bytes = if is_text(copy) { paths::decode(&bytes).into_bytes() } else { bytes };
+            let bytes = if is_text(copy) { text::decode(&bytes).into_bytes() } else { bytes };
             paths::write_atomically(copy, &bytes).map_err(|cause| Error::io("write", copy, cause))?;
         }
         Ok(staging)

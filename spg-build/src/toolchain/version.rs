@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use super::Tool;
-use crate::job::Finished;
 use crate::options::Options;
+use crate::process::Finished;
 use crate::{Error, Result, cache, paths};
 
 /// Major, minor and patch number.

@@ -120,6 +120,8 @@ fn every_kind_of_value_arrives_from_text_and_from_binary() {
         ("a.usdc", fixture("values.usdc")),
         ("misnamed.usda", fixture("values.usdc")),
         ("LATIN.USDA", latin_1),
+        ("wide.usda", format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()),
+        ("mac.usda", text.replace('\n', "\r").into()),
         ("bom.usd", format!("\u{feff}{text}").into()),
     ] {
         project.write(name, contents);

@@ -16,9 +16,11 @@ use crate::slang::{GAPS, MIX_PARTS, mix_case};
 fn line_ends_marks_and_encodings_change_nothing() {
     let clean = b"-- caf\xe9 au lait\nfunction count(inputs, outputs)\n    error('here') -- \xb5s\nend\n";
     let with_ends = |end: &[u8]| clean.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(end);
-    for lua in
-        [clean.to_vec(), with_ends(b"\r\n"), with_ends(b"\r"), [b"\xef\xbb\xbf", &with_ends(b"\r\n")[..]].concat()]
-    {
+    let text: String = with_ends(b"\r\n").into_iter().map(char::from).collect();
+    let marked = format!("\u{feff}{text}");
+    let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect();
+    let unicode = [text.into(), marked.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
+    for lua in [clean.to_vec(), with_ends(b"\r\n"), with_ends(b"\r")].into_iter().chain(unicode) {
         assert_refused(script(FORMS, lua), &[], "here\n --> forms.cu.lua:3:5\n  |\n3 |     error('here') -- µs\n");
     }
 }
@@ -27,8 +29,7 @@ fn line_ends_marks_and_encodings_change_nothing() {
 fn what_is_no_script_says_why() {
     let open = |lua: &[u8]| running("").replace_source(lua).unwrap_err().to_string();
     assert!(open(b"\x1bLuaT\0").contains("binary chunk"));
-    assert!(open(b"\xff\xfef\0").contains("save it as UTF-8"));
-    assert_refused(script(FORMS, b"\xef\xbb\xbf\x1bLuaT\0"), &[], "binary chunk");
+    assert!(open(b"\xef\xbb\xbf\x1bLuaT\0").contains("binary chunk"));
     assert_refused(script(FORMS, "\nfunction count(\n= end"), &[], "--> forms.cu.lua:3:");
     let error = Script::open("tests/kernels/forms.cu").unwrap_err().to_string();
     assert!(error.contains("needs its launch script") && error.contains("forms.cu.lua"), "{error}");

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use clang_sys::*;
 
 pub(super) use self::cursor::{Cursor, Type};
-use crate::{Error, Result, paths};
+use crate::{Error, Result};
 
 /// Makes libclang callable on this thread, and holds the lock under which it may set up its global state.
 fn load() -> Result<impl Drop> {
@@ -46,7 +46,7 @@ fn string(text: CXString) -> String {
     // SAFETY: the string is ours to free, and its bytes, if there are any, end in a zero and are copied first.
     unsafe {
         let bytes = clang_getCString(text);
-        let copy = if bytes.is_null() { String::new() } else { paths::decode(CStr::from_ptr(bytes).to_bytes()) };
+        let copy = if bytes.is_null() { String::new() } else { CStr::from_ptr(bytes).to_string_lossy().into_owned() };
         clang_disposeString(text);
         copy
     }
@@ -59,13 +59,18 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    /// Parses `text`, carrying on past errors.
-    pub(super) fn parse(text: &[u8], arguments: &[OsString]) -> Result<Self> {
+    /// Parses `text`, carrying on past errors. It sees `files` in place of those that have their paths.
+    pub(super) fn parse(text: &[u8], files: &[(CString, String)], arguments: &[OsString]) -> Result<Self> {
         let arguments: Vec<_> = arguments.iter().filter_map(|it| CString::new(it.as_encoded_bytes()).ok()).collect();
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let name = c"spg-reflection.cpp";
-        let mut file =
-            CXUnsavedFile { Filename: name.as_ptr(), Contents: text.as_ptr().cast(), Length: text.len() as _ };
+        let unsaved = |name: &CStr, text: &[u8]| CXUnsavedFile {
+            Filename: name.as_ptr(),
+            Contents: text.as_ptr().cast(),
+            Length: text.len() as _,
+        };
+        let mut files: Vec<_> = files.iter().map(|(path, text)| unsaved(path, text.as_bytes())).collect();
+        files.push(unsaved(name, text));
         let lock = load()?;
         // SAFETY: the library is loaded, and the lock keeps other threads out of its one-time set-up.
         let mut tree = Self { index: unsafe { clang_createIndex(0, 0) }, unit: ptr::null_mut() };
@@ -79,8 +84,8 @@ impl Tree {
                 name.as_ptr(),
                 arguments,
                 count,
-                &mut file,
-                1,
+                files.as_mut_ptr(),
+                files.len() as _,
                 options,
                 &mut tree.unit,
             )

@@ -13,7 +13,7 @@ use super::{body, ptx};
 use crate::compiled::{Compiled, Entry};
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Error, Result, paths};
+use crate::{Error, Result, text};
 
 pub(super) fn load(job: &Job) -> Result<Compiled> {
     let bytes = std::fs::read(job.source).map_err(|cause| Error::io("read", job.source, cause))?;
@@ -33,7 +33,7 @@ pub(super) fn load(job: &Job) -> Result<Compiled> {
     let cubins: Option<Vec<Cubin>> = cubins.iter().map(|cubin| Cubin::parse(cubin, &location)).collect();
     let cubins = cubins.ok_or_else(damaged)?;
     // The driver takes only ASCII, even in comments, and stops at a zero.
-    let text = paths::decode(&text).trim_end_matches('\0').replace(|letter: char| !letter.is_ascii(), "?");
+    let text = text::decode(&text).trim_end_matches('\0').replace(|letter: char| !letter.is_ascii(), "?");
 
     let architectures: Vec<u32> = cubins.iter().map(|cubin| cubin.architecture).collect();
     let mut kernels = match cubins.into_iter().next() {

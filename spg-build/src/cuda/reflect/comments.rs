@@ -23,10 +23,11 @@ pub(super) fn field(declaration: Cursor, offset: usize, ty: Type) -> Field {
     let name = declaration.name();
     let (start, end) = declaration.extent();
     let text = start.text.get(start.offset..end.offset).filter(|_| start.file == end.file).unwrap_or_default();
-    let written = paths::decode(&text[..text.len().min(REACH)]).split_whitespace().collect::<Vec<_>>().join(" ");
+    let written =
+        String::from_utf8_lossy(&text[..text.len().min(REACH)]).split_whitespace().collect::<Vec<_>>().join(" ");
     // Not so for the second of `float a, b`, an initializer, or what a macro made.
     let is_whole = written.contains(' ') && written.contains(&name) && !written.contains([',', '=', '(', '{', '/']);
-    let after = paths::decode(&end.text[end.offset..end.text.len().min(end.offset + REACH)]);
+    let after = String::from_utf8_lossy(&end.text[end.offset..end.text.len().min(end.offset + REACH)]);
     Field {
         declaration: if is_whole { written } else { spelt(declaration.ty(), &name) },
         docs: trailing(&after).unwrap_or_else(|| leading(&text_before(declaration), false)),
@@ -56,7 +57,7 @@ pub(super) fn above(declaration: Cursor) -> String {
 
 fn text_before(declaration: Cursor) -> String {
     let (start, _) = declaration.extent();
-    paths::decode(&start.text[start.offset.saturating_sub(REACH)..start.offset])
+    String::from_utf8_lossy(&start.text[start.offset.saturating_sub(REACH)..start.offset]).into_owned()
 }
 
 /// The comment that has the lines before the end of `before` to itself.

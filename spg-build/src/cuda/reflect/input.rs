@@ -1,15 +1,17 @@
 //! What libclang is given to parse.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{CString, OsString};
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
 use crate::cuda::nvcc::{Unit, include_line};
 use crate::cuda::ptx::Name;
-use crate::job::{Finished, Job};
-use crate::{Result, toolchain};
+use crate::job::Job;
+use crate::process::Finished;
+use crate::{Result, text, toolchain};
 
 /// The start of the names of variables that point to kernels. The kernel's index follows.
 pub(super) const PROBE: &str = "spg_probe_";
@@ -30,6 +32,15 @@ pub(super) fn text<'a>(job: &Job, unit: &Unit, kernels: impl Iterator<Item = &'a
         }
     }
     Ok([before.into_bytes(), include_line(job.source)?, after.into_bytes()].concat())
+}
+
+/// The user's files in UTF-8, so that any piece of one can be read by itself.
+pub(super) fn decoded_files(unit: &Unit) -> Vec<(CString, String)> {
+    let decoded = |path: &PathBuf| {
+        let name = CString::new(path.as_os_str().as_encoded_bytes()).ok()?;
+        Some((name, text::decode(&std::fs::read(path).ok()?)))
+    };
+    unit.dependencies.iter().filter_map(decoded).collect()
 }
 
 /// Lines that make libclang instantiate `types`.

@@ -44,10 +44,11 @@ pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
     }
     let mut arguments = input::arguments(job, unit);
     let mut text = input::text(job, unit, kernels.iter().map(|(_, name)| name))?;
-    let mut tree = Tree::parse(&text, &arguments)?;
+    let files = input::decoded_files(unit);
+    let mut tree = Tree::parse(&text, &files, &arguments)?;
     if !tree.errors().is_empty() {
         arguments.push("-DSPG_ALL_HEADERS".into());
-        tree = Tree::parse(&text, &arguments)?;
+        tree = Tree::parse(&text, &files, &arguments)?;
     }
     let mut passes = 1..MAX_PASSES;
     loop {
@@ -59,7 +60,7 @@ pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
             return Ok(reflection);
         }
         text.extend(demands.bytes());
-        tree = Tree::parse(&text, &arguments)?;
+        tree = Tree::parse(&text, &files, &arguments)?;
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) const DIRECTIVE: &str = "#";
 
 pub(super) fn tokenize(source: &str) -> Vec<Token<'_>> {
     let mut tokens: Vec<Token<'_>> = Vec::new();
-    let (mut rest, mut line, mut is_spaced) = (source.trim_start_matches('\u{feff}'), 1_u32, false);
+    let (mut rest, mut line, mut is_spaced) = (source, 1_u32, false);
     let mut leading = Vec::new();
     while let Some(first) = rest.chars().next() {
         let (text, after) = rest.split_at(piece_length(rest, first));

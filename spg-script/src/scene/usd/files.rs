@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use openusd::ar::{self, ResolvedPath};
 use openusd::usda::parser::Parser;
 use openusd::{sdf, usda, usdc};
+use spg_build::internal::decode;
 
 use super::arcs::Arcs;
 use super::package::Package;
@@ -150,12 +151,12 @@ fn read_layer(path: &Path) -> Outcome<Vec<u8>> {
     if bytes.starts_with(b"PK\x03\x04") {
         return Err(format!("{}: the package was not unpacked", path.display()));
     }
-    let respelled = text::respell(&text::decode(&bytes));
+    let respelled = text::respell(&decode(&bytes));
     respelled.map(String::into_bytes).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
 }
 
 fn syntax_error(path: &Path) -> Option<String> {
-    let source = text::decode(&read_limited(path, MAX_LAYER_BYTES).ok()?);
+    let source = decode(&read_limited(path, MAX_LAYER_BYTES).ok()?);
     let respelled = text::respell(&source).ok()?;
     let mut parser = Parser::new(&respelled);
     let error = parser.parse().err()?;

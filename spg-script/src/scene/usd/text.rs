@@ -12,23 +12,6 @@ use crate::scene::limits::{MAX_NESTING, MAX_PATH_BYTES, MAX_PRIMS, too_many_prim
 /// Starts the first item of a `string[]` that stands for an array of the type whose name follows.
 pub(super) const ARRAY_OF: &str = "spg array of ";
 
-/// Text as people save it: UTF-8 with or without its mark, Latin-1 or UTF-16, with any line ends.
-pub(super) fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => rest.utf8_chunks().fold(String::new(), |mut text, chunk| {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().copied().map(char::from));
-            text
-        }),
-    };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
-}
-
 /// The respelled text, or the line and cause of a fault.
 pub(super) fn respell(text: &str) -> Result<String, (usize, String)> {
     if !text.trim_start().starts_with("#usda") {
