@@ -17,12 +17,15 @@ extern crate self as spg;
 pub mod interop;
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 pub mod io;
+pub mod named;
 #[cfg(all(feature = "nodes", any(feature = "cuda", feature = "slang")))]
 pub mod nodes;
 #[cfg(feature = "script")]
 pub mod script;
 
 pub use spg_macros::{Composite, Outputs, node};
+#[allow(hidden_glob_reexports, reason = "its public name is `named`")]
+use spg_runtime::by_name;
 pub use spg_runtime::*;
 
 /// The names that nearly every node needs: `use spg::prelude::*;`.

@@ -9,6 +9,7 @@ mod backend;
 mod base;
 mod graph;
 pub mod interop;
+mod named;
 mod plan;
 mod typed;
 mod untyped;
@@ -27,6 +28,16 @@ pub use typed::{
     Api, Buffer, Covers, Cuda, Device, Frame, Launch, LayeredTexture1D, LayeredTexture2D, Readback, Resource, Sampler,
     Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, View, ViewMut, Vulkan, bind,
 };
+
+/// What `spg::named` offers of the floors `named` and `graph`.
+pub mod by_name {
+    pub use spg_abi::{ApiKind, Backing, Description, Dtype, ElementType, Numbers, Value};
+
+    pub use crate::graph::named::{AnyPort, ClosureNode, NodePorts};
+    pub use crate::graph::payload::{Payload, RawComposite as AnyComposite};
+    pub use crate::named::*;
+    pub use crate::untyped::RawResource as AnyResource;
+}
 
 /// The unchecked layer, for spg's own crates and tests. It is no part of the API.
 #[doc(hidden)]

@@ -3,6 +3,7 @@
 mod draw;
 mod hand_over;
 mod history;
+pub(crate) mod named;
 pub(crate) mod node;
 pub(crate) mod payload;
 pub(crate) mod port;

@@ -1,0 +1,53 @@
+//! A frame of either API.
+
+use spg_abi::{ApiKind, Description};
+
+use crate::base::Result;
+use crate::plan::Recorder;
+use crate::typed::{Api, Frame};
+use crate::untyped::RawResource;
+
+/// A [`Frame`] whose API and resources are known only at run time. A `&mut Frame` converts to one.
+pub struct AnyFrame<'a> {
+    pub(crate) recorder: &'a mut Recorder,
+    pub(crate) api: ApiKind,
+}
+
+impl AnyFrame<'_> {
+    /// Takes a resource from the pool. **It holds leftovers** until it is written or zeroed.
+    pub fn create(&mut self, description: &Description) -> Result<RawResource> {
+        self.recorder.create(self.api, description)
+    }
+
+    /// Fills a resource with zeros.
+    pub fn zero(&mut self, resource: &mut RawResource) -> Result<()> {
+        self.recorder.zero(resource)
+    }
+
+    /// Fills a resource from packed bytes, row by row.
+    pub fn write(&mut self, resource: &mut RawResource, bytes: &[u8]) -> Result<()> {
+        self.recorder.upload(resource, bytes)
+    }
+
+    /// Copies between resources of any backings and shapes that have as many elements, of the same size.
+    pub fn copy(&mut self, from: &RawResource, to: &mut RawResource) -> Result<()> {
+        self.recorder.copy(from, to)
+    }
+
+    /// The number of frames that this graph has run before this one.
+    pub fn index(&self) -> u64 {
+        self.recorder.frame()
+    }
+}
+
+impl<'a, A: Api> From<&'a mut Frame<A>> for AnyFrame<'a> {
+    fn from(frame: &'a mut Frame<A>) -> Self {
+        Self { recorder: frame.raw(), api: A::KIND }
+    }
+}
+
+impl<'a> From<&'a mut AnyFrame<'_>> for AnyFrame<'a> {
+    fn from(frame: &'a mut AnyFrame<'_>) -> Self {
+        Self { recorder: frame.recorder, api: frame.api }
+    }
+}

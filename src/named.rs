@@ -1,0 +1,5 @@
+//! Kernels that are known only at run time, launched with arguments by name and checked as they are recorded.
+//!
+//! The feature `load` gives `load`, which compiles a file. The manual's page is `docs/by-name.md`.
+
+pub use crate::by_name::*;
