@@ -22,6 +22,7 @@ pub enum Scalar {
     Half,
     Float,
     Double,
+    Bfloat16,
 }
 
 /// How the bits of a number are read, whatever their count.
@@ -38,9 +39,9 @@ pub enum Class {
 
 impl Scalar {
     /// Every scalar.
-    pub const ALL: [Self; 12] = {
+    pub const ALL: [Self; 13] = {
         use Scalar::*;
-        [Bool, Char, Uchar, Short, Ushort, Int, Uint, Int64, Uint64, Half, Float, Double]
+        [Bool, Char, Uchar, Short, Ushort, Int, Uint, Int64, Uint64, Half, Float, Double, Bfloat16]
     };
 
     /// The name in kernels and scripts.
@@ -58,6 +59,7 @@ impl Scalar {
             Self::Half => "half",
             Self::Float => "float",
             Self::Double => "double",
+            Self::Bfloat16 => "bfloat16",
         }
     }
 
@@ -65,7 +67,7 @@ impl Scalar {
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::Char | Self::Uchar => 1,
-            Self::Short | Self::Ushort | Self::Half => 2,
+            Self::Short | Self::Ushort | Self::Half | Self::Bfloat16 => 2,
             Self::Int | Self::Uint | Self::Float => 4,
             Self::Int64 | Self::Uint64 | Self::Double => 8,
         }
@@ -74,7 +76,7 @@ impl Scalar {
     /// Whether it is a float, a signed or an unsigned number.
     pub const fn class(self) -> Class {
         match self {
-            Self::Half | Self::Float | Self::Double => Class::Float,
+            Self::Half | Self::Float | Self::Double | Self::Bfloat16 => Class::Float,
             Self::Char | Self::Short | Self::Int | Self::Int64 => Class::Signed,
             Self::Bool | Self::Uchar | Self::Ushort | Self::Uint | Self::Uint64 => Class::Unsigned,
         }
@@ -108,9 +110,10 @@ impl Dtype {
     pub const fn new(scalar: Scalar, form: Form) -> Option<Self> {
         let listed = match form {
             Form::Vector(1) => true,
-            Form::Vector(2..=4) => !matches!(scalar, Scalar::Int64 | Scalar::Uint64),
+            Form::Vector(2) => !matches!(scalar, Scalar::Int64 | Scalar::Uint64),
+            Form::Vector(3 | 4) => !matches!(scalar, Scalar::Int64 | Scalar::Uint64 | Scalar::Bfloat16),
             Form::Matrix(2..=4) => matches!(scalar, Scalar::Float | Scalar::Double),
-            Form::Quaternion => matches!(scalar.class(), Class::Float),
+            Form::Quaternion => matches!(scalar, Scalar::Half | Scalar::Float | Scalar::Double),
             Form::Vector(_) | Form::Matrix(_) => false,
         };
         if listed { Some(Self { scalar, form }) } else { None }
@@ -160,6 +163,7 @@ impl Dtype {
     #[doc(hidden)]
     pub const fn texel_channels(self) -> Option<usize> {
         match (self.form, self.scalar.size()) {
+            _ if matches!(self.scalar, Scalar::Bfloat16) => None,
             (Form::Vector(lanes @ (1 | 2 | 4)), 1 | 2 | 4) => Some(lanes as usize),
             (Form::Vector(3), 4) => Some(4),
             _ => None,
@@ -194,7 +198,8 @@ impl fmt::Display for UnknownDtype {
         write!(
             f,
             "`{}` is not a dtype; use bool, char, uchar, short, ushort, int, uint, half, float or double, alone or \
-             with 2, 3 or 4 components (uchar4), int64, uint64, a matrix (float4x4) or a quaternion (quatf)",
+             with 2, 3 or 4 components (uchar4), int64, uint64, bfloat16, bfloat162, a matrix (float4x4) or a \
+             quaternion (quatf)",
             self.0
         )
     }
@@ -230,7 +235,7 @@ mod tests {
 
     #[test]
     fn the_table_has_every_family() {
-        assert_eq!(Dtype::all().count(), 10 * 4 + 2 + 6 + 3);
+        assert_eq!(Dtype::all().count(), 10 * 4 + 2 + 2 + 6 + 3);
         for (name, size) in [("uchar4", 4), ("half3", 6), ("uint64", 8), ("double3x3", 72), ("quath", 8)] {
             assert_eq!(name.parse::<Dtype>().unwrap().size(), size);
         }
@@ -241,6 +246,6 @@ mod tests {
     fn only_wide_triples_have_a_texel_format() {
         let channels = |name: &str| name.parse::<Dtype>().unwrap().texel_channels();
         assert_eq!(["float3", "uint3", "half2", "char"].map(channels), [Some(4), Some(4), Some(2), Some(1)]);
-        assert_eq!(["uchar3", "half3", "double", "float2x2", "quatf"].map(channels), [None; 5]);
+        assert_eq!(["uchar3", "half3", "double", "float2x2", "quatf", "bfloat16"].map(channels), [None; 6]);
     }
 }

@@ -1,6 +1,6 @@
 //! One number of any scalar type.
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::{Class, Scalar};
 
@@ -23,6 +23,7 @@ impl Number {
         match scalar {
             Scalar::Bool => Self::Integer((bits != 0).into()),
             Scalar::Half => Self::Float(f16::from_bits(bits as u16).to_f64()),
+            Scalar::Bfloat16 => Self::Float(bf16::from_bits(bits as u16).to_f64()),
             Scalar::Float => Self::Float(f32::from_bits(bits as u32).into()),
             Scalar::Double => Self::Float(f64::from_bits(bits)),
             _ if scalar.class() == Class::Signed => Self::Integer(((bits << spare_bits) as i64 >> spare_bits).into()),
@@ -45,6 +46,7 @@ impl Number {
         let bits = match scalar {
             Scalar::Bool => (self.to_f64() != 0.0).into(),
             Scalar::Half => f16::from_f64(self.to_f64()).to_bits().into(),
+            Scalar::Bfloat16 => bf16::from_f64(self.to_f64()).to_bits().into(),
             Scalar::Float => (self.to_f64() as f32).to_bits().into(),
             Scalar::Double => self.to_f64().to_bits(),
             _ => self.integer_bits(scalar).ok_or_else(|| format!("{self} does not fit in `{}`", scalar.name()))?,

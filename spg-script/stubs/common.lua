@@ -96,6 +96,8 @@
 ---@field double4 Dtype
 ---@field int64 Dtype
 ---@field uint64 Dtype
+---@field bfloat16 Dtype
+---@field bfloat162 Dtype
 ---@field float2x2 Dtype
 ---@field float3x3 Dtype
 ---@field float4x4 Dtype

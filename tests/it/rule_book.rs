@@ -32,7 +32,7 @@ macro_rules! for_every_dtype {
             bool bool2 bool3 bool4 i8 char2 char3 char4 u8 uchar2 uchar3 uchar4 i16 short2 short3 short4
             u16 ushort2 ushort3 ushort4 i32 int2 int3 int4 u32 uint2 uint3 uint4 i64 u64 f16 half2 half3 half4
             f32 float2 float3 float4 f64 double2 double3 double4 quath quatf quatd
-            float2x2 float3x3 float4x4 double2x2 double3x3 double4x4
+            float2x2 float3x3 float4x4 double2x2 double3x3 double4x4 bf16 bfloat162
         );
         assert!(Dtype::all().all(|dtype| checked.contains(&dtype.into())));
     };

@@ -52,12 +52,12 @@ fn build_docs(root: &Path) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("doc")
 }
 
-/// The pages that a library's list of all items links to, in order. The folder may hold stale ones too, and `f16` is
-/// another crate's.
+/// The pages that a library's list of all items links to, in order. The folder may hold stale ones too, and `f16` and
+/// `bf16` are another crate's.
 fn item_pages(library: &Path) -> BTreeSet<PathBuf> {
     let all = fs::read_to_string(library.join("all.html")).unwrap();
-    let links = between(&all, "<li><a href=\"", "\"")
-        .filter(|link| link.ends_with(".html") && !link.ends_with("struct.f16.html"));
+    let links =
+        between(&all, "<li><a href=\"", "\"").filter(|link| link.ends_with(".html") && !link.ends_with("f16.html"));
     links.map(|link| library.join(link)).collect()
 }
 

@@ -85,6 +85,7 @@ pub(super) fn scalar(scalar: Scalar) -> TokenStream {
         Scalar::Int64 => quote!(i64),
         Scalar::Uint64 => quote!(u64),
         Scalar::Half => quote!(::spg::types::f16),
+        Scalar::Bfloat16 => quote!(::spg::types::bf16),
         Scalar::Float => quote!(f32),
         Scalar::Double => quote!(f64),
     }

@@ -1,14 +1,14 @@
 //! The dtypes, named as kernels name them.
 //!
-//! Scalars are Rust's own: `u8` for `uchar`, `i8` for `char`, and so on, with [`f16`](struct@f16) for `half`. Vectors
-//! have CUDA's size and alignment. Each has a function of its name that builds it, `float3(1.0, 0.0, 0.0)`, and
-//! converts to and from an array.
+//! Scalars are Rust's own: `u8` for `uchar`, `i8` for `char`, and so on, with [`f16`](struct@f16) for `half` and
+//! [`bf16`](struct@bf16) for `bfloat16`. Vectors have CUDA's size and alignment. Each has a function of its name that
+//! builds it, `float3(1.0, 0.0, 0.0)`, and converts to and from an array.
 
 #![allow(non_camel_case_types, reason = "a dtype has one name in kernels, scripts and Rust")]
 
 use bytemuck::{Pod, Zeroable};
 #[doc(no_inline)]
-pub use half::f16;
+pub use half::{bf16, f16};
 use spg_abi::{Dtype, ElementType, Form, Scalar};
 
 use super::element::{Element, Texel};
@@ -98,6 +98,9 @@ numbers! {
 
 plain_element!(i64, Int64, Form::Vector(1));
 plain_element!(u64, Uint64, Form::Vector(1));
+plain_element!(bf16, Bfloat16, Form::Vector(1));
+vector_struct!(#[derive(Pod, Zeroable)] #[repr(C, align(4))] bfloat162, bf16, 2: x y);
+plain_element!(bfloat162, Bfloat16, Form::Vector(2));
 
 macro_rules! quaternions {
     ($($name:ident, $lane:ty, $scalar:ident;)+) => {$(
@@ -184,7 +187,7 @@ macro_rules! with_every_dtype {
             f32 i32 u32 bool f64 i8 u8 i16 u16 i64 u64 f16 bool2 bool3 bool4 char2 char3 char4 uchar2 uchar3 uchar4
             short2 short3 short4 ushort2 ushort3 ushort4 int2 int3 int4 uint2 uint3 uint4 half2 half3 half4
             float2 float3 float4 double2 double3 double4 quath quatf quatd
-            float2x2 float3x3 float4x4 double2x2 double3x3 double4x4
+            float2x2 float3x3 float4x4 double2x2 double3x3 double4x4 bf16 bfloat162
         )
     }};
 }

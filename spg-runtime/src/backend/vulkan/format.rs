@@ -31,7 +31,7 @@ impl Format {
             Scalar::Int => [(W::R32Sint, S::R32i), (W::Rg32Sint, S::Rg32i), (W::Rgba32Sint, S::Rgba32i)],
             Scalar::Half => [(W::R16Float, S::R16f), (W::Rg16Float, S::Rg16f), (W::Rgba16Float, S::Rgba16f)],
             Scalar::Float => [(W::R32Float, S::R32f), (W::Rg32Float, S::Rg32f), (W::Rgba32Float, S::Rgba32f)],
-            Scalar::Int64 | Scalar::Uint64 | Scalar::Double => return None,
+            Scalar::Int64 | Scalar::Uint64 | Scalar::Double | Scalar::Bfloat16 => return None,
         };
         let (wgpu, format) = by_channels[dtype.texel_channels()?.ilog2() as usize];
         let class = if format == S::Rgba8 { Class::Float } else { dtype.scalar().class() };
