@@ -55,6 +55,19 @@ impl Number {
         Ok(())
     }
 
+    /// The same number as a `scalar`: the nearest float, or exactly that integer. `None` if there is none.
+    pub fn kept_as(self, scalar: Scalar) -> Option<Self> {
+        let mut bytes = [0; 8];
+        self.write(scalar, &mut bytes).ok()?;
+        let kept = Self::read(scalar, &bytes);
+        let is_faithful = match self {
+            _ if scalar.class() == Class::Float => kept.to_f64().is_finite() == self.to_f64().is_finite(),
+            Self::Integer(_) => kept == self,
+            Self::Float(float) => kept.to_f64() == float,
+        };
+        is_faithful.then_some(kept)
+    }
+
     fn integer_bits(self, scalar: Scalar) -> Option<u64> {
         let integer = match self {
             Self::Integer(integer) => integer,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Dtype, Number};
+use crate::{Class, Dtype, Number};
 
 /// A value input from a scene, the command line or a script.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +51,21 @@ impl Numbers {
             let multiple = if is_array { "a multiple of " } else { "" };
             format!("`{dtype}` needs {multiple}{} numbers, but got {count}", dtype.components())
         })
+    }
+
+    /// Like [`collect`](Self::collect), but a number that would wrap, overflow or lose its fraction is an error.
+    pub fn exact(dtype: Dtype, is_array: bool, components: impl IntoIterator<Item = Number>) -> Result<Self, String> {
+        let scalar = dtype.scalar();
+        let keep = |number: Number| {
+            number.kept_as(scalar).ok_or_else(|| match number {
+                Number::Float(float) if float.fract().abs() > 0.0 && scalar.class() != Class::Float => {
+                    format!("{number} has a fraction, which `{}` cannot hold", scalar.name())
+                }
+                _ => format!("{number} does not fit in `{}`", scalar.name()),
+            })
+        };
+        let kept: Result<Vec<Number>, String> = components.into_iter().map(keep).collect();
+        Self::collect(dtype, is_array, kept?)
     }
 
     /// The type of each element.

@@ -1,5 +1,6 @@
 //! The grammar of the command line.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -7,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use crate::values::{Assignment, Binding, Destination};
 
 const MAX_FRAMES: u64 = 10_000_000;
+const MAX_START: u64 = u64::MAX - MAX_FRAMES;
 
 /// Checks and runs CUDA and Slang kernels, with or without a GPU.
 #[derive(Parser)]
@@ -89,18 +91,28 @@ pub(crate) struct JobArguments {
 pub(crate) struct RunArguments {
     #[command(flatten)]
     pub(crate) job: JobArguments,
-    /// Where to save an output: .png, .jpg, .tiff, .exr or .npy; without {frame} in its name, it gets the last frame
+    /// Where to save an output: .png, .jpg, .tiff, .exr or .npy; without a frame's number in its name, it gets the last frame
     #[arg(long = "output", value_name = "NAME=FILE", required = true)]
     pub(crate) outputs: Vec<Destination>,
-    /// How many frames to run; {frame} in a file's name counts them from 0, and {frame:04} pads that with zeros
+    /// How many frames to run; {frame}, {frame:04}, %04d or #### in a file's name is the frame's number
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..=MAX_FRAMES))]
     pub(crate) frames: u64,
+    /// The first frame's number in file names
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..=MAX_START))]
+    pub(crate) start: u64,
     /// What to run on
     #[arg(long, value_enum, default_value_t)]
     pub(crate) device: Hardware,
     /// Run again whenever a kernel, header, script, layer or input is saved
     #[arg(long)]
     pub(crate) watch: bool,
+}
+
+impl RunArguments {
+    /// The frames, as file names number them.
+    pub(crate) fn frame_numbers(&self) -> Range<u64> {
+        self.start..self.start + self.frames
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -33,8 +33,10 @@ pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
 /// Gives a line for each output.
 fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) -> Result<Vec<String>> {
     let mut lines = Vec::new();
+    let first_frames = inputs.files().filter_map(|name| Some(*name.frames_found()?.start()));
+    let frame = first_frames.max().unwrap_or(0);
     for mut job in Job::build(arguments, inputs, &[], context)? {
-        job.run_frame(0)?;
+        job.run_frame(frame)?;
         for (name, port) in &job.outputs {
             match job.graph.get_raw(*port)? {
                 Payload::Resource(resource) => lines.push(line(name, resource.description())),

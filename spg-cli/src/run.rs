@@ -10,7 +10,7 @@ use spg::io::raw::{Draft, HostArray, check_destination};
 use crate::arguments::RunArguments;
 use crate::failure::{Failure, Result};
 use crate::job::{self, Context, Inputs, Job, Mode};
-use crate::values::Destination;
+use crate::values::{Destination, FileName};
 use crate::watch::{self, FileList};
 
 /// A run that is over sooner shows no progress bar.
@@ -22,7 +22,7 @@ pub(crate) fn run(arguments: &RunArguments) -> Result {
     let mode = Mode::Run(arguments.device);
     job::check_usage(&arguments.job)?;
     let inputs = Inputs::new(&arguments.job, mode)?;
-    check_distinct(&arguments.outputs)?;
+    check_distinct(arguments)?;
     let watcher = FileList::of_watcher();
     if arguments.watch && watcher.is_none() {
         return watch::run();
@@ -45,8 +45,9 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
     context.progress.set_length(*frames);
     let mut show_progress_at = Some(Instant::now() + PATIENCE);
     let mut losses = HashSet::new();
-    for frame in 0..*frames {
-        let is_last = frame + 1 == *frames;
+    let numbers = arguments.frame_numbers();
+    for frame in numbers.clone() {
+        let is_last = frame + 1 == numbers.end;
         let due = outputs.iter().filter(|output| is_last || output.file.is_sequence());
         let outcome = job.run_frame(frame).and_then(|()| {
             if is_last || frame % MAX_FRAMES_AHEAD == 0 {
@@ -84,23 +85,47 @@ fn save<'a>(
     Ok(drafts.into_iter().try_for_each(Draft::publish)?)
 }
 
-fn check_distinct(outputs: &[Destination]) -> Result {
-    let mut paths = HashSet::new();
-    match outputs.iter().find(|output| !paths.insert(std::path::absolute(output.file.at(0)).ok())) {
-        Some(again) => Err(Failure::usage(format!("two outputs go to {}; give each a file of its own", again.file))),
-        None => Ok(()),
+/// Names that meet at all nearly always do so in the first frame or in the last.
+fn check_distinct(arguments: &RunArguments) -> Result {
+    let frames = arguments.frame_numbers();
+    for frame in [frames.start, frames.end - 1] {
+        let mut paths = HashSet::new();
+        for Destination { file, .. } in &arguments.outputs {
+            if !paths.insert(std::path::absolute(file.at(frame)).ok()) {
+                return Err(Failure::usage(format!("two outputs go to {file}; give each a file of its own")));
+            }
+        }
     }
+    Ok(())
 }
 
 /// Finds a missing input or folder before any time is spent.
 fn check_files(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Result {
-    let frames = arguments.frames;
+    let frames = arguments.frame_numbers();
     let written = || arguments.outputs.iter().map(|output| &output.file);
     // Watching a file that the run itself replaces would never end.
-    let is_written = |path: &Path| written().any(|file| file.at(frames - 1) == path);
-    for path in inputs.files(frames) {
-        context.depend_on((!is_written(&path)).then_some(&path));
-        path.metadata().map_err(Failure::io("load", &path))?;
+    let is_written = |path: &Path| written().any(|file| file.at(frames.end - 1) == path);
+    for name in inputs.files() {
+        let count = if name.is_sequence() { usize::MAX } else { 1 };
+        for path in frames.clone().take(count).map(|frame| name.at(frame)) {
+            context.depend_on((!is_written(&path)).then_some(&path));
+            path.metadata().map_err(|cause| with_frames_found(Failure::io("load", &path)(cause), name))?;
+        }
     }
-    Ok(written().try_for_each(|file| check_destination(&file.at(0)))?)
+    for file in written() {
+        check_destination(&file.at(frames.start))?;
+        if arguments.frames > 1 && file.resembles_sequence() {
+            context.warn(format_args!(
+                "{file} gets only the last frame; to number the frames, write {{frame:04}}, %04d or ####"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn with_frames_found(failure: Failure, name: &FileName) -> Failure {
+    let Some(found) = name.frames_found() else { return failure };
+    let (first, last) = found.into_inner();
+    let count = (last - first).saturating_add(1);
+    failure.help(format!("{name} has the frames {first} to {last}, which are `--start {first} --frames {count}`"))
 }

@@ -5,7 +5,7 @@
     allow(unreachable_pub, reason = "only files have a raw layer")
 )]
 
-use spg_abi::{Backing, Class, Description, Dtype, ElementType, Form, Number, Scalar, Shape};
+use spg_abi::{Backing, Description, Dtype, ElementType, Form, Number, Scalar, Shape};
 
 use super::{Outcome, zeroed};
 use crate::backing::Holds;
@@ -140,17 +140,4 @@ pub(super) fn convert(
         })?;
     }
     Ok(converted)
-}
-
-/// Keeps the number: to the nearest float, or exactly as an integer.
-pub(super) fn by_value(number: Number, to: Scalar) -> Option<Number> {
-    let mut bytes = [0; 8];
-    number.write(to, &mut bytes).ok()?;
-    let kept = Number::read(to, &bytes);
-    let is_faithful = match number {
-        _ if to.class() == Class::Float => kept.to_f64().is_finite() == number.to_f64().is_finite(),
-        Number::Integer(_) => kept == number,
-        Number::Float(float) => kept.to_f64() == float,
-    };
-    is_faithful.then_some(kept)
 }

@@ -1,9 +1,9 @@
 //! The rules that turn the axes of a plain array into a dtype and a shape.
 
-use spg_abi::{Backing, Dtype, Form, Scalar};
+use spg_abi::{Backing, Dtype, Form, Number, Scalar};
 
 use super::Outcome;
-use super::array::{HostArray, Request, by_value, convert};
+use super::array::{HostArray, Request, convert};
 
 /// Numbers as a file holds them: in memory order and little-endian, but not yet grouped into elements.
 pub(super) struct Samples {
@@ -37,7 +37,7 @@ impl Samples {
             )
         })?;
         let description = request.describe(dtype, axes)?;
-        Ok(HostArray { description, bytes: convert(self.bytes, self.scalar, dtype.scalar(), by_value)? })
+        Ok(HostArray { description, bytes: convert(self.bytes, self.scalar, dtype.scalar(), Number::kept_as)? })
     }
 
     /// The dtype that the shape implies, and the axes that its components take.

@@ -1,6 +1,5 @@
 //! The inputs on the command line, and how they reach a graph each frame.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use spg::Graph;
@@ -69,13 +68,11 @@ impl Inputs {
         self.resources.iter().map(|it| it.name.as_str()).chain(self.values.iter().map(|it| it.name.as_str()))
     }
 
-    /// The files of the first `frames` frames.
-    pub(crate) fn files(&self, frames: u64) -> impl Iterator<Item = PathBuf> {
-        let names = self
-            .resources
-            .iter()
-            .filter_map(|it| if let Origin::File(name, _) = &it.origin { Some(name) } else { None });
-        names.flat_map(move |name| (0..if name.is_sequence() { frames } else { 1 }).map(|frame| name.at(frame)))
+    pub(crate) fn files(&self) -> impl Iterator<Item = &FileName> {
+        self.resources.iter().filter_map(|source| match &source.origin {
+            Origin::File(name, _) => Some(name),
+            Origin::Described(_) => None,
+        })
     }
 
     /// Adds the input `name` to `graph`. The channels of a composite start with those in `order`.
@@ -149,7 +146,7 @@ fn describe(
 
 impl Feed {
     pub(super) fn fill(&mut self, graph: &mut Graph, frame: u64) -> Result {
-        let mut has_changed = frame == 0;
+        let mut has_changed = false;
         for (source, held) in &mut self.parts {
             let refreshed = source.refresh(held, &self.device, frame);
             has_changed |= refreshed.map_err(|error| error.context(format_args!("input `{}`", source.name)))?;

@@ -27,6 +27,23 @@ fn values_get_the_plainest_type_that_holds_them() {
         ("1, 0.5", "double2 1.0 0.5"),
         ("1,2,3,4,5", "int[] 1 2 3 4 5"),
         ("7,", "int[] 7"),
+        ("True", "bool 1"),
+        ("FALSE,true", "bool2 0 1"),
+        ("(1, 2, 3)", "int3 1 2 3"),
+        ("[0.5, 2]", "double2 0.5 2.0"),
+        ("{1,2}", "int2 1 2"),
+        ("[1. 2. 3.]", "double3 1.0 2.0 3.0"),
+        ("((1, 0, 0), (0, 1, 0))", "int[] 1 0 0 0 1 0"),
+        ("(7,)", "int[] 7"),
+        ("[7]", "int[] 7"),
+        ("(7)", "int 7"),
+        ("0xFF", "int 255"),
+        ("-1.5f", "double -1.5"),
+        ("-inf", "double -inf"),
+        ("(1, 2", "token (1, 2"),
+        ("1,,2", "token 1,,2"),
+        ("1 2", "token 1 2"),
+        ("16f", "token 16f"),
         ("zyxw", "token zyxw"),
         ("nan", "token nan"),
         ("1,a", "token 1,a"),
@@ -39,7 +56,7 @@ fn values_get_the_plainest_type_that_holds_them() {
 
 #[test]
 fn a_colon_starts_a_dtype_only_before_one_word() {
-    let file = |name: &str| Contents::File(FileName(name.into()));
+    let file = |name: &str| Contents::File(FileName::of_input(name).unwrap());
     for (text, contents, dtype) in [
         ("a=x.npy:float4", file("x.npy"), Some("float4")),
         (r"a=C:\in\x.png", file(r"C:\in\x.png"), None),
@@ -54,9 +71,20 @@ fn a_colon_starts_a_dtype_only_before_one_word() {
 
 #[test]
 fn frame_numbers_fill_their_placeholders_alone() {
-    let name = FileName("{frame}/{frames}-{frame:04}{frame".into());
-    assert_eq!(name.at(12), Path::new("12/{frames}-0012{frame"));
-    assert!(name.is_sequence() && !FileName("{frames}".into()).is_sequence());
+    for (name, expected) in [
+        ("{frame}/{frames}-{frame:04}{frame", "12/{frames}-0012{frame"),
+        ("a{frame:04d}b{frame:d}c{frame:3}d{frame:0>5}", "a0012b12c012d00012"),
+        ("a%04d_%d_%3d_%010d.png", "a0012_12_012_0000000012.png"),
+        ("é####-##.#.png", "é0012-12.12.png"),
+        ("take#1 my%20dog 100%done 5%.png", "take#1 my%20dog 100%done 5%.png"),
+    ] {
+        let file = FileName::of_output(name).unwrap();
+        assert_eq!(file.at(12), Path::new(expected));
+        assert_eq!(file.is_sequence(), name != expected);
+    }
+    for name in ["{frame:x}.png", "{frame+1}.png", "{frame:0999}.png"] {
+        assert!(FileName::of_output(name).unwrap_err().contains("{frame:04}"), "{name}");
+    }
 }
 
 /// Runs for `SPG_FUZZ_SECONDS`, or briefly.
@@ -108,15 +136,16 @@ fn any_text_parses_or_is_refused_and_numbers_survive() {
         if let Ok(Binding { contents: Contents::File(file), dtype, .. }) = text.parse() {
             let suffix = dtype.map(|dtype| format!(":{dtype}")).unwrap_or_default();
             assert_eq!(Some(&*format!("{file}{suffix}")), after_name);
-            assert!(file.is_sequence() || file.at(random.u64(..)) == Path::new(&file.0), "{text:?}");
+            assert!(file.is_sequence() || file.at(random.u64(..)) == Path::new(&file.to_string()), "{text:?}");
         }
         if let Ok(Destination { file, .. }) = text.parse() {
             assert!(Format::of_name(&file.at(random.u64(..))).is_ok(), "{text:?}");
         }
         if let Ok(Assignment { value: Value::Numbers(numbers), text, .. }) = text.parse() {
             for (number, item) in numbers.components().zip(text.split(',')) {
-                let written = item.trim().parse().unwrap_or(f64::from(item.trim() == "true"));
-                assert_eq!(number.to_f64(), written, "{text:?}");
+                if let Ok(written) = item.trim().parse::<f64>() {
+                    assert_eq!(number.to_f64(), written, "{text:?}");
+                }
             }
         }
     }

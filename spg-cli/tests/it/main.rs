@@ -1,6 +1,7 @@
 //! The spg command, run as its users run it.
 
 mod files;
+mod frames;
 mod kernels;
 mod limits;
 mod project;

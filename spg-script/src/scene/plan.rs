@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use spg_abi::{Class, Number, Numbers, Value};
+use spg_abi::{Numbers, Value};
 use spg_runtime::Result;
 
 use super::links::{Feed, Links, Origin, Source, publishes, source_name, split_age};
@@ -169,11 +169,7 @@ fn as_declared(value: &Value, text: &str, type_name: &str) -> Outcome<Datum> {
     let element = type_name.trim_end_matches("[]");
     match (dtype_named(element), value) {
         (Some(dtype), Value::Numbers(numbers)) => {
-            let is_whole = |number: Number| number.to_f64().fract() == 0.0;
-            if dtype.scalar().class() != Class::Float && !numbers.components().all(is_whole) {
-                return Err(format!("it takes a `{type_name}`, but `{text}` has a fraction"));
-            }
-            Numbers::collect(dtype, element != type_name, numbers.components()).map(Datum::Numbers)
+            Numbers::exact(dtype, element != type_name, numbers.components()).map(Datum::Numbers)
         }
         (Some(_), _) => Err(format!("it takes a `{type_name}`, but `{text}` is not a number")),
         (None, _) if type_name == "asset" => Ok(Datum::Asset(text.into())),

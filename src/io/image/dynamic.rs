@@ -2,13 +2,13 @@
 
 use bytemuck::pod_collect_to_vec;
 use image::{DynamicImage, ImageBuffer};
-use spg_abi::{Class, Scalar};
+use spg_abi::{Class, Number, Scalar};
 
 use super::common;
 use super::pixels::Pixels;
 use crate::backing::{Backing, Holds};
 use crate::io::Outcome;
-use crate::io::array::{HostArray, Request, by_value, invalid};
+use crate::io::array::{HostArray, Request, invalid};
 use crate::{Api, Device, Element, Resource, Result};
 
 /// Puts an image into a new texture or buffer, converted to `T` as by [`load`](crate::io::load).
@@ -32,7 +32,7 @@ pub fn to_image<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>) ->
 fn dynamic(mut pixels: Pixels) -> Outcome<DynamicImage> {
     if pixels.scalar.class() == Class::Float {
         let channels = if pixels.channels.is_multiple_of(2) { 4 } else { 3 };
-        pixels = pixels.converted(Scalar::Float, by_value)?.with_channels(channels)?;
+        pixels = pixels.converted(Scalar::Float, Number::kept_as)?.with_channels(channels)?;
     }
     let Pixels { width, height, channels, scalar, bytes } = pixels;
     macro_rules! image {

@@ -8,12 +8,12 @@ mod tiff;
 
 use std::io::{Read, Seek, Write};
 
-use spg_abi::{Class, Scalar};
+use spg_abi::{Class, Number, Scalar};
 
 pub use self::dynamic::{from_image, to_image};
 use self::pixels::Pixels;
 use super::Outcome;
-use super::array::{HostArray, by_value};
+use super::array::HostArray;
 use super::format::Format;
 
 const MAX_FILE_BYTES: u64 = 4 << 30;
@@ -43,8 +43,8 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
     let is_scaled = own.class() == Class::Float || pixels::is_normalised(own);
     let pixels = match format {
         _ if is_scaled => pixels.with_scalar(stored),
-        Format::Exr => pixels.converted(stored, |it, to| by_value(it, to).filter(|kept| kept.to_f64() == it.to_f64())),
-        _ => pixels.converted(stored, by_value),
+        Format::Exr => pixels.converted(stored, |it, to| it.kept_as(to).filter(|kept| kept.to_f64() == it.to_f64())),
+        _ => pixels.converted(stored, Number::kept_as),
     };
     let pixels =
         pixels.map_err(|_| format!("{format} cannot hold its `{}` values; save it as .npy or .tiff", own.name()))?;

@@ -2,7 +2,7 @@
 
 use spg_abi::{Class, Dtype, Form, Number, Scalar};
 
-use crate::io::array::{HostArray, Request, by_value, convert, dtype_of};
+use crate::io::array::{HostArray, Request, convert, dtype_of};
 use crate::io::{Outcome, zeroed};
 
 const MAX_SIDE: usize = 1 << 17;
@@ -123,7 +123,7 @@ impl Pixels {
     pub(super) fn with_scalar(self, scalar: Scalar) -> Outcome<Self> {
         let has_white = |scalar: Scalar| is_normalised(scalar) || scalar.class() == Class::Float;
         if !has_white(self.scalar) || !has_white(scalar) {
-            return self.converted(scalar, by_value);
+            return self.converted(scalar, Number::kept_as);
         }
         let old_white = white(self.scalar);
         self.converted(scalar, |number, to| {

@@ -1,0 +1,70 @@
+//! Numbered files, and values as people type them.
+
+use crate::project::{Outcome, Project, scene, var};
+
+fn project() -> Project {
+    let project = Project::new();
+    project.write("copy.usda", scene("X", &[var("X", "X", "")]));
+    for frame in [1001, 1002, 1003, 1005] {
+        project.write_floats(&format!("shot##/in.{frame}.npy"), "1,", &[frame as f32]);
+    }
+    project
+}
+
+#[test]
+fn every_spelling_numbers_frames_from_the_start() {
+    let project = project();
+    for (spelling, padding) in [("%05d", "0"), ("####", ""), ("{frame:06d}", "00")] {
+        let files = format!("--buffer X=shot##/in.%04d.npy --output X=o{spelling}.npy");
+        project.succeeds(&format!("run copy.usda --device cpu {files} --start 1002 --frames 2"));
+        assert_eq!(project.numbers(&format!("o{padding}1002.npy")), [1002.0]);
+        assert_eq!(project.numbers(&format!("o{padding}1003.npy")), [1003.0]);
+    }
+    assert_eq!(project.names().iter().filter(|name| name.starts_with('o')).count(), 6);
+    project.succeeds("check copy.usda --buffer X=shot##/in.####.npy");
+}
+
+#[test]
+fn a_missing_frame_gets_the_frames_that_there_are() {
+    let project = project();
+    for frames in ["--frames 3", "--start 1001 --frames 5"] {
+        let run = format!("run copy.usda --buffer X=shot##/in.####.npy --output X=o.npy {frames}");
+        project.fails(&run, &["cannot load", "--start 1001 --frames 3"]);
+    }
+}
+
+#[test]
+fn a_file_that_exists_is_no_pattern_and_an_unknown_pattern_is_mentioned() {
+    let project = project();
+    project.write_floats("a%d##.npy", "1,", &[7.0]);
+    let run = "run copy.usda --device cpu --buffer X=a%d##.npy --frames 2 --output";
+    project.succeeds(&format!("{run} X=o$F4.npy")).expect(0, &["only the last frame", "####"]);
+    assert_eq!(project.numbers("o$F4.npy"), [7.0]);
+    Outcome::of(&mut project.command(&format!("{run} X=o{{frame+1}}.npy"))).expect(2, &["{frame:04}"]);
+}
+
+#[test]
+fn a_value_that_its_input_cannot_hold_is_refused() {
+    let project = Project::new();
+    project.write("k.cu", r#"extern "C" __global__ void k(float x, float* out) { *out = x; }"#);
+    project.write(
+        "k.cu.lua",
+        "function k(i, o)\no.Out = cuda.empty({ 1 }, cuda.float)\n\
+         return cuda.kernel { args = { cuda.float(i.level), cuda.array(o.Out) } }\nend",
+    );
+    let node = "def Shader \"k\" {\nasset info:spg:sourceAsset = @k.cu@\nopaque outputs:Out\n\
+                uchar inputs:level = 0\nint2 inputs:size = (0, 0)\nbool inputs:on = 0\nhalf inputs:gain = 0\n}\n";
+    project.write("s.usda", scene("Out", &[var("Out", "Out", "k"), node.into()]));
+    let run = "run s.usda --device cpu --output Out=o.npy --set";
+    for (value, words) in [
+        ("level=300", "300 does not fit in `uchar`"),
+        ("level=2.7", "has a fraction"),
+        ("level=-1", "-1 does not fit in `uchar`"),
+        ("on=2", "2 does not fit in `bool`"),
+        ("gain=70000", "70000 does not fit in `half`"),
+    ] {
+        project.fails(&format!("{run} {value}"), &[words]);
+    }
+    project.succeeds(&format!("{run} level=0xFF --set on=True --set size=(1,2)"));
+    assert_eq!(project.numbers("o.npy"), [255.0]);
+}
