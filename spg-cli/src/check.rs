@@ -19,8 +19,7 @@ pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
         check_bindings(arguments, &inputs, &context)
     } else {
         check_kernel(arguments, &inputs, &context)
-    };
-    let findings = findings.map_err(|failure| context.tidy(failure))?;
+    }?;
     match context.warnings() {
         1 if deny_warnings => Err(Failure::new("there was a warning, and --deny-warnings is set")),
         count @ 2.. if deny_warnings => {

@@ -30,7 +30,7 @@ pub(crate) fn run(arguments: &RunArguments) -> Result {
     let context = Context::new(mode, watcher);
     let outcome = run_once(arguments, &inputs, &context);
     context.progress.finish_and_clear();
-    outcome.map_err(|failure| context.tidy(failure))
+    outcome
 }
 
 fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Result {

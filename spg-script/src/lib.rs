@@ -28,6 +28,6 @@ pub use typed::{Ports, ScriptNode};
 pub mod internal {
     pub use crate::input::Input;
     pub use crate::node::{RawScriptNode, Wiring};
-    pub use crate::scene::{Files, Pipeline, Plan, PlannedInput, RawScene, Sources};
+    pub use crate::scene::{Pipeline, Plan, PlannedInput, RawScene, Sources};
     pub use crate::stage::{Attribute, Stage};
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use spg_abi::ApiKind;
-use spg_script::internal::{Files, RawScene};
+use spg_script::internal::RawScene;
 use spg_script::{Limits, Message};
 
 use super::BUILT_INS;
@@ -42,7 +42,7 @@ pub struct SceneOutputs(Vec<(String, RawPort)>);
 impl Scene {
     /// Reads and composes a `.usda`, `.usdc` or `.usdz` file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let raw = RawScene::open(path.as_ref(), BUILT_INS, &Files::default())?;
+        let raw = RawScene::open(path.as_ref(), BUILT_INS, |_| {})?;
         Ok(Self { raw, product: None, inputs: HashMap::new() })
     }
 
@@ -98,16 +98,16 @@ impl Scene {
             (None, &[only]) => only,
             (None, several) => {
                 let several = several.join(", ");
-                return Err(self
-                    .raw
-                    .error(format_args!("it has several products ({several}); choose one with `product`")));
+                let error = Error::new(ErrorKind::Script, format!("it has several products ({several})"));
+                return Err(self.raw.blame(error.with_help("choose one with `product`")));
             }
         };
         let plan = self.raw.plan(product, &[])?;
         let missing = plan.inputs().iter().filter(|input| input.is_needed && !self.inputs.contains_key(&input.name));
         let missing: Vec<String> = missing.map(|input| format!("`{}`", input.name)).collect();
         if !missing.is_empty() {
-            return Err(self.raw.error(format_args!("it needs {}; feed each with `input`", missing.join(", "))));
+            let error = Error::new(ErrorKind::Script, format!("it needs {}", missing.join(", ")));
+            return Err(self.raw.blame(error.with_help("feed each with `input`")));
         }
         let open = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().find(|&it| graph.raw_device(it).is_ok());
         let pipeline = plan.compile(open)?;

@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::ProgressBar;
 use spg::DeviceChoice;
 use spg::raw::RawDevice;
-use spg::script::internal::Files;
+
 use spg::script::{Level, Message};
 use spg_abi::ApiKind;
 
 use crate::arguments::Hardware;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::report;
 use crate::watch::FileList;
 
@@ -26,18 +26,16 @@ pub(crate) enum Mode {
 
 pub(crate) struct Context {
     pub(super) mode: Mode,
-    /// The layers and packages of the scene, if there is one.
-    pub(super) scene_files: Files,
     pub(crate) progress: ProgressBar,
     warnings: Arc<AtomicUsize>,
-    watcher: Option<FileList>,
+    watcher: Option<Arc<FileList>>,
     devices: RefCell<Vec<RawDevice>>,
 }
 
 impl Context {
     pub(crate) fn new(mode: Mode, watcher: Option<FileList>) -> Self {
-        let (scene_files, warnings, devices) = Default::default();
-        Self { mode, scene_files, progress: ProgressBar::hidden(), warnings, watcher, devices }
+        let (warnings, devices) = Default::default();
+        Self { mode, progress: ProgressBar::hidden(), warnings, watcher: watcher.map(Arc::new), devices }
     }
 
     /// Opens each device when it is first needed.
@@ -59,16 +57,16 @@ impl Context {
 
     /// Where scripts send their messages.
     pub(super) fn log(&self) -> impl Fn(&Message) + Send + Sync + 'static {
-        let (files, progress, warnings) = (self.scene_files.clone(), self.progress.clone(), self.warnings.clone());
+        let (progress, warnings) = (self.progress.clone(), self.warnings.clone());
         move |message| {
             warnings.fetch_add((message.level() == Level::Warning).into(), Ordering::Relaxed);
-            progress.suspend(|| report::note(files.tidy(message)));
+            progress.suspend(|| report::note(message));
         }
     }
 
     pub(crate) fn warn(&self, text: impl std::fmt::Display) {
         self.warnings.fetch_add(1, Ordering::Relaxed);
-        self.progress.suspend(|| report::labelled("warning", self.scene_files.tidy(text)));
+        self.progress.suspend(|| report::labelled("warning", text));
     }
 
     pub(crate) fn warnings(&self) -> usize {
@@ -77,13 +75,13 @@ impl Context {
 
     /// Tells `--watch` that the result depends on these files.
     pub(crate) fn depend_on(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
-        let Some(watcher) = &self.watcher else { return };
-        let paths = paths.into_iter().map(|path| PathBuf::from(path.as_ref()));
-        watcher.add(paths.filter(|path| !self.scene_files.is_unpacked(path)));
+        let watcher = self.watcher();
+        paths.into_iter().for_each(|path| watcher(path.as_ref()));
     }
 
-    /// Calls the files that were unpacked from a package by their place in it.
-    pub(crate) fn tidy(&self, failure: Failure) -> Failure {
-        failure.reworded(|message| self.scene_files.tidy(message))
+    /// The same, for a scene to call.
+    pub(super) fn watcher(&self) -> impl Fn(&Path) + Send + Sync + 'static {
+        let list = self.watcher.clone();
+        move |path| list.iter().for_each(|list| list.add(std::iter::once(PathBuf::from(path))))
     }
 }

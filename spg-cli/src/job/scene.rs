@@ -8,29 +8,25 @@ use spg::script::internal::{Plan, PlannedInput, RawScene};
 use spg_abi::ApiKind;
 
 use super::inputs::member;
-use super::{Context, Inputs, Job, Mode, script_path};
+use super::{Context, Inputs, Job, Mode};
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::report::listed;
 
 pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Vec<Job>> {
-    let opened = RawScene::open(&arguments.path, BUILT_INS, &context.scene_files);
-    context.depend_on(context.scene_files.paths());
-    let mut scene = opened?;
+    let mut scene = RawScene::open(&arguments.path, BUILT_INS, context.watcher())?;
     scene.set_log(context.log());
 
     let wanted: Vec<&str> = wanted.iter().map(|name| scene.var_behind(name)).collect();
     let products = arguments.product.as_deref().map_or_else(|| scene.candidates(&wanted), |chosen| vec![chosen]);
     if products.len() > 1 && context.mode != Mode::Check {
         let message = format!("it has several products: {}", listed(&products));
-        return Err(Failure::from(scene.error(message)).help(format!("choose one, as in `--product {}`", products[0])));
+        return Err(Failure::from(scene.blame(spg::Error::other(message)))
+            .help(format!("choose one, as in `--product {}`", products[0])));
     }
     let mut plans = products.iter().map(|product| scene.plan(product, &wanted)).collect::<spg::Result<Vec<_>>>()?;
-    for plan in &plans {
-        context.depend_on(plan.files().iter().flat_map(|file| [file.clone(), script_path(file)]));
-    }
     let offered: Vec<PlannedInput> = plans.iter().flat_map(Plan::inputs).cloned().collect();
-    check_inputs(&offered, inputs).map_err(|cause| scene.error(cause))?;
+    check_inputs(&offered, inputs).map_err(|cause| scene.blame(spg::Error::other(cause)))?;
     for value in &inputs.values {
         if !offered.iter().any(|input| member(&value.name, &input.name).is_some()) {
             let results: Vec<_> =
@@ -43,7 +39,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
 
 fn assemble(plan: Plan, inputs: &Inputs, context: &Context) -> Result<Job> {
     let pipeline = plan.compile(None)?;
-    context.depend_on(pipeline.dependencies());
+
     let mut graph = Graph::without_devices();
     let apis = pipeline.apis();
     for &api in &apis {

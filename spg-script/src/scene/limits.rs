@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::Outcome;
+use spg_runtime::{Error, ErrorKind, Result};
+
+use super::mistake::mistake;
 
 pub(super) const MAX_LAYER_BYTES: u64 = 1 << 30;
 pub(super) const MAX_ASSET_BYTES: u64 = 1 << 30;
@@ -23,22 +25,23 @@ pub(super) const MAX_PRIMS: usize = 250_000;
 pub(super) const MAX_NODES: usize = 10_000;
 pub(super) const MAX_FRAMES_BACK: usize = 8;
 
-pub(super) fn too_many_prims() -> String {
-    format!("it is over the limit of {MAX_PRIMS} prims; keep the graph in a scene of its own")
+pub(super) fn too_many_prims() -> Error {
+    mistake(format!("it is over the limit of {MAX_PRIMS} prims"), "keep the graph in a scene of its own")
 }
 
 /// Checks that `path` is a regular file of at most `limit` bytes.
-pub(super) fn check_file(path: &Path, limit: u64) -> Outcome<()> {
-    let cause = match path.metadata() {
-        Err(cause) => cause.to_string(),
-        Ok(file) if !file.is_file() => "it is not a file".into(),
-        Ok(file) if file.len() > limit => format!("it is over the limit of {} GiB; split it", limit >> 30),
-        Ok(_) => return Ok(()),
+pub(super) fn check_file(path: &Path, limit: u64) -> Result<()> {
+    let refusal = |cause: String| Error::new(ErrorKind::File, cause);
+    let error = match path.metadata() {
+        Err(cause) => cause.into(),
+        Ok(file) if !file.is_file() => refusal("it is not a file".into()),
+        Ok(file) if file.len() <= limit => return Ok(()),
+        Ok(_) => refusal(format!("it is over the limit of {} GiB", limit >> 30)).with_help("split it"),
     };
-    Err(format!("cannot read {}: {cause}", path.display()))
+    Err(error.context(format!("cannot read {}", path.display())))
 }
 
-pub(super) fn read_limited(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
+pub(super) fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
     check_file(path, limit)?;
-    std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+    std::fs::read(path).map_err(|cause| Error::from(cause).context(format!("cannot read {}", path.display())))
 }

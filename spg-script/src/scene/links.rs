@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Outcome;
+use spg_runtime::Result;
+
 use super::limits::{MAX_FRAMES_BACK, MAX_NESTING};
+use super::mistake::{mistake, wrong};
 use super::usd::{Document, Prim, Property, Timeline};
 
 const AOV: &str = "omni:rtx:aov";
@@ -59,27 +61,32 @@ pub(super) fn split_age(name: &str) -> (&str, usize) {
 
 impl Links<'_> {
     /// What the property `name` of `prim` gets, unless it has neither a connection nor a value.
-    pub(super) fn feed(&self, prim: &Prim, name: &str) -> Outcome<Option<Feed>> {
+    pub(super) fn feed(&self, prim: &Prim, name: &str) -> Result<Option<Feed>> {
         self.follow(prim, name, &mut Vec::new())
     }
 
     /// What a RenderVar gives.
-    pub(super) fn source(&self, var: &Prim) -> Outcome<Source> {
+    pub(super) fn source(&self, var: &Prim) -> Result<Source> {
         self.follow_var(var, &mut Vec::new())
     }
 
-    fn follow(&self, prim: &Prim, name: &str, trail: &mut Vec<String>) -> Outcome<Option<Feed>> {
+    fn follow(&self, prim: &Prim, name: &str, trail: &mut Vec<String>) -> Result<Option<Feed>> {
         let Some(property) = prim.properties.get(name) else { return Ok(None) };
         let here = format!("{}.{name}", prim.path);
         let target = match &property.connections[..] {
             [] => return Ok(own_value(property)),
             [target] => target,
-            several => return Err(format!("{here} is connected to {}; keep one connection", several.join(" and "))),
+            several => {
+                return Err(mistake(
+                    format!("{here} is connected to {}", several.join(" and ")),
+                    "keep one connection",
+                ));
+            }
         };
         extend(trail, here.clone())?;
         let (path, port) = target.rsplit_once('.').unwrap_or((target, AOV));
         let Some(upstream) = self.document.prim(path)? else {
-            return Err(format!("{here} is connected to <{target}>, but the scene has no active prim {path}"));
+            return Err(wrong(format!("{here} is connected to <{target}>, but the scene has no active prim {path}")));
         };
         if upstream.type_name == "RenderVar" {
             return self.follow_var(&upstream, trail).map(|source| Some(Feed::Resource(source)));
@@ -93,19 +100,24 @@ impl Links<'_> {
             _ if upstream.properties.contains_key(port) => {
                 Ok(self.follow(&upstream, port, trail)?.or_else(|| own_value(property)))
             }
-            _ => Err(format!(
-                "{here} is connected to <{target}>, which is not there; connect it to a Shader's `outputs:NAME` or a \
-                 RenderVar's `{AOV}`"
+            _ => Err(mistake(
+                format!("{here} is connected to <{target}>, which is not there"),
+                format!("connect it to a Shader's `outputs:NAME` or a RenderVar's `{AOV}`"),
             )),
         }
     }
 
-    fn follow_var(&self, var: &Prim, trail: &mut Vec<String>) -> Outcome<Source> {
+    fn follow_var(&self, var: &Prim, trail: &mut Vec<String>) -> Result<Source> {
         let (name, age) = split_age(source_name(var));
         let mut source = if publishes(var) {
             match self.follow(var, AOV, trail)? {
                 Some(Feed::Resource(source)) => source,
-                _ => return Err(format!("{} is not connected to a resource; connect it to a node's output", var.path)),
+                _ => {
+                    return Err(mistake(
+                        format!("{} is not connected to a resource", var.path),
+                        "connect it to a node's output",
+                    ));
+                }
             }
         } else if let Some(publisher) = self.publisher_of(name).filter(|_| name != source_name(var)) {
             extend(trail, var.path.clone())?;
@@ -115,11 +127,9 @@ impl Links<'_> {
         };
         source.frames_back = source.frames_back.saturating_add(age);
         if source.frames_back > MAX_FRAMES_BACK {
-            return Err(format!(
-                "{} reads `{}`, but the limit is {MAX_FRAMES_BACK} frames back; keep older ones in a node's memory",
-                var.path,
-                source_name(var)
-            ));
+            let cause =
+                format!("{} reads `{}`, but the limit is {MAX_FRAMES_BACK} frames back", var.path, source_name(var));
+            return Err(mistake(cause, "keep older ones in a node's memory"));
         }
         Ok(source)
     }
@@ -138,13 +148,19 @@ fn own_value(property: &Property) -> Option<Feed> {
     property.timeline.samples().next().map(|_| Feed::Value(property.timeline.clone()))
 }
 
-fn extend(trail: &mut Vec<String>, step: String) -> Outcome<()> {
+fn extend(trail: &mut Vec<String>, step: String) -> Result<()> {
     if let Some(start) = trail.iter().position(|earlier| *earlier == step) {
         let cycle = trail[start..].join(" -> ");
-        return Err(format!("the connections form a cycle: {cycle} -> {step}; connect one of them to a node's output"));
+        return Err(mistake(
+            format!("the connections form a cycle: {cycle} -> {step}"),
+            "connect one of them to a node's output",
+        ));
     }
     if trail.len() == MAX_NESTING {
-        return Err(format!("{} is passed on over the limit of {MAX_NESTING} times; connect it directly", trail[0]));
+        return Err(mistake(
+            format!("{} is passed on over the limit of {MAX_NESTING} times", trail[0]),
+            "connect it directly",
+        ));
     }
     trail.push(step);
     Ok(())

@@ -3,6 +3,7 @@
 mod feedback;
 mod limits;
 mod links;
+mod mistake;
 mod node;
 mod order;
 mod pipeline;
@@ -16,26 +17,21 @@ mod values;
 mod wiring;
 mod work;
 
-use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spg_runtime::raw::Described;
-use spg_runtime::{Error, ErrorKind, Result};
+use spg_runtime::{Error, Result};
 
 use self::links::{publishes, source_name};
+use self::mistake::{in_file, listed, mistake, wrong};
 pub use self::pipeline::Pipeline;
 pub use self::plan::{Plan, PlannedInput};
 use self::registry::Registry;
 pub use self::stdlib::Sources;
-pub use self::usd::Files;
-use self::usd::{Document, Prim};
+use self::usd::{Document, Files, Prim};
 use crate::log::Log;
 use crate::{Level, Limits, Message};
-
-/// A result whose error gives the cause and the fix, but does not name the scene yet.
-type Outcome<T> = std::result::Result<T, String>;
 
 type Sink = Arc<dyn Fn(&Message) + Send + Sync>;
 
@@ -59,11 +55,11 @@ impl RawScene {
         ["usd", "usda", "usdc", "usdz"].iter().any(|known| extension.eq_ignore_ascii_case(known))
     }
 
-    /// Reads and composes a scene. `files` learns which layers were asked for, even if that fails.
-    pub fn open(path: &Path, built_ins: Sources, files: &Files) -> Result<Self> {
-        limits::check_file(path, limits::MAX_PACKAGE_BYTES).map_err(|cause| Error::new(ErrorKind::File, cause))?;
-        let failure = |cause: String| blame(path, files, cause);
-        let document = Arc::new(Document::open(path, files.clone()).map_err(failure)?);
+    /// Reads and composes a scene. `watcher` is told of each file that it needs, present or not.
+    pub fn open(path: &Path, built_ins: Sources, watcher: impl Fn(&Path) + Send + Sync + 'static) -> Result<Self> {
+        limits::check_file(path, limits::MAX_PACKAGE_BYTES)?;
+        let failure = |error| in_file(error, path, 0);
+        let document = Arc::new(Document::open(path, Files::new(watcher)).map_err(failure)?);
         let prims = document.prims_of_types(&["RenderProduct", "RenderVar"]).map_err(failure)?;
         let (products, vars): (Vec<_>, Vec<_>) = prims.into_iter().partition(|prim| prim.type_name == "RenderProduct");
         let scene = Self {
@@ -77,9 +73,10 @@ impl RawScene {
             log: None,
         };
         if scene.products.is_empty() {
-            return Err(scene.error_with_notes(
-                "it has no RenderProduct; add one whose `orderedVars` lists the RenderVars that are wanted",
-            ));
+            return Err(scene.error_with_notes(mistake(
+                "it has no RenderProduct",
+                "add one whose `orderedVars` lists the RenderVars that are wanted",
+            )));
         }
         Ok(scene)
     }
@@ -129,53 +126,36 @@ impl RawScene {
         let path = product.trim_end_matches('/');
         let mut named = self.products.iter().filter(|it| it.path == path || it.name() == path);
         let Some(found) = named.next().filter(|_| named.next().is_none()) else {
-            return Err(self.error(format!("`{product}` is not one of its products: {}", listed(self.products()))));
+            return Err(
+                self.blame(wrong(format!("`{product}` is not one of its products: {}", listed(self.products()))))
+            );
         };
         Plan::new(self, found, wanted).map_err(|cause| self.error_with_notes(cause))
     }
 
-    /// An error about this scene.
-    pub fn error(&self, cause: impl Display) -> Error {
-        blame(&self.path, self.document.files(), cause.to_string())
+    /// Names the scene in an error.
+    pub fn blame(&self, error: Error) -> Error {
+        in_file(error, &self.path, 0)
     }
 
-    fn warn(&self, text: &str) {
+    fn warn(&self, finding: Error) {
         let log = self.log.clone().map_or_else(Log::default, |sink| Log::new(move |message| sink(message)));
-        log.say(Level::Warning, self.document.files().tidy(text));
+        log.say(Level::Warning, finding.to_string());
     }
 
-    /// Adds the references that could not be followed, since what is missing was probably behind one.
-    fn error_with_notes(&self, cause: impl Display) -> Error {
-        let cause = cause.to_string();
-        let arcs = self.document.broken_arcs().unwrap_or_default();
-        let notes: BTreeSet<String> = arcs.into_iter().map(|arc| arc.message).filter(|note| *note != cause).collect();
-        self.error(notes.iter().take(10).fold(cause.clone(), |text, note| format!("{text}\nnote: {note}")))
+    /// Warns of the references that could not be followed, since what is missing was probably behind one.
+    fn error_with_notes(&self, error: Error) -> Error {
+        self.document.broken_arcs().unwrap_or_default().into_iter().take(10).for_each(|arc| self.warn(arc.error));
+        self.blame(error)
     }
 
-    fn listed_vars(&self, product: &Prim) -> Outcome<Vec<Arc<Prim>>> {
+    fn listed_vars(&self, product: &Prim) -> Result<Vec<Arc<Prim>>> {
         let var = |path: &String| {
             let var = self.document.prim(path)?.filter(|prim| prim.type_name == "RenderVar");
-            var.ok_or_else(|| format!("{} lists <{path}> in orderedVars, but there is no such RenderVar", product.path))
+            var.ok_or_else(|| {
+                wrong(format!("{} lists <{path}> in orderedVars, but there is no such RenderVar", product.path))
+            })
         };
         product.texts("orderedVars").iter().map(var).collect()
     }
-}
-
-fn blame(scene: &Path, files: &Files, cause: String) -> Error {
-    let cause = files.tidy(cause);
-    let name = scene.file_name().unwrap_or_default().to_string_lossy();
-    let names_scene = cause.split(": ").next().is_some_and(|place| place.contains(&*name));
-    Error::new(ErrorKind::Script, if names_scene { cause } else { format!("{}: {cause}", scene.display()) })
-}
-
-/// Names for a message, each once.
-fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const MOST: usize = 50;
-    let mut seen = BTreeSet::new();
-    let quoted = names.into_iter().map(|name| format!("`{}`", name.as_ref()));
-    let mut names: Vec<String> = quoted.filter(|name| seen.insert(name.clone())).take(MOST + 1).collect();
-    if let Some(last) = names.get_mut(MOST) {
-        *last = "...".into();
-    }
-    if names.is_empty() { "none".into() } else { names.join(", ") }
 }

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use spg_runtime::{Error, Result};
+
 use super::links::{Feed, Links, Source};
+use super::mistake::{listed, mistake, wrong};
 use super::registry::{Function, Registry};
 use super::stdlib::{self, BuiltIn};
 use super::usd::{Datum, Prim};
-use super::{Outcome, listed};
 
 const SOURCE_ASSET: &str = "info:spg:sourceAsset";
 
@@ -26,10 +28,13 @@ pub(super) enum Kind {
 }
 
 impl Node {
-    pub(super) fn read(prim: Arc<Prim>, links: &Links, registry: &Registry) -> Outcome<Self> {
+    pub(super) fn read(prim: Arc<Prim>, links: &Links, registry: &Registry) -> Result<Self> {
         for (end, _) in prim.path.match_indices('/').skip(1) {
             if links.document.prim(&prim.path[..end])?.is_some_and(|above| above.type_name == "Material") {
-                return Err(format!("{} is under a Material, where shaders are ignored; move it out", prim.path));
+                return Err(mistake(
+                    format!("{} is under a Material, where shaders are ignored", prim.path),
+                    "move it out",
+                ));
             }
         }
         let kind = Kind::of(&prim, registry)?;
@@ -48,7 +53,7 @@ impl Node {
             Kind::Function(function) => function.signature.outputs.iter().map(|&name| name.to_owned()).collect(),
         };
         let node = Self { prim, kind, inputs, outputs };
-        node.check_inputs().map_err(|cause| format!("{}: {cause}", node.prim.path))?;
+        node.check_inputs().map_err(|error| error.context(&node.prim.path))?;
         Ok(node)
     }
 
@@ -61,7 +66,7 @@ impl Node {
     }
 
     /// Notes that something reads the output `port`, which is what makes a resource of a `token` output.
-    pub(super) fn connect_output(&mut self, port: &str) -> Outcome<()> {
+    pub(super) fn connect_output(&mut self, port: &str) -> Result<()> {
         if self.output_index(port).is_some() {
             return Ok(());
         }
@@ -72,7 +77,14 @@ impl Node {
             return Ok(());
         }
         let known = if is_script { listed(declared) } else { listed(&self.outputs) };
-        Err(format!("{} has no output `{port}`; connect to one that it has: {known}", self.prim.path))
+        Err(mistake(
+            format!("{} has no output `{port}`", self.prim.path),
+            format!("connect to one that it has: {known}"),
+        ))
+    }
+
+    pub(super) fn blame(&self, error: Error) -> Error {
+        error.context(format_args!("node `{}`", self.prim.path))
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
@@ -94,7 +106,7 @@ impl Node {
             .chain(implied.iter().copied())
     }
 
-    fn check_inputs(&self) -> Outcome<()> {
+    fn check_inputs(&self) -> Result<()> {
         match &self.kind {
             Kind::Script { .. } => Ok(()),
             Kind::BuiltIn(built_in) => built_in.check(&self.inputs),
@@ -106,17 +118,20 @@ impl Node {
 }
 
 impl Kind {
-    fn of(prim: &Prim, registry: &Registry) -> Outcome<Self> {
+    fn of(prim: &Prim, registry: &Registry) -> Result<Self> {
         let path = &prim.path;
         let kernel = match prim.uniform(SOURCE_ASSET) {
             Some(Datum::Asset(kernel)) => Some(kernel).filter(|kernel| !kernel.as_os_str().is_empty()),
-            Some(_) => return Err(format!("{path}: write `asset {SOURCE_ASSET} = @FILE@`")),
+            Some(_) => return Err(wrong(format!("{path}: write `asset {SOURCE_ASSET} = @FILE@`"))),
             None => None,
         };
         match (kernel, prim.text("info:id")) {
             (Some(kernel), id) if id.is_none() || prim.text("info:implementationSource") != Some("id") => {
                 if kernel.to_string_lossy().contains("://") {
-                    return Err(format!("{path}: spg reads only local files; download {}", kernel.display()));
+                    return Err(mistake(
+                        format!("{path}: spg reads only local files"),
+                        format!("download {}", kernel.display()),
+                    ));
                 }
                 let entry = prim.text("info:spg:sourceAsset:subIdentifier").unwrap_or(prim.name());
                 Ok(Self::Script { kernel: kernel.clone(), entry: entry.to_owned() })
@@ -124,10 +139,14 @@ impl Kind {
             (_, Some(id)) => {
                 registry.find(id).map(Self::Function).or(stdlib::find(id).map(Self::BuiltIn)).ok_or_else(|| {
                     let known = listed(stdlib::ids().chain(registry.ids().map(str::to_owned)));
-                    format!("{path}: no node has the id `{id}`; use one of {known}, or register it from a Rust program")
+                    let help = format!("use one of {known}, or register it from a Rust program");
+                    mistake(format!("{path}: no node has the id `{id}`"), help)
                 })
             }
-            _ => Err(format!("{path} names no kernel; give it `{SOURCE_ASSET}`, or `info:id` for a built-in")),
+            _ => Err(mistake(
+                format!("{path} names no kernel"),
+                format!("give it `{SOURCE_ASSET}`, or `info:id` for a built-in"),
+            )),
         }
     }
 }

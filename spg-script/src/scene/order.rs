@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Outcome;
+use spg_runtime::{Error, Result};
+
 use super::limits::MAX_NODES;
 use super::links::{Links, Origin, Source};
+use super::mistake::{mistake, wrong};
 use super::node::Node;
 use super::registry::Registry;
 
@@ -16,7 +18,7 @@ pub(super) fn nodes_for<'a>(
     wanted: impl Iterator<Item = &'a Source>,
     links: &Links,
     registry: &Registry,
-) -> Outcome<Vec<Node>> {
+) -> Result<Vec<Node>> {
     let (mut nodes, mut positions) = (Vec::<Node>::new(), HashMap::new());
     let mut remembered = Vec::new();
     let mut pending: Vec<Source> = wanted.cloned().collect();
@@ -24,9 +26,9 @@ pub(super) fn nodes_for<'a>(
         let Origin::Output { node: path, port } = origin else { continue };
         if !positions.contains_key(&path) {
             if nodes.len() == MAX_NODES {
-                return Err(format!("the graph is over the limit of {MAX_NODES} nodes; split it"));
+                return Err(mistake(format!("the graph is over the limit of {MAX_NODES} nodes"), "split it"));
             }
-            let prim = links.document.prim(&path)?.ok_or_else(|| format!("the scene has no prim {path}"))?;
+            let prim = links.document.prim(&path)?.ok_or_else(|| wrong(format!("the scene has no prim {path}")))?;
             let node = Node::read(prim, links, registry)?;
             pending.extend(node.sources().cloned());
             positions.insert(path.clone(), nodes.len());
@@ -80,13 +82,11 @@ fn rank(mut upstream: Vec<Vec<usize>>, starts: impl Iterator<Item = usize>) -> R
     Ok(ranks)
 }
 
-fn describe_cycle(cycle: &[usize], nodes: &[Node]) -> String {
+fn describe_cycle(cycle: &[usize], nodes: &[Node]) -> Error {
     let mut names: Vec<&str> = cycle.iter().rev().take(MAX_NAMED).map(|&node| &*nodes[node].prim.path).collect();
     names.extend((cycle.len() > MAX_NAMED).then_some("..."));
-    format!(
-        "the nodes form a cycle: {} -> {}\nhelp: for feedback, publish an output in a RenderVar, and read it a frame \
-         later from one whose sourceName ends in `:-1`",
-        names.join(" -> "),
-        names[0]
+    mistake(
+        format!("the nodes form a cycle: {} -> {}", names.join(" -> "), names[0]),
+        "for feedback, publish an output in a RenderVar, and read it from one whose sourceName ends in `:-1`",
     )
 }

@@ -12,7 +12,7 @@ use spg_runtime::{Error, Graph, Result};
 use super::links::Origin;
 use super::node::{Kind, Node};
 use super::plan::Plan;
-use super::stdlib::Unpacked;
+use super::stdlib;
 use super::values::Assets;
 use super::wiring::Wiring;
 use super::work::Work;
@@ -26,7 +26,6 @@ pub struct Pipeline {
     /// Each node's position, by its path.
     pub(super) positions: HashMap<String, usize>,
     pub(super) assets: Arc<Assets>,
-    _built_ins: Option<Unpacked>,
 }
 
 impl Plan {
@@ -40,17 +39,15 @@ impl Plan {
             Kind::BuiltIn(_) => None,
         };
         let mut usual = self.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred);
-        let mut built_ins = None;
+
         let mut work: Vec<Work> = Vec::new();
         for node in &self.nodes {
             let next = match &node.kind {
                 Kind::Script { kernel, entry } => Work::Script(scripts[kernel].clone().entry(entry)),
                 Kind::Function(function) => Work::Function(*function),
                 Kind::BuiltIn(built_in) => {
-                    let folder = match &mut built_ins {
-                        Some(folder) => folder,
-                        none => none.insert(Unpacked::new(self.scene.built_ins).map_err(|it| self.scene.error(it))?),
-                    };
+                    let folder = self.scene.document.files.scratch()?;
+                    stdlib::unpack(self.scene.built_ins, &folder)?;
                     let upstream = node.sources().find_map(|source| match &source.origin {
                         Origin::Output { node, .. } => work.get(positions[node]).map(Work::api),
                         Origin::Input(_) => None,
@@ -58,19 +55,18 @@ impl Plan {
                     let first = upstream.or(usual).unwrap_or(ApiKind::Cuda);
                     let second = if first == ApiKind::Cuda { ApiKind::Vulkan } else { ApiKind::Cuda };
                     let mut open = |api: ApiKind| {
-                        let kernel = folder.kernel(built_in, api);
+                        let kernel = built_in.kernel(&folder, api);
                         let script = scripts.get(&kernel).cloned().map_or_else(|| self.open_script(&kernel), Ok)?;
                         Ok(scripts.entry(kernel).or_insert(script).clone())
                     };
-                    let script =
-                        open(first).or_else(|error| open(second).map_err(|_: Error| self.blame(node, error)))?;
+                    let script = open(first).or_else(|error| open(second).map_err(|_: Error| node.blame(error)))?;
                     usual.get_or_insert(script.api());
                     Work::BuiltIn(script, built_in)
                 }
             };
             work.push(next);
         }
-        Ok(Arc::new(Pipeline { plan: self, work, positions, assets: Arc::default(), _built_ins: built_ins }))
+        Ok(Arc::new(Pipeline { plan: self, work, positions, assets: Arc::default() }))
     }
 
     /// Opens the scene's own kernels, a thread for each core.
@@ -99,22 +95,21 @@ impl Plan {
         });
         let opened = opened.into_inner().unwrap_or_else(PoisonError::into_inner);
         let script = |&(kernel, node): &(&PathBuf, &Node)| {
-            opened[kernel].clone().map(|script| (kernel.clone(), script)).map_err(|error| self.blame(node, error))
+            opened[kernel].clone().map(|script| (kernel.clone(), script)).map_err(|error| node.blame(error))
         };
         first_users.iter().map(script).collect()
     }
 
     fn open_script(&self, kernel: &Path) -> Result<Script> {
+        let files = &self.scene.document.files;
+        files.depend_on(kernel);
+        files.depend_on(&kernel.with_added_extension("lua"));
         let script = Script::open(kernel)?.limits(self.scene.limits);
+        script.dependencies().for_each(|file| files.depend_on(file));
         Ok(match self.scene.log.clone() {
             Some(log) => script.log(move |message| log(message)),
             None => script,
         })
-    }
-
-    pub(super) fn blame(&self, node: &Node, error: Error) -> Error {
-        let message = self.scene.document.files().tidy(&error);
-        Error::new(error.kind(), message).context(format_args!("node `{}`", node.prim.path))
     }
 }
 
@@ -134,13 +129,6 @@ impl Pipeline {
     pub fn reader_of(&self, name: &str) -> Option<ApiKind> {
         let reads = |node: &Node| node.sources().any(|it| matches!(&it.origin, Origin::Input(input) if input == name));
         self.plan.nodes.iter().position(reads).map(|position| self.work[position].api())
-    }
-
-    /// The scene's own kernels, with their headers and scripts.
-    pub fn dependencies(&self) -> impl Iterator<Item = PathBuf> {
-        let scripts =
-            self.work.iter().filter_map(|work| if let Work::Script(script) = work { Some(script) } else { None });
-        scripts.flat_map(|script| script.dependencies().map(PathBuf::from))
     }
 
     /// Adds the nodes to a graph that has their devices, and gives the outputs. `inputs` holds every needed input.

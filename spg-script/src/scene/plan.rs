@@ -1,16 +1,17 @@
 //! What a product needs and runs, worked out before any compiler or device is started.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use spg_abi::{Numbers, Value};
 use spg_runtime::Result;
 
 use super::links::{Feed, Links, Origin, Source, publishes, source_name, split_age};
-use super::node::{Kind, Node};
+use super::mistake::{listed, mistake, wrong};
+use super::node::Node;
 use super::usd::{Datum, Prim, Timeline, dtype_named};
-use super::{Outcome, RawScene, listed, order};
+use super::{RawScene, order};
 
 /// The nodes that lead to some outputs of one product.
 pub struct Plan {
@@ -34,7 +35,7 @@ pub struct PlannedInput {
 
 impl Plan {
     /// `wanted` names the outputs, and is empty for all that the product lists.
-    pub(super) fn new(scene: &RawScene, product: &Arc<Prim>, wanted: &[&str]) -> Outcome<Self> {
+    pub(super) fn new(scene: &RawScene, product: &Arc<Prim>, wanted: &[&str]) -> Result<Self> {
         let listed_vars = scene.listed_vars(product)?;
         let inside = scene.vars.iter().filter(|var| is_within(&var.path, &product.path));
         let own_vars: Vec<_> = listed_vars.iter().chain(inside).cloned().collect();
@@ -46,9 +47,9 @@ impl Plan {
             names.extend(listed_vars.iter().filter(is_computed).map(|var| source_name(var)));
         }
         let source = |name: &str| links.source(choose_var(name, &listed_vars, product, &own_vars)?);
-        let outputs = names.iter().map(|&name| Ok((name.to_owned(), source(name)?))).collect::<Outcome<Vec<_>>>()?;
+        let outputs = names.iter().map(|&name| Ok((name.to_owned(), source(name)?))).collect::<Result<Vec<_>>>()?;
         if outputs.is_empty() {
-            return Err(format!("{} wants nothing; list its RenderVars in `rel orderedVars`", product.path));
+            return Err(mistake(format!("{} wants nothing", product.path), "list its RenderVars in `rel orderedVars`"));
         }
         let nodes = order::nodes_for(outputs.iter().map(|(_, source)| source), &links, &scene.registry)?;
 
@@ -56,29 +57,18 @@ impl Plan {
         let inputs = find_inputs(sources, &own_vars, &scene.vars);
         let used = nodes.iter().map(|node| &node.prim).chain(&listed_vars).chain([product]);
         check_arcs(scene, &used.map(|prim| prim.path.as_str()).collect())?;
+        for (_, feed) in nodes.iter().flat_map(|node| &node.inputs) {
+            let Feed::Value(timeline) = feed else { continue };
+            let assets =
+                timeline.samples().filter_map(|it| if let Datum::Asset(path) = it { Some(path) } else { None });
+            assets.for_each(|path| scene.document.files.depend_on(path));
+        }
         Ok(Self { scene: scene.clone(), product: product.clone(), nodes, outputs, inputs })
     }
 
     /// The product's inputs.
     pub fn inputs(&self) -> &[PlannedInput] {
         &self.inputs
-    }
-
-    /// The kernels and assets that its nodes name.
-    pub fn files(&self) -> Vec<PathBuf> {
-        let mut files = BTreeSet::new();
-        for node in &self.nodes {
-            if let Kind::Script { kernel, .. } = &node.kind {
-                files.insert(kernel);
-            }
-            for (_, feed) in &node.inputs {
-                let Feed::Value(timeline) = feed else { continue };
-                files.extend(
-                    timeline.samples().filter_map(|it| if let Datum::Asset(path) = it { Some(path) } else { None }),
-                );
-            }
-        }
-        files.into_iter().cloned().collect()
     }
 
     /// Replaces the value input `name` of every node that has one, or with `Node.name` of the nodes so named.
@@ -91,7 +81,7 @@ impl Plan {
         for node in self.nodes.iter_mut().filter(|node| is_meant(node)) {
             let Some((_, type_name)) = node.value_inputs().find(|(name, _)| *name == port) else { continue };
             let datum =
-                as_declared(value, text, type_name).map_err(|it| self.scene.error(format!("`{name}`: {it}")))?;
+                as_declared(value, text, type_name).map_err(|it| self.scene.blame(wrong(format!("`{name}`: {it}"))))?;
             node.inputs.retain(|(name, _)| name != port);
             node.inputs.push((port.to_owned(), Feed::Value(Timeline::constant(Some(datum)))));
             is_known = true;
@@ -101,7 +91,10 @@ impl Plan {
         }
         let known =
             self.nodes.iter().flat_map(|node| node.value_inputs().map(|(it, _)| format!("{}.{it}", node.prim.name())));
-        Err(self.scene.error(format!("no node that runs has the value input `{name}`; there are: {}", listed(known))))
+        Err(self.scene.blame(mistake(
+            format!("no node that runs has the value input `{name}`"),
+            format!("there are: {}", listed(known)),
+        )))
     }
 }
 
@@ -111,17 +104,23 @@ pub(super) fn is_within(path: &str, ancestor: &str) -> bool {
 }
 
 /// The listed RenderVar called `name`. One that publishes wins over the input whose name it takes.
-fn choose_var<'a>(name: &str, vars: &'a [Arc<Prim>], product: &Prim, own: &[Arc<Prim>]) -> Outcome<&'a Prim> {
+fn choose_var<'a>(name: &str, vars: &'a [Arc<Prim>], product: &Prim, own: &[Arc<Prim>]) -> Result<&'a Prim> {
     let named = || vars.iter().filter(|var| source_name(var) == name);
     let mut publishers = named().filter(|var| publishes(var));
     if let (Some(one), Some(other)) = (publishers.next(), publishers.next()) {
-        return Err(format!("{} and {} both publish `{name}`; give one another sourceName", one.path, other.path));
+        return Err(mistake(
+            format!("{} and {} both publish `{name}`", one.path, other.path),
+            "give one another sourceName",
+        ));
     }
     named().max_by_key(|var| publishes(var)).map(Arc::as_ref).ok_or_else(|| {
         let offered = listed(vars.iter().map(|var| source_name(var)));
         match own.iter().find(|var| source_name(var) == name) {
-            Some(var) => format!("{} does not want `{name}`; add <{}> to its orderedVars", product.path, var.path),
-            None => format!("{} has no output `{name}`; it has: {offered}", product.path),
+            Some(var) => mistake(
+                format!("{} does not want `{name}`", product.path),
+                format!("add <{}> to its orderedVars", var.path),
+            ),
+            None => mistake(format!("{} has no output `{name}`", product.path), format!("it has: {offered}")),
         }
     })
 }
@@ -153,19 +152,19 @@ fn find_inputs<'a>(
 }
 
 /// Fails on a broken reference of a prim that is `used`, and warns of one above it. Others do not matter.
-fn check_arcs(scene: &RawScene, used: &BTreeSet<&str>) -> Outcome<()> {
+fn check_arcs(scene: &RawScene, used: &BTreeSet<&str>) -> Result<()> {
     for arc in scene.document.broken_arcs()? {
         match arc.prim {
-            Some(prim) if used.contains(prim.as_str()) => return Err(arc.message),
-            Some(prim) if used.iter().any(|path| is_within(path, &prim)) => scene.warn(&arc.message),
+            Some(prim) if used.contains(prim.as_str()) => return Err(arc.error),
+            Some(prim) if used.iter().any(|path| is_within(path, &prim)) => scene.warn(arc.error),
             Some(_) => {}
-            None => return Err(arc.message),
+            None => return Err(arc.error),
         }
     }
     Ok(())
 }
 
-fn as_declared(value: &Value, text: &str, type_name: &str) -> Outcome<Datum> {
+fn as_declared(value: &Value, text: &str, type_name: &str) -> Result<Datum, String> {
     let element = type_name.trim_end_matches("[]");
     match (dtype_named(element), value) {
         (Some(dtype), Value::Numbers(numbers)) => {

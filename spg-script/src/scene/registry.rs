@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use spg_runtime::Result;
 use spg_runtime::raw::{Described, RawNode, Signature};
 
-use super::{Outcome, listed};
+use super::mistake::{listed, mistake};
 
 /// Node functions by their `info:id`.
 #[derive(Clone, Default)]
@@ -31,10 +32,10 @@ impl Registry {
 }
 
 impl Function {
-    pub(super) fn input_index(&self, port: &str) -> Outcome<usize> {
+    pub(super) fn input_index(&self, port: &str) -> Result<usize> {
         let names = self.signature.inputs.iter().map(|input| input.name);
-        position(names.clone(), port)
-            .ok_or_else(|| format!("`{}` has no input `{port}`; it takes {}", self.signature.name, listed(names)))
+        let unknown = format!("`{}` has no input `{port}`", self.signature.name);
+        position(names.clone(), port).ok_or_else(|| mistake(unknown, format!("it takes {}", listed(names))))
     }
 
     /// A function that returns one resource does not name it, so the scene may call it anything.

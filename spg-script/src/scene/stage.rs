@@ -22,7 +22,7 @@ impl SceneStage {
     }
 
     fn time_of(&self, frame: u64) -> f64 {
-        self.document.clock().time_of(self.first_frame + frame)
+        self.document.clock.time_of(self.first_frame + frame)
     }
 }
 

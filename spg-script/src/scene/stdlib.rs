@@ -1,12 +1,12 @@
 //! The built-in nodes, which are kernels and launch scripts like any other.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use spg_abi::ApiKind;
-use tempfile::TempDir;
+use spg_runtime::Result;
 
 use super::links::Feed;
-use super::{Outcome, listed};
+use super::mistake::{listed, mistake};
 
 const PREFIX: &str = "spg:rtx.spg.stdlib/";
 
@@ -42,44 +42,26 @@ pub(super) fn ids() -> impl Iterator<Item = String> {
 }
 
 impl BuiltIn {
-    pub(super) fn check(&self, inputs: &[(String, Feed)]) -> Outcome<()> {
+    pub(super) fn check(&self, inputs: &[(String, Feed)]) -> Result<()> {
         let is_connected =
             |port: &str| inputs.iter().any(|(name, feed)| name == port && matches!(feed, Feed::Resource(_)));
-        match self.resources.iter().find(|port| !is_connected(port)) {
-            Some(port) => Err(format!(
-                "nothing is connected to `inputs:{port}`; {} takes {}",
-                self.name,
-                listed(self.resources.iter().chain(self.values.iter().map(|(name, _)| name)))
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
-/// The sources on disk, where a compiler can read them. The cache knows them by content, wherever they lie.
-pub(super) struct Unpacked(TempDir);
-
-impl Unpacked {
-    pub(super) fn new(sources: Sources) -> Outcome<Self> {
-        let write = || {
-            let folder = TempDir::with_prefix("spg-stdlib-")?;
-            for (name, text) in sources {
-                let path = folder.path().join(name);
-                path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-                std::fs::write(path, text)?;
-            }
-            Ok(Self(folder))
-        };
-        write().map_err(|cause: std::io::Error| {
-            format!("cannot write the built-in kernels into {}: {cause}", std::env::temp_dir().display())
-        })
+        let Some(port) = self.resources.iter().find(|port| !is_connected(port)) else { return Ok(()) };
+        let ports = listed(self.resources.iter().chain(self.values.iter().map(|(name, _)| name)));
+        Err(mistake(format!("nothing is connected to `inputs:{port}`"), format!("{} takes {ports}", self.name)))
     }
 
-    pub(super) fn kernel(&self, built_in: &BuiltIn, api: ApiKind) -> PathBuf {
+    /// Its kernel, among the sources in `folder`.
+    pub(super) fn kernel(&self, folder: &Path, api: ApiKind) -> PathBuf {
         let extension = match api {
             ApiKind::Cuda => "cu",
             ApiKind::Vulkan => "slang",
         };
-        self.0.path().join(built_in.name.to_lowercase()).with_extension(extension)
+        folder.join(self.name.to_lowercase()).with_extension(extension)
     }
+}
+
+/// Puts the sources where a compiler can read them. The cache knows them by content, wherever they lie.
+pub(super) fn unpack(sources: Sources, folder: &Path) -> Result<()> {
+    let mut absent = sources.iter().filter(|(name, _)| !folder.join(name).exists());
+    Ok(absent.try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?)
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spg_abi::{Dtype, Numbers, Scalar, Value};
+use spg_runtime::Result;
 use spg_runtime::raw::{NodeIo, Payload, RawNode, Recorder};
-use spg_runtime::{Error, ErrorKind, Result};
 
 use super::limits::{MAX_ASSET_BYTES, read_limited};
+use super::mistake::mistake;
 use super::usd::{Clock, Datum, Timeline};
 
 /// Turns data into values, reading each asset once however many nodes name it.
@@ -29,7 +30,7 @@ pub(super) fn value_of(datum: Datum) -> Value {
         Datum::Token(token) => Value::Token(token),
         Datum::Asset(path) if path.as_os_str().is_empty() => Value::Asset { path: path.into(), bytes: Ok([].into()) },
         Datum::Asset(path) => {
-            let bytes = read_limited(&path, MAX_ASSET_BYTES).map(Arc::from).map_err(Arc::from);
+            let bytes = read_limited(&path, MAX_ASSET_BYTES).map(Arc::from).map_err(|error| error.to_string().into());
             Value::Asset { path: path.into(), bytes }
         }
         Datum::Texts(texts) => {
@@ -58,10 +59,7 @@ impl RawNode for Sampled {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
         let time = self.clock.time_of(self.first_frame + recorder.frame());
         let datum = self.timeline.at(time).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Script,
-                format_args!("its value is blocked at time code {time}; replace that `None` with a value"),
-            )
+            mistake(format!("its value is blocked at time code {time}"), "replace that `None` with a value")
         })?;
         self.current.take_if(|(held, _)| *held != datum);
         let (_, value) = self.current.get_or_insert_with(|| (datum.clone(), value_of(datum)));

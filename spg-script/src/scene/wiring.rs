@@ -9,6 +9,7 @@ use spg_runtime::{Graph, Result};
 
 use super::feedback::{Model, Rehearsal, StandIn};
 use super::links::{Feed, Origin, Source};
+use super::mistake::wrong;
 use super::node::Node;
 use super::pipeline::Pipeline;
 use super::plan::is_within;
@@ -67,7 +68,7 @@ impl<'a> Wiring<'a> {
                 first_frame: self.first_frame(),
             });
             let placement = Placement { pipeline, node, inputs, stage, is_silent: self.rehearsal.is_some() };
-            let spec = work.place(placement).map_err(|error| pipeline.plan.blame(node, error))?;
+            let spec = work.place(placement).map_err(|error| node.blame(error))?;
             self.outputs.push(self.graph.add_raw(spec));
         }
         Ok(())
@@ -94,7 +95,7 @@ impl<'a> Wiring<'a> {
                 history
             }
             (None, Origin::Input(name)) => {
-                return Err(self.pipeline.plan.scene.error(format_args!("nothing feeds its input `{name}`")));
+                return Err(self.pipeline.plan.scene.blame(wrong(format!("nothing feeds its input `{name}`"))));
             }
             (None, Origin::Output { node, .. }) => self.feedback(source, node, reader),
         };
@@ -148,7 +149,7 @@ impl<'a> Wiring<'a> {
             let value = self.pipeline.assets.value(timeline.samples().next()?.clone());
             return Some(self.graph.add_value(Payload::Value(value)));
         }
-        let sampled = Sampled::new(timeline.clone(), self.pipeline.plan.scene.document.clock(), self.first_frame());
+        let sampled = Sampled::new(timeline.clone(), self.pipeline.plan.scene.document.clock, self.first_frame());
         Some(self.add_helper(format!("{}.inputs:{name}", node.prim.path), api, Vec::new(), sampled))
     }
 

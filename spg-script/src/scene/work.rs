@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use spg_abi::{ApiKind, Scalar};
+use spg_runtime::Result;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
-use spg_runtime::{Error, ErrorKind, Result};
 
 use super::node::Node;
 use super::pipeline::Pipeline;
@@ -65,27 +65,26 @@ impl Work {
             Self::Function(function) => {
                 inputs = function.signature.inputs.iter().map(|input| (input.name.to_owned(), None)).collect();
                 for (name, port) in &wired {
-                    let index = function.input_index(name).map_err(|cause| Error::new(ErrorKind::Script, cause))?;
+                    let index = function.input_index(name)?;
                     inputs[index].1 = Some(*port);
                 }
                 (function.instance)()
             }
         };
-        let work = Box::new(InScene { work, pipeline: pipeline.clone() });
+        let work = Box::new(InScene { work, _pipeline: pipeline.clone() });
         Ok(NodeSpec { name, api: self.api(), inputs, outputs: node.outputs.clone(), node: work })
     }
 }
 
-/// Keeps a node's unpacked files on disk, and calls them in its errors what the user knows them as.
+/// Keeps a node's unpacked files on disk.
 struct InScene {
     work: Box<dyn RawNode>,
-    pipeline: Arc<Pipeline>,
+    _pipeline: Arc<Pipeline>,
 }
 
 impl RawNode for InScene {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        let files = self.pipeline.plan.scene.document.files();
-        self.work.run(recorder, io).map_err(|error| Error::new(error.kind(), files.tidy(&error)))
+        self.work.run(recorder, io)
     }
 
     fn roll_back(&mut self) {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use openusd::sdf::{self, AbstractData, FieldKey, Value};
+use spg_runtime::Result;
 
-use super::value::anchor;
-use super::{Outcome, real_path};
+use super::paths::{anchor, real_path};
 use crate::scene::limits::{MAX_ARC_NESTING, MAX_ARCS, MAX_PRIMS, too_many_prims};
+use crate::scene::mistake::mistake;
 
 /// A layer and a prim's path in it, which is empty for the default prim.
 type Site = (PathBuf, String);
@@ -28,7 +29,7 @@ impl Arcs {
     pub(super) const KEYWORDS: [&str; 4] = ["references", "payload", "inherits", "specializes"];
 
     /// Adds a layer, and measures its prims or, with `measure_all`, those of every layer.
-    pub(super) fn add(&mut self, layer: &Path, data: &dyn AbstractData, measure_all: bool) -> Outcome<()> {
+    pub(super) fn add(&mut self, layer: &Path, data: &dyn AbstractData, measure_all: bool) -> Result<()> {
         let field = |path: &sdf::Path, key: FieldKey| data.try_field(path, key.as_str()).ok().flatten();
         let site = |asset: &str, prim: &sdf::Path| {
             (if asset.is_empty() { layer.to_owned() } else { real_path(&anchor(asset, layer)) }, prim.to_string())
@@ -68,9 +69,9 @@ impl Arcs {
         site: &'a Site,
         above: usize,
         known: &mut HashMap<&'a Site, Unfolding>,
-    ) -> Outcome<Unfolding> {
+    ) -> Result<Unfolding> {
         let over = |limit: String| {
-            Err(format!("the references around {} are over the limit of {limit}; flatten them", site.1))
+            Err(mistake(format!("the references around {} are over the limit of {limit}", site.1), "flatten them"))
         };
         let mut unfolding = known.get(site).copied().unwrap_or_default();
         // A site on the way here is known already, so a cycle ends. openusd reports it.

@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::io::Cursor;
 
 use openusd::usdc::CrateFile;
+use spg_runtime::Result;
 
-use super::Outcome;
 use crate::scene::limits::MAX_NESTING;
+use crate::scene::mistake::mistake;
 
 /// The most items that a byte can expand to, under LZ4 and two-bit integer codes.
 const MAX_EXPANSION: u64 = 1024;
@@ -21,15 +22,15 @@ const IS_COMPRESSED: u64 = 1 << 61;
 const PAYLOAD: u64 = (1 << 48) - 1;
 
 /// The negative `int64` values of a sound layer, as the positive numbers that openusd will make of them.
-pub(super) fn check(bytes: &[u8]) -> Outcome<HashSet<i64>> {
-    let damaged = || "the binary layer is truncated or damaged; save or copy it again".to_owned();
+pub(super) fn check(bytes: &[u8]) -> Result<HashSet<i64>> {
+    let damaged = || mistake("the binary layer is truncated or damaged", "save or copy it again");
     let minor_version = *bytes.get(9).ok_or_else(damaged)?;
     if minor_version < 7 {
-        return Err("the binary layer is from before USD 19; save it again with a later release".into());
+        return Err(mistake("the binary layer is from before USD 19", "save it again with a later release"));
     }
     let mut walker = Walker { bytes, at: 16, minor_version, visited: HashSet::new(), unsigned: HashSet::new() };
     walker.sections().ok_or_else(damaged)?;
-    let file = CrateFile::open(Cursor::new(bytes)).map_err(|cause| format!("{} ({cause:#})", damaged()))?;
+    let file = CrateFile::open(Cursor::new(bytes)).map_err(|cause| damaged().context(format!("{cause:#}")))?;
     file.fields.iter().try_for_each(|field| walker.value(field.value_rep.0, 0)).ok_or_else(damaged)?;
     Ok(walker.unsigned)
 }

@@ -1,14 +1,17 @@
 //! Composed prims as plain data.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use openusd::sdf::{self, FieldKey};
 use openusd::usd::{Attribute, Stage};
+use spg_runtime::Result;
 
+use super::files::Files;
 use super::timeline::Timeline;
 use super::value::{Datum, convert};
-use super::{Files, Outcome, explain, guarded};
 use crate::scene::limits::{MAX_NESTING, MAX_PRIMS, too_many_prims};
+use crate::scene::mistake::{mistake, wrong};
 
 #[derive(Debug)]
 pub(in crate::scene) struct Prim {
@@ -52,26 +55,25 @@ impl Prim {
     }
 
     /// The prim at `path`, if there is an active one.
-    pub(super) fn read(stage: &Stage, files: &Files, path: &str) -> Outcome<Option<Self>> {
+    pub(super) fn read(stage: &Stage, files: &Files, path: &str) -> Result<Option<Self>> {
         let Some(prim) = sdf::Path::new(path).ok().filter(is_prim_path).map(|path| stage.prim(path)) else {
             return Ok(None);
         };
-        if !prim.is_valid().map_err(explain)? || !prim.is_active().map_err(explain)? {
+        if !prim.is_valid().map_err(wrong)? || !prim.is_active().map_err(wrong)? {
             return Ok(None);
         }
         let mut properties = BTreeMap::new();
-        for attribute in prim.attributes().map_err(explain)? {
-            let property =
-                read_attribute(&attribute, files).map_err(|cause| format!("{}: {cause}", attribute.path()))?;
+        for attribute in prim.attributes().map_err(wrong)? {
+            let property = read_attribute(&attribute, files).map_err(|error| error.context(attribute.path()))?;
             properties.insert(property_name(attribute.path()), property);
         }
-        for relationship in prim.relationships().map_err(explain)? {
-            let targets = relationship.targets().map_err(explain)?.iter().map(ToString::to_string).collect();
+        for relationship in prim.relationships().map_err(wrong)? {
+            let targets = relationship.targets().map_err(wrong)?.iter().map(ToString::to_string).collect();
             let timeline = Timeline::constant(Some(Datum::Texts(targets)));
             let property = Property { type_name: "rel".into(), connections: Vec::new(), timeline };
             properties.insert(property_name(relationship.path()), property);
         }
-        let type_name = prim.type_name().map_err(explain)?.map(String::from).unwrap_or_default();
+        let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
         Ok(Some(Self { path: path.to_owned(), type_name, properties }))
     }
 }
@@ -84,29 +86,33 @@ fn property_name(path: &sdf::Path) -> String {
     path.split_property().map(|(_, name)| name.to_owned()).unwrap_or_default()
 }
 
-fn read_attribute(attribute: &Attribute, files: &Files) -> Outcome<Property> {
-    let type_name = attribute.type_name().map_err(explain)?.map(String::from).unwrap_or_default();
-    let connections = attribute.connections().map_err(explain)?.iter().map(ToString::to_string).collect();
-    let timeline = match guarded(|| read_timeline(attribute, &type_name, files)) {
+fn read_attribute(attribute: &Attribute, files: &Files) -> Result<Property> {
+    let type_name = attribute.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
+    let connections = attribute.connections().map_err(wrong)?.iter().map(ToString::to_string).collect();
+    let timeline = match catch_unwind(AssertUnwindSafe(|| read_timeline(attribute, &type_name, files))) {
+        Ok(Ok(timeline)) => timeline,
         // openusd fails on these in a binary layer when they are empty.
-        Err(_) if matches!(&*type_name, "string[]" | "asset[]") => Timeline::constant(Some(Datum::Texts(Vec::new()))),
-        timeline => timeline.map_err(|cause| format!("{cause}; if the layer is binary, save it as .usda"))?,
+        _ if matches!(&*type_name, "string[]" | "asset[]") => Timeline::constant(Some(Datum::Texts(Vec::new()))),
+        Ok(Err(error)) => return Err(error.with_help("if the layer is binary, save it as .usda")),
+        Err(panic) => resume_unwind(panic),
     };
     Ok(Property { type_name, connections, timeline })
 }
 
 /// The strongest layer with any value decides, and is what asset paths are relative to.
-fn read_timeline(attribute: &Attribute, type_name: &str, files: &Files) -> Outcome<Timeline> {
-    for (layer, path) in attribute.property_stack().map_err(explain)? {
+fn read_timeline(attribute: &Attribute, type_name: &str, files: &Files) -> Result<Timeline> {
+    for (layer, path) in attribute.property_stack().map_err(wrong)? {
         let field = |key: FieldKey| {
             let Some(layer) = attribute.stage().layer(&layer) else { return Ok(None) };
-            layer.data().try_field(&path, key.as_str()).map(|value| value.map(|it| it.into_owned())).map_err(explain)
+            layer.data().try_field(&path, key.as_str()).map(|value| value.map(|it| it.into_owned())).map_err(wrong)
         };
-        let convert = |value: sdf::Value| convert(files.restore_sign(layer.as_ref(), value), type_name, layer.as_ref());
+        let convert = |value: sdf::Value| {
+            convert(files.restore_sign(layer.as_ref(), value), type_name, layer.as_ref()).map_err(wrong)
+        };
         if matches!(field(FieldKey::TimeSamples)?, Some(sdf::Value::TimeSamples(samples)) if !samples.is_empty()) {
             // Asked of the stage, which applies the layer's offset and scale.
-            let samples = attribute.time_samples().map_err(explain)?.unwrap_or_default().into_iter();
-            return samples.map(|(time, it)| Ok((time, convert(it)?))).collect::<Outcome<_>>().map(Timeline::sampled);
+            let samples = attribute.time_samples().map_err(wrong)?.unwrap_or_default().into_iter();
+            return samples.map(|(time, it)| Ok((time, convert(it)?))).collect::<Result<_>>().map(Timeline::sampled);
         }
         if let Some(value) = field(FieldKey::Default)? {
             return convert(value).map(Timeline::constant);
@@ -116,9 +122,9 @@ fn read_timeline(attribute: &Attribute, type_name: &str, files: &Files) -> Outco
 }
 
 /// The paths of the active, defined prims of the types `wanted`, in the order of the scene. Materials are skipped.
-pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Outcome<Vec<String>> {
+pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<String>> {
     let (mut found, mut count) = (Vec::new(), 0);
-    let roots = stage.root_prims().map_err(explain)?;
+    let roots = stage.root_prims().map_err(wrong)?;
     let mut pending: Vec<_> = roots.iter().rev().map(|name| (stage.prim(format!("/{}", name.as_str())), 1)).collect();
     while let Some((prim, depth)) = pending.pop() {
         count += 1;
@@ -126,17 +132,17 @@ pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Outcome<Vec<String>> {
             return Err(too_many_prims());
         }
         if depth > MAX_NESTING {
-            return Err(format!("its prims nest over the limit of {MAX_NESTING} levels; flatten the scene"));
+            return Err(mistake(format!("its prims nest over the limit of {MAX_NESTING} levels"), "flatten the scene"));
         }
-        let type_name = prim.type_name().map_err(explain)?.map(String::from).unwrap_or_default();
-        let is_class = prim.specifier().map_err(explain)? == Some(sdf::Specifier::Class);
-        if is_class || type_name == "Material" || !prim.is_active().map_err(explain)? {
+        let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
+        let is_class = prim.specifier().map_err(wrong)? == Some(sdf::Specifier::Class);
+        if is_class || type_name == "Material" || !prim.is_active().map_err(wrong)? {
             continue;
         }
         if wanted.contains(&type_name.as_str()) {
             found.push(prim.path().to_string());
         }
-        pending.extend(prim.children().map_err(explain)?.into_iter().rev().map(|child| (child, depth + 1)));
+        pending.extend(prim.children().map_err(wrong)?.into_iter().rev().map(|child| (child, depth + 1)));
     }
     Ok(found)
 }

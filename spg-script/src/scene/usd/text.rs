@@ -5,23 +5,27 @@
 
 use std::borrow::Cow;
 
-use super::tokens::{Kind, tokens, unquote};
-use super::value::dtype_named;
-use crate::scene::limits::{MAX_NESTING, MAX_PATH_BYTES, MAX_PRIMS, too_many_prims};
+use spg_runtime::{Error, Result};
 
-/// Starts the first item of a `string[]` that stands for an array of the type whose name follows.
-pub(super) const ARRAY_OF: &str = "spg array of ";
+use super::tokens::{Kind, tokens, unquote};
+use super::value::{ARRAY_OF, dtype_named};
+use crate::scene::limits::{MAX_NESTING, MAX_PATH_BYTES, MAX_PRIMS, too_many_prims};
+use crate::scene::mistake::{mistake, wrong};
 
 /// The respelled text, or the line and cause of a fault.
-pub(super) fn respell(text: &str) -> Result<String, (usize, String)> {
+pub(super) fn respell(text: &str) -> Result<String, (usize, Error)> {
     if !text.trim_start().starts_with("#usda") {
-        return Err((1, "this is not a USD layer, whose text starts with `#usda 1.0`".into()));
+        return Err((1, wrong("this is not a USD layer, whose text starts with `#usda 1.0`")));
     }
     let mut speller = Speller { output: "#usda 1.0".into(), ..Speller::default() };
     let mut at = 0;
     for (kind, token) in tokens(text) {
+        let (before, rest) = (&text[..at], &text[at + token.len()..]);
+        speller.push(kind, token, rest).map_err(|error| (before.split('\n').count(), error))?;
         at += token.len();
-        speller.push(kind, token, &text[at..]).map_err(|cause| (text[..at].lines().count(), cause))?;
+    }
+    if speller.depth > 0 {
+        return Err((text.lines().count(), mistake("the file ends early", "is a bracket or a quote left open?")));
     }
     Ok(speller.output)
 }
@@ -52,7 +56,7 @@ struct Declaration<'a> {
 }
 
 impl<'a> Speller<'a> {
-    fn push(&mut self, kind: Kind, token: &'a str, rest: &str) -> Result<(), String> {
+    fn push(&mut self, kind: Kind, token: &'a str, rest: &str) -> Result<()> {
         let is_sample = self.previous == ":" && self.declaration.as_ref().is_some_and(|it| it.is_sampled);
         let spelled: Cow<str> = match kind {
             Kind::Space | Kind::Comment => {
@@ -62,8 +66,9 @@ impl<'a> Speller<'a> {
                 return Ok(());
             }
             Kind::Asset | Kind::Path if token.len() > MAX_PATH_BYTES => {
-                return Err(format!(
-                    "a path is over the limit of {MAX_PATH_BYTES} bytes; is its closing mark missing?"
+                return Err(mistake(
+                    format!("a path is over the limit of {MAX_PATH_BYTES} bytes"),
+                    "is its closing mark missing?",
                 ));
             }
             Kind::Word if matches!(token, "def" | "over" | "class") => {
@@ -79,6 +84,7 @@ impl<'a> Speller<'a> {
                 self.tuple = self.tuple.map(|count| count + 1);
                 with_both_digits(token)
             }
+            Kind::String if rest.is_empty() => return Err(wrong("syntax error: a quote is left open")),
             Kind::String if token.contains('\\') => unquote(token).map_or(token.into(), |text| quoted(&text).into()),
             Kind::Path if token.starts_with("<./") => token.replacen("./", "", 1).into(),
             Kind::Word => in_ascii(self.word(token, rest)),
@@ -119,14 +125,15 @@ impl<'a> Speller<'a> {
         if is_type && word == "pathExpression" { "string" } else { word }
     }
 
-    fn punctuation(&mut self, mark: &'a str) -> Result<Cow<'a, str>, String> {
+    fn punctuation(&mut self, mark: &'a str) -> Result<Cow<'a, str>> {
         match mark {
             "(" | "[" | "{" => self.depth += 1,
             ")" | "]" | "}" => self.depth = self.depth.saturating_sub(1),
-            _ => {}
+            "=" | "," | ":" | ";" | "&" | "." | "+" | "-" => {}
+            _ => return Err(wrong(format!("syntax error: unexpected character `{mark}`"))),
         }
         if self.depth > MAX_NESTING {
-            return Err(format!("the nesting is over the limit of {MAX_NESTING} levels; flatten the scene"));
+            return Err(mistake(format!("the nesting is over the limit of {MAX_NESTING} levels"), "flatten the scene"));
         }
         let Some(declaration) = &mut self.declaration else { return Ok(mark.into()) };
         let opens_value = declaration.in_value && matches!(self.previous, "=" | "," | "[" | "(" | ":");
@@ -141,7 +148,9 @@ impl<'a> Speller<'a> {
             ")" => {
                 if let Some(count) = self.tuple.take().filter(|&count| count != declaration.tuple_length) {
                     let Declaration { type_name, tuple_length, .. } = declaration;
-                    return Err(format!("`{type_name}` needs {tuple_length} numbers in parentheses, but got {count}"));
+                    return Err(wrong(format!(
+                        "`{type_name}` needs {tuple_length} numbers in parentheses, but got {count}"
+                    )));
                 }
             }
             _ => {}

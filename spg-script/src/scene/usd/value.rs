@@ -7,7 +7,10 @@ use bytemuck::{NoUninit, cast_slice};
 use openusd::sdf;
 use spg_abi::{Dtype, Form, Number, Numbers, Scalar};
 
-use super::text::ARRAY_OF;
+use super::paths::anchor;
+
+/// Starts the first item of a `string[]` that stands for an array of the type whose name follows.
+pub(super) const ARRAY_OF: &str = "spg array of ";
 
 /// What an attribute holds at one time.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,17 +71,6 @@ pub(super) fn convert(value: sdf::Value, type_name: &str, layer: &Path) -> Resul
         }
         other => return Ok(numbers(other).map(Datum::Numbers)),
     }))
-}
-
-/// Where the file that `layer` calls `name` is.
-pub(super) fn anchor(name: &str, layer: &Path) -> PathBuf {
-    if name.is_empty() || name.contains("://") {
-        return name.into();
-    }
-    let folder = layer.parent().unwrap_or(layer);
-    let as_written = folder.join(name);
-    let path = if as_written.exists() { as_written } else { folder.join(name.replace('\\', "/")) };
-    path.components().collect()
 }
 
 fn parse<'a>(dtype: Dtype, is_array: bool, texts: impl IntoIterator<Item = &'a str>) -> Result<Datum, String> {
