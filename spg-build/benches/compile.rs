@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use spg_build::internal::{Options, Tool};
+use spg_build::tools::Tool;
 
 const KERNELS: usize = 20;
 const ROUNDS: usize = 3;
@@ -45,7 +45,7 @@ fn main() -> std::io::Result<()> {
     let jobs = std::thread::available_parallelism()?.get();
     println!("{KERNELS} kernels, {jobs} jobs, median of {ROUNDS} rounds; the target is a ratio of at most {TARGET}");
     for (tool, extension, source) in [(Tool::Nvcc, "cu", CUDA), (Tool::Slangc, "slang", SLANG)] {
-        let Ok(installed) = tool.find(&Options::default()) else {
+        let Ok(installed) = tool.find() else {
             println!("{}: skipped, since it is not installed", tool.name());
             continue;
         };

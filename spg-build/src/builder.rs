@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::compiler::Compiler;
+use crate::error::{Error, Result};
 use crate::generate::{self, KernelFile};
 use crate::options::{Options, VARIABLES};
 use crate::out_dir::OutDir;
 use crate::source::SourceKind;
-use crate::{Error, Result, parallel, paths};
+use crate::{parallel, paths};
 
 /// Compiles kernels with more say than [`compile`](crate::compile) gives.
 ///

@@ -7,11 +7,12 @@ use spg_abi::Language;
 
 use crate::cache::Cache;
 use crate::compiled::Compiled;
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::options::Options;
 use crate::source::SourceKind;
 use crate::toolchain::Toolchain;
-use crate::{Error, Result, cuda, paths, slang};
+use crate::{cuda, generate, paths, slang};
 
 /// Compiles files one at a time, from any number of threads.
 pub struct Compiler {
@@ -69,6 +70,9 @@ impl Compiler {
             Language::Cuda => cuda::compile(&job)?,
             Language::Slang => slang::compile(&job)?,
         };
+        if kind == SourceKind::Cuda {
+            compiled.bindings = generate::bindings(&compiled)?;
+        }
         let mut others: Vec<PathBuf> = compiled.dependencies.iter().map(|path| paths::absolute(path)).collect();
         others.retain(|path| path != source && !path.starts_with(job.scratch) && path.is_file());
         others.sort();

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, paths};
+use crate::error::{Error, Result};
+use crate::paths;
 
 /// The prerequisites in the dependency file at `path`, each once, as the compiler spelt them.
 pub(crate) fn read(path: &Path) -> Result<Vec<PathBuf>> {

@@ -1,25 +1,48 @@
 //! The error type.
 
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, io};
+
+use spg_abi::Location;
 
 /// The result of compiling kernels.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Everything that went wrong, each problem with its cause and, where there is one, its remedy.
+/// Everything that went wrong: one [`Problem`] or more. Its `source` is that of the first.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
-    problems: Vec<String>,
+    problems: Vec<Problem>,
+}
+
+/// One thing that went wrong. It prints as its message and then its help.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Problem {
+    /// What went wrong, with all that a compiler said of it.
+    pub message: String,
+    /// The file and line that it is about. The line is 0 if it is about the whole file.
+    pub location: Option<Location>,
+    /// How to mend it.
+    pub help: Option<String>,
+    cause: Option<Arc<AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>>>,
 }
 
 impl Error {
+    /// What went wrong, in the order of the files.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { problems: vec![message.into()] }
+        let message = message.into().trim_end().to_owned();
+        Self { problems: vec![Problem { message, location: None, help: None, cause: None }] }
     }
 
     /// "cannot VERB PATH: cause"
     pub(crate) fn io(verb: &str, path: &Path, cause: io::Error) -> Self {
-        Self::new(format!("cannot {verb} {}: {cause}", path.display()))
+        Self::new(format!("cannot {verb} {}: {cause}", path.display())).because(cause)
     }
 
     /// Fails with all of `errors` if there are any. A problem that several files share is told once.
@@ -33,22 +56,41 @@ impl Error {
         if problems.is_empty() { Ok(()) } else { Err(Self { problems }) }
     }
 
-    /// Adds a line of advice to the last problem.
     pub(crate) fn help(mut self, advice: impl fmt::Display) -> Self {
-        if let Some(problem) = self.problems.last_mut() {
-            *problem = format!("{}\nhelp: {advice}", problem.trim_end());
-        }
+        self.problems[0].help = Some(advice.to_string());
         self
     }
 
-    pub(crate) fn problems(&self) -> &[String] {
-        &self.problems
+    pub(crate) fn at(mut self, location: Location) -> Self {
+        self.problems[0].location = Some(location);
+        self
+    }
+
+    pub(crate) fn because(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.problems[0].cause = Some(Arc::new(AssertUnwindSafe(Box::new(cause))));
+        self
+    }
+}
+
+impl PartialEq for Problem {
+    fn eq(&self, other: &Self) -> bool {
+        self.message == other.message && self.location == other.location && self.help == other.help
+    }
+}
+
+impl Eq for Problem {}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.problems.join("\n\n"))
+        let problems: Vec<_> = self.problems.iter().map(Problem::to_string).collect();
+        f.write_str(&problems.join("\n\n"))
     }
 }
 
@@ -59,4 +101,8 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&*self.problems[0].cause.as_ref()?.0)
+    }
+}

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::process::Command;
 
+use spg_abi::Location;
+
+use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::process::Finished;
 use crate::source::SourceKind;
 use crate::toolchain::{Installed, Tool, Toolchain};
-use crate::{Error, Result};
 
 /// What a language's `compile` works with.
 pub(crate) struct Job<'a> {
@@ -35,6 +37,21 @@ impl Job<'_> {
 
     /// The error for a file that a compiler refused with `message`.
     pub(crate) fn failure(&self, message: &str) -> Error {
-        Error::new(format!("cannot compile {}\n{}", self.source.display(), message.trim_end()))
+        let whole_file = || Location { file: self.source.display().to_string(), line: 0 };
+        Error::new(format!("cannot compile {}\n{message}", self.source.display()))
+            .at(first_error(message).unwrap_or_else(whole_file))
     }
+}
+
+/// The place of a compiler's first error: `file(3): error`, `file:3:1: error`, or `--> file:3:1` below it.
+fn first_error(printed: &str) -> Option<Location> {
+    let is_error = |line: &str| [": error", "fatal error", "error["].iter().any(|mark| line.contains(mark));
+    printed.lines().skip_while(|line| !is_error(line)).take(2).find_map(|line| {
+        let place = line.trim_start_matches([' ', '-', '>']).split(": ").next()?;
+        let (file, line) = match place.strip_suffix(')') {
+            Some(place) => place.rsplit_once('(')?,
+            None => place.rsplit_once(':')?.0.rsplit_once(':')?,
+        };
+        Some(Location { file: file.to_owned(), line: line.parse().ok()? })
+    })
 }

@@ -20,6 +20,7 @@ mod compiled;
 mod compiler;
 mod cuda;
 mod depfile;
+mod digest;
 mod error;
 mod generate;
 mod job;
@@ -34,13 +35,19 @@ mod text;
 mod toolchain;
 
 pub use builder::Builder;
-pub use error::{Error, Result};
+pub use error::{Error, Problem, Result};
 
 /// Compiles every kernel in `folder` and its sub-folders, and generates what `spg::include_kernels!()` includes.
 ///
 /// On failure it prints a report and ends the build script.
 pub fn compile(folder: impl AsRef<std::path::Path>) {
     Builder::new().folder(folder).compile();
+}
+
+/// The programs that kernels are compiled with, for checking or preparing a machine.
+pub mod tools {
+    pub use crate::cuda::libclang_version;
+    pub use crate::toolchain::{Installed, Tool, Version, cache_dir, host_compiler};
 }
 
 /// What the other spg crates need to compile kernels at run time. It may change in any release.
@@ -52,7 +59,6 @@ pub mod internal {
     pub use crate::slang::own_interfaces;
     pub use crate::source::SourceKind;
     pub use crate::text::decode;
-    pub use crate::toolchain::{Installed, Tool, Version, host_compiler, libclang_version};
 }
 
 #[cfg(doctest)]

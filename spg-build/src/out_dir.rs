@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, paths};
+use crate::error::{Error, Result};
+use crate::paths;
 
 /// Cargo's `OUT_DIR`.
 pub(crate) struct OutDir(PathBuf);

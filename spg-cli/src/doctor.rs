@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Vulkan};
-use spg_build::internal::{Options, Tool, host_compiler, libclang_version};
+use spg_build::tools::{Tool, host_compiler, libclang_version};
 
 use crate::arguments::KernelLanguage;
 use crate::failure::{Failure, Result};
+use crate::pip::Pip;
 use crate::report;
-use crate::setup::Pip;
 
 /// One thing that was looked for.
 pub(crate) struct Finding {
@@ -19,12 +19,11 @@ pub(crate) struct Finding {
 }
 
 pub(crate) fn run() -> Result {
-    let options = Options::default();
-    let mut findings: Vec<Finding> = KernelLanguage::chosen(None).flat_map(|it| examine(it, &options)).collect();
-    if [Tool::Nvcc, Tool::Slangc].iter().any(|tool| tool.find(&options).is_err()) {
+    let mut findings: Vec<Finding> = KernelLanguage::chosen(None).flat_map(examine).collect();
+    if [Tool::Nvcc, Tool::Slangc].iter().any(|tool| tool.find().is_err()) {
         findings.push(Finding { subject: "pip", outcome: Pip::find().map(|pip| pip.to_string()) });
     }
-    findings.push(Finding { subject: "cache", outcome: cache_dir(&options).map(|it| it.display().to_string()) });
+    findings.push(Finding { subject: "cache", outcome: cache_dir().map(|it| it.display().to_string()) });
     findings.iter().try_for_each(report::print)?;
 
     let gaps: Vec<&str> = findings.iter().filter(|it| it.is_gap()).map(|it| it.subject).collect();
@@ -32,9 +31,9 @@ pub(crate) fn run() -> Result {
 }
 
 /// Looks for everything that kernels in `language` need.
-pub(crate) fn examine(language: KernelLanguage, options: &Options) -> Vec<Finding> {
+pub(crate) fn examine(language: KernelLanguage) -> Vec<Finding> {
     let compiler = |tool: Tool| {
-        Finding::new(tool.name(), tool.find(options).map(|it| format!("{} at {}", it.version, it.path.display())))
+        Finding::new(tool.name(), tool.find().map(|it| format!("{} at {}", it.version, it.path.display())))
     };
     match language {
         KernelLanguage::Cuda => vec![
@@ -60,8 +59,8 @@ fn device<A: Api>() -> spg::Result<String> {
     Ok(lines.join("\n"))
 }
 
-pub(crate) fn cache_dir(options: &Options) -> Result<PathBuf> {
-    options.cache_dir().ok_or_else(|| Failure::new("this user has no cache folder").help("set SPG_CACHE_DIR"))
+pub(crate) fn cache_dir() -> Result<PathBuf> {
+    spg_build::tools::cache_dir().ok_or_else(|| Failure::new("this user has no cache folder").help("set SPG_CACHE_DIR"))
 }
 
 impl Finding {

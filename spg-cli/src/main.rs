@@ -6,6 +6,7 @@ mod doctor;
 mod failure;
 mod job;
 mod new;
+mod pip;
 mod reflect;
 mod report;
 mod run;

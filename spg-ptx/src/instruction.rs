@@ -2,17 +2,31 @@
 
 use std::sync::Arc;
 
-use crate::{LocationId, Type};
+use crate::{RegisterId, Type};
 
-/// An index into [`Function::registers`](crate::Function::registers).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct RegisterId(pub(crate) u32);
+/// An index into [`Function::locations`](crate::Function::locations).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LocationId(pub(crate) u32);
 
-impl RegisterId {
+impl LocationId {
     /// The index.
     pub const fn index(self) -> usize {
         self.0 as usize
     }
+}
+
+/// A `.loc` directive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// A key of [`Module::files`](crate::Module::files).
+    pub file: u32,
+    /// The line from 1, or 0 for code of the compiler's own.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
+    /// The call that this code was inlined into. It always has a lower index.
+    pub inlined_at: Option<LocationId>,
 }
 
 /// One instruction, known to this crate or not.

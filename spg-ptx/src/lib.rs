@@ -19,8 +19,8 @@ mod parser;
 mod source;
 mod variable;
 
-pub use instruction::{Base, Constant, Guard, Instruction, Operand, RegisterId, Symbol};
+pub use instruction::{Base, Constant, Guard, Instruction, Location, LocationId, Operand, Symbol};
 pub use module::{Function, Label, Module, Register};
 pub use parser::{ParseError, parse};
-pub use source::{Location, LocationId, Position};
-pub use variable::{Initializer, Relocation, Space, Type, Variable};
+pub use source::{Position, rename_files};
+pub use variable::{Initializer, RegisterId, Relocation, Space, Type, Variable};

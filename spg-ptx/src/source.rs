@@ -1,33 +1,9 @@
 //! From instructions back to the source they were compiled from.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
-use crate::{Function, Instruction, Module};
-
-/// An index into [`Function::locations`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LocationId(pub(crate) u32);
-
-impl LocationId {
-    /// The index.
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A `.loc` directive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Location {
-    /// A key of [`Module::files`].
-    pub file: u32,
-    /// The line from 1, or 0 for code of the compiler's own.
-    pub line: u32,
-    /// The column.
-    pub column: u32,
-    /// The call that this code was inlined into. It always has a lower index.
-    pub inlined_at: Option<LocationId>,
-}
+use crate::lexer::unescape;
+use crate::{Function, Instruction, LocationId, Module};
 
 /// A place in a source file. It displays as `path:line`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,4 +60,28 @@ impl Module {
         let positions = || self.positions(function, instruction);
         positions().find(|position| !position.is_in_toolkit()).or_else(|| positions().last())
     }
+}
+
+/// Replaces the path in each `.file` directive.
+pub fn rename_files(ptx: &str, rename: impl Fn(&str) -> String) -> String {
+    let renamed = |line: &str| {
+        let (before, rest) = line.split_once('"').filter(|(before, _)| before.trim_start().starts_with(".file"))?;
+        let (path, after) = rest.rsplit_once('"')?;
+        Some(format!("{before}\"{}\"{after}", escape(&rename(&unescape(path)))))
+    };
+    let mut result = String::with_capacity(ptx.len());
+    for line in ptx.split_inclusive('\n') {
+        result += renamed(line).as_deref().unwrap_or(line);
+    }
+    result
+}
+
+fn escape(path: &str) -> String {
+    path.bytes().fold(String::new(), |mut text, byte| {
+        match byte {
+            b' '..=b'~' if !b"\"\\".contains(&byte) => text.push(byte.into()),
+            _ => drop(write!(text, "\\{byte:03o}")),
+        }
+        text
+    })
 }

@@ -2,7 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::RegisterId;
+/// An index into [`Function::registers`](crate::Function::registers).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RegisterId(pub(crate) u32);
+
+impl RegisterId {
+    /// The index.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 macro_rules! types {
     ($($variant:ident $name:literal $size:literal,)*) => {

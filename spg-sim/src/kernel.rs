@@ -4,7 +4,8 @@ use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
 
-use crate::program::Program;
+use crate::module::Item;
+use crate::program::{self, Program};
 use crate::{Error, ErrorKind, Launch, Module, Result, decode, names, run};
 
 const MAX_THREADS: u32 = 1024;
@@ -19,11 +20,27 @@ pub struct Kernel {
     program: Arc<Program>,
 }
 
+impl Module {
+    /// Decodes the kernel with this (mangled) name and all that it calls. Keep the result: decoding is not cached.
+    ///
+    /// Fails with [`ErrorKind::Unsupported`] if any of that is not simulated.
+    pub fn kernel(&self, symbol: &str) -> Result<Kernel> {
+        match self.0.item(symbol) {
+            Some(Item::Function(index)) if self.0.ptx.functions[index].is_entry => Kernel::decode(self.clone(), index),
+            _ => {
+                let known: Vec<_> = self.0.ptx.entries().map(|entry| format!("`{}`", entry.name)).collect();
+                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+                Err(Error::argument(format!("the module has no kernel `{symbol}`; it has {known}")))
+            }
+        }
+    }
+}
+
 impl Kernel {
     /// The most shared memory that a block may have, static and dynamic together, as on an H100.
-    pub const MAX_SHARED_BYTES: u32 = 227 * 1024;
+    pub const MAX_SHARED_BYTES: u32 = program::MAX_SHARED_BYTES;
 
-    pub(crate) fn decode(module: Module, entry: usize) -> Result<Self> {
+    fn decode(module: Module, entry: usize) -> Result<Self> {
         let function = &module.0.ptx.functions[entry];
         let in_kernel = |error: Error| error.at(format_args!("kernel `{}`", names::plain(&function.name)));
         if !function.is_defined {

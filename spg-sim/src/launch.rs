@@ -172,3 +172,9 @@ pub enum ReadMode {
     /// They become floats from 0 to 1, or from -1 to 1 if signed.
     NormalizedFloat,
 }
+
+/// The x, y and z of the item at `index` in a box of this extent.
+pub(crate) fn unflatten(index: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    let (width, height) = (u64::from(width), u64::from(height));
+    [index % width, index / width % height, index / width / height].map(|coordinate| coordinate as u32)
+}

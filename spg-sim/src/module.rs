@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use spg_ptx::{Space, Variable};
 
-use crate::{Error, ErrorKind, Kernel, Memory, Result, address, names};
+use crate::{Error, ErrorKind, Memory, Result, address, names};
 
 /// Parsed PTX with its own copy of the `__device__` and `__constant__` variables. Clones share them.
 #[derive(Clone)]
@@ -63,20 +63,6 @@ impl Module {
         let loaded = Loaded { ptx, globals, symbols };
         loaded.ptx.variables.iter().try_for_each(|variable| loaded.initialize(variable))?;
         Ok(Self(Arc::new(loaded)))
-    }
-
-    /// Decodes the kernel with this (mangled) name and all that it calls. Keep the result: decoding is not cached.
-    ///
-    /// Fails with [`ErrorKind::Unsupported`] if any of that is not simulated.
-    pub fn kernel(&self, symbol: &str) -> Result<Kernel> {
-        match self.0.item(symbol) {
-            Some(Item::Function(index)) if self.0.ptx.functions[index].is_entry => Kernel::decode(self.clone(), index),
-            _ => {
-                let known: Vec<_> = self.0.ptx.entries().map(|entry| format!("`{}`", entry.name)).collect();
-                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-                Err(Error::argument(format!("the module has no kernel `{symbol}`; it has {known}")))
-            }
-        }
     }
 
     /// The memory of the `__device__` or `__constant__` variable with this (mangled) name.

@@ -2,6 +2,14 @@
 
 use crate::registers::{Reg, Registers, Slot};
 
+pub(crate) const MAX_SHARED_BYTES: u32 = 227 * 1024;
+
+/// The most local memory that a thread may have, as on hardware.
+pub(crate) const MAX_STACK_BYTES: usize = 512 * 1024;
+
+/// The most bytes that one lane moves in one access.
+pub(crate) const MAX_ACCESS_BYTES: usize = 32;
+
 /// An index into [`Program::ops`].
 pub(crate) type Pc = u32;
 

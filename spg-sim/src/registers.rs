@@ -174,3 +174,7 @@ impl Registers {
         }
     }
 }
+
+pub(crate) fn first_lane(mask: u32) -> usize {
+    lanes(mask).next().unwrap_or(0)
+}

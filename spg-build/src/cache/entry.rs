@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use spg_abi::{Code, Constant, Interface, Language};
 
 use super::inputs::Input;
-use super::{digest, relocate};
+use super::relocate;
 use crate::compiled::{self, Compiled};
+use crate::digest::digest;
 
 /// What must be the same for a result to be used again.
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::digest;
+use crate::digest::digest;
 use crate::options::Options;
 use crate::paths;
 

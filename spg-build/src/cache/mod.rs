@@ -8,31 +8,22 @@ mod entry;
 mod inputs;
 mod relocate;
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use sha2::{Digest, Sha256};
 use spg_abi::Language;
 
 use self::entry::{Entry, Stamp};
 use self::inputs::Roots;
 use crate::compiled::Compiled;
+use crate::digest::digest;
+use crate::error::Result;
 use crate::options::Options;
+use crate::paths;
 use crate::source::SourceKind;
-
-use crate::{Result, paths};
 
 /// The most entries in a slot: enough to switch between branches whose headers differ.
 const ENTRIES_PER_SLOT: usize = 8;
-
-/// 128 bits of the SHA-256 of `bytes`, in hexadecimal.
-pub(crate) fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..16].iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
-}
 
 /// Folders that are all read, and of which the first that can be is written.
 pub(crate) struct Cache(Vec<PathBuf>);

@@ -6,8 +6,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::cuda;
-
 /// The old and new path of each file that has moved.
 pub(super) struct Relocation(Vec<(String, String)>);
 
@@ -37,7 +35,7 @@ impl Relocation {
         if self.0.is_empty() {
             ptx
         } else {
-            cuda::rename_files(&ptx, |path| self.path(path).unwrap_or(path).to_owned())
+            spg_ptx::rename_files(&ptx, |path| self.path(path).unwrap_or(path).to_owned())
         }
     }
 

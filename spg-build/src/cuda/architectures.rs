@@ -4,10 +4,10 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use super::nvcc::{Nvcc, Unit};
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::options::Architecture;
 use crate::process::Finished;
-use crate::{Error, Result};
 
 /// Without a GPU to go by: Ampere and Ada, which both run code for 80, and Hopper.
 const FALLBACK: [u32; 2] = [80, 90];
@@ -62,20 +62,9 @@ pub(super) fn build(job: &Job) -> Result<Built> {
     // Every architecture that was chosen must get its code. Of the default ones, the newest is enough.
     let newest = if origin == Origin::Chosen { targets[0] } else { targets[targets.len() - 1] };
     let attempt = |level| finish(&nvcc, nvcc.front_end(level)?, level, &targets, origin);
-    let at_newest = if newest <= oldest { Err(failure) } else { attempt(newest) };
-    let at_newest = at_newest.map_err(|error| with_advice(error, newest))?;
+    let at_newest = if newest <= oldest { Err(failure) } else { attempt(newest) }?;
     let mut between = MILESTONES.map(Architecture::from).into_iter().filter(|&level| oldest < level && level < newest);
     Ok(between.find_map(|level| attempt(level).ok()).unwrap_or(at_newest))
-}
-
-fn with_advice(error: Error, tried: Architecture) -> Error {
-    let signs =
-        ["requires .target", "not supported on .target", "identifier \"__", "\"cluster_group\"", "architecture"];
-    let text = error.to_string();
-    if !text.starts_with("cannot compile") || !signs.iter().any(|sign| text.contains(sign)) {
-        return error;
-    }
-    error.help(format!("this was compiled for sm_{tried}; if it needs a newer GPU, name that in SPG_CUDA_ARCH"))
 }
 
 /// Makes machine code for each of `targets` that is no older than `level`, for which `portable` was compiled.

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use spg_ptx::Module;
 
+use crate::error::Error;
 use crate::job::Job;
-use crate::{Error, toolchain};
+use crate::options::Architecture;
+use crate::toolchain;
 
 const TEXTURE_REFERENCES: &str = "CUDA 12 removed `texture<>` and `surface<>` references: make each one a \
     `cudaTextureObject_t` or `cudaSurfaceObject_t` parameter of the kernel, and read it with `tex2D<T>(object, x, y)`";
@@ -13,7 +15,7 @@ const TEXTURE_REFERENCES: &str = "CUDA 12 removed `texture<>` and `surface<>` re
 /// CUDA libraries that `spg setup` does not install, by how the names of their headers start.
 const LIBRARY_HEADERS: [&str; 4] = ["curand", "cufft", "cublas", "npp"];
 
-pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
+pub(super) fn front_end_error(job: &Job, printed: &str, tried: Architecture) -> Error {
     let text = tidy(job, printed);
     let names_compiler = job.options.nvcc_flags.iter().any(|flag| flag.contains("-ccbin") || flag.contains("-bindir"));
     if !names_compiler && let Err(missing) = toolchain::host_compiler() {
@@ -22,7 +24,7 @@ pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
     if text.contains("cannot execute") && text.contains("cc1plus") {
         return toolchain::missing_host_compiler();
     }
-    let error = job.failure(&text);
+    let error = failure(job, &text, tried);
     let is_about = |line: &str, name: &str| line.replace('"', "").contains(&format!("{name} is not a template"));
     if text.lines().any(|line| is_about(line, "texture") || is_about(line, "surface")) {
         return error.help(TEXTURE_REFERENCES);
@@ -36,6 +38,17 @@ pub(super) fn front_end_error(job: &Job, printed: &str) -> Error {
         return error.help("install an older g++ beside this one, and name it in NVCC_CCBIN");
     }
     error
+}
+
+/// The error for what the front end or ptxas said, which may show that the source needs a newer GPU.
+pub(super) fn failure(job: &Job, said: &str, tried: Architecture) -> Error {
+    let signs =
+        ["requires .target", "not supported on .target", "identifier \"__", "\"cluster_group\"", "architecture"];
+    let error = job.failure(said);
+    if !signs.iter().any(|sign| said.contains(sign)) {
+        return error;
+    }
+    error.help(format!("this was compiled for sm_{tried}; if it needs a newer GPU, name that in SPG_CUDA_ARCH"))
 }
 
 /// Each warning with the lines that belong to it.

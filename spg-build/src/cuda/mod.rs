@@ -17,13 +17,12 @@ use std::sync::{Arc, Once};
 use spg_abi::{Code, Language};
 
 use self::architectures::Built;
-pub(crate) use self::clang::version as libclang_version;
+pub use self::clang::libclang_version;
 pub(crate) use self::nvcc::is_safe_in_shell;
-pub(crate) use self::ptx::rename_files;
 use crate::compiled::{Compiled, Entry};
+use crate::error::Result;
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Result, generate};
 
 pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     if job.kind != SourceKind::Cuda {
@@ -45,13 +44,11 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     let dependencies = units().flat_map(|unit| unit.dependencies.iter().cloned()).collect();
     let code =
         Arc::new(Code::Cuda { binary: binary.into(), architectures: architectures.into(), ptx: portable.ptx.into() });
-    let mut compiled = Compiled {
+    Ok(Compiled {
         entries: reflection.kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect(),
         constants: reflection.constants,
         dependencies,
         warnings: [warnings, reflection.warnings].concat(),
         ..Compiled::new(Language::Cuda)
-    };
-    compiled.bindings = generate::bindings(&compiled)?;
-    Ok(compiled)
+    })
 }

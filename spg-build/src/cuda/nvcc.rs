@@ -10,11 +10,12 @@ use std::process::Command;
 use spg_ptx::Module;
 
 use super::{messages, ptx};
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::options::Architecture;
 use crate::process::Finished;
 use crate::toolchain::{self, Installed, Tool};
-use crate::{Error, Result, depfile, paths};
+use crate::{depfile, paths};
 
 /// Whether nvcc can pass `path` through a shell, even unquoted and in a list.
 pub(crate) fn is_safe_in_shell(path: &Path) -> bool {
@@ -112,7 +113,7 @@ impl<'a> Nvcc<'a> {
 
         let Finished { succeeded, text } = Finished::run(&mut command)?;
         if !succeeded {
-            return Err(messages::front_end_error(self.job, &text));
+            return Err(messages::front_end_error(self.job, &text, architecture));
         }
         let setup = Setup::parse(&text);
         let ptx = std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?;
@@ -128,14 +129,17 @@ impl<'a> Nvcc<'a> {
     /// Compiles PTX to machine code, and gives the file that holds it with what ptxas said.
     pub(super) fn assemble(&self, unit: &Unit, target: Architecture) -> Result<(PathBuf, Vec<String>)> {
         // ptxas cannot read the escaped quotes that the front end writes.
-        let ptx = ptx::rename_files(&unit.ptx, |path| path.replace('"', "'"));
+        let ptx = spg_ptx::rename_files(&unit.ptx, |path| path.replace('"', "'"));
         let (input, output) =
             (self.write("kernel.ptx", ptx.as_bytes())?, self.job.scratch.join(format!("{target}.cubin")));
         let Finished { succeeded, text } = Finished::run(
             self.command().args(["-cubin", &format!("-arch=sm_{target}")]).arg(&input).arg("-o").arg(&output),
         )?;
         let text = messages::at_source_lines(self.job, &text, &input, &unit.module);
-        if succeeded { Ok((output, messages::warnings(self.job, &text))) } else { Err(self.job.failure(&text)) }
+        if !succeeded {
+            return Err(messages::failure(self.job, &text, target));
+        }
+        Ok((output, messages::warnings(self.job, &text)))
     }
 
     /// One cubin as it is, or several as a fatbin.

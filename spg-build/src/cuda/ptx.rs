@@ -1,19 +1,18 @@
 //! What PTX says by itself.
 
-use std::fmt::Write;
-
 use cpp_demangle::DemangleOptions;
 use spg_abi::{ApiKind, Field, Interface, Language, Location, Scalar, Type};
 use spg_ptx::{Function, Module, Variable};
 
-use crate::Result;
+use crate::error::Result;
 use crate::job::Job;
 
 /// The most bytes of parameters that any GPU takes.
 const MAX_PARAMETER_BYTES: u64 = 32764;
 
 pub(super) fn parse(job: &Job, ptx: &str) -> Result<Module> {
-    let module = spg_ptx::parse(ptx).map_err(|cause| job.failure(&format!("its PTX cannot be read: {cause}")))?;
+    let module =
+        spg_ptx::parse(ptx).map_err(|cause| job.failure(&format!("its PTX cannot be read: {cause}")).because(cause))?;
     if let Some(kernel) = module.entries().find(|kernel| data_size(kernel) > MAX_PARAMETER_BYTES) {
         let (name, size) = (Name::of(&kernel.name).plain, data_size(kernel));
         return Err(job
@@ -107,6 +106,7 @@ pub(super) fn check_alike(job: &Job, interface: &Interface, modules: &[&Module])
     let Interface { name, location, .. } = interface;
     Err(job
         .failure(&format!("{location}: `{name}` is not declared alike for {} and {}", first.target, other.target))
+        .at(location.clone())
         .help("let `__CUDA_ARCH__` change a kernel's body, and never its parameters"))
 }
 
@@ -178,44 +178,5 @@ pub(super) fn name_overloads(kernels: &mut [Interface]) {
     kernels.iter().for_each(|kernel| *counts.entry(kernel.name.clone()).or_insert(0) += 1);
     for kernel in kernels.iter_mut().filter(|kernel| counts[&kernel.name] > 1) {
         kernel.name += &Name::of(&kernel.symbol).parameters.unwrap_or_default();
-    }
-}
-
-/// Replaces the path in each `.file` directive.
-pub(crate) fn rename_files(ptx: &str, rename: impl Fn(&str) -> String) -> String {
-    let renamed = |line: &str| {
-        let (before, rest) = line.split_once('"').filter(|(before, _)| before.trim_start().starts_with(".file"))?;
-        let (path, after) = rest.rsplit_once('"')?;
-        Some(format!("{before}\"{}\"{after}", escape(&rename(&unescape(path)))))
-    };
-    let mut result = String::with_capacity(ptx.len());
-    for line in ptx.split_inclusive('\n') {
-        result += renamed(line).as_deref().unwrap_or(line);
-    }
-    result
-}
-
-fn escape(path: &str) -> String {
-    path.bytes().fold(String::new(), |mut text, byte| {
-        match byte {
-            b' '..=b'~' if !b"\"\\".contains(&byte) => text.push(byte.into()),
-            _ => drop(write!(text, "\\{byte:03o}")),
-        }
-        text
-    })
-}
-
-fn unescape(text: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
-    loop {
-        let (byte, tail) = match rest {
-            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', tail @ ..] => {
-                ((high & 3) << 6 | (middle & 7) << 3 | low & 7, tail)
-            }
-            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
-            [] => return String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        bytes.push(byte);
-        rest = tail;
     }
 }

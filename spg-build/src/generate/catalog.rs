@@ -114,7 +114,7 @@ impl<'a> Scope<'a> {
             Type::Array { ref element, length, .. } => array(&self.rust_type(element, role), length),
             Type::Opaque { size, .. } => array(&quote!(u8), size),
             Type::Resource(_) if role == Role::Stored => quote!(::spg::cuda::DeviceAddress),
-            Type::Resource(ref resource) => resources::field_type(resource, self),
+            Type::Resource(ref resource) => resources::field_type(resource, |ty, stride| self.element(ty, stride)),
             Type::Enum(ref enumeration) => {
                 let name = self
                     .intern(Key::Own(self.language, ty.clone(), role_of(ty, role)), ty, &enumeration.name, Kind::Enum)

@@ -7,8 +7,8 @@ use spg_abi::{Code, Interface, Location};
 
 use super::docs::Root;
 use super::modules::ModulePath;
+use crate::error::{Error, Result};
 use crate::out_dir::OutDir;
-use crate::{Error, Result};
 
 pub(super) fn code_name(index: usize) -> Ident {
     format_ident!("__CODE_{index}")

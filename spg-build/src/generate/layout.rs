@@ -14,7 +14,7 @@ use spg_abi::{Class, ResourceKind, StructType, Type};
 use super::codec::literal;
 use super::names::{self, Case};
 use crate::compiled::Compiled;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Runs bindgen on the types of a freshly compiled CUDA file. The result is cached in [`Compiled::bindings`].
 pub(crate) fn bindings(compiled: &Compiled) -> Result<String> {

@@ -13,38 +13,19 @@ mod modules;
 mod names;
 mod resources;
 
-use std::path::{Path, PathBuf};
-
 pub(crate) use layout::bindings;
+pub(crate) use modules::KernelFile;
 use proc_macro2::TokenStream;
 use quote::quote;
 use spg_abi::{Language, Location};
 
 use self::catalog::{Catalog, Scope};
-use self::docs::Root;
 use self::embed::Embedder;
 use self::modules::{ModulePath, Tree};
 use crate::compiled::Compiled;
+use crate::error::{Error, Result};
 use crate::out_dir::OutDir;
-use crate::{Error, Result, paths, slang};
-
-/// One compiled file of a build.
-pub(crate) struct KernelFile {
-    /// Its path within the kernel folder, which names its module.
-    pub(crate) relative: PathBuf,
-    /// Its absolute path.
-    pub(crate) path: PathBuf,
-    pub(crate) compiled: Compiled,
-}
-
-impl KernelFile {
-    /// The package's folder or, for a file outside it, the one that holds the kernel folder.
-    fn root(&self) -> Root {
-        let package = std::env::var_os("CARGO_MANIFEST_DIR").map(|folder| paths::absolute(Path::new(&folder)));
-        let above_kernels = || self.path.ancestors().take(self.relative.iter().count() + 2).last().map(Path::to_owned);
-        Root(package.filter(|package| self.path.starts_with(package)).or_else(above_kernels).unwrap_or_default())
-    }
-}
+use crate::slang;
 
 pub(crate) fn generate(files: &[KernelFile], out: &OutDir) -> Result<()> {
     let files: Vec<&KernelFile> = files.iter().filter(|file| !file.compiled.entries.is_empty()).collect();

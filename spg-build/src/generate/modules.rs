@@ -1,13 +1,34 @@
 //! The tree of modules, which mirrors the kernel folder.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::docs::{self, Root};
 use super::names::{Case, ident};
-use super::{KernelFile, docs};
-use crate::{Error, Result};
+use crate::compiled::Compiled;
+use crate::error::{Error, Result};
+use crate::paths;
+
+/// One compiled file of a build.
+pub(crate) struct KernelFile {
+    /// Its path within the kernel folder, which names its module.
+    pub(crate) relative: PathBuf,
+    /// Its absolute path.
+    pub(crate) path: PathBuf,
+    pub(crate) compiled: Compiled,
+}
+
+impl KernelFile {
+    /// The package's folder or, for a file outside it, the one that holds the kernel folder.
+    pub(super) fn root(&self) -> Root {
+        let package = std::env::var_os("CARGO_MANIFEST_DIR").map(|folder| paths::absolute(Path::new(&folder)));
+        let above_kernels = || self.path.ancestors().take(self.relative.iter().count() + 2).last().map(Path::to_owned);
+        Root(package.filter(|package| self.path.starts_with(package)).or_else(above_kernels).unwrap_or_default())
+    }
+}
 
 /// The way from `mod kernels` to a file's module.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,15 +4,17 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use spg_abi::{Class, Rank, ResourceKind, ResourceType, Type};
 
-use super::catalog::Scope;
-
-pub(super) fn field_type(resource: &ResourceType, scope: &mut Scope<'_>) -> TokenStream {
+/// `element_type` gives the Rust type of a buffer's elements from their type and stride.
+pub(super) fn field_type(
+    resource: &ResourceType,
+    element_type: impl FnOnce(&Type, usize) -> TokenStream,
+) -> TokenStream {
     let by_access = |reads: TokenStream, writes: TokenStream| if resource.writes { writes } else { reads };
     let access = by_access(quote!(::spg::bind::ReadOnly), quote!(::spg::bind::ReadWrite));
     match &resource.kind {
         ResourceKind::Pointer { pointee } => {
             let element = match pointee {
-                Some(pointee) if pointee.size() > 0 => scope.element(pointee, pointee.size()),
+                Some(pointee) if pointee.size() > 0 => element_type(pointee, pointee.size()),
                 _ => quote!(::spg::bind::AnyElement),
             };
             quote!(::spg::cuda::Pointer<'a, #element, #access>)
@@ -32,7 +34,7 @@ pub(super) fn field_type(resource: &ResourceType, scope: &mut Scope<'_>) -> Toke
         }
         ResourceKind::StructuredBuffer { element, stride } => {
             let name = by_access(quote!(StructuredBuffer), quote!(RWStructuredBuffer));
-            let element = scope.element(element, *stride);
+            let element = element_type(element, *stride);
             quote!(::spg::slang::#name<'a, #element>)
         }
         ResourceKind::ByteAddressBuffer => {

@@ -1,28 +1,24 @@
 //! Finding the compilers.
 
 mod places;
+mod probe;
+mod tool;
 mod version;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+pub use tool::Tool;
 pub use version::Version;
 
+use crate::error::{Error, Result};
 use crate::options::{Options, variable};
-use crate::{Error, Result, paths};
-
-/// A compiler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    /// NVIDIA's CUDA compiler.
-    Nvcc,
-    /// The Slang compiler.
-    Slangc,
-}
+use crate::paths;
 
 /// A compiler that runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Installed {
     /// Its absolute path.
     pub path: PathBuf,
@@ -32,55 +28,23 @@ pub struct Installed {
 
 impl Installed {
     /// A command that starts it.
-    pub fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         Command::new(&self.path)
     }
 }
 
 impl Tool {
-    /// The name of its program.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Nvcc => "nvcc",
-            Self::Slangc => "slangc",
-        }
-    }
-
-    /// The environment variable that overrides the search for it.
-    pub const fn variable(self) -> &'static str {
-        match self {
-            Self::Nvcc => "SPG_NVCC",
-            Self::Slangc => "SPG_SLANGC",
-        }
-    }
-
-    /// The version that `spg setup` installs.
-    pub const fn pinned_version(self) -> Version {
-        match self {
-            Self::Nvcc => Version([13, 0, 88]),
-            Self::Slangc => Version([2026, 14, 1]),
-        }
-    }
-
-    /// The oldest version that is used.
-    pub const fn oldest_version(self) -> Version {
-        match self {
-            Self::Nvcc => Version([12, 0, 0]),
-            Self::Slangc => Version([2025, 1, 0]),
-        }
-    }
-
-    /// The folder of `cache_dir` that `spg setup` installs it into. The program is in its `bin`.
-    pub fn pinned_dir(self, cache_dir: &Path) -> PathBuf {
-        let product = match self {
-            Self::Nvcc => "cuda",
-            Self::Slangc => "slang",
-        };
-        cache_dir.join("compilers").join(format!("{product}-{}", self.pinned_version()))
-    }
-
     /// The one that the user named, or else the first usable one that is installed, or else the pinned one.
-    pub fn find(self, options: &Options) -> Result<Installed> {
+    pub fn find(self) -> Result<Installed> {
+        self.search(&Options::default())
+    }
+
+    /// The one at `program`, if it starts and is new enough.
+    pub fn at(self, program: &Path) -> Result<Installed> {
+        self.examine(program, &Options::default())
+    }
+
+    fn search(self, options: &Options) -> Result<Installed> {
         let (name, setting) = (self.name(), self.variable());
         let given = match self {
             Self::Nvcc => &options.nvcc,
@@ -89,6 +53,7 @@ impl Tool {
         if let Some(given) = given.clone().or_else(|| variable(setting).map(PathBuf::from)) {
             return self.examine(&which::which(&given).unwrap_or(given), options).map_err(|reason| {
                 Error::new(format!("{setting} names no usable {name}: {reason}"))
+                    .because(reason)
                     .help(format!("correct {setting}, or unset it and run `spg setup`"))
             });
         }
@@ -113,7 +78,7 @@ impl Tool {
 
     fn examine(self, path: &Path, options: &Options) -> Result<Installed> {
         let path = paths::absolute(path);
-        let (version, oldest) = (Version::of(self, &path, options)?, self.oldest_version());
+        let (version, oldest) = (probe::version(self, &path, options)?, self.oldest_version());
         if version < oldest {
             return Err(Error::new(format!("{} is version {version}, and {oldest} is the oldest", path.display())));
         }
@@ -141,9 +106,14 @@ impl Toolchain {
         };
         match found.get() {
             Some(installed) => Ok(installed),
-            None => tool.find(options).map(|installed| found.get_or_init(|| installed)),
+            None => tool.search(options).map(|installed| found.get_or_init(|| installed)),
         }
     }
+}
+
+/// The folder for compiled kernels and pinned compilers, unless the user has no home and named none.
+pub fn cache_dir() -> Option<PathBuf> {
+    Options::default().cache_dir()
 }
 
 /// The C++ compiler that nvcc preprocesses with.
@@ -162,9 +132,4 @@ pub(crate) fn missing_host_compiler() -> Error {
         true => "install the C++ build tools of Visual Studio",
         false => "install g++ (on Debian and Ubuntu: `sudo apt install g++`)",
     })
-}
-
-/// The version of the libclang that reads CUDA declarations.
-pub fn libclang_version() -> Result<String> {
-    crate::cuda::libclang_version()
 }

@@ -3,7 +3,8 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
-use super::{Tool, Version};
+use super::tool::Tool;
+use super::version::Version;
 use crate::options::{Options, variable};
 
 /// The programs that may be `tool`, best first.

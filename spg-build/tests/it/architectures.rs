@@ -1,7 +1,8 @@
 //! Which GPUs code is made for, and at what cost.
 
 use spg_abi::Code;
-use spg_build::internal::{Compiled, Tool};
+use spg_build::internal::Compiled;
+use spg_build::tools::Tool;
 
 use crate::support::{Project, kernel, uses};
 

@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use spg_build::internal::Tool;
+use spg_build::tools::Tool;
 
 use crate::support::{Project, files_in, installed};
 

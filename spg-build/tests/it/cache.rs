@@ -1,7 +1,7 @@
 //! What is a hit, and what must be a miss.
 
 use spg_abi::Code;
-use spg_build::internal::Tool;
+use spg_build::tools::Tool;
 
 use crate::support::{Project, files_in, installed, kernel};
 

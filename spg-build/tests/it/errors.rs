@@ -1,6 +1,10 @@
 //! Messages for sources and tools that do not work.
 
-use spg_build::internal::{Options, Tool, Version};
+use std::error::Error;
+use std::io;
+
+use spg_abi::Location;
+use spg_build::tools::{Tool, Version};
 
 use crate::support::Project;
 
@@ -64,11 +68,31 @@ fn a_named_compiler_that_is_unusable_is_not_replaced() {
 #[test]
 fn versions_are_read_as_each_compiler_prints_them() {
     let project = Project::new();
-    let options = Options {
-        nvcc: Some(project.script("nvcc", "echo 'Cuda compilation tools, release 12.4, V12.4.131'")),
-        slangc: Some(project.script("slangc", "echo v2025.6-1-gabcdef >&2")),
-        ..project.options.clone()
-    };
-    assert_eq!(Tool::Nvcc.find(&options).unwrap().version, Version([12, 4, 131]));
-    assert_eq!(Tool::Slangc.find(&options).unwrap().version, Version([2025, 6, 0]));
+    let nvcc = project.script("nvcc", "echo 'Cuda compilation tools, release 12.4, V12.4.131'");
+    let slangc = project.script("slangc", "echo v2026.6-1-gabcdef >&2");
+    assert_eq!(Tool::Nvcc.at(&nvcc).unwrap().version, Version([12, 4, 131]));
+    assert_eq!(Tool::Slangc.at(&slangc).unwrap().version, Version([2026, 6, 0]));
+}
+
+#[test]
+fn location_help_and_cause_are_data() {
+    let project = Project::new();
+    let cases = [
+        ("a (1).cu", "\ntexture<float, 2> image;", 2),
+        ("b.cu", "\n\n#include <absent.h>", 3),
+        ("c.slang", "\n[numthreads(1, 1, 1)] void k() { oops(); }", 2),
+        ("d.ptx", "nonsense", 0),
+    ];
+    for (name, text, line) in cases {
+        let file = project.write(name, text).display().to_string();
+        let error = project.compile(name).unwrap_err();
+        assert_eq!(error.problems()[0].location, Some(Location { file, line }), "{error}");
+    }
+    let error = project.compile("a (1).cu").unwrap_err();
+    let [problem] = error.problems() else { panic!("{error}") };
+    assert!(problem.help.as_ref().unwrap().starts_with("CUDA 12 removed") && !problem.message.contains("help:"));
+
+    let error = project.compile("absent.cu").unwrap_err();
+    let cause: &io::Error = error.source().unwrap().downcast_ref().unwrap();
+    assert_eq!(cause.kind(), io::ErrorKind::NotFound);
 }

@@ -1,6 +1,6 @@
 //! Files and paths as people have them.
 
-use spg_build::internal::Tool;
+use spg_build::tools::Tool;
 
 use crate::support::{Project, installed, kernel, layout};
 

@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use spg_abi::{BlockPlace, Code, Descriptor, Interface, ResourceKind, Type};
-use spg_build::internal::{Compiled, Tool};
+use spg_build::internal::Compiled;
+use spg_build::tools::Tool;
 
 use crate::support::{Project, installed, kernel, layout, names};
 

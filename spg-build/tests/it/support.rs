@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use spg_abi::{Interface, ResourceKind, ResourceType, Type};
-use spg_build::internal::{Compiled, Compiler, Options, Tool};
+use spg_build::internal::{Compiled, Compiler, Options};
+use spg_build::tools::Tool;
 
 pub(crate) struct Project {
     root: tempfile::TempDir,
@@ -68,7 +69,7 @@ impl Project {
 }
 
 pub(crate) fn installed(tool: Tool) -> PathBuf {
-    tool.find(&Options::default()).unwrap().path
+    tool.find().unwrap().path
 }
 
 pub(crate) fn compile(source: &str) -> Compiled {

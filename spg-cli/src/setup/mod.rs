@@ -1,35 +1,33 @@
 //! `spg setup`: installs the pinned compilers into the user's cache.
 
 mod pins;
-mod pip;
 mod unpack;
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs::{self, File};
 use std::path::Path;
 
-use spg_build::internal::{Options, Tool};
+use spg_build::tools::Tool;
 
 use self::pins::Pin;
-pub(crate) use self::pip::Pip;
 use crate::arguments::KernelLanguage;
 use crate::failure::{Failure, Result};
+use crate::pip::Pip;
 use crate::{doctor, report};
 
 /// How the name of a folder starts until it is complete.
 const UNFINISHED: &str = ".unfinished-";
 
 pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
-    let options = Options::default();
     // One compiler is worth having even if the other cannot be had.
     let failures: Vec<Failure> =
-        KernelLanguage::chosen(only).filter_map(|language| provide(&Pin::of(language), &options).err()).collect();
+        KernelLanguage::chosen(only).filter_map(|language| provide(&Pin::of(language)).err()).collect();
     if !failures.is_empty() {
         let mut messages: Vec<&str> = failures.iter().map(Failure::message).collect();
         messages.dedup();
         return Err(Failure::new(messages.join("\nerror: ")));
     }
-    let findings: Vec<_> = KernelLanguage::chosen(only).flat_map(|it| doctor::examine(it, &options)).collect();
+    let findings: Vec<_> = KernelLanguage::chosen(only).flat_map(doctor::examine).collect();
     findings.iter().try_for_each(report::print)?;
     if findings.iter().any(doctor::Finding::is_gap) {
         report::note("note: spg does not install what is still missing; each line above has its remedy");
@@ -37,8 +35,8 @@ pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
     Ok(())
 }
 
-fn provide(pin: &Pin, options: &Options) -> Result {
-    if pin.tool.find(options).is_ok() {
+fn provide(pin: &Pin) -> Result {
+    if pin.tool.find().is_ok() {
         return Ok(());
     }
     let name = pin.tool.name();
@@ -49,10 +47,10 @@ fn provide(pin: &Pin, options: &Options) -> Result {
             pin.tool.variable()
         )));
     }
-    let home = pin.tool.pinned_dir(&doctor::cache_dir(options)?);
+    let home = pin.tool.pinned_dir(&doctor::cache_dir()?);
     let parent = home.parent().unwrap_or(&home);
     let _lock = lock(parent)?;
-    if examine(pin.tool, &home, options).is_ok() {
+    if examine(pin.tool, &home).is_ok() {
         return Ok(());
     }
     let pip = Pip::find()?;
@@ -62,7 +60,7 @@ fn provide(pin: &Pin, options: &Options) -> Result {
     let work =
         tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(parent).map_err(Failure::io("write in", parent))?;
     let (downloads, unpacked) = (work.path().join("wheels"), work.path().join("unpacked"));
-    pip.download(pin.wheels, &downloads)?;
+    pip.download(pin.wheels.iter().map(|wheel| format!("{}=={}", wheel.project, wheel.version)), &downloads)?;
     for wheel in pin.wheels {
         unpack::unpack(&unpack::verified(wheel, &downloads)?, pin.root, &unpacked)?;
     }
@@ -70,14 +68,13 @@ fn provide(pin: &Pin, options: &Options) -> Result {
         fs::rename(&home, work.path().join("damaged")).map_err(Failure::io("replace", &home))?;
     }
     fs::rename(&unpacked, &home).map_err(Failure::io("make", &home))?;
-    examine(pin.tool, &home, options)
+    examine(pin.tool, &home)
 }
 
 /// Checks that the compiler in `home` starts.
-fn examine(tool: Tool, home: &Path, options: &Options) -> Result {
+fn examine(tool: Tool, home: &Path) -> Result {
     let program = home.join("bin").join(format!("{}{EXE_SUFFIX}", tool.name()));
-    let pinned = Options { nvcc: Some(program.clone()), slangc: Some(program.clone()), ..options.clone() };
-    tool.find(&pinned).map(drop).map_err(|_| {
+    tool.at(&program).map(drop).map_err(|_| {
         Failure::new(format!("{} was installed, but does not start", program.display())).help(
             "start it yourself to see why; if programs may not run from there, set SPG_CACHE_DIR to another folder",
         )

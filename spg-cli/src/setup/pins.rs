@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use spg_build::internal::Tool;
+use spg_build::tools::Tool;
 
 use self::Platform::{LinuxArm64, LinuxX64, WindowsX64};
 use crate::arguments::KernelLanguage;

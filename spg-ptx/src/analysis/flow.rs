@@ -1,6 +1,6 @@
 //! The graph of where values may go.
 
-use super::Usage;
+use super::usage::Usage;
 
 /// A register, a word of a variable, or an intermediate value.
 pub(super) type Node = usize;

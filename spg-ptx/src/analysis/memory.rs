@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Usage;
 use super::flow::{FOREIGN, Flow, Node, Step};
+use super::usage::Usage;
 
 /// A parameter, a return value or a `.local` variable.
 pub(super) struct Variable {

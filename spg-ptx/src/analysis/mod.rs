@@ -23,17 +23,19 @@
 mod flow;
 mod memory;
 mod picked;
+mod program;
 mod reader;
 mod remainder;
 mod surface_x;
 mod usage;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
 pub use usage::{Class, Rank, Role, Usage, Writes};
 
-use crate::{Function, Instruction, Module, Operand, Symbol};
+use self::program::Program;
+use crate::{Function, Module};
 
 /// The use of every 8-byte word of a kernel's parameters.
 #[derive(Clone, Debug)]
@@ -70,64 +72,5 @@ impl Analysis {
             _ => word(offset).with(word(offset.saturating_add(8))).blurred(),
         };
         own.with(self.whole.get(param).copied().unwrap_or(Usage::LOST))
-    }
-}
-
-/// A kernel, then the defined functions that it calls by name at any depth.
-struct Program<'a> {
-    functions: Vec<&'a Function>,
-    indices: HashMap<&'a str, usize>,
-}
-
-impl<'a> Program<'a> {
-    fn of(module: &'a Module, kernel: &'a Function) -> Self {
-        let defined = module.functions.iter().filter(|function| function.is_defined && !function.is_entry);
-        let defined: HashMap<&str, &Function> = defined.map(|function| (&*function.name, function)).collect();
-        let mut program = Self { functions: vec![kernel], indices: HashMap::new() };
-        let mut seen = HashSet::new();
-        let mut next = 0;
-        while let Some(&caller) = program.functions.get(next) {
-            for name in caller.instructions.iter().filter_map(|instruction| Call::of(instruction)?.name) {
-                if let Some(callee) = defined.get(name).filter(|_| seen.insert(name)) {
-                    program.indices.insert(name, program.functions.len());
-                    program.functions.push(callee);
-                }
-            }
-            next += 1;
-        }
-        program
-    }
-}
-
-/// The parts of a `call`.
-struct Call<'a> {
-    results: &'a [Operand],
-    /// `None` for a call through a pointer.
-    name: Option<&'a str>,
-    arguments: &'a [Operand],
-}
-
-impl<'a> Call<'a> {
-    fn of(instruction: &'a Instruction) -> Option<Self> {
-        let (results, rest): (&[Operand], _) = match instruction.operands.as_slice() {
-            _ if instruction.opcode() != "call" => return None,
-            [Operand::List(results), rest @ ..] => (results, rest),
-            rest => (&[], rest),
-        };
-        let name = match rest.first() {
-            Some(Operand::Symbol(Symbol::Module(name), 0)) => Some(&**name),
-            _ => None,
-        };
-        Some(Self { results, name, arguments: rest.get(1).map_or(&[], Operand::elements) })
-    }
-}
-
-/// Calls `visit` with every operand in `operand` that is not a group of others.
-fn each_leaf(operand: &Operand, visit: &mut impl FnMut(&Operand)) {
-    match operand {
-        Operand::Vector(_) | Operand::List(_) | Operand::Image(_) | Operand::Pair(_) => {
-            operand.elements().iter().for_each(|element| each_leaf(element, visit));
-        }
-        leaf => visit(leaf),
     }
 }

@@ -1,6 +1,6 @@
 //! What only some threads reach, picked by a test such as `x % 4 == 0` or `threadIdx.x == 0`.
 
-use super::each_leaf;
+use super::program::each_leaf;
 use crate::{Function, Instruction, Operand};
 
 /// Each branch costs a walk through the function. Past this many, everything counts as picked.

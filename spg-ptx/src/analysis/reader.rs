@@ -2,7 +2,8 @@
 
 use super::flow::{FOREIGN, Flow, Node, Step};
 use super::memory::{Access, Memory};
-use super::{Call, Program, Usage, each_leaf};
+use super::program::{Call, Program, each_leaf};
+use super::usage::Usage;
 use crate::{Base, Constant, Function, Instruction, Operand, Space, Symbol, Type};
 
 /// Functions of the driver that only read what they are given.

@@ -1,8 +1,8 @@
 //! Finding surface accesses whose x counts elements, where the hardware wants bytes.
 
 use super::picked::Picked;
+use super::program::{Program, each_leaf};
 use super::remainder::Definitions;
-use super::{Program, each_leaf};
 use crate::{Constant, Function, Instruction, Module, Operand, Type};
 
 /// A surface access whose x is not a multiple of its size in every thread, which faults on a GPU.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::scope::{Meaning, Scopes};
-use super::{Parser, Result};
+use super::tokens::{Parser, Result};
 use crate::lexer::Token;
 use crate::{Function, Guard, Instruction, Label, Location, LocationId, Operand, Space, Symbol};
 

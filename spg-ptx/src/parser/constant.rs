@@ -1,6 +1,6 @@
 //! Literals and constant expressions.
 
-use super::{Parser, Result};
+use super::tokens::{Parser, Result};
 use crate::Constant;
 use crate::lexer::Token;
 

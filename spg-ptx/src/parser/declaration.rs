@@ -1,6 +1,6 @@
 //! Declarations of functions and variables, and initialisers.
 
-use super::{Parser, Result};
+use super::tokens::{Parser, Result};
 use crate::lexer::Token;
 use crate::{Constant, Function, Initializer, Relocation, Space, Type, Variable};
 

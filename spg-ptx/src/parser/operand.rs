@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::scope::Meaning;
-use super::{Parser, Result};
+use super::tokens::{Parser, Result};
 use crate::lexer::Token;
 use crate::{Base, Constant, Operand, RegisterId, Symbol};
 

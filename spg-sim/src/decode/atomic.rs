@@ -2,15 +2,14 @@
 
 use spg_ptx::{Operand, Type};
 
+use super::decoder::{Decoder, invalid, unsupported};
 use super::emit::SLOW;
 use super::integer::Int;
 use super::memory::{is_cache_hint, is_ordering};
-use super::{Decoder, invalid, unsupported};
 use crate::Result;
 use crate::float::{Float, Rounding};
-use crate::program::{Atomic, Effect, Strength, Update};
+use crate::program::{Atomic, Effect, MAX_ACCESS_BYTES, Strength, Update};
 use crate::registers::Reg;
-use crate::run::MAX_ACCESS_BYTES;
 
 fn integer_update(operation: &str, int: Int) -> Update {
     let update: fn(i128, i128, i128) -> i128 = match operation {

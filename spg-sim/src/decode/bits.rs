@@ -2,9 +2,9 @@
 
 use spg_ptx::Type;
 
+use super::decoder::{Decoder, unsupported};
 use super::emit::SCALAR;
 use super::integer::Int;
-use super::{Decoder, unsupported};
 use crate::Result;
 
 /// A mask of the lowest `count` bits.

@@ -2,8 +2,8 @@
 
 use spg_ptx::Type;
 
+use super::decoder::{Decoder, unsupported};
 use super::emit::SCALAR;
-use super::{Decoder, unsupported};
 use crate::Result;
 use crate::float::Float;
 use crate::registers::{Reg, Value};

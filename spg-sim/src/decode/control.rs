@@ -2,9 +2,9 @@
 
 use spg_ptx::{Operand, Space, Symbol, Type};
 
+use super::decoder::{Decoder, invalid, unsupported_because};
 use super::emit::SLOW;
 use super::routine::call_target;
-use super::{Decoder, invalid, unsupported_because};
 use crate::module::Item;
 use crate::program::{Action, Argument, Call, Effect, Pc};
 use crate::{Result, names};

@@ -2,10 +2,10 @@
 
 use spg_ptx::{Operand, Type};
 
+use super::decoder::{Decoder, invalid, unsupported};
 use super::emit::SCALAR;
 use super::float::Treatment;
 use super::integer::Int;
-use super::{Decoder, invalid, unsupported};
 use crate::Result;
 use crate::float::{Float, Rounding};
 use crate::registers::{Reg, SINK};

@@ -5,7 +5,7 @@
 
 use spg_ptx::Type;
 
-use super::Decoder;
+use super::decoder::Decoder;
 use super::slots::visit_registers;
 use crate::Result;
 use crate::program::{Action, Compute, Effect, Guard, Op};

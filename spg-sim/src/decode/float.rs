@@ -2,8 +2,8 @@
 
 use spg_ptx::Type;
 
+use super::decoder::{Decoder, unsupported};
 use super::emit::{SCALAR, SLOW};
-use super::{Decoder, unsupported};
 use crate::Result;
 use crate::float::{Float, Rounding};
 use crate::registers::Reg;

@@ -3,26 +3,12 @@
 //! It does so when neither has a rounding modifier and the product, perhaps moved or negated, is only ever summed. If
 //! both terms of a sum are such products, it takes the first.
 
-use spg_ptx::{Instruction, Type};
+use spg_ptx::Type;
 
-use super::Decoder;
+use super::decoder::{Decoder, Product};
+use super::slots::may_fuse;
 use crate::float::Float;
 use crate::registers::{Reg, SINK, ZERO};
-
-/// The factors of a product, kept for the sums that it is fused into.
-#[derive(Clone, Copy)]
-pub(super) struct Product {
-    factors: [Reg; 2],
-    ty: Type,
-    is_negated: bool,
-}
-
-/// Whether an instruction is one of `opcodes`, on floats and with no rounding modifier.
-pub(super) fn may_fuse(instruction: &Instruction, opcodes: &[&str]) -> bool {
-    opcodes.contains(&instruction.opcode())
-        && instruction.types().any(Type::is_float)
-        && !instruction.modifiers().any(|word| matches!(word, "rn" | "rz" | "rm" | "rp"))
-}
 
 impl Decoder<'_> {
     /// The index of the result's register, if it is only ever summed.

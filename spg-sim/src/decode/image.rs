@@ -2,8 +2,8 @@
 
 use spg_ptx::{Operand, Type};
 
+use super::decoder::{Decoder, invalid, unsupported};
 use super::memory::{ACCESS, is_cache_hint};
-use super::{Decoder, invalid, unsupported};
 use crate::Result;
 use crate::program::{Boundary, Effect, Geometry, ImageOperand, Sample, SurfaceAccess};
 use crate::registers::{Reg, ZERO};

@@ -2,10 +2,9 @@
 
 use spg_ptx::{Base, Operand, Space, Symbol, Type};
 
-use super::{Decoder, invalid, unsupported};
-use crate::program::{AddressSpace, Effect, Input, Location, Payload, Strength};
+use super::decoder::{Decoder, invalid, unsupported};
+use crate::program::{AddressSpace, Effect, Input, Location, MAX_ACCESS_BYTES, Payload, Strength};
 use crate::registers::{Reg, ZERO};
-use crate::run::MAX_ACCESS_BYTES;
 use crate::{Result, address};
 
 /// The weight of moving one word in each lane.

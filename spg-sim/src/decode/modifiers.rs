@@ -2,9 +2,8 @@
 
 use spg_ptx::{Instruction, Type};
 
-use super::unsupported;
-use crate::Result;
 use crate::float::Rounding;
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
 pub(super) struct Modifiers<'a>(Vec<&'a str>);
@@ -61,4 +60,9 @@ impl<'a> Modifiers<'a> {
     pub(super) fn finish(&self) -> Result<()> {
         if self.0.is_empty() { Ok(()) } else { Err(unsupported()) }
     }
+}
+
+/// The current instruction is not simulated. The message is filled in by `Decoder::instruction`.
+pub(super) fn unsupported() -> Error {
+    Error::new(ErrorKind::Unsupported, "")
 }

@@ -2,7 +2,7 @@
 
 use spg_ptx::{Operand, Space, Symbol, Type, Variable};
 
-use super::{Decoder, invalid, unsupported, unsupported_because};
+use super::decoder::{Decoder, invalid, unsupported, unsupported_because};
 use crate::module::Item;
 use crate::program::{Effect, Input, SharedVariable};
 use crate::registers::{LOCALS, PARAMS, Reg};

@@ -5,28 +5,20 @@ use std::collections::HashMap;
 
 use spg_ptx::{Function, Instruction, Operand, Space, Symbol, Variable};
 
+use super::decoder::{Decoder, Frame, Shared, invalid};
+use super::layout;
 use super::slots::{RegisterMap, Slots};
-use super::{Decoder, Shared, invalid, layout};
+use crate::Result;
 use crate::module::{Item, Loaded};
-use crate::program::{Action, Argument, Input, Pc, Program, Routine, SharedVariable};
-use crate::run::MAX_STACK_BYTES;
-use crate::{Kernel, Result};
+use crate::program::{
+    Action, Argument, Input, MAX_SHARED_BYTES, MAX_STACK_BYTES, Pc, Program, Routine, SharedVariable,
+};
 
 /// The most bytes of arguments that CUDA allows.
 const MAX_PARAM_BYTES: u64 = 32764;
 
 /// Each slot takes 4 KiB for a full block.
 const MAX_SLOTS: u32 = 1 << 18;
-
-/// Where a function's variables lie: a kernel's parameters among the launch's arguments, the rest in its stack frame.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub(super) params: Vec<usize>,
-    pub(super) returns: Vec<usize>,
-    pub(super) locals: Vec<usize>,
-    /// The sizes of the `.local` and the `.param` variables.
-    sizes: [usize; 2],
-}
 
 impl Frame {
     fn of(function: &Function) -> Result<Self> {
@@ -110,8 +102,8 @@ pub(crate) fn decode(module: &Loaded, entry: usize) -> Result<Program> {
     if slots.count > MAX_SLOTS {
         return Err(invalid(&format!("it needs more than {MAX_SLOTS} registers")));
     }
-    if program.static_shared_bytes > Kernel::MAX_SHARED_BYTES {
-        return Err(invalid(&format!("its shared variables take more than {} bytes", Kernel::MAX_SHARED_BYTES)));
+    if program.static_shared_bytes > MAX_SHARED_BYTES {
+        return Err(invalid(&format!("its shared variables take more than {MAX_SHARED_BYTES} bytes")));
     }
     program.shared[0].start = program.shared_end();
     program.slots = slots.count;

@@ -2,7 +2,7 @@
 
 use spg_ptx::Type;
 
-use super::Decoder;
+use super::decoder::Decoder;
 use super::emit::SCALAR;
 use super::float::Treatment;
 use crate::float::{Float, Rounding, canonical, fma_to_odd, fma32};

@@ -6,9 +6,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use spg_ptx::{Base, Function, Instruction, Operand, RegisterId};
+use spg_ptx::{Base, Function, Instruction, Operand, RegisterId, Type};
 
-use super::fusion;
 use crate::program::Input;
 use crate::registers::{FIXED_SLOTS, Reg, SINK, Slot, ZERO};
 
@@ -111,7 +110,7 @@ impl RegisterMap {
         for block in blocks {
             for index in block.clone() {
                 let instruction = &function.instructions[index];
-                let is_sum = fusion::may_fuse(instruction, &["add", "sub", "neg", "mov"]);
+                let is_sum = may_fuse(instruction, &["add", "sub", "neg", "mov"]);
                 visit_mentions(instruction, &mut |id, is_result| {
                     let usage = &mut usage[id.index()];
                     if usage.mentions == 0 {
@@ -177,4 +176,11 @@ impl RegisterMap {
             }
         });
     }
+}
+
+/// Whether an instruction is one of `opcodes`, on floats and with no rounding modifier.
+pub(super) fn may_fuse(instruction: &Instruction, opcodes: &[&str]) -> bool {
+    opcodes.contains(&instruction.opcode())
+        && instruction.types().any(Type::is_float)
+        && !instruction.modifiers().any(|word| matches!(word, "rn" | "rz" | "rm" | "rp"))
 }

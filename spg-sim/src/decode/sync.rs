@@ -2,9 +2,9 @@
 
 use spg_ptx::Type;
 
+use super::decoder::{Decoder, unsupported};
 use super::emit::SCALAR;
 use super::memory::is_ordering;
-use super::{Decoder, unsupported};
 use crate::Result;
 use crate::program::{Action, Barrier, BarrierKind, Collective, Effect, Exchange};
 use crate::registers::Reg;

@@ -3,9 +3,9 @@
 use spg_ptx::{Operand, Type};
 
 use super::compare::Relation;
+use super::decoder::{Decoder, invalid, unsupported};
 use super::emit::SLOW;
 use super::integer::Int;
-use super::{Decoder, invalid, unsupported};
 use crate::Result;
 use crate::registers::Reg;
 

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::race::{Conflict, Touch};
-use super::request::{Request, report};
+use super::context::Context;
+use super::fault::Outcome;
+use super::machine::Machine;
+use super::race::{Conflict, Touch, report};
+use super::request::Request;
 use super::resources::{Region, RegionKind};
 use super::stack::Stack;
 use super::transfer::Columns;
-use super::{Context, Machine, Outcome, first_lane};
 use crate::program::{AddressSpace, Location, Payload, Strength};
-use crate::registers::{Lanes, Reg, WARP, lanes, mask_where, row};
+use crate::registers::{Lanes, Reg, WARP, first_lane, lanes, mask_where, row};
 use crate::storage::Storage;
 use crate::{address, names};
 

@@ -4,8 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use super::access::Place;
+use super::fault::Outcome;
+use super::machine::Machine;
 use super::request::Request;
-use super::{Machine, Outcome};
 use crate::program::{Atomic, Location};
 use crate::registers::{Lanes, lanes, row};
 use crate::storage::Storage;

@@ -1,32 +1,11 @@
 //! Barriers among the warps of a block, and the report when one can never open.
 
-use super::block::Block;
+use super::block::{Arrivals, BARRIERS, Block};
+use super::context::Context;
 use super::warp::Warp;
-use super::{Context, first_lane};
 use crate::program::{Action, Barrier, BarrierKind};
-use crate::registers::{WARP, lanes};
+use crate::registers::{WARP, first_lane, lanes};
 use crate::{Error, ErrorKind, Result};
-
-const BARRIERS: usize = 16;
-
-#[derive(Default)]
-pub(super) struct Barriers {
-    each: [Arrivals; BARRIERS],
-    /// A mask of the warps that have arrived at any of them and wait.
-    waiting: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Arrivals {
-    /// A mask of the warps that have arrived, whether or not they wait.
-    warps: u32,
-    waiting: u32,
-    count: usize,
-    /// The number of threads that it waits for, unless it is all of them.
-    needed: Option<usize>,
-    votes: u32,
-    voters: u32,
-}
 
 impl Warp {
     fn barrier<'a>(&self, context: &Context<'a>, lane: usize) -> Option<&'a Barrier> {

@@ -1,10 +1,11 @@
 //! Takes turns among the warps of a block.
 
-use super::barrier::Barriers;
+use super::context::Context;
+use super::machine::{BlockState, Worker};
 use super::race::Shadow;
 use super::stack::Stack;
 use super::warp::Warp;
-use super::{BlockState, Context, Worker, unflatten};
+use crate::launch::unflatten;
 use crate::registers::lanes;
 use crate::storage::Storage;
 use crate::{ErrorKind, Result};
@@ -18,10 +19,33 @@ pub(super) enum Status {
     Paused,
 }
 
+pub(super) const BARRIERS: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Barriers {
+    pub(super) each: [Arrivals; BARRIERS],
+    /// A mask of the warps that have arrived at any of them and wait.
+    pub(super) waiting: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arrivals {
+    /// A mask of the warps that have arrived, whether or not they wait.
+    pub(super) warps: u32,
+    pub(super) waiting: u32,
+    pub(super) count: usize,
+    /// The number of threads that it waits for, unless it is all of them.
+    pub(super) needed: Option<usize>,
+    pub(super) votes: u32,
+    pub(super) voters: u32,
+}
+
 pub(super) struct Block {
     pub(super) state: BlockState,
     /// The warps that have started and not ended.
     pub(super) warps: Vec<Option<Warp>>,
+    /// Warps that have ended, to be used again. A kernel without barriers only ever needs one.
+    spare_warps: Vec<Warp>,
     /// A mask of the warps that have not ended.
     pub(super) live: u32,
     pub(super) barriers: Barriers,
@@ -40,7 +64,7 @@ impl Block {
             progressed: false,
         };
         let warps = context.thread_indices.iter().map(|_| None).collect();
-        Ok(Self { state, warps, live: 0, barriers: Barriers::default() })
+        Ok(Self { state, warps, spare_warps: Vec::new(), live: 0, barriers: Barriers::default() })
     }
 
     /// Makes this the block at `index`, with nothing left of the one before.
@@ -98,18 +122,19 @@ impl Block {
     pub(super) fn footprint(&self) -> usize {
         let warp =
             |warp: &Warp| size_of_val(&*warp.registers.slots) + warp.stacks.iter().map(Stack::size).sum::<usize>();
-        self.warps.iter().flatten().map(warp).sum::<usize>() + self.state.shadow.as_ref().map_or(0, Shadow::footprint)
+        let warps = self.warps.iter().flatten().chain(&self.spare_warps);
+        warps.map(warp).sum::<usize>() + self.state.shadow.as_ref().map_or(0, Shadow::footprint)
     }
 
     fn turn(&mut self, context: &Context<'_>, worker: &mut Worker, index: usize) -> Result<()> {
         let warp = self.warps[index].get_or_insert_with(|| {
-            let mut warp = worker.spare_warps.pop().unwrap_or_else(|| Warp::new(context));
+            let mut warp = self.spare_warps.pop().unwrap_or_else(|| Warp::new(context));
             warp.start(context, self.state.index, index);
             warp
         });
         warp.run(context, &mut self.state, worker)?;
         if warp.live == 0 {
-            worker.spare_warps.extend(self.warps[index].take());
+            self.spare_warps.extend(self.warps[index].take());
             self.live &= !(1 << index);
         } else if warp.at_barrier == warp.live {
             self.arrive(context, index)?;

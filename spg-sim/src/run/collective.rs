@@ -1,10 +1,12 @@
 //! Shuffles, votes and the other operations in which the lanes of a warp wait for one another.
 
+use super::context::Context;
+use super::fault::{Outcome, fault};
+use super::machine::BlockState;
 use super::warp::Warp;
-use super::{BlockState, Context, Outcome, fault, first_lane};
 use crate::ErrorKind;
 use crate::program::{Action, Collective, Exchange};
-use crate::registers::{WARP, lanes, mask_where, row};
+use crate::registers::{WARP, first_lane, lanes, mask_where, row};
 
 /// The lane that a shuffle reads from, if it is in range.
 fn shuffle_source(kind: Exchange, lane: usize, operand: u64, control: u64) -> Option<usize> {

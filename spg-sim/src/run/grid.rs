@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::block::{Block, Status};
+use super::context::Context;
+use super::machine::Worker;
 use super::resources::Resources;
-use super::{Context, Worker, unflatten};
+use crate::launch::unflatten;
 use crate::module::Loaded;
 use crate::program::Program;
 use crate::registers::{WARP, row};

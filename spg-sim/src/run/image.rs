@@ -1,10 +1,10 @@
 //! The textures and surfaces of a launch.
 
-use super::{Machine, Outcome, fault, first_lane};
-use crate::program::{Geometry, ImageOperand};
-use crate::registers::{Lanes, mask_where, row};
+use super::fault::bytes;
+use crate::program::Geometry;
+use crate::registers::{Lanes, row};
 use crate::storage::Storage;
-use crate::{Access, AddressMode, Array, Binding, Channel, Error, ErrorKind, Filter, Format, Memory, ReadMode};
+use crate::{Access, AddressMode, Array, Binding, Channel, Error, Filter, Format, Memory, ReadMode};
 use crate::{Resource, Result, Sampler, Shape, Texels};
 
 pub(super) struct Image<'a> {
@@ -34,7 +34,7 @@ pub(super) fn geometry(shape: Shape) -> Geometry {
 }
 
 impl Geometry {
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Linear => "linear-memory",
             Self::D1 => "1D",
@@ -154,7 +154,7 @@ impl<'a> Image<'a> {
     }
 
     pub(super) fn describe_size(&self) -> String {
-        let ([width, height, depth], texel) = (self.extent, super::bytes(self.format.size()));
+        let ([width, height, depth], texel) = (self.extent, bytes(self.format.size()));
         match self.geometry {
             Geometry::Linear | Geometry::D1 => format!("{width} texels of {texel}"),
             Geometry::D2 => format!("{width}x{height} texels of {texel}"),
@@ -162,32 +162,5 @@ impl<'a> Image<'a> {
             Geometry::Layered1D => format!("{depth} layers of {width} texels of {texel}"),
             Geometry::Layered2D => format!("{depth} layers of {width}x{height} texels of {texel}"),
         }
-    }
-}
-
-impl<'a> Machine<'a> {
-    /// The image of the first of the `pending` lanes, and all of them that have the same.
-    pub(super) fn next_image(
-        &self,
-        operand: &ImageOperand,
-        pending: u32,
-        is_texture: bool,
-    ) -> Outcome<(&'a Image<'a>, u32)> {
-        let (lane, wanted) = (first_lane(pending), if is_texture { "texture" } else { "surface" });
-        let handle = self.registers.get(operand.handle, lane);
-        let refusal = |message: String| Err(fault(lane, ErrorKind::InvalidHandle, message));
-        let Some(image) = self.context.resources.image(handle) else {
-            return refusal(format!("{handle:#x} is not a {wanted} that the launch binds"));
-        };
-        // A 1D array is a 2D array of one row.
-        let is_flat = |geometry| matches!(geometry, Geometry::D1 | Geometry::D2);
-        let fits = image.geometry == operand.geometry || (is_flat(image.geometry) && is_flat(operand.geometry));
-        if !fits || image.sampler.is_some() != is_texture {
-            let (used, given) = (operand.geometry.name(), image.geometry.name());
-            let kind = if image.sampler.is_some() { "texture" } else { "surface" };
-            return refusal(format!("`{}` is used as a {used} {wanted}, but is a {given} {kind}", image.name));
-        }
-        let (low, high) = (self.registers.row(operand.handle.low), self.registers.row(operand.handle.high));
-        Ok((image, pending & mask_where(|other| (low[other] ^ low[lane]) | (high[other] ^ high[lane]) == 0)))
     }
 }

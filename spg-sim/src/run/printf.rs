@@ -1,6 +1,7 @@
 //! `printf` and `assert`.
 
-use super::{Fault, Machine, Outcome, fault};
+use super::fault::{Fault, Outcome, fault};
+use super::machine::Machine;
 use crate::ErrorKind;
 use crate::program::Call;
 

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
+use super::context::Context;
+use super::fault::{Fault, fault};
 use super::request::Request;
+use super::resources::Region;
+use crate::ErrorKind;
 use crate::program::{Pc, Strength};
 use crate::registers::{Lanes, WARP, lanes};
 
@@ -148,4 +152,25 @@ impl Shadow {
         }
         is_unwritten.then_some(Conflict::Unwritten)
     }
+}
+
+#[cold]
+pub(super) fn report(
+    context: &Context<'_>,
+    request: Request,
+    conflict: Conflict,
+    lane: usize,
+    offset: usize,
+    region: &Region<'_>,
+) -> Fault {
+    let Conflict::Race { thread, pc, wrote } = conflict else {
+        return request.unwritten(lane, offset, region.describe());
+    };
+    let (other, verb) = (context.thread_name(thread), if wrote { "wrote" } else { "read" });
+    let (access, place) = (request.describe(), context.position([pc]));
+    let message = format!(
+        "race: {access} at offset {offset} of {}, which {other} {verb} at {place} with no barrier between",
+        region.describe()
+    );
+    fault(lane, ErrorKind::Race, message)
 }

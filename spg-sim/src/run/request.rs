@@ -1,8 +1,6 @@
 //! What an access asks for, and the words for each way in which it can be wrong.
 
-use super::race::Conflict;
-use super::resources::Region;
-use super::{Context, Fault, bytes, fault};
+use super::fault::{Fault, bytes, fault};
 use crate::program::{AddressSpace, Location, Strength};
 use crate::{ErrorKind, address};
 
@@ -21,7 +19,7 @@ impl Request {
         Self { space: location.space, strength: location.strength, size, reads, writes }
     }
 
-    fn describe(self) -> String {
+    pub(super) fn describe(self) -> String {
         let verb = match (self.reads, self.writes) {
             (true, true) => "atomic update",
             (false, true) => "write",
@@ -69,25 +67,4 @@ impl Request {
             format!("{} at offset {offset} of {object}, which nothing has written", self.describe()),
         )
     }
-}
-
-#[cold]
-pub(super) fn report(
-    context: &Context<'_>,
-    request: Request,
-    conflict: Conflict,
-    lane: usize,
-    offset: usize,
-    region: &Region<'_>,
-) -> Fault {
-    let Conflict::Race { thread, pc, wrote } = conflict else {
-        return request.unwritten(lane, offset, region.describe());
-    };
-    let (other, verb) = (context.thread_name(thread), if wrote { "wrote" } else { "read" });
-    let (access, place) = (request.describe(), context.position([pc]));
-    let message = format!(
-        "race: {access} at offset {offset} of {}, which {other} {verb} at {place} with no barrier between",
-        region.describe()
-    );
-    fault(lane, ErrorKind::Race, message)
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::image::Image;
+use crate::launch::unflatten;
 use crate::module::Loaded;
 use crate::program::Program;
 use crate::storage::Storage;
@@ -158,7 +159,7 @@ impl<'a> Resources<'a> {
                 Resource::Surface { array, access: Access::Fill } => {
                     let texel = array.format().size();
                     if let Some((first, count)) = array.storage().unwritten(0..array.size(), texel) {
-                        let (all, at) = (array.size() / texel, super::unflatten(first as u64, array.shape().extent()));
+                        let (all, at) = (array.size() / texel, unflatten(first as u64, array.shape().extent()));
                         let at = super::image::geometry(array.shape()).coordinates(at.map(i64::from));
                         return message(format!(
                             "no thread wrote {count} of the {all} texels of `{name}`, the first at {at}"

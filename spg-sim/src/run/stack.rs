@@ -4,10 +4,10 @@
 
 use std::ops::Range;
 
-use super::warp::Warp;
-use super::{Context, MAX_STACK_BYTES, Outcome, fault};
-use crate::program::{Action, Argument, Call, Pc, Routine};
-use crate::registers::{LOCALS, PARAMS, Registers, lanes};
+use super::context::Context;
+use super::fault::{Outcome, fault};
+use crate::program::{Action, Argument, Call, MAX_STACK_BYTES, Pc, Routine};
+use crate::registers::{LOCALS, PARAMS, Registers};
 use crate::{ErrorKind, address, names};
 
 const MAX_CALL_DEPTH: usize = 4096;
@@ -132,22 +132,27 @@ pub(super) fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
-impl Warp {
-    pub(super) fn start_stacks(&mut self, context: &Context<'_>) {
+impl Stack {
+    pub(super) fn start(&mut self, context: &Context<'_>, registers: &mut Registers, lane: usize) {
         let Some(kernel) = &context.program.routines[context.entry] else { return };
-        for lane in lanes(self.live) {
-            let stack = &mut self.stacks[lane];
-            stack.frames.clear();
-            stack.bytes.clear();
-            stack.written.clear();
-            stack.saved.clear();
-            stack.push(kernel, context.entry, 0, false, context.launch.checks.strict);
-            stack.select(&mut self.registers, lane);
-        }
+        self.frames.clear();
+        self.bytes.clear();
+        self.written.clear();
+        self.saved.clear();
+        self.push(kernel, context.entry, 0, false, context.launch.checks.strict);
+        self.select(registers, lane);
     }
 
-    pub(super) fn call(&mut self, context: &Context<'_>, call: &Call, lane: usize, steps: &mut u64) -> Outcome {
-        let (registers, stack) = (&mut self.registers, &mut self.stacks[lane]);
+    /// Makes the call at `pc`, and gives the place where the lane goes on.
+    pub(super) fn call(
+        &mut self,
+        context: &Context<'_>,
+        registers: &mut Registers,
+        lane: usize,
+        call: &Call,
+        pc: Pc,
+        steps: &mut u64,
+    ) -> Outcome<Pc> {
         let target = registers.get(call.target, lane);
         let function = usize::try_from(target.wrapping_sub(address::FUNCTIONS)).unwrap_or(usize::MAX);
         let Some(Some(routine)) = context.program.routines.get(function).filter(|_| function != context.entry) else {
@@ -166,8 +171,8 @@ impl Warp {
                 format!("call with {given} arguments to `{}`, which takes {taken}", name()),
             ));
         }
-        let size = stack.size() + routine.frame[0] + routine.frame[1];
-        if stack.frames.len() >= MAX_CALL_DEPTH || size > MAX_STACK_BYTES {
+        let size = self.size() + routine.frame[0] + routine.frame[1];
+        if self.frames.len() >= MAX_CALL_DEPTH || size > MAX_STACK_BYTES {
             let message = format!(
                 "stack overflow on calling `{}`: a thread may nest \
                  {MAX_CALL_DEPTH} calls and use {MAX_STACK_BYTES} bytes",
@@ -175,40 +180,38 @@ impl Warp {
             );
             return Err(fault(lane, ErrorKind::StackOverflow, message));
         }
-        let before = stack.size();
-        stack.collect(registers, lane, &call.arguments);
-        let is_reentry = stack.frames.iter().rev().any(|frame| frame.function == function);
+        let before = self.size();
+        self.collect(registers, lane, &call.arguments);
+        let is_reentry = self.frames.iter().rev().any(|frame| frame.function == function);
         if is_reentry {
-            stack.saved.extend(routine.slots.iter().map(|&slot| registers.row(slot)[lane]));
+            self.saved.extend(routine.slots.iter().map(|&slot| registers.row(slot)[lane]));
         }
-        stack.push(routine, function, self.pcs[lane], is_reentry, context.launch.checks.strict);
-        stack.select(registers, lane);
-        stack.deliver(registers, lane, &call.arguments, &routine.params);
-        self.pcs[lane] = routine.start;
-        *steps += ((stack.size() - before) / 64 + stack.frames.len() / 16) as u64;
-        Ok(())
+        self.push(routine, function, pc, is_reentry, context.launch.checks.strict);
+        self.select(registers, lane);
+        self.deliver(registers, lane, &call.arguments, &routine.params);
+        *steps += ((self.size() - before) / 64 + self.frames.len() / 16) as u64;
+        Ok(routine.start)
     }
 
-    pub(super) fn return_from_call(&mut self, context: &Context<'_>, lane: usize) {
-        let (registers, stack) = (&mut self.registers, &mut self.stacks[lane]);
+    pub(super) fn return_from_call(&mut self, context: &Context<'_>, registers: &mut Registers, lane: usize) -> Pc {
         let &Frame { function, call_site, ref areas, is_reentry } =
-            stack.frames.last().expect("a return follows a call");
+            self.frames.last().expect("a return follows a call");
         let (Some(routine), Action::Call(call)) =
             (&context.program.routines[function], &context.program.ops[call_site as usize].action)
         else {
             unreachable!("a frame is made only by a call to a decoded function");
         };
         let start = areas[0].start;
-        stack.collect(registers, lane, &routine.returns);
-        stack.frames.pop();
-        stack.bytes.truncate(start);
-        stack.written.truncate(start);
+        self.collect(registers, lane, &routine.returns);
+        self.frames.pop();
+        self.bytes.truncate(start);
+        self.written.truncate(start);
         if is_reentry {
-            let saved = stack.saved.drain(stack.saved.len() - routine.slots.len()..);
+            let saved = self.saved.drain(self.saved.len() - routine.slots.len()..);
             routine.slots.iter().zip(saved).for_each(|(&slot, value)| registers.slots[slot as usize][lane] = value);
         }
-        stack.select(registers, lane);
-        stack.deliver(registers, lane, &routine.returns, &call.results);
-        self.pcs[lane] = call_site + 1;
+        self.select(registers, lane);
+        self.deliver(registers, lane, &routine.returns, &call.results);
+        call_site + 1
     }
 }

@@ -1,10 +1,11 @@
 //! Surface reads and writes.
 
+use super::fault::{Fault, Outcome, bytes, fault};
 use super::image::Image;
-use super::{Fault, Machine, Outcome, bytes, fault, first_lane};
+use super::machine::Machine;
 use crate::ErrorKind;
 use crate::program::{Boundary, Geometry, SurfaceAccess};
-use crate::registers::{Lanes, lanes, mask_where, row};
+use crate::registers::{Lanes, first_lane, lanes, mask_where, row};
 
 impl Machine<'_> {
     pub(super) fn surface(&mut self, access: &SurfaceAccess, writes: bool) -> Outcome {

@@ -1,9 +1,10 @@
 //! Texture reads.
 
+use super::fault::{Fault, Outcome, fault};
 use super::filter::{self, Axis, Footprint};
 use super::image::Image;
+use super::machine::Machine;
 use super::transfer::Columns;
-use super::{Fault, Machine, Outcome, fault};
 use crate::program::{Geometry, Sample};
 use crate::registers::{Lanes, Reg, WARP, lanes, mask_where, row};
 use crate::{AddressMode, Channel, ErrorKind, Filter, ReadMode, Sampler};

@@ -2,8 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::MAX_ACCESS_BYTES;
-use crate::program::Payload;
+use crate::program::{MAX_ACCESS_BYTES, Payload};
 use crate::registers::{Lanes, Reg, Registers, SINK, WARP, lanes, row};
 use crate::storage::Storage;
 

@@ -3,10 +3,12 @@
 //! Each lane has its own program counter. The lanes with the lowest one run together until they part, wait, or catch
 //! up with others.
 
+use super::context::Context;
+use super::fault::{Fault, Outcome, fault};
+use super::machine::{BlockState, Machine, Worker};
 use super::stack::Stack;
-use super::{BlockState, Context, Fault, Machine, Outcome, Worker, fault, first_lane};
 use crate::program::{Action, Input, Pc};
-use crate::registers::{CARRY, Lanes, Registers, WARP, blend, lanes, mask_where, row};
+use crate::registers::{CARRY, Lanes, Registers, WARP, blend, first_lane, lanes, mask_where, row};
 use crate::{Error, ErrorKind, Result};
 
 /// Lanes that go round a loop this often while polling memory let others run, since one of those may hold the lock.
@@ -79,7 +81,7 @@ impl Warp {
         self.live = u32::MAX >> WARP.saturating_sub(context.threads - self.first_thread);
         *self.pcs = [program.start; WARP];
         if program.uses_stack {
-            self.start_stacks(context);
+            lanes(self.live).for_each(|lane| self.stacks[lane].start(context, &mut self.registers, lane));
         }
     }
 
@@ -192,8 +194,17 @@ impl Warp {
                 }
                 return Ok(active & mask_where(|lane| self.pcs[lane] <= pc));
             }
-            Action::Call(call) => lanes(active).try_for_each(|lane| self.call(context, call, lane, steps))?,
-            Action::Return => lanes(active).for_each(|lane| self.return_from_call(context, lane)),
+            Action::Call(call) => {
+                for lane in lanes(active) {
+                    let stack = &mut self.stacks[lane];
+                    self.pcs[lane] = stack.call(context, &mut self.registers, lane, call, self.pcs[lane], steps)?;
+                }
+            }
+            Action::Return => {
+                for lane in lanes(active) {
+                    self.pcs[lane] = self.stacks[lane].return_from_call(context, &mut self.registers, lane);
+                }
+            }
             Action::Compute(_) | Action::Effect(_) => {}
         }
         Ok(0)

@@ -4,7 +4,7 @@ use std::ptr;
 
 use clang_sys::*;
 
-use super::{Tree, string};
+use super::tree::{Tree, string};
 
 /// Calls a function of libclang that only reads the cursor or type given to it.
 macro_rules! ask {
@@ -51,7 +51,11 @@ extern "C" fn collect_field(field: CXCursor, list: CXClientData) -> CXVisitorRes
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(tree: &'a Tree, raw: CXCursor) -> Self {
+    pub(crate) fn root(tree: &'a Tree) -> Self {
+        Self::new(tree, ask!(clang_getTranslationUnitCursor(tree.unit)))
+    }
+
+    fn new(tree: &'a Tree, raw: CXCursor) -> Self {
         Self { tree, raw }
     }
 

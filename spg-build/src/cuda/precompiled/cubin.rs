@@ -6,7 +6,7 @@ use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use spg_abi::{Interface, Location};
 
-use super::number;
+use super::fatbin::number;
 use crate::cuda::ptx;
 
 const CUDA_MACHINE: usize = 190;

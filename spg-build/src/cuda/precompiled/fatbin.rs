@@ -2,8 +2,6 @@
 
 use std::io::Read;
 
-use super::number;
-
 const MAGIC: [u8; 4] = [0x50, 0xED, 0x55, 0xBA];
 const PTX: usize = 1;
 const CUBIN: usize = 2;
@@ -57,4 +55,10 @@ fn unpack(header: &[u8], payload: &[u8]) -> Option<Vec<u8>> {
     } else {
         Some(payload.to_vec())
     }
+}
+
+/// The little-endian number of `size` bytes, up to eight, at `offset`.
+pub(super) fn number(bytes: &[u8], offset: usize, size: usize) -> Option<usize> {
+    let bytes = bytes.get(offset..)?.get(..size)?;
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)).try_into().ok()
 }

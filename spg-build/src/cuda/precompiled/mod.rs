@@ -11,9 +11,10 @@ use self::cubin::Cubin;
 use self::fatbin::Fatbin;
 use super::{body, ptx};
 use crate::compiled::{Compiled, Entry};
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Error, Result, text};
+use crate::text;
 
 pub(super) fn load(job: &Job) -> Result<Compiled> {
     let bytes = std::fs::read(job.source).map_err(|cause| Error::io("read", job.source, cause))?;
@@ -55,10 +56,4 @@ fn kernels_of_ptx(job: &Job, text: &str) -> Result<Vec<Interface>> {
         interface
     };
     Ok(module.entries().map(describe).collect())
-}
-
-/// The little-endian number of `size` bytes, up to eight, at `offset`.
-fn number(bytes: &[u8], offset: usize, size: usize) -> Option<usize> {
-    let bytes = bytes.get(offset..)?.get(..size)?;
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)).try_into().ok()
 }

@@ -42,7 +42,7 @@ pub(super) struct Declarations<'a> {
 impl<'a> Declarations<'a> {
     pub(super) fn of(tree: &'a Tree) -> Self {
         let mut declarations = Self::default();
-        declarations.visit(tree.root(), "");
+        declarations.visit(Cursor::root(tree), "");
         declarations
     }
 

@@ -9,9 +9,10 @@ use std::sync::OnceLock;
 
 use crate::cuda::nvcc::{Unit, include_line};
 use crate::cuda::ptx::Name;
+use crate::error::Result;
 use crate::job::Job;
 use crate::process::Finished;
-use crate::{Result, text, toolchain};
+use crate::{text, toolchain};
 
 /// The start of the names of variables that point to kernels. The kernel's index follows.
 pub(super) const PROBE: &str = "spg_probe_";

@@ -16,7 +16,7 @@ use self::types::{Problem, Reader};
 use super::clang::Tree;
 use super::nvcc::Unit;
 use super::ptx::{self, Name};
-use crate::Result;
+use crate::error::Result;
 use crate::job::Job;
 
 /// How often the file is parsed again to complete types, each time reaching one pointer deeper.
@@ -32,7 +32,7 @@ pub(super) struct Reflection {
 
 /// Does the slow things that are done once in a process. What fails here is reported when it is needed.
 pub(super) fn prepare() {
-    let _ = super::clang::version();
+    let _ = super::clang::libclang_version();
     input::host_headers();
 }
 

@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::pins::Wheel;
 use crate::failure::{Failure, Result};
 
 /// The words that start pip.
@@ -21,12 +20,11 @@ impl Pip {
         })
     }
 
-    /// Puts the files of `wheels` in `folder`, and installs nothing into Python.
-    pub(super) fn download(&self, wheels: &[Wheel], folder: &Path) -> Result {
+    /// Puts the wheels that `requirements` name in `folder`, and installs nothing into Python.
+    pub(crate) fn download(&self, requirements: impl Iterator<Item = String>, folder: &Path) -> Result {
         let mut command = self.command();
         command.args(["download", "--no-deps", "--only-binary=:all:", "--disable-pip-version-check", "--quiet"]);
-        command.arg("--dest").arg(folder);
-        command.args(wheels.iter().map(|wheel| format!("{}=={}", wheel.project, wheel.version)));
+        command.arg("--dest").arg(folder).args(requirements);
         let output = command.output().map_err(|cause| Failure::new(format!("cannot start `{self}`: {cause}")))?;
         if output.status.success() {
             return Ok(());
