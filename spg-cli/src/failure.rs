@@ -52,8 +52,11 @@ impl Failure {
     }
 }
 
-impl<E: std::error::Error> From<E> for Failure {
+impl<E: std::error::Error + 'static> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::new(error)
+        match <dyn std::error::Error>::downcast_ref::<spg::Error>(&error) {
+            Some(error) => error.help().into_iter().fold(Self::new(error.message()), Self::help),
+            None => Self::new(error),
+        }
     }
 }

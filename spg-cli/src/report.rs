@@ -20,11 +20,8 @@ pub(crate) fn note(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{text}");
 }
 
-/// Prints a diagnostic behind `label`, unless a compiler or a script's report has put that there already.
 pub(crate) fn labelled(label: &str, text: impl Display) {
-    let text = text.to_string();
-    let text = text.trim_end();
-    if text.starts_with(label) { note(text) } else { note(format_args!("{label}: {text}")) }
+    note(format_args!("{label}: {}", text.to_string().trim_end()));
 }
 
 /// Names for a message.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressDrawTarget, ProgressStyle};
-use spg::io::raw::{Draft, HostArray, check_destination};
+use spg::io::Draft;
 
 use crate::arguments::RunArguments;
 use crate::failure::{Failure, Result};
@@ -78,8 +78,10 @@ fn save<'a>(
 ) -> Result {
     let mut drafts = Vec::new();
     for Destination { name, file } in outputs {
-        let draft = Draft::write(&file.at(frame), HostArray::download(job.output(name)?)?)?;
-        draft.loss().into_iter().for_each(|loss| warn(format!("{file}: {loss}")));
+        let mut draft = Draft::create(file.at(frame))?;
+        if let Some(loss) = draft.write(job.output(name)?)? {
+            warn(format!("{file}: {loss}"));
+        }
         drafts.push(draft);
     }
     Ok(drafts.into_iter().try_for_each(Draft::publish)?)
@@ -113,7 +115,7 @@ fn check_files(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> 
         }
     }
     for file in written() {
-        check_destination(&file.at(frames.start))?;
+        Draft::create(file.at(frames.start))?;
         if arguments.frames > 1 && file.resembles_sequence() {
             context.warn(format_args!(
                 "{file} gets only the last frame; to number the frames, write {{frame:04}}, %04d or ####"

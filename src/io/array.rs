@@ -2,18 +2,20 @@
 
 #![cfg_attr(
     not(any(feature = "image", feature = "npy")),
-    allow(unreachable_pub, reason = "only files have a raw layer")
+    allow(unreachable_pub, reason = "only files make these public")
 )]
 
 use spg_abi::{Backing, Description, Dtype, ElementType, Form, Number, Scalar, Shape};
+use spg_runtime::backing::Holds;
+use spg_runtime::by_name::{AnyDevice, AnyResource};
+use spg_runtime::{Api, Device, Element, Error, Resource, Result};
 
-use super::{Outcome, zeroed};
-use crate::backing::Holds;
-use crate::raw::{RawDevice, RawResource};
-use crate::{Api, Device, Element, Error, ErrorKind, Resource, Result};
+use super::error::{invalid, refusal};
+use super::memory::zeroed;
 
 /// What a file is wanted as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Request {
     /// The backing, or `None` for a texture of whatever rank the file has.
     pub backing: Option<Backing>,
@@ -23,6 +25,7 @@ pub struct Request {
 
 /// The packed elements of a resource.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct HostArray {
     /// The resource that they fit.
     pub description: Description,
@@ -30,55 +33,50 @@ pub struct HostArray {
     pub bytes: Vec<u8>,
 }
 
-pub(super) fn dtype_of(element: ElementType) -> Outcome<Dtype> {
-    element.dtype().ok_or_else(|| format!("`{element}` is not a dtype; reinterpret a buffer of numbers or vectors"))
-}
-
-pub(super) fn invalid(cause: String) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
+pub(super) fn dtype_of(element: ElementType) -> Result<Dtype> {
+    element
+        .dtype()
+        .ok_or_else(|| refusal(format!("`{element}` is not a dtype"), "reinterpret a buffer of numbers or vectors"))
 }
 
 impl HostArray {
-    /// Waits for all submitted work, and reads `resource`.
-    pub fn download(resource: &RawResource) -> Result<Self> {
-        Ok(Self { description: *resource.description(), bytes: resource.read()? })
-    }
-
     /// Makes a resource with these contents.
-    pub fn upload(&self, device: &RawDevice) -> Result<RawResource> {
+    pub fn upload(&self, device: &AnyDevice) -> Result<AnyResource> {
         let resource = device.allocate(&self.description)?;
         resource.write(&self.bytes).map(|()| resource)
     }
 
-    pub(super) fn upload_typed<T: Element, B: Holds<T>, A: Api>(
-        &self,
-        device: &Device<A>,
-    ) -> Result<Resource<T, B, A>> {
-        Resource::from_raw(self.upload(device.raw())?)
+    pub(super) fn upload_typed<T: Element, B: Holds<T>, A: Api>(&self, to: &Device<A>) -> Result<Resource<T, B, A>> {
+        self.upload(&to.into())?.try_into()
+    }
+
+    pub(super) fn download(resource: &AnyResource) -> Result<Self> {
+        Ok(Self { description: *resource.description(), bytes: resource.read()? })
     }
 }
 
 impl Request {
     /// What a resource of `T` in `B` needs.
     pub(super) fn of<T: Element, B: Holds<T>>() -> Result<Self> {
-        Ok(Self { backing: Some(B::KIND), dtype: Some(dtype_of(T::TYPE).map_err(invalid)?) })
+        Ok(Self { backing: Some(B::KIND), dtype: Some(dtype_of(T::TYPE)?) })
     }
 
-    pub(super) fn describe(self, dtype: Dtype, axes: &[usize]) -> Outcome<Description> {
+    pub(super) fn describe(&self, dtype: Dtype, axes: &[usize]) -> Result<Description> {
         let backing = match (self.backing, axes.len()) {
             (Some(backing), count) if backing.axes().is_none_or(|wanted| wanted == count) => backing,
             (Some(backing), count) => {
                 let wanted = backing.axes().unwrap_or(count);
-                return Err(format!(
+                return Err(invalid(format!(
                     "a {backing} has {wanted} axes, but its `{dtype}` elements have the shape {axes:?}"
-                ));
+                )));
             }
             (None, 1) => Backing::Tex1D,
             (None, 2) => Backing::Tex2D,
             (None, 3) => Backing::Tex3D,
             (None, _) => {
-                return Err(format!(
-                    "a texture has 1 to 3 axes, but its `{dtype}` elements have the shape {axes:?}; load it as a buffer"
+                return Err(refusal(
+                    format!("a texture has 1 to 3 axes, but its `{dtype}` elements have the shape {axes:?}"),
+                    "load it as a buffer",
                 ));
             }
         };
@@ -86,16 +84,16 @@ impl Request {
             return Err(no_texel_format(dtype));
         }
         if backing.is_texture() && axes.contains(&0) {
-            return Err(format!("its shape {axes:?} holds no texel; only a buffer may be empty"));
+            return Err(refusal(format!("its shape {axes:?} holds no texel"), "only a buffer may be empty"));
         }
         let shape = Shape::new(axes).ok_or_else(|| {
-            format!("it has {} axes, and a buffer at most {}; reshape it", axes.len(), Shape::MAX_AXES)
+            refusal(format!("it has {} axes, and a buffer at most {}", axes.len(), Shape::MAX_AXES), "reshape it")
         })?;
         Ok(Description { element: dtype.into(), backing, shape })
     }
 }
 
-fn no_texel_format(dtype: Dtype) -> String {
+fn no_texel_format(dtype: Dtype) -> Error {
     let narrower = match dtype.scalar() {
         Scalar::Double => Some(("float64", Scalar::Float, "float32")),
         Scalar::Int64 => Some(("int64", Scalar::Int, "int32")),
@@ -105,16 +103,16 @@ fn no_texel_format(dtype: Dtype) -> String {
     match (dtype.form(), narrower) {
         (Form::Vector(_), Some((wide, scalar, narrow))) => {
             let fitting = Dtype::new(scalar, dtype.form()).unwrap_or(Dtype::of(scalar));
-            format!(
-                "`{dtype}` ({wide}) has no texture format; state the dtype `{fitting}` to convert it, save it as \
-                 {narrow}, or load it as a buffer"
+            refusal(
+                format!("`{dtype}` ({wide}) has no texture format"),
+                format!("state the dtype `{fitting}` to convert it, save it as {narrow}, or load it as a buffer"),
             )
         }
-        (Form::Vector(_), None) => format!(
-            "`{dtype}` has no texture format; give it four components (`{}4`), or load it as a buffer",
-            dtype.scalar().name()
+        (Form::Vector(_), None) => refusal(
+            format!("`{dtype}` has no texture format"),
+            format!("give it four components (`{}4`), or load it as a buffer", dtype.scalar().name()),
         ),
-        _ => format!("`{dtype}` has no texture format; load it as a buffer"),
+        _ => refusal(format!("`{dtype}` has no texture format"), "load it as a buffer"),
     }
 }
 
@@ -124,7 +122,7 @@ pub(super) fn convert(
     from: Scalar,
     to: Scalar,
     rule: impl Fn(Number, Scalar) -> Option<Number>,
-) -> Outcome<Vec<u8>> {
+) -> Result<Vec<u8>> {
     if from == to {
         return Ok(bytes);
     }
@@ -132,10 +130,9 @@ pub(super) fn convert(
     for (old, new) in bytes.chunks_exact(from.size()).zip(converted.chunks_exact_mut(to.size())) {
         let number = Number::read(from, old);
         rule(number, to).and_then(|fitted| fitted.write(to, new).ok()).ok_or_else(|| {
-            format!(
-                "it holds the `{}` {number}, which `{}` cannot hold; state a dtype that can, or convert the file",
-                from.name(),
-                to.name()
+            refusal(
+                format!("it holds the `{}` {number}, which `{}` cannot hold", from.name(), to.name()),
+                "state a dtype that can, or convert the file",
             )
         })?;
     }

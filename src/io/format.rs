@@ -3,12 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
-use super::Outcome;
+use spg_runtime::{Error, ErrorKind, Result};
 
-/// A format of image or array files.
+use super::error::{invalid, refusal};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum Format {
+pub(super) enum Format {
     Png,
     Jpeg,
     Tiff,
@@ -31,28 +31,28 @@ impl Format {
     pub(super) const SIGNATURE_BYTES: u64 = 64;
 
     /// The format that the extension of `path` names, in any case.
-    pub fn of_name(path: &Path) -> Result<Self, String> {
+    pub(super) fn of_name(path: &Path) -> Result<Self> {
         let extension = path.extension().unwrap_or_default();
         let known = EXTENSIONS.iter().find(|(name, _)| extension.eq_ignore_ascii_case(name));
         known
             .map(|(_, format)| *format)
-            .ok_or_else(|| "its extension names no format; use .png, .jpg, .tiff, .exr or .npy".to_owned())
+            .ok_or_else(|| refusal("its extension names no format", "use .png, .jpg, .tiff, .exr or .npy"))
     }
 
-    pub(super) fn of_content(start: &[u8]) -> Outcome<Self> {
-        let foreign = |what: &str| Err(format!("it is {what}; save it as PNG, JPEG, TIFF, EXR or .npy"));
+    pub(super) fn of_content(start: &[u8]) -> Result<Self> {
+        let foreign = |what: &str| Err(refusal(format!("it is {what}"), "save it as PNG, JPEG, TIFF, EXR or .npy"));
         match start {
             [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
             [0xFF, 0xD8, 0xFF, ..] => Ok(Self::Jpeg),
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
             [0x76, 0x2F, 0x31, 0x01, ..] => Ok(Self::Exr),
             _ if start.starts_with(b"\x93NUMPY") => Ok(Self::Npy),
-            [] => Err("the file is empty; save or copy it again".into()),
+            [] => Err(refusal("the file is empty", "save or copy it again")),
             _ if start.starts_with(b"PK\x03\x04") => {
-                Err("it is a ZIP archive, as .npz files are; save the one array with `numpy.save`".into())
+                Err(refusal("it is a ZIP archive, as .npz files are", "save the one array with `numpy.save`"))
             }
             _ if start.starts_with(b"version https://git-lfs") => {
-                Err("it is a Git LFS pointer; run `git lfs pull` to get the file itself".into())
+                Err(refusal("it is a Git LFS pointer", "run `git lfs pull` to get the file itself"))
             }
             _ if start.starts_with(b"GIF8") => foreign("a GIF image"),
             _ if start.starts_with(b"BM") => foreign("a BMP image"),
@@ -63,8 +63,22 @@ impl Format {
     }
 
     /// The cause and the way out, from what a decoder said.
-    pub(super) fn damaged(self, cause: impl fmt::Display) -> String {
-        format!("the {self} file is truncated or damaged ({}); save or copy it again", cause.to_string().trim_end())
+    pub(super) fn damaged(self, cause: impl fmt::Display) -> Error {
+        let cause = format!("the {self} file is truncated or damaged ({})", cause.to_string().trim_end());
+        refusal(cause, "save or copy it again")
+    }
+
+    pub(super) fn needs_feature(self) -> Error {
+        invalid(format!("{self} files need spg's feature `{}`", if self == Self::Npy { "npy" } else { "image" }))
+    }
+}
+
+/// Names the file that an error is about, for `map_err`.
+pub(super) fn about_file(verb: &str, path: &Path) -> impl FnOnce(Error) -> Error {
+    move |cause| {
+        let kind = if cause.kind() == ErrorKind::OutOfMemory { cause.kind() } else { ErrorKind::File };
+        let error = Error::new(kind, format!("cannot {verb} {}: {}", path.display(), cause.message()));
+        cause.help().into_iter().fold(error, Error::with_help).with_source(cause)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
 use spg_abi::{Description, ElementType, Form, Scalar, Shape};
+use spg_runtime::backing::{Backing, Holds};
+use spg_runtime::{Api, Device, Element, Resource, Result};
 
-use super::array::{HostArray, Request, invalid};
+use super::array::{HostArray, Request};
+use super::error::{invalid, refusal};
+use super::memory::zeroed;
 use super::samples::{Samples, component_axes};
-use super::zeroed;
-use crate::backing::{Backing, Holds};
-use crate::{Api, Device, Element, Resource, Result};
 
 /// Puts an array of any layout into a new texture or buffer.
 ///
@@ -18,16 +19,14 @@ pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension
     array: &ArrayRef<Item, D>,
 ) -> Result<Resource<T, B, A>> {
     let size = Item::TYPE.size();
-    let mut bytes = zeroed(array.len().saturating_mul(size)).map_err(invalid)?;
+    let mut bytes = zeroed(array.len().saturating_mul(size))?;
     array.iter().enumerate().for_each(|(index, item)| item.encode(&mut bytes[index * size..]));
     let host = match component_scalar::<T, Item>()? {
-        Some(scalar) => Samples { scalar, axes: array.shape().to_vec(), bytes }
-            .into_array(Request::of::<T, B>()?)
-            .map_err(invalid)?,
+        Some(scalar) => Samples { scalar, axes: array.shape().to_vec(), bytes }.into_array(&Request::of::<T, B>()?)?,
         None => {
             let shape = Shape::new(array.shape()).filter(|_| B::KIND.axes().is_none_or(|axes| axes == array.ndim()));
             let shape = shape.ok_or_else(|| {
-                invalid(format!("an array of the shape {:?} does not fit a {}; reshape it", array.shape(), B::KIND))
+                refusal(format!("an array of the shape {:?} does not fit a {}", array.shape(), B::KIND), "reshape it")
             })?;
             HostArray { description: Description { element: T::TYPE, backing: B::KIND, shape }, bytes }
         }
@@ -40,10 +39,10 @@ pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension
 /// It is the reverse of [`from_ndarray`].
 pub fn to_ndarray<Item: Element, T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>) -> Result<ArrayD<Item>> {
     let inner = component_scalar::<T, Item>()?.and(T::TYPE.dtype()).map(component_axes).unwrap_or_default();
-    let HostArray { description, bytes } = HostArray::download(resource.raw())?;
+    let HostArray { description, bytes } = HostArray::download(&resource.into())?;
     let axes = [description.shape.lengths(), &inner].concat();
     let items = (0..axes.iter().product()).map(|index: usize| Item::decode(&bytes[index * Item::TYPE.size()..]));
-    ArrayD::from_shape_vec(axes, items.collect()).map_err(|cause| invalid(cause.to_string()))
+    ArrayD::from_shape_vec(axes, items.collect()).map_err(invalid)
 }
 
 /// The scalar of `T` if `Item` is that, or `None` if `Item` is `T` itself.
@@ -55,8 +54,9 @@ fn component_scalar<T: Element, Item: Element>() -> Result<Option<Scalar>> {
         {
             Ok(Some(item.scalar()))
         }
-        (element, item) => Err(invalid(format!(
-            "an array of `{item}` holds neither `{element}` elements nor their components; convert it with `mapv`"
-        ))),
+        (element, item) => Err(refusal(
+            format!("an array of `{item}` holds neither `{element}` elements nor their components"),
+            "convert it with `mapv`",
+        )),
     }
 }

@@ -4,17 +4,19 @@ use std::io::{Read, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order};
 use spg_abi::Scalar;
+use spg_runtime::{Error, Result};
 
 use super::array::{HostArray, dtype_of};
+use super::error::{invalid, refusal};
 use super::format::Format;
+use super::memory::zeroed;
 use super::samples::{Samples, component_axes};
-use super::{Outcome, zeroed};
 
 const MAX_DATA_BYTES: u64 = 16 << 30;
 const MAX_HEADER_BYTES: usize = 1 << 16;
 
 /// `length` is the file's, where that is known before reading it.
-pub(super) fn decode(mut file: impl Read, length: Option<u64>) -> Outcome<Samples> {
+pub(super) fn decode(mut file: impl Read, length: Option<u64>) -> Result<Samples> {
     let head = read_head(&mut file)?;
     let header = NpyHeader::from_reader(&head[..]).map_err(|_| Format::Npy.damaged("its header does not parse"))?;
     let (scalar, is_big_endian) = scalar_of(&header.dtype())?;
@@ -36,18 +38,23 @@ pub(super) fn decode(mut file: impl Read, length: Option<u64>) -> Outcome<Sample
 }
 
 /// Everything before the data. The parser recurses and multiplies without care, so it gets only a harmless header.
-fn read_head(file: &mut impl Read) -> Outcome<Vec<u8>> {
+fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
     let mut head = Vec::new();
     let mut read = |count: usize| {
         let start = head.len();
         head.resize(start + count, 0);
         file.read_exact(&mut head[start..]).map_err(|_| Format::Npy.damaged("it ends within its header"))?;
-        Ok::<_, String>(head[start..].to_vec())
+        Ok::<_, Error>(head[start..].to_vec())
     };
     let length = match read(8)?[6] {
         1 => read(2)?,
         2 | 3 => read(4)?,
-        other => return Err(format!("it is version {other} of .npy, and 1 to 3 are known; save it with `numpy.save`")),
+        other => {
+            return Err(refusal(
+                format!("it is version {other} of .npy, and 1 to 3 are known"),
+                "save it with `numpy.save`",
+            ));
+        }
     };
     let length = length.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
     if length > MAX_HEADER_BYTES {
@@ -55,13 +62,16 @@ fn read_head(file: &mut impl Read) -> Outcome<Vec<u8>> {
     }
     let text = read(length)?;
     if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
-        return Err(NOT_PLAIN.into());
+        return Err(not_plain());
     }
     // Its only numbers are the size of an item and the length of each axis.
     let numbers = text.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
     let value = |digits: &[u8]| String::from_utf8_lossy(digits).parse().unwrap_or(u64::MAX).max(1);
     if numbers.map(value).fold(1, u64::saturating_mul) > MAX_DATA_BYTES {
-        return Err(format!("its shape is over the limit of {} GiB for an array; split it", MAX_DATA_BYTES >> 30));
+        return Err(refusal(
+            format!("its shape is over the limit of {} GiB for an array", MAX_DATA_BYTES >> 30),
+            "split it",
+        ));
     }
     // Python 2 wrote lengths as `3L`.
     for at in head.len() - length..head.len() {
@@ -72,10 +82,12 @@ fn read_head(file: &mut impl Read) -> Outcome<Vec<u8>> {
     Ok(head)
 }
 
-const NOT_PLAIN: &str = "it holds records (a structured dtype); save one field, or stack the fields along a last axis";
+fn not_plain() -> Error {
+    refusal("it holds records (a structured dtype)", "save one field, or stack the fields along a last axis")
+}
 
-fn scalar_of(dtype: &DType) -> Outcome<(Scalar, bool)> {
-    let DType::Plain(plain) = dtype else { return Err(NOT_PLAIN.into()) };
+fn scalar_of(dtype: &DType) -> Result<(Scalar, bool)> {
+    let DType::Plain(plain) = dtype else { return Err(not_plain()) };
     let code = format!("{}{}", plain.type_char().to_str(), plain.size_field());
     let scalar = Scalar::ALL.into_iter().find(|scalar| type_code(*scalar) == code).ok_or_else(|| {
         let held = match plain.type_char().to_str() {
@@ -84,9 +96,9 @@ fn scalar_of(dtype: &DType) -> Outcome<(Scalar, bool)> {
             "S" | "U" | "a" => "text",
             _ => "items",
         };
-        format!(
-            "it holds {held} of the NumPy dtype `{plain}`; save booleans, integers or floats of up to 64 bits, as \
-             `array.astype(numpy.float32)` does"
+        refusal(
+            format!("it holds {held} of the NumPy dtype `{plain}`"),
+            "save booleans, integers or floats of up to 64 bits, as `array.astype(numpy.float32)` does",
         )
     })?;
     Ok((scalar, plain.endianness() == Endianness::Big))
@@ -103,7 +115,7 @@ fn type_code(scalar: Scalar) -> String {
 }
 
 /// Reorders items whose first axis varies fastest so that the last does.
-fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Outcome<Vec<u8>> {
+fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u8>> {
     let strides: Vec<usize> = (0..axes.len()).map(|axis| axes[..axis].iter().product::<usize>() * item).collect();
     let (mut index, mut source) = (vec![0; axes.len()], 0);
     let mut reordered = zeroed(bytes.len())?;
@@ -122,7 +134,7 @@ fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Outcome<Vec<
     Ok(reordered)
 }
 
-pub(super) fn encode(array: &HostArray, file: &mut impl Write) -> Outcome<()> {
+pub(super) fn encode(array: HostArray, file: &mut impl Write) -> Result<()> {
     const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
     let dtype = dtype_of(array.description.element)?;
     let axes = [array.description.shape.lengths(), &component_axes(dtype)].concat();
@@ -139,5 +151,5 @@ pub(super) fn encode(array: &HostArray, file: &mut impl Write) -> Outcome<()> {
     [PREFIX, &(text.len() as u16).to_le_bytes(), text.as_bytes(), &array.bytes]
         .iter()
         .try_for_each(|part| file.write_all(part))
-        .map_err(|cause| cause.to_string())
+        .map_err(invalid)
 }

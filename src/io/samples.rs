@@ -1,9 +1,10 @@
 //! The rules that turn the axes of a plain array into a dtype and a shape.
 
 use spg_abi::{Backing, Dtype, Form, Number, Scalar};
+use spg_runtime::Result;
 
-use super::Outcome;
 use super::array::{HostArray, Request, convert};
+use super::error::refusal;
 
 /// Numbers as a file holds them: in memory order and little-endian, but not yet grouped into elements.
 pub(super) struct Samples {
@@ -23,17 +24,16 @@ pub(super) fn component_axes(dtype: Dtype) -> Vec<usize> {
 
 impl Samples {
     /// Groups the numbers into elements, converted by value if `request` states another scalar.
-    pub(super) fn into_array(self, request: Request) -> Outcome<HostArray> {
+    pub(super) fn into_array(self, request: &Request) -> Result<HostArray> {
         let (dtype, inner) = match request.dtype {
             Some(dtype) => (dtype, component_axes(dtype)),
             None => self.own_dtype(request)?,
         };
         let grouped = [inner, vec![dtype.components()]];
         let axes = grouped.iter().find_map(|inner| self.axes.strip_suffix(&inner[..])).ok_or_else(|| {
-            format!(
-                "`{dtype}` needs a last axis of {}, but the shape is {:?}; state another dtype or reshape the array",
-                dtype.components(),
-                self.axes
+            refusal(
+                format!("`{dtype}` needs a last axis of {}, but the shape is {:?}", dtype.components(), self.axes),
+                "state another dtype or reshape the array",
             )
         })?;
         let description = request.describe(dtype, axes)?;
@@ -41,16 +41,15 @@ impl Samples {
     }
 
     /// The dtype that the shape implies, and the axes that its components take.
-    fn own_dtype(&self, request: Request) -> Outcome<(Dtype, Vec<usize>)> {
+    fn own_dtype(&self, request: &Request) -> Result<(Dtype, Vec<usize>)> {
         let is_texture = request.backing.is_none_or(Backing::is_texture);
         match self.axes[..] {
             [_, _, lanes @ 1..=4] | [_, _, _, lanes @ 1..=4] if is_texture => {
                 let scalar = self.scalar;
                 Dtype::new(scalar, Form::Vector(lanes as u8)).map(|dtype| (dtype, vec![lanes])).ok_or_else(|| {
-                    format!(
-                        "`{}` has no texture format; state the dtype `int{lanes}` or `uint{lanes}` to convert it, or \
-                         load it as a buffer",
-                        scalar.name()
+                    refusal(
+                        format!("`{}` has no texture format", scalar.name()),
+                        format!("state the dtype `int{lanes}` or `uint{lanes}` to convert it, or load it as a buffer"),
                     )
                 })
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spg::Graph;
-use spg::io::raw::{self, HostArray, Request};
+use spg::io::Request;
 use spg::raw::{Payload, RawComposite, RawDevice, RawPort, RawResource};
 use spg_abi::{Backing, Description, Dtype, Number, Numbers, Scalar, Shape, Value};
 
@@ -93,7 +93,12 @@ impl Source {
     fn new(binding: &Binding, backing: Option<Backing>, mode: Mode) -> Result<Self> {
         let Binding { name, contents, dtype } = binding.clone();
         let origin = match contents {
-            Contents::File(file) => Origin::File(file, Request { backing, dtype }),
+            Contents::File(file) => {
+                let mut request = Request::default();
+                request.backing = backing;
+                request.dtype = dtype;
+                Origin::File(file, request)
+            }
             Contents::Size(sides) if mode == Mode::Check => Origin::Described(
                 describe(sides, backing, dtype).map_err(|cause| Failure::usage(format!("input `{name}`: {cause}")))?,
             ),
@@ -110,11 +115,11 @@ impl Source {
     fn refresh(&self, held: &mut Option<RawResource>, device: &RawDevice, frame: u64) -> spg::Result<bool> {
         match (&self.origin, &held) {
             (Origin::File(name, request), _) if held.is_none() || name.is_sequence() => {
-                let array: HostArray = raw::read(&name.at(frame), *request)?;
+                let array = spg::io::read(name.at(frame), request)?;
                 // The same resource again lets a frame be replayed.
                 match held.as_ref().filter(|resource| *resource.description() == array.description) {
                     Some(resource) => resource.write(&array.bytes)?,
-                    None => *held = Some(array.upload(device)?),
+                    None => *held = Some(array.upload(&spg::named::AnyDevice::from_raw(device.clone()))?),
                 }
             }
             (Origin::Described(description), None) => *held = Some(device.allocate(description)?),

@@ -6,7 +6,7 @@ mod numbers;
 use std::path::Path;
 use std::str::FromStr;
 
-use spg::io::raw::Format;
+use spg::io::Draft;
 use spg_abi::{Dtype, Value};
 
 pub(crate) use self::file_name::FileName;
@@ -80,7 +80,7 @@ impl FromStr for Destination {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, file) = split_name(text, "Gray=gray.png")?;
-        Format::of_name(Path::new(file))?;
+        Draft::check_name(file).map_err(|cause| cause.to_string())?;
         Ok(Self { name, file: FileName::of_output(file)? })
     }
 }

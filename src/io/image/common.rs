@@ -7,14 +7,15 @@ use image::codecs::png::{PngDecoder, PngEncoder};
 use image::codecs::tiff::TiffDecoder;
 use image::{ColorType, ExtendedColorType, ImageDecoder, ImageEncoder, ImageError};
 use spg_abi::Scalar;
+use spg_runtime::{Error, Result};
 
 use super::pixels::{Pixels, check_size};
-use crate::io::Outcome;
+use crate::io::error::{invalid, refusal};
 use crate::io::format::Format;
 
 const JPEG_QUALITY: u8 = 95;
 
-pub(super) fn decode(format: Format, bytes: &[u8]) -> Outcome<Pixels> {
+pub(super) fn decode(format: Format, bytes: &[u8]) -> Result<Pixels> {
     let file = Cursor::new(bytes);
     match format {
         Format::Png => {
@@ -36,7 +37,7 @@ pub(super) fn decode(format: Format, bytes: &[u8]) -> Outcome<Pixels> {
     }
 }
 
-fn read(format: Format, decoder: Result<impl ImageDecoder, ImageError>) -> Outcome<Pixels> {
+fn read(format: Format, decoder: Result<impl ImageDecoder, ImageError>) -> Result<Pixels> {
     let mut decoder = decoder.map_err(|cause| explain(format, cause))?;
     let ((width, height), color) = (decoder.dimensions(), decoder.color_type());
     let orientation = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
@@ -45,7 +46,7 @@ fn read(format: Format, decoder: Result<impl ImageDecoder, ImageError>) -> Outco
     pixels.upright(orientation.into())
 }
 
-pub(super) fn black(width: u32, height: u32, color: ColorType) -> Outcome<Pixels> {
+pub(super) fn black(width: u32, height: u32, color: ColorType) -> Result<Pixels> {
     let scalar = match color.bytes_per_pixel() / color.channel_count() {
         1 => Scalar::Uchar,
         2 => Scalar::Ushort,
@@ -54,10 +55,10 @@ pub(super) fn black(width: u32, height: u32, color: ColorType) -> Outcome<Pixels
     Pixels::black(width as usize, height as usize, color.channel_count().into(), scalar)
 }
 
-fn explain(format: Format, cause: ImageError) -> String {
+fn explain(format: Format, cause: ImageError) -> Error {
     match cause {
         ImageError::Unsupported(_) | ImageError::Limits(_) => {
-            format!("spg cannot read this kind of {format} file ({cause}); save it as an RGB or grey PNG")
+            refusal(format!("spg cannot read this kind of {format} file ({cause})"), "save it as an RGB or grey PNG")
         }
         _ => format.damaged(cause),
     }
@@ -78,7 +79,7 @@ fn jpeg_is_complete(mut rest: &[u8]) -> bool {
     }
 }
 
-pub(super) fn encode(format: Format, pixels: Pixels, file: impl Write) -> Outcome<()> {
+pub(super) fn encode(format: Format, pixels: Pixels, file: impl Write) -> Result<()> {
     use ExtendedColorType::{L8, L16, La8, La16, Rgb8, Rgb16, Rgba8, Rgba16};
     let has_alpha = pixels.channels.is_multiple_of(2);
     let channels = pixels.channels - usize::from(has_alpha && format == Format::Jpeg);
@@ -89,5 +90,5 @@ pub(super) fn encode(format: Format, pixels: Pixels, file: impl Write) -> Outcom
         Format::Jpeg => JpegEncoder::new_with_quality(file, JPEG_QUALITY).write_image(&bytes, width, height, color),
         _ => PngEncoder::new(file).write_image(&bytes, width, height, color),
     }
-    .map_err(|cause| cause.to_string())
+    .map_err(invalid)
 }

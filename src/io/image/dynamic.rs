@@ -3,33 +3,33 @@
 use bytemuck::pod_collect_to_vec;
 use image::{DynamicImage, ImageBuffer};
 use spg_abi::{Class, Number, Scalar};
+use spg_runtime::backing::{Backing, Holds};
+use spg_runtime::{Api, Device, Element, Resource, Result};
 
 use super::common;
 use super::pixels::Pixels;
-use crate::backing::{Backing, Holds};
-use crate::io::Outcome;
-use crate::io::array::{HostArray, Request, invalid};
-use crate::{Api, Device, Element, Resource, Result};
+use crate::io::array::{HostArray, Request};
+use crate::io::error::refusal;
 
 /// Puts an image into a new texture or buffer, converted to `T` as by [`load`](crate::io::load).
 pub fn from_image<T: Element, B: Holds<T>, A: Api>(
     device: &Device<A>,
     image: &DynamicImage,
 ) -> Result<Resource<T, B, A>> {
-    let mut pixels = common::black(image.width(), image.height(), image.color()).map_err(invalid)?;
+    let mut pixels = common::black(image.width(), image.height(), image.color())?;
     let length = pixels.bytes.len();
     pixels.bytes.copy_from_slice(&image.as_bytes()[..length]);
-    pixels.into_array(Request::of::<T, B>()?).map_err(invalid)?.upload_typed(device)
+    pixels.into_array(&Request::of::<T, B>()?)?.upload_typed(device)
 }
 
 /// Waits for all submitted work, and reads a resource of `uchar`, `ushort` or float components as an image.
 ///
 /// One component is grey, and two are grey and alpha. Floats become `Rgb32F` or `Rgba32F`.
 pub fn to_image<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>) -> Result<DynamicImage> {
-    Pixels::of(HostArray::download(resource.raw())?).and_then(dynamic).map_err(invalid)
+    Pixels::of(HostArray::download(&resource.into())?).and_then(dynamic)
 }
 
-fn dynamic(mut pixels: Pixels) -> Outcome<DynamicImage> {
+fn dynamic(mut pixels: Pixels) -> Result<DynamicImage> {
     if pixels.scalar.class() == Class::Float {
         let channels = if pixels.channels.is_multiple_of(2) { 4 } else { 3 };
         pixels = pixels.converted(Scalar::Float, Number::kept_as)?.with_channels(channels)?;
@@ -53,5 +53,7 @@ fn dynamic(mut pixels: Pixels) -> Outcome<DynamicImage> {
         (Scalar::Float, _) => image!(ImageRgba32F),
         _ => None,
     };
-    image.ok_or_else(|| format!("an image cannot hold `{}` components; use `read` or `to_ndarray`", scalar.name()))
+    image.ok_or_else(|| {
+        refusal(format!("an image cannot hold `{}` components", scalar.name()), "use `read` or `to_ndarray`")
+    })
 }

@@ -6,19 +6,21 @@ use exr::meta::MetaData;
 use exr::prelude::traits::{ReadChannels, ReadLayers, WritableImage, read};
 use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, Layer, LayerAttributes, Sample, f16};
 use spg_abi::{Number, Scalar};
+use spg_runtime::{Error, Result};
 
 use super::pixels::{Pixels, check_size};
+use crate::io::error::{invalid, refusal};
 use crate::io::format::Format;
-use crate::io::{Outcome, zeroed};
+use crate::io::memory::zeroed;
 
 /// The channels of grey, grey and alpha, RGB and RGBA.
 const LAYOUTS: [&[&str]; 4] = [&["Y"], &["Y", "A"], &["R", "G", "B"], &["R", "G", "B", "A"]];
 
-pub(super) fn decode(bytes: &[u8]) -> Outcome<Pixels> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Pixels> {
     for header in MetaData::read_from_buffered(bytes, false).map_err(explain)?.headers {
         check_size(header.layer_size.width(), header.layer_size.height())?;
         // The decoder aborts where memory runs out.
-        zeroed(header.layer_size.area() * header.channels.bytes_per_pixel)?;
+        zeroed::<u8>(header.layer_size.area() * header.channels.bytes_per_pixel)?;
     }
     let reader = read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer().all_attributes();
     let layer = reader.pedantic().from_buffered(Cursor::new(bytes)).map_err(explain)?.layer_data;
@@ -32,7 +34,7 @@ pub(super) fn decode(bytes: &[u8]) -> Outcome<Pixels> {
         for (target, sample) in targets.zip(plane.iter().flat_map(|plane| plane.values())) {
             match sample {
                 Sample::F16(half) if scalar == Scalar::Half => target.copy_from_slice(&half.to_le_bytes()),
-                Sample::U32(integer) => Number::Integer(integer.into()).write(scalar, target)?,
+                Sample::U32(integer) => Number::Integer(integer.into()).write(scalar, target).map_err(invalid)?,
                 float => target.copy_from_slice(&float.to_f32().to_le_bytes()),
             }
         }
@@ -41,7 +43,7 @@ pub(super) fn decode(bytes: &[u8]) -> Outcome<Pixels> {
 }
 
 /// The samples of each channel of a [`Pixels`]; `None` for a colour that the file lacks.
-fn choose_planes(channels: &[AnyChannel<FlatSamples>]) -> Outcome<Vec<Option<&FlatSamples>>> {
+fn choose_planes(channels: &[AnyChannel<FlatSamples>]) -> Result<Vec<Option<&FlatSamples>>> {
     let names: Vec<String> = channels.iter().map(|channel| channel.name.to_string()).collect();
     // Renderers put a layer's name in front, as in `beauty.R`.
     let find = |wanted: &str| {
@@ -60,7 +62,10 @@ fn choose_planes(channels: &[AnyChannel<FlatSamples>]) -> Outcome<Vec<Option<&Fl
         }
         _ => {
             let names = names.join(", ");
-            return Err(format!("its channels ({names}) are not one picture; save one channel, or R, G, B and A"));
+            return Err(refusal(
+                format!("its channels ({names}) are not one picture"),
+                "save one channel, or R, G, B and A",
+            ));
         }
     };
     planes.extend(alpha.map(Some));
@@ -75,16 +80,17 @@ fn scalar_of(plane: &FlatSamples) -> Scalar {
     }
 }
 
-fn explain(cause: exr::error::Error) -> String {
+fn explain(cause: exr::error::Error) -> Error {
     match cause {
-        exr::error::Error::NotSupported(kind) => {
-            format!("spg cannot read this kind of EXR file ({kind}); save it as flat RGB or RGBA with ZIP compression")
-        }
+        exr::error::Error::NotSupported(kind) => refusal(
+            format!("spg cannot read this kind of EXR file ({kind})"),
+            "save it as flat RGB or RGBA with ZIP compression",
+        ),
         _ => Format::Exr.damaged(cause),
     }
 }
 
-pub(super) fn encode(pixels: &Pixels, file: impl Write + Seek) -> Outcome<()> {
+pub(super) fn encode(pixels: &Pixels, file: impl Write + Seek) -> Result<()> {
     let channel = |(index, name): (usize, &&str)| {
         let samples = match pixels.scalar {
             Scalar::Half => FlatSamples::F16(plane(pixels, index, f16::from_le_bytes)),
@@ -96,7 +102,7 @@ pub(super) fn encode(pixels: &Pixels, file: impl Write + Seek) -> Outcome<()> {
     let channels = AnyChannels::sort(LAYOUTS[pixels.channels - 1].iter().enumerate().map(channel).collect());
     let layer =
         Layer::new((pixels.width, pixels.height), LayerAttributes::default(), Encoding::SMALL_LOSSLESS, channels);
-    Image::from_layer(layer).write().to_buffered(file).map_err(|cause| cause.to_string())
+    Image::from_layer(layer).write().to_buffered(file).map_err(invalid)
 }
 
 fn plane<T, const SIZE: usize>(pixels: &Pixels, channel: usize, decode: fn([u8; SIZE]) -> T) -> Vec<T> {

@@ -9,23 +9,25 @@ mod tiff;
 use std::io::{Read, Seek, Write};
 
 use spg_abi::{Class, Number, Scalar};
+use spg_runtime::Result;
 
 pub use self::dynamic::{from_image, to_image};
 use self::pixels::Pixels;
-use super::Outcome;
 use super::array::HostArray;
 use super::format::Format;
+use crate::io::error::{invalid, refusal};
 
 const MAX_FILE_BYTES: u64 = 4 << 30;
 
 /// `length` is the file's, where that is known before reading it.
-pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>) -> Outcome<Pixels> {
-    let too_large = || format!("it is over the limit of {} GiB for an image file; split it", MAX_FILE_BYTES >> 30);
+pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>) -> Result<Pixels> {
+    let too_large =
+        || refusal(format!("it is over the limit of {} GiB for an image file", MAX_FILE_BYTES >> 30), "split it");
     if length.is_some_and(|length| length > MAX_FILE_BYTES) {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|it| it.to_string())? as u64 > MAX_FILE_BYTES {
+    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(invalid)? as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
     match format {
@@ -36,7 +38,7 @@ pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>) -> Ou
 }
 
 /// Writes the image, and says what the format could not keep.
-pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + Seek)) -> Outcome<Option<String>> {
+pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + Seek)) -> Result<Option<String>> {
     let pixels = Pixels::of(array)?;
     let own = pixels.scalar;
     let stored = stored_as(format, own);
@@ -46,8 +48,9 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
         Format::Exr => pixels.converted(stored, |it, to| it.kept_as(to).filter(|kept| kept.to_f64() == it.to_f64())),
         _ => pixels.converted(stored, Number::kept_as),
     };
-    let pixels =
-        pixels.map_err(|_| format!("{format} cannot hold its `{}` values; save it as .npy or .tiff", own.name()))?;
+    let pixels = pixels.map_err(|_| {
+        refusal(format!("{format} cannot hold its `{}` values", own.name()), "save it as .npy or .tiff")
+    })?;
     let loss = match (format, own) {
         (Format::Jpeg, Scalar::Uchar | Scalar::Bool) => None,
         (Format::Jpeg, _) if is_scaled => {

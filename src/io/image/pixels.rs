@@ -1,9 +1,11 @@
 //! A decoded image, and how it becomes elements of a dtype.
 
 use spg_abi::{Class, Dtype, Form, Number, Scalar};
+use spg_runtime::Result;
 
 use crate::io::array::{HostArray, Request, convert, dtype_of};
-use crate::io::{Outcome, zeroed};
+use crate::io::error::{invalid, refusal};
+use crate::io::memory::zeroed;
 
 const MAX_SIDE: usize = 1 << 17;
 const MAX_PIXELS: usize = 1 << 28;
@@ -33,27 +35,29 @@ fn white(scalar: Scalar) -> f64 {
 }
 
 /// Refuses a size past the limits. A header is checked before any memory is set aside for what it claims.
-pub(super) fn check_size(width: usize, height: usize) -> Outcome<()> {
+pub(super) fn check_size(width: usize, height: usize) -> Result<()> {
     if width.max(height) > MAX_SIDE || width * height > MAX_PIXELS {
-        return Err(format!(
-            "its size of {width}×{height} is over the limit of {MAX_SIDE} pixels a side and {MAX_PIXELS} in all; \
-             scale it down, split it or use .npy"
+        return Err(refusal(
+            format!(
+                "its size of {width}×{height} is over the limit of {MAX_SIDE} pixels a side and {MAX_PIXELS} in all"
+            ),
+            "scale it down, split it or use .npy",
         ));
     }
     if width == 0 || height == 0 {
-        return Err("an image needs at least one pixel; only .npy holds an empty array".into());
+        return Err(refusal("an image needs at least one pixel", "only .npy holds an empty array"));
     }
     Ok(())
 }
 
 impl Pixels {
-    pub(super) fn black(width: usize, height: usize, channels: usize, scalar: Scalar) -> Outcome<Self> {
+    pub(super) fn black(width: usize, height: usize, channels: usize, scalar: Scalar) -> Result<Self> {
         check_size(width, height)?;
         Ok(Self { width, height, channels, scalar, bytes: zeroed(width * height * channels * scalar.size())? })
     }
 
     /// A resource seen as an image: one row, rows, or rows of scalars whose last axis is the channels.
-    pub(super) fn of(array: HostArray) -> Outcome<Self> {
+    pub(super) fn of(array: HostArray) -> Result<Self> {
         let HostArray { description, bytes } = array;
         let dtype = dtype_of(description.element)?;
         let (height, width, channels) = match (description.shape.lengths(), dtype.form()) {
@@ -62,18 +66,21 @@ impl Pixels {
             (&[height, width, lanes @ 1..=4], Form::Vector(1)) if !description.backing.is_texture() => {
                 (height, width, lanes)
             }
-            _ => return Err(format!("a {description} is not an image; save it as .npy")),
+            _ => return Err(refusal(format!("a {description} is not an image"), "save it as .npy")),
         };
         check_size(width, height)?;
         Ok(Self { width, height, channels, scalar: dtype.scalar(), bytes })
     }
 
     /// Four components of the file's own scalar, unless `request` states a dtype.
-    pub(in crate::io) fn into_array(self, request: Request) -> Outcome<HostArray> {
+    pub(in crate::io) fn into_array(self, request: &Request) -> Result<HostArray> {
         let own = Dtype::new(self.scalar, Form::Vector(4)).unwrap_or(Dtype::of(self.scalar));
         let dtype = request.dtype.unwrap_or(own);
         let Form::Vector(lanes) = dtype.form() else {
-            return Err(format!("an image has no `{dtype}` elements; state a scalar or a vector, such as `uchar4`"));
+            return Err(refusal(
+                format!("an image has no `{dtype}` elements"),
+                "state a scalar or a vector, such as `uchar4`",
+            ));
         };
         let description = request.describe(dtype, &[self.height, self.width])?;
         let bytes = self.with_channels(lanes.into())?.with_scalar(dtype.scalar())?.bytes;
@@ -85,7 +92,7 @@ impl Pixels {
     }
 
     /// Adds or drops alpha, and spreads or gathers grey. Colour is never turned into grey.
-    pub(super) fn with_channels(self, channels: usize) -> Outcome<Self> {
+    pub(super) fn with_channels(self, channels: usize) -> Result<Self> {
         if channels == self.channels {
             return Ok(self);
         }
@@ -98,11 +105,14 @@ impl Pixels {
             _ if self.channels < 3 || all(&|it| it[..2 * size] == it[size..3 * size]) => [red, alpha, None, None],
             2 if all(&|it| it[2 * size..3 * size].iter().all(|&byte| byte == 0)) => [red, green, None, None],
             _ => {
-                return Err("it is a colour image, which needs a dtype of 3 or 4 components; or save it as grey".into());
+                return Err(refusal(
+                    "it is a colour image, which needs a dtype of 3 or 4 components",
+                    "or save it as grey",
+                ));
             }
         };
         let mut opaque = [0; 8];
-        Number::Float(white(self.scalar)).write(self.scalar, &mut opaque)?;
+        Number::Float(white(self.scalar)).write(self.scalar, &mut opaque).map_err(invalid)?;
 
         let mut result = Self::black(self.width, self.height, channels, self.scalar)?;
         for (old, new) in self.bytes.chunks_exact(self.pixel_size()).zip(result.bytes.chunks_exact_mut(channels * size))
@@ -120,7 +130,7 @@ impl Pixels {
     }
 
     /// White stays white between floats and 8- and 16-bit unsigned integers. Other integers keep their values.
-    pub(super) fn with_scalar(self, scalar: Scalar) -> Outcome<Self> {
+    pub(super) fn with_scalar(self, scalar: Scalar) -> Result<Self> {
         let has_white = |scalar: Scalar| is_normalised(scalar) || scalar.class() == Class::Float;
         if !has_white(self.scalar) || !has_white(scalar) {
             return self.converted(scalar, Number::kept_as);
@@ -135,12 +145,12 @@ impl Pixels {
         })
     }
 
-    pub(super) fn converted(self, scalar: Scalar, rule: impl Fn(Number, Scalar) -> Option<Number>) -> Outcome<Self> {
+    pub(super) fn converted(self, scalar: Scalar, rule: impl Fn(Number, Scalar) -> Option<Number>) -> Result<Self> {
         Ok(Self { bytes: convert(self.bytes, self.scalar, scalar, rule)?, scalar, ..self })
     }
 
     /// The image as a viewer shows it, given its Exif orientation.
-    pub(super) fn upright(self, orientation: u16) -> Outcome<Self> {
+    pub(super) fn upright(self, orientation: u16) -> Result<Self> {
         if !(2..=8).contains(&orientation) {
             return Ok(self);
         }

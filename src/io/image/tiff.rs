@@ -3,6 +3,7 @@
 use std::io::{Cursor, Seek, Write};
 
 use spg_abi::{Class, Scalar};
+use spg_runtime::{Error, Result};
 use tiff::decoder::{Decoder, Limits};
 use tiff::encoder::TiffEncoder;
 use tiff::tags::{PhotometricInterpretation, SampleFormat, Tag};
@@ -10,14 +11,14 @@ use tiff::{ColorType, TiffError, TiffResult};
 
 use super::common;
 use super::pixels::Pixels;
-use crate::io::Outcome;
+use crate::io::error::{invalid, refusal};
 use crate::io::format::Format;
 
 const SEPARATE_PLANES: u16 = 2;
 const UNASSOCIATED_ALPHA: u16 = 2;
 const UNCOMPRESSED: u16 = 1;
 
-pub(super) fn decode(bytes: &[u8]) -> Outcome<Pixels> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Pixels> {
     let mut limits = Limits::default();
     limits.intermediate_buffer_size = bytes.len();
     let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(explain)?.with_limits(limits);
@@ -47,7 +48,7 @@ pub(super) fn decode(bytes: &[u8]) -> Outcome<Pixels> {
     pixels.upright(orientation.unwrap_or(1))
 }
 
-fn interleave(planes: &Pixels) -> Outcome<Pixels> {
+fn interleave(planes: &Pixels) -> Result<Pixels> {
     let mut pixels = Pixels::black(planes.width, planes.height, planes.channels, planes.scalar)?;
     let (size, count) = (planes.scalar.size(), planes.width * planes.height);
     for (index, sample) in planes.bytes.chunks_exact(size).enumerate() {
@@ -71,19 +72,19 @@ fn sample_format(scalar: Scalar) -> u16 {
     .to_u16()
 }
 
-fn explain(cause: TiffError) -> String {
+fn explain(cause: TiffError) -> Error {
     match cause {
         TiffError::UnsupportedError(kind) => unsupported(kind),
         _ => Format::Tiff.damaged(cause),
     }
 }
 
-fn unsupported(kind: impl std::fmt::Display) -> String {
-    format!("spg cannot read this kind of TIFF file ({kind}); save it as grey, RGB or RGBA, or as PNG")
+fn unsupported(kind: impl std::fmt::Display) -> Error {
+    refusal(format!("spg cannot read this kind of TIFF file ({kind})"), "save it as grey, RGB or RGBA, or as PNG")
 }
 
-pub(super) fn encode(pixels: &Pixels, file: impl Write + Seek) -> Outcome<()> {
-    write_one_strip(pixels, file).map_err(|cause| cause.to_string())
+pub(super) fn encode(pixels: &Pixels, file: impl Write + Seek) -> Result<()> {
+    write_one_strip(pixels, file).map_err(invalid)
 }
 
 fn write_one_strip(pixels: &Pixels, file: impl Write + Seek) -> TiffResult<()> {
