@@ -7,7 +7,7 @@ fn main() {
     let mut hasher = DefaultHasher::new();
     env!("CARGO_PKG_VERSION").hash(&mut hasher);
     // The neighbours are there in a checkout. A published crate is pinned to them by its version.
-    for folder in ["src", "../spg-abi/src", "../spg-ptx/src"].map(Path::new) {
+    for folder in ["src", "../spg-abi/src", "../spg-ptx/src", "../spg-spirv/src"].map(Path::new) {
         if folder.is_dir() {
             println!("cargo::rerun-if-changed={}", folder.display());
             hash_contents(folder, &mut hasher);

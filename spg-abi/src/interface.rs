@@ -166,6 +166,24 @@ pub struct Leaf<'a> {
 }
 
 impl Interface {
+    /// An entry point without parameters, of which only the symbol is known, on its language's own API.
+    pub fn new(symbol: &str, language: Language) -> Self {
+        Self {
+            name: symbol.to_owned(),
+            symbol: symbol.to_owned(),
+            language,
+            api: if language == Language::Cuda { ApiKind::Cuda } else { ApiKind::Vulkan },
+            docs: String::new(),
+            location: Location::default(),
+            params: Vec::new(),
+            data_size: 0,
+            blocks: Vec::new(),
+            required_block: None,
+            max_threads: None,
+            warnings: Vec::new(),
+        }
+    }
+
     /// Every value and resource, depth first in the order of declaration.
     pub fn leaves(&self) -> Vec<Leaf<'_>> {
         let mut leaves = Vec::new();

@@ -73,6 +73,14 @@ pub struct Field {
     pub ty: Type,
 }
 
+impl Field {
+    /// A field of which no source is known.
+    pub fn bare(name: &str, offset: usize, ty: Type) -> Self {
+        let declaration = format!("{ty} {name}").trim_end().to_owned();
+        Self { name: name.to_owned(), declaration, docs: String::new(), location: Location::default(), offset, ty }
+    }
+}
+
 impl Type {
     /// A dtype laid out without padding.
     pub fn packed(dtype: Dtype) -> Self {

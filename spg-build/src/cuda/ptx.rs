@@ -1,7 +1,7 @@
 //! What PTX says by itself.
 
 use cpp_demangle::DemangleOptions;
-use spg_abi::{ApiKind, Field, Interface, Language, Location, Scalar, Type};
+use spg_abi::{Field, Interface, Language, Location, Scalar, Type};
 use spg_ptx::{Function, Module, Variable};
 
 use crate::error::Result;
@@ -132,17 +132,10 @@ pub(super) fn bare_interface(job: &Job, module: &Module, kernel: &Function) -> I
 pub(super) fn interface(symbol: &str, location: &Location, params: Vec<Field>) -> Interface {
     Interface {
         name: rewrite_casts(&Name::of(symbol).plain, |_, _| None),
-        symbol: symbol.to_owned(),
-        language: Language::Cuda,
-        api: ApiKind::Cuda,
-        docs: String::new(),
         location: location.clone(),
         data_size: params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0),
         params,
-        blocks: Vec::new(),
-        required_block: None,
-        max_threads: None,
-        warnings: Vec::new(),
+        ..Interface::new(symbol, Language::Cuda)
     }
 }
 

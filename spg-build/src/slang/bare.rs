@@ -1,10 +1,10 @@
 //! The interface of a `.spv` file, as far as the SPIR-V describes itself.
 
-use spg_abi::{ApiKind, Block, BlockPlace, Field, Interface, Language, Location, ResourceType, Type};
+use spg_abi::{BlockPlace, Field, Interface, Language, Location, ResourceType, Type};
+use spg_spirv::reflect::{Content, EntryPoint, Variable};
 
+use super::omissions;
 use super::places::{self, GLOBALS, PARAMETERS};
-use super::spirv::{Content, EntryPoint, Variable};
-use super::{BLOCK_ALIGN, unbindable};
 use crate::error::{Error, Result};
 
 pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
@@ -18,26 +18,24 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
         BlockPlace::Uniform(descriptor) => (false, Some(descriptor)),
         BlockPlace::PushConstants => (true, None),
     });
-    let (mut params, mut blocks, mut data_size) = (Vec::new(), Vec::new(), 0_usize);
+    let mut params = Vec::new();
+    let mut blocks = Vec::new();
     for variable in variables {
         let prefixes = [GLOBALS, PARAMETERS].map(|prefix| variable.name.strip_prefix(prefix));
         let name = prefixes.into_iter().flatten().next().map_or(&*variable.name, |name| name.trim_start_matches('.'));
-        let field = |offset, ty: Type| {
-            let declaration = format!("{ty} {name}").trim_end().to_owned();
-            Field { name: name.to_owned(), declaration, docs: String::new(), location: location.clone(), offset, ty }
-        };
+        let field = |offset, ty| Field { location: location.clone(), ..Field::bare(name, offset, ty) };
         match (&variable.content, variable.place) {
             (Content::Resource { kind, writes }, BlockPlace::Uniform(descriptor)) => {
                 let resource = ResourceType { kind: kind.clone(), writes: *writes, descriptor: Some(descriptor) };
-                let array = |element, &length| Type::Array { element: Box::new(element), length, stride: 0 };
-                params.push(field(0, variable.lengths.iter().rfold(Type::Resource(resource), array)));
+                let array = |element, &(_, length)| Type::Array {
+                    element: Box::new(element),
+                    length: length as usize,
+                    stride: 0,
+                };
+                params.push(field(0, variable.levels.iter().rfold(Type::Resource(resource), array)));
             }
             (Content::Block { ty: Type::Struct(contents), .. }, place) => {
-                let offset = data_size.next_multiple_of(BLOCK_ALIGN);
-                let size =
-                    contents.size.next_multiple_of(if place == BlockPlace::PushConstants { 4 } else { BLOCK_ALIGN });
-                data_size = offset + size;
-                blocks.push(Block { name: name.to_owned(), offset, size, place });
+                let offset = places::add_block(&mut blocks, name, contents.size, place);
                 match &contents.fields[..] {
                     [only] if only.name.is_empty() || only.name.starts_with("__member") => {
                         params.push(field(offset + only.offset, only.ty.clone()));
@@ -50,24 +48,15 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
                     _ => params.push(field(offset, Type::Struct(contents.clone()))),
                 }
             }
-            (content, _) => {
-                let what = if let Content::Unbindable(what) = content { what } else { unbindable::UNKNOWN };
-                return Err(Error::new(format!("{location}: {}", unbindable::message(name, what))));
-            }
+            _ => return Err(omissions::unexplained(name, variable, &location)),
         }
     }
     Ok(Interface {
-        name: entry.name.clone(),
-        symbol: entry.name.clone(),
-        language: Language::Slang,
-        api: ApiKind::Vulkan,
-        docs: String::new(),
         location,
         params,
-        data_size,
+        data_size: places::data_size(&blocks),
         blocks,
         required_block: entry.threads,
-        max_threads: None,
-        warnings: Vec::new(),
+        ..Interface::new(&entry.name, Language::Slang)
     })
 }

@@ -11,9 +11,7 @@ mod reflect;
 mod resources;
 mod slangc;
 mod source;
-mod spirv;
 mod staging;
-mod unbindable;
 mod usage;
 mod values;
 
@@ -21,17 +19,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use spg_abi::{Code, Language};
+use spg_spirv::reflect as spirv;
 pub use usage::own_interfaces;
 
 use self::slangc::{Output, Slangc};
 use self::source::{Scope, Sources, unqualified};
 use crate::compiled::{Compiled, Entry};
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Error, Result, text};
-
-/// A uniform block's size, and its start in a launch's data, are multiples of this.
-const BLOCK_ALIGN: usize = 16;
+use crate::text;
 
 pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     if job.kind == SourceKind::Spirv {

@@ -1,12 +1,12 @@
 //! Declarations that get no field: an error if the shader uses them, and otherwise a warning.
 
 use spg_abi::{Location, Warning};
+use spg_spirv::Unbindable;
+use spg_spirv::reflect::{Content, Variable};
 
 use super::places::{self, Places, Position};
-use super::spirv::{Content, Variable};
-use super::unbindable;
 use super::values::Obstacle;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct Omission {
     pub(super) position: Position,
@@ -28,25 +28,33 @@ pub(super) fn settle(
     for Omission { position, location, obstacle, is_in_use } in omissions {
         let (name, is_used) = (position.shown(), places.claim_around(&position) || is_in_use);
         match obstacle {
-            Obstacle::Unbindable(what) if is_used => {
-                errors.push(format!("{location}: {}", unbindable::message(name, what)))
-            }
+            Obstacle::Unbindable(what) if is_used => errors.push(refusal(name, what, &location)),
             Obstacle::Unbindable(what) => {
-                let message = format!("{}. Nothing uses it, so it is left out", unbindable::message(name, what));
+                let message = format!("{}. Nothing uses it, so it is left out", what.error(name));
                 warnings.push(Warning { location, message });
             }
-            Obstacle::Disagreement(how) => errors.push(format!(
-                "{location}: `{name}` cannot be bound safely: {how}; declare it with plainer types, or use the \
-                 compiler that `spg setup` installs"
-            )),
+            Obstacle::Disagreement(how) => errors.push(
+                Error::new(format!("{location}: `{name}` cannot be bound safely: {how}"))
+                    .help("declare it with plainer types, or use the compiler that `spg setup` installs"),
+            ),
         }
     }
     if errors.is_empty() {
-        errors.extend(places.unclaimed.iter().map(|variable| {
-            let what = if let Content::Unbindable(what) = variable.content { what } else { unbindable::UNKNOWN };
-            format!("{entry}: {}", unbindable::message(&variable.name, what))
-        }));
+        errors.extend(places.unclaimed.iter().map(|it| unexplained(&it.name, it, entry)));
     }
-    errors.extend(places::clash(variables).map(|clash| format!("{entry}: {clash}")));
-    Error::gather(errors.into_iter().map(Error::new)).map(|()| warnings)
+    errors.extend(places::clash(variables).map(|clash| Error::new(format!("{entry}: {clash}"))));
+    Error::gather(errors).map(|()| warnings)
+}
+
+/// The error for a variable of the SPIR-V that gets no field.
+pub(super) fn unexplained(name: &str, variable: &Variable, location: &Location) -> Error {
+    match variable.content {
+        Content::Unbindable(what) => refusal(name, what, location),
+        _ => refusal(name, Unbindable::UNKNOWN, location),
+    }
+}
+
+fn refusal(name: &str, what: Unbindable, location: &Location) -> Error {
+    let error = what.error(name);
+    Error::new(format!("{location}: {error}")).help(error.help())
 }

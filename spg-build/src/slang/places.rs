@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 
-use spg_abi::{BlockPlace, Descriptor};
+use spg_abi::{Block, BlockPlace, Descriptor};
+use spg_spirv::reflect::{Content, Variable};
 
 use super::json::{self, DESCRIPTORS, SETS};
-use super::spirv::{Content, Variable};
 
 /// slangc's name for the block of loose globals, and its prefix for resources within them.
 pub(super) const GLOBALS: &str = "globalParams";
 /// The same for an entry point's parameters.
 pub(super) const PARAMETERS: &str = "entryPointParams";
+
+/// A uniform block's size, and its start in a launch's data, are multiples of this.
+const BLOCK_ALIGN: usize = 16;
 
 /// Where the JSON puts a declaration. Its indices are relative, and add up on the way down.
 #[derive(Clone, Debug, Default)]
@@ -131,6 +134,18 @@ pub(super) fn globals_block(globals: &[json::Variable]) -> Position {
         globals.iter().filter_map(|it| it.place(DESCRIPTORS)).map(|it| (it.space, it.index)).collect();
     let binding = (0..).find(|&binding| !starts.contains(&(0, binding))).unwrap_or(0);
     Position { binding, ..Position::named(GLOBALS) }
+}
+
+/// Adds a block of `size` bytes to the end of a launch's data, and returns where it starts.
+pub(super) fn add_block(blocks: &mut Vec<Block>, name: &str, size: usize, place: BlockPlace) -> usize {
+    let offset = data_size(blocks).next_multiple_of(BLOCK_ALIGN);
+    let size = size.next_multiple_of(if place == BlockPlace::PushConstants { 4 } else { BLOCK_ALIGN });
+    blocks.push(Block { name: name.to_owned(), offset, size, place });
+    offset
+}
+
+pub(super) fn data_size(blocks: &[Block]) -> usize {
+    blocks.last().map_or(0, |last| last.offset + last.size)
 }
 
 /// Says so if two variables of one entry point are in the same place.

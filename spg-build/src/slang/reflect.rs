@@ -1,16 +1,16 @@
 //! Joins the JSON, the SPIR-V and the source into an [`Interface`].
 
-use spg_abi::{ApiKind, Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type};
+use spg_abi::{Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type};
+use spg_spirv::Unbindable;
+use spg_spirv::reflect::{self as spirv, Content};
 
 use super::json::{self, BYTES, PUSH_CONSTANTS, SETS};
 use super::omissions::{self, Omission};
 use super::places::{self, PARAMETERS, Places, Position};
 use super::resources::{self, Declared};
 use super::source::{self, Scope, Sources};
-use super::spirv::{self, Content};
 use super::values::{self, Obstacle, Reflected, disagreement};
-use super::{BLOCK_ALIGN, unbindable};
-use crate::Result;
+use crate::error::Result;
 
 /// What the three accounts say of one entry point.
 pub(super) struct Accounts<'a> {
@@ -30,33 +30,31 @@ pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
         fallback: Location { file: file.to_owned(), line: 0 },
         places: Places::new(&compiled.variables, globals),
         blocks: Vec::new(),
-        data_size: 0,
+        unread: Vec::new(),
         omissions: Vec::new(),
     };
     let parameters = written.map_or(&[][..], |function| &function.members);
     let mut params = reflector.params(globals, &sources.globals, &Position::default(), &places::globals_block(globals));
     let start = places::parameters_start(globals);
     params.extend(reflector.params(&reflected.parameters, parameters, &start, &start));
-    let Reflector { places, mut blocks, data_size, omissions, .. } = reflector;
+    let Reflector { places, mut blocks, unread, omissions, .. } = reflector;
+    let data_size = places::data_size(&blocks);
     let warnings = omissions::settle(omissions, places, &compiled.variables, &location)?;
     // A pipeline has one range of push constants, which goes to the block that is read.
     let is_push = |block: &Block| block.place == BlockPlace::PushConstants;
-    if blocks.iter().filter(|(block, _)| is_push(block)).count() > 1 {
-        blocks.retain(|(block, is_read)| *is_read || !is_push(block));
+    if blocks.iter().filter(|block| is_push(block)).count() > 1 {
+        blocks.retain(|block| !is_push(block) || !unread.contains(&block.offset));
     }
     Ok(Interface {
         name: written.map_or(&reflected.name, |it| &it.name).clone(),
-        symbol: compiled.name.clone(),
-        language: Language::Slang,
-        api: ApiKind::Vulkan,
         docs: written.map(|it| it.docs.clone()).unwrap_or_default(),
         location,
         params,
         data_size,
-        blocks: blocks.into_iter().map(|(block, _)| block).collect(),
+        blocks,
         required_block: compiled.threads,
-        max_threads: None,
         warnings,
+        ..Interface::new(&compiled.name, Language::Slang)
     })
 }
 
@@ -64,9 +62,9 @@ struct Reflector<'a> {
     sources: &'a Sources,
     fallback: Location,
     places: Places,
-    /// Each block, and whether the shader reads it.
-    blocks: Vec<(Block, bool)>,
-    data_size: usize,
+    blocks: Vec<Block>,
+    /// The offsets of the blocks that the shader does not read.
+    unread: Vec<usize>,
     omissions: Vec<Omission>,
 }
 
@@ -124,10 +122,8 @@ impl Reflector<'_> {
             _ => (BlockPlace::Uniform(self.places.reserve(at)), None),
         };
         let size = size.max(compiled.as_ref().map_or(0, Type::size));
-        let size = size.next_multiple_of(if place == BlockPlace::PushConstants { 4 } else { BLOCK_ALIGN });
-        let offset = self.data_size.next_multiple_of(BLOCK_ALIGN);
-        self.data_size = offset + size;
-        self.blocks.push((Block { name: name.to_owned(), offset, size, place }, compiled.is_some()));
+        let offset = places::add_block(&mut self.blocks, name, size, place);
+        self.unread.extend(compiled.is_none().then_some(offset));
         (offset, compiled)
     }
 
@@ -188,11 +184,11 @@ impl Reflector<'_> {
 
     /// The contents of a `ParameterBlock`, `ConstantBuffer` or `cbuffer`, and where they start in the launch's data.
     fn block(&mut self, variable: &json::Variable, site: &Site<'_>) -> Reflected<(usize, Type)> {
-        let element = variable.ty.element_var_layout.as_deref().ok_or(Obstacle::Unbindable(unbindable::UNKNOWN))?;
+        let element = variable.ty.element_var_layout.as_deref().ok_or(Unbindable::UNKNOWN)?;
         let has_own_set = variable.ty.kind == "parameterBlock" && variable.place(SETS).is_some();
         let at = if has_own_set { site.position.in_own_set() } else { site.position.clone() };
         let (offset, compiled) = match element.size() {
-            0 => (self.data_size.max(site.offset), None),
+            0 => (places::data_size(&self.blocks).max(site.offset), None),
             size => self.open_block(at.shown(), size, &at, variable.place(PUSH_CONSTANTS).is_some()),
         };
         // slangc may wrap the contents in one more struct: always if they are none, and if others share their type.
@@ -210,15 +206,15 @@ impl Reflector<'_> {
             "array" => self.array(ty, site),
             "struct" => self.structure(ty, site),
             "resource" | "samplerState" => self.resource(ty, site).map(Type::Resource),
-            "pointer" => Err(Obstacle::Unbindable(unbindable::POINTER)),
-            _ => Err(Obstacle::Unbindable(unbindable::UNKNOWN)),
+            "pointer" => Err(Obstacle::Unbindable(Unbindable::POINTER)),
+            _ => Err(Obstacle::Unbindable(Unbindable::UNKNOWN)),
         }
     }
 
     fn array(&mut self, ty: &json::Type, site: &Site<'_>) -> Reflected<Type> {
-        let element = ty.element_type.as_deref().ok_or(Obstacle::Unbindable(unbindable::UNKNOWN))?;
+        let element = ty.element_type.as_deref().ok_or(Unbindable::UNKNOWN)?;
         if element.has_descriptors() && (ty.length() == 0 || element.element_var_layout.is_some()) {
-            return Err(Obstacle::Unbindable(unbindable::BINDING_ARRAY));
+            return Err(Obstacle::Unbindable(Unbindable::BINDING_ARRAY));
         }
         let (compiled, stride) = match site.compiled {
             None => (None, ty.uniform_stride),

@@ -1,9 +1,10 @@
 //! The kinds of resource that a shader can declare.
 
 use spg_abi::{Rank, ResourceKind};
+use spg_spirv::Unbindable;
 
 use super::values::{Obstacle, Reflected, scalar};
-use super::{json, source, unbindable};
+use super::{json, source};
 
 /// A resource's declaration, short of a structured buffer's layout.
 pub(super) enum Declared<'a> {
@@ -17,18 +18,18 @@ pub(super) fn writes(ty: &json::Type) -> bool {
 
 pub(super) fn declared<'a>(ty: &'a json::Type, written: &source::Variable) -> Reflected<Declared<'a>> {
     let refuse = |what| Err(Obstacle::Unbindable(what));
-    let element = || ty.result_type.as_deref().ok_or(Obstacle::Unbindable(unbindable::UNKNOWN));
+    let element = || ty.result_type.as_deref().ok_or(Obstacle::from(Unbindable::UNKNOWN));
     let read = || match scalar(element()?)? {
-        texel if texel.size() == 8 => Err(Obstacle::Unbindable(unbindable::WIDE_TEXELS)),
+        texel if texel.size() == 8 => Err(Obstacle::Unbindable(Unbindable::WIDE_TEXELS)),
         texel => Ok(texel.class()),
     };
     let texture = |rank| read().map(|read| ResourceKind::Texture { rank, read });
     Ok(Declared::Complete(match (&*ty.base_shape, ty.array) {
-        _ if written.mentions("SamplerComparisonState") => return refuse(unbindable::COMPARISON_SAMPLER),
+        _ if written.mentions("SamplerComparisonState") => return refuse(Unbindable::COMPARISON_SAMPLER),
         _ if ty.kind == "samplerState" => ResourceKind::Sampler,
-        _ if ty.combined => return refuse(unbindable::COMBINED_SAMPLER),
-        _ if ty.multisample => return refuse(unbindable::MULTISAMPLED),
-        _ if matches!(&*ty.access, "append" | "consume") => return refuse(unbindable::APPEND_BUFFER),
+        _ if ty.combined => return refuse(Unbindable::COMBINED_SAMPLER),
+        _ if ty.multisample => return refuse(Unbindable::MULTISAMPLED),
+        _ if matches!(&*ty.access, "append" | "consume") => return refuse(Unbindable::APPEND_BUFFER),
         ("texture1D", false) => texture(Rank::Tex1D)?,
         ("texture1D", true) => texture(Rank::Layered1D)?,
         ("texture2D", false) => texture(Rank::Tex2D)?,
@@ -37,9 +38,9 @@ pub(super) fn declared<'a>(ty: &'a json::Type, written: &source::Variable) -> Re
         ("textureBuffer", _) => ResourceKind::TypedBuffer { read: read()? },
         ("byteAddressBuffer", _) => ResourceKind::ByteAddressBuffer,
         ("structuredBuffer", _) => return element().map(|element| Declared::StructuredBuffer { element }),
-        ("textureCube", _) => return refuse(unbindable::CUBE),
-        ("accelerationStructure", _) => return refuse(unbindable::ACCELERATION_STRUCTURE),
-        _ => return refuse(unbindable::UNKNOWN),
+        ("textureCube", _) => return refuse(Unbindable::CUBE),
+        ("accelerationStructure", _) => return refuse(Unbindable::ACCELERATION_STRUCTURE),
+        _ => return refuse(Unbindable::UNKNOWN),
     }))
 }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::staging::Staging;
 use super::{json, source};
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::process::Finished;
 use crate::toolchain::Tool;
-use crate::{Error, Result, depfile, paths, text};
+use crate::{depfile, paths, text};
 
 /// "SPIR-V output contains no exported symbols"
 const NO_ENTRY_POINT: &str = "57004";

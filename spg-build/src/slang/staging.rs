@@ -2,9 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::source::SourceKind;
-use crate::{Error, Result, paths, text};
+use crate::{paths, text};
 
 /// Where slangc reads a shader and what it imports.
 pub(super) struct Staging {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use spg_abi::{Block, BlockPlace, Code, Field, Interface, Leaf, Location, Type};
+use spg_spirv::reflect::{self as spirv, Content, Variable};
 
-use super::spirv::{self, Content, Variable};
 use crate::compiled::Entry;
 
 /// What tells a declaration from the others of its file.

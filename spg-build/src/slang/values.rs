@@ -1,17 +1,24 @@
 //! The types of plain values: names from the JSON and the source, places from the SPIR-V where it has them.
 
 use spg_abi::{Class, EnumType, Field, Location, Scalar, StructType, Type};
+use spg_spirv::Unbindable;
 
+use super::json;
 use super::source::{self, Scope, Sources, unqualified};
-use super::{json, unbindable};
 
 /// Why a declaration gets no field.
 #[derive(Debug)]
 pub(super) enum Obstacle {
     /// What it is. This matters only if the shader uses it.
-    Unbindable(&'static str),
+    Unbindable(Unbindable),
     /// The JSON and the SPIR-V describe different things.
     Disagreement(String),
+}
+
+impl From<Unbindable> for Obstacle {
+    fn from(what: Unbindable) -> Self {
+        Self::Unbindable(what)
+    }
 }
 
 pub(super) type Reflected<T> = Result<T, Obstacle>;
@@ -32,7 +39,7 @@ pub(super) fn scalar(ty: &json::Type) -> Reflected<Scalar> {
         "float16" => Scalar::Half,
         "float32" => Scalar::Float,
         "float64" => Scalar::Double,
-        _ => return Err(Obstacle::Unbindable(unbindable::UNKNOWN)),
+        _ => return Err(Obstacle::Unbindable(Unbindable::UNKNOWN)),
     })
 }
 

@@ -218,7 +218,7 @@ fn bare_spirv_describes_what_it_uses_and_damage_never_panics() {
 
     let whole = std::fs::read(project.path("k.spv")).unwrap();
     project.write("cut.spv", &whole[..whole.len() / 2 + 1]);
-    assert!(project.error("cut.spv").starts_with("cannot read cut.spv: not valid SPIR-V"));
+    assert!(project.error("cut.spv").starts_with("cannot read cut.spv: its SPIR-V is malformed"));
     let seconds = std::env::var("SPG_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(seconds);
     for seed in (0..).take_while(|&seed| seed < 500 || std::time::Instant::now() < deadline) {

@@ -1,7 +1,7 @@
 //! What a device must have, and what it may have that a shader can ask for.
 
 use ash::vk;
-use rspirv::spirv::Capability;
+use spg_spirv::Capability;
 use wgpu::Features;
 
 use crate::base::{Error, ErrorKind, Result};

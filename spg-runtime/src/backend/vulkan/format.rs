@@ -1,14 +1,12 @@
 //! How each dtype and backing is held in a wgpu texture.
 
-use rspirv::spirv::ImageFormat;
 use spg_abi::{Backing, Class, Description, Dtype, Scalar};
+use spg_spirv::ImageFormat;
+pub(super) use spg_spirv::rewrite::TYPED_ROW;
+use spg_spirv::rewrite::Texels;
 use wgpu::{Extent3d, TextureDimension, TextureFormat, TextureViewDimension};
 
-use super::spirv::Texels;
 use crate::base::Limits;
-
-/// wgpu has no typed buffers, so one is a 2D texture with rows of this many elements. Every device allows the width.
-pub(super) const TYPED_ROW: u32 = 8192;
 
 /// A texel format, as wgpu and as SPIR-V name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use spg_abi::{Backing, Class, Filter, Interface};
+use spg_abi::{Class, Filter, Interface};
+use spg_spirv::rewrite::{Bound, Kind, Shader};
 use wgpu::{BindingType, BufferBindingType, TextureFormat, TextureSampleType};
 
 use super::format::view_dimension;
 use super::gpu::{Gpu, Identity};
 use super::pipeline::{Pipeline, buffer_type};
-use super::spirv::{Bound, Dimension, Kind, Shader};
 use crate::base::{Error, Result};
 
 pub(super) struct Kernel {
@@ -28,9 +28,9 @@ pub(super) struct Choice {
 
 impl Kernel {
     pub(super) fn load(gpu: &Gpu, code: &[u8], interface: &Interface) -> Result<Self> {
-        let shader = Shader::new(code, interface, gpu.limits.max_immediate_size as usize).map_err(Error::invalid)?;
-        gpu.capabilities.check_version(shader.version())?;
-        shader.capabilities().try_for_each(|capability| gpu.capabilities.check(capability))?;
+        let shader = Shader::new(code, interface, gpu.limits.max_immediate_size as usize).map_err(refusal)?;
+        gpu.capabilities.check_version(shader.version)?;
+        shader.capabilities.iter().try_for_each(|&capability| gpu.capabilities.check(capability))?;
         check_limits(&shader, interface, &gpu.limits)?;
         Ok(Self { shader, identity: gpu.identity(), pipelines: Mutex::default() })
     }
@@ -42,7 +42,7 @@ impl Kernel {
         }
         let shader = &self.shader;
         let bound: Vec<Bound> = choices.iter().map(|choice| choice.bound).collect();
-        let words = shader.specialize(&bound).map_err(Error::invalid)?;
+        let words = shader.adapt(&bound).map_err(refusal)?;
         let [x, y, z] = shader.workgroup;
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
             label: Some(&interface.name),
@@ -51,9 +51,10 @@ impl Kernel {
             spirv: Some(words.clone().into()),
             ..Default::default()
         };
-        let lengths = (!shader.measured.is_empty()).then(|| buffer_type(BufferBindingType::Uniform));
-        let types = shader.bindings.iter().zip(&choices).map(|(binding, choice)| binding_type(binding.kind, *choice));
-        let immediates = shader.push_constants.map_or(0, |block| interface.blocks[block].size);
+        let lengths = (!shader.layout.measured.is_empty()).then(|| buffer_type(BufferBindingType::Uniform));
+        let types =
+            shader.layout.bindings.iter().zip(&choices).map(|(binding, choice)| binding_type(binding.kind, *choice));
+        let immediates = shader.layout.push_constants.map_or(0, |block| interface.blocks[block].size);
         let made = gpu.guard(|| {
             // SAFETY: a shader is trusted like linked C. Its structure and capabilities have been checked, and the
             // layout comes from the same list of bindings as the module's own variables.
@@ -67,8 +68,8 @@ impl Kernel {
 
 fn binding_type(kind: Kind, choice: Choice) -> BindingType {
     match (kind, choice.bound, choice.format) {
-        (Kind::Image { dimension, storage, .. }, Bound::Image(texels), Some(format)) => {
-            let view_dimension = view_dimension(backing(dimension));
+        (Kind::Image { backing, storage, .. }, Bound::Image(texels), Some(format)) => {
+            let view_dimension = view_dimension(backing);
             if storage {
                 return BindingType::StorageTexture {
                     access: wgpu::StorageTextureAccess::ReadWrite,
@@ -95,17 +96,14 @@ fn binding_type(kind: Kind, choice: Choice) -> BindingType {
     }
 }
 
-pub(super) fn backing(dimension: Dimension) -> Backing {
-    match dimension {
-        Dimension::Texture(rank) => rank.backing(),
-        Dimension::TypedBuffer => Backing::Typed,
-    }
+fn refusal(error: spg_spirv::Error) -> Error {
+    Error::invalid(&error).with_help(error.help()).with_source(error)
 }
 
 fn check_limits(shader: &Shader, interface: &Interface, limits: &wgpu::Limits) -> Result<()> {
-    let count = |counted: fn(Kind) -> bool| shader.bindings.iter().filter(|it| counted(it.kind)).count() as u64;
+    let count = |counted: fn(Kind) -> bool| shader.layout.bindings.iter().filter(|it| counted(it.kind)).count() as u64;
     let [x, y, z] = shader.workgroup.map(u64::from);
-    let uniform_buffers = count(|kind| kind == Kind::UniformBuffer) + u64::from(!shader.measured.is_empty());
+    let uniform_buffers = count(|kind| kind == Kind::UniformBuffer) + u64::from(!shader.layout.measured.is_empty());
     let uniforms = interface.blocks.iter().filter(|block| block.place != spg_abi::BlockPlace::PushConstants);
     let largest_block = uniforms.map(|block| block.size as u64).max().unwrap_or(0);
     #[rustfmt::skip]

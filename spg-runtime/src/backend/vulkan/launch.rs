@@ -4,14 +4,14 @@ use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 use spg_abi::{Address, ApiKind, Class, Sampling, rules};
+use spg_spirv::rewrite::{Bound, Kind, Source};
 use wgpu::BufferUsages;
 
 use super::bind::{Group, KeyPart, Resource, Uniforms};
 use super::gpu::Gpu;
-use super::kernel::{Choice, Kernel, backing};
+use super::kernel::{Choice, Kernel};
 use super::memory::{Memory, padded, plain_buffer};
 use super::recording::Recording;
-use super::spirv::{Bound, Kind, Source};
 use crate::base::{Error, Result};
 use crate::untyped::{Binding, LaunchCommand, Program, Region};
 
@@ -21,7 +21,7 @@ impl Recording<'_> {
         let kernel: &Kernel = program.object();
         let mut key = SmallVec::<[KeyPart; 12]>::new();
         key.push(KeyPart(kernel.identity.id, 0, 0));
-        key.extend(kernel.shader.bindings.iter().filter_map(|binding| match binding.source {
+        key.extend(kernel.shader.layout.bindings.iter().filter_map(|binding| match binding.source {
             Source::Slot(slot) => Some(key_part(&bindings[slot])),
             Source::Block(_) => None,
         }));
@@ -35,7 +35,7 @@ impl Recording<'_> {
             uniforms.holds.extend_from_slice(&data[uniforms.data.clone()]);
             changed.push((uniforms.buffer.clone(), uniforms.data.clone()));
         }
-        let block = kernel.shader.push_constants.map(|block| &program.interface.blocks[block]);
+        let block = kernel.shader.layout.push_constants.map(|block| &program.interface.blocks[block]);
         let immediates = block.map_or(&[][..], |block| &data[block.offset..][..block.size]);
         self.state.waiting.push(group, immediates, launch.grid);
 
@@ -64,7 +64,7 @@ fn new_group(
     lengths: &mut Option<(wgpu::Buffer, Vec<u32>)>,
 ) -> Result<Group> {
     let kernel: &Kernel = program.object();
-    let shader = &kernel.shader;
+    let layout = &kernel.shader.layout;
     let own_buffer = |length: usize, usage| {
         gpu.counters.allocations.fetch_add(1, Ordering::Relaxed);
         // Drivers may read uniforms 16 bytes at a time.
@@ -77,12 +77,12 @@ fn new_group(
     };
     // wgpu tracks whole buffers, so views of one must all be writable if one is.
     let is_written = |region: &Region| {
-        let writers = shader.bindings.iter().filter(|other| other.kind == Kind::StorageBuffer { writes: true });
+        let writers = layout.bindings.iter().filter(|other| other.kind == Kind::StorageBuffer { writes: true });
         writers.filter_map(|other| region_at(other.source)).any(|other| other.memory_id() == region.memory_id())
     };
 
     let (mut choices, mut resources, mut uniforms) = (Vec::new(), Vec::new(), Vec::new());
-    for binding in &shader.bindings {
+    for binding in &layout.bindings {
         let made = match (binding.source, binding.kind, region_at(binding.source)) {
             (Source::Block(block), kind, _) => {
                 let block = &program.interface.blocks[block];
@@ -99,15 +99,15 @@ fn new_group(
         choices.push(choice);
         resources.push(resource);
     }
-    if !shader.measured.is_empty() {
+    if !layout.measured.is_empty() {
         let length = |region: &Region| match region.memory() {
             Memory::Buffer(_) => region.span().len() as u32,
             Memory::Image(_) => region.description.count() as u32,
         };
-        let (buffer, resource) = own_buffer(4 * shader.measured.len(), BufferUsages::UNIFORM);
+        let (buffer, resource) = own_buffer(4 * layout.measured.len(), BufferUsages::UNIFORM);
         let of_block = |at: usize| if let Resource::Buffer(_, _, size) = resources[at] { size as u32 } else { 0 };
-        let measure = |&at: &usize| region_at(shader.bindings[at].source).map_or_else(|| of_block(at), length);
-        *lengths = Some((buffer, shader.measured.iter().map(measure).collect()));
+        let measure = |&at: &usize| region_at(layout.bindings[at].source).map_or_else(|| of_block(at), length);
+        *lengths = Some((buffer, layout.measured.iter().map(measure).collect()));
         resources.push(resource);
     }
 
@@ -142,9 +142,7 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
             }
             Ok((choice, Resource::Buffer(buffer.raw.clone(), offset, padded(size))))
         }
-        (Kind::Image { dimension, storage, read }, Memory::Image(image))
-            if backing(dimension) == description.backing =>
-        {
+        (Kind::Image { backing, storage, read }, Memory::Image(image)) if backing == description.backing => {
             let mut texels = image.format.texels;
             texels.is_filterable |= gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
             let is_both =
@@ -165,8 +163,8 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
                 Resource::Image(image.view.clone()),
             ))
         }
-        (Kind::Image { dimension, .. }, _) => {
-            Err(Error::invalid(format!("expected a {}, but got a {description}", backing(dimension))))
+        (Kind::Image { backing, .. }, _) => {
+            Err(Error::invalid(format!("expected a {backing}, but got a {description}")))
         }
         (Kind::Sampler, _) => Err(Error::invalid(format!("expected a sampler, but got a {description}"))),
         _ => Err(Error::invalid(format!("expected a storage buffer, but got a {description}"))),

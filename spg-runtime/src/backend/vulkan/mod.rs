@@ -18,7 +18,6 @@ mod repack;
 mod replay;
 #[cfg(all(feature = "cuda", unix))]
 pub(super) mod share;
-mod spirv;
 mod timer;
 mod transfer;
 mod validation;

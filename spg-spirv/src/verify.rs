@@ -4,16 +4,16 @@
 
 use std::collections::HashSet;
 
-use rspirv::dr::{Function, Instruction, Module, Operand};
-use rspirv::spirv::{Op, StorageClass, Word};
+use rspirv::dr::{Function, Instruction, Module};
+use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::index::{Index, Operands};
-use super::{Result, malformed};
+use crate::error::{Error, Result, malformed};
+use crate::index::{Index, Operands};
 
 /// The most ids that SPIR-V allows.
 const ID_LIMIT: u32 = 0x3f_ffff;
 
-pub(super) fn structure(module: &Module) -> Result<()> {
+pub(crate) fn structure(module: &Module) -> Result<()> {
     let bound = module.header.as_ref().map_or(0, |header| header.bound);
     require(bound <= ID_LIMIT, "too many ids")?;
     require(module.memory_model.is_some(), "no memory model")?;
@@ -25,8 +25,8 @@ pub(super) fn structure(module: &Module) -> Result<()> {
     let index = Index::new(module);
     let mut globals: HashSet<Word> = module.ext_inst_imports.iter().filter_map(|import| import.result_id).collect();
     for global in &module.types_global_values {
-        if global.class.opcode == Op::TypeForwardPointer {
-            return Err("it uses pointers to device memory, which cannot be bound; declare a buffer".to_owned());
+        if global.op() == Op::TypeForwardPointer {
+            return Err(Error::Unsupported("it uses pointers to device memory".into(), "declare a buffer"));
         }
         require(global.ids().chain(global.result_type).all(|id| globals.contains(&id)), "a type is not defined")?;
         types(global, &index)?;
@@ -45,13 +45,13 @@ fn body(function: &Function, globals: &HashSet<Word>, index: &Index<'_>) -> Resu
     let definition = function.def.as_ref().ok_or_else(|| malformed("a function has no start"))?;
     let signature = index.definition(definition.id(1)?)?;
     let declared = [definition].into_iter().chain(&function.parameters).filter_map(|it| it.result_type);
-    require(signature.class.opcode == Op::TypeFunction && signature.ids().eq(declared), "a function belies its type")?;
+    require(signature.op() == Op::TypeFunction && signature.ids().eq(declared), "a function belies its type")?;
 
     let all: HashSet<Word> = function.all_inst_iter().filter_map(|instruction| instruction.result_id).collect();
     let is_label = |id: Word| all.contains(&id) && index.opcode(id) == Some(Op::Label);
     let mut earlier = HashSet::new();
     for instruction in function.all_inst_iter() {
-        let op = instruction.class.opcode;
+        let op = instruction.op();
         for (position, id) in instruction.ids().enumerate() {
             let is_value = |locals: &HashSet<Word>| {
                 (locals.contains(&id) || globals.contains(&id))
@@ -83,21 +83,26 @@ fn body(function: &Function, globals: &HashSet<Word>, index: &Index<'_>) -> Resu
 fn types(instruction: &Instruction, index: &Index<'_>) -> Result<()> {
     let is_type = |id: Word| index.opcode(id).is_some_and(Op::is_type);
     let pointee = |position: usize| index.pointee(instruction.id(position)?).map(|(_, ty)| ty);
-    let fits = match instruction.class.opcode {
+    let result = instruction.result_id.unwrap_or(0);
+    let fits = match instruction.op() {
         Op::TypeInt => matches!(instruction.literal(0)?, 8 | 16 | 32 | 64) && instruction.literal(1)? <= 1,
         Op::TypeFloat => matches!(instruction.literal(0)?, 16 | 32 | 64),
         Op::TypeVector | Op::TypeMatrix => is_type(instruction.id(0)?) && matches!(instruction.literal(1)?, 2..=4),
         Op::TypeArray => is_type(instruction.id(0)?) && index.constant(instruction.id(1)?) != Some(0),
         Op::TypeStruct | Op::TypePointer | Op::TypeRuntimeArray | Op::TypeFunction => instruction.ids().all(is_type),
         Op::Variable => {
-            let (class, _) = index.pointee(instruction.result_id.unwrap_or(0))?;
-            instruction.operands.first() == Some(&Operand::StorageClass(class)) && class != StorageClass::Generic
+            use StorageClass::{Generic, StorageBuffer, Uniform, UniformConstant};
+            let (class, _) = index.pointee(result)?;
+            if matches!(class, Uniform | UniformConstant | StorageBuffer) {
+                index.number((result, None), Decoration::Binding)?;
+            }
+            instruction.operands[0] == class.into() && class != Generic
         }
         Op::Load => instruction.result_type == Some(pointee(0)?),
         Op::Store => index.type_of(instruction.id(1)?)? == pointee(0)?,
         Op::AccessChain | Op::InBoundsAccessChain => {
             let reached = instruction.ids().skip(1).try_fold(pointee(0)?, |ty, at| part(ty, at, index))?;
-            index.pointee(instruction.result_id.unwrap_or(0))?.1 == reached
+            index.pointee(result)?.1 == reached
         }
         Op::FunctionCall => {
             let signature = index.definition(index.definition(instruction.id(0)?)?.id(1)?)?;
@@ -115,7 +120,7 @@ fn types(instruction: &Instruction, index: &Index<'_>) -> Result<()> {
 /// The type that an access chain reaches from `ty` by one index.
 fn part(ty: Word, at: Word, index: &Index<'_>) -> Result<Word> {
     let composite = index.definition(ty)?;
-    match composite.class.opcode {
+    match composite.op() {
         Op::TypeStruct => composite.id(index.constant(at).map_or(usize::MAX, |member| member as usize)),
         Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix => composite.id(0),
         _ => Err(malformed("an access chain leads into a scalar")),

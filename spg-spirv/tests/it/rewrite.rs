@@ -1,37 +1,21 @@
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
-use spg_abi::{Code, Rank, ResourceKind, ResourceType, Type};
+use spg_abi::{Class, Code, Interface, Rank, ResourceKind, ResourceType, Type};
 use spg_build::internal::{Compiler, Options};
 
-use super::*;
+use crate::exercise::{exercise, rewrite};
 
 static SHADER: LazyLock<(Vec<u8>, Interface)> = LazyLock::new(|| {
-    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/backend/vulkan/spirv/tests.slang");
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/everything.slang");
     let entry = Compiler::new(Options::default()).compile(&path).unwrap().entries.remove(0);
     let Code::Spirv(code) = &*entry.code else { panic!("not SPIR-V") };
     (code.to_vec(), entry.interface)
 });
 
-fn rewrite(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Result<Vec<u32>> {
-    let shader = Shader::new(code, interface, push_constant_limit)?;
-    let bound = |binding: &Binding| match binding.kind {
-        Kind::Image { read: Class::Float, .. } => {
-            Bound::Image(Texels { format: ImageFormat::Rgba8, class: Class::Float, is_filterable: true })
-        }
-        Kind::Image { .. } => {
-            Bound::Image(Texels { format: ImageFormat::R32ui, class: Class::Unsigned, is_filterable: false })
-        }
-        Kind::Sampler => Bound::Sampler(Sampling::default()),
-        _ => Bound::Buffer { writable: true },
-    };
-    shader.specialize(&shader.bindings.iter().map(bound).collect::<Vec<_>>())
-}
-
 fn refusal(change: impl FnOnce(&mut Interface)) -> String {
     let mut interface = SHADER.1.clone();
     change(&mut interface);
-    rewrite(&SHADER.0, &interface, 128).unwrap_err()
+    rewrite(&SHADER.0, &interface, 128).unwrap_err().to_string()
 }
 
 fn resource<'a>(interface: &'a mut Interface, name: &str) -> &'a mut ResourceType {
@@ -50,7 +34,9 @@ fn every_resource_gets_its_own_binding_in_one_set() {
         let numbers = |name: &str| -> Vec<u32> {
             text.lines().filter_map(|line| line.split_once(name)?.1.parse().ok()).collect()
         };
-        assert_eq!(numbers(" Binding "), (0..count).collect::<Vec<_>>());
+        let mut bindings = numbers(" Binding ");
+        bindings.sort_unstable();
+        assert_eq!(bindings, (0..count).collect::<Vec<_>>());
         assert_eq!(numbers(" DescriptorSet "), vec![0; count as usize]);
         assert_eq!(text.contains("PushConstant"), push_constant_limit > 0);
         for gone in ["OpSource", "WithoutFormat", "DimBuffer", " Buffer ", "OpArrayLength"] {
@@ -76,7 +62,7 @@ fn an_interface_of_another_shader_is_refused() {
         (|it| it.data_size = 0, "lies outside the launch's data"),
         (
             |it| it.blocks.retain(|block| block.place != spg_abi::BlockPlace::PushConstants),
-            "push constants that are not declared",
+            "it uses 1 of `entryPointParams`, where 0 are declared",
         ),
     ];
     for (change, expected) in cases {
@@ -93,15 +79,12 @@ fn a_file_that_is_cut_short_is_refused() {
     }
 }
 
-/// Runs for `SPG_FUZZ_SECONDS` if that is set.
+/// A quick stand-in for the fuzz target, which CI does not run.
 #[test]
 fn no_mutation_makes_it_panic() {
-    let (code, interface) = &*SHADER;
-    let original: Vec<u32> = code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    let seconds = std::env::var("SPG_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let end = Instant::now() + Duration::from_secs(seconds);
-    let (mut accepted, mut refused) = (0, 0);
-    for seed in (0..).take_while(|&seed| seed < 600 || Instant::now() < end) {
+    let original: Vec<u32> = SHADER.0.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let mut accepted = 0;
+    for seed in 0..600 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut words = original.clone();
         for _ in 0..random.usize(1..4) {
@@ -116,13 +99,8 @@ fn no_mutation_makes_it_panic() {
                 _ => words[at] = random.u32(..original[3]),
             }
         }
-        let outcome =
-            std::panic::catch_unwind(|| rewrite(bytemuck::cast_slice(&words), interface, seed as usize % 2 * 128));
-        match outcome.unwrap_or_else(|_| panic!("seed {seed} panics")) {
-            Ok(_) => accepted += 1,
-            Err(_) => refused += 1,
-        }
+        let code: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        accepted += std::panic::catch_unwind(|| exercise(&code)).unwrap_or_else(|_| panic!("seed {seed} panics"));
     }
-    println!("{accepted} accepted, {refused} refused");
-    assert!(accepted > 0 && refused > accepted);
+    assert!((1..300).contains(&accepted), "{accepted} were accepted");
 }

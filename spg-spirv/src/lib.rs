@@ -1,0 +1,15 @@
+//! Reflects SPIR-V, and adapts it to the resources that a launch binds.
+//!
+//! This crate serves the other spg crates, which depend on its exact version.
+
+mod error;
+mod index;
+mod parse;
+pub mod reflect;
+pub mod rewrite;
+mod unbindable;
+mod verify;
+
+pub use error::{Error, Result};
+pub use rspirv::spirv::{Capability, ImageFormat};
+pub use unbindable::Unbindable;

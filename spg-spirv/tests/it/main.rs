@@ -1,0 +1,4 @@
+//! Reflecting and rewriting SPIR-V.
+
+mod exercise;
+mod rewrite;
