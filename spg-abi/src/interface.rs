@@ -91,8 +91,29 @@ pub struct Interface {
     pub required_block: Option<[u32; 3]>,
     /// The most threads that a block may have: `__launch_bounds__`.
     pub max_threads: Option<u32>,
+    /// The lanes that a wave must have: `[WaveSize]`.
+    pub wave_size: Option<u32>,
+    /// A shader's specialization constants.
+    pub specializations: Vec<Specialization>,
+    /// The `RW` resources of a shader that it provably never writes.
+    pub unwritten: Vec<Descriptor>,
+    /// The parameters that are there only for entry points that spg does not run, such as a vertex shader.
+    pub spare: Vec<String>,
     /// What looks wrong in its body.
     pub warnings: Vec<Warning>,
+}
+
+/// A constant of a shader that can be changed before the shader is loaded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Specialization {
+    /// Its number in the compiled code.
+    pub id: u32,
+    /// Its declaration, of a scalar or an enum. The offset means nothing.
+    pub field: Field,
+    /// The bits of its value, at first its default. `None` if the entry point does not use it.
+    pub value: Option<u64>,
+    /// The sides of `[numthreads]` that it gives.
+    pub axes: Vec<usize>,
 }
 
 /// The part of a launch's data that a shader sees as one uniform buffer, or as its push constants.
@@ -180,8 +201,39 @@ impl Interface {
             blocks: Vec::new(),
             required_block: None,
             max_threads: None,
+            wave_size: None,
+            specializations: Vec::new(),
+            unwritten: Vec::new(),
+            spare: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    /// Gives the specialization constant at `index` the value with these bits. The required block follows it.
+    pub fn specialize(&mut self, index: usize, bits: u64) {
+        let constant = &mut self.specializations[index];
+        constant.value = constant.value.and(Some(bits));
+        if let Some(block) = &mut self.required_block {
+            constant.axes.iter().for_each(|&axis| block[axis] = bits as u32);
+        }
+    }
+
+    /// Itself less the [`spare`](Self::spare) parameters, and the blocks that hold only those.
+    #[must_use]
+    pub fn without_spare(&self) -> Self {
+        let mut lean = self.clone();
+        lean.params.retain(|param| !self.spare.contains(&param.name));
+        lean.spare.clear();
+        let offsets = |interface: &Self| -> Vec<usize> {
+            let values = interface.leaves().into_iter().filter(|leaf| !leaf.ty.holds_resources());
+            values.map(|leaf| leaf.offset).collect()
+        };
+        let (before, after) = (offsets(self), offsets(&lean));
+        lean.blocks.retain(|block| {
+            let is_inside = |offset| (block.offset..block.offset + block.size).contains(offset);
+            after.iter().any(is_inside) || !before.iter().any(is_inside)
+        });
+        lean
     }
 
     /// Every value and resource, depth first in the order of declaration.

@@ -13,13 +13,17 @@ mod resource;
 pub mod rules;
 mod sampling;
 mod value;
+mod waiting;
 
 pub use code::Code;
 pub use description::{Backing, Description, ElementType, Shape};
 pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
-pub use interface::{ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Location, Slot, Warning};
+pub use interface::{
+    ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Location, Slot, Specialization, Warning,
+};
 pub use layout::{EnumType, Field, StructType, Type};
 pub use number::Number;
 pub use resource::{Descriptor, Rank, ResourceKind, ResourceType};
 pub use sampling::{Address, Filter, Sampling};
 pub use value::{Numbers, Value};
+pub use waiting::Waiting;
