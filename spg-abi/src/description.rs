@@ -75,6 +75,8 @@ pub enum ElementType {
         name: &'static str,
         /// The distance between two elements in bytes.
         size: usize,
+        /// Whether a pointer or handle is in it, which no other bytes may be turned into.
+        holds_address: bool,
     },
 }
 
@@ -85,6 +87,11 @@ impl ElementType {
             Self::Dtype(dtype) => dtype.size(),
             Self::Other { size, .. } => size,
         }
+    }
+
+    /// Whether a pointer or handle is in it at any depth.
+    pub const fn holds_address(self) -> bool {
+        matches!(self, Self::Other { holds_address: true, .. })
     }
 
     /// The dtype, if it is one.

@@ -68,6 +68,25 @@ fn pointers_in_a_buffer_are_addresses_that_only_kernels_make() -> Result<()> {
 }
 
 #[test]
+fn other_bytes_cannot_be_viewed_as_an_address() -> Result<()> {
+    let (mut numbers, mut links) = (cuda().buffer_from(&[0xdead_u64, 0xbeef])?, cuda().buffer::<Link>(1)?);
+    let refusals = [
+        numbers.reinterpret::<DeviceAddress>().map(drop),
+        numbers.reinterpret::<[DeviceAddress; 2]>().map(drop),
+        numbers.reinterpret::<spg::Padded<DeviceAddress, 16>>().map(drop),
+        numbers.reinterpret_mut::<Link>().map(drop),
+        links.reinterpret::<DeviceAddress>().map(drop),
+        links.reinterpret_mut::<u64>().map(drop),
+    ];
+    for error in refusals.map(Result::unwrap_err) {
+        assert!(error.help().is_some_and(|help| help.contains("DeviceAddress::from_raw")), "{error}");
+    }
+    assert_eq!(links.reinterpret::<u64>()?.read()?, [0, 0]);
+    assert_eq!(links.reinterpret_mut::<Link>()?.len(), 1);
+    Ok(())
+}
+
+#[test]
 fn a_void_pointer_takes_any_element() -> Result<()> {
     let device = cuda();
     let (words, mut out) = (device.buffer_from(&[0x1234_u16])?, device.buffer::<i32>(1)?);

@@ -3,6 +3,7 @@
 //! The right forms run in `tests/it/right_forms.rs`.
 
 mod api;
+mod floors;
 mod manual;
 
 #[test]

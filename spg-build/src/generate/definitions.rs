@@ -91,13 +91,18 @@ fn zeroed_default(name: &Ident, structure: &StructType) -> TokenStream {
 }
 
 /// `transfer` gives the statements that move the Rust place that it is passed.
-fn element(name: &Ident, size: &TokenStream, transfer: impl Fn(Transfer, TokenStream) -> TokenStream) -> TokenStream {
+fn element(
+    name: &Ident,
+    size: &TokenStream,
+    holds_address: bool,
+    transfer: impl Fn(Transfer, TokenStream) -> TokenStream,
+) -> TokenStream {
     let shown = name.to_string();
     let (encode, decode) = (transfer(Transfer::Encode, quote!(self)), transfer(Transfer::Decode, quote!(value)));
     quote! {
         impl ::spg::Element for #name {
             const TYPE: ::spg::__private::ElementType =
-                ::spg::__private::ElementType::Other { name: #shown, size: #size };
+                ::spg::__private::ElementType::Other { name: #shown, size: #size, holds_address: #holds_address };
 
             fn encode(&self, bytes: &mut [u8]) { #encode }
 
@@ -113,7 +118,8 @@ fn element(name: &Ident, size: &TokenStream, transfer: impl Fn(Transfer, TokenSt
 fn cuda_element(name: &Ident, structure: &StructType) -> TokenStream {
     let layout::Bound { size, offsets, .. } = layout::bound(structure);
     let names = names::fields(&structure.fields, "field");
-    element(name, &size, |transfer, value| {
+    let holds_address = structure.fields.iter().any(|field| field.ty.holds_resources());
+    element(name, &size, holds_address, |transfer, value| {
         let fields = structure.fields.iter().zip(&names).zip(offsets.iter().cloned().map(Offset::computed));
         fields
             .map(|((field, name), at)| transfer.statements(&field.ty, &quote!(#value.#name), &at, Language::Cuda))
@@ -126,13 +132,13 @@ fn slang_element(name: &Ident, ty: &Type) -> Option<TokenStream> {
     let (mut is_contiguous, size) = (true, literal(ty.size()));
     ty.for_each_number(0, &mut |offset, _| is_contiguous &= offset < ty.size());
     let transfer = |transfer: Transfer, value| transfer.statements(ty, &value, &Offset::default(), Language::Slang);
-    is_contiguous.then(|| element(name, &quote!(#size), transfer))
+    is_contiguous.then(|| element(name, &quote!(#size), ty.holds_resources(), transfer))
 }
 
 /// The `Element` impl of a tuple struct that holds one `ty`.
 fn newtype_element(name: &Ident, ty: &Type, size: usize) -> TokenStream {
     let size = literal(size);
-    element(name, &quote!(#size), |transfer, value| {
+    element(name, &quote!(#size), ty.holds_resources(), |transfer, value| {
         transfer.statements(ty, &quote!(#value.0), &Offset::default(), Language::Slang)
     })
 }

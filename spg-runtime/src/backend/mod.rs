@@ -6,7 +6,11 @@
 mod bridge;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
+#[cfg(feature = "cuda")]
+mod cuda_texels;
 mod dry;
+#[cfg(any(feature = "cuda", feature = "vulkan"))]
+mod retire;
 #[cfg(feature = "cuda")]
 pub(crate) mod simulator;
 #[cfg(feature = "vulkan")]
@@ -15,10 +19,10 @@ pub(crate) mod vulkan;
 use std::sync::Arc;
 
 pub(crate) use dry::Dry;
-use spg_abi::{ApiKind, Class, Description, Filter, Sampling, rules};
+use spg_abi::ApiKind;
 
 use crate::base::{DeviceChoice, Error, ErrorKind, Result};
-use crate::untyped::{Backend, Bridge, Object, RawDevice};
+use crate::untyped::{Backend, Bridge, RawDevice};
 
 impl RawDevice {
     /// Opens the device that runs kernels of `api`.
@@ -44,8 +48,8 @@ fn open(api: ApiKind, choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
         _ => {
             let _ = choice;
             let feature = if api == ApiKind::Cuda { "cuda" } else { "slang" };
-            let message = format!("spg was built without {}; enable its feature `{feature}`", api);
-            Err(Error::new(ErrorKind::Unavailable, message))
+            Err(Error::new(ErrorKind::Unavailable, format!("spg was built without {api}"))
+                .with_help(format!("enable its feature `{feature}`")))
         }
     }
 }
@@ -59,17 +63,4 @@ pub(crate) fn bridge(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge>
             None
         }
     }
-}
-
-/// An object that this back end made.
-fn own<T: 'static>(object: &Object) -> &T {
-    object.downcast_ref().expect("a back end sees only its own objects")
-}
-
-/// Whether a CUDA texture object gives integer texels as fractions. The kernel's read chooses; where that is not
-/// known, the caller says so, or shows it by a linear filter.
-#[inline]
-fn reads_normalized(description: &Description, read: Option<Class>, sampling: Sampling) -> bool {
-    read.map_or(sampling.reads_floats || sampling.filter == Filter::Linear, |read| read == Class::Float)
-        && description.element.dtype().is_some_and(|dtype| rules::reads_normalized(ApiKind::Cuda, dtype))
 }

@@ -17,7 +17,7 @@ pub enum DeviceChoice {
     Auto,
     /// The first GPU, or an error.
     Gpu,
-    /// The GPU with this index among the API's own, counted from 0.
+    /// The GPU with this index, counted from 0. Vulkan counts CUDA's GPUs first, in CUDA's order.
     GpuIndex(usize),
     /// The simulator for CUDA, and a software device for Vulkan.
     Cpu,
@@ -31,7 +31,8 @@ impl DeviceChoice {
             "gpu" => Ok(Self::Gpu),
             "cpu" => Ok(Self::Cpu),
             other => other.parse().map(Self::GpuIndex).map_err(|_| {
-                Error::invalid(format!("SPG_DEVICE is `{other}`; set it to auto, gpu, cpu or the index of a GPU"))
+                Error::invalid(format!("SPG_DEVICE is `{other}`"))
+                    .with_help("set it to auto, gpu, cpu or the index of a GPU")
             }),
         }
     }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use spg_abi::ElementType;
 
+use super::error::{Error, Result};
+
 /// A value that a resource can hold or a kernel can take.
 ///
 /// The dtypes of [`types`](crate::types), arrays of elements, and the structs and enums generated from kernels are
@@ -57,7 +59,7 @@ pub struct Padded<T, const STRIDE: usize>(pub T);
 impl<T: Element, const STRIDE: usize> Element for Padded<T, STRIDE> {
     const TYPE: ElementType = {
         assert!(STRIDE >= T::TYPE.size(), "the stride is smaller than the element");
-        ElementType::Other { name: "padded element", size: STRIDE }
+        ElementType::Other { name: "padded element", size: STRIDE, holds_address: T::TYPE.holds_address() }
     };
 
     fn encode(&self, bytes: &mut [u8]) {
@@ -76,7 +78,8 @@ impl<T, const STRIDE: usize> From<T> for Padded<T, STRIDE> {
 }
 
 impl<T: Element, const LENGTH: usize> Element for [T; LENGTH] {
-    const TYPE: ElementType = ElementType::Other { name: "array", size: LENGTH * T::TYPE.size() };
+    const TYPE: ElementType =
+        ElementType::Other { name: "array", size: LENGTH * T::TYPE.size(), holds_address: T::TYPE.holds_address() };
 
     fn encode(&self, bytes: &mut [u8]) {
         encode_into(self, bytes);
@@ -103,18 +106,31 @@ pub(crate) fn encode_all<T: Element>(elements: &[T]) -> Cow<'_, [u8]> {
 }
 
 /// `count` elements from the bytes that `fill` writes, without a second copy where the layouts agree.
-pub(crate) fn decode_all<T: Element, E>(
-    count: usize,
-    fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
-) -> Result<Vec<T>, E> {
+pub(crate) fn decode_all<T: Element>(count: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Vec<T>> {
     let size = T::TYPE.size();
-    let mut elements = vec![T::decode(&vec![0; size]); count];
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(count).map_err(|_| Error::out_of_host_memory(count * size))?;
+    elements.resize(count, T::decode(&vec![0; size]));
     if let Some(own) = T::as_bytes_mut(&mut elements) {
         fill(own)?;
     } else {
-        let mut bytes = vec![0; count * size];
+        let mut bytes = zeroed(count * size)?;
         fill(&mut bytes)?;
         elements.iter_mut().enumerate().for_each(|(index, it)| *it = T::decode(&bytes[index * size..]));
     }
     Ok(elements)
+}
+
+/// Host memory whose size a user chose, so that too much is an error and not the end of the process.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count).map_err(|()| Error::out_of_host_memory(count.saturating_mul(size_of::<T>())))
+}
+
+/// For the ways by which safe code could fill elements with any bytes.
+pub(crate) fn refuse_addresses(element: ElementType) -> Result<()> {
+    if !element.holds_address() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("`{element}` holds a device address, which other bytes must not be turned into"))
+        .with_help("make each with the unsafe `DeviceAddress::from_raw`, or have a kernel write them"))
 }

@@ -5,8 +5,8 @@ use std::fmt;
 use std::num::TryFromIntError;
 use std::sync::Arc;
 
-use spg_abi::Location;
 use spg_abi::rules::Violation;
+use spg_abi::{Interface, Location};
 
 /// A result whose error is [`Error`] by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -123,6 +123,15 @@ impl Error {
         Self::new(ErrorKind::Limit, message)
     }
 
+    pub(crate) fn out_of_host_memory(bytes: usize) -> Self {
+        Self::new(ErrorKind::OutOfMemory, format!("the host cannot spare {bytes} bytes"))
+            .with_help("free some memory, or use smaller resources")
+    }
+
+    pub(crate) fn in_kernel(self, Interface { name, location, .. }: &Interface) -> Self {
+        self.context(format!("kernel `{name}` ({location})")).at(location.clone())
+    }
+
     /// Notes which node recorded the failed work, so that its graph can name it.
     pub(crate) fn in_node(mut self, node: usize) -> Self {
         self.0.node = Some(node);
@@ -162,7 +171,7 @@ impl From<Violation> for Error {
 
 impl From<TryFromIntError> for Error {
     fn from(_: TryFromIntError) -> Self {
-        Self::invalid("a size or count does not fit the kernel's integer type; widen the parameter")
+        Self::invalid("a size or count does not fit the kernel's integer type").with_help("widen the parameter")
     }
 }
 

@@ -48,9 +48,8 @@ impl Limits {
 
     pub(crate) fn check(&self, description: &Description) -> Result<()> {
         let too_large = |limit: String| {
-            Err(Error::limit(format!(
-                "a {description} is over this device's limit of {limit}; make it smaller or split it"
-            )))
+            Err(Error::limit(format!("a {description} is over this device's limit of {limit}"))
+                .with_help("make it smaller or split it"))
         };
         let sides: &[usize] = match description.backing {
             Backing::Tex1D => &[self.texture_1d],

@@ -14,7 +14,7 @@ pub mod types;
 
 pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
 pub use element::{Element, Padded, Texel};
-pub(crate) use element::{decode_all, encode_all};
+pub(crate) use element::{decode_all, encode_all, refuse_addresses, zeroed};
 pub use error::{Error, ErrorKind, Result};
 pub use extent::Extent;
 pub(crate) use id::unique_id;

@@ -182,7 +182,7 @@ booleans! {
 /// Calls `$apply!` with the Rust type of every dtype.
 macro_rules! with_every_dtype {
     ($apply:ident) => {{
-        use $crate::types::*;
+        use $crate::base::types::*;
         $apply!(
             f32 i32 u32 bool f64 i8 u8 i16 u16 i64 u64 f16 bool2 bool3 bool4 char2 char3 char4 uchar2 uchar3 uchar4
             short2 short3 short4 ushort2 ushort3 ushort4 int2 int3 int4 uint2 uint3 uint4 half2 half3 half4

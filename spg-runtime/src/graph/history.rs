@@ -1,12 +1,14 @@
 //! A port as it was some frames ago.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use spg_abi::Description;
 
 use super::payload::Payload;
 use crate::base::{Error, Result};
 use crate::plan::Recorder;
+use crate::untyped::RawResource;
 
 /// The furthest back that a graph remembers.
 pub(super) const MAX_FRAMES: usize = 8;
@@ -47,6 +49,11 @@ impl History {
         })
     }
 
+    /// Whether a later frame will get this resource from it.
+    pub(super) fn keeps(&self, resource: &RawResource) -> bool {
+        self.past.iter().take(self.frames - 1).flat_map(Payload::resources).any(|kept| kept.overlaps(resource))
+    }
+
     /// Adds a frame that succeeded.
     pub(super) fn remember(&mut self, now: Payload) {
         if self.new_shape != self.shape {
@@ -58,12 +65,16 @@ impl History {
     }
 }
 
-/// The payload as it is now, for good. A pooled resource is not written again while it is held, so only states and
-/// the caller's own resources are copied.
-pub(super) fn snapshot(recorder: &mut Recorder, payload: &Payload) -> Result<Payload> {
-    if payload.resources().all(|resource| recorder.is_pooled(resource)) {
-        return Ok(payload.clone());
+/// The payload as it is now, for good. It is copied unless nothing else could write to it.
+pub(super) fn snapshot(recorder: &mut Recorder, payload: &Payload, is_output: bool) -> Result<Payload> {
+    let is_shared = is_output || matches!(payload, Payload::Composite(composite) if Arc::strong_count(composite) > 1);
+    if is_shared || !payload.resources().all(|resource| recorder.is_private(resource)) {
+        return copy(recorder, payload);
     }
+    Ok(payload.clone())
+}
+
+pub(super) fn copy(recorder: &mut Recorder, payload: &Payload) -> Result<Payload> {
     payload.map_resources(|resource| {
         let copy = recorder.create(resource.device().api(), resource.description())?;
         recorder.copy(resource, &copy).map(|()| copy)

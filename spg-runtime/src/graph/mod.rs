@@ -210,7 +210,7 @@ impl Graph {
     }
 
     /// An output of the last frame, without a copy. Later frames leave it alone while you hold it, unless it is a
-    /// node's state.
+    /// node's state. What you write to it changes no history.
     pub fn get<T: PortType>(&self, output: Output<T>) -> Result<T> {
         T::from_payload(self.get_raw(output.raw())?)
     }

@@ -131,7 +131,7 @@ impl NodeIo<'_> {
     /// The error for a needed input that is unwired.
     #[cold]
     pub fn missing(&self, index: usize) -> Error {
-        self.blame(index, Error::invalid("it has no default and nothing is wired to it; connect it"))
+        self.blame(index, Error::invalid("it has no default and nothing is wired to it").with_help("connect it"))
     }
 
     #[cold]

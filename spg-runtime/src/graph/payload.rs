@@ -76,6 +76,6 @@ impl Payload {
             Self::Composite(_) => "a composite".to_owned(),
             Self::Value(_) | Self::Host(_) => "a value".to_owned(),
         };
-        Error::invalid(format!("expected {expected}, but got {found}; wire it to a port of that kind"))
+        Error::invalid(format!("expected {expected}, but got {found}")).with_help("wire it to a port of that kind")
     }
 }

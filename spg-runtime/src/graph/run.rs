@@ -1,5 +1,6 @@
 //! Running one frame.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::node::NodeIo;
@@ -62,10 +63,12 @@ impl Graph {
         if names.is_empty() {
             return Ok(());
         }
-        Err(Error::invalid(format!("the graph needs {}; call `feed` or `upload` before `run`", names.join(", "))))
+        Err(Error::invalid(format!("the graph needs {}", names.join(", ")))
+            .with_help("call `feed` or `upload` before `run`"))
     }
 
     fn run_schedule(&mut self, schedule: &Schedule) -> Result<()> {
+        self.last_outputs.clear();
         // Letting go of the last outputs lets this frame reuse them, and so repeat its launches exactly.
         for &port in &schedule.outputs {
             if let Some(Payload::Resource(resource)) = &self.payloads[port] {
@@ -75,17 +78,22 @@ impl Graph {
         }
         self.recorder.begin_frame(true, self.timed);
         let mut started = 0;
-        let recorded = schedule.steps.iter().try_for_each(|step| {
-            started += 1;
-            self.record_step(step).map_err(|error| error.in_node(step.node))
+        let recorded = catch_unwind(AssertUnwindSafe(|| {
+            for step in &schedule.steps {
+                started += 1;
+                self.record_step(step).map_err(|error| error.in_node(step.node))?;
+            }
+            self.record_snapshots(schedule)
+        }));
+        let recorded = recorded.unwrap_or_else(|panic| {
+            self.roll_back(&schedule.steps[..started]);
+            self.recorder.abandon_frame(panic)
         });
-        let recorded = recorded.and_then(|()| self.record_snapshots(schedule));
         let result = self.recorder.end_frame(recorded);
         match result {
             Ok(()) => self.commit(schedule),
             Err(_) => self.roll_back(&schedule.steps[..started]),
         }
-        self.last_outputs.clear();
         self.snapshots.clear();
         result.map_err(|error| match error.node().and_then(|node| self.nodes.get(node)) {
             Some(node) => error.context(format!("node `{}`", node.name)),
@@ -120,8 +128,24 @@ impl Graph {
         for (port, histories) in &schedule.remembered {
             self.recorder.begin_node(histories[0], true);
             let now = self.payloads[*port].as_ref().expect("the schedule keeps a remembered port");
-            self.snapshots
-                .push(history::snapshot(&mut self.recorder, now).map_err(|error| error.in_node(histories[0]))?);
+            let now = history::snapshot(&mut self.recorder, now, self.ports[*port].wanted);
+            self.snapshots.push(now.map_err(|error| error.in_node(histories[0]))?);
+            if histories.len() > 1 {
+                histories.iter().try_for_each(|&node| self.copy_outputs_kept_by(node, schedule))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Histories of one port share its past, so what a short one gives as an output a longer one may still need.
+    fn copy_outputs_kept_by(&mut self, node: usize, schedule: &Schedule) -> Result<()> {
+        let Work::History(history) = &self.nodes[node].work else { return Ok(()) };
+        for &port in &schedule.outputs {
+            if let Some(output) = &mut self.payloads[port]
+                && output.resources().any(|resource| history.keeps(resource))
+            {
+                *output = history::copy(&mut self.recorder, output).map_err(|error| error.in_node(node))?;
+            }
         }
         Ok(())
     }

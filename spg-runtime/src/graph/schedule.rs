@@ -32,7 +32,9 @@ impl Schedule {
         let mut seen = vec![false; graph.ports.len()];
         let mut waiting: Vec<usize> = (0..graph.ports.len()).filter(|&port| kept[port]).collect();
         if waiting.is_empty() {
-            return Err(Error::invalid("the graph has no output, so nothing would run; name one with `output`"));
+            return Err(
+                Error::invalid("the graph has no output, so nothing would run").with_help("name one with `output`")
+            );
         }
         while let Some(port) = waiting.pop() {
             if std::mem::replace(&mut seen[port], true) {
@@ -43,9 +45,9 @@ impl Schedule {
                 Origin::Node(node) if !std::mem::replace(&mut needed[node], true) => {
                     waiting.extend(graph.nodes[node].inputs.iter().filter_map(|input| input.port));
                     if let Work::History(history) = &graph.nodes[node].work {
-                        let of = history
-                            .of
-                            .ok_or_else(|| Error::invalid("a feedback loop is open; close it with `close`"))?;
+                        let of = history.of.ok_or_else(|| {
+                            Error::invalid("a feedback loop is open").with_help("close it with `close`")
+                        })?;
                         schedule.remember(of, node);
                         kept[of] = true;
                         waiting.push(of);

@@ -53,11 +53,8 @@ impl CompositeWriter {
     /// Adds a parameter.
     pub fn param<T: Any>(&mut self, name: &str, param: &T) -> Result<()> {
         let value = value::from_host(param).ok_or_else(|| {
-            Error::invalid(format!(
-                "parameter `{name}` of `{}` is a `{}`; use a dtype, a `Vec` of one, a `usize` or a `String`",
-                self.0.name,
-                type_name::<T>()
-            ))
+            Error::invalid(format!("parameter `{name}` of `{}` is a `{}`", self.0.name, type_name::<T>()))
+                .with_help("use a dtype, a `Vec` of one, a `usize` or a `String`")
         })?;
         self.0.params.push((name.into(), value));
         Ok(())
@@ -118,7 +115,8 @@ impl<T: Element, B: Backing, A: Api> Channel for Resource<T, B, A> {
 fn find<T, R>(entries: &[(Arc<str>, T)], what: &str, name: &str, convert: impl FnOnce(&T) -> Result<R>) -> Result<R> {
     let Some((_, entry)) = entries.iter().find(|(known, _)| **known == *name) else {
         let known: Vec<&str> = entries.iter().map(|(known, _)| &**known).collect();
-        return Err(Error::invalid(format!("the composite has no {what} `{name}`; it has [{}]", known.join(", "))));
+        return Err(Error::invalid(format!("the composite has no {what} `{name}`"))
+            .with_help(format!("it has [{}]", known.join(", "))));
     };
     convert(entry).map_err(|error| error.context(format!("{what} `{name}`")))
 }

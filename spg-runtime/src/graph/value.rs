@@ -14,7 +14,8 @@ pub(super) fn to_host<T: Any>(value: &Value) -> Result<T> {
     let mut host: Option<T> = None;
     fill(&mut host, value)?;
     host.ok_or_else(|| {
-        Error::invalid(format!("a `{}` can be set only from Rust; give the input a default", type_name::<T>()))
+        Error::invalid(format!("a `{}` can be set only from Rust", type_name::<T>()))
+            .with_help("give the input a default")
     })
 }
 

@@ -87,7 +87,9 @@ impl Graph {
             && let Work::History(history) = &mut self.nodes[node].work
             && history.of.replace(of).is_some()
         {
-            self.or_miswired::<()>(Err(Error::invalid("a feedback loop was closed twice; close each once")));
+            self.or_miswired::<()>(
+                Err(Error::invalid("a feedback loop was closed twice").with_help("close each once")),
+            );
         }
         self.schedule = None;
     }
@@ -119,17 +121,17 @@ impl Graph {
     pub fn get_raw(&self, port: RawPort) -> Result<&Payload> {
         self.payloads[self.index(port)?]
             .as_ref()
-            .ok_or_else(|| Error::invalid("no frame has computed this output yet; call `run` first"))
+            .ok_or_else(|| Error::invalid("no frame has computed this output yet").with_help("call `run` first"))
     }
 
     pub(super) fn settable(&self, port: RawPort) -> Result<usize> {
         let index = self.index(port)?;
         match self.ports[index].origin {
             Origin::Input | Origin::Value => Ok(index),
-            Origin::Node(node) => Err(Error::invalid(format!(
-                "node `{}` computes this port, so it cannot be fed; feed a port that `input` made",
-                self.nodes[node].name
-            ))),
+            Origin::Node(node) => {
+                Err(Error::invalid(format!("node `{}` computes this port, so it cannot be fed", self.nodes[node].name))
+                    .with_help("feed a port that `input` made"))
+            }
         }
     }
 
@@ -146,7 +148,9 @@ impl Graph {
         work: Work,
     ) -> Vec<RawPort> {
         if self.nodes.len() == MAX_NODES {
-            self.or_miswired::<()>(Err(Error::limit(format!("a graph has at most {MAX_NODES} nodes; split it"))));
+            self.or_miswired::<()>(Err(
+                Error::limit(format!("a graph has at most {MAX_NODES} nodes")).with_help("split it")
+            ));
         }
         let uses = *self.names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
         if uses > 1 {
@@ -170,7 +174,8 @@ impl Graph {
         if port.graph == self.id {
             return Ok(port.index);
         }
-        Err(Error::invalid("a port of another graph was used; get its output there, and feed that to an input here"))
+        Err(Error::invalid("a port of another graph was used")
+            .with_help("get its output there, and feed that to an input here"))
     }
 
     fn wired(&mut self, port: RawPort) -> Option<usize> {

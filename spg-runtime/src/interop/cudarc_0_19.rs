@@ -1,21 +1,31 @@
 //! Sharing a stream and memory with code that uses cudarc 0.19.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
-use spg_abi::{Description, Shape};
+use spg_abi::{Description, Scalar, Shape};
 
 use crate::backend::cuda::{Gpu, Memory, Storage, array_descriptor};
 use crate::base::backing::{self, Backing, describe};
-use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize};
+use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
 use crate::typed::{Buffer, Cuda, Device, Resource};
-use crate::untyped::{RawDevice, RawResource};
+use crate::untyped::{Access, RawDevice, RawResource};
 
-/// A device that works in your stream, and so in its context.
+/// `CU_STREAM_PER_THREAD`.
+const PER_THREAD_STREAM: usize = 2;
+
+/// A device that works in your stream, and so in its context. The per-thread stream is refused.
 pub fn adopt_stream(stream: &Arc<CudaStream>) -> Result<Device<Cuda>> {
+    if stream.cu_stream().addr() == PER_THREAD_STREAM {
+        return Err(Error::invalid(
+            "the per-thread stream is another stream on each thread, and a device needs one order",
+        )
+        .with_help("adopt one from `new_stream`, or the default stream"));
+    }
     Ok(Device::wrap(RawDevice::from_backend(Arc::new(Gpu::on(stream.clone())?))))
 }
 
@@ -27,10 +37,27 @@ pub fn stream(device: &Device<Cuda>) -> Result<Arc<CudaStream>> {
 /// Your slice as a buffer of `T`, without a copy. It is held until the buffer is dropped and the GPU is done with it.
 ///
 /// The device waits for the writes to it that cudarc knows of now.
-pub fn adopt_slice<T: Element, U: 'static>(device: &Device<Cuda>, slice: Arc<CudaSlice<U>>) -> Result<Buffer<T, Cuda>> {
+pub fn adopt_pod_slice<T: Element, U: Pod>(device: &Device<Cuda>, slice: Arc<CudaSlice<U>>) -> Result<Buffer<T, Cuda>> {
+    adopt_any_slice(device, slice)
+}
+
+/// As [`adopt_pod_slice`], for any `U`. One with invalid values, such as `bool`, is refused while you keep a clone.
+#[deprecated = "use `adopt_pod_slice`, whose elements are valid whatever is written to them"]
+pub fn adopt_slice<T: Element, U: 'static>(
+    device: &Device<Cuda>,
+    mut slice: Arc<CudaSlice<U>>,
+) -> Result<Buffer<T, Cuda>> {
+    if has_invalid_values::<U>() && Arc::get_mut(&mut slice).is_none() {
+        return Err(could_be_invalid::<U>());
+    }
+    adopt_any_slice(device, slice)
+}
+
+fn adopt_any_slice<T: Element, U: 'static>(device: &Device<Cuda>, slice: Arc<CudaSlice<U>>) -> Result<Buffer<T, Cuda>> {
+    refuse_addresses(T::TYPE)?;
     let context = &gpu(device.raw())?.context;
     if slice.context() != context.cudarc() {
-        return Err(Error::invalid("the slice belongs to another CUDA context; adopt a stream of that one"));
+        return Err(Error::invalid("the slice belongs to another CUDA context").with_help("adopt a stream of that one"));
     }
     let (bytes, size) = (slice.num_bytes(), T::TYPE.size());
     if size == 0 || !bytes.is_multiple_of(size) {
@@ -79,9 +106,8 @@ pub unsafe fn adopt_array<T: Texel, S: TextureSize>(
         (it.Width, it.Height, it.Depth, it.Format, it.NumChannels, it.Flags & sys::CUDA_ARRAY3D_LAYERED)
     };
     if essentials(found) != essentials(expected) {
-        return Err(Error::invalid(format!(
-            "expected the array of a {description}, but got {found:?}; give its own type and size"
-        )));
+        return Err(Error::invalid(format!("expected the array of a {description}, but got {found:?}"))
+            .with_help("give its own type and size"));
     }
     adopt(device, description, Storage::Array(array), Box::new(owner))
 }
@@ -91,7 +117,7 @@ pub fn array<T: Texel, B: Backing>(texture: &Resource<T, B, Cuda>) -> Result<sys
     gpu(texture.raw().device())?;
     match texture.raw().region().memory::<Memory>().storage {
         Storage::Array(array) => Ok(array),
-        Storage::Linear(_) => Err(Error::invalid("a buffer has no array; ask for its `address`")),
+        Storage::Linear(_) => Err(Error::invalid("a buffer has no array").with_help("ask for its `address`")),
     }
 }
 
@@ -101,19 +127,47 @@ pub fn address<T: Element>(buffer: &Buffer<T, Cuda>) -> Result<sys::CUdeviceptr>
 }
 
 /// Lends a buffer to cudarc, as elements of `U`, without a copy.
+pub fn lend_pod<T: Element, U: Pod>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> {
+    lend_any(buffer)
+}
+
+/// As [`lend_pod`], for any `U`. One with invalid values is refused, but for `bool`s that are read back and found valid.
+#[deprecated = "use `lend_pod`, whose elements are valid whatever the buffer holds"]
 pub fn lend<T: Element, U>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> {
+    if has_invalid_values::<U>() {
+        let holds_bools = T::TYPE.dtype().is_some_and(|dtype| dtype.scalar() == Scalar::Bool);
+        let is_valid = holds_bools && type_name::<U>() == "bool" && buffer.raw().read()?.iter().all(|&byte| byte <= 1);
+        if !is_valid {
+            return Err(could_be_invalid::<U>());
+        }
+    }
+    lend_any(buffer)
+}
+
+/// rustc keeps `None` in a bit pattern that is no value of `U`, if there is one.
+fn has_invalid_values<U>() -> bool {
+    size_of::<Option<U>>() == size_of::<U>()
+}
+
+fn could_be_invalid<U>() -> Error {
+    Error::invalid(format!("the shared bytes could be an invalid `{}`", type_name::<U>()))
+        .with_help("share them as `u8`, or as another type of which any bytes are a value")
+}
+
+fn lend_any<T: Element, U>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> {
+    refuse_addresses(T::TYPE)?;
     let (bytes, size) = (buffer.raw().description().bytes(), size_of::<U>());
     if size == 0 || !bytes.is_multiple_of(size) {
         return Err(Error::invalid(format!("a buffer of {bytes} bytes is not a whole number of elements of {size}")));
     }
     let (stream, address) = (&gpu(buffer.raw().device())?.context.stream, address(buffer)?);
-    buffer.raw().writable_now()?;
+    buffer.raw().check_order(Access::Write)?;
     // SAFETY: the buffer owns that memory and stays borrowed, and `Lent` never lets the slice free it.
     let slice = unsafe { stream.upgrade_device_ptr(address, bytes / size) };
     Ok(Lent { slice: ManuallyDrop::new(slice), buffer: PhantomData })
 }
 
-/// A buffer on loan to cudarc: see [`lend`].
+/// A buffer on loan to cudarc: see [`lend_pod`].
 #[derive(Debug)]
 pub struct Lent<'a, U> {
     slice: ManuallyDrop<CudaSlice<U>>,
@@ -146,12 +200,13 @@ fn adopt<T, B>(
     owner: Box<dyn Any + Send + Sync>,
 ) -> Result<Resource<T, B, Cuda>> {
     device.raw().check(&description)?;
+    device.raw().backend().free_retired();
     let memory = Memory::new(&gpu(device.raw())?.context, storage, Some(owner));
     Ok(Resource::wrap(RawResource::new(device.raw(), description, Box::new(memory), None)))
 }
 
 fn gpu(device: &RawDevice) -> Result<&Gpu> {
-    device
-        .backend_as()
-        .ok_or_else(|| Error::new(ErrorKind::Unsupported, "the simulator has nothing to share with cudarc; open a GPU"))
+    device.backend_as().ok_or_else(|| {
+        Error::new(ErrorKind::Unsupported, "the simulator has nothing to share with cudarc").with_help("open a GPU")
+    })
 }

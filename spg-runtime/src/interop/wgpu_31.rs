@@ -6,7 +6,7 @@ use spg_abi::{Description, Shape};
 
 use crate::backend::vulkan::{self, Gpu, Memory};
 use crate::base::backing::{self, Backing, describe};
-use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize};
+use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
 use crate::typed::{Buffer, Device, Resource, Vulkan};
 use crate::untyped::{RawDevice, RawResource};
 
@@ -77,7 +77,7 @@ pub fn buffer<T: Element>(buffer: &Buffer<T, Vulkan>) -> Result<wgpu::BufferBind
 pub fn texture<T: Texel, B: Backing<Size: TextureSize>>(texture: &Resource<T, B, Vulkan>) -> Result<&wgpu::Texture> {
     match memory(texture.raw())? {
         Memory::Image(image) => Ok(&image.raw),
-        Memory::Buffer(_) => Err(Error::invalid("a view of a buffer has no texture; ask for its `buffer`")),
+        Memory::Buffer(_) => Err(Error::invalid("a view of a buffer has no texture").with_help("ask for its `buffer`")),
     }
 }
 
@@ -86,6 +86,7 @@ fn adopt<T, B>(
     description: Description,
     wrap: impl FnOnce(&Gpu, &Description) -> Result<Memory>,
 ) -> Result<Resource<T, B, Vulkan>> {
+    refuse_addresses(description.element)?;
     device.raw().check(&description)?;
     let memory = wrap(gpu(device.raw())?, &description)?;
     Ok(Resource::wrap(RawResource::new(device.raw(), description, Box::new(memory), None)))
@@ -98,6 +99,6 @@ fn memory(resource: &RawResource) -> Result<&Memory> {
 fn gpu(device: &RawDevice) -> Result<&Gpu> {
     let backend = device.backend_as::<vulkan::Vulkan>();
     backend
-        .map(|backend| &*backend.gpu)
+        .map(|backend| &backend.submitter.gpu)
         .ok_or_else(|| Error::new(ErrorKind::Unsupported, "this device does not run on wgpu"))
 }

@@ -22,15 +22,16 @@ pub(super) fn check_bindings(
     for (index, (slot, binding)) in program.slots.iter().zip(bindings).enumerate() {
         if !is_plain(device, slot, binding) {
             check_slot(device, limits, slot, binding)
-                .map_err(|error| error.context(format!("parameter `{}`", slot.path)))?;
+                .map_err(|error| error.context(format!("parameter `{}`", slot.path)).at(slot.location.clone()))?;
         }
         let Some(written) = binding.region.as_deref().filter(|_| slot.ty.writes && binding.writable) else { continue };
         let shares_bytes = |other: &Binding| other.region.as_deref().is_some_and(|region| region.overlaps(written));
         if let Some(other) = (0..bindings.len()).find(|&other| other != index && shares_bytes(&bindings[other])) {
             return Err(Error::invalid(format!(
-                "parameters `{}` and `{}` got the same {}, which the first writes; write to a resource of its own",
+                "parameters `{}` and `{}` got the same {}, which the first writes",
                 slot.path, program.slots[other].path, written.description
-            )));
+            ))
+            .with_help("write to a resource of its own"));
         }
     }
     Ok(())
@@ -49,16 +50,16 @@ fn is_plain(device: &RawDevice, slot: &Slot, binding: &Binding) -> bool {
 fn check_slot(device: &RawDevice, limits: &Limits, slot: &Slot, binding: &Binding) -> Result<()> {
     let Some(region) = binding.region.as_deref() else {
         return match slot.ty.kind {
-            ResourceKind::Sampler => rules::check_sampling(binding.sampling).map_err(Error::invalid),
+            ResourceKind::Sampler => Ok(rules::check_sampling(binding.sampling)?),
             _ if device.api() == ApiKind::Cuda => Ok(()),
             _ => Err(Error::invalid(format!("expected a resource for `{}`, but got none", slot.ty))),
         };
     };
     check_owner(device, region)?;
     if let ResourceKind::TextureObject { read, .. } = slot.ty.kind {
-        rules::check_texture_sampling(read, &region.description, binding.sampling).map_err(Error::invalid)?;
+        rules::check_texture_sampling(read, &region.description, binding.sampling)?;
         if !region.description.backing.is_texture() {
-            rules::check_resource(&slot.ty, &region.description).map_err(Error::invalid)?;
+            rules::check_resource(&slot.ty, &region.description)?;
             check_texture_over_buffer(limits, region)?;
         }
     }
@@ -70,12 +71,12 @@ pub(super) fn check_owner(device: &RawDevice, region: &Region) -> Result<()> {
         return Ok(());
     }
     Err(Error::invalid(format!(
-        "expected a resource of this device, {}, but got a {} of another, {}; make it on the same `Device`, or copy it \
-         through the host",
+        "expected a resource of this device, {}, but got a {} of another, {}",
         device.info(),
         region.description,
         region.device().info()
-    )))
+    ))
+    .with_help("make it on the same `Device`, or copy it through the host"))
 }
 
 fn check_texture_over_buffer(limits: &Limits, region: &Region) -> Result<()> {
@@ -85,9 +86,9 @@ fn check_texture_over_buffer(limits: &Limits, region: &Region) -> Result<()> {
     {
         if !bytes.is_multiple_of(alignment) {
             return Err(Error::invalid(format!(
-                "a texture over a buffer needs its {what} at a multiple of {alignment} bytes, but got {bytes}; align \
-                 it, or copy the view into a texture"
-            )));
+                "a texture over a buffer needs its {what} at a multiple of {alignment} bytes, but got {bytes}"
+            ))
+            .with_help("align it, or copy the view into a texture"));
         }
     }
     match description.backing {

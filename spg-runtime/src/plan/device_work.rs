@@ -1,16 +1,19 @@
 //! One device's side of a recorder.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::MutexGuard;
 use spg_abi::Description;
 
 use super::checks::{check_bindings, check_owner, covered_texture};
+use super::geometry::Dispatch;
 use super::pool::{Pool, Usage};
 use crate::base::{Extent, Limits, Result};
 use crate::untyped::{
-    Arguments, Batch, Command, EmbeddedKernel, LaunchCommand, Op, Pending, Program, Queue, RawDevice, RawResource,
-    Record, Region,
+    Access, Arguments, Batch, Command, EmbeddedKernel, LaunchCommand, Op, Pending, Program, Queue, RawDevice,
+    RawResource, Record, Region,
 };
 
 pub(super) struct DeviceWork {
@@ -18,12 +21,25 @@ pub(super) struct DeviceWork {
     limits: Limits,
     pub(super) record: Record,
     pub(super) pool: Pool,
-    /// One for each batch that a frame is cut into.
-    queues: Vec<Box<dyn Queue>>,
-    queues_used: usize,
-    ops_submitted: usize,
+    queues: Queues,
     /// By the index of each embedded kernel.
     programs: Vec<Option<Arc<Program>>>,
+}
+
+/// One queue for each batch that a frame is cut into.
+#[derive(Default)]
+struct Queues {
+    all: Vec<Box<dyn Queue>>,
+    used: usize,
+}
+
+/// A device that takes nothing else until this is dropped.
+pub(super) struct Locked<'a> {
+    device: &'a RawDevice,
+    pub(super) record: &'a Record,
+    queues: &'a mut Queues,
+    ops_submitted: usize,
+    _order: MutexGuard<'a, ()>,
 }
 
 /// How the batches of a frame are run.
@@ -34,15 +50,13 @@ pub(crate) struct Submission {
 }
 
 impl DeviceWork {
-    pub(super) fn new(device: &RawDevice) -> Self {
+    pub(super) fn new(device: &RawDevice, pending: &Pending) -> Self {
         Self {
             device: device.clone(),
             limits: device.backend().limits().clone(),
-            record: Record::default(),
+            record: Record::new(pending.clone()),
             pool: Pool::new(),
-            queues: Vec::new(),
-            queues_used: 0,
-            ops_submitted: 0,
+            queues: Queues::default(),
             programs: Vec::new(),
         }
     }
@@ -61,14 +75,14 @@ impl DeviceWork {
     #[inline]
     pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<RawResource> {
         let resource = self.pool.take(&self.device, description, usage)?;
-        let region = self.record.hold(&resource, Pending::Write, self.pool.id);
+        let region = self.record.hold(&resource, Access::Take, self.pool.id);
         self.push(node, Command::Discard(region));
         Ok(resource)
     }
 
-    pub(super) fn hold(&mut self, resource: &RawResource, usage: Pending) -> Result<Arc<Region>> {
+    pub(super) fn hold(&mut self, resource: &RawResource, access: Access) -> Result<Arc<Region>> {
         check_owner(&self.device, resource.region())?;
-        Ok(self.record.hold(resource, usage, self.pool.id))
+        Ok(self.record.hold(resource, access, self.pool.id))
     }
 
     #[inline]
@@ -107,49 +121,61 @@ impl DeviceWork {
                 None => covered_texture(&program, bound).map(|texture| Extent::over(&texture.description.shape)),
             })
             .and_then(|extent| extent.resolve(&program, &self.limits))
-            .map_err(|error| {
-                error.context(format!("kernel `{}` ({})", program.interface.name, program.interface.location))
-            })?;
-        if let Some(crate::plan::geometry::Dispatch { grid, block, shared_bytes }) = dispatch {
+            .map_err(|error| error.in_kernel(&program.interface))?;
+        if let Some(Dispatch { grid, block, shared_bytes }) = dispatch {
+            self.record.pending.note(program.module.id, Access::Read);
             self.push(node, Command::Launch(LaunchCommand { program, grid, block, shared_bytes, data, bindings }));
         }
         Ok(())
     }
 
-    /// Submits the ops before `end` that are still waiting.
     #[inline]
-    pub(super) fn submit(&mut self, end: usize, submission: Submission) -> Result<()> {
-        let ops = &self.record.ops[std::mem::replace(&mut self.ops_submitted, end)..end];
-        if ops.iter().all(|op| matches!(op.command, Command::Discard(_))) {
-            return Ok(());
-        }
-        if self.queues_used == self.queues.len() {
-            self.queues.push(self.device.backend().queue());
-        }
-        self.queues_used += 1;
-        let Record { data, bindings, .. } = &self.record;
-        self.queues[self.queues_used - 1].submit(Batch {
-            ops,
-            data,
-            bindings,
-            repeats: submission.repeats,
-            timed: submission.timed,
-        })
+    pub(super) fn lock(&mut self) -> Locked<'_> {
+        let Self { device, record, queues, .. } = self;
+        Locked { device, record, queues, ops_submitted: 0, _order: device.lock_order() }
     }
 
-    /// Forgets what was recorded, submitted or not.
-    #[inline]
-    pub(super) fn clear(&mut self) {
+    /// Forgets what was recorded, but for the last value of each constant.
+    pub(super) fn clear_but_constants(&mut self) -> Result<()> {
+        let (ops, old_data) = (std::mem::take(&mut self.record.ops), std::mem::take(&mut self.record.data));
         self.record.clear();
-        self.ops_submitted = 0;
+        let mut seen = HashSet::new();
+        for Op { node, command } in ops.into_iter().rev() {
+            if let Command::SetConstant { module, symbol, data } = command
+                && seen.insert((module.id, symbol))
+            {
+                let data = self.record.add_data(&old_data[data])?;
+                self.record.pending.note(module.id, Access::Read);
+                self.push(node, Command::SetConstant { module, symbol, data });
+            }
+        }
+        Ok(())
     }
 
     #[inline]
     pub(super) fn begin_frame(&mut self) {
-        self.queues_used = 0;
+        self.queues.used = 0;
     }
 
     pub(super) fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.queues[..self.queues_used].iter_mut().try_for_each(|queue| queue.timings(report))
+        self.queues.all[..self.queues.used].iter_mut().try_for_each(|queue| queue.timings(report))
+    }
+}
+
+impl Locked<'_> {
+    /// Submits the ops before `end` that are still waiting.
+    #[inline]
+    pub(super) fn submit(&mut self, end: usize, Submission { repeats, timed }: Submission) -> Result<()> {
+        let Record { ops, data, bindings, .. } = self.record;
+        let ops = &ops[std::mem::replace(&mut self.ops_submitted, end)..end];
+        if ops.iter().all(|op| matches!(op.command, Command::Discard(_))) {
+            return Ok(());
+        }
+        let Queues { all, used } = self.queues;
+        if *used == all.len() {
+            all.push(self.device.backend().queue());
+        }
+        *used += 1;
+        all[*used - 1].submit(Batch { ops, data, bindings, repeats, timed })
     }
 }

@@ -21,9 +21,10 @@ impl Extent {
         };
         if self.shared_bytes > program.limits.dynamic_shared_bytes {
             return Err(Error::limit(format!(
-                "{} bytes of dynamic shared memory are over the {} that this device leaves the kernel; ask for less",
+                "{} bytes of dynamic shared memory are over the {} that this device leaves the kernel",
                 self.shared_bytes, program.limits.dynamic_shared_bytes
-            )));
+            ))
+            .with_help("ask for less"));
         }
         let [x, y, z] = self.sides;
         if x == 0 || y == 0 || z == 0 {
@@ -33,11 +34,8 @@ impl Extent {
             |threads: usize, side: u32| if self.counts_blocks { threads } else { threads.div_ceil(side as usize) };
         let grid = [blocks(x, block[0]), blocks(y, block[1]), blocks(z, block[2])];
         let grid = within(grid, limits.grid).ok_or_else(|| {
-            Error::limit(format!(
-                "a grid of {} blocks is over this device's limit of {}; use larger blocks, or split the launch",
-                by(grid),
-                by(limits.grid)
-            ))
+            Error::limit(format!("a grid of {} blocks is over this device's limit of {}", by(grid), by(limits.grid)))
+                .with_help("use larger blocks, or split the launch")
         })?;
         Ok(Some(Dispatch { grid, block, shared_bytes: self.shared_bytes as u32 }))
     }
@@ -61,24 +59,27 @@ fn checked_block(
     if let Some(required) = required.filter(|&required| within(wanted, required) != Some(required)) {
         let (required, wanted) = (by(required), by(wanted));
         return Err(Error::invalid(format!(
-            "expected a block of {required}, which the kernel declares, but got {wanted}; leave the block out"
-        )));
+            "expected a block of {required}, which the kernel declares, but got {wanted}"
+        ))
+        .with_help("leave the block out"));
     }
     let Some(block @ [x, y, z]) = within(wanted, limits.block) else {
         let (wanted, limit) = (by(wanted), by(limits.block));
-        return Err(Error::limit(format!(
-            "a block of {wanted} is over this device's limit of {limit}; make it smaller"
-        )));
+        return Err(Error::limit(format!("a block of {wanted} is over this device's limit of {limit}"))
+            .with_help("make it smaller"));
     };
     let (threads, most) = (u64::from(x) * u64::from(y) * u64::from(z), program.limits.threads);
     if threads == 0 {
-        return Err(Error::invalid(format!("a block of {} has no threads; make each side 1 or more", by(block))));
+        return Err(
+            Error::invalid(format!("a block of {} has no threads", by(block))).with_help("make each side 1 or more")
+        );
     }
     if threads > most.into() {
         return Err(Error::limit(format!(
-            "a block of {} has {threads} threads, over this kernel's limit of {most}; make it smaller",
+            "a block of {} has {threads} threads, over this kernel's limit of {most}",
             by(block)
-        )));
+        ))
+        .with_help("make it smaller"));
     }
     Ok(block)
 }

@@ -47,7 +47,7 @@ impl Pool {
     #[inline]
     pub(super) fn take(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<RawResource> {
         let fits = |entry: &Entry| {
-            entry.resource.is_only_handle() && entry.usage == usage && entry.resource.description() == description
+            entry.resource.has_handles(1) && entry.usage == usage && entry.resource.description() == description
         };
         let last_choice =
             self.last_choices.get(self.requests).copied().filter(|&it| self.entries.get(it).is_some_and(fits));
@@ -89,7 +89,7 @@ impl Pool {
     }
 
     fn free_idle(&mut self, frames: u64) {
-        self.entries.retain(|entry| !entry.resource.is_only_handle() || self.frame - entry.last_used < frames);
+        self.entries.retain(|entry| !entry.resource.has_handles(1) || self.frame - entry.last_used < frames);
     }
 
     pub(super) fn descriptions(&self) -> impl Iterator<Item = &Description> {

@@ -1,5 +1,6 @@
 //! Records a frame's work for up to one device of each API, and submits it in order.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::pool::Usage;
 use super::route::Route;
 use crate::base::{Error, Extent, Result};
 use crate::untyped::{
-    Arguments, Command, EmbeddedKernel, EmbeddedModule, Pending, Program, RawDevice, RawResource, Region,
+    Access, Arguments, Command, EmbeddedKernel, EmbeddedModule, Pending, Program, RawDevice, RawResource, Region,
 };
 
 /// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
@@ -20,8 +21,7 @@ pub struct Recorder {
     hand_overs: Vec<HandOver>,
     submission: Submission,
     frame: u64,
-    /// True from `begin_frame` to `end_frame`, and so also after a node has panicked.
-    is_open: bool,
+    pending: Pending,
     has_submitted: bool,
     /// The node that is recording.
     node: usize,
@@ -84,23 +84,22 @@ impl Recorder {
 
     /// Records the zeroing of a resource.
     pub fn zero(&mut self, resource: &RawResource) -> Result<()> {
-        self.record(resource.device().api(), |work| Ok(Command::Zero(work.hold(resource, Pending::Write)?)))
+        self.record(resource.device().api(), |work| Ok(Command::Zero(work.hold(resource, Access::Write)?)))
     }
 
     /// Records a copy between resources of any backings that have as many elements, of the same size.
     pub fn copy(&mut self, from: &RawResource, to: &RawResource) -> Result<()> {
         let (source, target) = (from.description(), to.description());
         if source.count() != target.count() || source.element.size() != target.element.size() {
-            return Err(Error::invalid(format!(
-                "cannot copy a {source} into a {target}; they must have as many elements"
-            )));
+            return Err(Error::invalid(format!("cannot copy a {source} into a {target}"))
+                .with_help("they must have as many elements"));
         }
         if from.overlaps(to) {
-            return Err(Error::invalid(format!("cannot copy a {source} onto itself; copy into a resource of its own")));
+            return Err(Error::invalid(format!("cannot copy a {source} onto itself"))
+                .with_help("copy into a resource of its own"));
         }
         self.record(to.device().api(), |work| {
-            check_both(work, from, to)?;
-            Ok(Command::Copy { from: work.hold(from, Pending::Read)?, to: work.hold(to, Pending::Write)? })
+            Ok(Command::Copy { from: work.hold(from, Access::Read)?, to: work.hold(to, Access::Write)? })
         })
     }
 
@@ -108,9 +107,7 @@ impl Recorder {
     pub fn upload(&mut self, to: &RawResource, bytes: &[u8]) -> Result<()> {
         to.check_length(bytes.len())?;
         self.record(to.device().api(), |work| {
-            let (to, data) = (work.hold(to, Pending::Write)?, work.record.reserve_data(bytes.len()));
-            work.record.data[data.clone()].copy_from_slice(bytes);
-            Ok(Command::Upload { to, data })
+            Ok(Command::Upload { to: work.hold(to, Access::Write)?, data: work.record.add_data(bytes)? })
         })
     }
 
@@ -124,6 +121,7 @@ impl Recorder {
         self.record(ApiKind::Cuda, |work| {
             let (module, data) = (work.device.load_embedded(module)?, work.record.reserve_data(size));
             fill(&mut work.record.data[data.clone()]);
+            work.record.pending.note(module.id, Access::Write);
             Ok(Command::SetConstant { module, symbol, data })
         })
     }
@@ -135,7 +133,8 @@ impl Recorder {
             (backing, _) => backing,
         };
         let to = self.create(api, &Description { backing, ..*from.description() })?;
-        let from = self.work(from.device().api())?.hold(from, Pending::Nothing)?;
+        self.pending.note(to.region().memory_id(), Access::Write);
+        let from = self.work(from.device().api())?.hold(from, Access::Read)?;
         self.hand_overs.push(HandOver {
             node: self.node,
             route: route.clone(),
@@ -149,28 +148,31 @@ impl Recorder {
     /// Submits what has been recorded, so that it can be read back. The rest of the frame will not be replayed.
     pub fn flush(&mut self) -> Result<()> {
         self.submission.repeats = false;
-        let result = self.submit();
-        self.clear();
-        result
+        if let Err(error) = self.submit() {
+            self.clear();
+            return Err(error);
+        }
+        self.pending.clear();
+        self.hand_overs.clear();
+        // Another thread's frame may now come between the two parts of this one.
+        self.by_api.iter_mut().flatten().try_for_each(DeviceWork::clear_but_constants)
     }
 
     #[cold]
     pub(crate) fn on(device: &RawDevice) -> Self {
         let mut recorder = Self::default();
-        recorder.by_api[device.api() as usize] = Some(DeviceWork::new(device));
+        recorder.by_api[device.api() as usize] = Some(DeviceWork::new(device, &recorder.pending));
         recorder
     }
 
     pub(crate) fn add_device(&mut self, device: &RawDevice) -> Result<()> {
-        let work = self.by_api[device.api() as usize].get_or_insert_with(|| DeviceWork::new(device));
+        let work = self.by_api[device.api() as usize].get_or_insert_with(|| DeviceWork::new(device, &self.pending));
         if work.device == *device {
             return Ok(());
         }
         let api = device.api();
-        Err(Error::invalid(format!(
-            "a graph runs on one {api} device, and this one has {}; make a graph for each",
-            work.device.info()
-        )))
+        Err(Error::invalid(format!("a graph runs on one {api} device, and this one has {}", work.device.info()))
+            .with_help("make a graph for each"))
     }
 
     pub(crate) fn devices(&self) -> impl Iterator<Item = &RawDevice> {
@@ -179,10 +181,8 @@ impl Recorder {
 
     #[inline]
     pub(crate) fn begin_frame(&mut self, repeats: bool, timed: bool) {
-        (self.submission, self.has_submitted) = (Submission { repeats, timed }, false);
-        if std::mem::replace(&mut self.is_open, true) {
-            self.clear();
-        }
+        self.submission = Submission { repeats, timed };
+        self.has_submitted = false;
         self.by_api.iter_mut().flatten().for_each(DeviceWork::begin_frame);
     }
 
@@ -196,10 +196,16 @@ impl Recorder {
     pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
         let result = recorded.and_then(|value| self.submit().map(|()| value));
         self.frame += u64::from(result.is_ok());
-        self.is_open = false;
         self.clear();
         self.by_api.iter_mut().flatten().for_each(|work| work.pool.end_frame());
         result
+    }
+
+    /// Drops a frame in which the caller's code panicked, and panics on.
+    #[cold]
+    pub(crate) fn abandon_frame(&mut self, panic: Box<dyn Any + Send>) -> ! {
+        self.clear();
+        std::panic::resume_unwind(panic)
     }
 
     /// Whether any of the last frame may have reached a device.
@@ -218,9 +224,10 @@ impl Recorder {
         pool.take(device, description, Usage::Input(input))
     }
 
-    /// Whether a resource comes from this recorder's pools, and so is not written again while it is held.
-    pub(crate) fn is_pooled(&self, resource: &RawResource) -> bool {
-        self.by_api.iter().flatten().any(|work| resource.pool() == Some(work.pool.id))
+    /// Whether a resource is from this recorder's pools and has no other holder, so that nothing else can write it.
+    pub(crate) fn is_private(&self, resource: &RawResource) -> bool {
+        let is_pooled = self.by_api.iter().flatten().any(|work| resource.pool() == Some(work.pool.id));
+        is_pooled && resource.has_handles(2)
     }
 
     pub(crate) fn pooled(&self) -> impl Iterator<Item = &Description> {
@@ -233,23 +240,26 @@ impl Recorder {
 
     #[inline]
     fn submit(&mut self) -> Result<()> {
+        if self.pending.would_overtake() {
+            return Err(overtakes());
+        }
+        self.devices().for_each(|device| device.backend().free_retired());
         self.has_submitted = true;
+        let mut devices = self.by_api.each_mut().map(|work| work.as_mut().map(DeviceWork::lock));
         for HandOver { node, route, from, to, after } in &self.hand_overs {
-            for (work, &end) in self.by_api.iter_mut().flatten().zip(after) {
-                work.submit(end, self.submission)?;
+            for (device, &end) in devices.iter_mut().flatten().zip(after) {
+                device.submit(end, self.submission)?;
             }
             route.carry(from, to).map_err(|error| error.in_node(*node))?;
         }
-        for work in self.by_api.iter_mut().flatten() {
-            work.submit(work.record.ops.len(), self.submission)?;
-        }
-        Ok(())
+        devices.iter_mut().flatten().try_for_each(|device| device.submit(device.record.ops.len(), self.submission))
     }
 
     #[inline]
     fn clear(&mut self) {
+        self.pending.clear();
         self.hand_overs.clear();
-        self.by_api.iter_mut().flatten().for_each(DeviceWork::clear);
+        self.by_api.iter_mut().flatten().for_each(|work| work.record.clear());
     }
 
     fn recorded(&self) -> [usize; 2] {
@@ -270,12 +280,15 @@ impl Recorder {
     }
 }
 
-/// Checks both ends before either is held, so that a refused copy leaves no mark on the other.
-fn check_both(work: &DeviceWork, from: &RawResource, to: &RawResource) -> Result<()> {
-    [from, to].into_iter().try_for_each(|resource| super::checks::check_owner(&work.device, resource.region()))
+#[cold]
+fn no_device(api: ApiKind) -> Error {
+    Error::invalid(format!("the graph has no {} device", api)).with_help("give it one with `add_device`")
 }
 
 #[cold]
-fn no_device(api: ApiKind) -> Error {
-    Error::invalid(format!("the graph has no {} device; give it one with `add_device`", api))
+fn overtakes() -> Error {
+    Error::invalid(
+        "this frame runs inside another, and would overtake what that has recorded for the same resource or constants",
+    )
+    .with_help("record it with the outer frame's `cx`, or run it before that frame")
 }

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 
 use crate::backend::{self, Dry};
-use crate::base::Result;
+use crate::base::{Result, zeroed};
 use crate::untyped::{Bridge, RawDevice, Region};
 
 /// Stays on the GPU where a bridge exists, and goes through the host elsewhere.
@@ -35,7 +35,9 @@ impl Route {
         match &mut *self.0.lock() {
             Way::Bridge(bridge) => bridge.carry(from, to),
             Way::Host(bytes) => {
-                bytes.resize(from.description.bytes(), 0);
+                if bytes.len() != from.description.bytes() {
+                    *bytes = zeroed(from.description.bytes())?;
+                }
                 from.device().backend().read(from, bytes)?;
                 to.device().backend().write(to, bytes)
             }

@@ -1,6 +1,7 @@
 //! An open device: it makes resources and runs frames.
 
 use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -19,7 +20,7 @@ use crate::untyped::RawDevice;
 
 /// An open [`Cuda`](crate::Cuda) or [`Vulkan`] device. Clones share it, and its resources keep it open.
 ///
-/// All its work runs in the order of submission. The resources that it makes start as zeros.
+/// All its work runs in the order of submission, a whole frame at a time, from any number of threads. The resources that it makes start as zeros.
 pub struct Device<A> {
     raw: RawDevice,
     /// Kept between calls of `run`, so that they allocate nothing.
@@ -44,12 +45,15 @@ impl<A: Api> Device<A> {
     }
 
     /// Records one frame and submits it, without waiting for the device. If `record` fails, nothing is submitted.
+    ///
+    /// Inside another frame it is submitted first, and so fails if it shares with that frame anything that either writes.
     pub fn run<R>(&self, record: impl FnOnce(&mut Frame<A>) -> Result<R>) -> Result<R> {
         // A call from another thread, or from inside this one, must not wait for the frame that is being recorded.
         let (mut kept, mut passing) = (self.recorder.try_lock(), None);
         let recorder = kept.as_deref_mut().unwrap_or_else(|| &mut **passing.insert(Box::new(Recorder::on(&self.raw))));
         recorder.begin_frame(false, false);
-        let recorded = record(Frame::from_raw(recorder));
+        let recorded = catch_unwind(AssertUnwindSafe(|| record(Frame::from_raw(recorder))));
+        let recorded = recorded.unwrap_or_else(|panic| recorder.abandon_frame(panic));
         recorder.end_frame(recorded)
     }
 

@@ -131,7 +131,9 @@ impl<A: Api> Frame<A> {
 }
 
 impl Frame<Cuda> {
-    /// Sets a `__constant__` variable for all later launches of its file's kernels on this device.
+    /// Sets a `__constant__` variable for all later launches of its file's kernels on this device, until it is set again.
+    ///
+    /// The rest of this frame sees this value, whatever other threads set.
     pub fn set_constant<T: Element>(&mut self, constant: Constant<T>, value: &T) -> Result<()> {
         self.recorder.set_constant(constant.module, constant.symbol, T::TYPE.size(), |bytes| value.encode(bytes))
     }

@@ -85,12 +85,13 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
             return Ok(Self::wrap(raw));
         }
         Err(Error::invalid(format!(
-            "expected a {} {} on {}, but got a {description} on {}; convert it first",
+            "expected a {} {} on {}, but got a {description} on {}",
             T::TYPE,
             B::KIND,
             A::KIND,
             raw.device().api()
-        )))
+        ))
+        .with_help("convert it first"))
     }
 }
 

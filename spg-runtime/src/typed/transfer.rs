@@ -48,10 +48,11 @@ impl<T: Element, A> Staging<T, A> {
 
     pub(crate) fn upload(&mut self, to: &RawResource) -> Result<()> {
         if *to.device() != self.device {
-            return Err(Error::invalid("the staging memory belongs to another device; make it on the resource's own"));
+            return Err(Error::invalid("the staging memory belongs to another device")
+                .with_help("make it on the resource's own"));
         }
         to.check_length(self.bytes())?;
-        self.memory.upload(to.writable_now()?)
+        to.write_staged(&mut *self.memory)
     }
 }
 

@@ -1,12 +1,13 @@
 //! Views of a storage buffer: a part of it, its rows, or its bytes as other elements.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
 
 use super::api::{Api, Cuda};
 use super::resource::{Buffer, Resource};
 use crate::base::backing::{Pitched, Storage};
-use crate::base::{Element, Error, Result, Size2D};
+use crate::base::{Element, Error, Result, Size2D, refuse_addresses};
 use crate::untyped::RawResource;
 
 /// A borrowed view of a storage buffer. It binds, copies and reads like a resource of its own.
@@ -36,12 +37,15 @@ impl<T: Element, A: Api> Buffer<T, A> {
     }
 
     /// Views its bytes as elements of `U`, along one axis. They must come out even.
+    ///
+    /// Other bytes cannot be viewed as a [`DeviceAddress`](crate::cuda::DeviceAddress), or as anything that holds one.
     pub fn reinterpret<U: Element>(&self) -> Result<View<'_, U, Storage, A>> {
         self.regroup::<U>().map(View::wrap)
     }
 
-    /// As [`reinterpret`](Self::reinterpret), for writing.
+    /// As [`reinterpret`](Self::reinterpret), for writing. Elements that hold an address cannot be written as others.
     pub fn reinterpret_mut<U: Element>(&mut self) -> Result<ViewMut<'_, U, Storage, A>> {
+        check_no_address_is_made::<U, T>()?;
         self.regroup::<U>().map(ViewMut::wrap)
     }
 
@@ -66,14 +70,16 @@ impl<T: Element, A: Api> Buffer<T, A> {
     }
 
     fn regroup<U: Element>(&self) -> Result<RawResource> {
+        check_no_address_is_made::<T, U>()?;
         let (whole, size) = (self.raw().description(), U::TYPE.size());
         let offset = self.raw().region().offset;
         if size == 0 || !whole.bytes().is_multiple_of(size) || !offset.is_multiple_of(align_of::<U>()) {
             return Err(Error::invalid(format!(
-                "the {} bytes of a {whole}, at offset {offset}, are not whole and aligned elements of `{}`; view a part that is",
+                "the {} bytes of a {whole}, at offset {offset}, are not whole and aligned elements of `{}`",
                 whole.bytes(),
                 U::TYPE
-            )));
+            ))
+            .with_help("view a part that is"));
         }
         self.raw().view(0, U::TYPE, (whole.bytes() / size).into())
     }
@@ -98,6 +104,10 @@ impl<T: Element> Resource<T, Pitched, Cuda> {
     pub fn pitch_bytes(&self) -> usize {
         self.raw().region().pitch
     }
+}
+
+fn check_no_address_is_made<From: Element, To: Element>() -> Result<()> {
+    if TypeId::of::<From>() == TypeId::of::<To>() { Ok(()) } else { refuse_addresses(To::TYPE) }
 }
 
 macro_rules! borrowed {

@@ -1,7 +1,8 @@
 //! What the core needs from an API.
 //!
 //! A back end does its work in the order in which it is asked, whichever of these traits the request comes through.
-//! The core has already checked limits, aliasing and that everything belongs to this device.
+//! The core has already checked limits, aliasing and that everything belongs to this device. It holds the
+//! device's order lock for whatever submits, reads or writes.
 
 use std::any::Any;
 use std::sync::atomic::AtomicU64;
@@ -14,8 +15,14 @@ use super::record::Batch;
 use super::resource::Region;
 use crate::base::{DeviceInfo, KernelLimits, Limits, Result};
 
-/// A back end's own memory, module or kernel. It must outlive the device's use of it, even once dropped.
+/// A back end's own memory, module or kernel. Dropping it neither waits nor frees what the device may still use.
 pub(crate) type Object = Box<dyn Any + Send + Sync>;
+
+/// An object as the back end that made it knows it.
+#[inline]
+pub(crate) fn own<T: 'static>(object: &Object) -> &T {
+    object.downcast_ref().expect("a back end sees only its own objects")
+}
 
 /// One open device.
 pub(crate) trait Backend: Any + Send + Sync {
@@ -53,6 +60,9 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Waits for all earlier work, and reports its faults.
     fn synchronize(&self) -> Result<()>;
+
+    /// Frees the dropped objects that the device is done with. The core holds no lock, since a caller's code may run.
+    fn free_retired(&self) {}
 }
 
 /// Runs batches. Each sees the same part of every frame, so it can keep what the next one will need again.

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use spg_abi::{ApiKind, Backing, Code, Description, rules};
 
 use super::backend::{Backend, Counters};
 use super::embedded::EmbeddedModule;
 use super::program::Module;
 use super::resource::RawResource;
-use crate::base::{DeviceInfo, Error, Result, unique_id};
+use crate::base::{DeviceInfo, Error, ErrorKind, Result, unique_id};
 
 /// An open device. Clones share it, and its resources keep it open.
 #[derive(Clone)]
@@ -20,6 +20,8 @@ pub struct RawDevice(Arc<Shared>);
 
 struct Shared {
     id: u64,
+    /// Held while a frame or a transfer goes to the back end, so that nothing comes between its parts.
+    order: Mutex<()>,
     /// Loaded once for the device, since kernels of one file share its `__constant__` variables.
     embedded: Mutex<HashMap<usize, Arc<Module>>>,
     backend: Arc<dyn Backend>,
@@ -27,7 +29,7 @@ struct Shared {
 
 impl RawDevice {
     pub(crate) fn from_backend(backend: Arc<dyn Backend>) -> Self {
-        Self(Arc::new(Shared { id: unique_id(), embedded: Mutex::default(), backend }))
+        Self(Arc::new(Shared { id: unique_id(), order: Mutex::default(), embedded: Mutex::default(), backend }))
     }
 
     /// What it is.
@@ -57,23 +59,43 @@ impl RawDevice {
 
     /// Waits for all submitted work, and reports its faults.
     pub fn synchronize(&self) -> Result<()> {
-        self.backend().synchronize()
+        // Before, so that the wait also covers what has just been dropped.
+        self.backend().free_retired();
+        let result = self.backend().synchronize();
+        self.backend().free_retired();
+        result
+    }
+
+    /// Of two devices, CUDA's is locked first.
+    #[inline]
+    pub(crate) fn lock_order(&self) -> MutexGuard<'_, ()> {
+        self.0.order.lock()
     }
 
     pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<RawResource> {
         self.check(description)?;
-        let memory =
-            self.backend().allocate(description).map_err(|e| e.context(format!("cannot make a {description}")))?;
+        self.backend().free_retired();
+        let allocate = || self.backend().allocate(description);
+        let memory = match allocate() {
+            // Dropped memory may still be waiting for the device.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.synchronize().and_then(|()| allocate()),
+            first_try => first_try,
+        };
+        let memory = memory.map_err(|error| error.context(format!("cannot make a {description}")))?;
         self.counters().allocations.fetch_add(1, Ordering::Relaxed);
         Ok(RawResource::new(self, *description, memory, pool))
     }
 
     /// Checks that this device can hold such a resource.
     pub(crate) fn check(&self, description: &Description) -> Result<()> {
-        rules::check_description(description).map_err(Error::invalid)?;
+        rules::check_description(description)?;
         match (description.backing, self.api()) {
-            (Backing::Typed, ApiKind::Cuda) => Err(Error::invalid("CUDA has no typed buffers; use a storage buffer")),
-            (Backing::Pitched, _) => Err(Error::invalid("a pitched view cannot be made by itself; view a buffer")),
+            (Backing::Typed, ApiKind::Cuda) => {
+                Err(Error::invalid("CUDA has no typed buffers").with_help("use a storage buffer"))
+            }
+            (Backing::Pitched, _) => {
+                Err(Error::invalid("a pitched view cannot be made by itself").with_help("view a buffer"))
+            }
             _ => self.backend().limits().check(description),
         }
     }

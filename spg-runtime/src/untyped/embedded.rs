@@ -72,10 +72,8 @@ impl EmbeddedKernel {
     #[cold]
     pub fn load(&self, device: &RawDevice) -> Result<Arc<Program>> {
         let interface = serde_json::from_str(self.interface_json).map_err(|error| {
-            Error::invalid(format!(
-                "{} was built by another version of spg-build ({error}); use spg's own",
-                self.module.file
-            ))
+            Error::invalid(format!("{} was built by another version of spg-build ({error})", self.module.file))
+                .with_help("use spg's own")
         })?;
         Program::load(device, &device.load_embedded(self.module)?, interface)
     }

@@ -3,14 +3,14 @@
 use super::backend::{Backend, Download, StagingMemory};
 use super::resource::Region;
 use crate::base::types::uint4;
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Result, zeroed};
 
 /// A read that was done on the spot.
 pub(crate) struct Finished(Vec<u8>);
 
 impl Finished {
     pub(crate) fn read(backend: &(impl Backend + ?Sized), from: &Region) -> Result<Box<dyn Download>> {
-        let mut bytes = vec![0; from.description.bytes()];
+        let mut bytes = zeroed(from.description.bytes())?;
         backend.read(from, &mut bytes)?;
         Ok(Box::new(Self(bytes)))
     }
@@ -35,12 +35,7 @@ pub(crate) struct Pageable {
 
 impl Pageable {
     pub(crate) fn allocate(bytes: usize) -> Result<Box<dyn StagingMemory>> {
-        let (mut aligned, words) = (Vec::new(), bytes.div_ceil(size_of::<uint4>()));
-        aligned.try_reserve_exact(words).map_err(|_| {
-            Error::new(ErrorKind::OutOfMemory, format!("the host cannot spare {bytes} bytes of staging"))
-        })?;
-        aligned.resize(words, uint4::default());
-        Ok(Box::new(Self { aligned, bytes }))
+        Ok(Box::new(Self { aligned: zeroed(bytes.div_ceil(size_of::<uint4>()))?, bytes }))
     }
 }
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use spg_abi::{Code, Interface, ResourceKind, Slot};
 
-use super::backend::Object;
+use super::backend::{Object, own};
 use super::device::RawDevice;
 use crate::base::{Error, KernelLimits, Result, unique_id};
 
 /// Compiled code on one device.
 pub struct Module {
+    pub(crate) id: u64,
     pub(crate) device: u64,
     object: Object,
 }
@@ -28,12 +29,12 @@ pub struct Program {
 
 impl Module {
     pub(crate) fn load(device: &RawDevice, code: &Code) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { device: device.id(), object: device.backend().load_module(code)? }))
+        Ok(Arc::new(Self { id: unique_id(), device: device.id(), object: device.backend().load_module(code)? }))
     }
 
     /// What the back end's `load_module` returned.
     pub(crate) fn object<T: 'static>(&self) -> &T {
-        self.object.downcast_ref().expect("a back end sees only its own modules")
+        own(&self.object)
     }
 }
 
@@ -44,7 +45,9 @@ impl Program {
             return Err(Error::invalid("the module was loaded on another device"));
         }
         let (object, limits) = device.backend().load_kernel(&module.object, &interface).map_err(|error| {
-            error.context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
+            error
+                .context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
+                .at(interface.location.clone())
         })?;
         let slots = interface.slots();
         let is_texture = |kind: &_| matches!(kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. });
@@ -66,6 +69,6 @@ impl Program {
     /// What the back end's `load_kernel` returned.
     #[inline]
     pub(crate) fn object<T: 'static>(&self) -> &T {
-        self.object.downcast_ref().expect("a back end sees only its own kernels")
+        own(&self.object)
     }
 }

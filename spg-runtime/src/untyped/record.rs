@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use spg_abi::Sampling;
 
+use super::pending::{Access, Pending};
 use super::program::{Module, Program};
-use super::resource::{Pending, RawResource, Region};
-use crate::base::Element;
+use super::resource::{RawResource, Region};
+use crate::base::{Element, Error, Result};
 
 /// One device's work for a frame. Its lists keep their capacity, so a steady frame allocates nothing.
-#[derive(Default)]
 pub(crate) struct Record {
     pub(crate) ops: Vec<Op>,
     pub(crate) data: Vec<u8>,
     pub(crate) bindings: Vec<Binding>,
     /// Resources of other pools, which could otherwise hand them out before this work is submitted.
     borrowed: Vec<RawResource>,
+    pub(crate) pending: Pending,
 }
 
 pub(crate) struct Op {
@@ -117,20 +118,24 @@ impl Arguments<'_> {
     #[inline]
     pub fn bind<'r>(&mut self, argument: impl Into<Argument<'r>>) {
         let Argument { resource, sampling, writable } = argument.into();
-        let usage = if writable { Pending::Write } else { Pending::Read };
-        let region = resource.map(|resource| self.record.hold(resource, usage, self.pool));
+        let access = if writable { Access::Write } else { Access::Read };
+        let region = resource.map(|resource| self.record.hold(resource, access, self.pool));
         self.record.bindings.push(Binding { region, sampling, writable });
     }
 }
 
 impl Record {
+    pub(crate) fn new(pending: Pending) -> Self {
+        Self { ops: Vec::new(), data: Vec::new(), bindings: Vec::new(), borrowed: Vec::new(), pending }
+    }
+
     /// Keeps a resource's memory, and its contents, until this record is submitted.
     #[inline]
-    pub(crate) fn hold(&mut self, resource: &RawResource, usage: Pending, own_pool: u64) -> Arc<Region> {
+    pub(crate) fn hold(&mut self, resource: &RawResource, access: Access, own_pool: u64) -> Arc<Region> {
         if resource.pool().is_some_and(|pool| pool != own_pool) {
             self.borrowed.push(resource.clone());
         }
-        resource.region().mark(usage);
+        self.pending.note(resource.region().memory_id(), access);
         resource.region().clone()
     }
 
@@ -142,25 +147,19 @@ impl Record {
         start..self.data.len()
     }
 
+    /// Adds bytes to the data.
+    pub(crate) fn add_data(&mut self, bytes: &[u8]) -> Result<Range<usize>> {
+        let start = self.data.len();
+        self.data.try_reserve(bytes.len()).map_err(|_| Error::out_of_host_memory(bytes.len()))?;
+        self.data.extend_from_slice(bytes);
+        Ok(start..self.data.len())
+    }
+
     #[inline]
     pub(crate) fn clear(&mut self) {
-        self.bindings.iter().filter_map(|binding| binding.region.as_deref()).for_each(Region::unmark);
-        for op in &self.ops {
-            match &op.command {
-                Command::Discard(to) | Command::Zero(to) | Command::Upload { to, .. } => to.unmark(),
-                Command::Copy { from, to } => [from, to].into_iter().for_each(|region| region.unmark()),
-                Command::Launch(_) | Command::SetConstant { .. } => {}
-            }
-        }
         self.bindings.clear();
         self.ops.clear();
         self.data.clear();
         self.borrowed.clear();
-    }
-}
-
-impl Drop for Record {
-    fn drop(&mut self) {
-        self.clear();
     }
 }

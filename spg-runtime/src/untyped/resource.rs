@@ -1,14 +1,14 @@
 //! Device memory, the regions of it that kernels see, and the handles that keep a pool from reusing it.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Weak};
 
 use spg_abi::{Backing, Description, ElementType, Shape};
 
-use super::backend::{Download, Object};
+use super::backend::{Download, Object, StagingMemory, own};
 use super::device::RawDevice;
-use crate::base::{Error, Result, unique_id};
+use super::pending::{Access, is_pending};
+use crate::base::{Error, Result, unique_id, zeroed};
 
 /// A handle to a resource or a view. Clones share the contents.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ struct Lease {
     region: Arc<Region>,
     pool: Option<u64>,
     /// What a view is a part of.
-    _parent: Option<RawResource>,
+    parent: Option<RawResource>,
 }
 
 /// A whole allocation or a view of a storage buffer.
@@ -38,25 +38,15 @@ pub(crate) struct Region {
 
 struct Allocation {
     id: u64,
-    /// How a frame that is still being recorded uses it, as a [`Pending`].
-    pending: AtomicU8,
     memory: Object,
     device: RawDevice,
-}
-
-/// A use that is recorded but not submitted, which a direct transfer would overtake.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) enum Pending {
-    Nothing,
-    Read,
-    Write,
 }
 
 impl Region {
     /// What the back end's `allocate` returned.
     #[inline]
     pub(crate) fn memory<T: 'static>(&self) -> &T {
-        self.allocation.memory.downcast_ref().expect("a back end sees only its own memory")
+        own(&self.allocation.memory)
     }
 
     /// Tells allocations apart, even after they are freed.
@@ -89,35 +79,13 @@ impl Region {
             ours.start.max(theirs.start) < ours.end.min(theirs.end)
         }
     }
-
-    #[inline]
-    pub(crate) fn mark(&self, usage: Pending) {
-        let pending = &self.allocation.pending;
-        pending.store(pending.load(Ordering::Relaxed).max(usage as u8), Ordering::Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn unmark(&self) {
-        self.allocation.pending.store(Pending::Nothing as u8, Ordering::Relaxed);
-    }
-
-    fn refuse_if(&self, usage: Pending, call: &str) -> Result<()> {
-        if self.allocation.pending.load(Ordering::Relaxed) < usage as u8 {
-            return Ok(());
-        }
-        Err(Error::invalid(format!(
-            "a frame that is still being recorded uses this {}; inside a node, call `cx.{call}(..)`, which keeps the order",
-            self.description
-        )))
-    }
 }
 
 impl RawResource {
     pub(crate) fn new(device: &RawDevice, description: Description, memory: Object, pool: Option<u64>) -> Self {
-        let allocation =
-            Arc::new(Allocation { id: unique_id(), pending: AtomicU8::new(0), memory, device: device.clone() });
+        let allocation = Arc::new(Allocation { id: unique_id(), memory, device: device.clone() });
         let region = Arc::new(Region { description, offset: 0, pitch: 0, allocation });
-        Self(Arc::new(Lease { region, pool, _parent: None }))
+        Self(Arc::new(Lease { region, pool, parent: None }))
     }
 
     /// Its element type, backing and shape.
@@ -140,30 +108,47 @@ impl RawResource {
     /// Replaces its contents with packed bytes, after all submitted work.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
-        self.device().backend().write(self.writable_now()?, bytes)
+        self.check_order(Access::Write)?;
+        let _in_order = self.device().lock_order();
+        self.device().backend().write(self.region(), bytes)
+    }
+
+    pub(crate) fn write_staged(&self, staging: &mut dyn StagingMemory) -> Result<()> {
+        self.check_order(Access::Write)?;
+        let _in_order = self.device().lock_order();
+        staging.upload(self.region())
     }
 
     /// Waits for all submitted work, and gives its contents as packed bytes.
     pub fn read(&self) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; self.description().bytes()];
+        let mut bytes = zeroed(self.description().bytes())?;
         self.read_into(&mut bytes)?;
         Ok(bytes)
     }
 
     pub(crate) fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
-        self.region().refuse_if(Pending::Write, "read")?;
+        self.check_order(Access::Read)?;
+        // The long wait comes first, so that other threads can submit meanwhile.
+        self.device().synchronize()?;
+        let _in_order = self.device().lock_order();
         self.device().backend().read(self.region(), bytes)
     }
 
     pub(crate) fn read_later(&self) -> Result<Box<dyn Download>> {
-        self.region().refuse_if(Pending::Write, "read")?;
+        self.check_order(Access::Read)?;
+        let _in_order = self.device().lock_order();
         self.device().backend().read_later(self.region())
     }
 
-    /// The region, unless a write to it now would overtake recorded work.
-    pub(crate) fn writable_now(&self) -> Result<&Region> {
-        self.region().refuse_if(Pending::Read, "write")?;
-        Ok(self.region())
+    /// Refuses a direct access that would overtake what this thread has recorded.
+    pub(crate) fn check_order(&self, access: Access) -> Result<()> {
+        let writes = access == Access::Write;
+        if !is_pending(self.region().memory_id(), |recorded| writes || recorded != Access::Read) {
+            return Ok(());
+        }
+        let call = if writes { "write" } else { "read" };
+        Err(Error::invalid(format!("a frame that is still being recorded uses this {}", self.description()))
+            .with_help(format!("inside a node, call `cx.{call}(..)`, which keeps the order")))
     }
 
     /// A view of this storage buffer as `shape` elements of `element`, starting `offset` bytes in.
@@ -176,12 +161,11 @@ impl RawResource {
     pub fn pitched(&self, width: usize, height: usize, pitch: usize) -> Result<Self> {
         let element = self.description().element;
         let description = Description { element, backing: Backing::Pitched, shape: [height, width].into() };
-        spg_abi::rules::check_description(&description).map_err(Error::invalid)?;
+        spg_abi::rules::check_description(&description)?;
         let row = width * element.size();
         if pitch < row {
-            return Err(Error::invalid(format!(
-                "a pitch of {pitch} bytes is less than a row of {row}; a pitch counts bytes"
-            )));
+            return Err(Error::invalid(format!("a pitch of {pitch} bytes is less than a row of {row}"))
+                .with_help("a pitch counts bytes"));
         }
         self.part(description, 0, pitch, (height - 1).checked_mul(pitch).and_then(|rows| rows.checked_add(row)))
     }
@@ -189,7 +173,7 @@ impl RawResource {
     fn part(&self, description: Description, offset: usize, pitch: usize, bytes: Option<usize>) -> Result<Self> {
         let whole = self.description();
         if whole.backing != Backing::Storage {
-            return Err(Error::invalid(format!("a {whole} has no views; copy it into a storage buffer")));
+            return Err(Error::invalid(format!("a {whole} has no views")).with_help("copy it into a storage buffer"));
         }
         if bytes.and_then(|bytes| bytes.checked_add(offset)).is_none_or(|end| end > whole.bytes()) {
             return Err(Error::invalid(format!(
@@ -199,7 +183,7 @@ impl RawResource {
         }
         let Region { offset: start, allocation, .. } = &**self.region();
         let region = Arc::new(Region { description, offset: start + offset, pitch, allocation: allocation.clone() });
-        Ok(Self(Arc::new(Lease { region, pool: self.pool(), _parent: Some(self.clone()) })))
+        Ok(Self(Arc::new(Lease { region, pool: self.pool(), parent: Some(self.clone()) })))
     }
 
     pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {
@@ -220,9 +204,10 @@ impl RawResource {
         self.0.pool
     }
 
+    /// Whether it is no view, and has just this many handles.
     #[inline]
-    pub(crate) fn is_only_handle(&self) -> bool {
-        Arc::strong_count(&self.0) == 1
+    pub(crate) fn has_handles(&self, count: usize) -> bool {
+        Arc::strong_count(&self.0) == count && self.0.parent.is_none()
     }
 }
 
@@ -247,8 +232,6 @@ pub(crate) fn check_length(description: &Description, bytes: usize) -> Result<()
         size if size != 0 && bytes.is_multiple_of(size) => (bytes / size).to_string(),
         _ => format!("{bytes} bytes"),
     };
-    Err(Error::invalid(format!(
-        "a {description} holds {} elements, but the data has {given}; give one for each, row by row",
-        description.count()
-    )))
+    Err(Error::invalid(format!("a {description} holds {} elements, but the data has {given}", description.count()))
+        .with_help("give one for each, row by row"))
 }

@@ -8,6 +8,7 @@ use super::block::{Block, Status};
 use super::context::Context;
 use super::machine::Worker;
 use super::resources::Resources;
+use super::workers;
 use crate::launch::unflatten;
 use crate::module::Loaded;
 use crate::program::Program;
@@ -81,7 +82,7 @@ fn run_in_order(context: &Context<'_>, worker: &mut Worker, blocks: u64) -> Resu
 /// Blocks start in order, and a fault stops only later ones. The fault reported is thus always that of the first block
 /// that has one.
 fn run_in_parallel(context: &Context<'_>, blocks: u64) -> Result<()> {
-    let workers = blocks.min(rayon::current_num_threads() as u64);
+    let workers = blocks.min(workers::count());
     // Neighbouring blocks share cache lines, so they go to one core.
     let chunk = (blocks / workers / 16).clamp(1, 64);
     let (next, first_faulty) = (AtomicU64::new(0), AtomicU64::new(blocks));
@@ -106,10 +107,7 @@ fn run_in_parallel(context: &Context<'_>, blocks: u64) -> Result<()> {
             faults.lock().unwrap_or_else(PoisonError::into_inner).push((index, error));
         }
     };
-    rayon::in_place_scope(|scope| {
-        (1..workers).for_each(|_| scope.spawn(|_| work_and_report()));
-        work_and_report();
-    });
+    workers::run(workers, work_and_report);
     let faults = faults.into_inner().unwrap_or_else(PoisonError::into_inner);
     faults.into_iter().min_by_key(|&(index, _)| index).map_or(Ok(()), |(_, error)| Err(error))
 }

@@ -20,5 +20,6 @@ mod surface;
 mod texture;
 mod transfer;
 mod warp;
+mod workers;
 
 pub(crate) use self::grid::run;

@@ -13,10 +13,12 @@ macro_rules! on_both {
 }
 
 mod by_name;
+mod crowd;
 mod failure;
 mod mixed;
 mod nodes;
 mod overlap;
 mod state;
 mod steady;
+mod threads;
 mod wiring;

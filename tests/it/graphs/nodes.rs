@@ -115,3 +115,12 @@ pub(super) fn run_and_read<A: Api>(graph: &mut Graph, output: Output<Image<A>>) 
     graph.run()?;
     graph.get(output)?.read()
 }
+
+/// A second handle to the same texture, as a graph gives out.
+pub(super) fn shared<A: Steps>(device: &Device<A>, image: &Image<A>) -> Result<Image<A>> {
+    let mut graph = Graph::new(device);
+    let input = graph.input("image");
+    let output = graph.output(input);
+    graph.feed(input, image)?;
+    graph.get(output)
+}

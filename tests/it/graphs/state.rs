@@ -11,6 +11,8 @@ on_both!(
     history_starts_anew_after_a_change_of_size,
     history_copies_what_is_written_in_place,
     a_port_can_depend_on_its_own_past,
+    writing_to_an_output_leaves_the_history_alone,
+    history_copies_an_output_that_is_fed_back,
 );
 
 const OTHER_SIZE: Size2D = Size2D { width: 3, height: 2 };
@@ -91,5 +93,41 @@ fn a_port_can_depend_on_its_own_past<A: Steps>(device: Device<A>) -> Result<()> 
     for factor in [1.0, 1.5, 1.75, 1.875, 1.9375] {
         assert_eq!(run_and_read(&mut graph, output)?, mapped(SIZE, 0.0, |x| x * factor));
     }
+    Ok(())
+}
+
+fn writing_to_an_output_leaves_the_history_alone<A: Steps>(device: Device<A>) -> Result<()> {
+    let (mut graph, input) = graph_with_input(&device)?;
+    let doubled = graph.add(AffineNode { input }.gain(2.0));
+    let mut outputs = Vec::new();
+    for (port, gain) in [(input, 1.0), (doubled, 2.0)] {
+        for back in 0..3 {
+            let port = if back == 0 { port } else { graph.previous(port, back) };
+            outputs.push((graph.output(port), back, gain));
+        }
+    }
+    for frame in 0..6 {
+        graph.upload(input, SIZE, &ramp(SIZE, frame as f32))?;
+        graph.run()?;
+        for &(output, back, gain) in &outputs {
+            let expected = mapped(SIZE, frame as f32 - back as f32, |x| if frame < back { 0.0 } else { x * gain });
+            assert_eq!(graph.get(output)?.read()?, expected, "frame {frame}, {back} back");
+        }
+        outputs.iter().try_for_each(|&(output, ..)| graph.get(output)?.write(&ramp(SIZE, -1000.0)))?;
+    }
+    Ok(())
+}
+
+fn history_copies_an_output_that_is_fed_back<A: Steps>(device: Device<A>) -> Result<()> {
+    let (mut graph, input) = graph_with_input(&device)?;
+    let (copy, past) = (graph.add(AffineNode { input }), graph.previous(input, 1));
+    let past = graph.add(AffineNode { input: past });
+    let (copy, past) = (graph.output(copy), graph.output(past));
+    graph.run()?;
+    let mut ours = graph.get(copy)?;
+    graph.feed(input, &ours)?;
+    graph.run()?;
+    ours.write(&ramp(SIZE, -1000.0))?;
+    assert_eq!(run_and_read(&mut graph, past)?, ramp(SIZE, 0.0));
     Ok(())
 }

@@ -59,6 +59,18 @@ fn bind_groups_do_not_keep_dropped_textures() -> spg::Result<()> {
 }
 
 #[test]
+fn memory_is_labelled_with_what_it_holds() -> spg::Result<()> {
+    let device = device::<Vulkan>();
+    let _kept = (device.image::<uchar4, _>(SIZE)?, device.buffer::<f32>(77)?);
+    let report = spg::interop::wgpu_31::device(&device)?.0.generate_allocator_report().unwrap();
+    let names: Vec<_> = report.allocations.iter().map(|allocation| &allocation.name).collect();
+    for parts in [["spg", "uchar4", "texture"], ["spg", "77", "buffer"]] {
+        assert!(names.iter().any(|name| parts.iter().all(|part| name.contains(part))), "{names:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn each_node_has_a_time() -> spg::Result<()> {
     let device = device::<Vulkan>();
     let mut graph = Graph::new(&device);
@@ -93,9 +105,8 @@ fn survey(
     Ok(seen)
 }
 
-/// A frame that repeats is replayed from its second run on, past wgpu.
 #[test]
-fn a_replayed_frame_sees_new_contents_and_new_push_constants() -> spg::Result<()> {
+fn a_repeated_frame_sees_new_contents_and_new_push_constants() -> spg::Result<()> {
     let (device, size) = (device::<Vulkan>(), Size2D { width: 2, height: 1 });
     let (mut texture, mut buffer) = (device.image::<uchar4, _>(size)?, device.buffer::<float4>(3)?);
     let mut graph = Graph::new(&device);

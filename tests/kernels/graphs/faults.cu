@@ -22,3 +22,11 @@ __global__ void __launch_bounds__(64) narrow(cudaSurfaceObject_t output) {
 __global__ void read_either(bool as_floats, cudaTextureObject_t input, float* first) {
     *first = as_floats ? tex2D<float>(input, 0, 0) : tex2D<unsigned char>(input, 0, 0);
 }
+
+// Keeps the GPU busy.
+__global__ void nap(int milliseconds, unsigned* values) {
+#if __CUDA_ARCH__ >= 700
+    for (int nap = 0; nap < milliseconds; ++nap) __nanosleep(1000000);
+#endif
+    values[threadIdx.x % 4] = 1;
+}

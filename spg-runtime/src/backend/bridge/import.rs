@@ -5,26 +5,19 @@ use std::sync::Arc;
 
 use cudarc::driver::sys;
 
-use crate::backend::cuda::Context;
-use crate::base::{Error, ErrorKind, Result};
+use crate::backend::cuda::{Context, Handle};
+use crate::base::Result;
 
 pub(super) struct ImportedMemory {
-    raw: sys::CUexternalMemory,
+    raw: Handle<sys::CUextMemory_st>,
     pub(super) address: sys::CUdeviceptr,
     context: Arc<Context>,
 }
 
 pub(super) struct ImportedSemaphore {
-    raw: sys::CUexternalSemaphore,
-    context: Arc<Context>,
+    raw: Handle<sys::CUextSemaphore_st>,
+    pub(super) context: Arc<Context>,
 }
-
-// SAFETY: it holds driver handles, which any thread may use.
-unsafe impl Send for ImportedMemory {}
-// SAFETY: as above.
-unsafe impl Send for ImportedSemaphore {}
-// SAFETY: as above.
-unsafe impl Sync for ImportedSemaphore {}
 
 impl ImportedMemory {
     /// Imports a whole dedicated allocation of `size` bytes.
@@ -42,7 +35,7 @@ impl ImportedMemory {
         context.call(unsafe { sys::cuImportExternalMemory(&mut raw, &description) }, "import Vulkan's memory")?;
         let _owned_by_the_driver = handle.into_raw_fd();
 
-        let mut memory = Self { raw, address: 0, context: context.clone() };
+        let mut memory = Self { raw: Handle(raw), address: 0, context: context.clone() };
         let whole = sys::CUDA_EXTERNAL_MEMORY_BUFFER_DESC { offset: 0, size, flags: 0, reserved: [0; 16] };
         // SAFETY: the range is the imported one.
         let mapped = unsafe { sys::cuExternalMemoryGetMappedBuffer(&mut memory.address, raw, &whole) };
@@ -52,12 +45,12 @@ impl ImportedMemory {
 
 impl Drop for ImportedMemory {
     fn drop(&mut self) {
-        self.context.quiesce();
+        let address = self.address;
         // SAFETY: the stream is done with it. Errors mean a lost device, which frees it all.
-        unsafe {
-            let _ = sys::cuMemFree_v2(self.address);
-            let _ = sys::cuDestroyExternalMemory(self.raw);
-        }
+        self.raw.retire(&self.context.retired, move |memory| unsafe {
+            let _ = sys::cuMemFree_v2(address);
+            let _ = sys::cuDestroyExternalMemory(memory);
+        });
     }
 }
 
@@ -74,7 +67,7 @@ impl ImportedSemaphore {
         // SAFETY: the pointers are to live locals, and the handle is open.
         context.call(unsafe { sys::cuImportExternalSemaphore(&mut raw, &description) }, "import Vulkan's semaphore")?;
         let _owned_by_the_driver = handle.into_raw_fd();
-        Ok(Self { raw, context: context.clone() })
+        Ok(Self { raw: Handle(raw), context: context.clone() })
     }
 
     /// Holds the stream's later work until the count is at least this.
@@ -84,34 +77,38 @@ impl ImportedSemaphore {
         let result = unsafe {
             let mut wait: sys::CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS = std::mem::zeroed();
             wait.params.fence.value = count;
-            sys::cuWaitExternalSemaphoresAsync(&self.raw, &wait, 1, self.context.raw_stream())
+            sys::cuWaitExternalSemaphoresAsync(&self.raw.0, &wait, 1, self.context.raw_stream())
         };
         self.context.call(result, "wait for Vulkan")
     }
 
     /// Sets the count after the stream's earlier work.
     pub(super) fn raise_to(&self, count: u64) -> Result<()> {
-        // SAFETY: as in `wait_for`, which comes first.
-        let result = unsafe {
+        self.context.call(self.signal(count, self.context.raw_stream()), "signal Vulkan")
+    }
+
+    /// Sets the count now, from beside the stream that is waiting for it.
+    pub(super) fn release(&self, count: u64) {
+        // An error means that CUDA is lost too, which ends every wait.
+        if let Ok(beside) = self.context.cudarc().new_stream() {
+            let _ = self.signal(count, beside.cu_stream());
+            let _ = beside.synchronize();
+        }
+    }
+
+    fn signal(&self, count: u64, stream: sys::CUstream) -> sys::CUresult {
+        // SAFETY: as in `wait_for`.
+        unsafe {
             let mut signal: sys::CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS = std::mem::zeroed();
             signal.params.fence.value = count;
-            sys::cuSignalExternalSemaphoresAsync(&self.raw, &signal, 1, self.context.raw_stream())
-        };
-        self.context.call(result, "signal Vulkan")
+            sys::cuSignalExternalSemaphoresAsync(&self.raw.0, &signal, 1, stream)
+        }
     }
 }
 
 impl Drop for ImportedSemaphore {
     fn drop(&mut self) {
-        self.context.quiesce();
         // SAFETY: the stream is done with it. Errors mean a lost device, which frees it all.
-        let _ = unsafe { sys::cuDestroyExternalSemaphore(self.raw) };
+        self.raw.retire(&self.context.retired, |raw| _ = unsafe { sys::cuDestroyExternalSemaphore(raw) });
     }
-}
-
-/// Why the context is lost, if it is. It does not wait.
-pub(super) fn fault(context: &Context) -> Option<Error> {
-    // SAFETY: the stream is this context's.
-    let query = || context.call(unsafe { sys::cuStreamQuery(context.raw_stream()) }, "ask the stream");
-    context.enter().and_then(|()| query()).err().filter(|error| error.kind() == ErrorKind::DeviceLost)
 }

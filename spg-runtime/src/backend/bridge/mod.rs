@@ -5,31 +5,24 @@
 //! overwrite what has not been read.
 
 mod import;
+mod watch;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
-use self::import::{ImportedMemory, ImportedSemaphore};
+use self::import::ImportedMemory;
+use self::watch::{Turns, Watch};
 use super::cuda::{self, Context};
-use super::vulkan::share::{Direction, SharedBuffer, Timeline};
-use super::vulkan::{self, Partner, Vulkan};
-use crate::base::{Error, Result};
+use super::vulkan::share::{Direction, SharedBuffer};
+use super::vulkan::{Submitter, Vulkan};
+use crate::base::Result;
 use crate::untyped::{Bridge, RawDevice, Region};
 
 struct Crossing {
-    /// The imported view comes first, so that it is dropped first.
+    /// Each API holds the memory for as long as it needs it.
     buffer: Option<(ImportedMemory, SharedBuffer)>,
-    turns: Arc<Turns>,
-    /// What the semaphore reaches when all that was submitted is done.
-    count: u64,
+    watch: Watch,
     direction: Direction,
-    vulkan: Arc<vulkan::Gpu>,
-}
-
-/// One semaphore, as each API sees it.
-struct Turns {
-    cuda: ImportedSemaphore,
-    vulkan: Timeline,
-    context: Arc<Context>,
 }
 
 pub(super) fn between(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge>> {
@@ -38,35 +31,29 @@ pub(super) fn between(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge
         None => (to.backend_as::<cuda::Gpu>()?, from.backend_as::<Vulkan>()?, Direction::Out),
     };
     let uuid = cuda.context.cudarc().uuid().ok()?.bytes.map(|byte| byte as u8);
-    if vulkan.gpu.shareable_uuid() != Some(uuid) {
+    if vulkan.submitter.gpu.shareable_uuid() != Some(uuid) {
         return None;
     }
-    let crossing = Crossing::new(&cuda.context, &vulkan.gpu, direction)
+    let crossing = Crossing::new(&cuda.context, &vulkan.submitter, direction)
         .inspect_err(|error| tracing::warn!(%error, "CUDA and Vulkan cannot share this GPU; going through the host"));
     Some(Box::new(crossing.ok()?))
 }
 
 impl Crossing {
-    fn new(context: &Arc<Context>, vulkan: &Arc<vulkan::Gpu>, direction: Direction) -> Result<Self> {
-        let (timeline, handle) = Timeline::new(vulkan)?;
-        let turns = Arc::new(Turns {
-            cuda: ImportedSemaphore::new(context, handle)?,
-            vulkan: timeline,
-            context: context.clone(),
-        });
-        vulkan.add_partner(Arc::downgrade(&turns) as _);
-        let mut crossing = Self { buffer: None, turns, count: 0, direction, vulkan: vulkan.clone() };
+    fn new(context: &Arc<Context>, vulkan: &Arc<Submitter>, direction: Direction) -> Result<Self> {
+        let mut crossing = Self { buffer: None, watch: Watch::start(context, vulkan)?, direction };
         // Now, so that a driver that cannot share memory is found while the host is still a choice.
         crossing.reserve(1).map(|()| crossing)
     }
 
     fn reserve(&mut self, length: usize) -> Result<()> {
         if self.buffer.as_ref().is_none_or(|(_, shared)| shared.length() < length) {
+            let Turns { cuda, vulkan, .. } = &*self.watch.turns;
             self.buffer = None;
-            // With room to spare, since each growth waits for CUDA.
+            // With room to spare, since importing is slow.
             let step = length.next_power_of_two().div_ceil(8);
-            let (shared, handle, size) = SharedBuffer::new(&self.vulkan, length.next_multiple_of(step))?;
-            self.buffer = Some((ImportedMemory::new(&self.turns.context, handle, size)?, shared));
+            let (shared, handle, size) = SharedBuffer::new(&vulkan.submitter.gpu, length.next_multiple_of(step))?;
+            self.buffer = Some((ImportedMemory::new(&cuda.context, handle, size)?, shared));
         }
         Ok(())
     }
@@ -74,21 +61,23 @@ impl Crossing {
     /// Submits one side's copy between `region` and the shared buffer.
     fn take_turn(&mut self, region: &Region) -> Result<()> {
         let (imported, shared) = self.buffer.as_ref().expect("`carry` reserves it");
+        let turns = &self.watch.turns;
+        let count = turns.submitted.load(SeqCst);
         match region.device().backend_as::<cuda::Gpu>() {
-            None => self.turns.vulkan.copy(region, shared, self.direction, self.count)?,
+            None => turns.vulkan.copy(region, shared, self.direction, count)?,
             Some(gpu) => {
-                self.turns.cuda.wait_for(self.count)?;
-                // SAFETY: the buffer has room for the region, and waits for the stream before it is freed.
+                turns.cuda.wait_for(count)?;
+                // SAFETY: the buffer has room for the region, and is not freed before the stream is done.
                 unsafe {
                     match self.direction {
                         Direction::In => gpu.pack(region, imported.address)?,
                         Direction::Out => gpu.unpack(imported.address, region)?,
                     }
                 }
-                self.turns.cuda.raise_to(self.count + 1)?;
+                turns.cuda.raise_to(count + 1)?;
             }
         }
-        self.count += 1;
+        turns.submitted.store(count + 1, SeqCst);
         Ok(())
     }
 }
@@ -102,20 +91,5 @@ impl Bridge for Crossing {
         self.reserve(length)?;
         self.take_turn(from)?;
         self.take_turn(to)
-    }
-}
-
-impl Drop for Crossing {
-    fn drop(&mut self) {
-        // Here and not in `Turns`, which must still be reachable as the device's partner while this waits.
-        self.turns.vulkan.drain();
-    }
-}
-
-impl Partner for Turns {
-    fn release_if_lost(&self) -> Option<Error> {
-        let fault = import::fault(&self.context)?;
-        self.vulkan.nudge();
-        Some(fault)
     }
 }

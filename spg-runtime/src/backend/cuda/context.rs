@@ -1,5 +1,6 @@
 //! The driver context and stream, and the turning of driver errors into ours.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -8,17 +9,25 @@ use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError};
 use parking_lot::Mutex;
 
 use super::driver::{Driver, driver};
+use crate::backend::retire::Retired;
 use crate::base::{Error, ErrorKind, Limits, Result};
 use crate::untyped::Counters;
+
+/// The errors after which the driver fails every call of the process. They are numbers, since cudarc names some only
+/// for later versions of CUDA.
+const FATAL: [u32; 16] = [214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
 /// What every object of one GPU shares.
 pub(crate) struct Context {
     pub(crate) stream: Arc<CudaStream>,
     pub(crate) counters: Counters,
     pub(super) driver: &'static Driver,
+    pub(crate) retired: Retired<CudaEvent>,
     lost: OnceLock<Error>,
-    /// Counts the times that the stream was found idle and sound.
+    /// Counts the waits for the stream that have begun.
     epoch: AtomicU64,
+    /// The last epoch all of whose kernels ended well.
+    sound_epoch: AtomicU64,
     kernels: Mutex<Vec<Arc<Suspect>>>,
 }
 
@@ -32,8 +41,16 @@ impl Context {
     pub(super) fn new(stream: Arc<CudaStream>) -> Result<Arc<Self>> {
         let driver =
             driver().ok_or_else(|| Error::new(ErrorKind::Unavailable, "the CUDA driver library cannot be loaded"))?;
-        let (lost, epoch) = (OnceLock::new(), AtomicU64::new(1));
-        Ok(Arc::new(Self { stream, counters: Counters::default(), driver, lost, epoch, kernels: Mutex::default() }))
+        Ok(Arc::new(Self {
+            stream,
+            counters: Counters::default(),
+            driver,
+            retired: Retired::new(),
+            lost: OnceLock::new(),
+            epoch: AtomicU64::new(1),
+            sound_epoch: AtomicU64::new(0),
+            kernels: Mutex::default(),
+        }))
     }
 
     pub(crate) fn cudarc(&self) -> &Arc<CudaContext> {
@@ -48,9 +65,7 @@ impl Context {
     /// Makes the context current on this thread. Every entry into the back end starts here.
     #[inline]
     pub(crate) fn enter(&self) -> Result<()> {
-        if let Some(lost) = self.lost.get() {
-            return Err(lost.clone());
-        }
+        self.check_not_lost()?;
         let mut current = std::ptr::null_mut();
         // SAFETY: the pointer is to a live local. This is `bind_to_thread`'s usual case, without its atomic swap.
         let is_current = unsafe { sys::cuCtxGetCurrent(&mut current) } == CUresult::CUDA_SUCCESS
@@ -60,15 +75,33 @@ impl Context {
 
     pub(crate) fn synchronize(&self) -> Result<()> {
         self.enter()?;
+        let epoch = self.epoch.fetch_add(1, Ordering::Relaxed);
         self.check(self.stream.synchronize(), "wait for the GPU")?;
-        self.epoch.fetch_add(1, Ordering::Relaxed);
-        Ok(())
+        self.sound_epoch.fetch_max(epoch, Ordering::Relaxed);
+        self.check_not_lost()
     }
 
-    /// Waits until the GPU has let go of everything, ahead of freeing something. A fault is kept for the next call.
-    pub(crate) fn quiesce(&self) {
-        if self.synchronize().is_err() {
-            let _ = self.cudarc().bind_to_thread();
+    /// Every wait ends with this, since it may have been cut short by [`lose`](Self::lose).
+    #[inline]
+    pub(crate) fn check_not_lost(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |lost| Err(lost.clone()))
+    }
+
+    /// Fails every later call, since what the stream computes from here on means nothing.
+    pub(crate) fn lose(&self, cause: Error) {
+        self.lost.get_or_init(|| cause);
+    }
+
+    /// Whether the stream has finished all its work. A fault is kept for the next call.
+    pub(crate) fn is_idle(&self) -> bool {
+        // SAFETY: the stream is this context's.
+        self.enter().is_ok() && self.call(unsafe { sys::cuStreamQuery(self.raw_stream()) }, "ask the stream").is_ok()
+    }
+
+    #[cold]
+    pub(super) fn free_retired(&self) {
+        if self.cudarc().bind_to_thread().is_ok() {
+            self.retired.collect(|| self.stream.record_event(None).ok(), |event| event.try_is_complete() != Ok(false));
         }
     }
 
@@ -89,35 +122,27 @@ impl Context {
     #[cold]
     fn explain(&self, error: DriverError, doing: &str) -> Error {
         match error.0 as u32 {
-            // The errors after which the driver fails every call: memory, address, instruction, assert and timeout.
-            214 | 220 | 700 | 702 | 709 | 710 | 714..=719 => self.lost.get_or_init(|| self.fault(error)).clone(),
-            2 => Error::new(
-                ErrorKind::OutOfMemory,
-                format!("there is too little memory to {doing}; free some, or ask for less"),
-            ),
-            _ => Error::other(format!("the CUDA driver could not {doing}: {}", describe(error))),
+            code if FATAL.contains(&code) => self.lost.get_or_init(|| self.fault(error).with_source(error)).clone(),
+            2 => Error::new(ErrorKind::OutOfMemory, format!("there is too little memory to {doing}"))
+                .with_help("free some, or ask for less"),
+            _ => Error::other(format!("the CUDA driver could not {doing}: {}", describe(error))).with_source(error),
         }
     }
 
     fn fault(&self, error: DriverError) -> Error {
-        let (kernels, epoch) = (self.kernels.lock(), self.epoch.load(Ordering::Relaxed));
-        let mut names: Vec<&str> = kernels
-            .iter()
-            .filter(|it| it.last_epoch.load(Ordering::Relaxed) == epoch)
-            .map(|it| it.name.as_str())
-            .collect();
-        names.sort_unstable();
-        names.dedup();
-        let suspects = match names.is_empty() {
-            true => {
-                "no kernel of this device was in flight, so look at other users of the GPU in this process".to_owned()
-            }
-            false => format!(
-                "in flight: {}. Run with SPG_DEVICE=cpu, and the simulator will give the line and the thread",
-                names.join(", ")
-            ),
+        let (kernels, sound_epoch) = (self.kernels.lock(), self.sound_epoch.load(Ordering::Relaxed));
+        let suspects = kernels.iter().filter(|kernel| kernel.last_epoch.load(Ordering::Relaxed) > sound_epoch);
+        let names = Vec::from_iter(suspects.map(|kernel| kernel.name.as_str()).collect::<BTreeSet<_>>());
+        let lost = |suspects| {
+            Error::new(ErrorKind::DeviceLost, format!("the device is lost: {}", describe(error)))
+                .with_help(format!("{suspects}"))
         };
-        Error::new(ErrorKind::DeviceLost, format!("the device is lost: {}; {suspects}", describe(error)))
+        if names.is_empty() {
+            return lost("no kernel of this device was in flight".to_owned())
+                .with_help("look at other users of the GPU in this process");
+        }
+        lost(format!("in flight: {}", names.join(", ")))
+            .with_help("run with SPG_DEVICE=cpu, and the simulator will give the line and the thread")
     }
 
     pub(super) fn register(&self, name: String) -> Arc<Suspect> {
@@ -176,6 +201,14 @@ impl Context {
             texture_alignment: self.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)?,
             pitch_alignment: self.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?,
         })
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // Errors mean a lost device, which frees it all.
+        let _ = self.cudarc().bind_to_thread().and_then(|()| self.stream.synchronize());
+        self.retired.free_all();
     }
 }
 

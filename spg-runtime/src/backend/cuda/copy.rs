@@ -8,7 +8,8 @@ use cudarc::driver::sys::{self, CUmemorytype as MemoryType};
 use parking_lot::Mutex;
 use spg_abi::{Backing, Description};
 
-use super::{Context, Memory, Storage};
+use super::context::Context;
+use super::memory::{Memory, Storage};
 use crate::base::Result;
 use crate::untyped::Region;
 

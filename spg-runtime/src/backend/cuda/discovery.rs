@@ -6,8 +6,8 @@ use std::sync::Arc;
 use cudarc::driver::sys::CUresult;
 use cudarc::driver::{CudaContext, DriverError};
 
-use super::Gpu;
 use super::context::describe;
+use super::gpu::Gpu;
 use crate::backend::simulator::{Simulator, SimulatorOptions};
 use crate::base::{DeviceChoice, Error, ErrorKind, Result};
 use crate::untyped::Backend;
@@ -26,10 +26,11 @@ pub(crate) fn open(choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
             tracing::warn!("there is no NVIDIA GPU, so CUDA kernels run in the simulator");
             simulator()
         }
-        0 => Err(unavailable(format!("no NVIDIA GPU was found; install one with its driver, {OR_SIMULATE}"))),
-        count if index >= count => {
-            Err(unavailable(format!("there is no CUDA GPU {index}; the indices here are 0 to {}", count - 1)))
+        0 => {
+            Err(unavailable("no NVIDIA GPU was found").with_help(format!("install one with its driver, {OR_SIMULATE}")))
         }
+        count if index >= count => Err(unavailable(format!("there is no CUDA GPU {index}"))
+            .with_help(format!("the indices here are 0 to {}", count - 1))),
         _ => {
             let stream = CudaContext::new(index).and_then(|context| context.new_stream()).map_err(unusable)?;
             Ok(Arc::new(Gpu::on(stream)?))
@@ -37,11 +38,18 @@ pub(crate) fn open(choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
     }
 }
 
+/// What tells each GPU from all others, in CUDA's order.
+#[cfg(feature = "vulkan")]
+pub(crate) fn uuids() -> Vec<[u8; 16]> {
+    use cudarc::driver::result::device;
+    let uuid = |index| device::get(index as i32).and_then(device::get_uuid).ok();
+    (0..count_gpus().unwrap_or(0)).filter_map(uuid).map(|uuid| uuid.bytes.map(|byte| byte as u8)).collect()
+}
+
 fn count_gpus() -> Result<usize> {
     let without_driver = || match has_nvidia_hardware() {
-        true => Err(unavailable(format!(
-            "there is an NVIDIA GPU but no driver for CUDA 12 or later; install NVIDIA's driver, {OR_SIMULATE}"
-        ))),
+        true => Err(unavailable("there is an NVIDIA GPU but no driver for CUDA 12 or later")
+            .with_help(format!("install NVIDIA's driver, {OR_SIMULATE}"))),
         false => Ok(0),
     };
     if super::driver::driver().is_none() {
@@ -74,12 +82,10 @@ fn has_nvidia_hardware() -> bool {
 }
 
 fn unusable(error: DriverError) -> Error {
-    unavailable(format!(
-        "the NVIDIA GPU cannot be used: {}; check it with `nvidia-smi`, {OR_SIMULATE}",
-        describe(error)
-    ))
+    unavailable(format!("the NVIDIA GPU cannot be used: {}", describe(error)))
+        .with_help(format!("check it with `nvidia-smi`, {OR_SIMULATE}"))
 }
 
-fn unavailable(message: String) -> Error {
+fn unavailable(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Unavailable, message)
 }

@@ -5,8 +5,30 @@
 use std::ffi::{c_uint, c_void};
 use std::sync::OnceLock;
 
+use cudarc::driver::CudaEvent;
 use cudarc::driver::sys::{CUevent, CUfunction, CUgraph, CUgraphExec, CUgraphNode, CUresult, CUstream};
 use libloading::Library;
+
+use crate::backend::retire::Retired;
+
+/// A pointer that the driver gave out.
+pub(crate) struct Handle<T>(pub(crate) *mut T);
+
+// SAFETY: any thread may pass the driver's handles back to it.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+impl<T> Handle<T> {
+    /// Has `free` called on it once the stream has finished all that it has now.
+    pub(crate) fn retire(&self, queue: &Retired<CudaEvent>, free: impl FnOnce(*mut T) + Send + 'static)
+    where
+        T: 'static,
+    {
+        let handle = Self(self.0);
+        queue.push(move || free({ handle }.0));
+    }
+}
 
 /// `CUDA_KERNEL_NODE_PARAMS_v1`.
 #[repr(C)]

@@ -1,13 +1,15 @@
 //! Linear memory and arrays.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{self, CUarray_format as Format};
-use spg_abi::{Backing, Description, Scalar};
+use cudarc::driver::sys;
+use parking_lot::Mutex;
+use spg_abi::{Backing, Description, Sampling};
 
-use super::Context;
-use super::texture::Handles;
+use super::context::Context;
+use crate::backend::cuda_texels::TexelFormat;
 use crate::base::Result;
 use crate::untyped::Region;
 
@@ -31,6 +33,38 @@ pub(crate) enum Storage {
 unsafe impl Send for Storage {}
 // SAFETY: as above.
 unsafe impl Sync for Storage {}
+
+#[derive(Default)]
+pub(super) struct Handles {
+    pub(super) surface: OnceLock<u64>,
+    /// An array's objects with the default sampler, as stored and normalised. Nearly every read finds its own here.
+    pub(super) plain: [OnceLock<u64>; 2],
+    pub(super) others: Mutex<HashMap<Key, u64>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pub(super) view: (Description, usize, usize),
+    pub(super) sampling: Sampling,
+    pub(super) normalized: bool,
+}
+
+impl Handles {
+    /// # Safety
+    ///
+    /// The GPU must be done with them.
+    unsafe fn destroy(mut self) {
+        // SAFETY: the caller's promise. Errors mean a lost device, which frees them all.
+        unsafe {
+            for &texture in self.plain.iter().filter_map(OnceLock::get).chain(self.others.get_mut().values()) {
+                let _ = sys::cuTexObjectDestroy(texture);
+            }
+            if let Some(&surface) = self.surface.get() {
+                let _ = sys::cuSurfObjectDestroy(surface);
+            }
+        }
+    }
+}
 
 impl Memory {
     /// The contents are undefined.
@@ -76,34 +110,20 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        self.context.quiesce();
+        let (storage, handles, owner) = (self.storage, std::mem::take(&mut self.handles), self.owner.take());
+        let is_shared = owner.is_some();
         // SAFETY: the GPU is done with it, and nothing else frees it. Errors mean a lost device, which frees it all.
-        unsafe {
-            self.handles.destroy();
-            let _ = match self.storage {
-                _ if self.owner.is_some() => return,
-                Storage::Linear(0) => return,
-                Storage::Linear(address) => sys::cuMemFree_v2(address),
-                Storage::Array(array) => sys::cuArrayDestroy(array),
+        let free = move || unsafe {
+            handles.destroy();
+            let _ = match (owner, &storage) {
+                (Some(_), _) | (_, Storage::Linear(0)) => return,
+                (None, Storage::Linear(address)) => sys::cuMemFree_v2(*address),
+                (None, Storage::Array(array)) => sys::cuArrayDestroy(*array),
             };
-        }
+        };
+        // A caller who has waited for the GPU gets its memory back at once.
+        if is_shared && self.context.is_idle() { free() } else { self.context.retired.push(free) }
     }
-}
-
-/// The channel format and count of a description that has them.
-pub(super) fn texel_format(description: &Description) -> (Format, u32) {
-    let dtype = description.element.dtype().expect("the core checks that a texel is a dtype");
-    let format = match dtype.scalar() {
-        Scalar::Bool | Scalar::Uchar => Format::CU_AD_FORMAT_UNSIGNED_INT8,
-        Scalar::Char => Format::CU_AD_FORMAT_SIGNED_INT8,
-        Scalar::Ushort => Format::CU_AD_FORMAT_UNSIGNED_INT16,
-        Scalar::Short => Format::CU_AD_FORMAT_SIGNED_INT16,
-        Scalar::Uint => Format::CU_AD_FORMAT_UNSIGNED_INT32,
-        Scalar::Int => Format::CU_AD_FORMAT_SIGNED_INT32,
-        Scalar::Half => Format::CU_AD_FORMAT_HALF,
-        _ => Format::CU_AD_FORMAT_FLOAT,
-    };
-    (format, dtype.texel_channels().expect("the core checks that a texel has a format") as u32)
 }
 
 pub(crate) fn array_descriptor(description: &Description) -> sys::CUDA_ARRAY3D_DESCRIPTOR {
@@ -115,7 +135,7 @@ pub(crate) fn array_descriptor(description: &Description) -> sys::CUDA_ARRAY3D_D
         Backing::Tex3D => (y, z, 0),
         _ => (y, 0, 0),
     };
-    let (format, channels) = texel_format(description);
+    let TexelFormat { driver: format, channels, .. } = TexelFormat::of(description);
     let flags = sys::CUDA_ARRAY3D_SURFACE_LDST | layered;
     sys::CUDA_ARRAY3D_DESCRIPTOR {
         Width: width,

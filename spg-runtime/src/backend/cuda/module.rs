@@ -7,40 +7,31 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option 
 use cudarc::driver::{DriverError, result};
 use spg_abi::{Code, Interface};
 
-use super::Context;
-use super::context::{Suspect, describe};
+use super::context::{Context, Suspect, describe};
+use super::driver::Handle;
 use crate::base::{Error, ErrorKind, KernelLimits, Result};
 
 pub(super) struct Module {
     context: Arc<Context>,
-    raw: sys::CUmodule,
+    raw: Handle<sys::CUmod_st>,
 }
 
 pub(super) struct Function {
-    pub(super) raw: sys::CUfunction,
+    pub(super) raw: Handle<sys::CUfunc_st>,
     /// Up to the end of the last parameter. The driver refuses trailing padding.
     pub(super) parameter_bytes: usize,
     pub(super) suspect: Arc<Suspect>,
 }
 
-// SAFETY: modules and functions are driver handles, which any thread may use.
-unsafe impl Send for Module {}
-// SAFETY: as above.
-unsafe impl Sync for Module {}
-// SAFETY: as above.
-unsafe impl Send for Function {}
-// SAFETY: as above.
-unsafe impl Sync for Function {}
-
 impl Module {
     pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
         let Code::Cuda { binary, architectures, ptx } = code else {
-            return Err(Error::invalid("CUDA cannot load SPIR-V; use a Vulkan device"));
+            return Err(Error::invalid("CUDA cannot load SPIR-V").with_help("use a Vulkan device"));
         };
         let mut refusal = (CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU, String::new());
         for image in [binary, ptx.as_bytes()].into_iter().filter(|image| !image.is_empty()) {
             match load_image(image) {
-                Ok(raw) => return Ok(Self { context: context.clone(), raw }),
+                Ok(raw) => return Ok(Self { context: context.clone(), raw: Handle(raw) }),
                 Err(refused) => refusal = refused,
             }
         }
@@ -51,7 +42,7 @@ impl Module {
         let machine = Machine { architecture: (major * 10 + minor).try_into()?, driver };
         let (result, log) = refusal;
         match machine.mismatch(result, architectures, ptx) {
-            Some(message) => Err(Error::new(ErrorKind::Unsupported, message)),
+            Some(mismatch) => Err(mismatch),
             None if log.is_empty() => Err(context.call(result, "load the code").expect_err("it was refused")),
             None => Err(Error::new(ErrorKind::Unsupported, format!("{}: {log}", describe(DriverError(result))))),
         }
@@ -61,7 +52,8 @@ impl Module {
     pub(super) fn set_variable(&self, symbol: &str, bytes: &[u8]) -> Result<()> {
         let (mut address, mut size) = (0, 0);
         // SAFETY: the pointers are to live locals.
-        let found = unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.raw, c_string(symbol)?.as_ptr()) };
+        let found =
+            unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.raw.0, c_string(symbol)?.as_ptr()) };
         self.context.call(found, "find a constant")?;
         if size != bytes.len() {
             return Err(Error::invalid(format!("the constant `{symbol}` has {size} bytes, but got {}", bytes.len())));
@@ -74,9 +66,8 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        self.context.quiesce();
         // SAFETY: the GPU is done with it, and its kernels kept it alive.
-        let _ = unsafe { sys::cuModuleUnload(self.raw) };
+        self.raw.retire(&self.context.retired, |module| _ = unsafe { sys::cuModuleUnload(module) });
     }
 }
 
@@ -85,7 +76,7 @@ impl Function {
         let context = &module.context;
         // SAFETY: the module is loaded.
         let raw = context.check(
-            unsafe { result::module::get_function(module.raw, c_string(&interface.symbol)?) },
+            unsafe { result::module::get_function(module.raw.0, c_string(&interface.symbol)?) },
             "find the kernel",
         )?;
         let ask = |attribute| -> Result<usize> {
@@ -106,7 +97,7 @@ impl Function {
         context.call(allowed, "allow shared memory")?;
         let suspect = context.register(format!("`{}` ({})", interface.name, interface.location));
         let parameter_bytes = interface.params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0);
-        Ok((Self { raw, parameter_bytes, suspect }, limits))
+        Ok((Self { raw: Handle(raw), parameter_bytes, suspect }, limits))
     }
 }
 
@@ -140,18 +131,18 @@ struct Machine {
 
 impl Machine {
     /// The explanation, if the code was refused for being built for another GPU or a newer driver.
-    fn mismatch(&self, refusal: CUresult, architectures: &[u32], ptx: &str) -> Option<String> {
+    fn mismatch(&self, refusal: CUresult, architectures: &[u32], ptx: &str) -> Option<Error> {
         let directive = |name: &str| {
             ptx.lines()
                 .find_map(|line| line.trim().strip_prefix(name)?.split([' ', '\t', ',']).find(|word| !word.is_empty()))
         };
         let (gpu, driver) = (self.architecture, format!("{}.{}", self.driver / 1000, self.driver % 1000 / 10));
         if refusal == CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION {
-            return Some(format!(
-                "its PTX is version {}, which is newer than this driver for CUDA {driver} reads; update the driver, or set \
-                 SPG_NVCC to an nvcc of CUDA {driver} or older",
-                directive(".version").unwrap_or("unknown")
-            ));
+            let version = directive(".version").unwrap_or("unknown");
+            let message =
+                format!("its PTX is version {version}, which is newer than this driver for CUDA {driver} reads");
+            let help = format!("update the driver, or set SPG_NVCC to an nvcc of CUDA {driver} or older");
+            return Some(Error::new(ErrorKind::Unsupported, message).with_help(help));
         }
         let target = directive(".target");
         // PTX runs on later GPUs too, unless a letter ties it to one.
@@ -164,7 +155,8 @@ impl Machine {
         let machine_code = architectures.iter().map(|architecture| format!("machine code for sm_{architecture}"));
         let built: Vec<String> = machine_code.chain(target.map(|target| format!("PTX for {target}"))).collect();
         let built = if built.is_empty() { "code for other GPUs".to_owned() } else { built.join(" and ") };
-        Some(format!("this GPU is sm_{gpu}, but the kernel has only {built}; build it with SPG_CUDA_ARCH={gpu}"))
+        let message = format!("this GPU is sm_{gpu}, but the kernel has only {built}");
+        Some(Error::new(ErrorKind::Unsupported, message).with_help(format!("build it with SPG_CUDA_ARCH={gpu}")))
     }
 }
 
@@ -178,7 +170,7 @@ mod tests {
     #[test]
     fn newer_ptx_names_both_versions_and_the_setting() {
         assert_eq!(
-            TURING.mismatch(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION, &[90], PTX).unwrap(),
+            TURING.mismatch(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION, &[90], PTX).unwrap().to_string(),
             "its PTX is version 9.0, which is newer than this driver for CUDA 12.4 reads; update the driver, or set \
              SPG_NVCC to an nvcc of CUDA 12.4 or older"
         );
@@ -187,7 +179,7 @@ mod tests {
     #[test]
     fn code_for_another_gpu_names_both_architectures_and_the_setting() {
         assert_eq!(
-            TURING.mismatch(CUresult::CUDA_ERROR_INVALID_PTX, &[90], PTX).unwrap(),
+            TURING.mismatch(CUresult::CUDA_ERROR_INVALID_PTX, &[90], PTX).unwrap().to_string(),
             "this GPU is sm_75, but the kernel has only machine code for sm_90 and PTX for sm_90; build it with \
              SPG_CUDA_ARCH=75"
         );
@@ -195,6 +187,6 @@ mod tests {
 
     #[test]
     fn bad_ptx_for_this_gpu_is_no_mismatch() {
-        assert_eq!(TURING.mismatch(CUresult::CUDA_ERROR_INVALID_PTX, &[], ".version 8.0\n.target sm_75\n"), None);
+        assert!(TURING.mismatch(CUresult::CUDA_ERROR_INVALID_PTX, &[], ".version 8.0\n.target sm_75\n").is_none());
     }
 }

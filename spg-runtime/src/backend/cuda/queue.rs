@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use cudarc::driver::CudaEvent;
 
+use super::context::Context;
 use super::copy::Copier;
+use super::memory::Memory;
 use super::module::Module;
 use super::replay::Replay;
 use super::step::{Step, Steps, enqueue, program_of};
-use super::{Context, Memory};
 use crate::base::Result;
 use crate::untyped::{Batch, Command, Queue};
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use cudarc::driver::sys;
 
-use super::Context;
+use super::context::Context;
 use super::step::{Step, program_of, with_kernel_node};
 use crate::base::Result;
 use crate::untyped::{Batch, Program};
@@ -72,7 +72,7 @@ impl Replay {
             empty => empty.insert(CudaGraph::build(context, &self.steps, arguments)?),
         };
         context.counters.submissions.fetch_add(1, Ordering::Relaxed);
-        // SAFETY: every node now has this batch's arguments, whose memory waits for the stream before it is freed.
+        // SAFETY: every node now has this batch's arguments, whose memory is not freed before the stream is done.
         context
             .call(unsafe { sys::cuGraphLaunch(graph.executable, context.raw_stream()) }, "launch a CUDA graph")
             .map(|()| true)

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use cudarc::driver::sys;
 use spg_abi::{Backing, ResourceKind};
 
+use super::context::Context;
 use super::copy::zero_linear;
-use super::driver::{KernelNode, LaunchConfig};
+use super::driver::{Handle, KernelNode, LaunchConfig};
+use super::memory::Memory;
 use super::module::Function;
-use super::{Context, Memory, texture};
+use super::texture;
 use crate::base::Result;
 use crate::untyped::{Batch, Command, LaunchCommand, Program};
 
@@ -105,7 +107,7 @@ pub(super) fn with_kernel_node<R>(
     let Step::Launch { grid, block, shared_bytes, ref arguments, .. } = *step else {
         unreachable!("only a launch has a program")
     };
-    let Function { raw: function, mut parameter_bytes, .. } = *program.object();
+    let Function { raw: Handle(function), mut parameter_bytes, .. } = *program.object();
     let arguments = &all_arguments[arguments.clone()][..parameter_bytes];
     let key = |key: u32| std::ptr::without_provenance_mut(key as usize);
     let mut packed: [*mut c_void; 5] = [
@@ -131,7 +133,7 @@ pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Progr
         let (stream, attributes) = (context.raw_stream(), std::ptr::null_mut());
         let config = LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count: 0 };
         // SAFETY: the arguments follow the interface, which the build checked against the code, and the memory that
-        // they name waits for the stream before it is freed. What the kernel does with them is trusted like linked C.
+        // they name is not freed before the stream is done. What the kernel does with them is trusted like linked C.
         unsafe { (context.driver.launch)(&config, function, params, extra) }
     });
     context.call(launched, "launch the kernel")

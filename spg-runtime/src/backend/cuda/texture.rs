@@ -1,50 +1,15 @@
 //! Texture and surface objects, made once for each way in which memory is read.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use cudarc::driver::sys;
-use parking_lot::Mutex;
-use spg_abi::{Address, Backing, Class, Description, Filter, Sampling};
+use spg_abi::{Address, Backing, Class, Filter, Sampling};
 
-use super::memory::texel_format;
-use super::{Memory, Storage};
-use crate::backend::reads_normalized;
+use super::memory::{Key, Memory, Storage};
+use crate::backend::cuda_texels::{TexelFormat, reads_normalized};
 use crate::base::Result;
 use crate::untyped::Region;
-
-#[derive(Default)]
-pub(super) struct Handles {
-    surface: OnceLock<u64>,
-    /// An array's objects with the default sampler, as stored and normalised. Nearly every read finds its own here.
-    plain: [OnceLock<u64>; 2],
-    others: Mutex<HashMap<Key, u64>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    view: (Description, usize, usize),
-    sampling: Sampling,
-    normalized: bool,
-}
-
-impl Handles {
-    /// # Safety
-    ///
-    /// The GPU must be done with them, and they must not be used again.
-    pub(super) unsafe fn destroy(&mut self) {
-        // SAFETY: the caller's promise. Errors mean a lost device, which frees them all.
-        unsafe {
-            for &texture in self.plain.iter().filter_map(OnceLock::get).chain(self.others.get_mut().values()) {
-                let _ = sys::cuTexObjectDestroy(texture);
-            }
-            if let Some(&surface) = self.surface.get() {
-                let _ = sys::cuSurfObjectDestroy(surface);
-            }
-        }
-    }
-}
 
 /// The texture object through which a kernel that reads `read` samples a region.
 #[inline]
@@ -126,7 +91,7 @@ fn create_texture(memory: &Memory, region: &Region, sampling: Sampling, normaliz
 fn resource(memory: &Memory, region: &Region) -> sys::CUDA_RESOURCE_DESC {
     // SAFETY: zero is a value of every field, and the driver wants it in those that are unused.
     let mut resource: sys::CUDA_RESOURCE_DESC = unsafe { std::mem::zeroed() };
-    let (format, channels) = texel_format(&region.description);
+    let TexelFormat { driver: format, channels, .. } = TexelFormat::of(&region.description);
     match (memory.storage, region.description.backing) {
         (Storage::Array(array), _) => {
             resource.resType = sys::CUresourcetype::CU_RESOURCE_TYPE_ARRAY;

@@ -5,7 +5,7 @@ use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
 
 use super::memory::{Memory, format};
 use super::translate;
-use crate::backend::reads_normalized;
+use crate::backend::cuda_texels::reads_normalized;
 use crate::base::{Error, Result};
 use crate::untyped::{Batch, Binding, Command, LaunchCommand, Region};
 

@@ -1,10 +1,11 @@
 //! The simulator's memory, and host transfers to and from it.
 
-use spg_abi::{Backing, Description, Scalar};
-use spg_sim::{Array, Channel, Format, Shape};
+use spg_abi::{Backing, Description};
+use spg_sim::{Array, Format, Shape};
 
 use super::translate;
-use crate::base::Result;
+use crate::backend::cuda_texels::TexelFormat;
+use crate::base::{Result, zeroed};
 use crate::untyped::Region;
 
 pub(super) enum Memory {
@@ -37,18 +38,8 @@ impl Memory {
 }
 
 pub(super) fn format(description: &Description) -> Format {
-    let dtype = description.element.dtype().expect("the core checks that a texel is a dtype");
-    let channel = match dtype.scalar() {
-        Scalar::Bool | Scalar::Uchar => Channel::U8,
-        Scalar::Char => Channel::I8,
-        Scalar::Ushort => Channel::U16,
-        Scalar::Short => Channel::I16,
-        Scalar::Uint => Channel::U32,
-        Scalar::Int => Channel::I32,
-        Scalar::Half => Channel::F16,
-        _ => Channel::F32,
-    };
-    Format { channel, channels: dtype.texel_channels().expect("the core checks that a texel has a format") as u32 }
+    let TexelFormat { simulator: channel, channels, .. } = TexelFormat::of(description);
+    Format { channel, channels }
 }
 
 pub(super) fn write(to: &Region, bytes: &[u8]) -> Result<()> {
@@ -57,7 +48,7 @@ pub(super) fn write(to: &Region, bytes: &[u8]) -> Result<()> {
         Memory::Linear(memory) => rows(to).try_for_each(|(offset, packed)| memory.write(offset, &bytes[packed])),
         Memory::Array(array) if size == stored_size => array.write(0, bytes),
         Memory::Array(array) => {
-            let mut padded = vec![0; array.size()];
+            let mut padded = zeroed(array.size())?;
             padded
                 .chunks_mut(stored_size)
                 .zip(bytes.chunks(size))
@@ -74,7 +65,7 @@ pub(super) fn read(from: &Region, bytes: &mut [u8]) -> Result<()> {
         Memory::Linear(memory) => rows(from).try_for_each(|(offset, packed)| memory.read(offset, &mut bytes[packed])),
         Memory::Array(array) if size == stored_size => array.read(0, bytes),
         Memory::Array(array) => {
-            let mut padded = vec![0; array.size()];
+            let mut padded = zeroed(array.size())?;
             array.read(0, &mut padded).map(|()| {
                 bytes
                     .chunks_mut(size)

@@ -4,16 +4,15 @@ mod launch;
 mod memory;
 mod options;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use memory::Memory;
 pub use options::SimulatorOptions;
-use parking_lot::{Mutex, MutexGuard};
 use spg_abi::{ApiKind, Code, Description, Interface};
 
-use crate::base::{DeviceInfo, DeviceKind, Error, ErrorKind, KernelLimits, Limits, Result};
-use crate::untyped::{Backend, Batch, Command, Counters, Object, Queue, Region};
+use crate::base::{DeviceInfo, DeviceKind, Error, ErrorKind, KernelLimits, Limits, Result, zeroed};
+use crate::untyped::{Backend, Batch, Command, Counters, Object, Queue, Region, own};
 
 /// Does all work on the spot, and like a GPU is lost after a fault, so that programs behave the same on both.
 pub(crate) struct Simulator {
@@ -24,8 +23,8 @@ pub(crate) struct Simulator {
 
 struct Stream {
     checks: spg_sim::Checks,
-    /// Locked for all work, which keeps it in order. Holds the fault that lost the device.
-    lost: Mutex<Option<Error>>,
+    /// The fault that lost the device.
+    lost: OnceLock<Error>,
 }
 
 impl Simulator {
@@ -33,15 +32,14 @@ impl Simulator {
         Self {
             info: DeviceInfo::new(ApiKind::Cuda, DeviceKind::Simulator, "spg simulator"),
             counters: Counters::default(),
-            stream: Arc::new(Stream { checks: options.checks, lost: Mutex::default() }),
+            stream: Arc::new(Stream { checks: options.checks, lost: OnceLock::new() }),
         }
     }
 }
 
 impl Stream {
-    fn enter(&self) -> Result<MutexGuard<'_, Option<Error>>> {
-        let lost = self.lost.lock();
-        lost.clone().map_or(Ok(lost), Err)
+    fn check(&self) -> Result<()> {
+        self.lost.get().cloned().map_or(Ok(()), Err)
     }
 }
 
@@ -66,15 +64,13 @@ impl Backend for Simulator {
     fn load_module(&self, code: &Code) -> Result<Object> {
         match code {
             Code::Cuda { ptx, .. } if !ptx.is_empty() => Ok(Box::new(spg_sim::Module::load(ptx).map_err(translate)?)),
-            _ => Err(Error::new(
-                ErrorKind::Unsupported,
-                "the simulator runs PTX, and this code has none; use a GPU, or the kernel's source or PTX",
-            )),
+            _ => Err(Error::new(ErrorKind::Unsupported, "the simulator runs PTX, and this code has none")
+                .with_help("use a GPU, or the kernel's source or PTX")),
         }
     }
 
     fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)> {
-        let kernel = super::own::<spg_sim::Module>(module).kernel(&interface.symbol).map_err(translate)?;
+        let kernel = own::<spg_sim::Module>(module).kernel(&interface.symbol).map_err(translate)?;
         let limits = KernelLimits::reference(interface, kernel.static_shared_bytes() as usize);
         Ok((Box::new(kernel), limits))
     }
@@ -84,17 +80,17 @@ impl Backend for Simulator {
     }
 
     fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {
-        let _in_order = self.stream.enter()?;
+        self.stream.check()?;
         memory::write(to, bytes)
     }
 
     fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()> {
-        let _in_order = self.stream.enter()?;
+        self.stream.check()?;
         memory::read(from, bytes)
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.stream.enter().map(drop)
+        self.stream.check()
     }
 }
 
@@ -105,13 +101,13 @@ struct SimulatorQueue {
 
 impl Queue for SimulatorQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
-        let mut lost = self.stream.enter()?;
+        self.stream.check()?;
         self.times.clear();
         for (index, op) in batch.ops.iter().enumerate() {
             let start = Instant::now();
             if let Err(error) = run(batch, index, self.stream.checks) {
                 if error.kind() == ErrorKind::DeviceLost {
-                    *lost = Some(error.clone().context("the device is lost"));
+                    self.stream.lost.get_or_init(|| error.clone().context("the device is lost"));
                 }
                 return Err(error.in_node(op.node));
             }
@@ -135,7 +131,7 @@ fn run(batch: Batch<'_>, index: usize, checks: spg_sim::Checks) -> Result<()> {
         Command::Discard(_) => Ok(()),
         Command::Zero(region) => memory::zero(region),
         Command::Copy { from, to } => {
-            let mut bytes = vec![0; from.description.bytes()];
+            let mut bytes = zeroed(from.description.bytes())?;
             memory::read(from, &mut bytes).and_then(|()| memory::write(to, &bytes))
         }
         Command::Upload { to, data } => memory::write(to, &batch.data[data.clone()]),
@@ -152,5 +148,5 @@ fn translate(error: spg_sim::Error) -> Error {
         spg_sim::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory,
         _ => ErrorKind::DeviceLost,
     };
-    Error::new(kind, error)
+    Error::new(kind, &error).with_source(error)
 }

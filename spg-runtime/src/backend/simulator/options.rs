@@ -31,7 +31,9 @@ impl SimulatorOptions {
         let options = Self::default().strict(setting("SPG_SIM_STRICT").is_some_and(|value| value != "0"));
         setting("SPG_SIM_STEP_LIMIT").map_or(Ok(options), |steps| match steps.parse() {
             Ok(steps) => Ok(options.step_limit(steps)),
-            Err(_) => Err(Error::invalid(format!("SPG_SIM_STEP_LIMIT is `{steps}`; set it to a whole number"))),
+            Err(_) => {
+                Err(Error::invalid(format!("SPG_SIM_STEP_LIMIT is `{steps}`")).with_help("set it to a whole number"))
+            }
         })
     }
 }

@@ -47,26 +47,12 @@ pub(super) enum Resource {
 }
 
 /// A pipeline with a resource for each of its bindings.
-pub(super) struct BindGroup {
+pub(super) struct Group {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) raw: wgpu::BindGroup,
-    resources: Vec<Resource>,
-}
-
-/// A bind group in the cache.
-pub(super) struct Group {
-    pub(super) bound: Arc<BindGroup>,
     pub(super) uniforms: Vec<Uniforms>,
     /// The submission that used it last.
     used: u64,
-}
-
-/// Consecutive dispatches.
-#[derive(Clone, Default)]
-pub(super) struct Dispatches {
-    /// Each one's bind group, place in `immediates`, and grid.
-    list: Vec<(Arc<BindGroup>, Range<usize>, [u32; 3])>,
-    immediates: Vec<u8>,
 }
 
 /// A buffer of a bind group's own, which is uploaded again only when its bytes change.
@@ -78,7 +64,7 @@ pub(super) struct Uniforms {
 }
 
 impl Group {
-    pub(super) fn new(gpu: &Gpu, pipeline: Arc<Pipeline>, resources: Vec<Resource>, uniforms: Vec<Uniforms>) -> Self {
+    pub(super) fn new(gpu: &Gpu, pipeline: Arc<Pipeline>, resources: &[Resource], uniforms: Vec<Uniforms>) -> Self {
         let samplers: Vec<_> = resources.iter().map(|_| OnceCell::new()).collect();
         let entries = resources.iter().zip(&samplers).zip(0..).map(|((resource, made), binding)| {
             let resource = match *resource {
@@ -91,9 +77,10 @@ impl Group {
             wgpu::BindGroupEntry { binding, resource }
         });
         let (layout, entries) = (&pipeline.layout, &entries.collect::<Vec<_>>());
-        let raw = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+        let raw =
+            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(&pipeline.label), layout, entries });
         gpu.counters.objects.fetch_add(1, Ordering::Relaxed);
-        Self { bound: Arc::new(BindGroup { pipeline, raw, resources }), uniforms, used: 0 }
+        Self { pipeline, raw, uniforms, used: 0 }
     }
 }
 
@@ -107,6 +94,7 @@ fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
         _ => wgpu::AddressMode::ClampToEdge,
     };
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        label: Some("spg sampler"),
         address_mode_u: address,
         address_mode_v: address,
         address_mode_w: address,
@@ -115,46 +103,6 @@ fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
         border_color: (sampling.address == Address::Border).then_some(wgpu::SamplerBorderColor::TransparentBlack),
         ..Default::default()
     })
-}
-
-impl BindGroup {
-    pub(super) fn bindings(&self) -> impl Iterator<Item = (&Resource, wgpu::BindingType)> {
-        self.resources.iter().zip(self.pipeline.types.iter().copied())
-    }
-}
-
-impl Dispatches {
-    pub(super) fn push(&mut self, group: &Group, immediates: &[u8], grid: [u32; 3]) {
-        let start = self.immediates.len();
-        self.immediates.extend_from_slice(immediates);
-        self.immediates.resize(self.immediates.len().next_multiple_of(4), 0);
-        self.list.push((group.bound.clone(), start..self.immediates.len(), grid));
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&BindGroup, &[u8], [u32; 3])> {
-        self.list.iter().map(|(group, immediates, grid)| (&**group, &self.immediates[immediates.clone()], *grid))
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.list.is_empty()
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.list.clear();
-        self.immediates.clear();
-    }
-}
-
-impl PartialEq for Dispatches {
-    fn eq(&self, other: &Self) -> bool {
-        self.list.len() == other.list.len()
-            && self.immediates == other.immediates
-            && self
-                .list
-                .iter()
-                .zip(&other.list)
-                .all(|(ours, theirs)| Arc::ptr_eq(&ours.0, &theirs.0) && ours.2 == theirs.2)
-    }
 }
 
 /// The bind groups of one key. Launches in one submission each need their own uniforms, so there may be several.
@@ -199,23 +147,19 @@ impl Groups {
         Ok(group)
     }
 
-    /// Says whether it dropped any.
-    pub(super) fn drop_dead(&mut self, dead: &Mutex<Vec<u64>>) -> bool {
-        let (mut dead, before) = (std::mem::take(&mut *dead.lock()), self.keys.len());
+    pub(super) fn drop_dead(&mut self, dead: &Mutex<Vec<u64>>) {
+        let mut dead = std::mem::take(&mut *dead.lock());
         if !dead.is_empty() {
             dead.sort_unstable();
             self.retain(|key, _| key.iter().all(|part| dead.binary_search(&part.0).is_err()));
         }
-        self.keys.len() < before
     }
 
     /// Bounds the cache where keys keep changing though nothing dies, as when a view slides along a buffer.
-    pub(super) fn drop_unused_since(&mut self, submission: u64) -> bool {
-        let before = self.keys.len();
-        if before > Self::PLENTY {
+    pub(super) fn drop_unused_since(&mut self, submission: u64) {
+        if self.keys.len() > Self::PLENTY {
             self.retain(|_, series| series.groups.first().is_some_and(|first| first.used >= submission));
         }
-        self.keys.len() < before
     }
 
     fn retain(&mut self, keep: impl Fn(&[KeyPart], &Series) -> bool) {

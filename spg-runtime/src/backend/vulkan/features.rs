@@ -121,23 +121,24 @@ impl Capabilities {
         if everywhere.contains(&capability) {
             return Ok(());
         }
-        let refuse = |message: String| Err(Error::new(ErrorKind::Unsupported, message));
+        let refuse = |message: &str, help: &str| Err(Error::new(ErrorKind::Unsupported, message).with_help(help));
         if matches!(capability, C::ComputeDerivativeGroupQuadsKHR | C::ComputeDerivativeGroupLinearKHR) {
-            return refuse(
-                "it takes derivatives, as `Sample` does; textures have one level, so call `SampleLevel`".into(),
-            );
+            return refuse("it takes derivatives, as `Sample` does", "textures have one level, so call `SampleLevel`");
         }
         let Some(Optional { used_for, feature, switch, supported, .. }) =
             self.optional.iter().find(|optional| optional.capability == capability)
         else {
-            return refuse(format!("it needs the SPIR-V capability {capability:?}, which spg does not support"));
+            let message = format!("it needs the SPIR-V capability {capability:?}, which spg does not support");
+            return Err(Error::new(ErrorKind::Unsupported, message));
         };
         let needs = format!("it uses {used_for}, which needs the Vulkan feature `{feature}`");
         match (supported, self.adopted, *switch) {
-            (false, ..) => refuse(format!("{needs}, and this device lacks it; do without, or choose another device")),
-            (true, Some(_), None) => refuse(format!("{needs}, and wgpu cannot turn it on; let spg open the device")),
+            (false, ..) => {
+                refuse(&format!("{needs}, and this device lacks it"), "do without, or choose another device")
+            }
+            (true, Some(_), None) => refuse(&format!("{needs}, and wgpu cannot turn it on"), "let spg open the device"),
             (true, Some(enabled), Some(switch)) if !switch.is_empty() && !enabled.intersects(switch) => {
-                refuse(format!("{needs}; open the wgpu device with {}", names(switch)))
+                refuse(&needs, &format!("open the wgpu device with {}", names(switch)))
             }
             _ => Ok(()),
         }
@@ -149,11 +150,9 @@ impl Capabilities {
         if major == 1 && minor <= newest {
             return Ok(());
         }
-        let message = format!(
-            "it is SPIR-V {major}.{minor}, and the driver reads up to 1.{newest}; update the driver, or compile with \
-             `-profile spirv_1_{newest}`"
-        );
-        Err(Error::new(ErrorKind::Unsupported, message))
+        let message = format!("it is SPIR-V {major}.{minor}, and the driver reads up to 1.{newest}");
+        Err(Error::new(ErrorKind::Unsupported, message)
+            .with_help(format!("update the driver, or compile with `-profile spirv_1_{newest}`")))
     }
 }
 

@@ -1,7 +1,7 @@
 //! An open wgpu device, with errors in place of panics.
 
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ash::vk;
@@ -10,40 +10,34 @@ use wgpu::wgt::PollType;
 use wgpu::{ErrorFilter, wgc};
 
 use super::features::Capabilities;
-use super::ferry::CopyEngine;
-use super::recording::{Recording, State};
 use super::validation::Validation;
+use crate::backend::retire::Retired;
 use crate::base::{Error, ErrorKind, Result, unique_id};
 use crate::untyped::Counters;
 
 pub(crate) struct Gpu {
-    pub(super) state: Mutex<State>,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     /// Under the two above. wgpu panics when it waits for a lost device, where its core returns an error.
     core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
     pub(super) limits: wgpu::Limits,
     pub(super) capabilities: Capabilities,
-    pub(super) copy_engine: Option<CopyEngine>,
+    /// Whether the caller opened it.
+    pub(super) is_adopted: bool,
     pub(super) counters: Counters,
     /// The ids of dropped memory and kernels, whose bind groups are still cached.
     pub(super) dead: Arc<Mutex<Vec<u64>>>,
     /// Why the device was lost, once it is.
     lost: OnceLock<Error>,
-    partners: Mutex<Vec<Weak<dyn Partner>>>,
+    /// What was made past wgpu, which retires its own objects itself.
+    retired: Retired<Ticket>,
     /// Last, so that it hears how the rest is destroyed.
     validation: Option<Validation>,
 }
 
-/// Another API's device, for whose signals submitted work may be waiting.
-pub(crate) trait Partner: Send + Sync {
-    /// If it has faulted, gives its next signal for it and says why.
-    fn release_if_lost(&self) -> Option<Error>;
-}
-
 /// Stands for all work up to some submission. The default stands for none.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Ticket(Option<u64>);
+pub(crate) struct Ticket(Option<u64>);
 
 impl Ticket {
     pub(super) fn is_some(self) -> bool {
@@ -68,10 +62,17 @@ pub(super) fn check_api_version(version: u32) -> Result<()> {
         return Ok(());
     }
     let minor = vk::api_version_minor(version);
-    Err(Error::new(
-        ErrorKind::Unavailable,
-        format!("its driver has Vulkan 1.{minor}, and spg needs 1.2; update the driver"),
-    ))
+    Err(Error::new(ErrorKind::Unavailable, format!("its driver has Vulkan 1.{minor}, and spg needs 1.2"))
+        .with_help("update the driver"))
+}
+
+/// What tells a GPU from all others, in every API.
+pub(super) fn uuid(instance: &ash::Instance, physical: vk::PhysicalDevice) -> [u8; 16] {
+    let mut id = vk::PhysicalDeviceIDProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut id);
+    // SAFETY: every caller passes a physical device of this instance.
+    unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
+    id.device_uuid
 }
 
 impl Gpu {
@@ -81,31 +82,27 @@ impl Gpu {
         is_adopted: bool,
         validation: Option<Validation>,
     ) -> Result<Self> {
-        let not_vulkan = || Error::invalid("the wgpu device does not run on Vulkan; open it with `Backends::VULKAN`");
+        let not_vulkan =
+            || Error::invalid("the wgpu device does not run on Vulkan").with_help("open it with `Backends::VULKAN`");
         let core = device.as_core().zip(queue.as_core()).ok_or_else(not_vulkan)?;
-        let (capabilities, copy_engine) = {
+        let capabilities = {
             // SAFETY: nothing of the device is destroyed through the guard.
             let hal = unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() }.ok_or_else(not_vulkan)?;
             let adopted = is_adopted.then(|| device.features());
-            let capabilities =
-                Capabilities::query(hal.shared_instance().raw_instance(), hal.raw_physical_device(), adopted);
-            (capabilities, if is_adopted { None } else { CopyEngine::of(&hal) })
+            Capabilities::query(hal.shared_instance().raw_instance(), hal.raw_physical_device(), adopted)
         };
         check_api_version(capabilities.api_version)?;
-        let (counters, dead, lost, partners) = Default::default();
-        let state = Mutex::new(State::new(&device));
         Ok(Self {
-            state,
             limits: device.limits(),
             device,
             queue,
             core,
             capabilities,
-            copy_engine,
-            counters,
-            dead,
-            lost,
-            partners,
+            is_adopted,
+            counters: Counters::default(),
+            dead: Arc::default(),
+            lost: OnceLock::new(),
+            retired: Retired::new(),
             validation,
         })
     }
@@ -135,85 +132,48 @@ impl Gpu {
         match memory.or(internal).or(invalid) {
             None => result,
             Some(wgpu::Error::OutOfMemory { .. }) => Err(out_of_memory()),
-            Some(error) => Err(Error::other(format!("wgpu refused it: {}", root_cause(&error)))),
+            Some(error) => Err(Error::other(format!("wgpu refused it: {}", root_cause(&error))).with_source(error)),
         }
     }
 
-    /// Records work and submits it, after all that was submitted before.
-    pub(super) fn record<T>(&self, work: impl FnOnce(&mut Recording<'_>) -> Result<T>) -> Result<T> {
-        let mut state = self.state.lock();
-        let result = self.guard(|| {
-            let mut recording = Recording::new(self, &mut state);
-            let value = work(&mut recording)?;
-            recording.submit().map(|()| value)
-        });
-        if result.is_err() {
-            // They may believe in uniforms that were never uploaded, or hold objects that were never made.
-            state.forget();
+    pub(super) fn encoder(&self, label: &str) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) })
+    }
+
+    /// Has `destroy` called once the device has finished all that it has now.
+    pub(super) fn retire(&self, destroy: impl FnOnce(&ash::Device) + Send + 'static) {
+        let device = self.hal().raw_device().clone();
+        self.retired.push(move || destroy(&device));
+    }
+
+    pub(super) fn free_retired(&self) {
+        if !self.retired.is_empty() {
+            self.retired
+                .collect(|| Some(self.ticket()), |&ticket| self.poll(ticket, Some(Duration::ZERO)).unwrap_or(true));
         }
-        result
-    }
-
-    /// Submits work that starts once a timeline semaphore of this device has reached `value`.
-    pub(super) fn record_after(
-        &self,
-        semaphore: vk::Semaphore,
-        value: u64,
-        work: impl FnOnce(&mut Recording<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let queue = self.hal_queue();
-        let submitted = self.record(|recording| {
-            work(recording)?;
-            queue.add_wait_semaphore(semaphore, Some(value), vk::PipelineStageFlags::ALL_COMMANDS);
-            Ok(())
-        });
-        queue.remove_wait_semaphore(semaphore);
-        submitted
-    }
-
-    /// Lets go of what only the caches still hold.
-    pub(super) fn release_dead(&self) {
-        self.state.lock().drop_dead(self);
     }
 
     /// The ticket for all work so far.
-    pub(super) fn ticket(&self) -> Ticket {
+    pub(crate) fn ticket(&self) -> Ticket {
         Ticket(self.core.1.on_submitted_work_done(Box::new(|| ())))
     }
 
     pub(super) fn wait(&self, ticket: Ticket) -> Result<()> {
-        let mut patience = Duration::from_millis(100);
-        while !self.poll(ticket, patience)? {
-            if self.release_partners() {
-                patience = Duration::from_millis(1);
-            }
-        }
+        self.poll(ticket, None)?;
         self.check()
     }
 
-    pub(super) fn is_done(&self, ticket: Ticket) -> Result<bool> {
-        let is_done = self.poll(ticket, Duration::ZERO)?;
-        if !is_done {
-            self.release_partners();
-        }
+    pub(crate) fn is_done(&self, ticket: Ticket) -> Result<bool> {
+        let is_done = self.poll(ticket, Some(Duration::ZERO))?;
         self.check().map(|()| is_done)
     }
 
-    pub(crate) fn add_partner(&self, partner: Weak<dyn Partner>) {
-        let mut partners = self.partners.lock();
-        partners.retain(|known| known.strong_count() > 0);
-        partners.push(partner);
+    /// Fails every later call, since what the device computes from here on means nothing.
+    pub(crate) fn lose(&self, cause: Error) {
+        self.lost.get_or_init(|| cause);
     }
 
-    /// Whether a partner has faulted, which would otherwise leave the queue waiting for ever.
-    fn release_partners(&self) -> bool {
-        let partners: Vec<_> = self.partners.lock().iter().filter_map(Weak::upgrade).collect();
-        let mut faults: Vec<_> = partners.iter().filter_map(|partner| partner.release_if_lost()).collect();
-        faults.pop().map(|fault| self.lost.get_or_init(|| fault.context("Vulkan was waiting for CUDA"))).is_some()
-    }
-
-    fn poll(&self, Ticket(index): Ticket, timeout: Duration) -> Result<bool> {
-        let timeout = Some(timeout);
+    fn poll(&self, Ticket(index): Ticket, timeout: Option<Duration>) -> Result<bool> {
         let kind = if index.is_some() { PollType::Wait { submission_index: index, timeout } } else { PollType::Poll };
         match self.core.0.poll(kind) {
             Ok(_) => Ok(true),
@@ -235,20 +195,20 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        // Replays are not wgpu's to keep alive. An error means that the device has stopped anyway.
+        // An error means that the device has stopped anyway.
         let _ = self.wait(self.ticket());
+        self.retired.free_all();
     }
 }
 
 fn lost(cause: &str) -> Error {
-    let message = format!(
-        "the Vulkan device is lost ({cause}); a shader may have run too long, so check its loops, and open the device again"
-    );
-    Error::new(ErrorKind::DeviceLost, message)
+    Error::new(ErrorKind::DeviceLost, format!("the Vulkan device is lost ({cause})"))
+        .with_help("a shader may have run too long, so check its loops, and open the device again")
 }
 
 fn out_of_memory() -> Error {
-    Error::new(ErrorKind::OutOfMemory, "the device is out of memory; drop other resources, or use smaller ones")
+    Error::new(ErrorKind::OutOfMemory, "the device is out of memory")
+        .with_help("drop other resources, or use smaller ones")
 }
 
 /// The error for a call of Vulkan itself.
@@ -256,7 +216,7 @@ pub(super) fn driver_error(error: vk::Result) -> Error {
     match error {
         vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => out_of_memory(),
         vk::Result::ERROR_DEVICE_LOST => lost("it faulted"),
-        other => Error::other(format!("the Vulkan driver failed: {other}")),
+        other => Error::other(format!("the Vulkan driver failed: {other}")).with_source(other),
     }
 }
 

@@ -48,7 +48,7 @@ impl Kernel {
             label: Some(&interface.name),
             entry_points: vec![wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (x, y, z) }]
                 .into(),
-            spirv: Some(words.clone().into()),
+            spirv: Some(words.into()),
             ..Default::default()
         };
         let lengths = (!shader.layout.measured.is_empty()).then(|| buffer_type(BufferBindingType::Uniform));
@@ -59,7 +59,7 @@ impl Kernel {
             // SAFETY: a shader is trusted like linked C. Its structure and capabilities have been checked, and the
             // layout comes from the same list of bindings as the module's own variables.
             let module = unsafe { gpu.device.create_shader_module_passthrough(descriptor) };
-            Ok(Pipeline::new(gpu, &module, words, types.chain(lengths).collect(), immediates))
+            Ok(Pipeline::new(gpu, &interface.name, &module, types.chain(lengths), immediates))
         })?;
         pipelines.insert(choices, made.clone());
         Ok(made)
@@ -122,7 +122,8 @@ fn check_limits(shader: &Shader, interface: &Interface, limits: &wgpu::Limits) -
     ];
     match demands.into_iter().find(|&(_, used, limit)| used > limit) {
         Some((what, used, limit)) => {
-            Err(Error::limit(format!("it has {used} {what}, over this device's limit of {limit}; use fewer")))
+            Err(Error::limit(format!("it has {used} {what}, over this device's limit of {limit}"))
+                .with_help("use fewer"))
         }
         None => Ok(()),
     }

@@ -37,7 +37,7 @@ impl Recording<'_> {
         }
         let block = kernel.shader.layout.push_constants.map(|block| &program.interface.blocks[block]);
         let immediates = block.map_or(&[][..], |block| &data[block.offset..][..block.size]);
-        self.state.waiting.push(group, immediates, launch.grid);
+        self.commands.dispatch(group, immediates, launch.grid);
 
         changed.into_iter().try_for_each(|(buffer, range)| self.set_uniforms(&data[range], &buffer))?;
         lengths
@@ -68,7 +68,12 @@ fn new_group(
     let own_buffer = |length: usize, usage| {
         gpu.counters.allocations.fetch_add(1, Ordering::Relaxed);
         // Drivers may read uniforms 16 bytes at a time.
-        let buffer = plain_buffer(gpu, length.next_multiple_of(16) as u64, usage | BufferUsages::COPY_DST);
+        let buffer = plain_buffer(
+            gpu,
+            &program.interface.name,
+            length.next_multiple_of(16) as u64,
+            usage | BufferUsages::COPY_DST,
+        );
         (buffer.clone(), Resource::Buffer(buffer.clone(), 0, buffer.size()))
     };
     let region_at = |source: Source| match source {
@@ -112,7 +117,7 @@ fn new_group(
     }
 
     let pipeline = kernel.pipeline(gpu, &program.interface, choices)?;
-    gpu.guard(|| Ok(Group::new(gpu, pipeline, resources, uniforms)))
+    gpu.guard(|| Ok(Group::new(gpu, pipeline, &resources, uniforms)))
 }
 
 /// Checks what the driver relies on once more, since the untyped layer leaves it to its caller.
@@ -126,19 +131,22 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
                 (gpu.limits.min_storage_buffer_offset_alignment, gpu.limits.max_storage_buffer_binding_size);
             if size == 0 {
                 // A binding cannot be empty, and what follows an empty view is not the kernel's to touch.
-                return Ok((choice, Resource::Buffer(plain_buffer(gpu, 0, BufferUsages::STORAGE), 0, padded(0))));
+                return Ok((
+                    choice,
+                    Resource::Buffer(plain_buffer(gpu, "spg empty buffer", 0, BufferUsages::STORAGE), 0, padded(0)),
+                ));
             }
             if !offset.is_multiple_of(alignment.into()) {
                 return Err(Error::invalid(format!(
-                    "this device binds a view only from a multiple of {alignment} bytes, but it starts at byte {offset}; \
-                     align it, copy it, or bind the whole buffer and pass an index"
-                )));
+                    "this device binds a view only from a multiple of {alignment} bytes, but it starts at byte {offset}"
+                ))
+                .with_help("align it, copy it, or bind the whole buffer and pass an index"));
             }
             if padded(size) > limit {
                 return Err(Error::limit(format!(
-                    "a {description} has {size} bytes, over this device's limit of {limit} for one binding; bind a \
-                     view of a part at a time"
-                )));
+                    "a {description} has {size} bytes, over this device's limit of {limit} for one binding"
+                ))
+                .with_help("bind a view of a part at a time"));
             }
             Ok((choice, Resource::Buffer(buffer.raw.clone(), offset, padded(size))))
         }
@@ -156,7 +164,8 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
             let usage =
                 if storage { wgpu::TextureUsages::STORAGE_BINDING } else { wgpu::TextureUsages::TEXTURE_BINDING };
             if !image.raw.usage().contains(usage) {
-                return Err(Error::invalid(format!("the adopted texture lacks {usage:?}; create it with that usage")));
+                return Err(Error::invalid(format!("the adopted texture lacks {usage:?}"))
+                    .with_help("create it with that usage"));
             }
             Ok((
                 Choice { bound: Bound::Image(texels), format: Some(image.format.wgpu) },

@@ -41,18 +41,20 @@ pub(crate) struct Image {
 impl Memory {
     /// wgpu zeroes it before its first use.
     pub(super) fn allocate(gpu: &Gpu, description: &Description) -> Result<Self> {
+        let label = &format!("spg {description}");
         if description.backing == Backing::Storage {
-            return gpu.guard(|| Ok(Self::Buffer(Buffer::new(gpu, description.bytes() as u64))));
+            return gpu.guard(|| Ok(Self::Buffer(Buffer::new(gpu, label, description.bytes() as u64))));
         }
         // It could be neither filled nor read, and the software device would crash on it.
         let (bytes, limit) = (description.count() * description.stored_element_size(), gpu.limits.max_buffer_size);
         if bytes as u64 > limit {
-            return Err(Error::limit(format!("its {bytes} bytes are over this device's limit of {limit}; split it")));
+            return Err(Error::limit(format!("its {bytes} bytes are over this device's limit of {limit}"))
+                .with_help("split it"));
         }
         let (format, geometry) = (format_of(description)?, Geometry::of(description));
         gpu.guard(|| {
             let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-                label: None,
+                label: Some(label),
                 size: geometry.size,
                 mip_level_count: 1,
                 sample_count: 1,
@@ -69,13 +71,15 @@ impl Memory {
 
 pub(super) fn format_of(description: &Description) -> Result<Format> {
     let format = description.element.dtype().and_then(Format::of);
-    format
-        .ok_or_else(|| Error::invalid(format!("`{}` has no texture format; use a storage buffer", description.element)))
+    format.ok_or_else(|| {
+        Error::invalid(format!("`{}` has no texture format", description.element)).with_help("use a storage buffer")
+    })
 }
 
 impl Image {
     pub(super) fn new(gpu: &Gpu, raw: wgpu::Texture, format: Format, geometry: Geometry) -> Self {
         let view = wgpu::TextureViewDescriptor {
+            label: Some("spg view"),
             dimension: Some(geometry.view),
             mip_level_count: Some(1),
             ..Default::default()
@@ -85,14 +89,15 @@ impl Image {
 }
 
 impl Buffer {
-    pub(super) fn new(gpu: &Gpu, length: u64) -> Self {
-        Self { raw: plain_buffer(gpu, length, BUFFER_USAGE), length, identity: gpu.identity() }
+    pub(super) fn new(gpu: &Gpu, label: &str, length: u64) -> Self {
+        Self { raw: plain_buffer(gpu, label, length, BUFFER_USAGE), length, identity: gpu.identity() }
     }
 
     /// A buffer with memory of its own, for what wgpu's allocator cannot give. The memory has the first of `kinds`
     /// that the device offers and, if there is a `handle` type, can be exported as one.
     pub(super) fn dedicated(
         gpu: &Gpu,
+        label: &str,
         length: u64,
         kinds: &[vk::MemoryPropertyFlags],
         handle: Option<vk::ExternalMemoryHandleTypeFlags>,
@@ -100,7 +105,9 @@ impl Buffer {
         let size = padded(length);
         if size > gpu.limits.max_buffer_size {
             let limit = gpu.limits.max_buffer_size;
-            return Err(Error::limit(format!("{length} bytes are over this device's limit of {limit}; split them")));
+            return Err(
+                Error::limit(format!("{length} bytes are over this device's limit of {limit}")).with_help("split them")
+            );
         }
         let hal = gpu.hal();
         let device = hal.raw_device();
@@ -140,7 +147,7 @@ impl Buffer {
 
             let managed = wgpu::hal::vulkan::Buffer::from_raw_managed(buffer, memory, 0, needs.size);
             let descriptor =
-                wgpu::BufferDescriptor { label: None, size, usage: BUFFER_USAGE, mapped_at_creation: false };
+                wgpu::BufferDescriptor { label: Some(label), size, usage: BUFFER_USAGE, mapped_at_creation: false };
             let raw =
                 gpu.guard(|| Ok(gpu.device.create_buffer_from_hal::<wgpu::hal::api::Vulkan>(managed, &descriptor)))?;
             Ok((Self { raw, length, identity: gpu.identity() }, memory, needs.size))
@@ -153,9 +160,9 @@ pub(super) fn padded(length: u64) -> u64 {
     length.max(1).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
 }
 
-pub(super) fn plain_buffer(gpu: &Gpu, length: u64, usage: BufferUsages) -> wgpu::Buffer {
+pub(super) fn plain_buffer(gpu: &Gpu, label: &str, length: u64, usage: BufferUsages) -> wgpu::Buffer {
     gpu.device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
+        label: Some(label),
         size: padded(length),
         usage,
         mapped_at_creation: false,

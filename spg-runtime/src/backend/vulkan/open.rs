@@ -9,9 +9,9 @@ use spg_abi::ApiKind;
 use wgpu::hal::api::Vulkan as Hal;
 use wgpu::{Adapter, AdapterInfo, DeviceType, InstanceFlags};
 
+use super::copy_engine::CopyEngine;
 use super::features::{self, OPTIONAL, REQUIRED};
-use super::ferry::CopyEngine;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, uuid};
 use super::validation::{self, Validation};
 use crate::base::{DeviceChoice, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
@@ -31,7 +31,10 @@ pub(super) fn open(choice: DeviceChoice) -> Result<Gpu> {
     // Only now, since wgpu asks adapters about extensions that a layer older than the driver objects to.
     let validation = validates.then(|| Validation::start(&instance)).transpose()?;
 
-    adapters.sort_by_key(|adapter| adapter.get_info().device_type != DeviceType::DiscreteGpu);
+    let gpus = adapters.iter().filter(|adapter| adapter.get_info().device_type != DeviceType::Cpu).count();
+    // Starting CUDA takes a while, so it is asked only where there is a choice.
+    let of_cuda = if gpus > 1 && choice != DeviceChoice::Cpu { cuda_uuids() } else { Vec::new() };
+    adapters.sort_by_cached_key(|adapter| rank(adapter.get_info().device_type, adapter_uuid(adapter), &of_cuda));
     let kinds: Vec<DeviceType> = adapters.iter().map(|adapter| adapter.get_info().device_type).collect();
     let adapter = &adapters[choose(&kinds, choice, Path::new("/dev/nvidiactl").exists())?];
     let device =
@@ -44,22 +47,46 @@ pub(super) fn describe(adapter: &AdapterInfo) -> DeviceInfo {
     DeviceInfo::new(ApiKind::Vulkan, kind, &adapter.name)
 }
 
+/// CUDA's GPUs come first and in its order, so that one choice opens the same GPU in both APIs. Discrete ones follow.
+fn rank(kind: DeviceType, uuid: [u8; 16], of_cuda: &[[u8; 16]]) -> (usize, bool) {
+    (of_cuda.iter().position(|known| *known == uuid).unwrap_or(usize::MAX), kind != DeviceType::DiscreteGpu)
+}
+
+fn cuda_uuids() -> Vec<[u8; 16]> {
+    cfg_select! {
+        feature = "cuda" => crate::backend::cuda::uuids(),
+        _ => Vec::new(),
+    }
+}
+
+fn adapter_uuid(adapter: &Adapter) -> [u8; 16] {
+    // SAFETY: nothing of the adapter is destroyed through the guard.
+    let hal = unsafe { adapter.as_hal::<Hal>() }.expect("only Vulkan adapters are listed");
+    uuid(hal.shared_instance().raw_instance(), hal.raw_physical_device())
+}
+
 /// The position of the chosen device among `kinds`.
 fn choose(kinds: &[DeviceType], choice: DeviceChoice, has_nvidia_gpu: bool) -> Result<usize> {
     let gpus: Vec<usize> = (0..kinds.len()).filter(|&at| kinds[at] != DeviceType::Cpu).collect();
     let software = kinds.iter().position(|&kind| kind == DeviceType::Cpu);
     match (choice, &gpus[..]) {
         (DeviceChoice::Cpu, _) => {
-            software.ok_or_else(|| unavailable(format!("Vulkan has no software device; {INSTALL}")))
+            software.ok_or_else(|| unavailable("Vulkan has no software device").with_help(format!("{INSTALL}")))
         }
-        (_, []) if has_nvidia_gpu => Err(unavailable(
-            "an NVIDIA GPU is present, but Vulkan cannot use it; install its driver's Vulkan part (a container needs \
-             NVIDIA_DRIVER_CAPABILITIES=all), or ask for the software device with SPG_DEVICE=cpu",
+        (_, []) if has_nvidia_gpu => Err(unavailable("an NVIDIA GPU is present, but Vulkan cannot use it").with_help(
+            "install its driver's Vulkan part (a container needs NVIDIA_DRIVER_CAPABILITIES=all), or ask for the \
+             software device with SPG_DEVICE=cpu",
         )),
-        (DeviceChoice::Auto, []) => software.ok_or_else(|| unavailable(format!("Vulkan has no device; {INSTALL}"))),
-        (_, []) => Err(unavailable("Vulkan finds no GPU; install its Vulkan driver, or ask for the software device")),
+        (DeviceChoice::Auto, []) => {
+            software.ok_or_else(|| unavailable("Vulkan has no device").with_help(format!("{INSTALL}")))
+        }
+        (_, []) => {
+            Err(unavailable("Vulkan finds no GPU")
+                .with_help("install its Vulkan driver, or ask for the software device"))
+        }
         (DeviceChoice::GpuIndex(index), _) => gpus.get(index).copied().ok_or_else(|| {
-            unavailable(format!("there is no GPU {index}; Vulkan finds {}, numbered from 0", gpus.len()))
+            unavailable(format!("there is no GPU {index}"))
+                .with_help(format!("Vulkan finds {}, numbered from 0", gpus.len()))
         }),
         (_, [first, ..]) => Ok(*first),
     }
@@ -80,7 +107,8 @@ fn start_instance(validates: bool) -> Result<wgpu::Instance> {
         // With these, Mesa looks for a display and complains on standard error where there is none.
         let windows = [khr::xlib_surface::NAME, khr::xcb_surface::NAME, khr::wayland_surface::NAME];
         arguments.extensions.retain(|extension| !windows.contains(extension));
-        arguments.extensions.extend(validates.then_some(ext::debug_utils::NAME));
+        // The loader itself has this one, which passes labels on to debuggers and profilers.
+        arguments.extensions.push(ext::debug_utils::NAME);
     };
     // SAFETY: this loads the system's Vulkan loader. The extensions left out serve only windows, which nobody can
     // open on this instance.
@@ -88,8 +116,10 @@ fn start_instance(validates: bool) -> Result<wgpu::Instance> {
     match started {
         // SAFETY: the instance is valid, and nothing else owns it.
         Ok(instance) => Ok(unsafe { wgpu::Instance::from_hal::<Hal>(instance) }),
-        Err(_) if has_loader => Err(unavailable(format!("no Vulkan driver works; install your GPU's, or {INSTALL}"))),
-        Err(_) => Err(unavailable(format!("the Vulkan loader is missing; {INSTALL}"))),
+        Err(_) if has_loader => {
+            Err(unavailable("no Vulkan driver works").with_help(format!("install your GPU's, or {INSTALL}")))
+        }
+        Err(_) => Err(unavailable("the Vulkan loader is missing").with_help(format!("{INSTALL}"))),
     }
 }
 
@@ -102,7 +132,7 @@ fn open_device(adapter: &Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     super::gpu::check_api_version(capabilities.properties().api_version)?;
     if !adapter.features().contains(REQUIRED) {
         let missing = features::names(REQUIRED - adapter.features());
-        return Err(unavailable(format!("its driver lacks {missing}; update the driver")));
+        return Err(unavailable(format!("its driver lacks {missing}")).with_help("update the driver"));
     }
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("spg"),
@@ -132,7 +162,6 @@ fn open_device(adapter: &Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     {
         chain = chain.push_next(&mut extremes);
     }
-    enable(khr::push_descriptor::NAME);
     enable(khr::external_memory_fd::NAME);
     enable(khr::external_semaphore_fd::NAME);
 
@@ -171,6 +200,13 @@ mod tests {
         assert_eq!(choices.map(|choice| choose(&kinds, choice, true).unwrap()), [0, 0, 1, 2]);
         let error = choose(&kinds, DeviceChoice::GpuIndex(2), true).unwrap_err();
         assert_eq!(error.to_string(), "there is no GPU 2; Vulkan finds 2, numbered from 0");
+    }
+
+    #[test]
+    fn the_gpus_that_cuda_has_come_first_and_in_its_order() {
+        let mut found = [(IntegratedGpu, 1), (DiscreteGpu, 2), (DiscreteGpu, 3), (DiscreteGpu, 4)];
+        found.sort_by_key(|&(kind, id)| rank(kind, [id; 16], &[[4; 16], [3; 16]]));
+        assert_eq!(found.map(|(_, id)| id), [4, 3, 2, 1]);
     }
 
     #[test]

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::gpu::Gpu;
 use super::recording::Recording;
+use super::submitter::Submitter;
 use super::timer::Timer;
 use crate::base::{Error, Result};
 use crate::untyped::{Batch, Command, Queue};
 
 pub(super) struct Batches {
     timer: Timer,
-    gpu: Arc<Gpu>,
+    submitter: Arc<Submitter>,
 }
 
 impl Batches {
-    pub(super) fn new(gpu: Arc<Gpu>) -> Self {
-        Self { timer: Timer::default(), gpu }
+    pub(super) fn new(submitter: Arc<Submitter>) -> Self {
+        Self { timer: Timer::default(), submitter }
     }
 }
 
@@ -24,8 +24,7 @@ impl Queue for Batches {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         let timer = &mut self.timer;
         timer.reset();
-        let submitted = self.gpu.record(|recording| {
-            recording.may_replay = batch.repeats;
+        let submitted = self.submitter.record(|recording| {
             for ops in batch.ops.chunk_by(|op, next| op.node == next.node) {
                 if batch.timed {
                     timer.start(ops[0].node, recording)?;
@@ -41,18 +40,15 @@ impl Queue for Batches {
     }
 
     fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.timer.report(&self.gpu, report)
+        self.timer.report(&self.submitter, report)
     }
 }
 
 fn run(command: &Command, batch: Batch<'_>, recording: &mut Recording<'_>) -> Result<()> {
     match command {
-        Command::Launch(launch) => {
-            let interface = &launch.program.interface;
-            recording
-                .launch(launch, &batch.data[launch.data.clone()], &batch.bindings[launch.bindings.clone()])
-                .map_err(|error| error.context(format!("kernel `{}` ({})", interface.name, interface.location)))
-        }
+        Command::Launch(launch) => recording
+            .launch(launch, &batch.data[launch.data.clone()], &batch.bindings[launch.bindings.clone()])
+            .map_err(|error| error.in_kernel(&launch.program.interface)),
         Command::Discard(_) => Ok(()),
         Command::Zero(region) => recording.zero((&**region).into()),
         Command::Copy { from, to } => recording.copy((&**from).into(), (&**to).into()),

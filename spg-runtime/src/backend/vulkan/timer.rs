@@ -6,11 +6,11 @@ use std::time::Duration;
 use wgpu::BufferUsages;
 
 use super::features::{self, TIMESTAMPS};
-use super::gpu::Gpu;
 use super::host::ReadBack;
 use super::memory::{Buffer, plain_buffer};
+use super::place::{Bytes, Place};
 use super::recording::Recording;
-use super::transfer::{Bytes, Place};
+use super::submitter::Submitter;
 use crate::base::{Error, ErrorKind, Result};
 use crate::untyped::Download;
 
@@ -49,16 +49,16 @@ impl Timer {
         }
     }
 
-    pub(super) fn report(&self, gpu: &Arc<Gpu>, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
+    pub(super) fn report(&self, submitter: &Arc<Submitter>, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
         if self.nodes.is_empty() {
             return Ok(());
         }
         let mut ticks = vec![0_u64; self.nodes.len() + 1];
         for (((_, resolved), _), ticks) in self.used_pages().zip(ticks.chunks_mut(PAGE)) {
             let from = Place::Bytes(Bytes::front(resolved, size_of_val(ticks) as u64));
-            Box::new(ReadBack::start(gpu, from)?).finish(bytemuck::cast_slice_mut(ticks))?;
+            Box::new(ReadBack::start(submitter, from)?).finish(bytemuck::cast_slice_mut(ticks))?;
         }
-        let nanoseconds = f64::from(gpu.queue.get_timestamp_period());
+        let nanoseconds = f64::from(submitter.gpu.queue.get_timestamp_period());
         for (&node, &[start, end]) in self.nodes.iter().zip(ticks.array_windows()) {
             report(node, Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64));
         }
@@ -69,8 +69,12 @@ impl Timer {
         let (page, query) = (self.nodes.len() / PAGE, self.nodes.len() % PAGE);
         if page == self.pages.len() {
             let (gpu, length) = (recording.gpu, (PAGE * size_of::<u64>()) as u64);
-            let queries = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: PAGE as u32 };
-            let raw = plain_buffer(gpu, length, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
+            let queries = wgpu::QuerySetDescriptor {
+                label: Some("spg times"),
+                ty: wgpu::QueryType::Timestamp,
+                count: PAGE as u32,
+            };
+            let raw = plain_buffer(gpu, "spg times", length, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
             self.pages.push((gpu.device.create_query_set(&queries), Buffer { raw, length, identity: gpu.identity() }));
         }
         recording.encoder().write_timestamp(&self.pages[page].0, query as u32);

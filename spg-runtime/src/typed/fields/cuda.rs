@@ -83,7 +83,8 @@ impl DeviceAddress {
 }
 
 impl crate::base::Element for DeviceAddress {
-    const TYPE: spg_abi::ElementType = spg_abi::ElementType::Other { name: "address", size: size_of::<u64>() };
+    const TYPE: spg_abi::ElementType =
+        spg_abi::ElementType::Other { name: "address", size: size_of::<u64>(), holds_address: true };
 
     fn encode(&self, bytes: &mut [u8]) {
         self.0.encode(bytes);

@@ -9,14 +9,18 @@ use ash::vk;
 use parking_lot::Mutex;
 use wgpu::hal::api::Vulkan as Hal;
 
+use super::bind::{Group, KeyPart, Resource};
 use super::gpu::{Gpu, Ticket, driver_error};
 use super::memory::Buffer;
-use super::transfer::Place;
+use super::pipeline::Helper;
+use super::place::{Bytes, Place};
+use super::recording::Recording;
+use super::submitter::Submitter;
 use crate::base::Result;
 
 /// A queue that does nothing but copy.
 pub(super) struct CopyEngine {
-    pub(super) family: u32,
+    family: u32,
     queue: Mutex<vk::Queue>,
 }
 
@@ -28,8 +32,9 @@ impl CopyEngine {
         (0..).zip(families).find_map(|(index, family)| only_copies(family.queue_flags).then_some(index))
     }
 
-    /// For a device that spg opened, and so has a queue of that family.
-    pub(super) fn of(device: &wgpu::hal::vulkan::Device) -> Option<Self> {
+    /// Only a device that spg opened has a queue of that family.
+    pub(super) fn of(gpu: &Gpu) -> Option<Self> {
+        let device = (!gpu.is_adopted).then(|| gpu.hal())?;
         let family = Self::find_family(device.shared_instance().raw_instance(), device.raw_physical_device())?;
         // SAFETY: `open_device` asks for one queue of this family.
         Some(Self { family, queue: Mutex::new(unsafe { device.raw_device().get_device_queue(family, 0) }) })
@@ -37,13 +42,16 @@ impl CopyEngine {
 }
 
 /// Carries one host buffer's contents to the device, again and again.
-pub(super) struct Ferry {
+pub(super) struct Uploader {
     landings: Vec<Landing>,
     /// Counts the crossings that have ended.
     arrivals: vk::Semaphore,
     departures: u64,
     pool: vk::CommandPool,
-    gpu: Arc<Gpu>,
+    /// wgpu does not know that the crossings read it.
+    host: wgpu::Buffer,
+    engine: Arc<CopyEngine>,
+    submitter: Arc<Submitter>,
 }
 
 struct Landing {
@@ -54,30 +62,35 @@ struct Landing {
     busy_until: Ticket,
 }
 
-impl Ferry {
+impl Uploader {
     /// Below this, a second submission costs more than the overlap saves.
-    const WORTHWHILE: u64 = 1 << 20;
+    pub(super) const WORTHWHILE: u64 = 1 << 20;
 
-    /// `None` if there is nothing to gain. The ferry must be dropped before `host`.
-    pub(super) fn new(gpu: &Arc<Gpu>, host: &Buffer) -> Result<Option<Self>> {
-        let Some(engine) = gpu.copy_engine.as_ref().filter(|_| host.length >= Self::WORTHWHILE) else {
-            return Ok(None);
+    pub(super) fn new(submitter: &Arc<Submitter>, engine: &Arc<CopyEngine>, host: &Buffer) -> Result<Self> {
+        let gpu = &submitter.gpu;
+        let mut uploader = Self {
+            landings: Vec::new(),
+            arrivals: vk::Semaphore::null(),
+            departures: 0,
+            pool: vk::CommandPool::null(),
+            host: host.raw.clone(),
+            engine: engine.clone(),
+            submitter: submitter.clone(),
         };
-        let (landings, arrivals, departures, pool) = Default::default();
-        let mut ferry = Self { landings, arrivals, departures, pool, gpu: gpu.clone() };
         let hal = gpu.hal();
         let device = hal.raw_device();
         let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let semaphore = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(engine.family);
         // SAFETY: every handle is of this device, and the buffers are equally long.
-        // `ferry` destroys what was made if a step fails.
+        // `uploader` destroys what was made if a step fails.
         unsafe {
-            ferry.arrivals = device.create_semaphore(&semaphore, None).map_err(driver_error)?;
-            ferry.pool = device.create_command_pool(&pool, None).map_err(driver_error)?;
-            let two = vk::CommandBufferAllocateInfo::default().command_pool(ferry.pool).command_buffer_count(2);
+            uploader.arrivals = device.create_semaphore(&semaphore, None).map_err(driver_error)?;
+            uploader.pool = device.create_command_pool(&pool, None).map_err(driver_error)?;
+            let two = vk::CommandBufferAllocateInfo::default().command_pool(uploader.pool).command_buffer_count(2);
             for crossing in device.allocate_command_buffers(&two).map_err(driver_error)? {
-                let (buffer, ..) = Buffer::dedicated(gpu, host.length, &[vk::MemoryPropertyFlags::DEVICE_LOCAL], None)?;
+                let (buffer, ..) =
+                    Buffer::dedicated(gpu, "spg landing", host.length, &[vk::MemoryPropertyFlags::DEVICE_LOCAL], None)?;
                 let all = vk::BufferCopy::default().size(buffer.raw.size());
                 device.begin_command_buffer(crossing, &Default::default()).map_err(driver_error)?;
                 device.cmd_copy_buffer(crossing, handle(host), handle(&buffer), &[all]);
@@ -85,22 +98,22 @@ impl Ferry {
                 let (after, before) = (vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
                 device.cmd_pipeline_barrier(crossing, after, before, Default::default(), &[], &[release], &[]);
                 device.end_command_buffer(crossing).map_err(driver_error)?;
-                ferry.landings.push(Landing { buffer, crossing, busy_until: Ticket::default() });
+                uploader.landings.push(Landing { buffer, crossing, busy_until: Ticket::default() });
             }
         }
-        Ok(Some(ferry))
+        Ok(uploader)
     }
 
     /// Starts a crossing now, and fills `to` from it after all earlier work.
     pub(super) fn upload(&mut self, to: Place<'_>) -> Result<()> {
-        let (gpu, number) = (&*self.gpu, self.departures + 1);
+        let (gpu, number) = (&self.submitter.gpu, self.departures + 1);
         let landing = &mut self.landings[number as usize % 2];
         gpu.wait(landing.busy_until)?;
 
         let (commands, semaphores, values) = ([landing.crossing], [self.arrivals], [number]);
         let mut timeline = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
         let submit = vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&semaphores);
-        let engine = gpu.copy_engine.as_ref().expect("a ferry has one");
+        let engine = &self.engine;
         // SAFETY: the lock keeps the queue to this thread, and the wait above ended the commands' last run.
         unsafe {
             gpu.hal().raw_device().queue_submit(
@@ -112,10 +125,10 @@ impl Ferry {
         .map_err(driver_error)?;
         self.departures = number;
 
-        let copied = gpu.record_after(self.arrivals, number, |recording| {
+        let copied = self.submitter.record_after(self.arrivals, number, |recording| {
             let (hal, all) = (gpu.hal(), vk::PipelineStageFlags::ALL_COMMANDS);
             let acquire = hand_over(&landing.buffer, engine, &hal).dst_access_mask(vk::AccessFlags::MEMORY_READ);
-            let prologue = recording.prologue.insert(gpu.device.create_command_encoder(&Default::default()));
+            let prologue = recording.prologue.insert(gpu.encoder("spg upload"));
             // SAFETY: the barrier matches the crossing's, and the copy after it keeps the buffer alive.
             unsafe {
                 prologue.as_hal_mut::<Hal, _, _>(|encoder| {
@@ -139,20 +152,50 @@ impl Ferry {
         let (semaphores, values) = ([self.arrivals], [self.departures]);
         let arrived = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is this device's, and a submitted crossing sets that value.
-        unsafe { self.gpu.hal().raw_device().wait_semaphores(&arrived, u64::MAX) }.map_err(driver_error)
+        unsafe { self.submitter.gpu.hal().raw_device().wait_semaphores(&arrived, u64::MAX) }.map_err(driver_error)
     }
 }
 
-impl Drop for Ferry {
+impl Drop for Uploader {
     fn drop(&mut self) {
-        // An error means that the device has stopped anyway.
-        self.landings.iter().for_each(|landing| _ = self.gpu.wait(landing.busy_until));
-        let hal = self.gpu.hal();
+        let (pool, arrivals) = (self.pool, self.arrivals);
+        let buffers = (self.host.clone(), std::mem::take(&mut self.landings));
         // SAFETY: each crossing has ended, since the copy after it has. Null handles are ignored.
-        unsafe {
-            hal.raw_device().destroy_command_pool(self.pool, None);
-            hal.raw_device().destroy_semaphore(self.arrivals, None);
-        }
+        self.submitter.gpu.retire(move |device| unsafe {
+            device.destroy_command_pool(pool, None);
+            device.destroy_semaphore(arrivals, None);
+            drop(buffers);
+        });
+    }
+}
+
+impl Recording<'_> {
+    /// Copies a whole buffer. An RGBA8 picture is filled by a shader, since the driver's own copy would queue for the
+    /// copy engine behind the next upload.
+    fn unload(&mut self, from: &Buffer, to: Place<'_>) -> Result<()> {
+        let (gpu, format) = (self.gpu, wgpu::TextureFormat::Rgba8Unorm);
+        let image = match to {
+            Place::Image(image, description)
+                if (description.backing, image.format.wgpu) == (spg_abi::Backing::Tex2D, format)
+                    && image.raw.usage().contains(wgpu::TextureUsages::STORAGE_BINDING)
+                    && from.length <= gpu.limits.max_storage_buffer_binding_size =>
+            {
+                image
+            }
+            _ => return self.copy(Place::Bytes(Bytes::front(from, from.length)), to),
+        };
+        let painter = self.state.painter.get_or_insert_with(|| {
+            let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
+            let target = wgpu::BindingType::StorageTexture { access, format, view_dimension };
+            Helper::new(gpu, wgpu::include_wgsl!("paint.wgsl"), target, 0)
+        });
+        let key = [&painter.identity, &from.identity, &image.identity].map(|identity| KeyPart(identity.id, 0, 0));
+        let group = self.state.groups.find(&key, self.state.submissions, || {
+            let resources = [Resource::Buffer(from.raw.clone(), 0, from.length), Resource::Image(image.view.clone())];
+            Ok(Group::new(gpu, painter.pipeline.clone(), &resources, Vec::new()))
+        })?;
+        self.commands.dispatch(group, &[], [image.raw.width().div_ceil(32), image.raw.height().div_ceil(8), 1]);
+        Ok(())
     }
 }
 

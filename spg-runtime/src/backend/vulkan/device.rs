@@ -1,0 +1,102 @@
+//! One Vulkan device as a back end.
+
+use std::sync::Arc;
+
+use spg_abi::{Code, Description, Interface};
+
+use super::copy_engine::CopyEngine;
+use super::gpu::Gpu;
+use super::kernel::Kernel;
+use super::memory::Memory;
+use super::submitter::Submitter;
+use super::{format, host, open, queue};
+use crate::base::{DeviceChoice, DeviceInfo, Error, KernelLimits, Limits, Result};
+use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory, own};
+
+pub(crate) struct Vulkan {
+    pub(crate) submitter: Arc<Submitter>,
+    copy_engine: Option<Arc<CopyEngine>>,
+    info: DeviceInfo,
+    limits: Limits,
+}
+
+/// A module as its compiler wrote it. Each entry point is cut from it when it is loaded.
+struct Spirv(std::borrow::Cow<'static, [u8]>);
+
+impl Vulkan {
+    pub(crate) fn open(choice: DeviceChoice) -> Result<Self> {
+        open::open(choice).map(Self::new)
+    }
+
+    pub(super) fn new(gpu: Gpu) -> Self {
+        Self {
+            info: open::describe(&gpu.device.adapter_info()),
+            limits: format::limits(&gpu.limits),
+            copy_engine: CopyEngine::of(&gpu).map(Arc::new),
+            submitter: Arc::new(Submitter::new(gpu)),
+        }
+    }
+}
+
+impl Backend for Vulkan {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    fn counters(&self) -> &Counters {
+        &self.submitter.gpu.counters
+    }
+
+    fn allocate(&self, description: &Description) -> Result<Object> {
+        Ok(Box::new(Memory::allocate(&self.submitter.gpu, description)?))
+    }
+
+    fn load_module(&self, code: &Code) -> Result<Object> {
+        match code {
+            Code::Spirv(bytes) => Ok(Box::new(Spirv(bytes.clone()))),
+            Code::Cuda { .. } => {
+                Err(Error::invalid("CUDA code cannot run on Vulkan").with_help("load it on a CUDA device"))
+            }
+        }
+    }
+
+    fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)> {
+        let Spirv(code) = own(module);
+        let kernel = Kernel::load(&self.submitter.gpu, code, interface)?;
+        let threads = self.submitter.gpu.limits.max_compute_invocations_per_workgroup;
+        Ok((Box::new(kernel), KernelLimits { threads, dynamic_shared_bytes: 0 }))
+    }
+
+    fn queue(&self) -> Box<dyn Queue> {
+        Box::new(queue::Batches::new(self.submitter.clone()))
+    }
+
+    fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {
+        self.submitter.record(|recording| recording.upload(bytes, to.into()))
+    }
+
+    fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()> {
+        self.read_later(from)?.finish(bytes)
+    }
+
+    fn read_later(&self, from: &Region) -> Result<Box<dyn Download>> {
+        Ok(Box::new(host::ReadBack::start(&self.submitter, from.into())?))
+    }
+
+    fn staging(&self, bytes: usize) -> Result<Box<dyn StagingMemory>> {
+        Ok(Box::new(host::Staging::new(&self.submitter, self.copy_engine.as_ref(), bytes)?))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.submitter.gpu.wait(self.submitter.gpu.ticket())
+    }
+
+    fn free_retired(&self) {
+        self.submitter.release_dead();
+        self.submitter.gpu.free_retired();
+    }
+}
