@@ -71,22 +71,32 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
     let Some(device) = report.gpu::<Cuda>()? else { return Ok(()) };
     let hand = HandWritten::new(&device)?;
     let (mut steady, mut changing) = (Chain::new(&device, NODES)?, Chain::new(&device, NODES)?);
-    let [by_hand, same, changed] = medians(
+    let by_graph = HandWritten::new(&device)?;
+    let captured = by_graph.capture_chain()?;
+    let [by_hand, replayed, same, changed] = medians(
         101,
-        [&mut || hand.time_chain(), &mut || steady.time(FRAMES_A_BATCH), &mut || {
-            changing.time_with_changes(FRAMES_A_BATCH)
-        }],
+        [
+            &mut || hand.time_chain(),
+            &mut || time(FRAMES_A_BATCH, || captured.launch().map_err(spg::Error::other), || by_graph.wait()),
+            &mut || steady.time(FRAMES_A_BATCH),
+            &mut || changing.time_with_changes(FRAMES_A_BATCH),
+        ],
     )?;
     ensure(is_level(&hand.chain_output()?, NODES as u8), "the hand-written loop")?;
+    ensure(is_level(&by_graph.chain_output()?, NODES as u8), "the hand-made CUDA graph")?;
     steady.check()?;
     changing.check()?;
 
     let mut row = |work, ours, theirs, most| {
-        report.add(work, Seconds(ours), "a loop of `cuLaunchKernel`", Seconds(theirs), Target::AtMost(most));
+        report.add(work, Seconds(ours), "a loop of `cuLaunchKernelEx`", Seconds(theirs), Target::AtMost(most));
     };
     row("16 CUDA nodes at 256×256: wall time", same.wall, by_hand.wall, 0.55);
     row("16 CUDA nodes at 256×256: host time", same.host, by_hand.host, 0.15);
     row("the same with a value changed every frame: wall time", changed.wall, by_hand.wall, 0.65);
+    for (time, ours, theirs) in [("wall", same.wall, replayed.wall), ("host", same.host, replayed.host)] {
+        let work = format!("16 CUDA nodes at 256×256: {time} time");
+        report.add(&work, Seconds(ours), "a hand-made CUDA graph", Seconds(theirs), Target::None);
+    }
     Ok(())
 }
 

@@ -3,10 +3,10 @@
 #![allow(unsafe_code, reason = "the baseline is the driver's own API")]
 
 use std::ffi::c_void;
-use std::ptr::{from_mut, null_mut};
+use std::ptr::{from_mut, null_mut, without_provenance_mut};
 use std::sync::Arc;
 
-use spg::interop::cudarc_0_19::cudarc::driver::{CudaStream, sys};
+use spg::interop::cudarc_0_19::cudarc::driver::{CudaGraph, CudaStream, sys};
 use spg::interop::cudarc_0_19::{array, stream};
 use spg::prelude::*;
 use spg::{Error, Launch, Result};
@@ -65,39 +65,59 @@ impl HandWritten {
         Ok(Self { stream, textures, surfaces, function, images })
     }
 
-    /// One bare `cuLaunchKernel`, between two of its images.
+    /// One bare `cuLaunchKernelEx`, between two of its images.
+    ///
+    /// The arguments go as one packed buffer, as spg's do.
     #[inline]
-    pub(crate) fn launch(&self, mut amount: i32, from: usize, to: usize) -> Result<()> {
-        let (mut side, mut input, mut output) = (SIZE.width as i32, self.textures[from], self.surfaces[to]);
-        let side = from_mut(&mut side).cast();
-        let mut arguments: [*mut c_void; 5] =
-            [side, side, from_mut(&mut amount).cast(), from_mut(&mut input).cast(), from_mut(&mut output).cast()];
-        let (grid, block, stream) = (GRID_SIDE, BLOCK_SIDE, self.stream.cu_stream());
+    pub(crate) fn launch(&self, amount: i32, from: usize, to: usize) -> Result<()> {
+        #[repr(C)]
+        struct Arguments([i32; 3], sys::CUtexObject, sys::CUsurfObject);
+        let side = SIZE.width as i32;
+        let mut arguments = Arguments([side, side, amount], self.textures[from], self.surfaces[to]);
+        let mut size = size_of::<Arguments>();
+        let key = |key: u32| without_provenance_mut(key as usize);
+        let mut packed: [*mut c_void; 5] = [
+            key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
+            from_mut(&mut arguments).cast(),
+            key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
+            from_mut(&mut size).cast(),
+            key(sys::CU_LAUNCH_PARAM_END_AS_INT),
+        ];
+        let config = sys::CUlaunchConfig {
+            gridDimX: GRID_SIDE,
+            gridDimY: GRID_SIDE,
+            gridDimZ: 1,
+            blockDimX: BLOCK_SIDE,
+            blockDimY: BLOCK_SIDE,
+            blockDimZ: 1,
+            sharedMemBytes: 0,
+            hStream: self.stream.cu_stream(),
+            attrs: null_mut(),
+            numAttrs: 0,
+        };
         // SAFETY: the arguments are those that the kernel declares.
-        check(unsafe {
-            sys::cuLaunchKernel(
-                self.function,
-                grid,
-                grid,
-                1,
-                block,
-                block,
-                1,
-                0,
-                stream,
-                arguments.as_mut_ptr(),
-                null_mut(),
-            )
-        })
+        check(unsafe { sys::cuLaunchKernelEx(&config, self.function, null_mut(), packed.as_mut_ptr()) })
     }
 
-    /// Times a batch of frames, each a chain of [`NODES`] launches that add 1.
+    /// A chain of [`NODES`] launches that add 1.
+    fn launch_chain(&self) -> Result<()> {
+        self.launch(1, 0, 1)?;
+        (1..NODES).try_for_each(|node| self.launch(1, 2 - node % 2, 1 + node % 2))
+    }
+
+    /// Times a batch of frames, each such a chain.
     pub(crate) fn time_chain(&self) -> Result<Timing> {
-        let frame = || {
-            self.launch(1, 0, 1)?;
-            (1..NODES).try_for_each(|node| self.launch(1, 2 - node % 2, 1 + node % 2))
-        };
-        time(FRAMES_A_BATCH, frame, || self.wait())
+        time(FRAMES_A_BATCH, || self.launch_chain(), || self.wait())
+    }
+
+    /// The chain as a CUDA graph.
+    pub(crate) fn capture_chain(&self) -> Result<CudaGraph> {
+        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        self.stream.begin_capture(mode).map_err(Error::other)?;
+        self.launch_chain()?;
+        // cudarc has no value for "no flags", and this one does nothing to a graph that allocates nothing.
+        let flags = sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+        self.stream.end_capture(flags).map_err(Error::other)?.ok_or_else(|| Error::other("nothing was captured"))
     }
 
     /// What the last chain made of an input of zeros.

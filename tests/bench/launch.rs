@@ -61,7 +61,7 @@ pub(crate) fn typed_launch(report: &mut Report) -> Result<()> {
     .map(|batch| Seconds(batch.host / LAUNCHES as f64));
     ensure(output.read()?.iter().all(|&pixel| pixel == uchar4(1, 1, 1, 0)), "the typed launch")?;
 
-    let bare_name = "bare `cuLaunchKernel`";
+    let bare_name = "bare `cuLaunchKernelEx`";
     report.add("typed CUDA launch, 16 a frame: host time", together, bare_name, bare, Target::AtMost(1.05));
     report.add("typed CUDA launch, alone in its frame: host time", alone, bare_name, bare, Target::AtMost(1.05));
     report.add("typed CUDA launch, 16 a frame: host time", together, "cudarc's launch builder", built, Target::None);

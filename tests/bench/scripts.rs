@@ -65,7 +65,7 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
     }
 
     let mut row = |work, ours, target| {
-        report.add(work, Seconds(ours), "a loop of `cuLaunchKernel`", Seconds(by_hand.wall), target);
+        report.add(work, Seconds(ours), "a loop of `cuLaunchKernelEx`", Seconds(by_hand.wall), target);
     };
     row("16 scripted CUDA nodes at 256×256: wall time", same.wall, Target::AtMost(1.5));
     row("the same with a value changed every frame: wall time", changed.wall, Target::None);

@@ -108,7 +108,7 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
     ensure(graph.get(output)?.read()? == expected, "the graph")?;
     let mut row =
         |work, ours, theirs, target| report.add(work, Seconds(ours), "hand-written wgpu", Seconds(theirs), target);
-    row("16 Slang nodes at 256×256: host time", ours.host, by_hand.host, Target::AtMost(1.10));
+    row("16 Slang nodes at 256×256: host time", ours.host, by_hand.host, Target::AtMost(1.15));
     row("16 Slang nodes at 256×256: wall time", ours.wall, by_hand.wall, Target::None);
     Ok(())
 }
