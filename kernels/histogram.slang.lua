@@ -20,6 +20,6 @@ function histogram(inputs, outputs)
             slang.StructuredBuffer(counts),
             slang.RWTexture2D(outputs.chart),
         },
-        grid = { 1 }, -- one group counts in shared memory, then draws
+        grid = { math.ceil(width.value * height.value / 2 ^ 21) }, -- each group counts, then draws its pixels
     })
 end

@@ -86,6 +86,8 @@ impl Launches for Vulkan {
         counts: &Buffer<i32, Self>,
         chart: &mut Rgba<Self>,
     ) -> Result<()> {
+        // As the shader's `GROUP_PIXELS`.
+        let groups = (chart.width() * chart.height()).div_ceil(1 << 21);
         let kernel = histogram_slang::Histogram {
             bins,
             max_range,
@@ -94,7 +96,7 @@ impl Launches for Vulkan {
             counts: counts.buffer(),
             chart: chart.surface(),
         };
-        cx.launch_over(Extent::blocks(1), kernel)
+        cx.launch_over(Extent::blocks(groups), kernel)
     }
 
     fn add<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {

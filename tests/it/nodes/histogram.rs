@@ -46,6 +46,18 @@ fn charts_a_sweep<A: NodeApi>(device: &Device<A>) -> Result<()> {
     Ok(())
 }
 
+/// One group would need more rounds of its loops than older software Vulkan allows.
+#[test]
+fn slang_draws_all_of_a_large_chart() -> Result<()> {
+    let device = spg_tests::vulkan();
+    let (points, valid) = sweep::courtyard();
+    let (coordinates, counts) = (device.buffer_from(&points)?, device.buffer_from(&[valid as i32])?);
+    let size = Size2D { width: 4100, height: 4100 };
+    let chart = device.run(|cx| nodes::histogram(cx, &coordinates, &counts, 64, 32.0, size))?;
+    Picture::read(&chart)?.assert_within(0, &reference(&points, valid, 64, 32.0, size));
+    Ok(())
+}
+
 fn counts_only_valid_points<A: NodeApi>(device: &Device<A>) -> Result<()> {
     // Ranges of 0.5, 2.5, 2.5, not a number, infinity, the limit itself, and 1.5.
     let x = [0.5, 1.5, 0.0, f32::NAN, f32::INFINITY, 4.0, 0.0];
