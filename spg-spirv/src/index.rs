@@ -66,6 +66,20 @@ pub(crate) fn code(module: &Module) -> impl Iterator<Item = &Instruction> {
     module.functions.iter().flat_map(Function::all_inst_iter)
 }
 
+/// What each function parameter is given, over all calls.
+pub(crate) fn arguments(module: &Module) -> HashMap<Word, Vec<Word>> {
+    let functions: HashMap<_, _> = module.functions.iter().map(|it| (it.def_id(), it)).collect();
+    let mut arguments: HashMap<Word, Vec<Word>> = HashMap::new();
+    for call in code(module).filter(|it| it.op() == Op::FunctionCall) {
+        let mut ids = call.ids();
+        let Some(callee) = functions.get(&ids.next()) else { continue };
+        for (parameter, argument) in callee.parameters.iter().filter_map(|it| it.result_id).zip(ids) {
+            arguments.entry(parameter).or_default().push(argument);
+        }
+    }
+    arguments
+}
+
 /// The global variables, each with its storage class.
 pub(crate) fn globals(module: &Module) -> impl Iterator<Item = (Word, StorageClass)> {
     module.types_global_values.iter().filter_map(|global| match (global.op(), &global.operands[..]) {
@@ -88,12 +102,17 @@ pub(crate) struct Index<'a> {
     definitions: HashMap<Word, &'a Instruction>,
     names: HashMap<Target, &'a str>,
     decorations: HashMap<(Target, Decoration), &'a [Operand]>,
+    constants: HashMap<Word, u32>,
 }
 
 impl<'a> Index<'a> {
     pub(crate) fn new(module: &'a Module) -> Self {
         let definitions = module.all_inst_iter().filter_map(|it| Some((it.result_id?, it))).collect();
-        let mut index = Self { module, definitions, names: HashMap::new(), decorations: HashMap::new() };
+        let (names, decorations, constants) = Default::default();
+        let mut index = Self { module, definitions, names, decorations, constants };
+        for global in &module.types_global_values {
+            index.constants.extend(global.result_id.zip(index.evaluate(global)));
+        }
         for note in module.debug_names.iter().chain(&module.annotations) {
             let Ok(id) = note.id(0) else { continue };
             let member = note.literal(1).ok();
@@ -129,8 +148,25 @@ impl<'a> Index<'a> {
 
     /// The value of an integer constant; for a specialization constant, its default.
     pub(crate) fn constant(&self, id: Word) -> Option<u32> {
-        let definition = self.definitions.get(&id)?;
-        matches!(definition.op(), Op::Constant | Op::SpecConstant).then(|| definition.literal(0).ok())?
+        self.constants.get(&id).copied()
+    }
+
+    /// Knows the arithmetic that gives arrays their lengths.
+    fn evaluate(&self, constant: &Instruction) -> Option<u32> {
+        let operand = |position| self.constant(constant.id(position).ok()?);
+        match (constant.op(), constant.operands.first()?) {
+            (Op::Constant | Op::SpecConstant, _) => constant.literal(0).ok(),
+            (Op::SpecConstantOp, Operand::LiteralSpecConstantOpInteger(op)) => match op {
+                Op::IAdd => operand(1)?.checked_add(operand(2)?),
+                Op::ISub => operand(1)?.checked_sub(operand(2)?),
+                Op::IMul => operand(1)?.checked_mul(operand(2)?),
+                Op::UDiv | Op::SDiv => operand(1)?.checked_div(operand(2)?),
+                Op::ShiftLeftLogical => operand(1)?.checked_shl(operand(2)?),
+                Op::Bitcast | Op::UConvert | Op::SConvert => operand(1),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     /// The scalar and the number of lanes of a scalar or vector type.
@@ -177,15 +213,19 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// The size of the workgroups of the entry point whose function is `main`.
-    pub(crate) fn workgroup(&self, main: Word) -> Option<[u32; 3]> {
+    /// The numbers or constants that give the size of a workgroup, for the entry point whose function is `main`.
+    pub(crate) fn workgroup_sides(&self, main: Word) -> Option<&'a [Operand]> {
         let is_size = |id| self.built_in(id) == Some(BuiltIn::WorkgroupSize);
         let is_mode = |mode: &&Instruction| mode.id(0) == Ok(main) && is_workgroup_size(mode);
         // A constant that is decorated as the size overrides the execution mode.
-        let sides = match self.module.types_global_values.iter().find(|it| it.result_id.is_some_and(is_size)) {
-            Some(constant) => &constant.operands[..],
-            None => &self.module.execution_modes.iter().find(is_mode)?.operands[2..],
-        };
+        match self.module.types_global_values.iter().find(|it| it.result_id.is_some_and(is_size)) {
+            Some(constant) => Some(&constant.operands),
+            None => Some(&self.module.execution_modes.iter().find(is_mode)?.operands[2..]),
+        }
+    }
+
+    pub(crate) fn workgroup(&self, main: Word) -> Option<[u32; 3]> {
+        let sides = self.workgroup_sides(main)?;
         let side = |axis: usize| match sides.get(axis)? {
             Operand::LiteralBit32(side) => Some(*side),
             constant => self.constant(constant.id_ref_any()?),

@@ -7,6 +7,8 @@ mod index;
 mod parse;
 pub mod reflect;
 pub mod rewrite;
+mod specialization;
+mod stand_ins;
 mod unbindable;
 mod verify;
 

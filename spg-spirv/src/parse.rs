@@ -1,13 +1,17 @@
 //! From bytes to a module.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use rspirv::dr::{self, Module};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
 use crate::error::{Result, malformed};
+use crate::stand_ins;
 
 const HEADER_WORDS: usize = 5;
+
+/// What is left of each call of `printf`.
+pub(crate) const PRINT: Op = Op::Nop;
 
 /// Loads a module with its names, and without other debug information, which older tools refuse.
 ///
@@ -22,7 +26,7 @@ pub(crate) fn module(code: &[u8]) -> Result<Module> {
     };
 
     let mut kept = header.to_vec();
-    let mut non_semantic = HashSet::new();
+    let mut non_semantic = HashMap::new();
     while let Some(&first) = rest.first() {
         let Some((instruction @ [_, operands @ ..], after)) = rest.split_at_checked(first as usize >> 16) else {
             return Err(malformed("an instruction is cut short"));
@@ -32,9 +36,11 @@ pub(crate) fn module(code: &[u8]) -> Result<Module> {
             (Op::Source | Op::SourceContinued | Op::SourceExtension | Op::String, _) => {}
             (Op::Line | Op::NoLine | Op::ModuleProcessed | Op::Nop, _) => {}
             (Op::ExtInstImport, [id, name @ ..]) if starts_with(name, "NonSemantic.") => {
-                non_semantic.insert(*id);
+                non_semantic.insert(*id, starts_with(name, "NonSemantic.DebugPrintf"));
             }
-            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [_, _, set, ..]) if non_semantic.contains(set) => {}
+            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [_, _, set, ..]) if non_semantic.contains_key(set) => {
+                kept.extend(non_semantic[set].then_some(1 << 16 | PRINT as u32));
+            }
             (Op::SpecConstantOp, &[_, _, inner, ..])
                 if matches!(opcode(inner)?, Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::Switch) =>
             {
@@ -48,7 +54,9 @@ pub(crate) fn module(code: &[u8]) -> Result<Module> {
             _ => kept.extend(instruction),
         }
     }
-    dr::load_words(kept).map_err(malformed)
+    let mut module = dr::load_words(kept).map_err(malformed)?;
+    stand_ins::substitute(&mut module);
+    Ok(module)
 }
 
 fn opcode(word: u32) -> Result<Op> {

@@ -14,8 +14,6 @@ impl Unbindable {
         Self("an append or consume buffer", "use an `RWStructuredBuffer`, and `InterlockedAdd` on a counter");
     pub const BINDING_ARRAY: Self =
         Self("an array of uniform blocks or of no fixed length", "give it a length, and put plain values in one block");
-    pub const COMBINED_SAMPLER: Self =
-        Self("a combined texture and sampler", "declare a texture and a `SamplerState` separately");
     pub const COMPARISON_SAMPLER: Self =
         Self("a comparison sampler, which needs a depth texture", "use a `SamplerState`, and compare in the shader");
     pub const CUBE: Self = Self("a cube texture", "use a `Texture2DArray` of six layers");

@@ -88,7 +88,10 @@ fn types(instruction: &Instruction, index: &Index<'_>) -> Result<()> {
         Op::TypeInt => matches!(instruction.literal(0)?, 8 | 16 | 32 | 64) && instruction.literal(1)? <= 1,
         Op::TypeFloat => matches!(instruction.literal(0)?, 16 | 32 | 64),
         Op::TypeVector | Op::TypeMatrix => is_type(instruction.id(0)?) && matches!(instruction.literal(1)?, 2..=4),
-        Op::TypeArray => is_type(instruction.id(0)?) && index.constant(instruction.id(1)?) != Some(0),
+        Op::TypeArray if index.constant(instruction.id(1)?) == Some(0) => {
+            return Err(Error::Unsupported("it has an array of no elements".into(), "give it a length of 1 or more"));
+        }
+        Op::TypeArray => is_type(instruction.id(0)?),
         Op::TypeStruct | Op::TypePointer | Op::TypeRuntimeArray | Op::TypeFunction => instruction.ids().all(is_type),
         Op::Variable => {
             use StorageClass::{Generic, StorageBuffer, Uniform, UniformConstant};

@@ -1,16 +1,16 @@
 //! The interface of a `.spv` file, as far as the SPIR-V describes itself.
 
-use spg_abi::{BlockPlace, Field, Interface, Language, Location, ResourceType, Type};
+use spg_abi::{BlockPlace, Field, Interface, Language, Location, ResourceType, Specialization, Type};
 use spg_spirv::reflect::{Content, EntryPoint, Variable};
 
-use super::omissions;
 use super::places::{self, GLOBALS, PARAMETERS};
-use crate::error::{Error, Result};
+use super::{omissions, resources};
+use crate::error::Result;
 
 pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
     let location = Location { file: file.to_owned(), line: 0 };
     if let Some(clash) = places::clash(&entry.variables) {
-        return Err(Error::new(format!("{location}: {clash}")));
+        return Err(omissions::error_at(&location, clash));
     }
     // The order of declaration is lost. That of the descriptors is nearly always the same.
     let mut variables: Vec<&Variable> = entry.variables.iter().collect();
@@ -32,7 +32,11 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
                     length: length as usize,
                     stride: 0,
                 };
-                params.push(field(0, variable.levels.iter().rfold(Type::Resource(resource), array)));
+                let element = match variable.has_sampler {
+                    true => resources::combined(resource, &location),
+                    false => Type::Resource(resource),
+                };
+                params.push(field(0, variable.levels.iter().rfold(element, array)));
             }
             (Content::Block { ty: Type::Struct(contents), .. }, place) => {
                 let offset = places::add_block(&mut blocks, name, contents.size, place);
@@ -51,12 +55,17 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
             _ => return Err(omissions::unexplained(name, variable, &location)),
         }
     }
+    let locate = |constant: &Specialization| {
+        let mut constant = constant.clone();
+        constant.field.location = location.clone();
+        constant
+    };
     Ok(Interface {
+        specializations: entry.specializations.iter().map(locate).collect(),
         location,
         params,
         data_size: places::data_size(&blocks),
         blocks,
-        required_block: entry.threads,
         ..Interface::new(&entry.name, Language::Slang)
     })
 }

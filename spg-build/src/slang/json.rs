@@ -42,6 +42,7 @@ pub(super) struct Binding {
 pub(super) const BYTES: &str = "uniform";
 pub(super) const DESCRIPTORS: &str = "descriptorTableSlot";
 pub(super) const SETS: &str = "subElementRegisterSpace";
+pub(super) const SPECIALIZATION: &str = "specializationConstant";
 pub(super) const PUSH_CONSTANTS: &str = "pushConstantBuffer";
 
 /// A type of any kind. The fields that its kind lacks are empty.
@@ -104,6 +105,10 @@ impl Type {
     /// Its size and alignment in bytes. Older compilers do not state them.
     pub(super) fn extent(&self) -> Option<(usize, usize)> {
         self.sizes.iter().find(|size| size.kind == BYTES).map(|size| (count(&size.value), size.alignment.max(1)))
+    }
+
+    pub(super) fn is_pointers(&self) -> bool {
+        self.kind == "pointer" || self.kind == "array" && self.element_type.as_deref().is_some_and(Self::is_pointers)
     }
 
     /// Whether anything in it is bound through a descriptor.

@@ -33,8 +33,9 @@ pub(super) fn settle(
                 let message = format!("{}. Nothing uses it, so it is left out", what.error(name));
                 warnings.push(Warning { location, message });
             }
+            Obstacle::Unused => {}
             Obstacle::Disagreement(how) => errors.push(
-                Error::new(format!("{location}: `{name}` cannot be bound safely: {how}"))
+                error_at(&location, format!("`{name}` cannot be bound safely: {how}"))
                     .help("declare it with plainer types, or use the compiler that `spg setup` installs"),
             ),
         }
@@ -42,7 +43,7 @@ pub(super) fn settle(
     if errors.is_empty() {
         errors.extend(places.unclaimed.iter().map(|it| unexplained(&it.name, it, entry)));
     }
-    errors.extend(places::clash(variables).map(|clash| Error::new(format!("{entry}: {clash}"))));
+    errors.extend(places::clash(variables).map(|clash| error_at(entry, clash)));
     Error::gather(errors).map(|()| warnings)
 }
 
@@ -56,5 +57,9 @@ pub(super) fn unexplained(name: &str, variable: &Variable, location: &Location) 
 
 fn refusal(name: &str, what: Unbindable, location: &Location) -> Error {
     let error = what.error(name);
-    Error::new(format!("{location}: {error}")).help(error.help())
+    error_at(location, &error).help(error.help()).because(error)
+}
+
+pub(super) fn error_at(location: &Location, message: impl std::fmt::Display) -> Error {
+    Error::new(format!("{location}: {message}")).at(location.clone())
 }

@@ -1,10 +1,12 @@
 //! Joins the JSON, the SPIR-V and the source into an [`Interface`].
 
-use spg_abi::{Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Type};
+use spg_abi::{
+    Block, BlockPlace, Field, Interface, Language, Location, ResourceKind, ResourceType, Specialization, Type,
+};
 use spg_spirv::Unbindable;
 use spg_spirv::reflect::{self as spirv, Content};
 
-use super::json::{self, BYTES, PUSH_CONSTANTS, SETS};
+use super::json::{self, BYTES, PUSH_CONSTANTS, SETS, SPECIALIZATION};
 use super::omissions::{self, Omission};
 use super::places::{self, PARAMETERS, Places, Position};
 use super::resources::{self, Declared};
@@ -25,12 +27,14 @@ pub(super) struct Accounts<'a> {
 pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
     let &Accounts { file, globals, reflected, compiled, written, sources } = accounts;
     let location = written.map_or_else(|| Location { file: file.to_owned(), line: 0 }, |it| it.location.clone());
+    let specializations = specializations(accounts, &location);
     let mut reflector = Reflector {
         sources,
         fallback: Location { file: file.to_owned(), line: 0 },
         places: Places::new(&compiled.variables, globals),
         blocks: Vec::new(),
         unread: Vec::new(),
+        unread_members: Vec::new(),
         omissions: Vec::new(),
     };
     let parameters = written.map_or(&[][..], |function| &function.members);
@@ -52,10 +56,28 @@ pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
         params,
         data_size,
         blocks,
-        required_block: compiled.threads,
+        specializations,
         warnings,
         ..Interface::new(&compiled.name, Language::Slang)
     })
+}
+
+/// The constants that the SPIR-V has, then those that are only declared, each described by its declaration.
+fn specializations(accounts: &Accounts<'_>, entry: &Location) -> Vec<Specialization> {
+    let mut all = accounts.compiled.specializations.clone();
+    all.iter_mut().for_each(|constant| constant.field.location = entry.clone());
+    let unwritten = source::Variable { location: entry.clone(), ..source::Variable::default() };
+    for variable in accounts.globals.iter().chain(&accounts.reflected.parameters) {
+        let Some(id) = variable.place(SPECIALIZATION).map(|place| place.index) else { continue };
+        let written = accounts.sources.globals.iter().find(|it| it.name == variable.name).unwrap_or(&unwritten);
+        let Ok(ty) = values::numbers(&variable.ty, 0, written, None, accounts.sources) else { continue };
+        let field = values::field(&variable.name, written, written.location.clone(), 0, ty);
+        match all.iter_mut().find(|constant| constant.id == id) {
+            Some(constant) => constant.field = field,
+            None => all.push(Specialization { id, field, value: None, axes: Vec::new() }),
+        }
+    }
+    all
 }
 
 struct Reflector<'a> {
@@ -65,6 +87,8 @@ struct Reflector<'a> {
     blocks: Vec<Block>,
     /// The offsets of the blocks that the shader does not read.
     unread: Vec<usize>,
+    /// The members of the other blocks that it does not read, as the SPIR-V has them.
+    unread_members: Vec<Field>,
     omissions: Vec<Omission>,
 }
 
@@ -114,8 +138,9 @@ impl Reflector<'_> {
     fn open_block(&mut self, name: &str, size: usize, at: &Position, is_push: bool) -> (usize, Option<Type>) {
         let found = self.places.find(at).map(|index| self.places.unclaimed[index].clone());
         let (place, compiled) = match found {
-            Some(spirv::Variable { place, content: Content::Block { ty, .. }, .. }) => {
+            Some(spirv::Variable { place, content: Content::Block { ty, read }, .. }) => {
                 self.places.claim(at);
+                self.unread_members.extend(members(Some(&ty)).filter(|it| !read.contains(&it.offset)).cloned());
                 (place, Some(ty))
             }
             _ if is_push => (BlockPlace::PushConstants, None),
@@ -160,21 +185,12 @@ impl Reflector<'_> {
                     let shift = |field: Field| Field { offset: block - start + field.offset, ..field };
                     fields.extend(contents.fields.into_iter().map(shift));
                 }
-                Ok((offset, ty)) => {
-                    let name = variable.name.trim_start_matches('$').to_owned();
-                    let declaration =
-                        if written.name.is_empty() { format!("{ty} {name}") } else { written.declaration.clone() };
-                    fields.push(Field {
-                        name,
-                        declaration,
-                        docs: written.docs.clone(),
-                        location,
-                        offset: offset - start,
-                        ty,
-                    });
-                }
+                Ok((offset, ty)) => fields.push(values::field(&variable.name, written, location, offset - start, ty)),
                 Err(obstacle) => {
-                    let is_in_use = member.is_some() || self.places.unclaimed.len() < unclaimed;
+                    // The SPIR-V has plain numbers for a pointer only if nothing touches it.
+                    let is_read =
+                        member.is_some_and(|it| !self.unread_members.contains(it) && !variable.ty.is_pointers());
+                    let is_in_use = is_read || self.places.unclaimed.len() < unclaimed;
                     self.omissions.push(Omission { position: site.position, location, obstacle, is_in_use });
                 }
             }
@@ -205,6 +221,16 @@ impl Reflector<'_> {
             "scalar" | "vector" | "matrix" => values::numbers(ty, site.size, site.written, site.compiled, self.sources),
             "array" => self.array(ty, site),
             "struct" => self.structure(ty, site),
+            "resource" if ty.combined => {
+                let found = self.places.find(&site.position).ok_or(Obstacle::Unused)?;
+                let has_sampler = self.places.unclaimed[found].has_sampler;
+                let texture = self.resource(ty, site)?;
+                Ok(if has_sampler {
+                    resources::combined(texture, &site.written.location)
+                } else {
+                    Type::Resource(texture)
+                })
+            }
             "resource" | "samplerState" => self.resource(ty, site).map(Type::Resource),
             "pointer" => Err(Obstacle::Unbindable(Unbindable::POINTER)),
             _ => Err(Obstacle::Unbindable(Unbindable::UNKNOWN)),

@@ -1,6 +1,6 @@
 //! The kinds of resource that a shader can declare.
 
-use spg_abi::{Rank, ResourceKind};
+use spg_abi::{Field, Location, Rank, ResourceKind, ResourceType, StructType, Type};
 use spg_spirv::Unbindable;
 
 use super::values::{Obstacle, Reflected, scalar};
@@ -27,7 +27,6 @@ pub(super) fn declared<'a>(ty: &'a json::Type, written: &source::Variable) -> Re
     Ok(Declared::Complete(match (&*ty.base_shape, ty.array) {
         _ if written.mentions("SamplerComparisonState") => return refuse(Unbindable::COMPARISON_SAMPLER),
         _ if ty.kind == "samplerState" => ResourceKind::Sampler,
-        _ if ty.combined => return refuse(Unbindable::COMBINED_SAMPLER),
         _ if ty.multisample => return refuse(Unbindable::MULTISAMPLED),
         _ if matches!(&*ty.access, "append" | "consume") => return refuse(Unbindable::APPEND_BUFFER),
         ("texture1D", false) => texture(Rank::Tex1D)?,
@@ -42,6 +41,20 @@ pub(super) fn declared<'a>(ty: &'a json::Type, written: &source::Variable) -> Re
         ("accelerationStructure", _) => return refuse(Unbindable::ACCELERATION_STRUCTURE),
         _ => return refuse(Unbindable::UNKNOWN),
     }))
+}
+
+/// A `Sampler2D` or the like, as a struct of its texture and its sampler. The two share a descriptor.
+pub(super) fn combined(texture: ResourceType, location: &Location) -> Type {
+    let sampler = ResourceType { kind: ResourceKind::Sampler, ..texture.clone() };
+    let field = |name, ty| Field { location: location.clone(), ..Field::bare(name, 0, Type::Resource(ty)) };
+    Type::Struct(StructType {
+        name: texture.to_string().replace("Texture", "Sampler"),
+        docs: "A texture with its sampler.".to_owned(),
+        location: Location::default(),
+        size: 0,
+        align: 1,
+        fields: vec![field("texture", texture), field("sampler", sampler)],
+    })
 }
 
 /// Whether the SPIR-V has the same sort of resource. It holds a byte-address buffer as an array of words.

@@ -12,10 +12,13 @@ use crate::{depfile, paths, text};
 
 /// "SPIR-V output contains no exported symbols"
 const NO_ENTRY_POINT: &str = "57004";
+const GENERIC_ENTRY_POINT: &str = "38014";
+const NO_SUCH_FUNCTION: &str = "38000";
 const UNDEFINED_IDENTIFIER: &str = "30015";
 /// Warnings about how things are bound that matter only to hosts that do not reflect: a global without `uniform`, a
-/// resource in a `cbuffer`, and a D3D register with no Vulkan binding.
-const HARMLESS_WARNINGS: &str = "39019,31106,31107,39029";
+/// resource in a `cbuffer`, a D3D register with no Vulkan binding, and two globals in one place, which is an error here
+/// if one entry point uses both.
+const HARMLESS_WARNINGS: &str = "39019,31106,31107,39029,39001";
 
 /// What one run made.
 pub(super) struct Output {
@@ -23,6 +26,13 @@ pub(super) struct Output {
     pub(super) reflection: json::Reflection,
     pub(super) dependencies: Vec<PathBuf>,
     pub(super) warnings: Vec<String>,
+}
+
+pub(super) enum Outcome {
+    Compiled(Output),
+    /// There is no code to make: the file is there for others to use, or the entry point is generic or absent.
+    Nothing,
+    Refused(Error),
 }
 
 pub(super) struct Slangc<'a> {
@@ -40,30 +50,44 @@ impl<'a> Slangc<'a> {
         self.staging.files.clone()
     }
 
-    /// Compiles every entry point together. Gives nothing for a file that is only there for others to use.
-    pub(super) fn compile_all(&self) -> Result<Option<Output>> {
-        let finished = self.run(&[])?;
-        if finished.succeeded {
-            self.output(&finished.text).map(Some)
-        } else if self.is_only_a_part(&finished.text) {
-            Ok(None)
-        } else {
-            Err(self.job.failure(&finished.text))
-        }
+    /// The entry point that the user's own flags name.
+    pub(super) fn named_entry(&self) -> Option<&str> {
+        self.job.options.slangc_flags.iter().skip_while(|flag| *flag != "-entry").nth(1).map(String::as_str)
     }
 
-    /// Compiles one entry point. Gives nothing if slangc cannot pick it by name, because a helper or a built-in such
-    /// as `step` or `sample` has that name too.
-    pub(super) fn compile_entry(&self, name: &str) -> Result<Option<Output>> {
-        let finished = self.run(&["-entry", name, "-stage", "compute"])?;
-        if finished.succeeded { self.output(&finished.text).map(Some) } else { Ok(None) }
+    /// Compiles one entry point, or else all of them together.
+    pub(super) fn compile(&self, entry: Option<&str>) -> Result<Outcome> {
+        let Finished { succeeded, text, .. } = self.run(entry, &[])?;
+        let only_says = |code: &str| errors(&text).next().is_some() && errors(&text).all(|line| line.contains(code));
+        Ok(if succeeded {
+            Outcome::Compiled(self.output(&text)?)
+        } else if self.is_only_a_part(&text)
+            || only_says(GENERIC_ENTRY_POINT)
+            || entry.is_some() && only_says(NO_SUCH_FUNCTION)
+        {
+            Outcome::Nothing
+        } else {
+            Outcome::Refused(self.job.failure(&text))
+        })
+    }
+
+    /// The `[WaveSize]` of an entry point, which is in neither the SPIR-V nor the JSON, but in slangc's own IR.
+    pub(super) fn wave_size(&self, entry: Option<&str>, symbol: &str) -> Result<Option<u32>> {
+        let ir = self.run(entry, &["-dump-ir", "-no-codegen"])?.text;
+        let name = format!(", \"{symbol}\",");
+        let is_ours = |line: &str| line.starts_with("[entryPoint(") && line.contains(&name);
+        let attributes = ir.split("\nfunc ").find(|attributes| attributes.lines().any(is_ours));
+        let size = attributes.and_then(|it| it.split_once("[waveSize(")?.1.split(' ').next());
+        let unknown =
+            |_| self.job.failure(&format!("the `[WaveSize]` of `{symbol}` is no constant")).help("give a number");
+        size.map(str::parse).transpose().map_err(unknown)
     }
 
     /// Whether a failure only shows that the file is a module, or a piece that compiles where it is included.
     fn is_only_a_part(&self, message: &str) -> bool {
         let text = std::fs::read(self.job.source).map(|bytes| text::decode(&bytes)).unwrap_or_default();
         let is_piece = !source::has_word(&text, &["numthreads", "shader", "module"]);
-        let mut errors = message.lines().filter(|line| is_heading(line, "error")).peekable();
+        let mut errors = errors(message).peekable();
         let is_expected = |line: &str| {
             line.contains(NO_ENTRY_POINT)
                 || is_piece && (line.contains(UNDEFINED_IDENTIFIER) || line.contains("ceased"))
@@ -75,7 +99,7 @@ impl<'a> Slangc<'a> {
         self.job.scratch.join(name)
     }
 
-    fn run(&self, entry: &[&str]) -> Result<Finished> {
+    fn run(&self, entry: Option<&str>, flags: &[&str]) -> Result<Finished> {
         let Self { job, staging } = self;
         let mut command = job.tool(Tool::Slangc)?.command();
         command.arg(staging.source());
@@ -86,7 +110,9 @@ impl<'a> Slangc<'a> {
             command.arg("-I").arg(folder);
         }
         command.args(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        command.args(&job.options.slangc_flags).args(entry).arg("-o").arg(self.scratch("shader.spv"));
+        command.args(&job.options.slangc_flags).args(flags);
+        command.args(entry.into_iter().flat_map(|name| ["-entry", name, "-stage", "compute"]));
+        command.arg("-o").arg(self.scratch("shader.spv"));
         command.arg("-reflection-json").arg(self.scratch("shader.json")).arg("-depfile").arg(self.scratch("shader.d"));
         let finished = Finished::run(&mut command)?;
         Ok(Finished { text: staging.restore_text(&finished.text), ..finished })
@@ -111,13 +137,17 @@ fn is_heading(line: &str, severity: &str) -> bool {
     line.trim_start_matches("fatal ").starts_with(&format!("{severity}[")) || line.contains(&format!("): {severity} "))
 }
 
-/// Each warning once, with the lines that show where it is.
+fn errors(printed: &str) -> impl Iterator<Item = &str> {
+    printed.lines().filter(|line| is_heading(line, "error"))
+}
+
+/// Each warning once, with the lines that show where it is. Whoever prints it says that it is one.
 fn warnings(printed: &str) -> Vec<String> {
     let mut all: Vec<String> = Vec::new();
     for line in printed.lines() {
         match all.last_mut() {
             Some(last) if !is_heading(line, "warning") => *last += &format!("\n{line}"),
-            _ => all.push(line.to_owned()),
+            _ => all.push(line.strip_prefix("warning").unwrap_or(line).to_owned()),
         }
     }
     let mut seen = std::collections::HashSet::new();

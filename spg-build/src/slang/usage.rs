@@ -30,6 +30,19 @@ pub fn own_interfaces(entries: &[Entry]) -> Vec<Interface> {
     interfaces
 }
 
+/// Notes in each interface the parameters that none of these entry points uses.
+pub(super) fn mark_spare(entries: &mut [Entry]) {
+    let mut used = HashSet::new();
+    for entry in &*entries {
+        let params = used_params(&entry.interface, &variables(entry).unwrap_or_default());
+        used.extend(params.into_iter().map(|(name, _)| name.to_owned()));
+    }
+    for Entry { interface, .. } in entries {
+        let names = interface.params.iter().map(|param| param.name.clone());
+        interface.spare = names.filter(|name| !used.contains(name)).collect();
+    }
+}
+
 fn variables(entry: &Entry) -> Option<Vec<Variable>> {
     let Code::Spirv(bytes) = &*entry.code else { return None };
     let compiled = spirv::entry_points(bytes).ok()?.into_iter().find(|it| it.name == entry.interface.symbol)?;

@@ -11,6 +11,8 @@ use super::source::{self, Scope, Sources, unqualified};
 pub(super) enum Obstacle {
     /// What it is. This matters only if the shader uses it.
     Unbindable(Unbindable),
+    /// It is a combined sampler that the entry point does not use, which has never had a field.
+    Unused,
     /// The JSON and the SPIR-V describe different things.
     Disagreement(String),
 }
@@ -135,4 +137,11 @@ pub(super) fn structure(
         align,
         fields,
     }
+}
+
+/// A field with what the source says of it, if anything.
+pub(super) fn field(name: &str, written: &source::Variable, location: Location, offset: usize, ty: Type) -> Field {
+    let bare = Field::bare(name.trim_start_matches('$'), offset, ty);
+    let declaration = if written.name.is_empty() { bare.declaration } else { written.declaration.clone() };
+    Field { declaration, docs: written.docs.clone(), location, ..bare }
 }

@@ -13,5 +13,6 @@ mod errors;
 #[cfg(unix)]
 mod files;
 mod precompiled;
+mod shader_entries;
 mod shaders;
 mod support;

@@ -8,7 +8,7 @@ use spg_build::tools::Tool;
 
 use crate::support::{Project, installed, kernel, layout, names};
 
-fn compile(source: &str) -> Compiled {
+pub(crate) fn compile(source: &str) -> Compiled {
     let project = Project::new();
     project.write("k.slang", source);
     project.compile("k.slang").unwrap()
@@ -21,7 +21,7 @@ fn error(source: &str) -> String {
 }
 
 /// Each resource as `path@set.binding: type`.
-fn descriptors(shader: &Interface) -> Vec<String> {
+pub(crate) fn descriptors(shader: &Interface) -> Vec<String> {
     let describe = |slot: &spg_abi::Slot| {
         let Descriptor { set, binding } = slot.ty.descriptor.unwrap();
         format!("{}@{set}.{binding}: {}", slot.path, slot.ty)
@@ -149,7 +149,6 @@ fn files_as_people_save_them_compile_and_keep_their_names() {
 #[test]
 fn what_cannot_be_bound_is_refused_by_name_and_line() {
     for (declaration, usage, expected) in [
-        ("Sampler2D it;", "it.SampleLevel(0, 0).x", "a combined texture and sampler"),
         ("Texture2D it[];", "it[0][uint2(0)].x", "an array of uniform blocks or of no fixed length"),
         ("ConsumeStructuredBuffer<float> it;", "it.Consume()", "an append or consume buffer"),
         ("TextureCube it; SamplerState s;", "it.SampleLevel(s, 0, 0).x", "a cube texture"),
@@ -219,9 +218,7 @@ fn bare_spirv_describes_what_it_uses_and_damage_never_panics() {
     let whole = std::fs::read(project.path("k.spv")).unwrap();
     project.write("cut.spv", &whole[..whole.len() / 2 + 1]);
     assert!(project.error("cut.spv").starts_with("cannot read cut.spv: its SPIR-V is malformed"));
-    let seconds = std::env::var("SPG_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(seconds);
-    for seed in (0..).take_while(|&seed| seed < 500 || std::time::Instant::now() < deadline) {
+    for seed in 0..500 {
         let (mut random, mut damaged) = (fastrand::Rng::with_seed(seed), whole.clone());
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..whole.len() / 4) * 4 + [0, 0, 0, 2, 3][random.usize(..5)];

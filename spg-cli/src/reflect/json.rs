@@ -19,7 +19,7 @@ pub(super) fn document(path: &Path, compiled: &Compiled) -> Value {
             Language::Cuda => "cuda",
             Language::Slang => "slang",
         },
-        "entry_points": list(&compiled.entries, |entry| entry_point(&entry.interface)),
+        "entry_points": list(&compiled.entries, |entry| entry_point(&entry.interface.without_spare())),
         "constants": list(&compiled.constants, |constant| field(&constant.field)),
     })
 }
@@ -40,6 +40,11 @@ fn entry_point(interface: &Interface) -> Value {
         "uniform_blocks": list(&interface.blocks, uniform_block),
         "required_block": interface.required_block,
         "max_threads": interface.max_threads,
+        "wave_size": interface.wave_size,
+        "specialization_constants": list(&interface.specializations, |constant| json!({
+            "id": constant.id,
+            "field": field(&constant.field),
+        })),
         "warnings": list(&interface.warnings, |warning| json!({
             "file": warning.location.file,
             "line": warning.location.line,

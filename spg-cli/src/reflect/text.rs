@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use spg_abi::{Field, Interface, ResourceKind, ResourceType, Type};
+use spg_abi::{Field, Interface, ResourceKind, ResourceType, Specialization, Type};
 use spg_build::internal::Compiled;
 
 use super::json::{rank_name, read_name};
@@ -11,7 +11,8 @@ use super::json::{rank_name, read_name};
 type Row = [String; 3];
 
 pub(super) fn describe(path: &Path, compiled: &Compiled) -> String {
-    let mut sections: Vec<String> = compiled.entries.iter().map(|entry| entry_point(&entry.interface)).collect();
+    let mut sections: Vec<String> =
+        compiled.entries.iter().map(|entry| entry_point(&entry.interface.without_spare())).collect();
     if sections.is_empty() {
         sections.push(format!("{} has no entry point", path.display()));
     }
@@ -27,7 +28,11 @@ fn entry_point(interface: &Interface) -> String {
     lines.extend(interface.docs.lines().map(|line| format!("  // {line}")));
     lines.extend(interface.required_block.map(|[x, y, z]| format!("  runs in blocks of {x}×{y}×{z}")));
     lines.extend(interface.max_threads.map(|threads| format!("  runs at most {threads} threads a block")));
+    lines.extend(interface.wave_size.map(|lanes| format!("  needs waves of {lanes} lanes")));
     lines.extend(table(&interface.params));
+    lines.extend(interface.specializations.iter().map(|Specialization { id, field, .. }| {
+        format!("  specialization constant {id}: {} {}", field.ty, field.name)
+    }));
     lines.extend(interface.warnings.iter().map(|it| format!("  warning: {}: {}", it.location, it.message)));
     lines.join("\n")
 }

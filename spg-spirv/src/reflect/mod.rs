@@ -2,14 +2,19 @@
 
 mod types;
 pub(crate) mod variable;
+mod writes;
+
+use std::collections::HashSet;
 
 use rspirv::dr::Instruction;
+use rspirv::spirv::Word;
 use spg_abi::ResourceKind::{ByteAddressBuffer, StructuredBuffer};
+use spg_abi::{BlockPlace, Specialization};
 
 pub use self::variable::{Content, Variable};
 use crate::error::Result;
-use crate::index::{Index, Operands, compute_name, globals, version};
-use crate::parse;
+use crate::index::{Index, Operands, code, compute_name, globals, version};
+use crate::{parse, specialization};
 
 /// A compute entry point.
 #[derive(Debug)]
@@ -20,23 +25,40 @@ pub struct EntryPoint {
     pub threads: Option<[u32; 3]>,
     /// The variables that it uses and the host must supply.
     pub variables: Vec<Variable>,
+    /// The places of those that the module may write to.
+    pub written: Vec<BlockPlace>,
+    /// The module's specialization constants, at their defaults.
+    pub specializations: Vec<Specialization>,
+    /// Whether the module calls `printf`.
+    pub prints: bool,
 }
 
 /// The compute entry points of a module.
-pub fn entry_points(code: &[u8]) -> Result<Vec<EntryPoint>> {
-    let module = parse::module(code)?;
+pub fn entry_points(bytes: &[u8]) -> Result<Vec<EntryPoint>> {
+    let module = parse::module(bytes)?;
     let index = Index::new(&module);
-    Ok(module.entry_points.iter().filter_map(|entry| entry_point(entry, &index)).collect())
+    let written = writes::written(&index);
+    Ok(module.entry_points.iter().filter_map(|entry| entry_point(entry, &written, &index)).collect())
 }
 
-fn entry_point(entry: &Instruction, index: &Index<'_>) -> Option<EntryPoint> {
-    let name = compute_name(entry)?.to_owned();
+fn entry_point(entry: &Instruction, written: &HashSet<Word>, index: &Index<'_>) -> Option<EntryPoint> {
+    let main = entry.id(1).ok()?;
+    let mut entry_point = EntryPoint {
+        name: compute_name(entry)?.to_owned(),
+        threads: index.workgroup(main),
+        variables: Vec::new(),
+        written: Vec::new(),
+        specializations: specialization::constants(main, index),
+        prints: code(index.module).any(|instruction| instruction.op() == parse::PRINT),
+    };
     // Before SPIR-V 1.4, an entry point lists only its inputs.
     let is_used = |id| version(index.module) < (1, 4) || entry.ids().any(|listed| listed == id);
-    let used = globals(index.module).filter(|&(id, _)| is_used(id));
-    let mut variables = Vec::new();
-    used.filter_map(|(id, _)| Variable::of(id, index)).for_each(|variable| add(variable, &mut variables));
-    Some(EntryPoint { name, threads: index.workgroup(entry.id(1).ok()?), variables })
+    for (id, _) in globals(index.module).filter(|&(id, _)| is_used(id)) {
+        let Some(variable) = Variable::of(id, index) else { continue };
+        entry_point.written.extend(written.contains(&id).then_some(variable.place));
+        add(variable, &mut entry_point.variables);
+    }
+    Some(entry_point)
 }
 
 /// A byte-address buffer is declared once for each type that is stored in it, by one name in one place.

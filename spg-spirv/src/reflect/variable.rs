@@ -11,7 +11,7 @@ use crate::index::{Index, Operands, code};
 use crate::unbindable::Unbindable;
 
 /// The most levels that an array of resources may have.
-const MAX_LEVELS: usize = 16;
+pub(super) const MAX_LEVELS: usize = 16;
 
 /// A resource or block, or an array of resources.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Variable {
     pub content: Content,
     /// The type and length of each level of the array, outermost first.
     pub levels: Vec<(Word, u32)>,
+    /// Whether the content is a texture that comes with its sampler, as a `Sampler2D` does.
+    pub has_sampler: bool,
     /// The type of the content.
     pub(crate) ty: Word,
     pub(crate) class: StorageClass,
@@ -60,13 +62,21 @@ impl Variable {
             levels.push((ty, index.constant(array.id(1).ok()?).unwrap_or(0)));
             ty = array.id(0).ok()?;
         }
+        let has_sampler = index.opcode(ty) == Some(Op::TypeSampledImage);
+        if has_sampler {
+            ty = index.definition(ty).ok()?.id(0).ok()?;
+        }
         let content = match content(id, class, ty, index) {
             Ok(Content::Block { .. }) if !levels.is_empty() => Content::Unbindable(Unbindable::BINDING_ARRAY),
             _ if count(&levels) == 0 => Content::Unbindable(Unbindable::BINDING_ARRAY),
             _ if count(&levels) > u16::MAX.into() => Content::Unbindable(Unbindable::TOO_LARGE),
             content => content.unwrap_or_else(Content::Unbindable),
         };
-        Some(Self { name: index.name((id, None)).to_owned(), place, content, levels, ty, class })
+        Some(Self { name: index.name((id, None)).to_owned(), place, content, levels, has_sampler, ty, class })
+    }
+
+    pub(crate) fn slots_per_element(&self) -> usize {
+        1 + usize::from(self.has_sampler)
     }
 }
 
@@ -86,7 +96,6 @@ fn content(variable: Word, class: StorageClass, id: Word, index: &Index<'_>) -> 
         }
         (Op::TypeImage, true) => image(ty, index),
         (Op::TypeSampler, true) => Ok(Content::Resource { kind: ResourceKind::Sampler, writes: false }),
-        (Op::TypeSampledImage, _) => Err(Unbindable::COMBINED_SAMPLER),
         (Op::TypeRuntimeArray, _) => Err(Unbindable::BINDING_ARRAY),
         (Op::TypeAccelerationStructureKHR, _) => Err(Unbindable::ACCELERATION_STRUCTURE),
         _ => Err(Unbindable::UNKNOWN),

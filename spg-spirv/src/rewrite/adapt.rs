@@ -8,6 +8,7 @@ use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::context::{Bound, Context};
 use super::emit::{Emitter, ids};
+use super::entry::{self, Extras};
 use super::handles::Handles;
 use super::layout::{Kind, Layout, Placed};
 use super::{buffers, images};
@@ -17,14 +18,20 @@ use crate::verify;
 
 const KEPT: [Decoration; 4] = [Decoration::Coherent, Decoration::Volatile, Decoration::Restrict, Decoration::Aliased];
 
-pub(super) fn module(original: &Module, layout: &Layout, bound: &[Bound]) -> Result<Vec<u32>> {
+pub(super) fn module(original: &Module, layout: &Layout, bound: &[Bound], extras: Extras) -> Result<Vec<u32>> {
     let index = &Index::new(original);
     let handles = Handles::new(index, layout);
     let resources = vec![(0, 0); layout.bindings.len()];
     let mut out = Emitter::new(index);
     replace_types(&mut out.module, layout);
-    let lengths = declare_lengths(layout, &mut out);
-    let mut context = Context { layout, bound, index, handles, resources, lengths };
+    let words = out.id();
+    let mut next_binding = layout.bindings.len();
+    if let count @ 1.. = layout.measured.len() as u32 + if extras.folds_grid { 3 } else { 0 } {
+        let block = out.block_of_words(count);
+        out.bind(words, StorageClass::Uniform, block, next_binding);
+        next_binding += 1;
+    }
+    let mut context = Context { layout, bound, index, handles, resources, words };
     for (&id, placed) in &layout.placed {
         declare_resources(id, placed, &mut context, &mut out)?;
     }
@@ -37,6 +44,9 @@ pub(super) fn module(original: &Module, layout: &Layout, bound: &[Bound]) -> Res
                 rewritten => rewritten,
             });
         }
+    }
+    if extras != Extras::default() {
+        entry::wrap(extras, next_binding, &context, &mut out)?;
     }
     let mut module = out.module;
     module.functions.splice(..0, functions);
@@ -91,7 +101,8 @@ fn declare_resources(id: Word, placed: &Placed, context: &mut Context<'_>, out: 
     }
     if is_opaque {
         // From now on the variable holds the numbers of its bindings.
-        let mut parts: Vec<Word> = placed.handles(context.layout).map(|handle| out.uint(handle).id).collect();
+        let mut parts: Vec<Word> =
+            placed.handles(context.layout).into_iter().map(|handle| out.uint(handle).id).collect();
         for &(ty, length) in variable.levels.iter().rev() {
             let array = |elements: &[Word]| out.declare(Op::ConstantComposite, Some(ty), ids(elements.to_vec()));
             parts = parts.chunks(length as usize).map(array).collect();
@@ -99,15 +110,6 @@ fn declare_resources(id: Word, placed: &Placed, context: &mut Context<'_>, out: 
         out.variable(id, StorageClass::Private, context.index.pointee(id)?.1, Some(parts[0]));
     }
     Ok(())
-}
-
-fn declare_lengths(layout: &Layout, out: &mut Emitter) -> Word {
-    let id = out.id();
-    if !layout.measured.is_empty() {
-        let block = out.block_of_words(layout.measured.len() as u32);
-        out.bind(id, StorageClass::Uniform, block, layout.bindings.len());
-    }
-    id
 }
 
 /// Keeps the first of each set of equal types, where SPIR-V allows only one, and of equal pointers.

@@ -35,17 +35,21 @@ pub(super) struct Context<'a> {
     pub(super) handles: Handles<'a>,
     /// The variable at each binding, and the type that it points to.
     pub(super) resources: Vec<(Word, Word)>,
-    /// The uniform buffer of [`Layout::measured`].
-    pub(super) lengths: Word,
+    /// The uniform buffer of [`Layout::measured`], and of a folded grid.
+    pub(super) words: Word,
 }
 
 impl Context<'_> {
     /// The true length of a measured binding: in elements for a typed buffer, in bytes for a storage buffer.
     pub(super) fn length(&self, binding: usize, out: &mut Emitter) -> Value {
-        let member = out.uint(self.layout.measured.partition_point(|&it| it < binding) as u32);
+        self.word(self.layout.measured.partition_point(|&it| it < binding), out)
+    }
+
+    pub(super) fn word(&self, position: usize, out: &mut Emitter) -> Value {
+        let member = out.uint(position as u32);
         let uint = out.numeric(Class::Unsigned, 1);
         let pointer = out.pointer(StorageClass::Uniform, uint);
-        let place = out.expression(Op::AccessChain, pointer, ids([self.lengths, member.id]));
+        let place = out.expression(Op::AccessChain, pointer, ids([self.words, member.id]));
         out.value(Op::Load, Class::Unsigned, 1, ids([place]))
     }
 }

@@ -213,8 +213,7 @@ impl<'a> Emitter<'a> {
         sides: [Value; 2],
         then: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let boolean = self.declare(Op::TypeBool, None, Vec::new());
-        let holds = self.expression(comparison, boolean, ids(sides.map(|side| side.id)));
+        let holds = self.compare(comparison, sides);
         let merge = self.begin_selection();
         let inside = self.id();
         self.statement(Op::BranchConditional, ids([holds, inside, merge]));
@@ -223,6 +222,11 @@ impl<'a> Emitter<'a> {
         self.statement(Op::Branch, ids([merge]));
         self.label(merge);
         Ok(())
+    }
+
+    pub(super) fn compare(&mut self, comparison: Op, sides: [Value; 2]) -> Word {
+        let boolean = self.declare(Op::TypeBool, None, Vec::new());
+        self.expression(comparison, boolean, ids(sides.map(|side| side.id)))
     }
 
     /// Returns the label at which the branches must meet.

@@ -7,7 +7,7 @@ use rspirv::spirv::{Op, Word};
 
 use super::layout::{Kind, Layout, Placed, SAMPLER_SHIFT};
 use crate::error::{Result, malformed};
-use crate::index::{Index, Operands, code};
+use crate::index::{Index, Operands, arguments};
 
 pub(super) struct Handles<'a> {
     index: &'a Index<'a>,
@@ -18,27 +18,19 @@ pub(super) struct Handles<'a> {
 
 impl<'a> Handles<'a> {
     pub(super) fn new(index: &'a Index<'a>, layout: &'a Layout) -> Self {
-        let functions: HashMap<_, _> = index.module.functions.iter().map(|it| (it.def_id(), it)).collect();
-        let mut arguments: HashMap<Word, Vec<Word>> = HashMap::new();
-        for call in code(index.module).filter(|it| it.op() == Op::FunctionCall) {
-            let mut ids = call.ids();
-            let Some(callee) = functions.get(&ids.next()) else { continue };
-            for (parameter, argument) in callee.parameters.iter().filter_map(|it| it.result_id).zip(ids) {
-                arguments.entry(parameter).or_default().push(argument);
-            }
-        }
-        Self { index, layout, arguments }
+        Self { index, layout, arguments: arguments(index.module) }
     }
 
     /// The numbers that an image, a pointer to one or a sampled image can hold once it is an integer.
     pub(super) fn values(&self, handle: Word) -> Result<Vec<u32>> {
         let ty = self.index.pointee(handle).map(|(_, ty)| ty).or(self.index.type_of(handle))?;
+        let is_sampler = |at: usize| self.layout.bindings[at].kind == Kind::Sampler;
+        let images = |ty| self.bindings(handle, |placed, at| placed.variable.ty == ty && !is_sampler(at));
         match self.index.opcode(ty) {
-            Some(Op::TypeImage) => self.bindings(handle, |held| held == ty),
+            Some(Op::TypeImage) => images(ty),
             Some(Op::TypeSampledImage) => {
-                let image_type = self.index.definition(ty)?.id(0)?;
-                let images = self.bindings(handle, |held| held == image_type)?;
-                let samplers = self.bindings(handle, |held| self.index.opcode(held) == Some(Op::TypeSampler))?;
+                let images = images(self.index.definition(ty)?.id(0)?)?;
+                let samplers = self.bindings(handle, |_, at| is_sampler(at))?;
                 let pair = |image: u32| samplers.iter().map(move |sampler| image | sampler << SAMPLER_SHIFT);
                 Ok(images.into_iter().flat_map(pair).collect())
             }
@@ -46,10 +38,12 @@ impl<'a> Handles<'a> {
         }
     }
 
-    /// The bindings of a `wanted` type that flow into a handle: all of them, if the trail is lost.
-    fn bindings(&self, handle: Word, wanted: impl Fn(Word) -> bool) -> Result<Vec<u32>> {
-        let is_wanted = |placed: &&Placed| wanted(placed.variable.ty);
+    /// The `wanted` bindings that flow into a handle: all of them, if the trail is lost.
+    fn bindings(&self, handle: Word, wanted: impl Fn(&Placed, usize) -> bool) -> Result<Vec<u32>> {
         let mut found = BTreeSet::new();
+        let mut add = |placed: &Placed, indices: &[Word]| {
+            found.extend(placed.reach(indices, self.index).filter(|&at| wanted(placed, at)));
+        };
         let mut seen = HashSet::new();
         let mut waiting = vec![handle];
         while let Some(id) = waiting.pop() {
@@ -59,13 +53,12 @@ impl<'a> Handles<'a> {
             let path = self.index.path(id)?;
             let source = self.index.definition(path.root)?;
             match (source.op(), self.layout.placed.get(&path.root)) {
-                (_, Some(placed)) if is_wanted(&placed) => found.extend(placed.reach(&path.indices, self.index)),
-                (_, Some(_)) => {}
+                (_, Some(placed)) => add(placed, &path.indices),
                 (Op::Load | Op::Image | Op::SampledImage, _) => waiting.extend(source.ids()),
                 (Op::Select, _) => waiting.extend(source.ids().skip(1)),
                 (Op::Phi, _) => waiting.extend(source.ids().step_by(2)),
                 (Op::FunctionParameter, _) => waiting.extend(self.arguments.get(&path.root).into_iter().flatten()),
-                _ => found.extend(self.layout.placed.values().filter(is_wanted).flat_map(|it| it.bindings.clone())),
+                _ => self.layout.placed.values().for_each(|placed| add(placed, &[])),
             }
         }
         Ok(found.into_iter().map(|binding| binding as u32).collect())
@@ -74,9 +67,10 @@ impl<'a> Handles<'a> {
 
 impl Placed {
     /// The integer that stands for each element of an image or sampler variable.
-    pub(super) fn handles(&self, layout: &Layout) -> impl Iterator<Item = u32> {
+    pub(super) fn handles(&self, layout: &Layout) -> Vec<u32> {
         let shift = |at: usize| if layout.bindings[at].kind == Kind::Sampler { SAMPLER_SHIFT } else { 0 };
-        self.bindings.clone().map(move |at| (at as u32) << shift(at))
+        let parts: Vec<u32> = self.bindings.clone().map(|at| (at as u32) << shift(at)).collect();
+        parts.chunks(self.variable.slots_per_element()).map(|parts| parts.iter().sum()).collect()
     }
 
     /// The bindings that these indices into the variable can reach.

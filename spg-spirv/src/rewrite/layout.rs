@@ -124,10 +124,12 @@ fn declared(variable: &Variable, interface: &Interface, slots: &[Slot]) -> Resul
         Content::Resource { kind, writes } => {
             let is_here = |&at: &usize| slots[at].ty.descriptor.map(BlockPlace::Uniform) == Some(variable.place);
             let here = (0..slots.len()).filter(is_here);
-            here.map(|at| resource(slots, at, kind, *writes)).collect::<Result<_>>()?
+            let kinds = [kind, &ResourceKind::Sampler].into_iter().take(variable.slots_per_element()).cycle();
+            here.zip(kinds).map(|(at, kind)| resource(slots, at, kind, *writes)).collect::<Result<_>>()?
         }
     };
-    let (name, used) = (&variable.name, count(&variable.levels));
+    let name = &variable.name;
+    let used = count(&variable.levels) * variable.slots_per_element();
     match bindings.len() {
         declared if declared == used => Ok(bindings),
         declared => Err(Error::Mismatch(format!("it uses {used} of `{name}`, where {declared} are declared"))),

@@ -11,24 +11,27 @@
 mod adapt;
 mod buffers;
 mod context;
+mod demands;
 mod emit;
+mod entry;
 mod handles;
 mod images;
 mod layout;
 mod prune;
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
 use rspirv::dr::{Instruction, Module};
-use rspirv::spirv::{Capability, ExecutionMode, Op, StorageClass};
+use rspirv::spirv::{Capability, ExecutionMode, Op};
 use spg_abi::Interface;
 
 pub use self::context::{Bound, Texels};
+pub use self::entry::Extras;
 pub use self::images::TYPED_ROW;
 pub use self::layout::{Binding, Kind, Layout, Source};
 use crate::error::{Error, Result, malformed};
 use crate::index::{self, Index, Operands};
-use crate::{parse, verify};
+use crate::{parse, specialization, verify};
 
 /// One entry point, checked against its interface.
 pub struct Shader {
@@ -41,6 +44,10 @@ pub struct Shader {
     pub shared_bytes: u64,
     /// What the device must support.
     pub capabilities: Vec<Capability>,
+    /// Vulkan's names for the features that its atomics need.
+    pub atomic_features: BTreeSet<String>,
+    /// Whether it has a loop.
+    pub has_loops: bool,
     /// The version of SPIR-V that it is written in.
     pub version: (u8, u8),
 }
@@ -50,15 +57,20 @@ impl Shader {
     pub fn new(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Result<Self> {
         let mut module = parse::module(code)?;
         let main = prune::to_entry_point(&mut module, &interface.symbol)?;
+        specialization::apply(&mut module, &interface.specializations);
         verify::structure(&module)?;
         let index = Index::new(&module);
-        let workgroup = index.workgroup(main).filter(|sides| !sides.contains(&0));
-        let workgroup = workgroup.ok_or_else(|| malformed("no workgroup size"))?;
+        let workgroup = index.workgroup(main).ok_or_else(|| malformed("no workgroup size"))?;
+        if workgroup.contains(&0) {
+            return Err(Error::Unsupported(format!("its `numthreads` is {workgroup:?}"), "make each side 1 or more"));
+        }
         if let Some(declared) = interface.required_block.filter(|declared| *declared != workgroup) {
             return Err(Error::Mismatch(format!("`numthreads` is {workgroup:?}, not {declared:?}")));
         }
         let layout = Layout::new(&index, interface, push_constant_limit)?;
-        let shared_bytes = shared_bytes(&index);
+        let shared_bytes = demands::shared_bytes(&index);
+        let atomic_features = demands::atomic_features(&index);
+        let has_loops = index::code(&module).any(|it| it.op() == Op::LoopMerge);
 
         // In literals, since constants there need a device feature.
         let mut size = emit::ids([main]);
@@ -68,32 +80,16 @@ impl Shader {
         module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, size));
         let capabilities = prune::requirements(&mut module);
         let version = index::version(&module);
-        Ok(Self { module, layout, workgroup, shared_bytes, capabilities, version })
+        Ok(Self { module, layout, workgroup, shared_bytes, capabilities, atomic_features, has_loops, version })
     }
 
     /// The module for these resources, one for each binding. Its entry point is named `main`.
     pub fn adapt(&self, bound: &[Bound]) -> Result<Vec<u32>> {
-        adapt::module(&self.module, &self.layout, bound)
+        self.adapt_with(bound, Extras::default())
     }
-}
 
-fn shared_bytes(index: &Index<'_>) -> u64 {
-    // The parts of a type come before it, and a variable comes after its type.
-    let mut sizes = HashMap::new();
-    for global in &index.module.types_global_values {
-        let mut parts = global.ids().chain(global.result_type).map(|id| sizes.get(&id).copied().unwrap_or(0_u64));
-        let count = global.literal(1).ok().or_else(|| index.constant(global.ids().nth(1)?));
-        let size = match global.op() {
-            Op::TypeBool => 1,
-            Op::TypeInt | Op::TypeFloat => u64::from(global.literal(0).unwrap_or(0) / 8),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray => {
-                parts.next().unwrap_or(0).saturating_mul(count.unwrap_or(0).into())
-            }
-            Op::TypeStruct | Op::TypePointer | Op::Variable => parts.fold(0, u64::saturating_add),
-            _ => 0,
-        };
-        sizes.extend(global.result_id.map(|id| (id, size)));
+    /// The same, with extras.
+    pub fn adapt_with(&self, bound: &[Bound], extras: Extras) -> Result<Vec<u32>> {
+        adapt::module(&self.module, &self.layout, bound, extras)
     }
-    let shared = index::globals(index.module).filter(|&(_, class)| class == StorageClass::Workgroup);
-    shared.map(|(id, _)| sizes[&id]).fold(0, u64::saturating_add)
 }

@@ -7,6 +7,7 @@ use rspirv::spirv::{Capability, Decoration, Op, Word};
 
 use crate::error::{Error, Result, malformed};
 use crate::index::{Operands, code, compute_name};
+use crate::parse::PRINT;
 
 const STORAGE_BUFFERS: &str = "SPV_KHR_storage_buffer_storage_class";
 
@@ -33,6 +34,9 @@ pub(super) fn to_entry_point(module: &mut Module, symbol: &str) -> Result<Word> 
 
     let reached = reached_functions(&module.functions, main)?;
     module.functions.retain(|function| function.def_id().is_some_and(|id| reached.contains(&id)));
+    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        block.instructions.retain(|instruction| instruction.op() != PRINT);
+    }
     let used: HashSet<Word> = code(module).chain(&module.types_global_values).flat_map(Operands::ids).collect();
     let is_used = |global: &Instruction| global.result_id.is_some_and(|id| used.contains(&id));
     module.types_global_values.retain(|global| global.op() != Op::Variable || is_used(global));

@@ -9,7 +9,10 @@ SamplerState filter;
 RWTexture3D<int> volume;
 RWByteAddressBuffer bytes;
 RWStructuredBuffer<float> lists[3];
+Sampler2D photos[2];
 uniform float gain;
+uniform float* unused;
+[vk::constant_id(3)] const int STEPS = -2;
 
 [noinline]
 float4 sample(Texture2D<float4> picture, SamplerState state, float2 at)
@@ -30,6 +33,8 @@ void main(uint3 id: SV_DispatchThreadID, uniform uint pick)
     volume[id] = int(curves.SampleLevel(filter, float2(id.xy), 0, 1).x + curves.Load(int3(id)).y);
     lists[pick].GetDimensions(length, stride);
     lists[pick][id.x] = lists[0][length] + sample(pictures[pick], filter, float2(id.xy)).x;
+    for (int step = STEPS; step < 0; ++step) length += uint(photos[pick].SampleLevel(0.5, 0).x);
+    bytes.InterlockedAdd(4, length + WorkgroupCount().x);
     bytes.GetDimensions(length);
     bytes.InterlockedAdd(0, length);
 }

@@ -1,20 +1,29 @@
 //! Takes any bytes through reflection and rewriting. The fuzz target shares this file.
 
-use spg_abi::{Block, BlockPlace, Class, Field, Filter, Interface, Language, ResourceType, Sampling, Type};
+use spg_abi::{
+    Block, BlockPlace, Class, Field, Filter, Interface, Language, ResourceKind, ResourceType, Sampling, Type,
+};
 use spg_spirv::reflect::{Content, EntryPoint, entry_points};
-use spg_spirv::rewrite::{Binding, Bound, Kind, Shader, Texels};
+use spg_spirv::rewrite::{Binding, Bound, Extras, Kind, Shader, Texels};
 use spg_spirv::{ImageFormat, Result};
 
 /// Returns how many entry points could be rewritten.
 pub(crate) fn exercise(code: &[u8]) -> usize {
     let entries = entry_points(code).unwrap_or_default();
     // The generator's number in the header means nothing, so it can vary the device.
-    let push_constant_limit = code.get(8).map_or(0, |byte| usize::from(byte % 2) * 128);
-    entries.iter().filter(|entry| rewrite(code, &interface(entry), push_constant_limit).is_ok()).count()
+    let choice = |bit: u8| code.get(8).is_some_and(|byte| byte & bit != 0);
+    let push_constant_limit = if choice(1) { 128 } else { 0 };
+    let extras = Extras { folds_grid: choice(2), watches_loops: choice(4) };
+    entries.iter().filter(|entry| rewrite(code, &interface(entry), push_constant_limit, extras).is_ok()).count()
 }
 
 /// Rewrites a shader for a variety of formats and samplers.
-pub(crate) fn rewrite(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Result<Vec<u32>> {
+pub(crate) fn rewrite(
+    code: &[u8],
+    interface: &Interface,
+    push_constant_limit: usize,
+    extras: Extras,
+) -> Result<Vec<u32>> {
     let shader = Shader::new(code, interface, push_constant_limit)?;
     let image = |format, class| Bound::Image(Texels { format, class, is_filterable: true });
     let bound = |(at, binding): (usize, &Binding)| match (binding.kind, at % 2 == 0) {
@@ -24,19 +33,22 @@ pub(crate) fn rewrite(code: &[u8], interface: &Interface, push_constant_limit: u
         (Kind::Sampler, false) => Bound::Sampler(Sampling { filter: Filter::Linear, ..Sampling::default() }),
         _ => Bound::Buffer { writable: true },
     };
-    shader.adapt(&shader.layout.bindings.iter().enumerate().map(bound).collect::<Vec<_>>())
+    shader.adapt_with(&shader.layout.bindings.iter().enumerate().map(bound).collect::<Vec<_>>(), extras)
 }
 
 /// An interface that declares just what the entry point uses.
 fn interface(entry: &EntryPoint) -> Interface {
     let mut interface = Interface::new(&entry.name, Language::Slang);
+    interface.specializations.clone_from(&entry.specializations);
     for variable in &entry.variables {
         match (&variable.content, variable.place) {
             (Content::Resource { kind, writes }, BlockPlace::Uniform(descriptor)) => {
-                let resource = ResourceType { kind: kind.clone(), writes: *writes, descriptor: Some(descriptor) };
-                let length = variable.levels.iter().map(|&(_, length)| length.min(40) as usize).product();
-                let array = Type::Array { element: Box::new(Type::Resource(resource)), length, stride: 0 };
-                interface.params.push(Field::bare(&variable.name, 0, array));
+                let sampler = variable.has_sampler.then_some(ResourceKind::Sampler);
+                let resource =
+                    |kind| Type::Resource(ResourceType { kind, writes: *writes, descriptor: Some(descriptor) });
+                let element = [kind.clone()].into_iter().chain(sampler).map(|kind| Field::bare("", 0, resource(kind)));
+                let length = variable.levels.iter().map(|&(_, length)| length as usize).product::<usize>();
+                interface.params.extend(std::iter::repeat_n(element, length.min(40)).flatten());
             }
             (Content::Block { ty, .. }, place) => {
                 interface.blocks.push(Block { name: String::new(), offset: 0, size: ty.size(), place });

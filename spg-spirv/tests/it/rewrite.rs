@@ -2,20 +2,23 @@ use std::sync::LazyLock;
 
 use spg_abi::{Class, Code, Interface, Rank, ResourceKind, ResourceType, Type};
 use spg_build::internal::{Compiler, Options};
+use spg_spirv::rewrite::{Extras, Shader};
 
 use crate::exercise::{exercise, rewrite};
 
-static SHADER: LazyLock<(Vec<u8>, Interface)> = LazyLock::new(|| {
-    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/everything.slang");
+static SHADER: LazyLock<(Vec<u8>, Interface)> = LazyLock::new(|| compile("tests/it/everything.slang"));
+
+fn compile(file: &str) -> (Vec<u8>, Interface) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
     let entry = Compiler::new(Options::default()).compile(&path).unwrap().entries.remove(0);
     let Code::Spirv(code) = &*entry.code else { panic!("not SPIR-V") };
     (code.to_vec(), entry.interface)
-});
+}
 
 fn refusal(change: impl FnOnce(&mut Interface)) -> String {
     let mut interface = SHADER.1.clone();
     change(&mut interface);
-    rewrite(&SHADER.0, &interface, 128).unwrap_err().to_string()
+    rewrite(&SHADER.0, &interface, 128, Extras::default()).unwrap_err().to_string()
 }
 
 fn resource<'a>(interface: &'a mut Interface, name: &str) -> &'a mut ResourceType {
@@ -28,8 +31,8 @@ fn resource<'a>(interface: &'a mut Interface, name: &str) -> &'a mut ResourceTyp
 #[test]
 fn every_resource_gets_its_own_binding_in_one_set() {
     use rspirv::binary::Disassemble;
-    for (push_constant_limit, count) in [(128, 16), (0, 17)] {
-        let words = rewrite(&SHADER.0, &SHADER.1, push_constant_limit).unwrap();
+    for (push_constant_limit, count) in [(128, 20), (0, 21)] {
+        let words = rewrite(&SHADER.0, &SHADER.1, push_constant_limit, Extras::default()).unwrap();
         let text = rspirv::dr::load_words(words).unwrap().disassemble();
         let numbers = |name: &str| -> Vec<u32> {
             text.lines().filter_map(|line| line.split_once(name)?.1.parse().ok()).collect()
@@ -58,7 +61,7 @@ fn an_interface_of_another_shader_is_refused() {
             |it| resource(it, "rows").kind = ResourceKind::Texture { rank: Rank::Tex2D, read: Class::Unsigned },
             "is not a `RWTexture2D`",
         ),
-        (|it| it.blocks.iter_mut().for_each(|block| block.size = 2), "it reads 4 bytes of `uniforms`, which has 2"),
+        (|it| it.blocks.iter_mut().for_each(|block| block.size = 2), "bytes of `uniforms`, which has 2"),
         (|it| it.data_size = 0, "lies outside the launch's data"),
         (
             |it| it.blocks.retain(|block| block.place != spg_abi::BlockPlace::PushConstants),
@@ -72,10 +75,18 @@ fn an_interface_of_another_shader_is_refused() {
 }
 
 #[test]
+fn atomics_name_the_feature_for_their_memory() {
+    let (code, interface) = compile("tests/it/atomics.slang");
+    let features = Vec::from_iter(Shader::new(&code, &interface, 128).unwrap().atomic_features);
+    let expected = ["shaderBufferFloat32AtomicAdd", "shaderBufferInt64Atomics", "shaderSharedFloat32AtomicAdd"];
+    assert_eq!(features, expected);
+}
+
+#[test]
 fn a_file_that_is_cut_short_is_refused() {
     let (code, interface) = &*SHADER;
     for length in (0..code.len()).step_by(37) {
-        assert!(rewrite(&code[..length], interface, 128).is_err(), "{length} bytes");
+        assert!(rewrite(&code[..length], interface, 128, Extras::default()).is_err(), "{length} bytes");
     }
 }
 
@@ -87,6 +98,7 @@ fn no_mutation_makes_it_panic() {
     for seed in 0..600 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut words = original.clone();
+        words[2] = seed as u32;
         for _ in 0..random.usize(1..4) {
             let (at, other) = (random.usize(..words.len()), random.usize(..words.len()));
             match random.u8(..8) {

@@ -18,6 +18,8 @@ pub(super) struct Sources {
     pub(super) structs: Vec<Scope>,
     pub(super) functions: Vec<Scope>,
     pub(super) enums: Vec<Enum>,
+    /// Whether the attribute is spelled anywhere, even in a macro.
+    pub(super) mentions_wave_size: bool,
 }
 
 /// A global, a field or a parameter.
@@ -28,7 +30,7 @@ pub(super) struct Variable {
     pub(super) docs: String,
     pub(super) location: Location,
     /// The tokens before its name, less attributes.
-    type_words: Vec<String>,
+    pub(super) type_words: Vec<String>,
 }
 
 /// A struct with its fields, or a function with its parameters.
@@ -39,7 +41,16 @@ pub(super) struct Scope {
     pub(super) docs: String,
     pub(super) location: Location,
     pub(super) members: Vec<Variable>,
-    pub(super) is_entry_point: bool,
+    pub(super) entry_point: Option<EntryPoint>,
+}
+
+/// What a function's attributes make it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum EntryPoint {
+    Compute,
+    /// A compute entry point that has no code until it is given arguments.
+    Generic,
+    OtherStage,
 }
 
 #[derive(Debug)]
@@ -91,6 +102,7 @@ impl Sources {
     pub(super) fn add(&mut self, file: &str, text: &str) {
         let globals = Scanner { sources: self, file }.items(&tokenize(text), "", 0);
         self.globals.extend(globals);
+        self.mentions_wave_size |= text.contains("WaveSize");
     }
 }
 
@@ -119,7 +131,8 @@ impl Scanner<'_> {
         let keyword = ["namespace", "enum", "struct", "cbuffer"].into_iter().find_map(find);
         let (Some(keyword), Some(body)) = (keyword, body) else {
             let is_call = |&index: &usize| item[index].text == "(" && index > 0 && item[index - 1].text != "layout";
-            return match head.iter().copied().take_while(|&index| item[index].text != ":").find(is_call) {
+            let mut declarator = outside_generics(item).take_while(|&index| !matches!(item[index].text, ":" | "="));
+            return match declarator.find(is_call) {
                 Some(open) => {
                     self.function(item, open, prefix);
                     Vec::new()
@@ -144,14 +157,23 @@ impl Scanner<'_> {
             _ => {
                 let members = self.items(body, &format!("{qualified}::"), depth + 1);
                 let (docs, location) = (item[0].leading.join("\n"), self.locate(name));
-                self.sources.structs.push(Scope { name: qualified, docs, location, members, is_entry_point: false });
+                self.sources.structs.push(Scope { name: qualified, docs, location, members, entry_point: None });
             }
         }
         Vec::new()
     }
 
     fn function(&mut self, item: &[Token<'_>], open: usize, prefix: &str) {
-        let (name, head) = (&item[open - 1], &item[..open]);
+        let head = &item[..open];
+        let Some(name) = name_index(head).map(|index| &head[index]) else { return };
+        let has = |word: &str| head.iter().any(|token| token.text == word);
+        let stage = head.windows(3).find(|it| matches!(it[0].text, "shader" | "Shader")).map(|it| it[2].text);
+        let is_compute = stage.map_or(has("numthreads") || has("NumThreads"), |stage| stage == "\"compute\"");
+        let entry_point = match is_compute {
+            true if has("__generic") || head[open - 1].text == ">" => Some(EntryPoint::Generic),
+            true => Some(EntryPoint::Compute),
+            false => stage.map(|_| EntryPoint::OtherStage),
+        };
         // The closing bracket comes along, since the last parameter's comment may hang on it.
         let list = &item[open + 1..skip_group(item, open)];
         let members = split_list(list).into_iter().filter_map(|part| self.variable(part, &[])).collect();
@@ -160,7 +182,7 @@ impl Scanner<'_> {
             docs: head.iter().flat_map(|token| token.leading.clone()).collect::<Vec<_>>().join("\n"),
             location: self.locate(name),
             members,
-            is_entry_point: head.iter().any(|token| matches!(token.text, "numthreads" | "NumThreads" | "shader")),
+            entry_point,
         });
     }
 

@@ -37,9 +37,20 @@ fn functions_and_structs_know_their_namespaces() {
     assert_eq!(sources.structs[0].name, "a::b::S");
     assert_eq!(sources.structs[0].members.len(), 1);
     assert_eq!(sources.structs[0].members[0].generic_arguments("Box"), "<int, 2>");
-    let run = sources.functions.iter().find(|it| it.is_entry_point).unwrap();
+    let run = sources.functions.iter().find(|it| it.entry_point.is_some()).unwrap();
     assert_eq!((&*run.name, &*run.docs, run.location.line), ("a::b::run", "Runs.", 4));
     assert_eq!(summary(&run.members), [("w", "uniform int w", "Width.", 4), ("h", "uniform int h", "Height.", 5)]);
+}
+
+#[test]
+fn entry_points_are_told_apart() {
+    let sources = scan(
+        "[numthreads(1, 1, 1)] void a() {} [shader(\"compute\")] void b<let N: int = 2, T: I>(T x) {}
+         [shader(\"mesh\")] [numthreads(1, 1, 1)] void c() {} vector<int, 2> d<T>(T x) {}",
+    );
+    let kinds: Vec<_> = sources.functions.iter().map(|it| (&*it.name, it.entry_point)).collect();
+    use EntryPoint::{Compute, Generic, OtherStage};
+    assert_eq!(kinds, [("a", Some(Compute)), ("b", Some(Generic)), ("c", Some(OtherStage)), ("d", None)]);
 }
 
 #[test]

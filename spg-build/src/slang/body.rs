@@ -1,0 +1,17 @@
+//! What an interface learns from a shader's code.
+
+use spg_abi::{BlockPlace, Interface, Warning};
+use spg_spirv::reflect::EntryPoint;
+
+pub(super) fn add(mut interface: Interface, compiled: &EntryPoint) -> Interface {
+    interface.required_block = compiled.threads;
+    let writable = interface.slots().into_iter().filter(|slot| slot.ty.writes).filter_map(|slot| slot.ty.descriptor);
+    interface.unwritten = writable.filter(|&place| !compiled.written.contains(&BlockPlace::Uniform(place))).collect();
+    interface.unwritten.dedup();
+    if compiled.prints {
+        let name = &interface.name;
+        let message = format!("`{name}` calls `printf`, which prints nothing on Vulkan; write the values to a buffer");
+        interface.warnings.push(Warning { location: interface.location.clone(), message });
+    }
+    interface
+}
