@@ -7,6 +7,7 @@
 //! - A resource's binder methods, such as [`texture`](Resource::texture), fill a launch struct's fields, and a [`Frame`]
 //!   launches it. What does not fit the kernel does not compile.
 //! - [`#[spg::node]`](node) makes a function of launches into a node, and a [`Graph`] runs nodes once a frame.
+//! - [`named`] launches kernels that are known only at run time.
 //!
 //! The features `cuda` and `slang`, both on by default, give the two back ends. `nodes` adds ready-made nodes, `script`
 //! Lua scripts and USD scenes, and `image`, `npy` and `ndarray` the module `io`. The manual is in the repository's `docs`.

@@ -2,4 +2,7 @@
 //!
 //! The feature `load` gives `load`, which compiles a file. The manual's page is `docs/by-name.md`.
 
+#[cfg(feature = "load")]
+pub use spg_load::{Loader, Module, load};
+
 pub use crate::by_name::*;

@@ -81,6 +81,17 @@ pub enum ResourceKind {
     Sampler,
 }
 
+impl ResourceKind {
+    /// The declared type of a buffer's elements, and the bytes from one to the next.
+    pub fn elements(&self) -> Option<(&Type, usize)> {
+        match self {
+            Self::Pointer { pointee: Some(pointee) } => Some((pointee, pointee.size())),
+            Self::StructuredBuffer { element, stride } => Some((element, *stride)),
+            _ => None,
+        }
+    }
+}
+
 impl fmt::Display for ResourceType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rw = if self.writes { "RW" } else { "" };

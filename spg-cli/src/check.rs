@@ -2,14 +2,13 @@
 
 use std::fmt::Display;
 
-use spg::raw::Payload;
+use spg::named::{Kernel, Payload};
 use spg::script::internal::RawScene;
-use spg_build::internal::{Compiler, Options};
 
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
-use crate::job::{self, Context, Described, Inputs, Job, Mode, script_path};
-use crate::report::{self, listed};
+use crate::job::{self, Context, Inputs, Job, Mode, script_path};
+use crate::report;
 
 pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
     job::check_usage(arguments)?;
@@ -37,11 +36,10 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
     for mut job in Job::build(arguments, inputs, &[], context)? {
         job.run_frame(frame)?;
         for (name, port) in &job.outputs {
-            match job.graph.get_raw(*port)? {
+            match job.graph.get(*port)? {
                 Payload::Resource(resource) => lines.push(line(name, resource.description())),
-                Payload::Host(host) => {
-                    let described = host.downcast_ref::<Described>().into_iter().flatten();
-                    lines.extend(described.map(|(name, description)| line(name, description)));
+                Payload::Composite(all) if name.is_empty() => {
+                    lines.extend(all.channels.iter().map(|(name, output)| line(name, output.description())));
                 }
                 _ => lines.push(line(name, "composite")),
             }
@@ -52,17 +50,14 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
 
 /// Gives a line for each entry point.
 fn check_kernel(arguments: &JobArguments, inputs: &Inputs, context: &Context) -> Result<Vec<String>> {
-    let compiled = Compiler::new(Options::default()).compile(&arguments.path)?;
-    let entries = match &arguments.entry {
-        None => compiled.entries.iter().collect(),
-        Some(name) => vec![compiled.entry(name).ok_or_else(|| {
-            let known = listed(compiled.entries.iter().map(|entry| &entry.interface.name));
-            Failure::new(format!("{} has no entry point `{name}`; it has: {known}", arguments.path.display()))
-        })?],
+    let module = spg::named::load(&arguments.path)?;
+    let kernels = match &arguments.entry {
+        None => module.kernels().to_vec(),
+        Some(name) => vec![module.kernel(name)?],
     };
-    compiled.warnings.iter().for_each(|warning| context.warn(warning));
+    module.warnings().iter().for_each(|warning| context.warn(warning));
     let mut told = Vec::new();
-    for warning in entries.iter().flat_map(|entry| &entry.interface.warnings) {
+    for warning in kernels.iter().flat_map(|kernel| &kernel.interface().warnings) {
         if !told.contains(&warning) {
             context.warn(format_args!("{}: {}", warning.location, warning.message));
             told.push(warning);
@@ -74,7 +69,7 @@ fn check_kernel(arguments: &JobArguments, inputs: &Inputs, context: &Context) ->
             script_path(&arguments.path).display()
         ));
     }
-    Ok(entries.iter().map(|entry| line(&entry.interface.name, "entry point")).collect())
+    Ok(kernels.iter().map(Kernel::name).map(|name| line(name, "entry point")).collect())
 }
 
 fn line(name: &str, what: impl Display) -> String {

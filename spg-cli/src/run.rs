@@ -79,7 +79,7 @@ fn save<'a>(
     let mut drafts = Vec::new();
     for Destination { name, file } in outputs {
         let mut draft = Draft::create(file.at(frame))?;
-        if let Some(loss) = draft.write(job.output(name)?)? {
+        if let Some(loss) = draft.write(&job.output(name)?)? {
             warn(format!("{file}: {loss}"));
         }
         drafts.push(draft);

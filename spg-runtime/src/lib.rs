@@ -35,7 +35,7 @@ pub mod by_name {
 
     pub use crate::graph::named::{AnyPort, ClosureNode, NodePorts};
     pub use crate::graph::payload::{Payload, RawComposite as AnyComposite};
-    pub use crate::named::*;
+    pub use crate::named::{AnyDevice, AnyFrame, Argument, Call, Kernel, Parameter};
     pub use crate::untyped::RawResource as AnyResource;
 }
 
@@ -45,6 +45,7 @@ pub mod raw {
     pub use crate::graph::node::{Described, InputInfo, InputKind, NodeIo, NodeSpec, RawNode, Signature};
     pub use crate::graph::payload::{Payload, RawComposite};
     pub use crate::graph::port::RawPort;
+    pub use crate::named::checking;
     pub use crate::plan::Recorder;
     pub use crate::untyped::{Argument, Arguments, Counters, Module, Program, RawDevice, RawResource};
 }

@@ -1,15 +1,15 @@
 //! Checking a script against descriptions of its inputs, with no device.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use spg_abi::{Backing, Description, Shape};
-use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawComposite, RawDevice, RawNode, Recorder};
+use spg_runtime::raw::{NodeSpec, Payload, RawComposite, RawDevice};
 use spg_runtime::{Element, Error, ErrorKind, Graph, Result, Texel, TextureSize};
 
 use crate::input::{Input, unknown_type};
-use crate::log::{Level, Log};
-use crate::node::{RawScriptNode, Wiring};
+use crate::log::Level;
+use crate::node::Wiring;
 use crate::script::Script;
 
 /// Descriptions of a script's inputs, for [`Script::check`].
@@ -92,7 +92,7 @@ impl Script {
     /// no device, and runs no kernel.
     pub fn check(&self, inputs: &Inputs) -> Result<()> {
         inputs.mistake.clone().map_or(Ok(()), Err)?;
-        self.dry_run(&inputs.inputs, Wiring::default()).map(drop)
+        self.dry_run(&inputs.inputs, Wiring::default())
     }
 
     /// [`check`](Self::check) for `build.rs`: warnings go to cargo, which is also told to check again when a file
@@ -110,10 +110,9 @@ impl Script {
         to_cargo.check(inputs)
     }
 
-    /// Runs one frame with no device, and gives the outputs that the script describes. The names in `wiring.inputs`
-    /// are replaced by those of `inputs`.
+    /// Runs one frame with no device. The names in `wiring.inputs` are replaced by those of `inputs`.
     #[doc(hidden)]
-    pub fn dry_run(&self, inputs: &[(String, Input)], wiring: Wiring) -> Result<Vec<(String, Description)>> {
+    pub fn dry_run(&self, inputs: &[(String, Input)], wiring: Wiring) -> Result<()> {
         let (device, mut graph) = (RawDevice::dry(self.api()), Graph::without_devices());
         graph.add_raw_device(&device);
         let mut ports = Vec::new();
@@ -122,40 +121,12 @@ impl Script {
             ports.push((name.clone(), Some(graph.add_value(payload))));
         }
         let names = inputs.iter().map(|(name, _)| name.clone()).collect();
-        // The probe's own port comes last, after any that the caller insists on.
         let outputs = [wiring.outputs.clone(), vec![String::new()]].concat();
-        let script = self.raw_node(Wiring { inputs: names, ..wiring })?;
-        let (name, described) = (script.entry().to_owned(), Arc::default());
-        let node = Box::new(Probe { script, port: outputs.len() - 1, described: Arc::clone(&described) });
-        for port in graph.add_raw(NodeSpec { name, api: self.api(), inputs: ports, outputs, node }) {
-            graph.want(port);
-        }
-        graph.run()?;
-        Ok(std::mem::take(&mut described.lock().unwrap_or_else(PoisonError::into_inner)))
-    }
-
-    /// As [`dry_run`](Self::dry_run), before a real run: what the script logs is dropped, unless it fails.
-    #[doc(hidden)]
-    pub fn discover(&self, inputs: &[(String, Input)], wiring: Wiring) -> Result<Vec<(String, Description)>> {
-        let mut quiet = self.clone();
-        quiet.script_log = Some(Log::new(|_| {}));
-        quiet.dry_run(inputs, wiring.clone()).or_else(|_| self.dry_run(inputs, wiring))
-    }
-}
-
-/// A script node that passes on what its script describes.
-struct Probe {
-    script: RawScriptNode,
-    port: usize,
-    described: Arc<Mutex<Vec<(String, Description)>>>,
-}
-
-impl RawNode for Probe {
-    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        self.script.run(recorder, io)?;
-        *self.described.lock().unwrap_or_else(PoisonError::into_inner) = self.script.described();
-        io.set_output(self.port, Payload::Host(Arc::new(())));
-        Ok(())
+        let node = Box::new(self.raw_node(Wiring { inputs: names, gives_all: true, ..wiring })?);
+        let ports =
+            graph.add_raw(NodeSpec { name: node.entry().into(), api: self.api(), inputs: ports, outputs, node });
+        ports.iter().for_each(|&port| graph.want(port));
+        graph.run()
     }
 }
 

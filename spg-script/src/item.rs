@@ -1,12 +1,12 @@
 //! What scripts are given and what they build, free of Lua. Nothing here changes once it is made.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use spg_abi::{Backing, Description, Dtype, Numbers, Rank, Sampling, Shape, Value};
+use spg_abi::{Backing, Description, Dtype, Numbers, Rank, Sampling, Value};
+use spg_runtime::raw::checking::Values;
 
-use crate::lua::Charge;
+use crate::limits::Charge;
 
 pub(crate) struct Item {
     pub(crate) kind: Kind,
@@ -79,10 +79,7 @@ pub(crate) struct Constant {
 
 #[derive(Clone)]
 pub(crate) struct Upload {
-    pub(crate) dtype: Dtype,
-    pub(crate) shape: Shape,
-    /// All elements, or the one that each of them equals.
-    pub(crate) bytes: Arc<[u8]>,
+    pub(crate) values: Values,
     /// Whether the dtype is merely that of a value input, since the script stated none.
     pub(crate) is_dtype_implied: bool,
     /// The value input that it is.
@@ -153,7 +150,23 @@ impl Item {
         match &self.kind {
             Kind::Input { description, .. } | Kind::Described { description, .. } => Some(*description),
             Kind::Assigned { resource, .. } | Kind::Bound(Bound { resource, .. }) => resource.description(),
-            Kind::Upload(upload) => Some(upload.description()),
+            Kind::Upload(upload) => Some(upload.values.description()),
+            _ => None,
+        }
+    }
+
+    /// The value input that it is, or was made from as it is.
+    pub(crate) fn input_name(&self) -> Option<Arc<str>> {
+        match &self.kind {
+            Kind::ValueInput { name, .. } => Some(name.clone()),
+            Kind::Value(Constant { input, .. }) | Kind::Upload(Upload { input, .. }) => input.clone(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        match &self.kind {
+            Kind::Value(Constant { layout, .. }) | Kind::Upload(Upload { layout, .. }) => layout.as_ref(),
             _ => None,
         }
     }
@@ -161,32 +174,17 @@ impl Item {
 
 impl Upload {
     pub(crate) fn of(numbers: &Numbers) -> Self {
-        let (dtype, shape, bytes) = (numbers.dtype(), numbers.count().into(), numbers.bytes().clone());
-        Self { dtype, shape, bytes, is_dtype_implied: false, input: None, layout: None }
-    }
-
-    pub(crate) fn description(&self) -> Description {
-        Description { element: self.dtype.into(), backing: Backing::Storage, shape: self.shape }
-    }
-
-    /// Whether it is known to be all zeros without reading more than one element.
-    pub(crate) fn is_zero(&self) -> bool {
-        self.bytes.len() == self.dtype.size() && self.bytes.iter().all(|&byte| byte == 0)
-    }
-
-    /// Every element. Check its size first.
-    pub(crate) fn contents(&self) -> Cow<'_, [u8]> {
-        let description = self.description();
-        if self.bytes.len() == description.bytes() {
-            return Cow::Borrowed(&self.bytes);
+        Self {
+            values: Values { is_array: true, ..Values::of(numbers) },
+            is_dtype_implied: false,
+            input: None,
+            layout: None,
         }
-        Cow::Owned(self.bytes.repeat(description.count()))
     }
 }
 
 impl Binder {
-    /// Whether it takes only outputs and memory.
-    pub(crate) fn writes(self) -> bool {
+    fn writes(self) -> bool {
         match self {
             Self::Array | Self::TextureObject => false,
             Self::SurfaceObject => true,
@@ -252,7 +250,7 @@ impl fmt::Display for Item {
             Kind::Value(Constant { numbers, .. }) => write!(f, "a `{}` value", numbers.dtype()),
             Kind::Described { description, .. } => write!(f, "a {description}"),
             Kind::Assigned { role, name, .. } => write!(f, "{role} `{name}`"),
-            Kind::Upload(upload) => write!(f, "an uploaded array of `{}`", upload.dtype),
+            Kind::Upload(upload) => write!(f, "an uploaded array of `{}`", upload.values.dtype),
             Kind::Bound(Bound { binder, resource, .. }) => write!(f, "`{binder}` of {resource}"),
             Kind::Sampler(_) => f.write_str("`slang.SamplerState`"),
             Kind::Block(_) => f.write_str("`slang.ParameterBlock`"),

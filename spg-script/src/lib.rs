@@ -3,12 +3,11 @@
 mod check;
 mod input;
 mod item;
-mod kernel;
+mod launch;
 mod limits;
 mod log;
 mod lua;
 mod node;
-mod plan;
 mod report;
 mod scene;
 mod script;

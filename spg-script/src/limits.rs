@@ -1,5 +1,7 @@
 //! How much a script may use.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How much a launch script may use. A script that goes over a limit fails its node, and the error names the limit.
@@ -76,6 +78,25 @@ impl Limits {
             format!("the script went over its {name} limit of {amount}"),
             format!("{advice}, or have the host program raise `Limits::{field}`"),
         )
+    }
+}
+
+/// Bytes that count against a script's memory until this is dropped.
+pub(crate) struct Charge {
+    bytes: usize,
+    account: Arc<AtomicUsize>,
+}
+
+impl Charge {
+    pub(crate) fn new(account: &Arc<AtomicUsize>, bytes: usize) -> Self {
+        account.fetch_add(bytes, Relaxed);
+        Self { bytes, account: account.clone() }
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.account.fetch_sub(self.bytes, Relaxed);
     }
 }
 

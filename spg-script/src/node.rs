@@ -4,15 +4,15 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use spg_abi::rules::Severity;
-use spg_abi::{ApiKind, Description};
 use spg_runtime::Result;
-use spg_runtime::raw::{Argument, NodeIo, Payload, Program, RawNode, RawResource, Recorder};
+use spg_runtime::by_name::Kernel;
+use spg_runtime::raw::checking::Loaded;
+use spg_runtime::raw::{NodeIo, Payload, Program, RawComposite, RawNode, RawResource, Recorder};
 
 use crate::input::Seen;
 use crate::item::{InputPlace, Item, Kind, Role};
-use crate::kernel::{Kernel, Loaded};
+use crate::launch::{Context, Prepared, Source, prepare};
 use crate::lua::{Machine, Setting};
-use crate::plan::{Context, Plan, Source, plan};
 use crate::report::{Problem, are_alike, failure, list};
 use crate::stage::Stage;
 use crate::store::{State, Uploads};
@@ -28,49 +28,48 @@ pub struct Wiring {
     pub stage: Option<Arc<dyn Stage>>,
     /// Whether the values come from a command line, so that `array(input)` should take the kernel's scalar type.
     pub values_are_untyped: bool,
+    /// Whether one more port follows, with a composite of all that the script describes.
+    pub gives_all: bool,
+}
+
+/// The entry point that a script launches.
+pub(crate) struct Entry {
+    pub(crate) kernel: Kernel,
+    pub(crate) is_bare_spirv: bool,
+    /// The lines of the script's functions for other entry points.
+    pub(crate) others: Vec<RangeInclusive<u32>>,
 }
 
 /// A script with its own Lua state and memory.
 pub struct RawScriptNode {
     machine: Machine,
     setting: Setting,
-    kernel: Arc<Kernel>,
-    /// The lines of the script's functions for other entry points.
-    other_entries: Vec<RangeInclusive<u32>>,
+    entry: Entry,
     inputs: Vec<Seen>,
-    outputs: Vec<String>,
-    values_are_untyped: bool,
+    wiring: Wiring,
     loaded: Option<Arc<Loaded>>,
     checked: Option<Checked>,
     state: State,
     uploads: Uploads,
-    /// While a frame is recorded: the resource of each of the plan's targets, then of each of its uploads.
+    /// While a frame is recorded: the resource of each of the launch's targets, then of each of its uploads.
     resources: Vec<Option<RawResource>>,
 }
 
 /// The last call that was checked.
 struct Checked {
     call: Arc<Item>,
-    plan: Plan,
+    launch: Prepared,
     program: Arc<Program>,
 }
 
 impl RawScriptNode {
-    pub(crate) fn new(
-        machine: Machine,
-        setting: Setting,
-        kernel: Arc<Kernel>,
-        other_entries: Vec<RangeInclusive<u32>>,
-        wiring: Wiring,
-    ) -> Self {
+    pub(crate) fn new(machine: Machine, setting: Setting, entry: Entry, wiring: Wiring) -> Self {
         Self {
             machine,
             setting,
-            kernel,
-            other_entries,
-            inputs: wiring.inputs.into_iter().map(|name| Seen::new(name, None)).collect(),
-            outputs: wiring.outputs,
-            values_are_untyped: wiring.values_are_untyped,
+            entry,
+            inputs: wiring.inputs.iter().map(|name| Seen::new(name.clone(), None)).collect(),
+            wiring,
             loaded: None,
             checked: None,
             state: State::default(),
@@ -81,22 +80,12 @@ impl RawScriptNode {
 
     /// The name of its entry point.
     pub fn entry(&self) -> &str {
-        &self.kernel.interface.name
-    }
-
-    /// The outputs that the script described in the last frame, in its order.
-    pub fn described(&self) -> Vec<(String, Description)> {
-        let targets = self.checked.iter().flat_map(|checked| &checked.plan.targets);
-        targets.filter(|it| it.role == Role::Output).map(|it| (it.name.to_string(), it.description)).collect()
-    }
-
-    fn api(&self) -> ApiKind {
-        self.kernel.interface.api
+        self.entry.kernel.name()
     }
 
     /// Calls the script, and checks what it states unless that has been checked before.
     fn call(&mut self, recorder: &Recorder) -> Result<()> {
-        // A plan also depends on inputs that the script does not mention, such as `blockDimX`.
+        // A launch also depends on inputs that the script does not mention, such as `blockDimX`.
         if self.inputs.iter().any(|seen| seen.is_changed) {
             self.checked = None;
         }
@@ -108,19 +97,26 @@ impl RawScriptNode {
             Err(problem) => return Err(failure(&self.setting.source, &[self.with_missing_inputs(problem)])),
         };
         let Kind::Call(stated) = &call.kind else { unreachable!("`finish` makes a call") };
-        let Self { kernel, setting, inputs, outputs, values_are_untyped, .. } = &*self;
-        let context =
-            Context { kernel, limits: &setting.limits, inputs, outputs, values_are_untyped: *values_are_untyped };
-        let (plan, problems) = plan(context, stated);
+        let Self { entry, setting, inputs, wiring, .. } = &*self;
+        let context = Context {
+            kernel: &entry.kernel,
+            is_bare_spirv: entry.is_bare_spirv,
+            limits: &setting.limits,
+            inputs,
+            outputs: &wiring.outputs,
+            values_are_untyped: wiring.values_are_untyped,
+        };
+        let (launch, problems) = prepare(context, stated);
         let (errors, warnings): (Vec<_>, Vec<_>) = problems.into_iter().partition(|it| it.severity == Severity::Error);
         warnings.iter().for_each(|warning| warning.warn(&setting.source, &setting.log));
-        let plan = plan.ok_or_else(|| failure(&setting.source, &errors))?;
+        let launch = launch.ok_or_else(|| failure(&setting.source, &errors))?;
         if self.loaded.is_none() {
             self.warn_of_misspelt_inputs();
         }
-        let loaded = self.loaded.take().map_or_else(|| self.kernel.load(recorder.device(self.api())?), Ok)?;
-        let program = self.loaded.insert(loaded).program(&plan.interface)?;
-        self.checked = Some(Checked { call, plan, program });
+        let kernel = &self.entry.kernel;
+        let loaded = self.loaded.take().map_or_else(|| kernel.load(recorder.device(kernel.api())?), Ok)?;
+        let program = self.loaded.insert(loaded).program(&launch.checked.interface)?;
+        self.checked = Some(Checked { call, launch, program });
         Ok(())
     }
 
@@ -130,7 +126,7 @@ impl RawScriptNode {
         if missing.is_empty() {
             return problem;
         }
-        let mut read = self.setting.source.input_names(&self.other_entries);
+        let mut read = self.setting.source.input_names(&self.entry.others);
         let given: Vec<&str> = self.inputs.iter().filter(|seen| seen.input.is_some()).map(|seen| &*seen.name).collect();
         missing.retain(|name| !given.contains(&&**name));
         read.extend(missing.iter().filter(|name| !read.contains(name)).cloned().collect::<Vec<_>>());
@@ -155,9 +151,12 @@ impl RawScriptNode {
 
     /// Records the checked launch. An error comes with the script's line.
     fn record(&mut self, recorder: &mut Recorder, io: &mut NodeIo) -> Result<(), Problem> {
-        let (Some(Checked { plan, program, .. }), Some(loaded)) = (&self.checked, &self.loaded) else { return Ok(()) };
-        let api = plan.interface.api;
-        for target in &plan.targets {
+        let (Some(Checked { launch, program, .. }), Some(loaded)) = (&self.checked, &self.loaded) else {
+            return Ok(());
+        };
+        let interface = &launch.checked.interface;
+        let api = interface.api;
+        for target in &launch.targets {
             let mut make = || {
                 if target.is_kept {
                     return self.state.get(&loaded.device, target, &self.setting.limits);
@@ -172,32 +171,32 @@ impl RawScriptNode {
             };
             self.resources.push(is_needed.then(&mut make).transpose().map_err(blame)?);
         }
-        let at_launch = |error| Problem::refusal(plan.line, &error);
-        for (index, upload) in plan.uploads.iter().enumerate() {
-            let resource = match plan.bindings.iter().find(|binding| binding.source == Some(Source::Upload(index))) {
-                Some(binding) if binding.writable => recorder
-                    .create(api, &upload.description())
-                    .and_then(|copy| self.uploads.fill(recorder, upload, &copy).map(|()| Some(copy))),
-                Some(_) => self.uploads.get(&loaded.device, upload).map(Some),
-                None => Ok(None),
+        let at_launch = |error| Problem::refusal(launch.line, &error);
+        for (values, is_written) in &launch.uploads {
+            let resource = match is_written {
+                true => recorder
+                    .create(api, &values.description())
+                    .and_then(|copy| self.uploads.fill(recorder, values, &copy).map(|()| copy)),
+                false => self.uploads.get(&loaded.device, values),
             };
-            self.resources.push(resource.map_err(at_launch)?);
+            self.resources.push(Some(resource.map_err(at_launch)?));
         }
 
-        let launched = recorder.launch(program, Some(plan.extent), |arguments| {
-            arguments.data().copy_from_slice(&plan.data);
-            for binding in &plan.bindings {
-                let resource = binding.source.and_then(|source| match source {
-                    Source::Input(place) => input_at(io, place),
-                    Source::Target(index) => self.resources[index].as_ref(),
-                    Source::Upload(index) => self.resources[plan.targets.len() + index].as_ref(),
-                });
-                arguments.bind(Argument { resource, sampling: binding.sampling, writable: binding.writable });
-            }
-        });
-        launched.map_err(|error| at_launch(error).declared(&plan.interface.location, &plan.interface.name))?;
-        for (port, &target) in plan.outputs.iter().enumerate() {
+        let find = |slot: usize| match launch.sources[slot]? {
+            Source::Input(place) => input_at(io, place),
+            Source::Target(index) => self.resources[index].as_ref(),
+            Source::Upload(index) => self.resources[launch.targets.len() + index].as_ref(),
+        };
+        let recorded = launch.checked.record(recorder, program, Some(launch.extent), find);
+        recorded.map_err(|error| at_launch(error).declared(&interface.location, &interface.name))?;
+        for (port, &target) in launch.outputs.iter().enumerate() {
             self.resources[target].iter().for_each(|resource| io.set_output(port, Payload::Resource(resource.clone())));
+        }
+        if self.wiring.gives_all {
+            let outputs = launch.targets.iter().zip(&self.resources).filter(|(target, _)| target.role == Role::Output);
+            let channels = outputs.filter_map(|(target, made)| Some((target.name.clone(), made.clone()?))).collect();
+            let all = RawComposite { channels, ..RawComposite::default() };
+            io.set_output(launch.outputs.len(), Payload::Composite(Arc::new(all)));
         }
         Ok(())
     }

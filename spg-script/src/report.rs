@@ -6,6 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 use spg_abi::Location;
 use spg_abi::rules::{Caller, Severity, Violation};
+pub(crate) use spg_runtime::raw::checking::list;
 use spg_runtime::{Error, ErrorKind};
 
 use crate::limits::{Limit, Limits};
@@ -54,7 +55,7 @@ impl Problem {
 
     /// What a device refused.
     pub(crate) fn refusal(line: u32, error: &Error) -> Self {
-        Self { kind: error.kind(), ..Self::error(line, error.to_string()) }
+        Self { kind: error.kind(), help: error.help().map(str::to_owned), ..Self::error(line, error.message()) }
     }
 
     pub(crate) fn declared(self, location: &Location, declaration: &str) -> Self {
@@ -109,7 +110,8 @@ pub(crate) fn failure(script: &Source, problems: &[Problem]) -> Error {
     if problems.len() > MAX_SHOWN {
         text += &format!("\n\nand {} more errors", problems.len() - MAX_SHOWN);
     }
-    Error::new(problems.first().map_or(ErrorKind::Script, |problem| problem.kind), text)
+    let (kind, line) = problems.first().map_or((ErrorKind::Script, 0), |problem| (problem.kind, problem.line));
+    Error::new(kind, text).at(Location { file: script.path.display().to_string(), line })
 }
 
 /// One line, with `wanted` marked if it is there, and otherwise all of its code.
@@ -132,12 +134,6 @@ fn excerpt(
 fn code_span(line: &str) -> Range<usize> {
     let end = line.split(" --").next().unwrap_or(line).trim_end().len();
     (line.len() - line.trim_start().len()).min(end)..end
-}
-
-/// "`a`, `b`", or "none".
-pub(crate) fn list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    let names: Vec<String> = names.into_iter().take(200).map(|name| format!("`{}`", name.as_ref())).collect();
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }
 
 /// The known name that is most like `name`.

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use spg_runtime::raw::checking::Values;
 use spg_runtime::raw::{RawDevice, RawResource, Recorder};
 use spg_runtime::{Error, ErrorKind, Result};
 
 use crate::input::is_same_data;
-use crate::item::{Role, Upload};
+use crate::item::Role;
+use crate::launch::Target;
 use crate::limits::{Limit, Limits};
-use crate::plan::Target;
 
 /// `self.memory` and the stateful outputs.
 #[derive(Default)]
@@ -50,7 +51,7 @@ impl State {
         let descriptions = self.kept.iter().map(|kept| kept.resource.description()).chain([&target.description]);
         if descriptions.map(Target::charge).fold(0, usize::saturating_add) > limits.resource_bytes {
             let (what, help) = limits.explain(Limit::Resources);
-            return Err(Error::new(ErrorKind::Limit, format!("{what}, with what earlier frames left; {help}")));
+            return Err(Error::new(ErrorKind::Limit, format!("{what}, with what earlier frames left")).with_help(help));
         }
         let resource = device.allocate(&target.description)?;
         if let Some(contents) = target.contents.as_ref().filter(|contents| !contents.is_zero()) {
@@ -74,7 +75,7 @@ impl Uploads {
     }
 
     /// The next upload on the device. It is copied only if its bytes are not there yet.
-    pub(crate) fn get(&mut self, device: &RawDevice, upload: &Upload) -> Result<RawResource> {
+    pub(crate) fn get(&mut self, device: &RawDevice, upload: &Values) -> Result<RawResource> {
         let (index, description) = (self.used, upload.description());
         let reusable = self.resident.get(index).filter(|(_, resource)| *resource.description() == description);
         let resource = match reusable {
@@ -95,7 +96,7 @@ impl Uploads {
     }
 
     /// Records the filling of a resource that the kernel may then write.
-    pub(crate) fn fill(&mut self, recorder: &mut Recorder, upload: &Upload, to: &RawResource) -> Result<()> {
+    pub(crate) fn fill(&mut self, recorder: &mut Recorder, upload: &Values, to: &RawResource) -> Result<()> {
         if upload.is_zero() {
             return recorder.zero(to);
         }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use spg_runtime::by_name::AnyComposite;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 use spg_runtime::{Graph, Node, Port, PortType, Result, Variable};
 
@@ -18,7 +19,8 @@ use crate::script::Script;
 pub struct ScriptNode<P = ()> {
     script: Script,
     inputs: Vec<(String, Feed)>,
-    outputs: Vec<(String, TypeCheck)>,
+    checks: Vec<TypeCheck>,
+    wiring: Wiring,
     ports: PhantomData<fn() -> P>,
 }
 
@@ -32,7 +34,13 @@ type TypeCheck = fn(&Payload) -> Result<()>;
 impl Script {
     /// Starts a node for a typed graph. Each node has its own Lua state and its own memory.
     pub fn node(&self) -> ScriptNode {
-        ScriptNode { script: self.clone(), inputs: Vec::new(), outputs: Vec::new(), ports: PhantomData }
+        ScriptNode {
+            script: self.clone(),
+            inputs: Vec::new(),
+            checks: Vec::new(),
+            wiring: Wiring::default(),
+            ports: PhantomData,
+        }
     }
 }
 
@@ -52,6 +60,18 @@ impl ScriptNode {
         self.feed(name, Feed::Port(variable.raw()))
     }
 
+    /// Says that the values are text that somebody typed, so that they take the kernel's types, if they fit.
+    pub fn untyped_values(mut self) -> Self {
+        self.wiring.values_are_untyped = true;
+        self
+    }
+
+    /// Gives all that the script describes, as the channels of one composite. It must describe those in `needed`.
+    pub fn all_outputs(mut self, needed: &[&str]) -> ScriptNode<Port<AnyComposite>> {
+        self.wiring.gives_all = true;
+        self.with_outputs(needed.iter().copied(), Vec::new())
+    }
+
     /// Names the one output that is wanted.
     pub fn output<T: PortType>(self, name: &str) -> ScriptNode<Port<T>> {
         self.outputs([name])
@@ -59,8 +79,12 @@ impl ScriptNode {
 
     /// Names several outputs, for a tuple of as many [`Port`]s.
     pub fn outputs<P: Ports>(self, names: P::Names<'_>) -> ScriptNode<P> {
-        let outputs = names.into_iter().map(str::to_owned).zip(P::checks()).collect();
-        ScriptNode { script: self.script, inputs: self.inputs, outputs, ports: PhantomData }
+        self.with_outputs(names, P::checks())
+    }
+
+    fn with_outputs<'a, P>(self, names: impl IntoIterator<Item = &'a str>, checks: Vec<TypeCheck>) -> ScriptNode<P> {
+        let wiring = Wiring { outputs: names.into_iter().map(str::to_owned).collect(), ..self.wiring };
+        ScriptNode { script: self.script, inputs: self.inputs, checks, wiring, ports: PhantomData }
     }
 
     fn feed(mut self, name: &str, feed: Feed) -> Self {
@@ -79,12 +103,14 @@ impl<P: Ports> Node for ScriptNode<P> {
             Feed::Value(value) => (name, Some(graph.add_value(value))),
         };
         let inputs: Vec<(String, _)> = self.inputs.into_iter().map(wire).collect();
-        let outputs: Vec<String> = self.outputs.iter().map(|(name, _)| name.clone()).collect();
+        let Wiring { mut outputs, gives_all, .. } = self.wiring.clone();
         let names = inputs.iter().map(|(name, _)| name.clone()).collect();
-        let script = self.script.raw_node(Wiring { inputs: names, outputs: outputs.clone(), ..Wiring::default() });
+        let script = self.script.raw_node(Wiring { inputs: names, ..self.wiring });
         let name = script.as_ref().map_or("script", RawScriptNode::entry).to_owned();
-        let node = Box::new(Typed { script, outputs: self.outputs });
-        P::from_raw(&graph.add_raw(NodeSpec { name, api: self.script.api(), inputs, outputs, node }))
+        let node = Box::new(Typed { script, outputs: outputs.iter().cloned().zip(self.checks).collect() });
+        let first = if gives_all { outputs.len() } else { 0 };
+        outputs.extend(gives_all.then(|| "all".to_owned()));
+        P::from_raw(&graph.add_raw(NodeSpec { name, api: self.script.api(), inputs, outputs, node })[first..])
     }
 }
 

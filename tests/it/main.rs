@@ -1,5 +1,6 @@
 //! Tests of spg through its public API, on kernels that `build/main.rs` compiled.
 
+mod by_name;
 mod cuda_arguments;
 mod cuda_faults;
 mod cudarc_interop;

@@ -12,6 +12,9 @@ mod pages {
     #[doc = include_str!("../../README.md")]
     struct Readme;
 
+    #[doc = include_str!("../../docs/by-name.md")]
+    struct ByName;
+
     #[doc = include_str!("../../docs/files.md")]
     struct Files;
 

@@ -1,6 +1,6 @@
 //! The rule book: what may bind to what, and how much a breach matters to Rust and to scripts.
 //!
-//! Rust's binder traits, the checks on launch scripts and `spg check` all follow it.
+//! The checker of launches by name applies it, for scripts too. Rust's binder traits restate it.
 
 mod resource;
 mod value;
@@ -8,7 +8,7 @@ mod value;
 use std::fmt;
 
 pub use resource::{check_description, check_resource, check_sampling, check_texture_sampling, reads_normalized};
-pub use value::check_value;
+pub use value::{check_array, check_value, write_exactly};
 
 /// A kind of binding mistake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,12 @@ pub enum Rule {
     WritesInput,
     /// An input given to a pointer that lacks `const`, where the kernel's body does not show it to be unwritten.
     MayWriteInput,
+    /// Host data given to a pointer that may be written, where the writes would not last.
+    WritesUpload,
+    /// An integer given to a pointer.
+    Address,
+    /// Fewer elements than an array has.
+    ShortArray,
     /// One resource is both read and written through two parameters.
     Aliasing,
     /// A value of the wrong width or component count, or an integer for a float, or the reverse.
@@ -56,7 +62,7 @@ pub enum Rule {
 /// Who makes the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caller {
-    /// A generated launch struct.
+    /// A generated launch struct, or a launch by name.
     Rust,
     /// A Lua launch script. These are treated leniently wherever working nodes break the rule.
     Script,
@@ -76,12 +82,12 @@ pub enum Severity {
 impl Rule {
     /// Every rule.
     #[rustfmt::skip]
-    pub const ALL: [Self; 19] = {
+    pub const ALL: [Self; 22] = {
         use Rule::*;
         [
             ArgumentCount, Binder, Backing, BufferKind, Rank, WritesInput, MayWriteInput, Aliasing, ValueType,
             Signedness, BufferScalar, BufferGrouping, Stride, NoFormat, Shape, ReadType, Filter, AddressMode,
-            SwappedNames,
+            SwappedNames, WritesUpload, Address, ShortArray,
         ]
     };
 
@@ -89,12 +95,14 @@ impl Rule {
     pub const fn severity(self, caller: Caller) -> Severity {
         match (caller, self) {
             (Caller::Script, Self::MayWriteInput | Self::BufferGrouping) => Severity::Allowed,
+            (Caller::Script, Self::WritesUpload | Self::Address | Self::ShortArray) => Severity::Allowed,
             (Caller::Script, Self::Signedness | Self::BufferScalar | Self::SwappedNames) => Severity::Warning,
             _ => Severity::Error,
         }
     }
 
-    fn broken(self, expected: impl fmt::Display, found: impl fmt::Display, fix: impl fmt::Display) -> Violation {
+    /// A breach of it.
+    pub fn broken(self, expected: impl fmt::Display, found: impl fmt::Display, fix: impl fmt::Display) -> Violation {
         Violation { rule: self, expected: expected.to_string(), found: found.to_string(), fix: fix.to_string() }
     }
 }

@@ -1,7 +1,7 @@
 //! Rules for arguments passed by value.
 
 use super::{Rule, Verdict};
-use crate::{Class, Dtype, Scalar, Type};
+use crate::{Class, Dtype, Number, Scalar, Type};
 
 /// Checks one element of `given` against a parameter or field that is declared as `declared`.
 pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
@@ -30,6 +30,46 @@ pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
         Likeness::SameWidthIntegers => broken(Rule::Signedness, &fix),
         Likeness::Different => broken(Rule::ValueType, &fix),
     }
+}
+
+/// Checks `length` elements of `given` against a parameter or field that holds as many numbers.
+pub fn check_array(declared: &Type, given: Dtype, length: usize) -> Verdict {
+    let mut element = declared;
+    while let Type::Array { element: inner, .. } = element {
+        element = inner;
+    }
+    let found = format!("{length} of `{given}`");
+    let (Some((scalar, lanes)), Some((_, capacity))) = (element.uniform_scalars(), declared.uniform_scalars()) else {
+        return Err(Rule::ValueType.broken(format!("`{declared}`"), found, "give its members one by one"));
+    };
+    let numbers = length.saturating_mul(given.components());
+    let is_array = matches!(declared, Type::Array { .. });
+    let is_short = is_array && numbers < capacity && numbers.is_multiple_of(lanes);
+    let miscounted = |rule: Rule| {
+        let most = if is_array && !is_short { "up to " } else { "" };
+        let expected = format!("{most}{} of `{element}`", capacity / lanes.max(1));
+        Err(rule.broken(expected, &found, "change the array, or the declaration"))
+    };
+    if numbers != capacity && !is_short {
+        return miscounted(Rule::ValueType);
+    }
+    let is_row = matches!(element, Type::Matrix { columns, .. } if *columns == given.components());
+    if lanes == 1 || given.components() == 1 || is_row {
+        let one = if matches!(element, Type::Enum(_)) { element } else { &Type::packed(Dtype::of(scalar)) };
+        check_value(one, Dtype::of(given.scalar()))?;
+    } else {
+        check_value(element, given)?;
+    }
+    if is_short { miscounted(Rule::ShortArray) } else { Ok(()) }
+}
+
+/// Writes a number that has no type as a `scalar` at the start of `bytes`, if it loses nothing but a float's rounding.
+pub fn write_exactly(number: Number, scalar: Scalar, bytes: &mut [u8]) -> Verdict {
+    if number.kept_as(scalar).is_some_and(|kept| kept.write(scalar, bytes).is_ok()) {
+        return Ok(());
+    }
+    let expected = format!("a number that fits in `{}`", scalar.name());
+    Err(Rule::ValueType.broken(expected, number, "change the number, or the declaration"))
 }
 
 pub(super) enum Likeness {

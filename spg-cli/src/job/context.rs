@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
 use spg::DeviceChoice;
-use spg::raw::RawDevice;
+use spg::named::AnyDevice;
 
 use spg::script::{Level, Message};
 use spg_abi::ApiKind;
@@ -29,7 +29,7 @@ pub(crate) struct Context {
     pub(crate) progress: ProgressBar,
     warnings: Arc<AtomicUsize>,
     watcher: Option<Arc<FileList>>,
-    devices: RefCell<Vec<RawDevice>>,
+    devices: RefCell<Vec<AnyDevice>>,
 }
 
 impl Context {
@@ -39,16 +39,16 @@ impl Context {
     }
 
     /// Opens each device when it is first needed.
-    pub(super) fn device(&self, api: ApiKind) -> Result<RawDevice> {
+    pub(super) fn device(&self, api: ApiKind) -> Result<AnyDevice> {
         let mut devices = self.devices.borrow_mut();
         if let Some(open) = devices.iter().find(|device| device.api() == api) {
             return Ok(open.clone());
         }
         let device = match self.mode {
-            Mode::Check => RawDevice::dry(api),
-            Mode::Run(Hardware::Gpu) => RawDevice::open(api, DeviceChoice::Gpu)?,
-            Mode::Run(Hardware::Cpu) => RawDevice::open(api, DeviceChoice::Cpu)?,
-            Mode::Run(Hardware::Auto) => RawDevice::open(api, DeviceChoice::Auto)
+            Mode::Check => AnyDevice::checking(api),
+            Mode::Run(Hardware::Gpu) => AnyDevice::open(api, DeviceChoice::Gpu)?,
+            Mode::Run(Hardware::Cpu) => AnyDevice::open(api, DeviceChoice::Cpu)?,
+            Mode::Run(Hardware::Auto) => AnyDevice::open(api, DeviceChoice::Auto)
                 .inspect(|device| report::note(format_args!("running on {}", device.info())))?,
         };
         devices.push(device.clone());

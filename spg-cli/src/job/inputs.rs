@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spg::Graph;
 use spg::io::Request;
-use spg::raw::{Payload, RawComposite, RawDevice, RawPort, RawResource};
+use spg::named::{AnyComposite, AnyDevice, AnyPort, AnyResource, Payload};
 use spg_abi::{Backing, Description, Dtype, Number, Numbers, Scalar, Shape, Value};
 
 use super::Mode;
@@ -34,10 +34,10 @@ enum Origin {
 /// An input of a graph that is a resource or a composite.
 pub(super) struct Feed {
     name: String,
-    pub(super) port: RawPort,
-    device: RawDevice,
+    pub(super) port: AnyPort,
+    device: AnyDevice,
     /// The resource or each channel, with what it holds now.
-    parts: Vec<(Source, Option<RawResource>)>,
+    parts: Vec<(Source, Option<AnyResource>)>,
     params: Vec<(Arc<str>, Value)>,
 }
 
@@ -76,15 +76,15 @@ impl Inputs {
     }
 
     /// Adds the input `name` to `graph`. The channels of a composite start with those in `order`.
-    pub(super) fn feed(&self, name: &str, order: &[String], graph: &mut Graph, device: RawDevice) -> Feed {
+    pub(super) fn feed(&self, name: &str, order: &[String], graph: &mut Graph, device: AnyDevice) -> Feed {
         let sources =
             self.resources.iter().filter(|source| source.name == name || member(&source.name, name).is_some());
         let mut parts: Vec<_> = sources.map(|source| (source.clone(), None)).collect();
         let place = |source: &Source| order.iter().position(|channel| member(&source.name, name) == Some(channel));
         parts.sort_by_key(|(source, _)| place(source).unwrap_or(order.len()));
         let params = self.values.iter().filter_map(|it| Some((member(&it.name, name)?.into(), it.value.clone())));
-        graph.add_raw_device(&device);
-        Feed { name: name.into(), port: graph.add_input(name), device, parts, params: params.collect() }
+        graph.add_any_device(&device);
+        Feed { name: name.into(), port: graph.input(name), device, parts, params: params.collect() }
     }
 }
 
@@ -112,14 +112,14 @@ impl Source {
     }
 
     /// Brings `held` up to `frame`, and says whether it changed.
-    fn refresh(&self, held: &mut Option<RawResource>, device: &RawDevice, frame: u64) -> spg::Result<bool> {
+    fn refresh(&self, held: &mut Option<AnyResource>, device: &AnyDevice, frame: u64) -> spg::Result<bool> {
         match (&self.origin, &held) {
             (Origin::File(name, request), _) if held.is_none() || name.is_sequence() => {
                 let array = spg::io::read(name.at(frame), request)?;
                 // The same resource again lets a frame be replayed.
                 match held.as_ref().filter(|resource| *resource.description() == array.description) {
                     Some(resource) => resource.write(&array.bytes)?,
-                    None => *held = Some(array.upload(&spg::named::AnyDevice::from_raw(device.clone()))?),
+                    None => *held = Some(array.upload(device)?),
                 }
             }
             (Origin::Described(description), None) => *held = Some(device.allocate(description)?),
@@ -157,7 +157,7 @@ impl Feed {
             has_changed |= refreshed.map_err(|error| error.context(format_args!("input `{}`", source.name)))?;
         }
         if has_changed {
-            graph.set_raw(self.port, self.payload())?;
+            graph.feed(self.port, &self.payload())?;
         }
         Ok(())
     }
@@ -169,22 +169,22 @@ impl Feed {
         {
             return Payload::Resource(resource.clone());
         }
-        let channel = |(source, held): &(Source, Option<RawResource>)| {
+        let channel = |(source, held): &(Source, Option<AnyResource>)| {
             Some((member(&source.name, &self.name)?.into(), held.clone()?))
         };
-        let channels: Vec<(Arc<str>, RawResource)> = self.parts.iter().filter_map(channel).collect();
+        let channels: Vec<(Arc<str>, AnyResource)> = self.parts.iter().filter_map(channel).collect();
         let mut params = self.params.clone();
         if params.iter().all(|(name, _)| &**name != MAX_POINTS) {
             params.extend(lidar_capacity(&channels).map(|capacity| (MAX_POINTS.into(), capacity)));
         }
-        Payload::Composite(Arc::new(RawComposite { name: self.name.as_str().into(), doc: "".into(), channels, params }))
+        Payload::Composite(Arc::new(AnyComposite { name: self.name.as_str().into(), doc: "".into(), channels, params }))
     }
 }
 
 const MAX_POINTS: &str = "maxPoints";
 
 /// A lidar's `maxPoints`, which its `Coordinates` of the shape {3, capacity} imply.
-fn lidar_capacity(channels: &[(Arc<str>, RawResource)]) -> Option<Value> {
+fn lidar_capacity(channels: &[(Arc<str>, AnyResource)]) -> Option<Value> {
     let (_, coordinates) = channels.iter().find(|(name, _)| &**name == "Coordinates")?;
     let &[3, capacity] = coordinates.description().shape.lengths() else { return None };
     Numbers::collect(Dtype::of(Scalar::Int), false, [Number::Integer(capacity as i128)]).ok().map(Value::Numbers)

@@ -5,14 +5,14 @@ mod inputs;
 mod kernel;
 mod scene;
 
-use spg::Graph;
-use spg::raw::{Payload, RawPort, RawResource};
+use spg::named::{AnyResource, Payload};
 use spg::script::internal::RawScene;
+use spg::{Graph, Output};
 
 pub(crate) use self::context::{Context, Mode};
 use self::inputs::Feed;
 pub(crate) use self::inputs::Inputs;
-pub(crate) use self::kernel::{Described, script_path};
+pub(crate) use self::kernel::script_path;
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::report::listed;
@@ -21,7 +21,8 @@ use crate::report::listed;
 pub(crate) struct Job {
     pub(crate) graph: Graph,
     feeds: Vec<Feed>,
-    pub(crate) outputs: Vec<(String, RawPort)>,
+    /// A kernel has one, with no name: a composite of all that its script describes.
+    pub(crate) outputs: Vec<(String, Output<Payload>)>,
 }
 
 /// Refuses a file of no known kind, and options that do not go with its kind.
@@ -56,17 +57,18 @@ impl Job {
     }
 
     /// What an output held in the last frame. `Cloud.Counts` is one channel of a composite.
-    pub(crate) fn output(&self, name: &str) -> Result<&RawResource> {
+    pub(crate) fn output(&self, name: &str) -> Result<AnyResource> {
         let port = |name: &str| self.outputs.iter().find(|(known, _)| known == name).map(|(_, port)| *port);
         let (port, channel) = match (port(name), name.rsplit_once('.')) {
+            (None, _) if port("").is_some() => (port(""), Some(name)),
             (None, Some((owner, channel))) => (port(owner), Some(channel)),
             (port, _) => (port, None),
         };
-        match (port.map(|port| self.graph.get_raw(port)).transpose()?, channel) {
+        match (port.map(|port| self.graph.get(port)).transpose()?, channel) {
             (Some(Payload::Resource(resource)), None) => Ok(resource),
             (Some(Payload::Composite(composite)), _) => {
                 let found = composite.channels.iter().find(|(known, _)| Some(&**known) == channel);
-                found.map(|(_, resource)| resource).ok_or_else(|| {
+                found.map(|(_, resource)| resource.clone()).ok_or_else(|| {
                     let channels =
                         composite.channels.iter().map(|(channel, _)| format!("{}.{channel}", composite.name));
                     Failure::new(format!(

@@ -40,20 +40,20 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
 fn assemble(plan: Plan, inputs: &Inputs, context: &Context) -> Result<Job> {
     let pipeline = plan.compile(None)?;
 
-    let mut graph = Graph::without_devices();
+    let mut graph = Graph::default();
     let apis = pipeline.apis();
     for &api in &apis {
-        graph.add_raw_device(&context.device(api)?);
+        graph.add_any_device(&context.device(api)?);
     }
     let (mut feeds, mut ports) = (Vec::new(), HashMap::new());
     for input in pipeline.plan().inputs().iter().filter(|input| input.is_needed) {
         let api = pipeline.reader_of(&input.name).or(apis.first().copied()).unwrap_or(ApiKind::Cuda);
         let feed = inputs.feed(&input.name, &input.channels, &mut graph, context.device(api)?);
-        ports.insert(input.name.clone(), feed.port);
+        ports.insert(input.name.clone(), feed.port.raw());
         feeds.push(feed);
     }
     let outputs = pipeline.add_to(&mut graph, &ports)?;
-    outputs.iter().for_each(|(_, port)| graph.want(*port));
+    let outputs = outputs.into_iter().map(|(name, port)| (name, graph.output(spg::Port::from_raw(port)))).collect();
     Ok(Job { graph, feeds, outputs })
 }
 

@@ -1,8 +1,31 @@
 //! Devices, frames and kernels whose types are known only at run time, and are checked then.
 
+mod argument;
+mod call;
+mod check;
+mod checked;
+mod code;
 mod convert;
 mod device;
 mod frame;
+mod kernel;
+mod parameter;
+mod values;
 
+pub use argument::Argument;
+pub use call::Call;
 pub use device::AnyDevice;
 pub use frame::AnyFrame;
+pub use kernel::Kernel;
+pub use parameter::Parameter;
+
+/// The checker's own side, for callers that translate another language and keep what was checked.
+pub mod checking {
+    pub use spg_ptx::analysis::Role;
+
+    pub use super::argument::{Given, Remarks, Source};
+    pub use super::check::{Finding, check, list};
+    pub use super::checked::{CheckedLaunch, Filled};
+    pub use super::code::{Loaded, SharedCode};
+    pub use super::values::Values;
+}

@@ -23,6 +23,14 @@ pub(super) fn expected(what: impl std::fmt::Display, found: &Value) -> mlua::Err
     mlua::Error::runtime(format!("expected {what}, but got {}", describe(found)))
 }
 
+/// Puts a function's name in front of its error.
+pub(super) fn in_function(name: impl std::fmt::Display, error: mlua::Error) -> mlua::Error {
+    match (name.to_string(), error) {
+        (name, mlua::Error::RuntimeError(text)) if !name.is_empty() => mlua::Error::runtime(format!("{name}: {text}")),
+        (_, error) => error,
+    }
+}
+
 pub(super) fn describe(value: &Value) -> String {
     match (value, handle::item(value), handle::dtype(value)) {
         (_, Some(item), _) => item.to_string(),

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use mlua::{AnyUserData, IntoLua, Lua, LuaString, MetaMethod, Table, UserData, UserDataMethods, Value};
 use mlua::{Function, UserDataFields};
-use spg_abi::{Description, Dtype};
+use spg_abi::{Description, Dtype, Number, Numbers, Scalar};
 
-use super::inputs::numbers_to_lua;
 use crate::item::{Item, Kind, script_shape};
 
 /// The registry's table of dtypes by name. Each exists once, so `==` compares them.
@@ -77,4 +76,19 @@ pub(super) fn dtypes(lua: &Lua, construct: Function) -> mlua::Result<Table> {
 
 fn dtype_to_lua(lua: &Lua, dtype: Dtype) -> mlua::Result<Value> {
     lua.named_registry_value::<Table>(DTYPES)?.raw_get(dtype.to_string())
+}
+
+/// A scalar as itself, and anything else as a flat list.
+pub(super) fn numbers_to_lua(lua: &Lua, numbers: &Numbers) -> mlua::Result<Value> {
+    let is_boolean = numbers.dtype().scalar() == Scalar::Bool;
+    let mut values = numbers.components().map(|number| match number {
+        Number::Integer(integer) if is_boolean => Value::Boolean(integer != 0),
+        // A `uint64` keeps its bits.
+        Number::Integer(integer) => Value::Integer(integer as i64),
+        Number::Float(float) => Value::Number(float),
+    });
+    if values.len() == 1 && !numbers.is_array() {
+        return Ok(values.next().unwrap_or_default());
+    }
+    lua.create_sequence_from(values).map(Value::Table)
 }

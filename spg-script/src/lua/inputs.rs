@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use mlua::{IntoLua, Lua, Table, Value as LuaValue};
-use spg_abi::{Description, Number, Numbers, Scalar, Value};
+use spg_abi::{Description, Value};
 
-use super::handle::{Handle, resource_field};
+use super::handle::{Handle, numbers_to_lua, resource_field};
 use super::meter::Meter;
 use crate::input::Input;
 use crate::item::{InputPlace, Item, Kind};
@@ -132,19 +132,4 @@ pub(super) fn value_to_lua(lua: &Lua, meter: &Meter, value: &Value) -> mlua::Res
         Value::Token(text) => (**text).into_lua(lua),
         Value::Asset { path, .. } => path.to_string_lossy().into_lua(lua),
     }
-}
-
-/// A scalar as itself, and anything else as a flat list.
-pub(super) fn numbers_to_lua(lua: &Lua, numbers: &Numbers) -> mlua::Result<LuaValue> {
-    let is_boolean = numbers.dtype().scalar() == Scalar::Bool;
-    let mut values = numbers.components().map(|number| match number {
-        Number::Integer(integer) if is_boolean => LuaValue::Boolean(integer != 0),
-        // A `uint64` keeps its bits.
-        Number::Integer(integer) => LuaValue::Integer(integer as i64),
-        Number::Float(float) => LuaValue::Number(float),
-    });
-    if values.len() == 1 && !numbers.is_array() {
-        return Ok(values.next().unwrap_or_default());
-    }
-    lua.create_sequence_from(values).map(LuaValue::Table)
 }

@@ -137,7 +137,7 @@ pub(super) fn finish(call: &Arguments) -> mlua::Result<Kind> {
     for (role, table) in [(Role::Output, call.get(1)), (Role::Memory, call.get(2))] {
         plain_table(table).ok_or_else(|| expected("a table for `self.memory`", table))?.for_each(
             |name: Value, value: Value| {
-                call.meter.work(super::tables::CALL_COST)?;
+                call.meter.work(super::meter::CALL_COST)?;
                 // An entry that was assigned twice did not go through `assign` the second time, and goes by its line.
                 let (line, order) = handle::item(&value).map_or((0, 0), |item| match item.kind {
                     Kind::Assigned { order, .. } => (item.line, order),

@@ -6,8 +6,11 @@ use std::time::{Duration, Instant};
 
 use mlua::Lua;
 
-use super::native::processor_time;
-use crate::limits::{Limit, Limits};
+use super::clock::processor_time;
+use crate::limits::{Charge, Limit, Limits};
+
+/// What making one item counts as, in instructions.
+pub(super) const CALL_COST: usize = 20;
 
 /// The processor's clock costs a system call, so it is read only after this much time on the wall's.
 const CLOCK_INTERVAL: Duration = Duration::from_millis(5);
@@ -32,12 +35,6 @@ pub(super) struct Usage {
     pub(super) exceeded: Option<Limit>,
     /// The script's line at the first error, or 0.
     pub(super) failed_line: u32,
-}
-
-/// Bytes that count against a script's memory until this is dropped.
-pub(crate) struct Charge {
-    bytes: usize,
-    account: Arc<AtomicUsize>,
 }
 
 impl Meter {
@@ -102,19 +99,12 @@ impl Meter {
         if !fits() {
             return Err(self.stop(Limit::Memory));
         }
-        self.held_bytes.fetch_add(bytes, Relaxed);
-        Ok(Charge { bytes, account: self.held_bytes.clone() })
+        Ok(Charge::new(&self.held_bytes, bytes))
     }
 
     /// The error that ends the call. Its text comes from the limit that was exceeded first.
     fn stop(&self, limit: Limit) -> mlua::Error {
         self.usage().exceeded.get_or_insert(limit);
         mlua::Error::runtime("over a limit")
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.account.fetch_sub(self.bytes, Relaxed);
     }
 }

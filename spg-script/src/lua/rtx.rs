@@ -6,7 +6,8 @@ use mlua::{IntoLua, Lua, Table, Value};
 
 use super::inputs::value_to_lua;
 use super::meter::Meter;
-use super::{Setting, native};
+use super::native;
+use super::setting::Setting;
 use crate::report::Problem;
 use crate::stage::Attribute;
 

@@ -46,7 +46,7 @@ fn contents(meter: &Meter, value: &Value, open_tables: &mut Vec<*const c_void>) 
             spg_abi::Value::Token(text) => data(text.as_bytes())?,
             spg_abi::Value::Asset { path, bytes } => hash((path, data(bytes.as_deref().unwrap_or_default())?)),
         },
-        (Some(Kind::Upload(upload)), _) => hash((upload.description(), data(&upload.bytes)?)),
+        (Some(Kind::Upload(upload)), _) => hash((upload.values.description(), data(&upload.values.bytes)?)),
         (Some(Kind::Described { .. } | Kind::Assigned { .. }), _) => {
             hash(item.as_ref().map(|item| (item.to_string(), item.description())))
         }

@@ -1,22 +1,19 @@
 //! The tables `cuda` and `slang`, and the host's functions for spg's own Lua.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use mlua::{Function, Lua, LuaString, Table, Value, Variadic};
 use spg_abi::Rank;
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, in_function};
 use super::handle::{self, Handle};
-use super::meter::Meter;
+use super::meter::{CALL_COST, Meter};
 use super::native::{self, Detail, Native, Replay};
-use super::{Setting, launches, resources, signature, values};
+use super::setting::Setting;
+use super::{launches, resources, signature, values};
 use crate::item::{Binder, Item, Kind, Role};
 use crate::log::Level;
 use crate::source::decode;
-
-/// What making one item counts as, in instructions.
-pub(super) const CALL_COST: usize = 20;
 
 type Maker = fn(&Arguments) -> mlua::Result<Kind>;
 
@@ -105,7 +102,7 @@ impl Installer<'_> {
         let by_count = |lua: &Lua, (count, exactly, otherwise)| Native::by_count(lua, count, exactly, otherwise);
         host.set("by_count", lua.create_function(by_count)?)?;
 
-        let (meter, source, log) = (self.meter.clone(), setting.source.clone(), setting.script_log.clone());
+        let (meter, source, log) = (self.meter.clone(), setting.source.clone(), setting.log.clone());
         let say = move |lua: &Lua, (is_warning, text): (bool, LuaString)| {
             let text = text.as_bytes();
             meter.log(text.len() + 1).and_then(|()| meter.work(CALL_COST))?;
@@ -143,14 +140,6 @@ impl Installer<'_> {
     }
 }
 
-/// Puts a function's name in front of its error.
-pub(super) fn in_function(name: impl Display, error: mlua::Error) -> mlua::Error {
-    match (name.to_string(), error) {
-        (name, mlua::Error::RuntimeError(text)) if !name.is_empty() => mlua::Error::runtime(format!("{name}: {text}")),
-        (_, error) => error,
-    }
-}
-
 fn binders() -> impl Iterator<Item = Binder> {
     let slang = [false, true].into_iter().flat_map(|writes| {
         let ranks = [Rank::Tex1D, Rank::Tex2D, Rank::Tex3D, Rank::Layered1D, Rank::Layered2D];
@@ -166,10 +155,10 @@ fn own_bytes(kind: &Kind) -> usize {
     let strides =
         |layout: &Option<crate::item::Layout>| layout.as_ref().map_or(0, |layout| size_of_val(&*layout.strides));
     match kind {
-        Kind::Upload(upload) if Arc::strong_count(&upload.bytes) > 1 && upload.input.is_some() => {
+        Kind::Upload(upload) if Arc::strong_count(&upload.values.bytes) > 1 && upload.input.is_some() => {
             strides(&upload.layout)
         }
-        Kind::Upload(upload) => upload.bytes.len() + strides(&upload.layout),
+        Kind::Upload(upload) => upload.values.bytes.len() + strides(&upload.layout),
         Kind::Value(constant) => constant.numbers.bytes().len() + strides(&constant.layout),
         Kind::Assigned { name, .. } => name.len(),
         Kind::Block(items) | Kind::Group { entries: items, .. } => size_of_val(&**items),

@@ -16,7 +16,7 @@ const NUMBERS_PER_INSTRUCTION: usize = 8;
 /// `dtype(components... [, layout])`
 pub(super) fn construct(call: &Arguments) -> mlua::Result<Kind> {
     let dtype = arguments::dtype(call.get(0))?;
-    constant(call, dtype).map(Kind::Value).map_err(|error| super::tables::in_function(dtype, error))
+    constant(call, dtype).map(Kind::Value).map_err(|error| arguments::in_function(dtype, error))
 }
 
 fn constant(call: &Arguments, dtype: Dtype) -> mlua::Result<Constant> {
@@ -67,7 +67,9 @@ pub(super) fn array(call: &Arguments) -> mlua::Result<Kind> {
     let upload = match (item.as_ref().map(|item| (item, &item.kind)), source) {
         (Some((_, Kind::ValueInput { value, .. })), _) => from_value(call, &edited(call, source, value)?, dtype)?,
         (Some((_, Kind::Value(constant))), _) => from_value(call, &Value::Numbers(constant.numbers.clone()), dtype)?,
-        (Some((_, Kind::Upload(upload))), _) if dtype.is_none_or(|dtype| dtype == upload.dtype) => upload.clone(),
+        (Some((_, Kind::Upload(upload))), _) if dtype.is_none_or(|dtype| dtype == upload.values.dtype) => {
+            upload.clone()
+        }
         (Some((item, Kind::Input { .. } | Kind::Described { .. } | Kind::Assigned { .. } | Kind::Upload(_))), _) => {
             if !call.get(layout_at).is_nil() {
                 return Err(expected("a dtype or nothing after a resource", call.get(layout_at)));
@@ -171,5 +173,7 @@ fn filled(call: &Arguments, value: &LuaValue, dtype_at: usize) -> mlua::Result<K
         numbers = vec![only; dtype.components()];
     }
     let element = Numbers::collect(dtype, false, numbers).map_err(mlua::Error::runtime)?;
-    Ok(Kind::Upload(Upload { shape, ..Upload::of(&element) }))
+    let mut upload = Upload::of(&element);
+    upload.values.shape = shape;
+    Ok(Kind::Upload(upload))
 }

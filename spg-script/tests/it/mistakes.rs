@@ -101,9 +101,12 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
             (mix("RWTexture2D(outputs.Out)", "RWTexture2D(inputs.A)"), "input `A`, which is read-only"),
         ],
         Rule::MayWriteInput => vec![(launch("copy_floats", "float", "cuda.int(1), cuda.array(inputs.Floats)"), "")],
+        Rule::WritesUpload => vec![(launch("bump", "int", "cuda.zeros({1}, cuda.int)"), "")],
+        Rule::Address => vec![(launch("copy_pairs", "float2", "cuda.uint64(0)"), "")],
+        Rule::ShortArray => vec![(block(IN_ORDER), "")],
         Rule::Aliasing => vec![
-            (fade(texture, "cuda.TextureObject(outputs.Out)"), "which parameter `input` has too"),
-            (mix("Texture2D(inputs.B)", "Texture2D(outputs.Out)"), "which parameter `second` has too"),
+            (fade(texture, "cuda.TextureObject(outputs.Out)"), "parameters `output` and `input` got the same"),
+            (mix("Texture2D(inputs.B)", "Texture2D(outputs.Out)"), "and `second` got the same"),
         ],
         Rule::ValueType => vec![
             (fade(amount, "cuda.double(1)"), "expected `float`, but got `double`"),

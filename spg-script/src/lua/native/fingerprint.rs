@@ -29,6 +29,20 @@ pub(super) enum Token {
     },
 }
 
+/// The calls of the last frame.
+#[derive(Default)]
+pub(super) struct Tape {
+    pub(super) calls: Vec<Call>,
+    pub(super) position: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Call {
+    /// The address of the function, or 0 while there is no result.
+    pub(super) function: usize,
+    pub(super) arguments: Vec<Token>,
+}
+
 /// How closely a function looks at its arguments.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::lua) enum Detail {

@@ -11,8 +11,8 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 use mlua::{Function, Table};
 
-use super::fingerprint::{self, Detail, Recorder, Token};
-use super::{Native, shared};
+use super::fingerprint::{self, Call, Detail, Recorder, Tape};
+use super::state::{Native, shared};
 
 /// The calls of one frame that are remembered.
 const MAX_CALLS: usize = 256;
@@ -23,19 +23,6 @@ const FUNCTION: c_int = ffi::lua_upvalueindex(1);
 /// Two entries for each call on the tape: its result, and the anchor of its tokens.
 const KEPT: c_int = ffi::lua_upvalueindex(2);
 const IS_WHOLE: c_int = ffi::lua_upvalueindex(3);
-
-#[derive(Default)]
-pub(super) struct Tape {
-    calls: Vec<Call>,
-    position: usize,
-}
-
-#[derive(Default)]
-struct Call {
-    /// The address of the function, or 0 while there is no result.
-    function: usize,
-    arguments: Vec<Token>,
-}
 
 /// Wraps functions so that they share one tape. Each must have one result that depends only on the raw contents of
 /// its arguments, and must run none of the script.

@@ -1,18 +1,20 @@
 //! A Slang launch's binders, matched to the shader's descriptors: by kind in a flat list, by slot in a group.
 
+use std::iter::Peekable;
 use std::sync::Arc;
 
-use spg_abi::rules::{self, Rule};
+use spg_abi::rules::Rule;
 use spg_abi::{Backing, Block, BlockPlace, Descriptor, Field, Leaf, ResourceKind, ResourceType, Type};
+use spg_runtime::by_name::Argument;
+use spg_runtime::raw::checking::{Finding, Given};
 
-use super::{Binding, Param, Planner, broken};
+use super::block::{Leaves, holds};
+use super::translator::{Param, Translator};
 use crate::item::{self, Binder, Bound, Item, Kind};
-use crate::report::Problem;
 
 /// Something that the shader needs bound.
-#[derive(Clone, Copy)]
 struct Need<'a> {
-    path: &'a str,
+    path: String,
     field: &'a Field,
     /// `None` for push constants.
     descriptor: Option<Descriptor>,
@@ -21,7 +23,7 @@ struct Need<'a> {
 
 #[derive(Clone, Copy)]
 enum What<'a> {
-    /// With its index among the interface's slots.
+    /// With its index among the leaves.
     Resource(usize, &'a ResourceType),
     Block(&'a Block),
 }
@@ -36,36 +38,22 @@ enum Class {
     Typed(bool),
 }
 
-impl<'a> Planner<'a> {
-    pub(super) fn slang_bindings(&mut self, leaves: &'a [Leaf<'a>]) {
-        let needs = self.needs(leaves);
+impl<'a> Translator<'a> {
+    pub(super) fn slang_arguments(&mut self) -> Option<Argument<'static>> {
+        let all = self.interface.leaves();
+        let needs = self.needs(&all);
+        let mut leaves = Leaves { arguments: vec![None; all.len()], all };
         let mut given: Vec<Option<&Arc<Item>>> = vec![None; needs.len()];
+        let (flat, is_bare_spirv) = (&self.launch.arguments, self.context.is_bare_spirv);
         let extra = match self.launch.groups.is_empty() {
-            true if self.context.kernel.is_bare_spirv
-                && match_by_position(&needs, &mut given, &self.launch.arguments) =>
-            {
-                Vec::new()
-            }
-            true => match_by_kind(&needs, &mut given, &self.launch.arguments),
-            false => match self.match_by_slot(&needs, &mut given) {
-                Some(extra) => extra,
-                None => return,
-            },
+            true if is_bare_spirv && match_by_position(&needs, &mut given, flat) => Vec::new(),
+            true => match_by_kind(&needs, &mut given, flat),
+            false => self.match_by_slot(&needs, &mut given)?,
         };
         given.iter().flatten().for_each(|item| self.settle_backing(item));
         for (need, item) in needs.iter().zip(given) {
-            let param =
-                Param { path: need.path, field: need.field, line: item.map_or(self.plan.line, |it| self.line_of(it)) };
-            match item {
-                Some(item) => self.supply(param, need, item, leaves),
-                None => {
-                    let slot = need.descriptor.map(|it| format!(" (slot {} of space {})", it.binding, it.set));
-                    let fix = format!("add {} in its place{}", need.binder(), slot.unwrap_or_default());
-                    self.check(param, broken(Rule::ArgumentCount, need.binder(), "nothing", fix));
-                }
-            }
+            self.supply(need, item, &mut leaves);
         }
-        let is_bare_spirv = self.context.kernel.is_bare_spirv;
         let is_harmless = |item: &Item| match (&item.kind, class_of(item)) {
             (Kind::Block(values), _) if values.is_empty() => true,
             // It may be for a declaration that the compiler dropped.
@@ -74,27 +62,29 @@ impl<'a> Planner<'a> {
         };
         for item in extra.into_iter().filter(|item| !is_harmless(item)) {
             let expected = format!("{} binding{}", needs.len(), if needs.len() == 1 { "" } else { "s" });
-            let (found, fix) =
-                (format!("{item}, for which it declares nothing"), "remove it, or declare it in the shader");
-            self.check_launch(self.line_of(item), broken(Rule::ArgumentCount, expected, found, fix));
+            let found = format!("{item}, for which it declares nothing");
+            let violation = Rule::ArgumentCount.broken(expected, found, "remove it, or declare it in the shader");
+            self.add(Finding { violation, parameter: None, line: self.line_of(item) });
         }
+        let mut filled = leaves.all.iter().zip(leaves.arguments).peekable();
+        let params = self.interface.params.iter().map(|param| assemble(&param.ty, &mut filled));
+        Some(self.at_launch(Given::List(params.collect())))
     }
 
     /// The shader's blocks and resources, each in the order of declaration.
-    fn needs(&mut self, leaves: &'a [Leaf<'a>]) -> Vec<Need<'a>> {
+    fn needs(&self, leaves: &[Leaf<'a>]) -> Vec<Need<'a>> {
         let mut needs = Vec::new();
         for block in &self.interface.blocks {
-            let Some(first) = leaves.iter().find(|leaf| super::block::holds(block, leaf)) else { continue };
+            let Some(first) = leaves.iter().find(|leaf| holds(block, leaf)) else { continue };
             let param = self.interface.params.iter().find(|param| !block.name.is_empty() && param.name == block.name);
             let descriptor = if let BlockPlace::Uniform(descriptor) = block.place { Some(descriptor) } else { None };
-            let (path, field) = param.map_or((first.path.as_str(), first.field), |param| (&param.name, param));
-            needs.push(Need { path, field, descriptor, what: What::Block(block) });
+            let (path, field) = param.map_or((&first.path, first.field), |param| (&param.name, param));
+            needs.push(Need { path: path.clone(), field, descriptor, what: What::Block(block) });
         }
-        for leaf in leaves {
+        for (index, leaf) in leaves.iter().enumerate() {
             if let Type::Resource(resource) = leaf.ty {
-                let what = What::Resource(self.plan.bindings.len(), resource);
-                needs.push(Need { path: &leaf.path, field: leaf.field, descriptor: resource.descriptor, what });
-                self.plan.bindings.push(Binding::default());
+                let what = What::Resource(index, resource);
+                needs.push(Need { path: leaf.path.clone(), field: leaf.field, descriptor: resource.descriptor, what });
             }
         }
         needs
@@ -110,7 +100,7 @@ impl<'a> Planner<'a> {
             let Kind::Group { entries, space } = &group.kind else { continue };
             let only =
                 (spaces.len() < 2 && self.launch.groups.len() == 1).then(|| spaces.first().copied().unwrap_or(0));
-            let is_known = |set: &u32| spaces.contains(set) || spaces.is_empty() || self.context.kernel.is_bare_spirv;
+            let is_known = |set: &u32| spaces.contains(set) || spaces.is_empty() || self.context.is_bare_spirv;
             let set = match space.or(only) {
                 Some(set) if is_known(&set) && !stated.contains(&set) => set,
                 wrong => {
@@ -124,9 +114,7 @@ impl<'a> Planner<'a> {
                         "give one `slang.bind(list, space)` for each of the shader's spaces: {}",
                         spaces.join(", ")
                     );
-                    let problem = Problem::error(group.line, format!("kernel `{}`: {title}", self.interface.name));
-                    self.problems.push(problem.declared(&self.interface.location, &self.interface.name).help(help));
-                    return None;
+                    return self.refuse_at(group.line, &title, &help);
                 }
             };
             stated.push(set);
@@ -144,7 +132,7 @@ impl<'a> Planner<'a> {
                         rest.iter().for_each(|&index| given[index] = entries.next());
                     }
                     (None, Some(index)) => given[index] = Some(first),
-                    (None, None) if self.context.kernel.is_bare_spirv => {}
+                    (None, None) if self.context.is_bare_spirv => {}
                     (None, None) => extra.push(first),
                 }
             }
@@ -156,7 +144,7 @@ impl<'a> Planner<'a> {
     fn settle_backing(&mut self, item: &Item) {
         let Kind::Bound(Bound { binder, resource, .. }) = &item.kind else { return };
         let [index] = self.targets_of(resource)[..] else { return };
-        let description = &mut self.plan.targets[index].description;
+        let description = &mut self.targets[index].description;
         match (description.backing, binder) {
             (Backing::Storage, Binder::Buffer { .. }) => description.backing = Backing::Typed,
             (Backing::Storage, Binder::Texture { .. }) => {
@@ -166,34 +154,52 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn supply(&mut self, param: Param<'a>, need: &Need<'a>, item: &Item, leaves: &'a [Leaf<'a>]) {
-        let rule = match (need.what, &item.kind) {
-            (What::Block(block), Kind::Block(values)) => return self.fill_block(param, block, values, leaves),
-            (What::Resource(slot, _), Kind::Sampler(sampling)) if need.class() == Class::Sampler => {
-                self.check(param, rules::check_sampling(*sampling));
-                return self.plan.bindings[slot].sampling = *sampling;
-            }
-            (What::Resource(slot, declared), Kind::Bound(bound)) if class_of(item) == Some(need.class()) => {
-                match (bound.binder, &declared.kind) {
-                    (Binder::Texture { rank, .. }, ResourceKind::Texture { rank: wanted, .. }) if rank != *wanted => {
-                        Rule::Rank
-                    }
-                    _ => return self.plan.bindings[slot] = self.bind(param, declared, bound),
+    fn supply(&mut self, need: &Need<'a>, item: Option<&Arc<Item>>, leaves: &mut Leaves<'a>) {
+        let line = item.map_or(self.line, |item| self.line_of(item));
+        let param = Param { path: need.path.clone(), field: need.field, line };
+        let Some(item) = item else {
+            let slot = need.descriptor.map(|it| format!(" (slot {} of space {})", it.binding, it.set));
+            let fix = format!("add {} in its place{}", need.binder(), slot.unwrap_or_default());
+            return self.report(&param, Rule::ArgumentCount.broken(need.binder(), "nothing", fix));
+        };
+        let rule = match (need.what, &item.kind, need.class(), class_of(item)) {
+            (What::Block(block), Kind::Block(values), ..) => return self.fill_block(&param, block, values, leaves),
+            (What::Resource(leaf, declared), kind, wanted, Some(found)) if wanted == found => {
+                match (kind, &declared.kind) {
+                    (
+                        Kind::Bound(Bound { binder: Binder::Texture { rank, .. }, .. }),
+                        ResourceKind::Texture { rank: own, .. },
+                    ) if rank != own => Rule::Rank,
+                    _ => return leaves.arguments[leaf] = Some(self.argument(item)),
                 }
             }
-            _ => match (need.class(), class_of(item)) {
-                (Class::Storage(_), Some(Class::Typed(_))) | (Class::Typed(_), Some(Class::Storage(_))) => {
-                    Rule::BufferKind
-                }
-                _ => Rule::Binder,
-            },
+            (.., Class::Storage(_), Some(Class::Typed(_))) | (.., Class::Typed(_), Some(Class::Storage(_))) => {
+                Rule::BufferKind
+            }
+            _ => Rule::Binder,
         };
         let fix = match self.launch.groups.is_empty() {
             true => format!("bind it with {}, or change the declaration", need.binder()),
             false => "a group's entries take slots 0, 1, 2..; order them as the shader's bindings".to_owned(),
         };
-        self.check(param, broken(rule, need.binder(), item, fix));
+        self.report(&param, rule.broken(need.binder(), item, fix));
     }
+}
+
+/// Puts the arguments of a type's leaves, which come next, into its shape.
+fn assemble<'a>(
+    ty: &Type,
+    leaves: &mut Peekable<impl Iterator<Item = (&'a Leaf<'a>, Option<Argument<'static>>)>>,
+) -> Argument<'static> {
+    if let Some((_, argument)) = leaves.next_if(|(leaf, _)| std::ptr::eq(leaf.ty, ty)) {
+        return argument.unwrap_or(Given::Skipped.into());
+    }
+    let parts = match ty {
+        Type::Struct(structure) => structure.fields.iter().map(|field| assemble(&field.ty, leaves)).collect(),
+        Type::Array { element, length, .. } => (0..*length).map(|_| assemble(element, leaves)).collect(),
+        _ => Vec::new(),
+    };
+    Given::List(parts).into()
 }
 
 /// Matches a list that also binds what the compiler dropped, if it follows the slots of one space from 0 or 1.

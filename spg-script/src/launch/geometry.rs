@@ -3,7 +3,7 @@
 use spg_abi::{Language, Value};
 use spg_runtime::{Extent, Size3D};
 
-use super::Planner;
+use super::translator::Translator;
 use crate::input::Input;
 use crate::item::{Role, script_shape};
 use crate::report::Problem;
@@ -11,9 +11,11 @@ use crate::report::Problem;
 /// The default CUDA block for an output of rank 0 or 1.
 const FLAT_BLOCK: usize = 256;
 
-impl Planner<'_> {
-    pub(super) fn choose_extent(&mut self) {
-        let Some(first) = self.plan.targets.iter().find(|target| target.role == Role::Output) else { return };
+impl Translator<'_> {
+    pub(super) fn choose_extent(&mut self) -> Extent {
+        let Some(first) = self.targets.iter().find(|target| target.role == Role::Output) else {
+            return Extent::threads(0);
+        };
         let shape = script_shape(&first.description);
         let threads = match shape[..] {
             [] => [1, 1, 1],
@@ -31,13 +33,13 @@ impl Planner<'_> {
             }),
         };
         if self.launch.grid.is_some_and(|grid| grid.contains(&0)) {
-            let problem = Problem::error(self.plan.line, "the grid has no blocks, so nothing would write the outputs");
+            let problem = Problem::error(self.line, "the grid has no blocks, so nothing would write the outputs");
             self.problems.push(problem.help("round up, as `math.ceil(width / 16)` does"));
         }
         let size = |[width, height, depth]: [usize; 3]| Size3D { width, height, depth };
         let extent = self.launch.grid.map_or(Extent::threads(size(threads)), |grid| Extent::blocks(size(grid)));
-        self.plan.extent =
-            block.map_or(extent, |block| extent.block(size(block))).shared_bytes(self.launch.shared_bytes);
+
+        block.map_or(extent, |block| extent.block(size(block))).shared_bytes(self.launch.shared_bytes)
     }
 
     /// The block that the value inputs `blockDimX`, `blockDimY` and `blockDimZ` state, if any of them is there.

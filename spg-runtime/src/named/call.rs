@@ -1,0 +1,73 @@
+//! A launch with its arguments by name.
+
+use spg_abi::rules::Caller;
+
+use super::argument::{Argument, Given, Source};
+use super::check::check;
+use super::frame::AnyFrame;
+use super::kernel::Kernel;
+use super::parameter::Parameter;
+use crate::base::{Extent, Result};
+
+/// A kernel with the arguments that it has been given so far.
+#[must_use = "nothing happens until `launch`"]
+pub struct Call<'a> {
+    kernel: &'a Kernel,
+    extent: Option<Extent>,
+    arguments: Vec<(String, Argument<'a>)>,
+}
+
+impl Kernel {
+    /// Starts a launch that writes exactly one texture, with a thread for each of its texels.
+    pub fn call(&self) -> Call<'_> {
+        Call { kernel: self, extent: None, arguments: Vec::new() }
+    }
+
+    /// Starts a launch over a count of threads, a size, or an [`Extent`] with a block and shared memory.
+    pub fn over(&self, extent: impl Into<Extent>) -> Call<'_> {
+        Call { extent: Some(extent.into()), ..self.call() }
+    }
+}
+
+impl<'a> Call<'a> {
+    /// Gives the argument of the parameter that the kernel calls `name`.
+    pub fn arg(mut self, name: &str, argument: impl Into<Argument<'a>>) -> Self {
+        self.arguments.push((name.to_owned(), argument.into()));
+        self
+    }
+
+    /// Checks the arguments, and records the launch in a [`Frame`](crate::Frame) or an [`AnyFrame`].
+    pub fn launch<'f>(self, frame: impl Into<AnyFrame<'f>>) -> Result<()> {
+        let AnyFrame { recorder, .. } = frame.into();
+        let Self { kernel, extent, arguments } = self;
+        // A shader's other globals may be given too.
+        let has_every_name = |fields: &[spg_abi::Field]| {
+            let names = || fields.iter().enumerate().map(|(index, field)| Parameter::new(index, field).name());
+            arguments.iter().all(|(name, _)| names().any(|known| known == *name))
+        };
+        let views = kernel.views();
+        let fitting = views.iter().filter(|view| views.len() > 1 && has_every_name(&view.params));
+        let view = fitting.min_by_key(|view| view.params.len()).unwrap_or(&views[0]);
+        let (checked, findings) = check(kernel, view, &Given::Members(arguments).into(), Caller::Rust);
+        if let Some(finding) = findings.into_iter().next() {
+            return Err(finding.into_error(view));
+        }
+
+        let loaded = kernel.load(recorder.device(kernel.api())?)?;
+        kernel.code.keep(&loaded);
+        let mut uploads = Vec::new();
+        for (index, slot) in checked.slots.iter().enumerate() {
+            if let Some((Source::Upload(values), description)) = &slot.source {
+                let buffer = recorder.create(kernel.api(), description)?;
+                recorder.upload(&buffer, &values.contents())?;
+                uploads.push((index, buffer));
+            }
+        }
+        let find = |index: usize| match checked.slots[index].source {
+            Some((Source::Resource(resource), _)) => Some(resource),
+            _ => uploads.iter().find(|(slot, _)| *slot == index).map(|(_, buffer)| buffer),
+        };
+        let recorded = checked.record(recorder, &loaded.program(&checked.interface)?, extent, find);
+        recorded.map_err(|error| error.at(view.location.clone()))
+    }
+}

@@ -1,0 +1,38 @@
+//! The one checker of launches that are made at run time. It holds arguments to [`spg_abi::rules`], and lays them out
+//! as the kernel has its parameters.
+
+mod checker;
+mod parts;
+mod place;
+mod resources;
+
+use std::sync::Arc;
+
+use checker::Checker;
+pub use checker::{Finding, list};
+use place::{Place, Root};
+use spg_abi::Interface;
+use spg_abi::rules::Caller;
+
+use super::argument::Argument;
+use super::checked::CheckedLaunch;
+use super::kernel::Kernel;
+
+/// Checks `arguments`, which are a list or members, against one of a kernel's [`views`](Kernel::views).
+///
+/// The launch is good unless a finding is an error for `caller`.
+pub fn check<'a>(
+    kernel: &Kernel,
+    interface: &Arc<Interface>,
+    arguments: &Argument<'a>,
+    caller: Caller,
+) -> (CheckedLaunch<'a>, Vec<Finding>) {
+    let launch = CheckedLaunch::new(interface.clone());
+    let mut checker = Checker { kernel, interface, caller, launch, findings: Vec::new() };
+    let places = interface.params.iter().enumerate();
+    let places = places.map(|(index, field)| Place::new(Root::Parameter(index), field, field.offset));
+    let mut data = vec![0; interface.data_size];
+    checker.fields(None, places, arguments, &mut data);
+    checker.launch.data = data;
+    (checker.launch, checker.findings)
+}

@@ -1,0 +1,52 @@
+//! A launch that has been checked, and can be recorded any number of times.
+
+use std::sync::Arc;
+
+use spg_abi::{Description, Interface, Sampling};
+
+use super::argument::Source;
+use crate::base::{Extent, Result};
+use crate::plan::Recorder;
+use crate::untyped::{Argument, Program, RawResource};
+
+/// A kernel's arguments in its own layout. It stays good while its resources keep their descriptions.
+pub struct CheckedLaunch<'a> {
+    /// The kernel's interface, with whatever the arguments have settled.
+    pub interface: Arc<Interface>,
+    /// One for each of its slots.
+    pub slots: Vec<Filled<'a>>,
+    pub(super) data: Vec<u8>,
+}
+
+/// What one slot gets.
+#[derive(Clone, Default)]
+pub struct Filled<'a> {
+    /// The resource, as the kernel must see it. `None` for a sampler, an address and a null pointer.
+    pub source: Option<(Source<'a>, Description)>,
+    /// Whether the kernel may write it.
+    pub is_written: bool,
+    pub(super) sampling: Sampling,
+}
+
+impl CheckedLaunch<'_> {
+    pub(super) fn new(interface: Arc<Interface>) -> Self {
+        Self { interface, slots: Vec::new(), data: Vec::new() }
+    }
+
+    /// Records it, with the resource that `find` gives for each slot's index.
+    #[inline]
+    pub fn record<'r>(
+        &self,
+        recorder: &mut Recorder,
+        program: &Arc<Program>,
+        extent: Option<Extent>,
+        find: impl Fn(usize) -> Option<&'r RawResource>,
+    ) -> Result<()> {
+        recorder.launch(program, extent, |arguments| {
+            arguments.data().copy_from_slice(&self.data);
+            for (index, slot) in self.slots.iter().enumerate() {
+                arguments.bind(Argument { resource: find(index), sampling: slot.sampling, writable: slot.is_written });
+            }
+        })
+    }
+}
