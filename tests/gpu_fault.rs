@@ -4,9 +4,10 @@
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
+use spg::interop::wgpu_31::{self, wgpu};
 use spg::prelude::*;
-use spg::{ErrorKind, Result};
-use spg_tests::kernels::graphs::{crash_slang, faults_cu};
+use spg::{ErrorKind, Output, Result};
+use spg_tests::kernels::graphs::faults_cu;
 use spg_tests::kernels::resources::step_cu;
 
 /// Runs the calling test again in a process of its own, and gives that one the GPU.
@@ -20,7 +21,7 @@ fn gpu_alone() -> Option<Device<Cuda>> {
     let mut again = Command::new(std::env::current_exe().unwrap());
     again.args(["--exact", std::thread::current().name().unwrap(), "--test-threads=2"]);
     let output = again.env(ALONE, "1").stderr(Stdio::inherit()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stdout));
     assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"));
     None
 }
@@ -73,40 +74,48 @@ fn nap(cx: &mut Frame<Cuda>, milliseconds: i32) -> Result<Buffer<u32, Cuda>> {
     Ok(values)
 }
 
-#[spg::node]
-fn store_shared(cx: &mut Frame<Vulkan>, after: &Buffer<u32, Vulkan>, index: u32) -> Result<Buffer<u32, Vulkan>> {
-    let mut result = cx.convert(after)?;
-    cx.launch_over(4, crash_slang::StoreShared { index, result: result.buffer_mut() })?;
-    Ok(result)
+/// A graph that naps in CUDA and takes the result to Vulkan and back, with a frame of a second under way.
+fn slow_round_trip(cuda: &Device<Cuda>, vulkan: &Device<Vulkan>) -> Result<(Graph, Output<Buffer<u32, Cuda>>)> {
+    let mut graph = Graph::new(cuda);
+    let milliseconds = graph.variable(0);
+    let napped = graph.add(NapNode { milliseconds: milliseconds.into() });
+    let there = graph.hand_over(napped, vulkan);
+    let back = graph.hand_over(there, cuda);
+    let output = graph.output(back);
+    // The first frames allocate.
+    (0..4).try_for_each(|_| graph.run())?;
+    assert_eq!(graph.get(output)?.read_later()?.wait()?, [1; 4]);
+    graph.set(milliseconds, 1000)?;
+    graph.run()?;
+    graph.set(milliseconds, 0)?;
+    Ok((graph, output))
 }
 
-/// Naps in CUDA for a second, runs a shader, and comes back. The frames before that allocate.
-fn slow_round_trip(
-    cuda: &Device<Cuda>,
-    vulkan: &Device<Vulkan>,
-    last_index: u32,
-) -> Result<(Graph, Buffer<u32, Cuda>)> {
-    let mut graph = Graph::new(cuda);
-    let (milliseconds, index) = (graph.variable(0), graph.variable(0));
-    let napped = graph.add(NapNode { milliseconds: milliseconds.into() });
-    let after = graph.hand_over(napped, vulkan);
-    let stored = graph.add(StoreSharedNode { after, index: index.into() });
-    let back = graph.hand_over(stored, cuda);
-    let output = graph.output(back);
-    (0..4).try_for_each(|_| graph.run())?;
-    assert_eq!(graph.get(output)?.read_later()?.wait()?, [7; 4]);
-    graph.set(milliseconds, 1000)?;
-    graph.set(index, last_index)?;
-    graph.run()?;
-    let result = graph.get(output)?;
-    Ok((graph, result))
+/// Submits a write far past the end of a buffer, which wgpu itself would refuse.
+#[allow(unsafe_code, reason = "only raw Vulkan can fault the device")]
+fn submit_vulkan_fault(buffer: &Buffer<u32, Vulkan>, vulkan: &Device<Vulkan>) -> Result<()> {
+    use wgpu::hal::api::Vulkan as Hal;
+    let (device, queue) = wgpu_31::device(vulkan)?;
+    let mut encoder = device.create_command_encoder(&Default::default());
+    // SAFETY: the handles are this device's. The fault is the point, and the address is far from any mapping.
+    unsafe {
+        let (hal, buffer) = (device.as_hal::<Hal>().unwrap(), wgpu_31::buffer(buffer)?.buffer.as_hal::<Hal>().unwrap());
+        encoder.as_hal_mut::<Hal, _, _>(|commands| {
+            hal.raw_device().cmd_fill_buffer(commands.unwrap().raw_handle(), buffer.raw_handle(), 1 << 39, 1 << 20, 0);
+        });
+    }
+    queue.submit([encoder.finish()]);
+    Ok(())
 }
 
 #[test]
-fn cuda_does_not_wait_for_ever_for_a_shader_that_faulted() -> Result<()> {
+fn cuda_does_not_wait_for_ever_for_a_vulkan_device_that_faulted() -> Result<()> {
     let Some(cuda) = gpu_alone() else { return Ok(()) };
-    let (_graph, result) = slow_round_trip(&cuda, &spg_tests::vulkan(), 1 << 20)?;
-    let error = result.read().unwrap_err();
+    let (vulkan, victim) = (spg_tests::vulkan(), spg_tests::vulkan().buffer(4)?);
+    let (mut graph, output) = slow_round_trip(&cuda, &vulkan)?;
+    submit_vulkan_fault(&victim, &vulkan)?;
+    graph.run()?;
+    let error = graph.get(output)?.read().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::DeviceLost, "{error}");
     assert!(error.message().contains("waiting for Vulkan"), "{error}");
     Ok(())
@@ -119,13 +128,15 @@ fn dropping_never_waits_for_a_busy_device() -> Result<()> {
     let mut on_cuda = (cuda.image::<u32, _>(size)?, cuda.buffer::<u32>(9)?, cuda.staging(1024 * 512)?);
     let mut on_vulkan = (vulkan.image::<u32, _>(size)?, vulkan.buffer::<u32>(9)?, vulkan.staging(1024 * 512)?);
     on_vulkan.0.write_staged(&mut on_vulkan.2)?;
-    let (graph, result) = slow_round_trip(&cuda, &vulkan, 0)?;
+    let (graph, output) = slow_round_trip(&cuda, &vulkan)?;
+    let result = graph.get(output)?;
     let mut read = result.read_later()?;
     on_cuda.0.write_staged(&mut on_cuda.2)?;
     on_vulkan.0.write_staged(&mut on_vulkan.2)?;
     assert!(!read.is_ready()?, "the nap is too short to tell");
     drop((graph, result, on_cuda, on_vulkan));
-    assert!(!read.is_ready()?, "a drop waited for the device");
-    assert_eq!(read.wait()?, [7; 4]);
+    cuda.buffer::<u32>(9)?;
+    assert!(!read.is_ready()?, "a drop, or the next allocation, waited for the device");
+    assert_eq!(read.wait()?, [1; 4]);
     cuda.synchronize().and(vulkan.synchronize())
 }

@@ -9,7 +9,7 @@ type Free = Box<dyn FnOnce() + Send>;
 
 /// A `Fence` stands for all work that the device had been given when it was made.
 pub(crate) struct Retired<Fence> {
-    /// Oldest first. The last group has no fence until the next [`collect`](Self::collect).
+    /// Oldest first. The last group may have no fence yet.
     groups: Mutex<VecDeque<(Option<Fence>, Vec<Free>)>>,
     /// Spares a steady frame the lock.
     has_any: AtomicBool,
@@ -37,14 +37,14 @@ impl<Fence> Retired<Fence> {
         !self.has_any.load(Relaxed)
     }
 
-    /// Frees what the device is done with.
-    pub(crate) fn collect(&self, fence: impl FnOnce() -> Option<Fence>, has_passed: impl Fn(&Fence) -> bool) {
+    /// Frees what the device is done with, and fences the rest. `is_done(None)` asks about all work so far.
+    pub(crate) fn collect(&self, is_done: impl Fn(Option<&Fence>) -> bool, fence: impl FnOnce() -> Option<Fence>) {
         let mut groups = self.groups.lock();
+        let done = groups.iter().take_while(|(fence, _)| is_done(fence.as_ref())).count();
+        let due: Vec<_> = groups.drain(..done).collect();
         if let Some((unfenced @ None, _)) = groups.back_mut() {
             *unfenced = fence();
         }
-        let passed = groups.iter().take_while(|(fence, _)| fence.as_ref().is_some_and(&has_passed)).count();
-        let due: Vec<_> = groups.drain(..passed).collect();
         self.has_any.store(!groups.is_empty(), Relaxed);
         // Freeing may drop what a caller shared with us, which may retire more.
         drop(groups);
@@ -72,7 +72,7 @@ mod tests {
         };
         let collect = |submitted: u32, finished: u32| {
             // The second round frees what the first one retired.
-            (0..2).for_each(|_| queue.collect(|| Some(submitted), |&fence| fence <= finished));
+            (0..2).for_each(|_| queue.collect(|fence| *fence.unwrap_or(&submitted) <= finished, || Some(submitted)));
             freed.try_iter().collect::<Vec<_>>()
         };
         retire("first");

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
 use spg_abi::{Description, Scalar, Shape};
 
-use crate::backend::cuda::{Gpu, Memory, Storage, array_descriptor};
+use crate::backend::cuda::{Gpu, Memory, Owner, Storage, array_descriptor};
 use crate::base::backing::{self, Backing, describe};
 use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
 use crate::typed::{Buffer, Cuda, Device, Resource};
@@ -201,7 +201,7 @@ fn adopt<T, B>(
 ) -> Result<Resource<T, B, Cuda>> {
     device.raw().check(&description)?;
     device.raw().backend().free_retired();
-    let memory = Memory::new(&gpu(device.raw())?.context, storage, Some(owner));
+    let memory = Memory::new(&gpu(device.raw())?.context, storage, Owner::Caller(owner));
     Ok(Resource::wrap(RawResource::new(device.raw(), description, Box::new(memory), None)))
 }
 

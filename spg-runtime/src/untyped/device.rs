@@ -59,8 +59,6 @@ impl RawDevice {
 
     /// Waits for all submitted work, and reports its faults.
     pub fn synchronize(&self) -> Result<()> {
-        // Before, so that the wait also covers what has just been dropped.
-        self.backend().free_retired();
         let result = self.backend().synchronize();
         self.backend().free_retired();
         result

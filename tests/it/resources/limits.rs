@@ -20,8 +20,8 @@ fn oversized_resources_are_refused<A: Api>() -> spg::Result<()> {
     assert_fails(device.buffer::<float4>(1 << 62), ErrorKind::Invalid, &["overflows"]);
     assert_fails(device.buffer::<u8>([1 << 40, 1 << 40]), ErrorKind::Invalid, &["overflows"]);
     assert_fails(device.image::<u8, _>(Size2D { width: 0, height: 4 }), ErrorKind::Invalid, &["at least one texel"]);
-    // Each side is allowed, but no device holds 128 GiB in one texture.
-    let error = device.image::<float4, _>(Size3D { width: 2048, height: 2048, depth: 2048 }).unwrap_err();
+    // Each side is allowed, but no device holds a tebibyte in one texture.
+    let error = device.image::<float4, _>(Size3D { width: 4096, height: 4096, depth: 4096 }).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Limit | ErrorKind::OutOfMemory), "{error}");
 
     assert_fails(device.image_from(SMALL, &[0_u8; 5]), ErrorKind::Invalid, &["holds 6 elements, but the data has 5"]);

@@ -2,10 +2,12 @@
 //!
 //! It takes a thread, since a wait for CUDA can be inside any call of its driver, and cannot be given a time limit.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Once};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
+
+use parking_lot::RwLock;
 
 use super::import::ImportedSemaphore;
 use crate::backend::cuda::Context;
@@ -14,6 +16,14 @@ use crate::backend::vulkan::share::Timeline;
 use crate::base::{Error, ErrorKind, Result};
 
 const PATIENCE: Duration = Duration::from_millis(100);
+
+/// Held for reading by a watching thread that calls a driver, and for good once the process is ending.
+static DRIVERS: RwLock<()> = RwLock::new(());
+
+/// The drivers take themselves apart after this, and would crash under a call.
+extern "C" fn stop_watching() {
+    std::mem::forget(DRIVERS.try_write_for(10 * PATIENCE));
+}
 
 /// One semaphore, as each API sees it.
 pub(super) struct Turns {
@@ -32,6 +42,9 @@ pub(super) struct Watch {
 
 impl Watch {
     pub(super) fn start(context: &Arc<Context>, vulkan: &Arc<Submitter>) -> Result<Self> {
+        static AT_EXIT: Once = Once::new();
+        // SAFETY: the function needs nothing but a static. Both drivers are loaded, so it runs before their handlers.
+        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(stop_watching) });
         let (timeline, handle) = Timeline::new(vulkan)?;
         let turns = Arc::new(Turns {
             cuda: ImportedSemaphore::new(context, handle)?,
@@ -50,7 +63,7 @@ impl Drop for Watch {
         let Some(thread) = self.thread.take() else { return };
         self.turns.is_closed.store(true, SeqCst);
         thread.thread().unpark();
-        // So that it is not inside a driver when the process ends.
+        // The thread keeps both devices open.
         if self.turns.is_done() {
             let _ = thread.join();
         }
@@ -62,10 +75,11 @@ impl Turns {
         self.vulkan.count().is_some_and(|count| count >= self.submitted.load(SeqCst))
     }
 
-    fn watch(&self) {
+    fn watch(self: Arc<Self>) {
         let mut finished = 0;
         loop {
             thread::park_timeout(PATIENCE);
+            let _calling = DRIVERS.read();
             let is_closed = self.is_closed.load(SeqCst);
             let submitted = self.submitted.load(SeqCst);
             if finished == submitted || self.is_done() {
@@ -75,7 +89,7 @@ impl Turns {
                 finished = submitted;
             }
             if is_closed && finished == submitted {
-                return;
+                return drop(self);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The driver context and stream, and the turning of driver errors into ours.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
@@ -17,12 +17,17 @@ use crate::untyped::Counters;
 /// for later versions of CUDA.
 const FATAL: [u32; 16] = [214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
+/// With this many bytes retired, freeing them is worth a wait for the GPU.
+pub(super) const LARGE_BACKLOG: usize = 256 << 20;
+
 /// What every object of one GPU shares.
 pub(crate) struct Context {
     pub(crate) stream: Arc<CudaStream>,
     pub(crate) counters: Counters,
     pub(super) driver: &'static Driver,
     pub(crate) retired: Retired<CudaEvent>,
+    /// The bytes that are retired.
+    pub(super) backlog: AtomicUsize,
     lost: OnceLock<Error>,
     /// Counts the waits for the stream that have begun.
     epoch: AtomicU64,
@@ -46,6 +51,7 @@ impl Context {
             counters: Counters::default(),
             driver,
             retired: Retired::new(),
+            backlog: AtomicUsize::new(0),
             lost: OnceLock::new(),
             epoch: AtomicU64::new(1),
             sound_epoch: AtomicU64::new(0),
@@ -98,10 +104,19 @@ impl Context {
         self.enter().is_ok() && self.call(unsafe { sys::cuStreamQuery(self.raw_stream()) }, "ask the stream").is_ok()
     }
 
+    /// The driver's frees wait for the whole GPU, so they are put off until it is idle or the backlog is large.
     #[cold]
     pub(super) fn free_retired(&self) {
-        if self.cudarc().bind_to_thread().is_ok() {
-            self.retired.collect(|| self.stream.record_event(None).ok(), |event| event.try_is_complete() != Ok(false));
+        if self.cudarc().bind_to_thread().is_err() {
+            return;
+        }
+        if self.backlog.load(Ordering::Relaxed) >= LARGE_BACKLOG {
+            let has_passed = |fence: Option<&CudaEvent>| fence.is_some_and(|it| it.try_is_complete() != Ok(false));
+            self.retired.collect(has_passed, || self.stream.record_event(None).ok());
+        }
+        self.retired.collect(|_| self.is_idle(), || None);
+        if self.retired.is_empty() {
+            self.backlog.store(0, Ordering::Relaxed);
         }
     }
 
@@ -134,8 +149,7 @@ impl Context {
         let suspects = kernels.iter().filter(|kernel| kernel.last_epoch.load(Ordering::Relaxed) > sound_epoch);
         let names = Vec::from_iter(suspects.map(|kernel| kernel.name.as_str()).collect::<BTreeSet<_>>());
         let lost = |suspects| {
-            Error::new(ErrorKind::DeviceLost, format!("the device is lost: {}", describe(error)))
-                .with_help(format!("{suspects}"))
+            Error::new(ErrorKind::DeviceLost, format!("the device is lost: {}; {suspects}", describe(error)))
         };
         if names.is_empty() {
             return lost("no kernel of this device was in flight".to_owned())

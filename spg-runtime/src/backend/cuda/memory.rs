@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys;
 use parking_lot::Mutex;
 use spg_abi::{Backing, Description, Sampling};
 
-use super::context::Context;
+use super::context::{Context, LARGE_BACKLOG};
 use crate::backend::cuda_texels::TexelFormat;
 use crate::base::Result;
 use crate::untyped::Region;
@@ -18,8 +19,15 @@ pub(crate) struct Memory {
     pub(super) context: Arc<Context>,
     pub(crate) storage: Storage,
     pub(super) handles: Handles,
-    /// What frees memory that the caller shared with us. `None` for our own.
-    owner: Option<Box<dyn Any + Send + Sync>>,
+    owner: Owner,
+}
+
+pub(crate) enum Owner {
+    Spg {
+        bytes: usize,
+    },
+    /// What frees memory that the caller shared with us.
+    Caller(Box<dyn Any + Send + Sync>),
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +84,7 @@ impl Memory {
         // SAFETY: both pointers are to live locals.
         let created = unsafe { sys::cuArray3DCreate_v2(&mut array, &array_descriptor(description)) };
         context.call(created, "make an array")?;
-        Ok(Self::new(context, Storage::Array(array), None))
+        Ok(Self::new(context, Storage::Array(array), Owner::Spg { bytes: description.bytes() }))
     }
 
     pub(super) fn linear(context: &Arc<Context>, bytes: usize) -> Result<Self> {
@@ -85,10 +93,10 @@ impl Memory {
             // SAFETY: the pointer is to a live local.
             context.call(unsafe { sys::cuMemAlloc_v2(&mut address, bytes) }, "allocate on the GPU")?;
         }
-        Ok(Self::new(context, Storage::Linear(address), None))
+        Ok(Self::new(context, Storage::Linear(address), Owner::Spg { bytes }))
     }
 
-    pub(crate) fn new(context: &Arc<Context>, storage: Storage, owner: Option<Box<dyn Any + Send + Sync>>) -> Self {
+    pub(crate) fn new(context: &Arc<Context>, storage: Storage, owner: Owner) -> Self {
         Self { context: context.clone(), storage, handles: Handles::default(), owner }
     }
 
@@ -110,8 +118,14 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        let (storage, handles, owner) = (self.storage, std::mem::take(&mut self.handles), self.owner.take());
-        let is_shared = owner.is_some();
+        let (storage, handles) = (self.storage, std::mem::take(&mut self.handles));
+        let (owner, weight) = match std::mem::replace(&mut self.owner, Owner::Spg { bytes: 0 }) {
+            // Even the smallest allocation costs the driver something.
+            Owner::Spg { bytes } => (None, bytes.max(64 << 10)),
+            // The caller may be waiting to use it again.
+            Owner::Caller(owner) => (Some(owner), LARGE_BACKLOG),
+        };
+        let is_due = owner.is_some() && self.context.is_idle();
         // SAFETY: the GPU is done with it, and nothing else frees it. Errors mean a lost device, which frees it all.
         let free = move || unsafe {
             handles.destroy();
@@ -121,8 +135,11 @@ impl Drop for Memory {
                 (None, Storage::Array(array)) => sys::cuArrayDestroy(*array),
             };
         };
-        // A caller who has waited for the GPU gets its memory back at once.
-        if is_shared && self.context.is_idle() { free() } else { self.context.retired.push(free) }
+        if is_due {
+            return free();
+        }
+        self.context.retired.push(free);
+        self.context.backlog.fetch_add(weight, Ordering::Relaxed);
     }
 }
 

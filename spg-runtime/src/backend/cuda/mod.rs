@@ -20,4 +20,4 @@ pub(crate) use discovery::uuids;
 #[cfg(all(feature = "vulkan", unix))]
 pub(crate) use driver::Handle;
 pub(crate) use gpu::Gpu;
-pub(crate) use memory::{Memory, Storage, array_descriptor};
+pub(crate) use memory::{Memory, Owner, Storage, array_descriptor};

@@ -148,8 +148,9 @@ impl Gpu {
 
     pub(super) fn free_retired(&self) {
         if !self.retired.is_empty() {
+            let is_done = |ticket| self.poll(ticket, Some(Duration::ZERO)).unwrap_or(true);
             self.retired
-                .collect(|| Some(self.ticket()), |&ticket| self.poll(ticket, Some(Duration::ZERO)).unwrap_or(true));
+                .collect(|fence| is_done(fence.copied().unwrap_or_else(|| self.ticket())), || Some(self.ticket()));
         }
     }
 

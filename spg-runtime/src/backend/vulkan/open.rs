@@ -71,15 +71,13 @@ fn choose(kinds: &[DeviceType], choice: DeviceChoice, has_nvidia_gpu: bool) -> R
     let software = kinds.iter().position(|&kind| kind == DeviceType::Cpu);
     match (choice, &gpus[..]) {
         (DeviceChoice::Cpu, _) => {
-            software.ok_or_else(|| unavailable("Vulkan has no software device").with_help(format!("{INSTALL}")))
+            software.ok_or_else(|| unavailable("Vulkan has no software device").with_help(INSTALL))
         }
         (_, []) if has_nvidia_gpu => Err(unavailable("an NVIDIA GPU is present, but Vulkan cannot use it").with_help(
             "install its driver's Vulkan part (a container needs NVIDIA_DRIVER_CAPABILITIES=all), or ask for the \
              software device with SPG_DEVICE=cpu",
         )),
-        (DeviceChoice::Auto, []) => {
-            software.ok_or_else(|| unavailable("Vulkan has no device").with_help(format!("{INSTALL}")))
-        }
+        (DeviceChoice::Auto, []) => software.ok_or_else(|| unavailable("Vulkan has no device").with_help(INSTALL)),
         (_, []) => {
             Err(unavailable("Vulkan finds no GPU")
                 .with_help("install its Vulkan driver, or ask for the software device"))
@@ -119,7 +117,7 @@ fn start_instance(validates: bool) -> Result<wgpu::Instance> {
         Err(_) if has_loader => {
             Err(unavailable("no Vulkan driver works").with_help(format!("install your GPU's, or {INSTALL}")))
         }
-        Err(_) => Err(unavailable("the Vulkan loader is missing").with_help(format!("{INSTALL}"))),
+        Err(_) => Err(unavailable("the Vulkan loader is missing").with_help(INSTALL)),
     }
 }
 
