@@ -20,7 +20,8 @@ pub use base::{
     DeviceChoice, DeviceInfo, DeviceKind, Element, Error, ErrorKind, Extent, LayeredSize1D, LayeredSize2D, Padded,
     Result, Size2D, Size3D, Texel, TextureSize, backing, types,
 };
-pub use graph::port::{Feedback, HandOver, Output, Outputs, Port, PortType, Setting, Variable};
+pub use graph::node::Outputs;
+pub use graph::port::{Feedback, HandOver, Output, Port, PortType, Setting, Variable};
 pub use graph::{Graph, Node, NodeTime, PoolUsage};
 pub use spg_abi::{Address, Location, Shape};
 pub use typed::fields::{cuda, slang};

@@ -17,7 +17,7 @@ pub(super) struct HandOverWork {
 
 impl HandOverWork {
     pub(super) fn new(from: Option<&RawDevice>, to: &RawDevice, through_host: bool) -> Self {
-        let route = from.map(|from| if through_host { Route::through_host() } else { Route::between(from, to) });
+        let route = from.map(|from| Route::between(from, to, through_host));
         Self { to: to.api(), route: route.map(Arc::new) }
     }
 

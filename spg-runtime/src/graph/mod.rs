@@ -184,7 +184,7 @@ impl Graph {
         elements: &[T],
     ) -> Result<()> {
         let bytes = encode_all(elements);
-        self.refill(input, size.into(), bytes.len(), |resource| resource.write(&bytes))
+        self.refill(input, size.into(), bytes.len(), |resource| resource.write_encoded(&bytes))
     }
 
     /// As [`upload`](Self::upload), from staging memory, without waiting: the copy overlaps the frame before.

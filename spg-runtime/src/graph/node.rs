@@ -7,7 +7,7 @@ use std::ops::Range;
 use spg_abi::ApiKind;
 
 use super::payload::Payload;
-use super::port::{PortType, RawPort};
+use super::port::{Port, PortType, RawPort};
 use super::value;
 use crate::base::{Error, Result};
 use crate::plan::Recorder;
@@ -137,5 +137,40 @@ impl NodeIo<'_> {
     #[cold]
     fn blame(&self, index: usize, error: Error) -> Error {
         error.context(format!("input `{}`", self.inputs.get(index).map_or("?", |input| &input.name)))
+    }
+}
+
+/// What a node can return: one [`PortType`], or a struct of them that derives `Outputs`.
+#[diagnostic::on_unimplemented(
+    message = "a node cannot return `{Self}`",
+    note = "return a texture, a buffer or a composite, or several in a struct with `#[derive(spg::Outputs)]`"
+)]
+pub trait Outputs {
+    /// What [`Graph::add`](crate::Graph::add) gives for it: a [`Port`], or a struct of them.
+    type Ports;
+
+    #[doc(hidden)]
+    const NAMES: &'static [&'static str];
+
+    #[doc(hidden)]
+    fn store(self, io: &mut NodeIo<'_>) -> Result<()>;
+
+    #[doc(hidden)]
+    fn ports(raw: &[RawPort]) -> Self::Ports;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: PortType> Outputs for T {
+    type Ports = Port<T>;
+
+    const NAMES: &'static [&'static str] = &["output"];
+
+    #[inline]
+    fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
+        self.to_payload().map(|payload| io.set_output(0, payload))
+    }
+
+    fn ports(raw: &[RawPort]) -> Port<T> {
+        Port::from_raw(raw[0])
     }
 }

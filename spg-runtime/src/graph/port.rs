@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::Graph;
-use super::node::NodeIo;
 use super::payload::Payload;
 use crate::base::backing::Backing;
 use crate::base::{Element, Result};
@@ -142,39 +141,4 @@ pub trait HandOver<To: Api>: PortType {
 
 impl<T: Element, B: Backing, A: Api, To: Api> HandOver<To> for Resource<T, B, A> {
     type Moved = Resource<T, B, To>;
-}
-
-/// What a node can return: one [`PortType`], or a struct of them that derives `Outputs`.
-#[diagnostic::on_unimplemented(
-    message = "a node cannot return `{Self}`",
-    note = "return a texture, a buffer or a composite, or several in a struct with `#[derive(spg::Outputs)]`"
-)]
-pub trait Outputs {
-    /// What [`Graph::add`] gives for it: a [`Port`], or a struct of them.
-    type Ports;
-
-    #[doc(hidden)]
-    const NAMES: &'static [&'static str];
-
-    #[doc(hidden)]
-    fn store(self, io: &mut NodeIo<'_>) -> Result<()>;
-
-    #[doc(hidden)]
-    fn ports(raw: &[RawPort]) -> Self::Ports;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: PortType> Outputs for T {
-    type Ports = Port<T>;
-
-    const NAMES: &'static [&'static str] = &["output"];
-
-    #[inline]
-    fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
-        self.to_payload().map(|payload| io.set_output(0, payload))
-    }
-
-    fn ports(raw: &[RawPort]) -> Port<T> {
-        Port::from_raw(raw[0])
-    }
 }

@@ -2,7 +2,7 @@
 
 use spg_abi::{ApiKind, Description};
 
-use crate::base::Result;
+use crate::base::{Result, refuse_addresses};
 use crate::plan::Recorder;
 use crate::typed::{Api, Frame};
 use crate::untyped::RawResource;
@@ -26,6 +26,7 @@ impl AnyFrame<'_> {
 
     /// Fills a resource from packed bytes, row by row.
     pub fn write(&mut self, resource: &mut RawResource, bytes: &[u8]) -> Result<()> {
+        refuse_addresses(resource.description().element)?;
         self.recorder.upload(resource, bytes)
     }
 

@@ -13,7 +13,7 @@ pub(super) fn check_bindings(
     program: &Program,
     bindings: &[Binding],
 ) -> Result<()> {
-    if program.module.device != device.id() {
+    if !device.is(&program.module.device) {
         return Err(Error::invalid("it was loaded on another device"));
     }
     if bindings.len() != program.slots.len() {
@@ -42,7 +42,7 @@ pub(super) fn check_bindings(
 fn is_plain(device: &RawDevice, slot: &Slot, binding: &Binding) -> bool {
     binding.region.as_deref().is_some_and(|region| {
         let is_array = region.description.backing.is_texture() && binding.sampling == Sampling::default();
-        region.device() == device && (is_array || !matches!(slot.ty.kind, ResourceKind::TextureObject { .. }))
+        device.is(region.device()) && (is_array || !matches!(slot.ty.kind, ResourceKind::TextureObject { .. }))
     })
 }
 
@@ -67,14 +67,14 @@ fn check_slot(device: &RawDevice, limits: &Limits, slot: &Slot, binding: &Bindin
 }
 
 pub(super) fn check_owner(device: &RawDevice, region: &Region) -> Result<()> {
-    if region.device() == device {
+    if device.is(region.device()) {
         return Ok(());
     }
     Err(Error::invalid(format!(
         "expected a resource of this device, {}, but got a {} of another, {}",
         device.info(),
         region.description,
-        region.device().info()
+        region.device()
     ))
     .with_help("make it on the same `Device`, or copy it through the host"))
 }

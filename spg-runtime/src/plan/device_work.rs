@@ -142,7 +142,7 @@ impl DeviceWork {
         let mut seen = HashSet::new();
         for Op { node, command } in ops.into_iter().rev() {
             if let Command::SetConstant { module, symbol, data } = command
-                && seen.insert((module.id, symbol))
+                && seen.insert((module.id, symbol.clone()))
             {
                 let data = self.record.add_data(&old_data[data])?;
                 self.record.pending.note(module.id, Access::Read);

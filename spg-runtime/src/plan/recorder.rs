@@ -1,6 +1,7 @@
 //! Records a frame's work for up to one device of each API, and submits it in order.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,9 +10,9 @@ use spg_abi::{ApiKind, Backing, Description};
 use super::device_work::{DeviceWork, Submission};
 use super::pool::Usage;
 use super::route::Route;
-use crate::base::{Error, Extent, Result};
+use crate::base::{Error, Extent, Result, refuse_addresses};
 use crate::untyped::{
-    Access, Arguments, Command, EmbeddedKernel, EmbeddedModule, Pending, Program, RawDevice, RawResource, Region,
+    Access, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, RawResource, Region,
 };
 
 /// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
@@ -94,6 +95,9 @@ impl Recorder {
             return Err(Error::invalid(format!("cannot copy a {source} into a {target}"))
                 .with_help("they must have as many elements"));
         }
+        if source.element != target.element {
+            refuse_addresses(target.element)?;
+        }
         if from.overlaps(to) {
             return Err(Error::invalid(format!("cannot copy a {source} onto itself"))
                 .with_help("copy into a resource of its own"));
@@ -111,15 +115,16 @@ impl Recorder {
         })
     }
 
+    /// Records the setting of a CUDA module's variable to the `size` bytes that `fill` writes.
     pub(crate) fn set_constant(
         &mut self,
-        module: &'static EmbeddedModule,
-        symbol: &'static str,
+        module: Arc<Module>,
+        symbol: Cow<'static, str>,
         size: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> Result<()> {
         self.record(ApiKind::Cuda, |work| {
-            let (module, data) = (work.device.load_embedded(module)?, work.record.reserve_data(size));
+            let data = work.record.reserve_data(size);
             fill(&mut work.record.data[data.clone()]);
             work.record.pending.note(module.id, Access::Write);
             Ok(Command::SetConstant { module, symbol, data })

@@ -7,7 +7,11 @@ use crate::base::{Result, zeroed};
 use crate::untyped::{Bridge, RawDevice, Region};
 
 /// Stays on the GPU where a bridge exists, and goes through the host elsewhere.
-pub(crate) struct Route(Mutex<Way>);
+pub(crate) struct Route {
+    from: RawDevice,
+    to: RawDevice,
+    way: Mutex<Way>,
+}
 
 enum Way {
     Bridge(Box<dyn Bridge>),
@@ -15,31 +19,29 @@ enum Way {
 }
 
 impl Route {
-    pub(crate) fn between(from: &RawDevice, to: &RawDevice) -> Self {
+    pub(crate) fn between(from: &RawDevice, to: &RawDevice, through_host: bool) -> Self {
         let bridge = match from.backend_as::<Dry>() {
+            _ if through_host => None,
             Some(_) => Some(Box::new(Dry::new(from.api())) as Box<dyn Bridge>),
             None => backend::bridge(from, to),
         };
-        bridge.map_or_else(Self::through_host, |bridge| Self(Mutex::new(Way::Bridge(bridge))))
-    }
-
-    pub(crate) fn through_host() -> Self {
-        Self(Mutex::new(Way::Host(Vec::new())))
+        let way = bridge.map_or(Way::Host(Vec::new()), Way::Bridge);
+        Self { from: from.clone(), to: to.clone(), way: Mutex::new(way) }
     }
 
     pub(crate) fn stays_on_device(&self) -> bool {
-        matches!(*self.0.lock(), Way::Bridge(_))
+        matches!(*self.way.lock(), Way::Bridge(_))
     }
 
     pub(super) fn carry(&self, from: &Region, to: &Region) -> Result<()> {
-        match &mut *self.0.lock() {
+        match &mut *self.way.lock() {
             Way::Bridge(bridge) => bridge.carry(from, to),
             Way::Host(bytes) => {
                 if bytes.len() != from.description.bytes() {
                     *bytes = zeroed(from.description.bytes())?;
                 }
-                from.device().backend().read(from, bytes)?;
-                to.device().backend().write(to, bytes)
+                self.from.backend().read(from, bytes)?;
+                self.to.backend().write(to, bytes)
             }
         }
     }

@@ -135,7 +135,8 @@ impl Frame<Cuda> {
     ///
     /// The rest of this frame sees this value, whatever other threads set.
     pub fn set_constant<T: Element>(&mut self, constant: Constant<T>, value: &T) -> Result<()> {
-        self.recorder.set_constant(constant.module, constant.symbol, T::TYPE.size(), |bytes| value.encode(bytes))
+        let module = constant.module.load(self.recorder.device(Cuda::KIND)?)?;
+        self.recorder.set_constant(module, constant.symbol.into(), T::TYPE.size(), |bytes| value.encode(bytes))
     }
 }
 

@@ -59,7 +59,7 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
 
     /// Fills it from the host, row by row, after all submitted work. Inside a node, use [`Frame::write`](crate::Frame::write).
     pub fn write(&mut self, elements: &[T]) -> Result<()> {
-        self.raw.write(&encode_all(elements))
+        self.raw.write_encoded(&encode_all(elements))
     }
 
     /// Starts to fill it from staging memory of the same length, after all submitted work, and does not wait.

@@ -10,19 +10,10 @@ use std::time::Duration;
 
 use spg_abi::{Code, Description, Interface};
 
-use super::host;
-use super::record::Batch;
-use super::resource::Region;
-use crate::base::{DeviceInfo, KernelLimits, Limits, Result};
-
-/// A back end's own memory, module or kernel. Dropping it neither waits nor frees what the device may still use.
-pub(crate) type Object = Box<dyn Any + Send + Sync>;
-
-/// An object as the back end that made it knows it.
-#[inline]
-pub(crate) fn own<T: 'static>(object: &Object) -> &T {
-    object.downcast_ref().expect("a back end sees only its own objects")
-}
+use super::command::Batch;
+use super::region::{Object, Region};
+use crate::base::types::uint4;
+use crate::base::{DeviceInfo, KernelLimits, Limits, Result, zeroed};
 
 /// One open device.
 pub(crate) trait Backend: Any + Send + Sync {
@@ -50,12 +41,14 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Starts a read of what the region holds after all earlier work. Later work may overwrite it at once.
     fn read_later(&self, from: &Region) -> Result<Box<dyn Download>> {
-        host::Finished::read(self, from)
+        let mut bytes = zeroed(from.description.bytes())?;
+        self.read(from, &mut bytes)?;
+        Ok(Box::new(Finished(bytes)))
     }
 
     /// Zeroed host memory, aligned to 16 bytes, from which uploads are fastest.
     fn staging(&self, bytes: usize) -> Result<Box<dyn StagingMemory>> {
-        host::Pageable::allocate(bytes)
+        Ok(Box::new(Pageable { aligned: zeroed(bytes.div_ceil(size_of::<uint4>()))?, bytes }))
     }
 
     /// Waits for all earlier work, and reports its faults.
@@ -87,8 +80,8 @@ pub(crate) trait StagingMemory: Send {
     /// Waits until the last upload has left the memory.
     fn bytes(&mut self) -> Result<&mut [u8]>;
 
-    /// Starts to fill a region of the same device, whose packed size is this memory's, without waiting.
-    fn upload(&mut self, to: &Region) -> Result<()>;
+    /// Starts to fill a region of the same back end, whose packed size is this memory's, without waiting.
+    fn upload(&mut self, backend: &dyn Backend, to: &Region) -> Result<()>;
 }
 
 /// Carries a resource's contents from one device to another without the host.
@@ -108,4 +101,34 @@ pub struct Counters {
     pub objects: AtomicU64,
     /// Launches of a CUDA graph, and submissions to a Vulkan queue.
     pub submissions: AtomicU64,
+}
+
+/// A read that was done on the spot.
+struct Finished(Vec<u8>);
+
+impl Download for Finished {
+    fn is_ready(&mut self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn finish(self: Box<Self>, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(&self.0);
+        Ok(())
+    }
+}
+
+/// Ordinary memory as staging.
+struct Pageable {
+    aligned: Vec<uint4>,
+    bytes: usize,
+}
+
+impl StagingMemory for Pageable {
+    fn bytes(&mut self) -> Result<&mut [u8]> {
+        Ok(&mut bytemuck::cast_slice_mut(&mut self.aligned)[..self.bytes])
+    }
+
+    fn upload(&mut self, backend: &dyn Backend, to: &Region) -> Result<()> {
+        backend.write(to, self.bytes()?)
+    }
 }

@@ -3,23 +3,20 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use parking_lot::{Mutex, MutexGuard};
-use spg_abi::{ApiKind, Backing, Code, Description, rules};
+use spg_abi::{ApiKind, Backing, Code, Description, Interface, rules};
 
 use super::backend::{Backend, Counters};
-use super::embedded::EmbeddedModule;
-use super::program::Module;
-use super::resource::RawResource;
-use crate::base::{DeviceInfo, Error, ErrorKind, Result, unique_id};
+use super::program::{Module, Program};
+use crate::base::{DeviceInfo, Error, Result, unique_id};
 
 /// An open device. Clones share it, and its resources keep it open.
 #[derive(Clone)]
 pub struct RawDevice(Arc<Shared>);
 
 struct Shared {
-    id: u64,
+    identity: Arc<DeviceInfo>,
     /// Held while a frame or a transfer goes to the back end, so that nothing comes between its parts.
     order: Mutex<()>,
     /// Loaded once for the device, since kernels of one file share its `__constant__` variables.
@@ -29,7 +26,8 @@ struct Shared {
 
 impl RawDevice {
     pub(crate) fn from_backend(backend: Arc<dyn Backend>) -> Self {
-        Self(Arc::new(Shared { id: unique_id(), order: Mutex::default(), embedded: Mutex::default(), backend }))
+        let identity = Arc::new(backend.info().clone());
+        Self(Arc::new(Shared { identity, order: Mutex::default(), embedded: Mutex::default(), backend }))
     }
 
     /// What it is.
@@ -47,14 +45,13 @@ impl RawDevice {
         self.backend().counters()
     }
 
-    /// Makes a zeroed resource that belongs to no pool.
-    pub fn allocate(&self, description: &Description) -> Result<RawResource> {
-        self.allocate_for(description, None)
-    }
-
     /// Loads compiled code.
     pub fn load(&self, code: &Code) -> Result<Arc<Module>> {
-        Module::load(self, code)
+        Ok(Arc::new(Module {
+            id: unique_id(),
+            device: self.identity().clone(),
+            object: self.backend().load_module(code)?,
+        }))
     }
 
     /// Waits for all submitted work, and reports its faults.
@@ -68,20 +65,6 @@ impl RawDevice {
     #[inline]
     pub(crate) fn lock_order(&self) -> MutexGuard<'_, ()> {
         self.0.order.lock()
-    }
-
-    pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<RawResource> {
-        self.check(description)?;
-        self.backend().free_retired();
-        let allocate = || self.backend().allocate(description);
-        let memory = match allocate() {
-            // Dropped memory may still be waiting for the device.
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.synchronize().and_then(|()| allocate()),
-            first_try => first_try,
-        };
-        let memory = memory.map_err(|error| error.context(format!("cannot make a {description}")))?;
-        self.counters().allocations.fetch_add(1, Ordering::Relaxed);
-        Ok(RawResource::new(self, *description, memory, pool))
     }
 
     /// Checks that this device can hold such a resource.
@@ -98,19 +81,20 @@ impl RawDevice {
         }
     }
 
-    pub(crate) fn load_embedded(&self, module: &'static EmbeddedModule) -> Result<Arc<Module>> {
-        let mut loaded = self.0.embedded.lock();
-        if let Some(found) = loaded.get(&module.index()) {
-            return Ok(found.clone());
-        }
-        let new = self.load(module.code()).map_err(|error| error.context(format!("cannot load {}", module.file())))?;
-        loaded.insert(module.index(), new.clone());
-        Ok(new)
+    /// The modules that a build embedded, by their indices.
+    pub(super) fn embedded(&self) -> MutexGuard<'_, HashMap<usize, Arc<Module>>> {
+        self.0.embedded.lock()
+    }
+
+    /// What its memory and modules know it by.
+    #[inline]
+    pub(super) fn identity(&self) -> &Arc<DeviceInfo> {
+        &self.0.identity
     }
 
     #[inline]
-    pub(crate) fn id(&self) -> u64 {
-        self.0.id
+    pub(crate) fn is(&self, identity: &Arc<DeviceInfo>) -> bool {
+        Arc::ptr_eq(self.identity(), identity)
     }
 
     #[inline]
@@ -124,9 +108,24 @@ impl RawDevice {
     }
 }
 
+impl Program {
+    /// Loads the entry point of `module` that `interface` describes.
+    pub fn load(device: &RawDevice, module: &Arc<Module>, interface: Interface) -> Result<Arc<Self>> {
+        if !device.is(&module.device) {
+            return Err(Error::invalid("the module was loaded on another device"));
+        }
+        let (object, limits) = device.backend().load_kernel(&module.object, &interface).map_err(|error| {
+            error
+                .context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
+                .at(interface.location.clone())
+        })?;
+        Ok(Arc::new(Self::new(module, interface, object, limits)))
+    }
+}
+
 impl PartialEq for RawDevice {
     fn eq(&self, other: &Self) -> bool {
-        self.id() == other.id()
+        self.is(other.identity())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use spg_abi::Code;
 
 use super::device::RawDevice;
-use super::program::Program;
+use super::program::{Module, Program};
 use crate::base::{Error, Result};
 
 /// The code of one CUDA file, or of one Slang entry point. It must be a `static`.
@@ -48,12 +48,15 @@ impl EmbeddedModule {
         &self.code
     }
 
-    pub(crate) fn file(&self) -> &'static str {
-        self.file
-    }
-
-    pub(crate) fn index(&self) -> usize {
-        self.index.get()
+    /// Loads it, unless the device has already.
+    pub(crate) fn load(&self, device: &RawDevice) -> Result<Arc<Module>> {
+        let mut loaded = device.embedded();
+        if let Some(found) = loaded.get(&self.index.get()) {
+            return Ok(found.clone());
+        }
+        let new = device.load(&self.code).map_err(|error| error.context(format!("cannot load {}", self.file)))?;
+        loaded.insert(self.index.get(), new.clone());
+        Ok(new)
     }
 }
 
@@ -75,7 +78,7 @@ impl EmbeddedKernel {
             Error::invalid(format!("{} was built by another version of spg-build ({error})", self.module.file))
                 .with_help("use spg's own")
         })?;
-        Program::load(device, &device.load_embedded(self.module)?, interface)
+        Program::load(device, &self.module.load(device)?, interface)
     }
 
     #[inline]

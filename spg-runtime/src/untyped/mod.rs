@@ -3,21 +3,24 @@
 #![allow(unused_imports, reason = "only the back ends use some, and features choose those")]
 
 mod backend;
+mod command;
 mod device;
 mod embedded;
-mod host;
 mod pending;
 mod program;
 mod record;
+mod region;
 mod resource;
 
 pub use backend::Counters;
-pub(crate) use backend::{Backend, Bridge, Download, Object, Queue, StagingMemory, own};
+pub(crate) use backend::{Backend, Bridge, Download, Queue, StagingMemory};
+pub(crate) use command::{Batch, Binding, Command, LaunchCommand, Op};
 pub use device::RawDevice;
 pub use embedded::{EmbeddedKernel, EmbeddedModule};
 pub(crate) use pending::{Access, Pending};
 pub use program::{Module, Program};
+pub(crate) use record::Record;
 pub use record::{Argument, Arguments};
-pub(crate) use record::{Batch, Binding, Command, LaunchCommand, Op, Record};
+pub(crate) use region::{Object, Region, own};
 pub use resource::RawResource;
-pub(crate) use resource::{Region, WeakResource, check_length};
+pub(crate) use resource::{WeakResource, check_length};

@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use spg_abi::{Code, Interface, ResourceKind, Slot};
+use spg_abi::{Interface, ResourceKind, Slot};
 
-use super::backend::{Object, own};
-use super::device::RawDevice;
-use crate::base::{Error, KernelLimits, Result, unique_id};
+use super::region::{Object, own};
+use crate::base::{DeviceInfo, KernelLimits, unique_id};
 
 /// Compiled code on one device.
 pub struct Module {
     pub(crate) id: u64,
-    pub(crate) device: u64,
-    object: Object,
+    pub(crate) device: Arc<DeviceInfo>,
+    pub(super) object: Object,
 }
 
 /// One entry point on one device, ready to launch.
@@ -28,10 +27,6 @@ pub struct Program {
 }
 
 impl Module {
-    pub(crate) fn load(device: &RawDevice, code: &Code) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { id: unique_id(), device: device.id(), object: device.backend().load_module(code)? }))
-    }
-
     /// What the back end's `load_module` returned.
     pub(crate) fn object<T: 'static>(&self) -> &T {
         own(&self.object)
@@ -39,21 +34,12 @@ impl Module {
 }
 
 impl Program {
-    /// Loads the entry point of `module` that `interface` describes.
-    pub fn load(device: &RawDevice, module: &Arc<Module>, interface: Interface) -> Result<Arc<Self>> {
-        if module.device != device.id() {
-            return Err(Error::invalid("the module was loaded on another device"));
-        }
-        let (object, limits) = device.backend().load_kernel(&module.object, &interface).map_err(|error| {
-            error
-                .context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
-                .at(interface.location.clone())
-        })?;
+    pub(super) fn new(module: &Arc<Module>, interface: Interface, object: Object, limits: KernelLimits) -> Self {
         let slots = interface.slots();
         let is_texture = |kind: &_| matches!(kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. });
         let mut written = (0..slots.len()).filter(|&at| slots[at].ty.writes && is_texture(&slots[at].ty.kind));
         let covered_slot = written.next().filter(|_| written.next().is_none());
-        Ok(Arc::new(Self { id: unique_id(), interface, slots, covered_slot, limits, object, module: module.clone() }))
+        Self { id: unique_id(), interface, slots, covered_slot, limits, object, module: module.clone() }
     }
 
     /// Its interface.

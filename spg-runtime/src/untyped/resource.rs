@@ -1,14 +1,15 @@
-//! Device memory, the regions of it that kernels see, and the handles that keep a pool from reusing it.
+//! The handles that users hold, which keep a pool from reusing the memory.
 
-use std::ops::Range;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use spg_abi::{Backing, Description, ElementType, Shape};
 
-use super::backend::{Download, Object, StagingMemory, own};
+use super::backend::{Download, StagingMemory};
 use super::device::RawDevice;
 use super::pending::{Access, is_pending};
-use crate::base::{Error, Result, unique_id, zeroed};
+use super::region::{Object, Region};
+use crate::base::{Error, ErrorKind, Result, refuse_addresses, zeroed};
 
 /// A handle to a resource or a view. Clones share the contents.
 #[derive(Clone)]
@@ -24,68 +25,35 @@ struct Lease {
     pool: Option<u64>,
     /// What a view is a part of.
     parent: Option<RawResource>,
-}
-
-/// A whole allocation or a view of a storage buffer.
-pub(crate) struct Region {
-    pub(crate) description: Description,
-    /// Bytes from the start of the allocation.
-    pub(crate) offset: usize,
-    /// Bytes from one row to the next, in a pitched view.
-    pub(crate) pitch: usize,
-    allocation: Arc<Allocation>,
-}
-
-struct Allocation {
-    id: u64,
-    memory: Object,
+    /// Last, so that it closes after the memory has gone.
     device: RawDevice,
 }
 
-impl Region {
-    /// What the back end's `allocate` returned.
-    #[inline]
-    pub(crate) fn memory<T: 'static>(&self) -> &T {
-        own(&self.allocation.memory)
+impl RawDevice {
+    /// Makes a zeroed resource that belongs to no pool.
+    pub fn allocate(&self, description: &Description) -> Result<RawResource> {
+        self.allocate_for(description, None)
     }
 
-    /// Tells allocations apart, even after they are freed.
-    #[inline]
-    pub(crate) fn memory_id(&self) -> u64 {
-        self.allocation.id
-    }
-
-    #[inline]
-    pub(crate) fn device(&self) -> &RawDevice {
-        &self.allocation.device
-    }
-
-    /// The bytes of a buffer's allocation that it spans, the gaps between rows included.
-    #[inline]
-    pub(crate) fn span(&self) -> Range<usize> {
-        let length = match (self.description.backing, self.description.extent()) {
-            (Backing::Pitched, [width, height, _]) => {
-                (height - 1) * self.pitch + width * self.description.element.size()
-            }
-            _ => self.description.bytes(),
+    pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<RawResource> {
+        self.check(description)?;
+        self.backend().free_retired();
+        let allocate = || self.backend().allocate(description);
+        let memory = match allocate() {
+            // Dropped memory may still be waiting for the device.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.synchronize().and_then(|()| allocate()),
+            first_try => first_try,
         };
-        self.offset..self.offset + length
-    }
-
-    #[inline]
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.memory_id() == other.memory_id() && {
-            let (ours, theirs) = (self.span(), other.span());
-            ours.start.max(theirs.start) < ours.end.min(theirs.end)
-        }
+        let memory = memory.map_err(|error| error.context(format!("cannot make a {description}")))?;
+        self.counters().allocations.fetch_add(1, Ordering::Relaxed);
+        Ok(RawResource::new(self, *description, memory, pool))
     }
 }
 
 impl RawResource {
     pub(crate) fn new(device: &RawDevice, description: Description, memory: Object, pool: Option<u64>) -> Self {
-        let allocation = Arc::new(Allocation { id: unique_id(), memory, device: device.clone() });
-        let region = Arc::new(Region { description, offset: 0, pitch: 0, allocation });
-        Self(Arc::new(Lease { region, pool, parent: None }))
+        let region = Arc::new(Region::whole(device.identity().clone(), description, memory));
+        Self(Arc::new(Lease { region, pool, parent: None, device: device.clone() }))
     }
 
     /// Its element type, backing and shape.
@@ -96,17 +64,25 @@ impl RawResource {
 
     /// The device that owns it.
     #[inline]
+    #[doc(hidden)]
     pub fn device(&self) -> &RawDevice {
-        self.0.region.device()
+        &self.0.device
     }
 
     /// Whether the two have any bytes in common.
+    #[doc(hidden)]
     pub fn overlaps(&self, other: &Self) -> bool {
         self.region().overlaps(other.region())
     }
 
     /// Replaces its contents with packed bytes, after all submitted work.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        refuse_addresses(self.description().element)?;
+        self.write_encoded(bytes)
+    }
+
+    /// As [`write`](Self::write), for the bytes of true elements.
+    pub(crate) fn write_encoded(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
         self.check_order(Access::Write)?;
         let _in_order = self.device().lock_order();
@@ -116,7 +92,7 @@ impl RawResource {
     pub(crate) fn write_staged(&self, staging: &mut dyn StagingMemory) -> Result<()> {
         self.check_order(Access::Write)?;
         let _in_order = self.device().lock_order();
-        staging.upload(self.region())
+        staging.upload(self.device().backend(), self.region())
     }
 
     /// Waits for all submitted work, and gives its contents as packed bytes.
@@ -152,12 +128,14 @@ impl RawResource {
     }
 
     /// A view of this storage buffer as `shape` elements of `element`, starting `offset` bytes in.
+    #[doc(hidden)]
     pub fn view(&self, offset: usize, element: ElementType, shape: Shape) -> Result<Self> {
         let description = Description { element, backing: Backing::Storage, shape };
         self.part(description, offset, 0, shape.count().and_then(|count| count.checked_mul(element.size())))
     }
 
     /// A view of this storage buffer as `height` rows of `width` elements, `pitch` bytes apart.
+    #[doc(hidden)]
     pub fn pitched(&self, width: usize, height: usize, pitch: usize) -> Result<Self> {
         let element = self.description().element;
         let description = Description { element, backing: Backing::Pitched, shape: [height, width].into() };
@@ -181,9 +159,13 @@ impl RawResource {
                 whole.bytes()
             )));
         }
-        let Region { offset: start, allocation, .. } = &**self.region();
-        let region = Arc::new(Region { description, offset: start + offset, pitch, allocation: allocation.clone() });
-        Ok(Self(Arc::new(Lease { region, pool: self.pool(), parent: Some(self.clone()) })))
+        let region = Arc::new(self.region().part(description, offset, pitch));
+        Ok(Self(Arc::new(Lease {
+            region,
+            pool: self.pool(),
+            parent: Some(self.clone()),
+            device: self.device().clone(),
+        })))
     }
 
     pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {

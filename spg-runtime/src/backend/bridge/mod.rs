@@ -10,9 +10,11 @@ mod watch;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
+use spg_abi::ApiKind;
+
 use self::import::ImportedMemory;
 use self::watch::{Turns, Watch};
-use super::cuda::{self, Context};
+use super::cuda;
 use super::vulkan::share::{Direction, SharedBuffer};
 use super::vulkan::{Submitter, Vulkan};
 use crate::base::Result;
@@ -23,25 +25,28 @@ struct Crossing {
     buffer: Option<(ImportedMemory, SharedBuffer)>,
     watch: Watch,
     direction: Direction,
+    cuda: cuda::Gpu,
 }
 
 pub(super) fn between(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge>> {
-    let (cuda, vulkan, direction) = match from.backend_as::<cuda::Gpu>() {
-        Some(cuda) => (cuda, to.backend_as::<Vulkan>()?, Direction::In),
-        None => (to.backend_as::<cuda::Gpu>()?, from.backend_as::<Vulkan>()?, Direction::Out),
+    let (cuda, vulkan, direction) = match from.api() {
+        ApiKind::Cuda => (from, to, Direction::In),
+        ApiKind::Vulkan => (to, from, Direction::Out),
     };
+    let (cuda, vulkan) = (cuda.backend_as::<cuda::Gpu>()?, vulkan.backend_as::<Vulkan>()?);
     let uuid = cuda.context.cudarc().uuid().ok()?.bytes.map(|byte| byte as u8);
     if vulkan.submitter.gpu.shareable_uuid() != Some(uuid) {
         return None;
     }
-    let crossing = Crossing::new(&cuda.context, &vulkan.submitter, direction)
+    let crossing = Crossing::new(cuda, &vulkan.submitter, direction)
         .inspect_err(|error| tracing::warn!(%error, "CUDA and Vulkan cannot share this GPU; going through the host"));
     Some(Box::new(crossing.ok()?))
 }
 
 impl Crossing {
-    fn new(context: &Arc<Context>, vulkan: &Arc<Submitter>, direction: Direction) -> Result<Self> {
-        let mut crossing = Self { buffer: None, watch: Watch::start(context, vulkan)?, direction };
+    fn new(cuda: &cuda::Gpu, vulkan: &Arc<Submitter>, direction: Direction) -> Result<Self> {
+        let mut crossing =
+            Self { buffer: None, watch: Watch::start(&cuda.context, vulkan)?, direction, cuda: cuda.clone() };
         // Now, so that a driver that cannot share memory is found while the host is still a choice.
         crossing.reserve(1).map(|()| crossing)
     }
@@ -63,15 +68,15 @@ impl Crossing {
         let (imported, shared) = self.buffer.as_ref().expect("`carry` reserves it");
         let turns = &self.watch.turns;
         let count = turns.submitted.load(SeqCst);
-        match region.device().backend_as::<cuda::Gpu>() {
-            None => turns.vulkan.copy(region, shared, self.direction, count)?,
-            Some(gpu) => {
+        match region.device().api {
+            ApiKind::Vulkan => turns.vulkan.copy(region, shared, self.direction, count)?,
+            ApiKind::Cuda => {
                 turns.cuda.wait_for(count)?;
                 // SAFETY: the buffer has room for the region, and is not freed before the stream is done.
                 unsafe {
                     match self.direction {
-                        Direction::In => gpu.pack(region, imported.address)?,
-                        Direction::Out => gpu.unpack(imported.address, region)?,
+                        Direction::In => self.cuda.pack(region, imported.address)?,
+                        Direction::Out => self.cuda.unpack(imported.address, region)?,
                     }
                 }
                 turns.cuda.raise_to(count + 1)?;

@@ -13,6 +13,7 @@ use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
 use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory, own};
 
 /// One GPU, with one stream for all work that must stay in order.
+#[derive(Clone)]
 pub(crate) struct Gpu {
     pub(crate) context: Arc<Context>,
     info: DeviceInfo,

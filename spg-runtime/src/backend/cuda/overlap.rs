@@ -14,7 +14,7 @@ use super::copy::{Copier, Place};
 use super::driver::Handle;
 use super::memory::Memory;
 use crate::base::Result;
-use crate::untyped::{Download, Region, StagingMemory};
+use crate::untyped::{Backend, Download, Region, StagingMemory};
 
 /// Finished read-backs whose memory is kept for the next ones.
 const SPARE_DOWNLOADS: usize = 8;
@@ -132,7 +132,7 @@ impl StagingMemory for Upload {
         self.pinned.host()
     }
 
-    fn upload(&mut self, to: &Region) -> Result<()> {
+    fn upload(&mut self, _: &dyn Backend, to: &Region) -> Result<()> {
         std::mem::swap(&mut self.pinned.buffer, &mut self.other_buffer);
         std::mem::swap(&mut self.pinned.moved, &mut self.other_moved);
         let (Overlap { context, copier, uploads, .. }, pinned) = (&*self.overlap, &self.pinned);

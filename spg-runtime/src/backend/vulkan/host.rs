@@ -7,7 +7,7 @@ use super::host_buffer::HostBuffer;
 use super::place::{Bytes, Place};
 use super::submitter::Submitter;
 use crate::base::Result;
-use crate::untyped::{Download, Region, StagingMemory};
+use crate::untyped::{Backend, Download, Region, StagingMemory};
 
 /// A copy to the host that may still be under way.
 pub(super) struct ReadBack {
@@ -73,7 +73,7 @@ impl StagingMemory for Staging {
         self.host.bytes(&self.submitter.gpu)
     }
 
-    fn upload(&mut self, to: &Region) -> Result<()> {
+    fn upload(&mut self, _: &dyn Backend, to: &Region) -> Result<()> {
         if let Some(uploader) = &mut self.uploader {
             return uploader.upload(to.into());
         }
