@@ -35,20 +35,20 @@ pub mod by_name {
     pub use spg_abi::{ApiKind, Backing, Description, Dtype, ElementType, Numbers, Value};
 
     pub use crate::graph::named::{AnyPort, ClosureNode, NodePorts};
-    pub use crate::graph::payload::{Payload, RawComposite as AnyComposite};
+    pub use crate::graph::payload::{AnyComposite, Payload};
     pub use crate::named::{AnyDevice, AnyFrame, Argument, Call, Kernel, Parameter};
-    pub use crate::untyped::RawResource as AnyResource;
+    pub use crate::untyped::AnyResource;
 }
 
 /// The unchecked layer, for spg's own crates and tests. It is no part of the API.
 #[doc(hidden)]
 pub mod raw {
     pub use crate::graph::node::{Described, InputInfo, InputKind, NodeIo, NodeSpec, RawNode, Signature};
-    pub use crate::graph::payload::{Payload, RawComposite};
+    pub use crate::graph::payload::{AnyComposite, Payload};
     pub use crate::graph::port::RawPort;
     pub use crate::named::checking;
     pub use crate::plan::Recorder;
-    pub use crate::untyped::{Argument, Arguments, Counters, Module, Program, RawDevice, RawResource};
+    pub use crate::untyped::{AnyResource, Argument, Arguments, Counters, Module, Program, RawDevice};
 }
 
 /// What generated code refers to. It changes with the generators, and is no part of the API.

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use spg_abi::{Backing, Description, Shape};
-use spg_runtime::raw::{NodeSpec, Payload, RawComposite, RawDevice};
+use spg_runtime::raw::{AnyComposite, NodeSpec, Payload, RawDevice};
 use spg_runtime::{Element, Error, ErrorKind, Graph, Result, Texel, TextureSize};
 
 use crate::input::{Input, unknown_type};
@@ -137,7 +137,7 @@ fn stand_in(device: &RawDevice, input: &Input) -> Result<Payload> {
         Input::Composite { name, doc, channels, params } => {
             let channels =
                 channels.iter().map(|(name, it)| Ok((name.clone(), device.allocate(it)?))).collect::<Result<_>>()?;
-            Payload::Composite(Arc::new(RawComposite {
+            Payload::Composite(Arc::new(AnyComposite {
                 name: name.clone(),
                 doc: doc.clone(),
                 channels,

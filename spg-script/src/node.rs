@@ -7,7 +7,7 @@ use spg_abi::rules::Severity;
 use spg_runtime::Result;
 use spg_runtime::by_name::Kernel;
 use spg_runtime::raw::checking::Loaded;
-use spg_runtime::raw::{NodeIo, Payload, Program, RawComposite, RawNode, RawResource, Recorder};
+use spg_runtime::raw::{AnyComposite, AnyResource, NodeIo, Payload, Program, RawNode, Recorder};
 
 use crate::input::Seen;
 use crate::item::{InputPlace, Item, Kind, Role};
@@ -52,7 +52,7 @@ pub struct RawScriptNode {
     state: State,
     uploads: Uploads,
     /// While a frame is recorded: the resource of each of the launch's targets, then of each of its uploads.
-    resources: Vec<Option<RawResource>>,
+    resources: Vec<Option<AnyResource>>,
 }
 
 /// The last call that was checked.
@@ -195,7 +195,7 @@ impl RawScriptNode {
         if self.wiring.gives_all {
             let outputs = launch.targets.iter().zip(&self.resources).filter(|(target, _)| target.role == Role::Output);
             let channels = outputs.filter_map(|(target, made)| Some((target.name.clone(), made.clone()?))).collect();
-            let all = RawComposite { channels, ..RawComposite::default() };
+            let all = AnyComposite { channels, ..AnyComposite::default() };
             io.set_output(launch.outputs.len(), Payload::Composite(Arc::new(all)));
         }
         Ok(())
@@ -218,6 +218,6 @@ impl RawNode for RawScriptNode {
     }
 }
 
-fn input_at<'a>(io: &'a NodeIo, place: InputPlace) -> Option<&'a RawResource> {
+fn input_at<'a>(io: &'a NodeIo, place: InputPlace) -> Option<&'a AnyResource> {
     io.input(place.input)?.resources().nth(place.channel.unwrap_or(0))
 }

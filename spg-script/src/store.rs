@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spg_runtime::raw::checking::Values;
-use spg_runtime::raw::{RawDevice, RawResource, Recorder};
+use spg_runtime::raw::{AnyResource, RawDevice, Recorder};
 use spg_runtime::{Error, ErrorKind, Result};
 
 use crate::input::is_same_data;
@@ -23,7 +23,7 @@ pub(crate) struct State {
 struct Kept {
     role: Role,
     name: Arc<str>,
-    resource: RawResource,
+    resource: AnyResource,
 }
 
 impl State {
@@ -38,7 +38,7 @@ impl State {
     }
 
     /// The resource as the last frame left it, or a new one if there was none of this description.
-    pub(crate) fn get(&mut self, device: &RawDevice, target: &Target, limits: &Limits) -> Result<RawResource> {
+    pub(crate) fn get(&mut self, device: &RawDevice, target: &Target, limits: &Limits) -> Result<AnyResource> {
         let is_it = |kept: &Kept| kept.role == target.role && kept.name == target.name;
         if let Some(kept) =
             self.kept.iter().find(|kept| is_it(kept) && *kept.resource.description() == target.description)
@@ -65,7 +65,7 @@ impl State {
 /// The uploads of the last frame, in the order of their use. No kernel writes to these copies.
 #[derive(Default)]
 pub(crate) struct Uploads {
-    resident: Vec<(Arc<[u8]>, RawResource)>,
+    resident: Vec<(Arc<[u8]>, AnyResource)>,
     used: usize,
 }
 
@@ -75,7 +75,7 @@ impl Uploads {
     }
 
     /// The next upload on the device. It is copied only if its bytes are not there yet.
-    pub(crate) fn get(&mut self, device: &RawDevice, upload: &Values) -> Result<RawResource> {
+    pub(crate) fn get(&mut self, device: &RawDevice, upload: &Values) -> Result<AnyResource> {
         let (index, description) = (self.used, upload.description());
         let reusable = self.resident.get(index).filter(|(_, resource)| *resource.description() == description);
         let resource = match reusable {
@@ -96,7 +96,7 @@ impl Uploads {
     }
 
     /// Records the filling of a resource that the kernel may then write.
-    pub(crate) fn fill(&mut self, recorder: &mut Recorder, upload: &Values, to: &RawResource) -> Result<()> {
+    pub(crate) fn fill(&mut self, recorder: &mut Recorder, upload: &Values, to: &AnyResource) -> Result<()> {
         if upload.is_zero() {
             return recorder.zero(to);
         }

@@ -8,7 +8,7 @@ use spg_abi::Description;
 use super::payload::Payload;
 use crate::base::{Error, Result};
 use crate::plan::Recorder;
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// The furthest back that a graph remembers.
 pub(super) const MAX_FRAMES: usize = 8;
@@ -50,7 +50,7 @@ impl History {
     }
 
     /// Whether a later frame will get this resource from it.
-    pub(super) fn keeps(&self, resource: &RawResource) -> bool {
+    pub(super) fn keeps(&self, resource: &AnyResource) -> bool {
         self.past.iter().take(self.frames - 1).flat_map(Payload::resources).any(|kept| kept.overlaps(resource))
     }
 

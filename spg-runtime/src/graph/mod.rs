@@ -31,7 +31,7 @@ use crate::base::backing::{Holds, describe};
 use crate::base::{Element, Error, Result, encode_all};
 use crate::plan::Recorder;
 use crate::typed::{Api, Device, Resource, Staging};
-use crate::untyped::{RawResource, WeakResource, check_length};
+use crate::untyped::{AnyResource, WeakResource, check_length};
 
 /// Nodes wired into a pipeline that runs once a frame.
 ///
@@ -228,7 +228,7 @@ impl Graph {
         input: Port<Resource<T, B, A>>,
         size: B::Size,
         bytes: usize,
-        fill: impl FnOnce(&RawResource) -> Result<()>,
+        fill: impl FnOnce(&AnyResource) -> Result<()>,
     ) -> Result<()> {
         let (port, description) = (self.settable(input.raw())?, describe::<T, B>(size));
         let blame = |error: Error| error.context(format!("input `{}`", self.ports[port].name));

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use spg_abi::ApiKind;
 
 use super::node::{NodeIo, NodeSpec, RawNode};
-use super::payload::{Payload, RawComposite};
+use super::payload::{AnyComposite, Payload};
 use super::port::{Port, PortType, RawPort, Variable};
 use super::{Graph, Node};
 use crate::base::{Error, Result};
 use crate::named::{AnyDevice, AnyFrame};
 use crate::plan::Recorder;
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// A port that carries anything. [`Port::cast`] converts to and from it.
 pub type AnyPort = Port<Payload>;
@@ -147,7 +147,7 @@ impl PortType for Payload {
 }
 
 #[diagnostic::do_not_recommend]
-impl PortType for RawResource {
+impl PortType for AnyResource {
     fn to_payload(&self) -> Result<Payload> {
         Ok(Payload::Resource(self.clone()))
     }
@@ -161,7 +161,7 @@ impl PortType for RawResource {
 }
 
 #[diagnostic::do_not_recommend]
-impl PortType for RawComposite {
+impl PortType for AnyComposite {
     fn to_payload(&self) -> Result<Payload> {
         Ok(Payload::Composite(Arc::new(self.clone())))
     }

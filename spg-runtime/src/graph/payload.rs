@@ -7,15 +7,15 @@ use spg_abi::Value;
 
 use super::value;
 use crate::base::{Error, Result};
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// What a port holds in one frame. Clones share it.
 #[derive(Clone, Debug)]
 pub enum Payload {
     /// A texture or buffer.
-    Resource(RawResource),
+    Resource(AnyResource),
     /// Named buffers and values.
-    Composite(Arc<RawComposite>),
+    Composite(Arc<AnyComposite>),
     /// A value from a scene or the command line.
     Value(Value),
     /// A value from Rust.
@@ -24,13 +24,13 @@ pub enum Payload {
 
 /// A sensor's output: channels on the device and parameters on the host, by name.
 #[derive(Clone, Debug, Default)]
-pub struct RawComposite {
+pub struct AnyComposite {
     /// What it is called.
     pub name: Arc<str>,
     /// What it is.
     pub doc: Arc<str>,
     /// Its buffers.
-    pub channels: Vec<(Arc<str>, RawResource)>,
+    pub channels: Vec<(Arc<str>, AnyResource)>,
     /// Its values.
     pub params: Vec<(Arc<str>, Value)>,
 }
@@ -46,7 +46,7 @@ impl Payload {
     }
 
     /// The resource that it is, or a composite's channels.
-    pub fn resources(&self) -> impl Iterator<Item = &RawResource> {
+    pub fn resources(&self) -> impl Iterator<Item = &AnyResource> {
         let (own, channels) = match self {
             Self::Resource(resource) => (Some(resource), &[][..]),
             Self::Composite(composite) => (None, &composite.channels[..]),
@@ -56,11 +56,11 @@ impl Payload {
     }
 
     /// The same, with each resource replaced.
-    pub(crate) fn map_resources(&self, mut replace: impl FnMut(&RawResource) -> Result<RawResource>) -> Result<Self> {
+    pub(crate) fn map_resources(&self, mut replace: impl FnMut(&AnyResource) -> Result<AnyResource>) -> Result<Self> {
         match self {
             Self::Resource(resource) => replace(resource).map(Self::Resource),
             Self::Composite(composite) => {
-                let mut composite = RawComposite::clone(composite);
+                let mut composite = AnyComposite::clone(composite);
                 for (_, channel) in &mut composite.channels {
                     *channel = replace(channel)?;
                 }

@@ -4,7 +4,7 @@ use std::any::{Any, type_name};
 use std::sync::Arc;
 
 use super::node::{NodeIo, RawNode};
-use super::payload::{Payload, RawComposite};
+use super::payload::{AnyComposite, Payload};
 use super::value;
 use crate::base::backing::Backing;
 use crate::base::{Element, Error, Result};
@@ -37,12 +37,12 @@ impl<Memory: Clone + Send> RawNode for FunctionNode<Memory> {
 }
 
 /// Turns a struct that derives `Composite` into a payload.
-pub struct CompositeWriter(RawComposite);
+pub struct CompositeWriter(AnyComposite);
 
 impl CompositeWriter {
     /// Starts one with the struct's name and documentation.
     pub fn new(name: &str, doc: &str) -> Self {
-        Self(RawComposite { name: name.into(), doc: doc.into(), ..RawComposite::default() })
+        Self(AnyComposite { name: name.into(), doc: doc.into(), ..AnyComposite::default() })
     }
 
     /// Adds a channel.
@@ -67,7 +67,7 @@ impl CompositeWriter {
 }
 
 /// Turns a payload into a struct that derives `Composite`.
-pub struct CompositeReader<'a>(&'a RawComposite);
+pub struct CompositeReader<'a>(&'a AnyComposite);
 
 impl<'a> CompositeReader<'a> {
     /// Starts on a payload, which must be a composite.
@@ -96,18 +96,18 @@ impl<'a> CompositeReader<'a> {
     note = "mark a field that is a value on the host with `#[param]`"
 )]
 pub trait Channel: Sized {
-    fn to_raw(&self) -> crate::untyped::RawResource;
+    fn to_raw(&self) -> crate::untyped::AnyResource;
 
-    fn from_raw(raw: crate::untyped::RawResource) -> Result<Self>;
+    fn from_raw(raw: crate::untyped::AnyResource) -> Result<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Element, B: Backing, A: Api> Channel for Resource<T, B, A> {
-    fn to_raw(&self) -> crate::untyped::RawResource {
+    fn to_raw(&self) -> crate::untyped::AnyResource {
         self.raw().clone()
     }
 
-    fn from_raw(raw: crate::untyped::RawResource) -> Result<Self> {
+    fn from_raw(raw: crate::untyped::AnyResource) -> Result<Self> {
         Resource::from_raw(raw)
     }
 }

@@ -13,7 +13,7 @@ use crate::backend::cuda::{Gpu, Memory, Owner, Storage, array_descriptor};
 use crate::base::backing::{self, Backing, describe};
 use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
 use crate::typed::{Buffer, Cuda, Device, Resource};
-use crate::untyped::{Access, RawDevice, RawResource};
+use crate::untyped::{Access, AnyResource, RawDevice};
 
 /// `CU_STREAM_PER_THREAD`.
 const PER_THREAD_STREAM: usize = 2;
@@ -202,7 +202,7 @@ fn adopt<T, B>(
     device.raw().check(&description)?;
     device.raw().backend().free_retired();
     let memory = Memory::new(&gpu(device.raw())?.context, storage, Owner::Caller(owner));
-    Ok(Resource::wrap(RawResource::new(device.raw(), description, Box::new(memory), None)))
+    Ok(Resource::wrap(AnyResource::new(device.raw(), description, Box::new(memory), None)))
 }
 
 fn gpu(device: &RawDevice) -> Result<&Gpu> {

@@ -8,7 +8,7 @@ use crate::backend::vulkan::{self, Gpu, Memory};
 use crate::base::backing::{self, Backing, describe};
 use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
 use crate::typed::{Buffer, Device, Resource, Vulkan};
-use crate::untyped::{RawDevice, RawResource};
+use crate::untyped::{AnyResource, RawDevice};
 
 /// What a device must be opened with to be [adopted](adopt_device). Its limits need a `max_immediate_size` of at
 /// least 36.
@@ -89,10 +89,10 @@ fn adopt<T, B>(
     refuse_addresses(description.element)?;
     device.raw().check(&description)?;
     let memory = wrap(gpu(device.raw())?, &description)?;
-    Ok(Resource::wrap(RawResource::new(device.raw(), description, Box::new(memory), None)))
+    Ok(Resource::wrap(AnyResource::new(device.raw(), description, Box::new(memory), None)))
 }
 
-fn memory(resource: &RawResource) -> Result<&Memory> {
+fn memory(resource: &AnyResource) -> Result<&Memory> {
     gpu(resource.device()).map(|_| resource.region().memory())
 }
 

@@ -11,7 +11,7 @@ use crate::base::types::with_every_dtype;
 use crate::base::{Element, encode_all};
 use crate::typed::fields::cuda::DeviceAddress;
 use crate::typed::{Resource, Sampler};
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// What is given for one parameter. Most are made by `into`:
 ///
@@ -63,7 +63,7 @@ pub enum Given<'a> {
 #[derive(Clone)]
 pub enum Source<'a> {
     /// It exists.
-    Resource(&'a RawResource),
+    Resource(&'a AnyResource),
     /// The caller supplies it in each frame, and knows it by this number.
     Numbered(usize),
     /// On the host, in the kernel's layout.
@@ -113,7 +113,7 @@ impl<'a> Argument<'a> {
         argument
     }
 
-    fn resource(resource: &'a RawResource, is_writable: bool) -> Self {
+    fn resource(resource: &'a AnyResource, is_writable: bool) -> Self {
         Given::Resource(Source::Resource(resource), *resource.description(), is_writable).into()
     }
 
@@ -145,8 +145,8 @@ conversions! {
     <> variant: &str => Given::Name(variant.into()).into();
     <> address: DeviceAddress => Given::Address(address.get()).into();
     <F> sampler: Sampler<F> => Self::sampled(Given::Sampler, sampler);
-    <> resource: &'a RawResource => Self::resource(resource, false);
-    <> resource: &'a mut RawResource => Self::resource(resource, true);
+    <> resource: &'a AnyResource => Self::resource(resource, false);
+    <> resource: &'a mut AnyResource => Self::resource(resource, true);
     <T, B, A> resource: &'a Resource<T, B, A> => Self::resource(resource.raw(), false);
     <T, B, A> resource: &'a mut Resource<T, B, A> => Self::resource(Resource::raw(resource), true);
     <> value: &Value => match value {

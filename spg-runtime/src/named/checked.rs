@@ -7,7 +7,7 @@ use spg_abi::{Description, Interface, Sampling};
 use super::argument::Source;
 use crate::base::{Extent, Result};
 use crate::plan::Recorder;
-use crate::untyped::{Argument, Program, RawResource};
+use crate::untyped::{AnyResource, Argument, Program};
 
 /// A kernel's arguments in its own layout. It stays good while its resources keep their descriptions.
 pub struct CheckedLaunch<'a> {
@@ -40,7 +40,7 @@ impl CheckedLaunch<'_> {
         recorder: &mut Recorder,
         program: &Arc<Program>,
         extent: Option<Extent>,
-        find: impl Fn(usize) -> Option<&'r RawResource>,
+        find: impl Fn(usize) -> Option<&'r AnyResource>,
     ) -> Result<()> {
         recorder.launch(program, extent, |arguments| {
             arguments.data().copy_from_slice(&self.data);

@@ -4,7 +4,7 @@ use super::device::AnyDevice;
 use crate::base::backing::Backing;
 use crate::base::{Element, Error, Result};
 use crate::typed::{Api, Device, Resource};
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 impl<A: Api> From<&Device<A>> for AnyDevice {
     fn from(device: &Device<A>) -> Self {
@@ -12,16 +12,16 @@ impl<A: Api> From<&Device<A>> for AnyDevice {
     }
 }
 
-impl<T, B, A> From<&Resource<T, B, A>> for RawResource {
+impl<T, B, A> From<&Resource<T, B, A>> for AnyResource {
     fn from(resource: &Resource<T, B, A>) -> Self {
         resource.raw().clone()
     }
 }
 
-impl<T: Element, B: Backing, A: Api> TryFrom<RawResource> for Resource<T, B, A> {
+impl<T: Element, B: Backing, A: Api> TryFrom<AnyResource> for Resource<T, B, A> {
     type Error = Error;
 
-    fn try_from(resource: RawResource) -> Result<Self> {
+    fn try_from(resource: AnyResource) -> Result<Self> {
         Self::from_raw(resource)
     }
 }

@@ -5,7 +5,7 @@ use spg_abi::{ApiKind, Description};
 use super::frame::AnyFrame;
 use crate::base::{DeviceChoice, DeviceInfo, Result};
 use crate::typed::{Cuda, Device, Vulkan};
-use crate::untyped::{RawDevice, RawResource};
+use crate::untyped::{AnyResource, RawDevice};
 
 /// A [`Device`] whose API is chosen at run time. Clones share it.
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ impl AnyDevice {
     }
 
     /// Makes a resource that holds zeros.
-    pub fn allocate(&self, description: &Description) -> Result<RawResource> {
+    pub fn allocate(&self, description: &Description) -> Result<AnyResource> {
         self.raw().allocate(description)
     }
 

@@ -5,7 +5,7 @@ use spg_abi::{ApiKind, Description};
 use crate::base::{Result, refuse_addresses};
 use crate::plan::Recorder;
 use crate::typed::{Api, Frame};
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// A [`Frame`] whose API and resources are known only at run time. A `&mut Frame` converts to one.
 pub struct AnyFrame<'a> {
@@ -15,23 +15,23 @@ pub struct AnyFrame<'a> {
 
 impl AnyFrame<'_> {
     /// Takes a resource from the pool. **It holds leftovers** until it is written or zeroed.
-    pub fn create(&mut self, description: &Description) -> Result<RawResource> {
+    pub fn create(&mut self, description: &Description) -> Result<AnyResource> {
         self.recorder.create(self.api, description)
     }
 
     /// Fills a resource with zeros.
-    pub fn zero(&mut self, resource: &mut RawResource) -> Result<()> {
+    pub fn zero(&mut self, resource: &mut AnyResource) -> Result<()> {
         self.recorder.zero(resource)
     }
 
     /// Fills a resource from packed bytes, row by row.
-    pub fn write(&mut self, resource: &mut RawResource, bytes: &[u8]) -> Result<()> {
+    pub fn write(&mut self, resource: &mut AnyResource, bytes: &[u8]) -> Result<()> {
         refuse_addresses(resource.description().element)?;
         self.recorder.upload(resource, bytes)
     }
 
     /// Copies between resources of any backings and shapes that have as many elements, of the same size.
-    pub fn copy(&mut self, from: &RawResource, to: &mut RawResource) -> Result<()> {
+    pub fn copy(&mut self, from: &AnyResource, to: &mut AnyResource) -> Result<()> {
         self.recorder.copy(from, to)
     }
 

@@ -12,8 +12,8 @@ use super::geometry::Dispatch;
 use super::pool::{Pool, Usage};
 use crate::base::{Extent, Limits, Result};
 use crate::untyped::{
-    Access, Arguments, Batch, Command, EmbeddedKernel, LaunchCommand, Op, Pending, Program, Queue, RawDevice,
-    RawResource, Record, Region,
+    Access, AnyResource, Arguments, Batch, Command, EmbeddedKernel, LaunchCommand, Op, Pending, Program, Queue,
+    RawDevice, Record, Region,
 };
 
 pub(super) struct DeviceWork {
@@ -73,14 +73,14 @@ impl DeviceWork {
     }
 
     #[inline]
-    pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<RawResource> {
+    pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<AnyResource> {
         let resource = self.pool.take(&self.device, description, usage)?;
         let region = self.record.hold(&resource, Access::Take, self.pool.id);
         self.push(node, Command::Discard(region));
         Ok(resource)
     }
 
-    pub(super) fn hold(&mut self, resource: &RawResource, access: Access) -> Result<Arc<Region>> {
+    pub(super) fn hold(&mut self, resource: &AnyResource, access: Access) -> Result<Arc<Region>> {
         check_owner(&self.device, resource.region())?;
         Ok(self.record.hold(resource, access, self.pool.id))
     }

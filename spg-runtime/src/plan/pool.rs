@@ -3,7 +3,7 @@
 use spg_abi::Description;
 
 use crate::base::{ErrorKind, Result, unique_id};
-use crate::untyped::{RawDevice, RawResource};
+use crate::untyped::{AnyResource, RawDevice};
 
 /// Frames for which a free resource is kept in case its description comes back.
 const IDLE_FRAMES: u64 = 64;
@@ -33,7 +33,7 @@ pub(crate) enum Usage {
 }
 
 struct Entry {
-    resource: RawResource,
+    resource: AnyResource,
     usage: Usage,
     last_used: u64,
 }
@@ -45,7 +45,7 @@ impl Pool {
 
     /// A resource that nobody else holds, with whatever contents it last had.
     #[inline]
-    pub(super) fn take(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<RawResource> {
+    pub(super) fn take(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<AnyResource> {
         let fits = |entry: &Entry| {
             entry.resource.has_handles(1) && entry.usage == usage && entry.resource.description() == description
         };

@@ -12,7 +12,7 @@ use super::pool::Usage;
 use super::route::Route;
 use crate::base::{Error, Extent, Result, refuse_addresses};
 use crate::untyped::{
-    Access, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, RawResource, Region,
+    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region,
 };
 
 /// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
@@ -52,7 +52,7 @@ impl Recorder {
 
     /// A resource from the pool, with unspecified contents. It goes back when its last handle is dropped.
     #[inline]
-    pub fn create(&mut self, api: ApiKind, description: &Description) -> Result<RawResource> {
+    pub fn create(&mut self, api: ApiKind, description: &Description) -> Result<AnyResource> {
         let (node, usage) = (self.node, self.usage);
         self.work(api)?.create(node, description, usage)
     }
@@ -84,12 +84,12 @@ impl Recorder {
     }
 
     /// Records the zeroing of a resource.
-    pub fn zero(&mut self, resource: &RawResource) -> Result<()> {
+    pub fn zero(&mut self, resource: &AnyResource) -> Result<()> {
         self.record(resource.device().api(), |work| Ok(Command::Zero(work.hold(resource, Access::Write)?)))
     }
 
     /// Records a copy between resources of any backings that have as many elements, of the same size.
-    pub fn copy(&mut self, from: &RawResource, to: &RawResource) -> Result<()> {
+    pub fn copy(&mut self, from: &AnyResource, to: &AnyResource) -> Result<()> {
         let (source, target) = (from.description(), to.description());
         if source.count() != target.count() || source.element.size() != target.element.size() {
             return Err(Error::invalid(format!("cannot copy a {source} into a {target}"))
@@ -108,7 +108,7 @@ impl Recorder {
     }
 
     /// Records the filling of a resource from packed bytes.
-    pub fn upload(&mut self, to: &RawResource, bytes: &[u8]) -> Result<()> {
+    pub fn upload(&mut self, to: &AnyResource, bytes: &[u8]) -> Result<()> {
         to.check_length(bytes.len())?;
         self.record(to.device().api(), |work| {
             Ok(Command::Upload { to: work.hold(to, Access::Write)?, data: work.record.add_data(bytes)? })
@@ -132,7 +132,7 @@ impl Recorder {
     }
 
     /// Records a copy of `from` on the other API's device. CUDA gets a typed buffer as a storage buffer.
-    pub(crate) fn hand_over(&mut self, route: &Arc<Route>, from: &RawResource, api: ApiKind) -> Result<RawResource> {
+    pub(crate) fn hand_over(&mut self, route: &Arc<Route>, from: &AnyResource, api: ApiKind) -> Result<AnyResource> {
         let backing = match (from.description().backing, api) {
             (Backing::Typed, ApiKind::Cuda) | (Backing::Pitched, _) => Backing::Storage,
             (backing, _) => backing,
@@ -224,13 +224,13 @@ impl Recorder {
         input: usize,
         api: ApiKind,
         description: &Description,
-    ) -> Result<RawResource> {
+    ) -> Result<AnyResource> {
         let DeviceWork { pool, device, .. } = self.work(api)?;
         pool.take(device, description, Usage::Input(input))
     }
 
     /// Whether a resource is from this recorder's pools and has no other holder, so that nothing else can write it.
-    pub(crate) fn is_private(&self, resource: &RawResource) -> bool {
+    pub(crate) fn is_private(&self, resource: &AnyResource) -> bool {
         let is_pooled = self.by_api.iter().flatten().any(|work| resource.pool() == Some(work.pool.id));
         is_pooled && resource.has_handles(2)
     }

@@ -8,7 +8,7 @@ use super::api::Api;
 use super::transfer::{Readback, Staging};
 use crate::base::backing::{Backing, Layered1D, Layered2D, Storage, Tex1D, Tex2D, Tex3D, Typed};
 use crate::base::{Element, Error, Result, TextureSize, decode_all, encode_all};
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// Elements of `T` in the [backing](crate::backing) `B`, on a device of the API `A`.
 ///
@@ -16,7 +16,7 @@ use crate::untyped::RawResource;
 /// [`texture`](Self::texture) and [`buffer_mut`](Self::buffer_mut), give it to a launch. A kernel can write it only
 /// through a binder that takes `&mut self`.
 pub struct Resource<T, B, A> {
-    raw: RawResource,
+    raw: AnyResource,
     types: PhantomData<(T, B, A)>,
 }
 
@@ -79,7 +79,7 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
 
     #[doc(hidden)]
     #[inline]
-    pub fn from_raw(raw: RawResource) -> Result<Self> {
+    pub fn from_raw(raw: AnyResource) -> Result<Self> {
         let description = raw.description();
         if description.element == T::TYPE && description.backing == B::KIND && raw.device().api() == A::KIND {
             return Ok(Self::wrap(raw));
@@ -111,19 +111,19 @@ impl<T: Element, B: Backing<Size: TextureSize>, A: Api> Resource<T, B, A> {
 
 impl<T, B, A> Resource<T, B, A> {
     #[inline]
-    pub(crate) fn wrap(raw: RawResource) -> Self {
+    pub(crate) fn wrap(raw: AnyResource) -> Self {
         Self { raw, types: PhantomData }
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn raw(&self) -> &RawResource {
+    pub fn raw(&self) -> &AnyResource {
         &self.raw
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn into_raw(self) -> RawResource {
+    pub fn into_raw(self) -> AnyResource {
         self.raw
     }
 }

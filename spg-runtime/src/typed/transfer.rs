@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::api::Api;
 use crate::base::backing::{Storage, describe};
 use crate::base::{Element, Error, Result, decode_all};
-use crate::untyped::{Download, RawDevice, RawResource, StagingMemory};
+use crate::untyped::{AnyResource, Download, RawDevice, StagingMemory};
 
 /// Pinned host memory that the caller fills in place, and that the device reads at full speed while it works.
 ///
@@ -46,7 +46,7 @@ impl<T: Element, A> Staging<T, A> {
         self.length * T::TYPE.size()
     }
 
-    pub(crate) fn upload(&mut self, to: &RawResource) -> Result<()> {
+    pub(crate) fn upload(&mut self, to: &AnyResource) -> Result<()> {
         if *to.device() != self.device {
             return Err(Error::invalid("the staging memory belongs to another device")
                 .with_help("make it on the resource's own"));

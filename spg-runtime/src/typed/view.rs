@@ -8,7 +8,7 @@ use super::api::{Api, Cuda};
 use super::resource::{Buffer, Resource};
 use crate::base::backing::{Pitched, Storage};
 use crate::base::{Element, Error, Result, Size2D, refuse_addresses};
-use crate::untyped::RawResource;
+use crate::untyped::AnyResource;
 
 /// A borrowed view of a storage buffer. It binds, copies and reads like a resource of its own.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ impl<T: Element, A: Api> Buffer<T, A> {
         self.regroup::<U>().map(ViewMut::wrap)
     }
 
-    fn part(&self, range: impl RangeBounds<usize>) -> Result<RawResource> {
+    fn part(&self, range: impl RangeBounds<usize>) -> Result<AnyResource> {
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&before) => before.saturating_add(1),
@@ -69,7 +69,7 @@ impl<T: Element, A: Api> Buffer<T, A> {
         self.raw().view(start * T::TYPE.size(), T::TYPE, (end - start).into())
     }
 
-    fn regroup<U: Element>(&self) -> Result<RawResource> {
+    fn regroup<U: Element>(&self) -> Result<AnyResource> {
         check_no_address_is_made::<T, U>()?;
         let (whole, size) = (self.raw().description(), U::TYPE.size());
         let offset = self.raw().region().offset;
@@ -113,7 +113,7 @@ fn check_no_address_is_made<From: Element, To: Element>() -> Result<()> {
 macro_rules! borrowed {
     ($($view:ident)+) => {$(
         impl<T, B, A> $view<'_, T, B, A> {
-            fn wrap(raw: RawResource) -> Self {
+            fn wrap(raw: AnyResource) -> Self {
                 Self(Resource::wrap(raw), PhantomData)
             }
         }

@@ -22,5 +22,5 @@ pub use program::{Module, Program};
 pub(crate) use record::Record;
 pub use record::{Argument, Arguments};
 pub(crate) use region::{Object, Region, own};
-pub use resource::RawResource;
+pub use resource::AnyResource;
 pub(crate) use resource::{WeakResource, check_length};

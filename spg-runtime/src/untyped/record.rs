@@ -8,7 +8,7 @@ use spg_abi::Sampling;
 use super::command::{Binding, Op};
 use super::pending::{Access, Pending};
 use super::region::Region;
-use super::resource::RawResource;
+use super::resource::AnyResource;
 use crate::base::{Element, Error, Result};
 
 /// One device's work for a frame. Its lists keep their capacity, so a steady frame allocates nothing.
@@ -17,7 +17,7 @@ pub(crate) struct Record {
     pub(crate) data: Vec<u8>,
     pub(crate) bindings: Vec<Binding>,
     /// Resources of other pools, which could otherwise hand them out before this work is submitted.
-    borrowed: Vec<RawResource>,
+    borrowed: Vec<AnyResource>,
     pub(crate) pending: Pending,
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct Record {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Argument<'a> {
     /// `None` for a null pointer and for a sampler.
-    pub resource: Option<&'a RawResource>,
+    pub resource: Option<&'a AnyResource>,
     /// A sampler's settings, or a CUDA texture object's.
     pub sampling: Sampling,
     /// Whether the kernel may write it.
@@ -69,7 +69,7 @@ impl Record {
 
     /// Keeps a resource's memory, and its contents, until this record is submitted.
     #[inline]
-    pub(crate) fn hold(&mut self, resource: &RawResource, access: Access, own_pool: u64) -> Arc<Region> {
+    pub(crate) fn hold(&mut self, resource: &AnyResource, access: Access, own_pool: u64) -> Arc<Region> {
         if resource.pool().is_some_and(|pool| pool != own_pool) {
             self.borrowed.push(resource.clone());
         }

@@ -13,7 +13,7 @@ use crate::base::{Error, ErrorKind, Result, refuse_addresses, zeroed};
 
 /// A handle to a resource or a view. Clones share the contents.
 #[derive(Clone)]
-pub struct RawResource(Arc<Lease>);
+pub struct AnyResource(Arc<Lease>);
 
 /// A handle that does not keep a pool from reusing the resource.
 pub(crate) struct WeakResource(Weak<Lease>);
@@ -24,18 +24,18 @@ struct Lease {
     region: Arc<Region>,
     pool: Option<u64>,
     /// What a view is a part of.
-    parent: Option<RawResource>,
+    parent: Option<AnyResource>,
     /// Last, so that it closes after the memory has gone.
     device: RawDevice,
 }
 
 impl RawDevice {
     /// Makes a zeroed resource that belongs to no pool.
-    pub fn allocate(&self, description: &Description) -> Result<RawResource> {
+    pub fn allocate(&self, description: &Description) -> Result<AnyResource> {
         self.allocate_for(description, None)
     }
 
-    pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<RawResource> {
+    pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<AnyResource> {
         self.check(description)?;
         self.backend().free_retired();
         let allocate = || self.backend().allocate(description);
@@ -46,11 +46,11 @@ impl RawDevice {
         };
         let memory = memory.map_err(|error| error.context(format!("cannot make a {description}")))?;
         self.counters().allocations.fetch_add(1, Ordering::Relaxed);
-        Ok(RawResource::new(self, *description, memory, pool))
+        Ok(AnyResource::new(self, *description, memory, pool))
     }
 }
 
-impl RawResource {
+impl AnyResource {
     pub(crate) fn new(device: &RawDevice, description: Description, memory: Object, pool: Option<u64>) -> Self {
         let region = Arc::new(Region::whole(device.identity().clone(), description, memory));
         Self(Arc::new(Lease { region, pool, parent: None, device: device.clone() }))
@@ -193,15 +193,15 @@ impl RawResource {
     }
 }
 
-impl std::fmt::Debug for RawResource {
+impl std::fmt::Debug for AnyResource {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} on {}", self.description(), self.device().info())
     }
 }
 
 impl WeakResource {
-    pub(crate) fn upgrade(&self) -> Option<RawResource> {
-        self.0.upgrade().map(RawResource)
+    pub(crate) fn upgrade(&self) -> Option<AnyResource> {
+        self.0.upgrade().map(AnyResource)
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use spg_abi::{ApiKind, Backing, Description, Dtype, Form, Scalar, Shape};
-use spg_runtime::raw::{NodeIo, Payload, RawComposite, RawDevice, RawNode, Recorder};
+use spg_runtime::raw::{AnyComposite, NodeIo, Payload, RawDevice, RawNode, Recorder};
 use spg_runtime::types::uchar4;
 use spg_runtime::{Element, Error, Graph, Result};
 
@@ -98,7 +98,7 @@ fn emptied(payload: &Payload, device: &RawDevice) -> Result<Payload> {
     Ok(match payload {
         Payload::Resource(resource) => Payload::Resource(device.allocate(resource.description())?),
         Payload::Composite(composite) => {
-            let mut composite = RawComposite::clone(composite);
+            let mut composite = AnyComposite::clone(composite);
             for (_, channel) in &mut composite.channels {
                 *channel = device.allocate(channel.description())?;
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spg_abi::{ApiKind::Cuda, Backing, Value};
-use spg_runtime::raw::{Payload, RawComposite};
+use spg_runtime::raw::{AnyComposite, Payload};
 use spg_script::internal::Wiring;
 
 use crate::rig::*;
@@ -207,13 +207,13 @@ fn the_sampler_and_the_read_mode_are_obeyed() {
 fn a_composites_channels_and_parameters_bind() {
     let channel =
         |shape: &[usize], numbers: &[f64]| resource(Cuda, describe("float", Backing::Storage, shape), numbers);
-    let cloud = RawComposite {
+    let cloud = AnyComposite {
         channels: vec![
             ("Counts".into(), channel(&[1], &[2.0])),
             ("Coordinates".into(), channel(&[3, 1], &[4.0, 5.0, 6.0])),
         ],
         params: vec![("maxPoints".into(), value("uint", &[3.0]))],
-        ..RawComposite::default()
+        ..AnyComposite::default()
     };
     let body = "
         local cloud = inputs.Out

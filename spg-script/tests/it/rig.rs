@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use spg_abi::{ApiKind, Backing, Description, Dtype, Number, Numbers, Shape, Value};
-use spg_runtime::raw::{NodeSpec, Payload, RawDevice, RawPort, RawResource};
+use spg_runtime::raw::{AnyResource, NodeSpec, Payload, RawDevice, RawPort};
 use spg_runtime::{DeviceChoice, Graph, Result};
 use spg_script::Script;
 use spg_script::internal::{Input, Wiring};
@@ -103,7 +103,7 @@ impl Rig {
         self.graph.set_raw(self.inputs[input], payload).unwrap();
     }
 
-    pub(crate) fn output(&self, index: usize) -> RawResource {
+    pub(crate) fn output(&self, index: usize) -> AnyResource {
         self.graph.get_raw(self.outputs[index]).unwrap().resources().next().unwrap().clone()
     }
 
@@ -139,7 +139,7 @@ pub(crate) fn assert_refused(script: Script, inputs: &[(&str, Input)], words: &s
     assert!(error.contains(words), "wanted {words:?} in:\n{error}");
 }
 
-pub(crate) fn read(resource: &RawResource) -> Vec<f64> {
+pub(crate) fn read(resource: &AnyResource) -> Vec<f64> {
     let dtype = resource.description().element.dtype().unwrap();
     Numbers::from_bytes(dtype, true, resource.read().unwrap()).unwrap().components().map(Number::to_f64).collect()
 }
@@ -169,7 +169,7 @@ pub(crate) fn described(dtype: &str, backing: Backing, shape: &[usize]) -> Input
     Input::Resource(describe(dtype, backing, shape))
 }
 
-pub(crate) fn resource(api: ApiKind, description: Description, components: &[f64]) -> RawResource {
+pub(crate) fn resource(api: ApiKind, description: Description, components: &[f64]) -> AnyResource {
     let resource = device(api).allocate(&description).unwrap();
     resource.write(numbers(&description.element.to_string(), true, components).bytes()).unwrap();
     resource

@@ -1,7 +1,7 @@
 //! Every legal pairing of dtype, backing and rank goes through a kernel and comes back byte for byte.
 
 use spg::prelude::*;
-use spg::raw::RawResource;
+use spg::raw::AnyResource;
 use spg::{Api, Launch};
 use spg_abi::{Backing, Class, Dtype, ResourceKind, Scalar, rules};
 
@@ -15,7 +15,7 @@ fn reads(api: spg_abi::ApiKind, dtype: Dtype) -> impl Iterator<Item = Class> {
 }
 
 /// A buffer for what a kernel sees of each element of `resources` resources, four components at a time.
-fn notebook<A: Api>(device: &Device<A>, read: Class, resources: usize) -> RawResource {
+fn notebook<A: Api>(device: &Device<A>, read: Class, resources: usize) -> AnyResource {
     let dtype = match read {
         Class::Float => "float4",
         Class::Signed => "int4",
@@ -25,7 +25,7 @@ fn notebook<A: Api>(device: &Device<A>, read: Class, resources: usize) -> RawRes
 }
 
 /// Integers that are read as floats are scaled to 0..1, or to -1..1.
-fn assert_saw(notebook: &RawResource, dtype: Dtype, sources: &[(Backing, Vec<u8>)]) {
+fn assert_saw(notebook: &AnyResource, dtype: Dtype, sources: &[(Backing, Vec<u8>)]) {
     let read = notebook.description().element.dtype().unwrap().scalar();
     let full_scale = match (read, dtype.scalar()) {
         (Scalar::Float, Scalar::Uchar) => Some(255.0),
@@ -49,14 +49,14 @@ fn sources(dtype: Dtype, backings: impl IntoIterator<Item = Backing>) -> Vec<(Ba
 }
 
 /// Each source, followed by an empty resource like it.
-fn with_targets<A: Api>(device: &Device<A>, dtype: Dtype, sources: &[(Backing, Vec<u8>)]) -> Vec<RawResource> {
+fn with_targets<A: Api>(device: &Device<A>, dtype: Dtype, sources: &[(Backing, Vec<u8>)]) -> Vec<AnyResource> {
     sources
         .iter()
         .flat_map(|(backing, bytes)| [filled(device, dtype, *backing, bytes), blank(device, dtype, *backing)])
         .collect()
 }
 
-fn assert_mirrored(pairs: &[RawResource], dtype: Dtype, sources: &[(Backing, Vec<u8>)]) {
+fn assert_mirrored(pairs: &[AnyResource], dtype: Dtype, sources: &[(Backing, Vec<u8>)]) {
     for ((backing, bytes), pair) in sources.iter().zip(pairs.chunks(2)) {
         assert_eq!(pair[1].read().unwrap(), reversed(bytes, dtype.size()), "{dtype} {backing}");
     }
@@ -119,7 +119,7 @@ fn cuda_surfaces() {
 }
 
 /// 7 rows of 15 elements, 32 elements apart, and the buffer that they are in.
-fn pitched(device: &Device<Cuda>, dtype: Dtype) -> (RawResource, RawResource) {
+fn pitched(device: &Device<Cuda>, dtype: Dtype) -> (AnyResource, AnyResource) {
     let whole = allocate(device, dtype, Backing::Storage, [7, 32].into());
     (whole.pitched(15, 7, 32 * dtype.size()).unwrap(), whole)
 }

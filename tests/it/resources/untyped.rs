@@ -1,6 +1,6 @@
 //! The untyped layer, so that one loop covers every dtype.
 
-use spg::raw::{Argument, RawResource};
+use spg::raw::{AnyResource, Argument};
 use spg::types::f16;
 use spg::{Api, Device, Extent, Launch};
 use spg_abi::{Backing, Description, Dtype, ElementType, Scalar, Shape, Type};
@@ -26,15 +26,15 @@ pub(super) fn texel_dtypes() -> impl Iterator<Item = Dtype> {
     Dtype::all().filter(|dtype| dtype.texel_channels().is_some())
 }
 
-pub(super) fn allocate<A: Api>(device: &Device<A>, dtype: Dtype, backing: Backing, shape: Shape) -> RawResource {
+pub(super) fn allocate<A: Api>(device: &Device<A>, dtype: Dtype, backing: Backing, shape: Shape) -> AnyResource {
     device.raw().allocate(&Description { element: ElementType::Dtype(dtype), backing, shape }).unwrap()
 }
 
-pub(super) fn blank<A: Api>(device: &Device<A>, dtype: Dtype, backing: Backing) -> RawResource {
+pub(super) fn blank<A: Api>(device: &Device<A>, dtype: Dtype, backing: Backing) -> AnyResource {
     allocate(device, dtype, backing, shape_of(backing))
 }
 
-pub(super) fn filled<A: Api>(device: &Device<A>, dtype: Dtype, backing: Backing, bytes: &[u8]) -> RawResource {
+pub(super) fn filled<A: Api>(device: &Device<A>, dtype: Dtype, backing: Backing, bytes: &[u8]) -> AnyResource {
     let resource = blank(device, dtype, backing);
     resource.write(bytes).unwrap();
     resource
@@ -79,7 +79,7 @@ pub(super) fn launch<K: Launch>(
     device: &Device<K::Api>,
     extent: impl Into<Extent>,
     values: &[usize],
-    resources: &[&RawResource],
+    resources: &[&AnyResource],
 ) {
     let program = K::kernel().load(device.raw()).unwrap();
     let leaves = program.interface().leaves();
