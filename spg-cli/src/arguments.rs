@@ -82,6 +82,9 @@ pub(crate) struct JobArguments {
     /// The same as a buffer; Cloud.Counts=FILE gives one channel of a composite
     #[arg(long = "buffer", value_name = "NAME=FILE[:DTYPE]")]
     pub(crate) buffers: Vec<Binding>,
+    /// The layer or channel of an input's EXR file, or the page of its TIFF file, from 0
+    #[arg(long = "layer", value_name = "NAME=LAYER")]
+    pub(crate) layers: Vec<Assignment>,
     /// A value: true, 3, 0.5, 1,2,3 (a vector, or a matrix row by row), or else a token
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub(crate) values: Vec<Assignment>,

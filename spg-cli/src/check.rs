@@ -34,7 +34,7 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
     let first_frames = inputs.files().filter_map(|name| Some(*name.frames_found()?.start()));
     let frame = first_frames.max().unwrap_or(0);
     for mut job in Job::build(arguments, inputs, &[], context)? {
-        job.run_frame(frame)?;
+        job.run_frame(frame, context)?;
         for (name, port) in &job.outputs {
             match job.graph.get(*port)? {
                 Payload::Resource(resource) => lines.push(line(name, resource.description())),

@@ -44,20 +44,15 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
     context.progress.set_style(style);
     context.progress.set_length(*frames);
     let mut show_progress_at = Some(Instant::now() + PATIENCE);
-    let mut losses = HashSet::new();
     let numbers = arguments.frame_numbers();
     for frame in numbers.clone() {
         let is_last = frame + 1 == numbers.end;
         let due = outputs.iter().filter(|output| is_last || output.file.is_sequence());
-        let outcome = job.run_frame(frame).and_then(|()| {
+        let outcome = job.run_frame(frame, context).and_then(|()| {
             if is_last || frame % MAX_FRAMES_AHEAD == 0 {
                 job.graph.synchronize()?;
             }
-            save(&job, due, frame, |loss| {
-                if losses.insert(loss.clone()) {
-                    context.warn(loss);
-                }
-            })
+            save(&job, due, frame, context)
         });
         outcome
             .map_err(|failure| failure.reworded(|it| if *frames > 1 { format!("frame {frame}: {it}") } else { it }))?;
@@ -70,21 +65,20 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
 }
 
 /// Saves all of a frame's outputs or, unless renaming one fails, none.
-fn save<'a>(
-    job: &Job,
-    outputs: impl Iterator<Item = &'a Destination>,
-    frame: u64,
-    mut warn: impl FnMut(String),
-) -> Result {
+fn save<'a>(job: &Job, outputs: impl Iterator<Item = &'a Destination>, frame: u64, context: &Context) -> Result {
     let mut drafts = Vec::new();
     for Destination { name, file } in outputs {
-        let mut draft = Draft::create(file.at(frame))?;
+        let mut draft = draft(file, frame)?;
         if let Some(loss) = draft.write(&job.output(name)?)? {
-            warn(format!("{file}: {loss}"));
+            context.warn_once(format!("{file}: {loss}"));
         }
         drafts.push(draft);
     }
     Ok(drafts.into_iter().try_for_each(Draft::publish)?)
+}
+
+fn draft(file: &FileName, frame: u64) -> spg::Result<Draft> {
+    Draft::create(file.at(frame))
 }
 
 /// Names that meet at all nearly always do so in the first frame or in the last.
@@ -115,7 +109,7 @@ fn check_files(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> 
         }
     }
     for file in written() {
-        Draft::create(file.at(frames.start))?;
+        draft(file, frames.start)?;
         if arguments.frames > 1 && file.resembles_sequence() {
             context.warn(format_args!(
                 "{file} gets only the last frame; to number the frames, write {{frame:04}}, %04d or ####"

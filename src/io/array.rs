@@ -21,6 +21,8 @@ pub struct Request {
     pub backing: Option<Backing>,
     /// The dtype, or `None` for the file's own.
     pub dtype: Option<Dtype>,
+    /// An EXR's layer or channel, or the number of a TIFF's page. `None` is the main picture.
+    pub layer: Option<String>,
 }
 
 /// The packed elements of a resource.
@@ -31,6 +33,8 @@ pub struct HostArray {
     pub description: Description,
     /// Row by row, without padding.
     pub bytes: Vec<u8>,
+    /// What of the file was left out.
+    pub warnings: Vec<String>,
 }
 
 pub(super) fn dtype_of(element: ElementType) -> Result<Dtype> {
@@ -51,14 +55,14 @@ impl HostArray {
     }
 
     pub(super) fn download(resource: &AnyResource) -> Result<Self> {
-        Ok(Self { description: *resource.description(), bytes: resource.read()? })
+        Ok(Self { description: *resource.description(), bytes: resource.read()?, warnings: Vec::new() })
     }
 }
 
 impl Request {
     /// What a resource of `T` in `B` needs.
     pub(super) fn of<T: Element, B: Holds<T>>() -> Result<Self> {
-        Ok(Self { backing: Some(B::KIND), dtype: Some(dtype_of(T::TYPE)?) })
+        Ok(Self { backing: Some(B::KIND), dtype: Some(dtype_of(T::TYPE)?), layer: None })
     }
 
     pub(super) fn describe(&self, dtype: Dtype, axes: &[usize]) -> Result<Description> {
@@ -114,6 +118,22 @@ fn no_texel_format(dtype: Dtype) -> Error {
         ),
         _ => refusal(format!("`{dtype}` has no texture format"), "load it as a buffer"),
     }
+}
+
+/// The number that stands for white in an image.
+pub(super) fn white(scalar: Scalar) -> f64 {
+    match scalar {
+        Scalar::Uchar => u8::MAX.into(),
+        Scalar::Ushort => u16::MAX.into(),
+        _ => 1.0,
+    }
+}
+
+/// The bytes of an alpha that hides what is behind it.
+pub(super) fn opaque(scalar: Scalar) -> Vec<u8> {
+    let mut bytes = vec![0; scalar.size()];
+    Number::Float(white(scalar)).write(scalar, &mut bytes).expect("every scalar holds its white");
+    bytes
 }
 
 /// Converts each number by `rule`, which gives `None` for one that the new scalar cannot stand for.

@@ -1,11 +1,11 @@
 //! Writing a file that appears whole or not at all.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use spg_runtime::backing::Backing;
 use spg_runtime::by_name::AnyResource;
-use spg_runtime::{Api, Element, Resource, Result};
+use spg_runtime::{Api, Element, ErrorKind, Resource, Result};
 use tempfile::NamedTempFile;
 
 use super::array::HostArray;
@@ -43,9 +43,17 @@ impl Draft {
         Self::beside(path.as_ref()).map_err(about_file("save", path.as_ref()))
     }
 
+    /// The hidden file, for a program that must remove it when it is interrupted.
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
     /// Waits for all submitted work, and fills it by the rules of [`save`]. It says what the format could not keep.
     pub fn write(&mut self, resource: &AnyResource) -> Result<Option<String>> {
-        let array = HostArray::download(resource)?;
+        let array = HostArray::download(resource).map_err(|cause| {
+            let doing = format!("cannot save {}", self.destination.display());
+            if cause.kind() == ErrorKind::OutOfMemory { cause.context(doing) } else { cause }
+        })?;
         self.encode(array).map_err(about_file("save", &self.destination))
     }
 
@@ -77,7 +85,9 @@ impl Draft {
     }
 
     fn encode(&self, array: HostArray) -> Result<Option<String>> {
+        self.file.as_file().set_len(0)?;
         let mut writer = BufWriter::new(self.file.as_file());
+        writer.rewind()?;
         let loss = match self.format {
             #[cfg(feature = "npy")]
             Format::Npy => super::npy::encode(array, &mut writer).map(|()| None)?,

@@ -40,7 +40,9 @@ impl Format {
     }
 
     pub(super) fn of_content(start: &[u8]) -> Result<Self> {
-        let foreign = |what: &str| Err(refusal(format!("it is {what}"), "save it as PNG, JPEG, TIFF, EXR or .npy"));
+        let foreign = |what: &str| {
+            Err(refusal(format!("it is {what}, which is unsupported"), "save it as PNG, JPEG, TIFF, EXR or .npy"))
+        };
         match start {
             [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
             [0xFF, 0xD8, 0xFF, ..] => Ok(Self::Jpeg),
@@ -54,11 +56,15 @@ impl Format {
             _ if start.starts_with(b"version https://git-lfs") => {
                 Err(refusal("it is a Git LFS pointer", "run `git lfs pull` to get the file itself"))
             }
+            [b'P', b'1'..=b'7' | b'F' | b'f', space, ..] if space.is_ascii_whitespace() => {
+                foreign("a Netpbm or PFM image")
+            }
+            _ if start.starts_with(b"#?R") => foreign("a Radiance HDR image"),
             _ if start.starts_with(b"GIF8") => foreign("a GIF image"),
             _ if start.starts_with(b"BM") => foreign("a BMP image"),
             _ if start.get(8..12) == Some(b"WEBP") => foreign("a WebP image"),
             _ if start.get(4..8) == Some(b"ftyp") => foreign("a HEIC or AVIF image, or a video"),
-            _ => foreign("damaged, or in a format that spg does not know"),
+            _ => foreign("in a format that spg does not know"),
         }
     }
 
@@ -66,6 +72,17 @@ impl Format {
     pub(super) fn damaged(self, cause: impl fmt::Display) -> Error {
         let cause = format!("the {self} file is truncated or damaged ({})", cause.to_string().trim_end());
         refusal(cause, "save or copy it again")
+    }
+
+    /// A file that may well be valid, but uses `feature`.
+    pub(super) fn unsupported(self, feature: impl fmt::Display) -> Error {
+        let help = match self {
+            Self::Png | Self::Jpeg => "save it as an RGB or grey PNG",
+            Self::Tiff => "save it as grey, RGB or RGBA with deflate or LZW compression, or as .npy",
+            Self::Exr => "save it as flat RGB or RGBA with ZIP compression",
+            Self::Npy => "save it with `numpy.save`",
+        };
+        refusal(format!("this kind of {self} file is unsupported ({feature})"), help)
     }
 
     pub(super) fn needs_feature(self) -> Error {

@@ -15,7 +15,7 @@ use super::format::{Format, about_file};
 ///
 /// An image is turned upright, and gains or drops alpha to suit `T`. Between floats and 8- and 16-bit unsigned
 /// integers, its white stays white: 1.0, 255 or 65535. An array's axes are in memory order with the components last,
-/// and its numbers keep their values.
+/// and its numbers keep their values. What is left out of a file, such as further pages, is a `tracing` warning.
 ///
 /// ```no_run
 /// # use spg::prelude::*;
@@ -26,16 +26,35 @@ use super::format::{Format, about_file};
 /// # spg::Result::<()>::Ok(())
 /// ```
 pub fn load<T: Element, B: Holds<T>, A: Api>(device: &Device<A>, path: impl AsRef<Path>) -> Result<Resource<T, B, A>> {
-    read(path, &Request::of::<T, B>()?)?.upload_typed(device)
+    load_and_warn(device, path.as_ref(), &Request::of::<T, B>()?)
+}
+
+/// Like [`load`], for a layer or a channel of an EXR file, such as `"diffuse"` or `"Z"`, or a page of a TIFF file,
+/// from `"0"`.
+#[cfg(feature = "image")]
+pub fn load_layer<T: Element, B: Holds<T>, A: Api>(
+    device: &Device<A>,
+    path: impl AsRef<Path>,
+    layer: &str,
+) -> Result<Resource<T, B, A>> {
+    load_and_warn(device, path.as_ref(), &Request { layer: Some(layer.into()), ..Request::of::<T, B>()? })
+}
+
+fn load_and_warn<T: Element, B: Holds<T>, A: Api>(
+    device: &Device<A>,
+    path: &Path,
+    request: &Request,
+) -> Result<Resource<T, B, A>> {
+    let array = read(path, request)?;
+    for warning in &array.warnings {
+        tracing::warn!("{}: {warning}", path.display());
+    }
+    array.upload_typed(device)
 }
 
 /// Reads a file by the rules of [`load`], for a resource whose type is known only at run time.
 pub fn read(path: impl AsRef<Path>, request: &Request) -> Result<HostArray> {
-    let path = path.as_ref();
-    let decoded = std::panic::catch_unwind(|| decode(path, request));
-    decoded
-        .unwrap_or_else(|_| Err(refusal("the file is damaged", "save or copy it again")))
-        .map_err(about_file("load", path))
+    decode(path.as_ref(), request).map_err(about_file("load", path.as_ref()))
 }
 
 fn decode(path: &Path, request: &Request) -> Result<HostArray> {
@@ -43,12 +62,17 @@ fn decode(path: &Path, request: &Request) -> Result<HostArray> {
     let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     let mut start = Vec::new();
     (&mut file).take(Format::SIGNATURE_BYTES).read_to_end(&mut start)?;
-    let contents = start.chain(file);
-    match Format::of_content(&start)? {
-        #[cfg(feature = "npy")]
-        Format::Npy => super::npy::decode(contents, length)?.into_array(request),
-        #[cfg(feature = "image")]
-        format if format != Format::Npy => super::image::decode(format, contents, length)?.into_array(request),
-        format => Err(format.needs_feature()),
+    let format = Format::of_content(&start)?;
+    if request.layer.is_some() && !matches!(format, Format::Exr | Format::Tiff) {
+        return Err(refusal(format!("a {format} file has no layers"), "choose one only of an EXR or a TIFF file"));
     }
+    let contents = start.chain(file);
+    let decoded = std::panic::catch_unwind(|| match format {
+        #[cfg(feature = "npy")]
+        Format::Npy => super::npy::decode(contents, length, request),
+        #[cfg(feature = "image")]
+        format if format != Format::Npy => super::image::decode(format, contents, length, request),
+        format => Err(format.needs_feature()),
+    });
+    decoded.unwrap_or_else(|_| Err(format.unsupported("the decoder gave up on it")))
 }

@@ -29,6 +29,8 @@ mod samples;
 
 #[cfg(feature = "image")]
 pub use self::image::{from_image, to_image};
+#[cfg(feature = "image")]
+pub use self::load::load_layer;
 #[cfg(feature = "ndarray")]
 pub use self::ndarray::{from_ndarray, to_ndarray};
 #[cfg(any(feature = "image", feature = "npy"))]

@@ -7,7 +7,7 @@ use spg_runtime::{Api, Device, Element, Resource, Result};
 
 use super::array::{HostArray, Request};
 use super::error::{invalid, refusal};
-use super::memory::zeroed;
+use super::memory::{with_room, zeroed};
 use super::samples::{Samples, component_axes};
 
 /// Puts an array of any layout into a new texture or buffer.
@@ -28,7 +28,11 @@ pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension
             let shape = shape.ok_or_else(|| {
                 refusal(format!("an array of the shape {:?} does not fit a {}", array.shape(), B::KIND), "reshape it")
             })?;
-            HostArray { description: Description { element: T::TYPE, backing: B::KIND, shape }, bytes }
+            HostArray {
+                description: Description { element: T::TYPE, backing: B::KIND, shape },
+                bytes,
+                warnings: Vec::new(),
+            }
         }
     };
     host.upload_typed(device)
@@ -39,10 +43,12 @@ pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension
 /// It is the reverse of [`from_ndarray`].
 pub fn to_ndarray<Item: Element, T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>) -> Result<ArrayD<Item>> {
     let inner = component_scalar::<T, Item>()?.and(T::TYPE.dtype()).map(component_axes).unwrap_or_default();
-    let HostArray { description, bytes } = HostArray::download(&resource.into())?;
+    let HostArray { description, bytes, .. } = HostArray::download(&resource.into())?;
     let axes = [description.shape.lengths(), &inner].concat();
-    let items = (0..axes.iter().product()).map(|index: usize| Item::decode(&bytes[index * Item::TYPE.size()..]));
-    ArrayD::from_shape_vec(axes, items.collect()).map_err(invalid)
+    let count = axes.iter().product();
+    let mut items = with_room(count)?;
+    items.extend((0..count).map(|index| Item::decode(&bytes[index * Item::TYPE.size()..])));
+    ArrayD::from_shape_vec(axes, items).map_err(invalid)
 }
 
 /// The scalar of `T` if `Item` is that, or `None` if `Item` is `T` itself.

@@ -3,10 +3,10 @@
 use std::io::{Read, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order};
-use spg_abi::Scalar;
+use spg_abi::{Number, Scalar};
 use spg_runtime::{Error, Result};
 
-use super::array::{HostArray, dtype_of};
+use super::array::{HostArray, Request, convert, dtype_of};
 use super::error::{invalid, refusal};
 use super::format::Format;
 use super::memory::zeroed;
@@ -16,9 +16,9 @@ const MAX_DATA_BYTES: u64 = 16 << 30;
 const MAX_HEADER_BYTES: usize = 1 << 16;
 
 /// `length` is the file's, where that is known before reading it.
-pub(super) fn decode(mut file: impl Read, length: Option<u64>) -> Result<Samples> {
+pub(super) fn decode(mut file: impl Read, length: Option<u64>, request: &Request) -> Result<HostArray> {
     let head = read_head(&mut file)?;
-    let header = NpyHeader::from_reader(&head[..]).map_err(|_| Format::Npy.damaged("its header does not parse"))?;
+    let header = NpyHeader::from_reader(&head[..]).map_err(|_| Format::Npy.unsupported("its header does not parse"))?;
     let (scalar, is_big_endian) = scalar_of(&header.dtype())?;
     let axes: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
     let needed = header.len() * scalar.size() as u64;
@@ -34,7 +34,12 @@ pub(super) fn decode(mut file: impl Read, length: Option<u64>) -> Result<Samples
     if header.order() == Order::Fortran {
         bytes = from_fortran_order(&bytes, &axes, scalar.size())?;
     }
-    Ok(Samples { scalar, axes, bytes })
+    let mut array = Samples { scalar, axes, bytes }.into_array(request)?;
+    let mut next = [0; 6];
+    if file.read_exact(&mut next).is_ok() && head.starts_with(&next) {
+        array.warnings.push("only the first of its arrays is read; save each in a file of its own".into());
+    }
+    Ok(array)
 }
 
 /// Everything before the data. The parser recurses and multiplies without care, so it gets only a harmless header.
@@ -58,10 +63,11 @@ fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
     };
     let length = length.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
     if length > MAX_HEADER_BYTES {
-        return Err(Format::Npy.damaged(format_args!("its header is over the limit of {MAX_HEADER_BYTES} bytes")));
+        return Err(Format::Npy.unsupported(format_args!("a header over the limit of {MAX_HEADER_BYTES} bytes")));
     }
     let text = read(length)?;
-    if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
+    if text.iter().filter(|byte| b"{(".contains(byte)).count() > 2 || text.iter().filter(|it| **it == b'[').count() > 1
+    {
         return Err(not_plain());
     }
     // Its only numbers are the size of an item and the length of each axis.
@@ -83,7 +89,10 @@ fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
 }
 
 fn not_plain() -> Error {
-    refusal("it holds records (a structured dtype)", "save one field, or stack the fields along a last axis")
+    refusal(
+        "it holds records (a structured dtype), which are unsupported",
+        "save one field, or stack the fields along a last axis",
+    )
 }
 
 fn scalar_of(dtype: &DType) -> Result<(Scalar, bool)> {
@@ -94,10 +103,11 @@ fn scalar_of(dtype: &DType) -> Result<(Scalar, bool)> {
             "c" => "complex numbers",
             "O" => "pickled objects",
             "S" | "U" | "a" => "text",
+            "M" | "m" => "times",
             _ => "items",
         };
         refusal(
-            format!("it holds {held} of the NumPy dtype `{plain}`"),
+            format!("it holds {held} of the unsupported NumPy dtype `{plain}`"),
             "save booleans, integers or floats of up to 64 bits, as `array.astype(numpy.float32)` does",
         )
     })?;
@@ -142,13 +152,17 @@ pub(super) fn encode(array: HostArray, file: &mut impl Write) -> Result<()> {
         [only] => format!("{only},"),
         _ => axes.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
     };
-    let (order, code) = (if dtype.scalar().size() == 1 { '|' } else { '<' }, type_code(dtype.scalar()));
+    // NumPy has no bfloat16, and a float holds each exactly.
+    let scalar = if dtype.scalar() == Scalar::Bfloat16 { Scalar::Float } else { dtype.scalar() };
+    let bytes = convert(array.bytes, dtype.scalar(), scalar, Number::kept_as)?;
+    let order = if scalar.size() == 1 { '|' } else { '<' };
+    let code = type_code(scalar);
     let text = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape}), }}");
     // The data starts at a multiple of 64 bytes, after a line feed.
     let before = PREFIX.len() + size_of::<u16>();
     let width = (before + text.len() + 1).next_multiple_of(64) - before - 1;
     let text = format!("{text:width$}\n");
-    [PREFIX, &(text.len() as u16).to_le_bytes(), text.as_bytes(), &array.bytes]
+    [PREFIX, &(text.len() as u16).to_le_bytes(), text.as_bytes(), &bytes]
         .iter()
         .try_for_each(|part| file.write_all(part))
         .map_err(invalid)

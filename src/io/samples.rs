@@ -3,8 +3,9 @@
 use spg_abi::{Backing, Dtype, Form, Number, Scalar};
 use spg_runtime::Result;
 
-use super::array::{HostArray, Request, convert};
+use super::array::{HostArray, Request, convert, opaque};
 use super::error::refusal;
+use super::memory::zeroed;
 
 /// Numbers as a file holds them: in memory order and little-endian, but not yet grouped into elements.
 pub(super) struct Samples {
@@ -24,7 +25,10 @@ pub(super) fn component_axes(dtype: Dtype) -> Vec<usize> {
 
 impl Samples {
     /// Groups the numbers into elements, converted by value if `request` states another scalar.
-    pub(super) fn into_array(self, request: &Request) -> Result<HostArray> {
+    pub(super) fn into_array(mut self, request: &Request) -> Result<HostArray> {
+        if self.needs_alpha(request) {
+            self = self.with_alpha()?;
+        }
         let (dtype, inner) = match request.dtype {
             Some(dtype) => (dtype, component_axes(dtype)),
             None => self.own_dtype(request)?,
@@ -37,7 +41,30 @@ impl Samples {
             )
         })?;
         let description = request.describe(dtype, axes)?;
-        Ok(HostArray { description, bytes: convert(self.bytes, self.scalar, dtype.scalar(), Number::kept_as)? })
+        let bytes = convert(self.bytes, self.scalar, dtype.scalar(), Number::kept_as)?;
+        Ok(HostArray { description, bytes, warnings: Vec::new() })
+    }
+
+    /// Whether it is an RGB picture or volume, of which four components are wanted or are all that a texture can have.
+    fn needs_alpha(&self, request: &Request) -> bool {
+        let is_texel = |lanes| Dtype::new(self.scalar, Form::Vector(lanes)).and_then(Dtype::texel_channels).is_some();
+        let wants_four = match request.dtype {
+            Some(dtype) => dtype.form() == Form::Vector(4),
+            None => request.backing.is_none_or(Backing::is_texture) && !is_texel(3) && is_texel(4),
+        };
+        wants_four && matches!(self.axes[..], [_, _, 3] | [_, _, _, 3])
+    }
+
+    fn with_alpha(mut self) -> Result<Self> {
+        let alpha = opaque(self.scalar);
+        let mut bytes = zeroed(self.bytes.len() / 3 * 4)?;
+        for (old, new) in self.bytes.chunks_exact(3 * alpha.len()).zip(bytes.chunks_exact_mut(4 * alpha.len())) {
+            new[..old.len()].copy_from_slice(old);
+            new[old.len()..].copy_from_slice(&alpha);
+        }
+        self.axes.pop();
+        self.axes.push(4);
+        Ok(Self { bytes, ..self })
     }
 
     /// The dtype that the shape implies, and the axes that its components take.

@@ -3,7 +3,7 @@
 use image::{DynamicImage, ImageBuffer, Rgb, Rgba};
 use ndarray::{Array, Array2, s};
 use spg::Api;
-use spg::io::{from_image, from_ndarray, load, save, to_image, to_ndarray};
+use spg::io::{from_image, from_ndarray, load, load_layer, save, to_image, to_ndarray};
 use spg::prelude::*;
 use spg_tests::{cuda, vulkan};
 
@@ -48,6 +48,8 @@ fn files_come_back<A: Api>(device: &Device<A>) {
         save(&texture, folder.path().join(name)).unwrap();
         assert_eq!(image::open(folder.path().join(name)).unwrap().to_rgba16()[(2, 1)], Rgba([5, 1500, 65_530, 40_000]));
     }
+    let alpha: Texture2D<u16, A> = load_layer(device, folder.path().join("a.exr"), "A").unwrap();
+    assert_eq!(alpha.read().unwrap(), [40_000; 6]);
     save(&texture, folder.path().join("a.npy")).unwrap();
     for name in ["a.png", "a.npy"] {
         let buffer: Buffer<ushort4, A> = load(device, folder.path().join(name)).unwrap();

@@ -1,6 +1,7 @@
 //! A job's surroundings: its devices, where its messages go, and who wants to know its files.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -28,14 +29,21 @@ pub(crate) struct Context {
     pub(super) mode: Mode,
     pub(crate) progress: ProgressBar,
     warnings: Arc<AtomicUsize>,
+    told: RefCell<HashSet<String>>,
     watcher: Option<Arc<FileList>>,
     devices: RefCell<Vec<AnyDevice>>,
 }
 
 impl Context {
     pub(crate) fn new(mode: Mode, watcher: Option<FileList>) -> Self {
-        let (warnings, devices) = Default::default();
-        Self { mode, progress: ProgressBar::hidden(), warnings, watcher: watcher.map(Arc::new), devices }
+        Self {
+            mode,
+            progress: ProgressBar::hidden(),
+            warnings: Arc::default(),
+            told: RefCell::default(),
+            watcher: watcher.map(Arc::new),
+            devices: RefCell::default(),
+        }
     }
 
     /// Opens each device when it is first needed.
@@ -67,6 +75,13 @@ impl Context {
     pub(crate) fn warn(&self, text: impl std::fmt::Display) {
         self.warnings.fetch_add(1, Ordering::Relaxed);
         self.progress.suspend(|| report::labelled("warning", text));
+    }
+
+    /// For what every frame would say again.
+    pub(crate) fn warn_once(&self, text: String) {
+        if self.told.borrow_mut().insert(text.clone()) {
+            self.warn(text);
+        }
     }
 
     pub(crate) fn warnings(&self) -> usize {

@@ -7,7 +7,7 @@ use spg::io::Request;
 use spg::named::{AnyComposite, AnyDevice, AnyPort, AnyResource, Payload};
 use spg_abi::{Backing, Description, Dtype, Number, Numbers, Scalar, Shape, Value};
 
-use super::Mode;
+use super::context::{Context, Mode};
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::values::{Assignment, Binding, Contents, FileName};
@@ -50,8 +50,9 @@ impl Inputs {
     pub(crate) fn new(arguments: &JobArguments, mode: Mode) -> Result<Self> {
         let textures = arguments.textures.iter().map(|binding| Source::new(binding, None, mode));
         let buffers = arguments.buffers.iter().map(|binding| Source::new(binding, Some(Backing::Storage), mode));
-        let inputs =
+        let mut inputs =
             Self { resources: textures.chain(buffers).collect::<Result<_>>()?, values: arguments.values.clone() };
+        arguments.layers.iter().try_for_each(|layer| inputs.choose_layer(layer))?;
         let names: Vec<&str> = inputs.names().collect();
         for (index, name) in names.iter().enumerate() {
             if names[..index].contains(name) {
@@ -62,6 +63,15 @@ impl Inputs {
             }
         }
         Ok(inputs)
+    }
+
+    fn choose_layer(&mut self, Assignment { name, text, .. }: &Assignment) -> Result {
+        match self.resources.iter_mut().find(|source| source.name == *name).map(|source| &mut source.origin) {
+            Some(Origin::File(_, request)) if request.layer.is_none() => request.layer = Some(text.clone()),
+            Some(Origin::File(..)) => return Err(Failure::usage(format!("`{name}` is given two layers; give it one"))),
+            _ => return Err(Failure::usage(format!("--layer names `{name}`, but no such input is given a file"))),
+        }
+        Ok(())
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
@@ -112,10 +122,19 @@ impl Source {
     }
 
     /// Brings `held` up to `frame`, and says whether it changed.
-    fn refresh(&self, held: &mut Option<AnyResource>, device: &AnyDevice, frame: u64) -> spg::Result<bool> {
+    fn refresh(
+        &self,
+        held: &mut Option<AnyResource>,
+        device: &AnyDevice,
+        frame: u64,
+        context: &Context,
+    ) -> spg::Result<bool> {
         match (&self.origin, &held) {
             (Origin::File(name, request), _) if held.is_none() || name.is_sequence() => {
                 let array = spg::io::read(name.at(frame), request)?;
+                for warning in &array.warnings {
+                    context.warn_once(format!("{name}: {warning}"));
+                }
                 // The same resource again lets a frame be replayed.
                 match held.as_ref().filter(|resource| *resource.description() == array.description) {
                     Some(resource) => resource.write(&array.bytes)?,
@@ -150,10 +169,10 @@ fn describe(
 }
 
 impl Feed {
-    pub(super) fn fill(&mut self, graph: &mut Graph, frame: u64) -> Result {
+    pub(super) fn fill(&mut self, graph: &mut Graph, frame: u64, context: &Context) -> Result {
         let mut has_changed = false;
         for (source, held) in &mut self.parts {
-            let refreshed = source.refresh(held, &self.device, frame);
+            let refreshed = source.refresh(held, &self.device, frame, context);
             has_changed |= refreshed.map_err(|error| error.context(format_args!("input `{}`", source.name)))?;
         }
         if has_changed {

@@ -51,8 +51,8 @@ impl Job {
     }
 
     /// Loads what the frame needs, and submits it.
-    pub(crate) fn run_frame(&mut self, frame: u64) -> Result {
-        self.feeds.iter_mut().try_for_each(|feed| feed.fill(&mut self.graph, frame))?;
+    pub(crate) fn run_frame(&mut self, frame: u64, context: &Context) -> Result {
+        self.feeds.iter_mut().try_for_each(|feed| feed.fill(&mut self.graph, frame, context))?;
         Ok(self.graph.run()?)
     }
 

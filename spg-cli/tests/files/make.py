@@ -1,10 +1,11 @@
-"""Writes this folder's files with other programs than spg: pip install numpy pillow pypng tifffile OpenEXR usd-core
+"""Writes this folder's files with other programs than spg: pip install numpy pillow pypng tifffile imagecodecs OpenEXR usd-core
 
 tests/it/files.rs has the same formulas.
 """
 
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import OpenEXR
 import png
@@ -25,9 +26,17 @@ def write_png(name: str, pixels: np.ndarray, **options: object) -> None:
         png.Writer(5, 3, **options).write(file, pixels.reshape(3, -1).tolist())
 
 
-def write_exr(name: str, channels: dict[str, np.ndarray]) -> None:
+def write_exr(name: str, channels: dict[str, np.ndarray], **header: object) -> None:
     planes = {key: np.ascontiguousarray(plane) for key, plane in channels.items()}
-    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION}, planes).write(str(HERE / name))
+    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION, **header}, planes).write(str(HERE / name))
+
+
+def layer(prefix: str, names: str, first: int = 0) -> dict[str, np.ndarray]:
+    return {prefix + name: FLOATS[..., first + index].copy() for index, name in enumerate(names)}
+
+
+def window(left: int, top: int, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([left, top], np.int32), np.array([left + width - 1, top + height - 1], np.int32)
 
 
 def write_npy(name: str, array: np.ndarray, version: tuple[int, int] = (1, 0)) -> None:
@@ -49,13 +58,42 @@ Image.fromarray(RGBA[..., 2:].copy()).save(HERE / "grey-alpha.tiff")
 Image.fromarray((X + Y) % 2 == 1).save(HERE / "1-bit.tiff")
 tifffile.imwrite(HERE / "big-endian-planes.tiff", DEEP[..., :3].transpose(2, 0, 1), byteorder=">", photometric="rgb")
 tifffile.imwrite(HERE / "depth.tiff", FLOATS[..., 2])
+tifffile.imwrite(HERE / "extra-band.tiff", RGBA, photometric="rgb", extrasamples=["unspecified"], bigtiff=True)
+tifffile.imwrite(HERE / "white-depth.tiff", FLOATS[..., 2], photometric="miniswhite")
+tifffile.imwrite(HERE / "white-grey.tiff", 255 - GREY, photometric="miniswhite")
+tifffile.imwrite(
+    HERE / "six-bands.tiff", np.dstack([RGBA, RGBA[..., :2] + 1]), photometric="rgb", planarconfig="contig"
+)
+tifffile.imwrite(HERE / "pages.tiff", FLOATS.transpose(2, 0, 1), photometric="minisblack")
+tifffile.imwrite(HERE / "lzma.tiff", GREY, compression="lzma")
+TILED = np.tile(RGBA, (7, 4, 1)).transpose(2, 0, 1)
+tifffile.imwrite(
+    HERE / "tiled-planes.tiff", TILED, photometric="rgb", planarconfig="separate", tile=(16, 16), compression="lzw"
+)
+PALETTE = Image.fromarray((Y * 5 + X).astype(np.uint8))
+PALETTE.putpalette(RGBA[..., :3].tobytes())
+PALETTE.save(HERE / "palette.tiff")
+Image.fromarray((X + Y) % 2 == 1).save(HERE / "fax.tiff", compression="group4", tiffinfo={266: 2})
+Image.frombytes("CMYK", (5, 3), np.dstack([255 - RGBA[..., :3], 0 * GREY]).tobytes()).save(HERE / "cmyk.tiff")
+Image.fromarray(RGBA).save(HERE / "animated.png", save_all=True, append_images=[Image.fromarray(255 - RGBA)])
+(HERE / "12-bit.jpg").write_bytes(imagecodecs.jpeg8_encode(GREY.astype(np.uint16), bitspersample=12))
 
 write_exr("half.exr", {"RGBA": FLOATS.astype(np.float16)})
 write_exr("half-rgb.exr", {"RGB": FLOATS[..., :3].astype(np.float16)})
 write_exr("float.exr", {"RGBA": FLOATS})
 write_exr("float-rgb.exr", {"RGB": FLOATS[..., :3]})
 write_exr("depth.exr", {"Z": FLOATS[..., 2]})
+write_exr("cropped.exr", {"RGBA": FLOATS}, dataWindow=window(1, 3, 5, 3), displayWindow=window(-1, 2, 8, 5))
+write_exr("overscan.exr", {"RGBA": FLOATS}, dataWindow=window(-1, -1, 5, 3), displayWindow=window(0, 0, 3, 1))
+write_exr("shadow.exr", layer("", "RGB") | layer("shadow.", "RGBA") | layer("", "Z", first=3))
+write_exr("beauty.exr", layer("albedo.", "BGR") | layer("beauty.", "RGB") | layer("motion.", "RG", first=2))
+write_exr("passes.exr", layer("diffuse.", "RGB") | layer("specular.", "RGB"))
+write_exr("zstd.exr", {"RGBA": FLOATS}, compression=OpenEXR.ZSTD_COMPRESSION)
+EYES = [OpenEXR.Part({}, layer("", "RGBA"), name="left"), OpenEXR.Part({}, layer("", "BGR"), name="right")]
+OpenEXR.File(EYES).write(str(HERE / "stereo.exr"))
 
+write_npy("rgb.npy", RGBA[..., :3])
+write_npy("times.npy", np.zeros(2, "datetime64[ns]"))
 write_npy("version-2.npy", FLOATS, (2, 0))
 write_npy("version-3.npy", FLOATS, (3, 0))
 write_npy("fortran-big-endian.npy", np.asfortranarray(FLOATS.astype(">f4")))

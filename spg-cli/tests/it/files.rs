@@ -42,11 +42,11 @@ fn every_8_bit_image_loads_as_uchar4() {
     let project = project();
     let board = |[_, _, sum, _]: [f64; 4]| (sum / 17.0 % 2.0) * 255.0;
     for (names, expected) in [
-        (&["interlaced.png", "palette.png", "lzw.tiff"][..], picture("u1", |it| it)),
-        (&["rgb.png"], picture("u1", |[r, g, b, _]| [r, g, b, 255.0])),
-        (&["grey.png"], picture("u1", |[_, _, b, _]| [b, b, b, 255.0])),
+        (&["interlaced.png", "palette.png", "lzw.tiff", "extra-band.tiff"][..], picture("u1", |it| it)),
+        (&["rgb.png", "rgb.npy", "palette.tiff", "cmyk.tiff"], picture("u1", |[r, g, b, _]| [r, g, b, 255.0])),
+        (&["grey.png", "white-grey.tiff"], picture("u1", |[_, _, b, _]| [b, b, b, 255.0])),
         (&["grey-alpha.png", "grey-alpha.tiff"], picture("u1", |[_, _, b, a]| [b, b, b, a])),
-        (&["1-bit.png", "1-bit.tiff"], picture("u1", |it| [board(it), board(it), board(it), 255.0])),
+        (&["1-bit.png", "1-bit.tiff", "fax.tiff"], picture("u1", |it| [board(it), board(it), board(it), 255.0])),
     ] {
         names.iter().for_each(|name| assert_eq!(load(&project, name, ""), expected, "{name}"));
     }
@@ -76,12 +76,116 @@ fn a_stated_dtype_converts() {
     for (name, dtype, expected) in [
         ("depth.exr", ":float", picture("f4", |[_, _, b, _]| [float(b)])),
         ("depth.tiff", ":half", picture("f2", |[_, _, b, _]| [float(b)])),
+        ("white-depth.tiff", ":float", picture("f4", |[_, _, b, _]| [float(b)])),
+        ("rgb.npy", ":float4", picture("f4", |[r, g, b, _]| [r, g, b, 255.0])),
         ("float64.npy", ":float4", picture("f4", |it| it.map(float))),
         ("palette.png", ":float3", picture("f4", |[r, g, b, _]| [r, g, b].map(unit))),
         ("16-bit.png", ":uchar4", picture("u1", |it| it.map(|byte| (deep(byte) / 257.0).round()))),
         ("grey.png", ":int", picture("i4", |[_, _, b, _]| [b])),
     ] {
         assert_eq!(load(&project, name, dtype), expected, "{name}");
+    }
+}
+
+#[test]
+fn an_exr_is_placed_in_its_display_window() {
+    let project = project();
+    let data = picture("f4", |it| it.map(float)).numbers;
+    let mut framed = vec![0.0; 5 * 8 * 4];
+    for (y, row) in data.chunks(20).enumerate() {
+        framed[((y + 1) * 8 + 2) * 4..][..20].copy_from_slice(row);
+    }
+    let cropped = load(&project, "cropped.exr", "");
+    assert_eq!((cropped.shape, cropped.numbers), (vec![5, 8, 4], framed));
+    let overscanned = load(&project, "overscan.exr", "");
+    assert_eq!((overscanned.shape, &overscanned.numbers[..]), (vec![1, 3, 4], &data[24..36]));
+}
+
+#[test]
+fn one_layer_or_page_is_read_and_can_be_chosen() {
+    let project = project();
+    let rgb = |[r, g, b, _]: [f64; 4]| [float(r), float(g), float(b), 1.0];
+    let bgr = |[r, g, b, a]: [f64; 4]| rgb([b, g, r, a]);
+    for (name, choice, expected) in [
+        ("shadow.exr", "", picture("f4", rgb)),
+        ("shadow.exr", " --layer X=shadow", picture("f4", |it| it.map(float))),
+        ("shadow.exr", ":float --layer X=Z", picture("f4", |it| [float(it[3])])),
+        ("beauty.exr", "", picture("f4", rgb)),
+        ("beauty.exr", " --layer X=albedo", picture("f4", bgr)),
+        ("beauty.exr", ":float2 --layer X=motion", picture("f4", |[_, _, b, a]| [float(b), float(a)])),
+        ("beauty.exr", ":float --layer X=beauty.G", picture("f4", |it| [float(it[1])])),
+        ("stereo.exr", "", picture("f4", |it| it.map(float))),
+        ("stereo.exr", " --layer X=right", picture("f4", bgr)),
+        ("pages.tiff", ":float", picture("f4", |it| [float(it[0])])),
+        ("pages.tiff", ":float --layer X=2", picture("f4", |it| [float(it[2])])),
+    ] {
+        assert_eq!(load(&project, name, choice), expected, "{name}{choice}");
+    }
+    for (name, choice, words) in [
+        ("passes.exr", "", &["`diffuse`, `specular`", "--layer"][..]),
+        ("beauty.exr", "--layer X=depth", &["no layer or channel `depth`", "`motion`"]),
+        ("pages.tiff", "--layer X=4", &["no page `4`", "0 to 3"]),
+        ("rgb.png", "--layer X=0", &["has no layers"]),
+    ] {
+        project.write(name, fixture(name));
+        project.fails(&format!("check copy.usda --texture X={name} {choice}"), words);
+    }
+}
+
+#[test]
+fn tiles_planes_and_bands_of_a_tiff_are_all_kept() {
+    let project = project();
+    let tile = picture("u1", |it| it).numbers;
+    let tiled = (0..21 * 20 * 4).map(|at| tile[at / 80 % 3 * 20 + at % 20]);
+    assert_eq!(load(&project, "tiled-planes.tiff", "").numbers, tiled.collect::<Vec<_>>());
+
+    assert_eq!(load(&project, "six-bands.tiff", ""), picture("u1", |it| it));
+    project.succeeds(&copy("--buffer X=six-bands.tiff", "all.npy"));
+    assert_eq!(project.array("all.npy"), picture("u1", |[r, g, b, a]| [r, g, b, a, r + 1.0, g + 1.0]));
+}
+
+#[test]
+fn what_is_left_out_is_mentioned_once() {
+    let project = project();
+    for (name, contents, words) in [
+        ("pages.tiff", fixture("pages.tiff"), "first of its 4 pages"),
+        ("six-bands.tiff", fixture("six-bands.tiff"), "first 4 of its 6 bands"),
+        ("beauty.exr", fixture("beauty.exr"), "only `beauty` is read"),
+        ("stereo.exr", fixture("stereo.exr"), "only `left` is read"),
+        ("overscan.exr", fixture("overscan.exr"), "outside its display window"),
+        ("animated.png", fixture("animated.png"), "animation"),
+        ("twice.npy", fixture("rgb.npy").repeat(2), "first of its arrays"),
+    ] {
+        (0..2).for_each(|frame| project.write(&format!("{frame}{name}"), &contents));
+        let outcome = project.succeeds(&copy(&format!("--texture X={{frame}}{name} --frames 2"), "out.npy"));
+        assert_eq!(outcome.stderr.matches(words).count(), 1, "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_valid_file_is_never_called_damaged() {
+    let project = project();
+    for (contents, feature) in [
+        (fixture("zstd.exr"), "ZSTD"),
+        (fixture("lzma.tiff"), "LZMA"),
+        (fixture("12-bit.jpg"), "12-bit"),
+        (fixture("times.npy"), "<M8[ns]"),
+        (b"P5 1 1 255 x".to_vec(), "Netpbm"),
+    ] {
+        project.write("valid", contents);
+        let outcome = project.fails("check copy.usda --texture X=valid", &["unsupported", feature]);
+        assert!(!outcome.stderr.contains("damaged"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn bfloat16_is_saved_as_floats() {
+    let project = project();
+    project.write_floats("a.npy", "1, 2", &[1.0 + 1.0 / 128.0 + 1.0 / 1024.0, -3e38]);
+    for format in ["npy", "tiff", "exr"] {
+        project.succeeds(&copy("--buffer X=a.npy:bfloat16", &format!("b.{format}")));
+        project.succeeds(&copy(&format!("--buffer X=b.{format}:float"), "back.npy"));
+        assert_eq!(project.numbers("back.npy"), [1.0 + 1.0 / 128.0, f32::from_bits(0xFF62_0000).into()]);
     }
 }
 
@@ -162,7 +266,7 @@ fn an_unusable_file_gets_its_cause_and_the_way_out() {
     let cut = |name: &str, missing: usize| fixture(name)[..fixture(name).len() - missing].to_vec();
     for (contents, dtype, words) in [
         (fixture("float64.npy"), "", &["float64", "`float4`", "buffer"][..]),
-        (npy("|u1", "1, 1, 3", &[0; 3]), "", &["`uchar3` has no texture format", "uchar4"]),
+        (npy("|u1", "1, 1, 3", &[0; 3]), ":uchar3", &["`uchar3` has no texture format", "uchar4"]),
         (fixture("version-2.npy"), ":float2", &["last axis of 2", "[3, 5, 4]"]),
         (fixture("version-2.npy"), ":uchar4", &["-2.0", "`uchar` cannot hold"]),
         (fixture("records.npy"), "", &["structured", "one field"]),

@@ -1,6 +1,6 @@
 //! Images that a program holds in memory.
 
-use bytemuck::pod_collect_to_vec;
+use bytemuck::Pod;
 use image::{DynamicImage, ImageBuffer};
 use spg_abi::{Class, Number, Scalar};
 use spg_runtime::backing::{Backing, Holds};
@@ -10,6 +10,7 @@ use super::common;
 use super::pixels::Pixels;
 use crate::io::array::{HostArray, Request};
 use crate::io::error::refusal;
+use crate::io::memory::zeroed;
 
 /// Puts an image into a new texture or buffer, converted to `T` as by [`load`](crate::io::load).
 pub fn from_image<T: Element, B: Holds<T>, A: Api>(
@@ -19,7 +20,7 @@ pub fn from_image<T: Element, B: Holds<T>, A: Api>(
     let mut pixels = common::black(image.width(), image.height(), image.color())?;
     let length = pixels.bytes.len();
     pixels.bytes.copy_from_slice(&image.as_bytes()[..length]);
-    pixels.into_array(&Request::of::<T, B>()?)?.upload_typed(device)
+    pixels.into_array(&Request::of::<T, B>()?, Vec::new())?.upload_typed(device)
 }
 
 /// Waits for all submitted work, and reads a resource of `uchar`, `ushort` or float components as an image.
@@ -37,7 +38,7 @@ fn dynamic(mut pixels: Pixels) -> Result<DynamicImage> {
     let Pixels { width, height, channels, scalar, bytes } = pixels;
     macro_rules! image {
         ($variant:ident) => {
-            ImageBuffer::from_raw(width as u32, height as u32, pod_collect_to_vec(&bytes)).map(DynamicImage::$variant)
+            ImageBuffer::from_raw(width as u32, height as u32, numbers(&bytes)?).map(DynamicImage::$variant)
         };
     }
     let image = match (scalar, channels) {
@@ -56,4 +57,10 @@ fn dynamic(mut pixels: Pixels) -> Result<DynamicImage> {
     image.ok_or_else(|| {
         refusal(format!("an image cannot hold `{}` components", scalar.name()), "use `read` or `to_ndarray`")
     })
+}
+
+fn numbers<T: Pod>(bytes: &[u8]) -> Result<Vec<T>> {
+    let mut numbers = zeroed(bytes.len() / size_of::<T>())?;
+    bytemuck::cast_slice_mut(&mut numbers).copy_from_slice(bytes);
+    Ok(numbers)
 }

@@ -3,38 +3,46 @@
 mod common;
 mod dynamic;
 mod exr;
+mod jpeg;
 mod pixels;
+mod png;
 mod tiff;
 
 use std::io::{Read, Seek, Write};
 
 use spg_abi::{Class, Number, Scalar};
-use spg_runtime::Result;
+use spg_runtime::{ErrorKind, Result};
 
 pub use self::dynamic::{from_image, to_image};
 use self::pixels::Pixels;
-use super::array::HostArray;
+use super::array::{HostArray, Request};
+use super::error::{invalid, refusal};
 use super::format::Format;
-use crate::io::error::{invalid, refusal};
+use super::memory::with_room;
 
 const MAX_FILE_BYTES: u64 = 4 << 30;
 
 /// `length` is the file's, where that is known before reading it.
-pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>) -> Result<Pixels> {
+pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>, request: &Request) -> Result<HostArray> {
     let too_large =
         || refusal(format!("it is over the limit of {} GiB for an image file", MAX_FILE_BYTES >> 30), "split it");
     if length.is_some_and(|length| length > MAX_FILE_BYTES) {
         return Err(too_large());
     }
-    let mut bytes = Vec::new();
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(invalid)? as u64 > MAX_FILE_BYTES {
+    let mut bytes = with_room(length.unwrap_or(0) as usize)?;
+    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
-    match format {
-        Format::Exr => exr::decode(&bytes),
-        Format::Tiff => tiff::decode(&bytes),
-        _ => common::decode(format, &bytes),
-    }
+    let layer = request.layer.as_deref();
+    let mut warnings = Vec::new();
+    let pixels = match format {
+        Format::Exr => exr::decode(&bytes, layer, &mut warnings),
+        Format::Tiff => tiff::decode(std::mem::take(&mut bytes), layer, &mut warnings),
+        Format::Jpeg => jpeg::decode(&bytes),
+        _ => png::decode(&bytes, &mut warnings),
+    }?;
+    drop(bytes);
+    pixels.into_array(request, warnings)
 }
 
 /// Writes the image, and says what the format could not keep.
@@ -48,8 +56,9 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
         Format::Exr => pixels.converted(stored, |it, to| it.kept_as(to).filter(|kept| kept.to_f64() == it.to_f64())),
         _ => pixels.converted(stored, Number::kept_as),
     };
-    let pixels = pixels.map_err(|_| {
-        refusal(format!("{format} cannot hold its `{}` values", own.name()), "save it as .npy or .tiff")
+    let pixels = pixels.map_err(|cause| match cause.kind() {
+        ErrorKind::OutOfMemory => cause,
+        _ => refusal(format!("{format} cannot hold its `{}` values", own.name()), "save it as .npy or .tiff"),
     })?;
     let loss = match (format, own) {
         (Format::Jpeg, Scalar::Uchar | Scalar::Bool) => None,
@@ -64,8 +73,9 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
     };
     match format {
         Format::Exr => exr::encode(&pixels, file),
-        Format::Tiff => tiff::encode(&pixels, file),
-        _ => common::encode(format, pixels, file),
+        Format::Tiff => tiff::encode(&pixels, file).map_err(invalid),
+        Format::Jpeg => jpeg::encode(pixels, file),
+        _ => png::encode(pixels, file).map_err(invalid),
     }?;
     Ok(loss.map(str::to_owned))
 }
@@ -74,7 +84,7 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
 fn stored_as(format: Format, own: Scalar) -> Scalar {
     match (format, own) {
         (Format::Exr, Scalar::Half | Scalar::Uint) => own,
-        (Format::Exr, _) => Scalar::Float,
+        (Format::Exr, _) | (Format::Tiff, Scalar::Bfloat16) => Scalar::Float,
         (Format::Jpeg, _) | (_, Scalar::Bool | Scalar::Uchar) => Scalar::Uchar,
         (Format::Png, _) => Scalar::Ushort,
         _ => own,

@@ -3,18 +3,18 @@
 use spg_abi::{Class, Dtype, Form, Number, Scalar};
 use spg_runtime::Result;
 
-use crate::io::array::{HostArray, Request, convert, dtype_of};
-use crate::io::error::{invalid, refusal};
+use crate::io::array::{HostArray, Request, convert, dtype_of, opaque, white};
+use crate::io::error::refusal;
 use crate::io::memory::zeroed;
 
 const MAX_SIDE: usize = 1 << 17;
 const MAX_PIXELS: usize = 1 << 28;
 
 /// Rows of pixels from the top, little-endian and without padding.
-pub(in crate::io) struct Pixels {
+pub(super) struct Pixels {
     pub(super) width: usize,
     pub(super) height: usize,
-    /// Grey, grey and alpha, RGB or RGBA.
+    /// Grey, grey and alpha, RGB or RGBA, or more bands of a TIFF.
     pub(super) channels: usize,
     pub(super) scalar: Scalar,
     pub(super) bytes: Vec<u8>,
@@ -23,15 +23,6 @@ pub(in crate::io) struct Pixels {
 /// Whether its whole range stands for black to white.
 pub(super) fn is_normalised(scalar: Scalar) -> bool {
     matches!(scalar, Scalar::Bool | Scalar::Uchar | Scalar::Ushort)
-}
-
-/// The number that stands for white, and for opaque.
-fn white(scalar: Scalar) -> f64 {
-    match scalar {
-        Scalar::Uchar => u8::MAX.into(),
-        Scalar::Ushort => u16::MAX.into(),
-        _ => 1.0,
-    }
 }
 
 /// Refuses a size past the limits. A header is checked before any memory is set aside for what it claims.
@@ -53,12 +44,16 @@ pub(super) fn check_size(width: usize, height: usize) -> Result<()> {
 impl Pixels {
     pub(super) fn black(width: usize, height: usize, channels: usize, scalar: Scalar) -> Result<Self> {
         check_size(width, height)?;
+        if width * height * channels > 4 * MAX_PIXELS {
+            let cause = format!("its {channels} bands are over the limit of {} samples", 4 * MAX_PIXELS);
+            return Err(refusal(cause, "split it or use .npy"));
+        }
         Ok(Self { width, height, channels, scalar, bytes: zeroed(width * height * channels * scalar.size())? })
     }
 
     /// A resource seen as an image: one row, rows, or rows of scalars whose last axis is the channels.
     pub(super) fn of(array: HostArray) -> Result<Self> {
-        let HostArray { description, bytes } = array;
+        let HostArray { description, bytes, .. } = array;
         let dtype = dtype_of(description.element)?;
         let (height, width, channels) = match (description.shape.lengths(), dtype.form()) {
             (&[width], Form::Vector(lanes)) => (1, width, lanes.into()),
@@ -72,23 +67,50 @@ impl Pixels {
         Ok(Self { width, height, channels, scalar: dtype.scalar(), bytes })
     }
 
-    /// Four components of the file's own scalar, unless `request` states a dtype.
-    pub(in crate::io) fn into_array(self, request: &Request) -> Result<HostArray> {
+    /// Four components of the file's own scalar, unless `request` states a dtype. More bands need a buffer of scalars.
+    pub(super) fn into_array(mut self, request: &Request, mut warnings: Vec<String>) -> Result<HostArray> {
+        let is_buffer = request.backing.is_some_and(|backing| backing.axes().is_none());
+        let scalar = request.dtype.map_or(self.scalar, Dtype::scalar);
+        if self.channels > 4 && is_buffer && request.dtype.is_none_or(|dtype| dtype.components() == 1) {
+            let description = request.describe(Dtype::of(scalar), &[self.height, self.width, self.channels])?;
+            return Ok(HostArray { description, bytes: self.with_scalar(scalar)?.bytes, warnings });
+        }
         let own = Dtype::new(self.scalar, Form::Vector(4)).unwrap_or(Dtype::of(self.scalar));
         let dtype = request.dtype.unwrap_or(own);
         let Form::Vector(lanes) = dtype.form() else {
-            return Err(refusal(
-                format!("an image has no `{dtype}` elements"),
-                "state a scalar or a vector, such as `uchar4`",
-            ));
+            let cause = format!("an image has no `{dtype}` elements");
+            return Err(refusal(cause, "state a scalar or a vector, such as `uchar4`"));
         };
         let description = request.describe(dtype, &[self.height, self.width])?;
-        let bytes = self.with_channels(lanes.into())?.with_scalar(dtype.scalar())?.bytes;
-        Ok(HostArray { description, bytes })
+        if self.channels > 4 {
+            let bands = self.channels;
+            warnings.push(format!("only the first 4 of its {bands} bands are read; a buffer of scalars takes all"));
+            self = self.mapped(4, self.scalar, |old, new| new.copy_from_slice(&old[..new.len()]))?;
+        }
+        let bytes = self.with_channels(lanes.into())?.with_scalar(scalar)?.bytes;
+        Ok(HostArray { description, bytes, warnings })
     }
 
     pub(super) fn pixel_size(&self) -> usize {
         self.channels * self.scalar.size()
+    }
+
+    pub(super) fn row(&self, y: usize) -> &[u8] {
+        let size = self.width * self.pixel_size();
+        &self.bytes[y * size..][..size]
+    }
+
+    pub(super) fn row_mut(&mut self, y: usize) -> &mut [u8] {
+        let size = self.width * self.pixel_size();
+        &mut self.bytes[y * size..][..size]
+    }
+
+    /// An image of the same size, each of whose pixels `rule` makes from the old one.
+    pub(super) fn mapped(&self, channels: usize, scalar: Scalar, rule: impl Fn(&[u8], &mut [u8])) -> Result<Self> {
+        let mut result = Self::black(self.width, self.height, channels, scalar)?;
+        let targets = result.bytes.chunks_exact_mut(channels * scalar.size());
+        self.bytes.chunks_exact(self.pixel_size()).zip(targets).for_each(|(old, new)| rule(old, new));
+        Ok(result)
     }
 
     /// Adds or drops alpha, and spreads or gathers grey. Colour is never turned into grey.
@@ -111,22 +133,18 @@ impl Pixels {
                 ));
             }
         };
-        let mut opaque = [0; 8];
-        Number::Float(white(self.scalar)).write(self.scalar, &mut opaque).map_err(invalid)?;
-
-        let mut result = Self::black(self.width, self.height, channels, self.scalar)?;
-        for (old, new) in self.bytes.chunks_exact(self.pixel_size()).zip(result.bytes.chunks_exact_mut(channels * size))
-        {
-            if (self.channels, channels) == (3, 4) {
+        let opaque = opaque(self.scalar);
+        if (self.channels, channels) == (3, 4) {
+            return self.mapped(channels, self.scalar, |old, new| {
                 new[..old.len()].copy_from_slice(old);
-                new[old.len()..].copy_from_slice(&opaque[..size]);
-                continue;
-            }
-            for (sample, source) in new.chunks_exact_mut(size).zip(sources) {
-                sample.copy_from_slice(source.map_or(&opaque[..size], |channel| &old[channel * size..][..size]));
-            }
+                new[old.len()..].copy_from_slice(&opaque);
+            });
         }
-        Ok(result)
+        self.mapped(channels, self.scalar, |old, new| {
+            for (sample, source) in new.chunks_exact_mut(size).zip(sources) {
+                sample.copy_from_slice(source.map_or(&opaque, |channel| &old[channel * size..][..size]));
+            }
+        })
     }
 
     /// White stays white between floats and 8- and 16-bit unsigned integers. Other integers keep their values.
