@@ -100,7 +100,7 @@ fn read_source(source: &Path) -> Result<Vec<u8>> {
 
 /// nvcc hands the path of its working folder to a shell, so that path must mean nothing to one.
 fn scratch_folder() -> Result<tempfile::TempDir> {
-    let mut parent = paths::absolute(&std::env::temp_dir());
+    let mut parent = paths::absolute(&tempfile::env::temp_dir());
     if cfg!(unix) && !parent.canonicalize().is_ok_and(|real| cuda::is_safe_in_shell(&real)) {
         parent = "/tmp".into();
     }

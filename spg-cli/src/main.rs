@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod doctor;
 mod failure;
+mod interrupt;
 mod job;
 mod new;
 mod pip;
@@ -23,7 +24,9 @@ use crate::arguments::{Command, CommandLine};
 use crate::failure::{Failure, Result};
 
 fn main() -> ExitCode {
+    interrupt::resume();
     let command = CommandLine::parse().command;
+    let _temporary_folder = interrupt::prepare();
     without_panic_noise(|| execute(command)).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
 

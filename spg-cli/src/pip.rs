@@ -36,6 +36,8 @@ impl Pip {
     fn command(&self) -> Command {
         let mut command = Command::new(self.0[0]);
         command.args(&self.0[1..]).stdin(Stdio::null());
+        // What pip leaves there goes with the rest if the command is interrupted.
+        command.env("TMPDIR", tempfile::env::temp_dir());
         command
     }
 }

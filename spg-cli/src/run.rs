@@ -9,6 +9,7 @@ use spg::io::Draft;
 
 use crate::arguments::RunArguments;
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 use crate::job::{self, Context, Inputs, Job, Mode};
 use crate::values::{Destination, FileName};
 use crate::watch::{self, FileList};
@@ -74,11 +75,11 @@ fn save<'a>(job: &Job, outputs: impl Iterator<Item = &'a Destination>, frame: u6
         }
         drafts.push(draft);
     }
-    Ok(drafts.into_iter().try_for_each(Draft::publish)?)
+    Ok(interrupt::postponed(|| drafts.into_iter().try_for_each(Draft::publish))?)
 }
 
 fn draft(file: &FileName, frame: u64) -> spg::Result<Draft> {
-    Draft::create(file.at(frame))
+    interrupt::temporary(|| Draft::create(file.at(frame)), Draft::path)
 }
 
 /// Names that meet at all nearly always do so in the first frame or in the last.

@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 use spg_build::internal::SourceKind;
 
 use crate::failure::{Failure, Result};
-use crate::report;
+use crate::{interrupt, report};
 
 /// Set for a pass, whose standard input is then the writing end of a pipe to its watcher.
 const PASS_VARIABLE: &str = "SPG_WATCHED";
@@ -97,7 +97,7 @@ pub(crate) fn run() -> Result {
             paths.try_for_each(|path| sender.send(PathBuf::from(&*String::from_utf8_lossy(&path))))
         });
         let changed = await_change(&mut pass, &listed, started, &mut watched);
-        let _ = pass.kill().and_then(|()| pass.wait());
+        interrupt::end(&mut pass);
         report::note(format_args!("{} changed; running again", changed?.display()));
         // An editor may still be writing.
         loop {

@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use spg_build::tools::Tool;
+use tempfile::TempDir;
 
 use self::pins::Pin;
 use crate::arguments::KernelLanguage;
@@ -57,8 +58,8 @@ fn provide(pin: &Pin) -> Result {
     report::note(format_args!("installing {name} {} into {}", pin.tool.pinned_version(), home.display()));
 
     remove_unfinished(parent);
-    let work =
-        tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(parent).map_err(Failure::io("write in", parent))?;
+    let work = crate::interrupt::temporary(|| TempDir::with_prefix_in(UNFINISHED, parent), TempDir::path);
+    let work = work.map_err(Failure::io("write in", parent))?;
     let (downloads, unpacked) = (work.path().join("wheels"), work.path().join("unpacked"));
     pip.download(pin.wheels.iter().map(|wheel| format!("{}=={}", wheel.project, wheel.version)), &downloads)?;
     for wheel in pin.wheels {

@@ -2,6 +2,7 @@
 
 mod files;
 mod frames;
+mod interrupts;
 mod kernels;
 mod limits;
 mod project;

@@ -101,7 +101,7 @@ impl State {
     }
 
     fn scratch(&mut self) -> Result<PathBuf> {
-        let parent = real_path(&std::env::temp_dir());
+        let parent = real_path(&tempfile::env::temp_dir());
         let made = self.scratch.take().map_or_else(|| TempDir::with_prefix_in("spg-", &parent), Ok);
         Ok(self.scratch.insert(made?).path().to_owned())
     }
