@@ -1,6 +1,8 @@
 //! Nodes that combine two textures channel by channel.
 
-use super::{NodeApi, Pixel, common_size};
+use super::checks::common_size;
+use super::launches::NodeApi;
+use super::pixel::Pixel;
 use crate::Result;
 use crate::prelude::*;
 

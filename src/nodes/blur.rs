@@ -1,6 +1,7 @@
 //! A separable Gaussian blur.
 
-use super::{NodeApi, invalid};
+use super::checks::invalid;
+use super::launches::NodeApi;
 use crate::prelude::*;
 use crate::{Api, Result};
 

@@ -1,6 +1,6 @@
 //! Nodes that recolour each pixel by itself.
 
-use super::NodeApi;
+use super::launches::NodeApi;
 use crate::Result;
 use crate::prelude::*;
 

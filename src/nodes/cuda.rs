@@ -1,8 +1,8 @@
 //! The launches of the CUDA kernels.
 
-use super::Pixel;
-use super::kernels::*;
+use super::generated::kernels::*;
 use super::launches::{Launches, NodeApi, Rgba};
+use super::pixel::Pixel;
 use crate::Result;
 use crate::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What the nodes need of an API: a launch of each kernel.
 
-use super::Pixel;
+use super::pixel::Pixel;
 use crate::prelude::*;
 use crate::{Api, Result};
 

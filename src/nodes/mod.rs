@@ -24,14 +24,18 @@
 
 mod arithmetic;
 mod blur;
+mod checks;
 mod color;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod generated;
 mod launches;
 mod lidar;
 mod motion;
 mod pixel;
 mod rearrange;
+#[cfg(feature = "slang")]
+mod shaders;
 #[cfg(feature = "slang")]
 mod slang;
 
@@ -43,21 +47,3 @@ pub use self::lidar::*;
 pub use self::motion::*;
 pub use self::pixel::Pixel;
 pub use self::rearrange::*;
-use crate::{Error, ErrorKind, Result, Size2D};
-
-crate::include_kernels!();
-
-fn invalid(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, message)
-}
-
-/// The size that two named inputs must share.
-fn common_size((first, size): (&str, Size2D), (second, other): (&str, Size2D)) -> Result<Size2D> {
-    if size == other {
-        return Ok(size);
-    }
-    Err(invalid(format!(
-        "`{first}` is {}×{} but `{second}` is {}×{}; give them the same size, with `scale` if need be",
-        size.width, size.height, other.width, other.height
-    )))
-}

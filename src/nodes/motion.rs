@@ -1,6 +1,7 @@
 //! Nodes that show change over time.
 
-use super::{NodeApi, common_size, invalid};
+use super::checks::{common_size, invalid};
+use super::launches::NodeApi;
 use crate::Result;
 use crate::prelude::*;
 

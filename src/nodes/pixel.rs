@@ -16,7 +16,7 @@ pub trait Pixel: Format {}
 pub trait Format: Texel + ReadAs<Float, Cuda> {
     /// How a shader sees it: of the byte formats, only `uchar4` reads as floats.
     #[cfg(feature = "slang")]
-    type SlangRead: super::slang::Shaders<Self>;
+    type SlangRead: super::shaders::Shaders<Self>;
 
     const CHANNELS: i32;
     const CHANNEL_BYTES: i32;

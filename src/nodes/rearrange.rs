@@ -1,6 +1,8 @@
 //! Nodes that move pixels or channels.
 
-use super::{NodeApi, Pixel, invalid};
+use super::checks::invalid;
+use super::launches::NodeApi;
+use super::pixel::Pixel;
 use crate::Result;
 use crate::prelude::*;
 

@@ -1,19 +1,11 @@
 //! The launches of the Slang kernels.
 
-use super::Pixel;
-use super::kernels::*;
+use super::generated::kernels::*;
 use super::launches::{Launches, NodeApi, Rgba};
+use super::pixel::Pixel;
+use super::shaders::{Image, Shaders, strips};
 use crate::Result;
-use crate::bind::{Float, ReadAs, Unsigned};
 use crate::prelude::*;
-
-/// The pixels that a thread of a pointwise shader takes: `TILES` in `strip.slang`.
-const STRIP_PIXELS: usize = 4;
-
-/// The threads of a pointwise shader that writes an image of this size.
-fn strips(size: Size2D) -> Size2D {
-    Size2D { height: size.height.div_ceil(STRIP_PIXELS), ..size }
-}
 
 impl NodeApi for Vulkan {}
 
@@ -113,75 +105,5 @@ impl Launches for Vulkan {
 
     fn swizzle<T: Pixel>(cx: &mut Frame<Self>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
         T::SlangRead::swizzle(cx, sources, input, output)
-    }
-}
-
-type Image<T> = Texture2D<T, Vulkan>;
-
-/// The entry points for the formats that a shader reads in one way: as floats, or as unsigned integers.
-#[allow(unreachable_pub, reason = "`Pixel` names it")]
-pub trait Shaders<T> {
-    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()>;
-    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()>;
-    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()>;
-    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()>;
-}
-
-impl<T: Pixel + ReadAs<Float, Vulkan>> Shaders<T> for Float {
-    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(strips(a.size()), add_slang::Add { a: a.texture(), b: b.texture(), result: result.surface() })
-    }
-
-    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(a.size()),
-            multiply_slang::Multiply {
-                holds_bytes: T::IS_UCHAR4,
-                a: a.texture(),
-                b: b.texture(),
-                result: result.surface(),
-            },
-        )
-    }
-
-    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(strips(output.size()), scale_slang::Scale { input: input.texture(), output: output.surface() })
-    }
-
-    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(input.size()),
-            swizzle_slang::Swizzle { sources, input: input.texture(), output: output.surface() },
-        )
-    }
-}
-
-impl<T: Pixel + ReadAs<Unsigned, Vulkan>> Shaders<T> for Unsigned {
-    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(a.size()),
-            add_slang::AddUint { a: a.texture(), b: b.texture(), result: result.surface() },
-        )
-    }
-
-    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(a.size()),
-            multiply_slang::MultiplyUint { a: a.texture(), b: b.texture(), result: result.surface() },
-        )
-    }
-
-    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(output.size()),
-            scale_slang::ScaleUint { input: input.texture(), output: output.surface() },
-        )
-    }
-
-    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(input.size()),
-            swizzle_slang::SwizzleUint { sources, input: input.texture(), output: output.surface() },
-        )
     }
 }

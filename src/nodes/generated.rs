@@ -1,0 +1,3 @@
+//! The launch structs of the files in `kernels`.
+
+crate::include_kernels!(pub(super));
