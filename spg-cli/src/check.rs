@@ -7,7 +7,7 @@ use spg::script::internal::RawScene;
 
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
-use crate::job::{self, Context, Inputs, Job, Mode, script_path};
+use crate::job::{self, Context, Inputs, Mode, script_path};
 use crate::report;
 
 pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
@@ -33,7 +33,7 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
     let mut lines = Vec::new();
     let first_frames = inputs.files().filter_map(|name| Some(*name.frames_found()?.start()));
     let frame = first_frames.max().unwrap_or(0);
-    for mut job in Job::build(arguments, inputs, &[], context)? {
+    for mut job in job::build(arguments, inputs, &[], context)? {
         job.run_frame(frame, context)?;
         for (name, port) in &job.outputs {
             match job.graph.get(*port)? {

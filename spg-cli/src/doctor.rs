@@ -76,8 +76,8 @@ impl Finding {
 impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (status, text) = match &self.outcome {
-            Ok(found) => ("ok", found.as_str()),
-            Err(gap) => ("missing", gap.message()),
+            Ok(found) => ("ok", found.clone()),
+            Err(gap) => ("missing", gap.to_string()),
         };
         let margin = format!("{status:<8}{:<15}", self.subject);
         write!(f, "{margin}{}", text.trim_end().replace('\n', &format!("\n{:1$}", "", margin.len())))

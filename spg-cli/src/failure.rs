@@ -1,29 +1,27 @@
 //! The ways in which a command fails, and their exit codes.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
-
-use crate::report;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 
 #[derive(Debug)]
 pub(crate) struct Failure {
     message: String,
-    exit_code: u8,
+    help: Vec<String>,
+    pub(crate) exit_code: u8,
 }
 
 impl Failure {
     /// A check or a run failed.
     pub(crate) fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), exit_code: 1 }
+        Self { message: message.to_string(), help: Vec::new(), exit_code: 1 }
     }
 
     /// The command line is wrong, whatever the files hold.
     pub(crate) fn usage(message: impl Display) -> Self {
-        Self { message: message.to_string(), exit_code: 2 }
+        Self { exit_code: 2, ..Self::new(message) }
     }
 
     /// "cannot VERB PATH: cause", for `map_err`.
@@ -33,22 +31,21 @@ impl Failure {
 
     #[must_use]
     pub(crate) fn help(mut self, advice: impl Display) -> Self {
-        self.message = format!("{}\nhelp: {advice}", self.message.trim_end());
+        self.help.push(advice.to_string());
         self
     }
 
+    /// Puts what was being done in front of the message.
     #[must_use]
-    pub(crate) fn reworded(self, reword: impl FnOnce(String) -> String) -> Self {
-        Self { message: reword(self.message), ..self }
+    pub(crate) fn context(self, doing: impl Display) -> Self {
+        Self { message: format!("{doing}: {}", self.message), ..self }
     }
+}
 
-    pub(crate) fn message(&self) -> &str {
-        &self.message
-    }
-
-    pub(crate) fn report(&self) -> ExitCode {
-        report::labelled("error", &self.message);
-        ExitCode::from(self.exit_code)
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message.trim_end())?;
+        self.help.iter().try_for_each(|advice| write!(f, "\nhelp: {}", advice.trim_end()))
     }
 }
 

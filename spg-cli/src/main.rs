@@ -27,7 +27,9 @@ fn main() -> ExitCode {
     interrupt::resume();
     let command = CommandLine::parse().command;
     let _temporary_folder = interrupt::prepare();
-    without_panic_noise(|| execute(command)).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    let Err(failure) = without_panic_noise(|| execute(command)) else { return ExitCode::SUCCESS };
+    report::labelled("error", &failure);
+    failure.exit_code.into()
 }
 
 fn execute(command: Command) -> Result {

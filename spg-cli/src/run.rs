@@ -39,7 +39,7 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
     context.depend_on([&job.path]);
     check_files(arguments, inputs, context)?;
     let wanted: Vec<&str> = outputs.iter().map(|output| output.name.as_str()).collect();
-    let mut job = Job::build(job, inputs, &wanted, context)?.remove(0);
+    let mut job = job::build(job, inputs, &wanted, context)?.remove(0);
 
     let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left")?;
     context.progress.set_style(style);
@@ -55,8 +55,7 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
             }
             save(&job, due, frame, context)
         });
-        outcome
-            .map_err(|failure| failure.reworded(|it| if *frames > 1 { format!("frame {frame}: {it}") } else { it }))?;
+        outcome.map_err(|it| if *frames > 1 { it.context(format_args!("frame {frame}")) } else { it })?;
         context.progress.inc(1);
         if show_progress_at.take_if(|time| !is_last && Instant::now() > *time).is_some() {
             context.progress.set_draw_target(ProgressDrawTarget::stderr());

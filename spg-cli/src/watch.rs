@@ -11,7 +11,7 @@ use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, SystemTime};
 
-use spg_build::internal::SourceKind;
+use spg::named::Module;
 
 use crate::failure::{Failure, Result};
 use crate::{interrupt, report};
@@ -63,7 +63,7 @@ impl Watched {
 
     /// A kernel that does not compile has not said which headers it includes.
     fn add_likely_headers(&mut self, started: SystemTime) {
-        let kernels = self.0.keys().filter(|path| SourceKind::of(path).is_some());
+        let kernels = self.0.keys().filter(|path| Module::is_kernel(path));
         let folders: Vec<PathBuf> =
             kernels.filter_map(|it| Some(std::path::absolute(it).ok()?.parent()?.into())).collect();
         let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());

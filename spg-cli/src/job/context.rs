@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::ProgressBar;
 use spg::DeviceChoice;
 use spg::named::AnyDevice;
-
 use spg::script::{Level, Message};
 use spg_abi::ApiKind;
 

@@ -6,8 +6,9 @@ use spg::Graph;
 use spg::named::{Module, Payload};
 use spg::script::Script;
 
-use super::inputs::member;
-use super::{Context, Inputs, Job};
+use super::context::Context;
+use super::graph::Job;
+use super::inputs::{Inputs, member};
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::report;

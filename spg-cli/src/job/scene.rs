@@ -7,8 +7,9 @@ use spg::script::BUILT_INS;
 use spg::script::internal::{Plan, PlannedInput, RawScene};
 use spg_abi::ApiKind;
 
-use super::inputs::member;
-use super::{Context, Inputs, Job, Mode};
+use super::context::{Context, Mode};
+use super::graph::Job;
+use super::inputs::{Inputs, member};
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::report::listed;

@@ -24,7 +24,7 @@ pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
     let failures: Vec<Failure> =
         KernelLanguage::chosen(only).filter_map(|language| provide(&Pin::of(language)).err()).collect();
     if !failures.is_empty() {
-        let mut messages: Vec<&str> = failures.iter().map(Failure::message).collect();
+        let mut messages: Vec<String> = failures.iter().map(Failure::to_string).collect();
         messages.dedup();
         return Err(Failure::new(messages.join("\nerror: ")));
     }
