@@ -15,7 +15,6 @@
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;
 
-pub mod interop;
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 pub mod io;
 pub mod named;

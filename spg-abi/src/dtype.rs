@@ -106,7 +106,6 @@ pub struct Dtype {
 
 impl Dtype {
     /// The dtype with these components, if the table has it.
-    #[doc(hidden)]
     pub const fn new(scalar: Scalar, form: Form) -> Option<Self> {
         let listed = match form {
             Form::Vector(1) => true,
@@ -120,7 +119,6 @@ impl Dtype {
     }
 
     /// The dtype of a single scalar.
-    #[doc(hidden)]
     pub const fn of(scalar: Scalar) -> Self {
         Self { scalar, form: Form::Vector(1) }
     }
@@ -132,13 +130,11 @@ impl Dtype {
     }
 
     /// The type of each component.
-    #[doc(hidden)]
     pub const fn scalar(self) -> Scalar {
         self.scalar
     }
 
     /// The arrangement of the components.
-    #[doc(hidden)]
     pub const fn form(self) -> Form {
         self.form
     }
@@ -160,7 +156,6 @@ impl Dtype {
     /// The channels that hold this dtype in a texture or typed buffer, or `None` if there is no such format.
     ///
     /// Hardware has no three-channel storage, so `float3`, `int3` and `uint3` are held in four.
-    #[doc(hidden)]
     pub const fn texel_channels(self) -> Option<usize> {
         match (self.form, self.scalar.size()) {
             _ if matches!(self.scalar, Scalar::Bfloat16) => None,

@@ -1,4 +1,6 @@
-//! The functions behind `spg::interop`.
+//! Fitting into programs that already use cudarc or wgpu.
+//!
+//! Each module is named for the version whose types it uses, so that a later version can be added beside it.
 
 #![allow(unsafe_code, reason = "raw handles cross the boundary here")]
 
