@@ -32,12 +32,20 @@ pub use typed::{
 
 /// What `spg::named` offers of the floors `named` and `graph`.
 pub mod by_name {
-    pub use spg_abi::{ApiKind, Backing, Description, Dtype, ElementType, Numbers, Value};
+    pub use spg_abi::{ApiKind, Description, Dtype, ElementType, Numbers, Value};
 
     pub use crate::graph::named::{AnyPort, ClosureNode, NodePorts};
-    pub use crate::graph::payload::{AnyComposite, Payload};
+    pub use crate::graph::payload::AnyComposite;
     pub use crate::named::{AnyDevice, AnyFrame, Argument, Call, Kernel, Parameter};
     pub use crate::untyped::AnyResource;
+
+    // These two are aliases because rustc prints a type by its whole path once another public item has its name, as
+    // their variants would. It does not look into an alias.
+
+    /// Where a resource's elements live, which decides what it can be bound to.
+    pub type Backing = spg_abi::Backing;
+    /// What a port holds in one frame. Clones share it.
+    pub type Payload = crate::graph::payload::Payload;
 }
 
 /// The unchecked layer, for spg's own crates and tests. It is no part of the API.

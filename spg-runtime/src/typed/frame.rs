@@ -6,6 +6,7 @@ use ref_cast::{RefCastCustom, ref_cast_custom};
 use spg_abi::Shape;
 
 use super::api::{Api, Cuda, Vulkan};
+use super::bind::Runs;
 use super::launch::{Covers, Launch};
 use super::resource::{Buffer, Resource, TypedBuffer};
 use crate::base::backing::{Backing, Holds, describe};
@@ -30,7 +31,7 @@ impl<A: Api> Frame<A> {
     #[inline]
     pub fn launch<K: Covers>(&mut self, kernel: K) -> Result<()>
     where
-        A: crate::typed::bind::Runs<K::Api>,
+        A: Runs<K::Api>,
     {
         self.recorder.launch_embedded(A::KIND, K::kernel(), None, |arguments| kernel.write(arguments))
     }
@@ -39,7 +40,7 @@ impl<A: Api> Frame<A> {
     #[inline]
     pub fn launch_over<K: Launch>(&mut self, extent: impl Into<Extent>, kernel: K) -> Result<()>
     where
-        A: crate::typed::bind::Runs<K::Api>,
+        A: Runs<K::Api>,
     {
         self.recorder.launch_embedded(A::KIND, K::kernel(), Some(extent.into()), |arguments| kernel.write(arguments))
     }
