@@ -104,7 +104,7 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..=MAX_START))]
     pub(crate) start: u64,
     /// What to run on
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) device: Hardware,
     /// Run again whenever a kernel, header, script, layer or input is saved
     #[arg(long)]

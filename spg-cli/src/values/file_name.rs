@@ -30,6 +30,7 @@ impl FileName {
 
     /// The start of the path that `is_real` holds no placeholder, so that `shot##/a%d.png` can still be named.
     fn new(text: &str, is_real: fn(&Path) -> bool) -> Result<Self, String> {
+        let text = &*with_home(text);
         let real = Path::new(text).ancestors().find(|path| is_real(path));
         let mut free_from = real.map_or(0, |path| path.as_os_str().len());
         let mut placeholders = Vec::new();
@@ -86,6 +87,14 @@ impl FileName {
 impl fmt::Display for FileName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
+    }
+}
+
+/// Only some shells expand the `~` in `NAME=~/FILE`.
+fn with_home(text: &str) -> String {
+    match (text.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) if !Path::new("~").exists() => home.join(rest).display().to_string(),
+        _ => text.into(),
     }
 }
 

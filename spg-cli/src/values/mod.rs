@@ -43,7 +43,7 @@ pub(crate) struct Destination {
 }
 
 fn split_name<'a>(text: &'a str, example: &str) -> Result<(String, &'a str), String> {
-    match text.split_once('=') {
+    match text.split_once('=').map(|(name, rest)| (name.trim(), rest)) {
         Some((name, rest)) if !name.is_empty() && !name.starts_with('.') && !name.ends_with('.') => {
             Ok((name.into(), rest))
         }
