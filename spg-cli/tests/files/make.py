@@ -65,6 +65,10 @@ tifffile.imwrite(
     HERE / "six-bands.tiff", np.dstack([RGBA, RGBA[..., :2] + 1]), photometric="rgb", planarconfig="contig"
 )
 tifffile.imwrite(HERE / "pages.tiff", FLOATS.transpose(2, 0, 1), photometric="minisblack")
+tifffile.imwrite(HERE / "stack.tiff", FLOATS.transpose(2, 0, 1), imagej=True, truncate=True)
+tifffile.imwrite(HERE / "pair-pages.tiff", FLOATS[..., :2], photometric="minisblack")
+tifffile.imwrite(HERE / "pair-planes.tiff", FLOATS[..., :2], photometric="rgb", planarconfig="separate")
+tifffile.imwrite(HERE / "64-bit.tiff", RGBA.astype(np.uint64), photometric="rgb")
 tifffile.imwrite(HERE / "lzma.tiff", GREY, compression="lzma")
 TILED = np.tile(RGBA, (7, 4, 1)).transpose(2, 0, 1)
 tifffile.imwrite(

@@ -142,6 +142,13 @@ fn tiles_planes_and_bands_of_a_tiff_are_all_kept() {
     assert_eq!(load(&project, "six-bands.tiff", ""), picture("u1", |it| it));
     project.succeeds(&copy("--buffer X=six-bands.tiff", "all.npy"));
     assert_eq!(project.array("all.npy"), picture("u1", |[r, g, b, a]| [r, g, b, a, r + 1.0, g + 1.0]));
+    project.write("64-bit.tiff", fixture("64-bit.tiff"));
+    project.succeeds(&copy("--buffer X=64-bit.tiff", "all.npy"));
+    assert_eq!(project.array("all.npy"), picture("u8", |it| it));
+
+    for name in ["pair-pages.tiff", "pair-planes.tiff"] {
+        assert_eq!(load(&project, name, ":float2"), picture("f4", |[r, g, _, _]| [float(r), float(g)]), "{name}");
+    }
 }
 
 #[test]
@@ -149,6 +156,8 @@ fn what_is_left_out_is_mentioned_once() {
     let project = project();
     for (name, contents, words) in [
         ("pages.tiff", fixture("pages.tiff"), "first of its 4 pages"),
+        ("stack.tiff", fixture("stack.tiff"), "pages of its stack"),
+        ("pair-planes.tiff", fixture("pair-planes.tiff"), "array of pairs"),
         ("six-bands.tiff", fixture("six-bands.tiff"), "first 4 of its 6 bands"),
         ("beauty.exr", fixture("beauty.exr"), "only `beauty` is read"),
         ("stereo.exr", fixture("stereo.exr"), "only `left` is read"),
@@ -296,4 +305,15 @@ fn outputs_appear_together_and_whole_or_not_at_all() {
     project.fails(&copy("--texture X=a.npy --output X=first.npy", "kept.png"), &["3D texture", ".npy"]);
     project.fails(&copy("--texture X=a.npy", "absent/a.npy"), &["absent does not exist"]);
     assert_eq!((project.names(), project.text("kept.png")), (before, "before".into()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_tilde_is_the_home_folder() {
+    let project = project();
+    std::fs::create_dir(project.path("home")).unwrap();
+    project.write_floats("home/in.npy", "2,", &[1.0, 2.0]);
+    let mut command = project.command(&copy("--buffer X=~/in.npy", "~/out.npy"));
+    crate::project::Outcome::of(command.env("HOME", project.path("home"))).expect(0, &[]);
+    assert_eq!(project.numbers("home/out.npy"), [1.0, 2.0]);
 }

@@ -33,11 +33,10 @@ pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>, reque
     if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
-    let layer = request.layer.as_deref();
     let mut warnings = Vec::new();
     let pixels = match format {
-        Format::Exr => exr::decode(&bytes, layer, &mut warnings),
-        Format::Tiff => tiff::decode(std::mem::take(&mut bytes), layer, &mut warnings),
+        Format::Exr => exr::decode(&bytes, request.layer.as_deref(), &mut warnings),
+        Format::Tiff => tiff::decode(std::mem::take(&mut bytes), request, &mut warnings),
         Format::Jpeg => jpeg::decode(&bytes),
         _ => png::decode(&bytes, &mut warnings),
     }?;

@@ -71,12 +71,13 @@ impl Pixels {
     pub(super) fn into_array(mut self, request: &Request, mut warnings: Vec<String>) -> Result<HostArray> {
         let is_buffer = request.backing.is_some_and(|backing| backing.axes().is_none());
         let scalar = request.dtype.map_or(self.scalar, Dtype::scalar);
-        if self.channels > 4 && is_buffer && request.dtype.is_none_or(|dtype| dtype.components() == 1) {
+        let four = Dtype::new(self.scalar, Form::Vector(4));
+        let fits_one_element = self.channels <= if request.dtype.or(four).is_some() { 4 } else { 1 };
+        if !fits_one_element && is_buffer && request.dtype.is_none_or(|dtype| dtype.components() == 1) {
             let description = request.describe(Dtype::of(scalar), &[self.height, self.width, self.channels])?;
             return Ok(HostArray { description, bytes: self.with_scalar(scalar)?.bytes, warnings });
         }
-        let own = Dtype::new(self.scalar, Form::Vector(4)).unwrap_or(Dtype::of(self.scalar));
-        let dtype = request.dtype.unwrap_or(own);
+        let dtype = request.dtype.or(four).unwrap_or(Dtype::of(self.scalar));
         let Form::Vector(lanes) = dtype.form() else {
             let cause = format!("an image has no `{dtype}` elements");
             return Err(refusal(cause, "state a scalar or a vector, such as `uchar4`"));

@@ -2,6 +2,7 @@
 
 mod colors;
 mod page;
+mod pairs;
 mod samples;
 mod write;
 
@@ -11,9 +12,18 @@ use tiff::tags::Tag;
 use self::page::Page;
 pub(super) use self::write::encode;
 use super::pixels::Pixels;
+use crate::io::array::Request;
 
-pub(super) fn decode(bytes: Vec<u8>, page: Option<&str>, warnings: &mut Vec<String>) -> Result<Pixels> {
-    let mut page = Page::open(bytes, page, warnings)?;
+pub(super) fn decode(bytes: Vec<u8>, request: &Request, warnings: &mut Vec<String>) -> Result<Pixels> {
+    let mut page = Page::open(bytes)?;
+    if let (None, Some(height)) = (&request.layer, pairs::height(&mut page)) {
+        if request.dtype.is_some_and(|dtype| dtype.components() == 2) {
+            return pairs::read(&mut page, height);
+        }
+        warnings
+            .push("its pages or planes are the rows of an array of pairs; state two components to read that".into());
+    }
+    page.choose(request.layer.as_deref(), warnings)?;
     let model = colors::Model::of(&mut page)?;
     let bands = samples::read(&mut page)?;
     let orientation = page.number(Tag::Orientation, 1);

@@ -17,34 +17,53 @@ const PREVIEW_OR_MASK: u32 = 0b101;
 
 pub(super) struct Page {
     pub(super) decoder: Decoder<Cursor<Vec<u8>>>,
-    /// Its place among the file's directories, which include previews and masks.
+    /// Each page's place among the file's directories, which include previews and masks.
+    pages: Vec<usize>,
+    /// This one's.
     index: usize,
 }
 
 impl Page {
-    /// Opens the page whose number is `wanted`, or the first.
-    pub(super) fn open(bytes: Vec<u8>, wanted: Option<&str>, warnings: &mut Vec<String>) -> Result<Self> {
+    /// Opens the file's first directory.
+    pub(super) fn open(bytes: Vec<u8>) -> Result<Self> {
         let mut limits = Limits::default();
         limits.intermediate_buffer_size = bytes.len();
         let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(explain)?.with_limits(limits);
-        let pages = pages(&mut decoder);
-        let count = pages.len().max(1);
+        Ok(Self { pages: pages(&mut decoder), decoder, index: 0 })
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.pages.len().max(1)
+    }
+
+    /// Turns to the page whose number is `wanted`, or to the first.
+    pub(super) fn choose(&mut self, wanted: Option<&str>, warnings: &mut Vec<String>) -> Result<()> {
+        let count = self.count();
         let number = wanted.map_or(Some(0), |text| text.parse().ok()).filter(|number| *number < count);
         let number: usize = number.ok_or_else(|| {
             let cause = format!("it has no page `{}`", wanted.unwrap_or_default());
             refusal(cause, format!("a TIFF's layer is the number of a page, here from 0 to {}", count - 1))
         })?;
-        if pages.is_empty() {
+        if self.pages.is_empty() {
             warnings.push("only its preview is read; for the whole picture, save it as a plain TIFF".into());
         } else if count > 1 && wanted.is_none() {
             warnings.push(format!(
                 "only the first of its {count} pages is read; choose one by its number (in the command, with \
                  `--layer`), or save them all as .npy"
             ));
+        } else if count == 1 && tells_of_stack(&self.description()) {
+            warnings.push("only the first of the pages of its stack is read; save them all as .npy".into());
         }
-        let index = pages.get(number).copied().unwrap_or(0);
-        decoder.seek_to_image(index).map_err(explain)?;
-        Ok(Self { decoder, index })
+        self.turn_to(number)
+    }
+
+    pub(super) fn turn_to(&mut self, number: usize) -> Result<()> {
+        self.index = self.pages.get(number).copied().unwrap_or(0);
+        self.decoder.seek_to_image(self.index).map_err(explain)
+    }
+
+    pub(super) fn description(&mut self) -> String {
+        self.decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default()
     }
 
     /// The first number of a tag.
@@ -87,6 +106,12 @@ impl Page {
         }
         self.decoder.seek_to_image(self.index).map_err(explain)
     }
+}
+
+/// ImageJ and tifffile may give only a stack's first page a directory, and describe the rest in words.
+fn tells_of_stack(description: &str) -> bool {
+    description.contains("\"truncated\": true")
+        || description.lines().any(|line| line.strip_prefix("images=").is_some_and(|count| count != "1"))
 }
 
 /// The directories that are pictures of their own. A broken link ends the list.

@@ -23,8 +23,7 @@ pub(super) fn read(page: &mut Page) -> Result<Pixels> {
     let bands = usize::from(page.number(Tag::SamplesPerPixel, 1));
     let (width, height) = page.decoder.dimensions().map_err(explain)?;
     let mut pixels = Pixels::black(width as usize, height as usize, bands, scalar(page, bits)?)?;
-    let is_planar = page.number(Tag::PlanarConfiguration, 1) == SEPARATE_PLANES;
-    let bands_per_chunk = if is_planar { 1 } else { bands };
+    let bands_per_chunk = if is_planar(page) { 1 } else { bands };
     let is_jpeg = compression(page) == CompressionMethod::ModernJPEG;
 
     let (chunk_width, chunk_height) = page.decoder.chunk_dimensions();
@@ -107,6 +106,10 @@ fn prepare_chunks(page: &mut Page) -> Result<Vec<Range<usize>>> {
     Ok(chunks)
 }
 
+pub(super) fn is_planar(page: &mut Page) -> bool {
+    page.number(Tag::PlanarConfiguration, 1) == SEPARATE_PLANES
+}
+
 pub(super) fn compression(page: &mut Page) -> CompressionMethod {
     CompressionMethod::from_u16_exhaustive(page.number(Tag::Compression, 1))
 }
@@ -116,7 +119,10 @@ fn scalar(page: &mut Page, bits: usize) -> Result<Scalar> {
     let size = if matches!(bits, 1 | 2 | 4) && format == SampleFormat::Uint { 8 } else { bits };
     let mut scalars = Scalar::ALL.into_iter().filter(|scalar| !matches!(scalar, Scalar::Bool | Scalar::Bfloat16));
     let found = scalars.find(|scalar| scalar.size() * 8 == size && sample_format(*scalar) == format);
-    found.ok_or_else(|| Format::Tiff.unsupported(format_args!("{bits}-bit samples of the format {format:?}")))
+    found.ok_or_else(|| match format {
+        SampleFormat::Unknown(5 | 6) => Format::Tiff.unsupported("complex numbers"),
+        _ => Format::Tiff.unsupported(format_args!("{bits}-bit samples of the format {format:?}")),
+    })
 }
 
 pub(super) fn sample_format(scalar: Scalar) -> SampleFormat {
