@@ -23,6 +23,7 @@ pub enum Backing {
 
 impl Backing {
     /// Every backing.
+    #[doc(hidden)]
     pub const ALL: [Self; 8] = {
         use Backing::*;
         [Tex1D, Tex2D, Tex3D, Layered1D, Layered2D, Storage, Typed, Pitched]
@@ -90,6 +91,7 @@ impl ElementType {
     }
 
     /// Whether a pointer or handle is in it at any depth.
+    #[doc(hidden)]
     pub const fn holds_address(self) -> bool {
         matches!(self, Self::Other { holds_address: true, .. })
     }
@@ -197,6 +199,7 @@ impl Description {
     }
 
     /// The bytes that one element takes on the device: more than on the host for three-component texels.
+    #[doc(hidden)]
     pub fn stored_element_size(&self) -> usize {
         match self.element.dtype().filter(|_| self.backing.has_format()) {
             Some(dtype) => dtype.texel_channels().map_or(dtype.size(), |channels| channels * dtype.scalar().size()),
@@ -207,6 +210,7 @@ impl Description {
     /// The lengths of the three innermost axes, innermost first, with 1 for those it lacks. A layer axis comes
     /// right after the image's own, and axes beyond the third are folded into it.
     #[inline]
+    #[doc(hidden)]
     pub fn extent(&self) -> [usize; 3] {
         match *self.shape.lengths() {
             [] => [1, 1, 1],

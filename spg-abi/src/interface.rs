@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Descriptor, Field, ResourceType, Type};
+use crate::{Descriptor, Field, Location, ResourceType, Type};
 
 /// The language of a kernel's source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,24 +42,6 @@ impl fmt::Display for ApiKind {
             Self::Cuda => "CUDA",
             Self::Vulkan => "Vulkan",
         })
-    }
-}
-
-/// A line of a source file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Location {
-    /// The file's path.
-    pub file: String,
-    /// Counted from 1; 0 if it is not known.
-    pub line: u32,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            0 => f.write_str(&self.file),
-            line => write!(f, "{}:{line}", self.file),
-        }
     }
 }
 
@@ -193,7 +175,7 @@ impl Interface {
             name: symbol.to_owned(),
             symbol: symbol.to_owned(),
             language,
-            api: if language == Language::Cuda { ApiKind::Cuda } else { ApiKind::Vulkan },
+            api: language.default_api(),
             docs: String::new(),
             location: Location::default(),
             params: Vec::new(),

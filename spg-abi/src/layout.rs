@@ -121,6 +121,11 @@ impl Type {
         }
     }
 
+    /// Itself or, for an array of any depth, its elements.
+    pub fn innermost(&self) -> &Self {
+        if let Self::Array { element, .. } = self { element.innermost() } else { self }
+    }
+
     /// Whether a resource is in it at any depth.
     pub fn holds_resources(&self) -> bool {
         match self {

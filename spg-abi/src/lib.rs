@@ -8,6 +8,7 @@ mod description;
 mod dtype;
 mod interface;
 mod layout;
+mod location;
 mod number;
 mod resource;
 pub mod rules;
@@ -18,10 +19,9 @@ mod waiting;
 pub use code::Code;
 pub use description::{Backing, Description, ElementType, Shape};
 pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
-pub use interface::{
-    ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Location, Slot, Specialization, Warning,
-};
+pub use interface::{ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Slot, Specialization, Warning};
 pub use layout::{EnumType, Field, StructType, Type};
+pub use location::Location;
 pub use number::Number;
 pub use resource::{Descriptor, Rank, ResourceKind, ResourceType};
 pub use sampling::{Address, Filter, Sampling};

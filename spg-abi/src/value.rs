@@ -37,7 +37,7 @@ impl Numbers {
         whole.then_some(Self { dtype, is_array, bytes })
     }
 
-    /// Converts components, by the rules of [`Number::write`], and groups them into elements of `dtype`.
+    /// Converts components, and groups them into elements of `dtype`. Fractions truncate and unsigned types wrap.
     pub fn collect(dtype: Dtype, is_array: bool, components: impl IntoIterator<Item = Number>) -> Result<Self, String> {
         let scalar = dtype.scalar();
         let mut bytes = Vec::new();

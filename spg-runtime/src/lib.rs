@@ -39,11 +39,13 @@ pub mod by_name {
     pub use crate::named::{AnyDevice, AnyFrame, Argument, Call, Kernel, Parameter};
     pub use crate::untyped::AnyResource;
 
-    // These two are aliases because rustc prints a type by its whole path once another public item has its name, as
+    // These are aliases because rustc prints a type by its whole path once another public item has its name, as
     // their variants would. It does not look into an alias.
 
     /// Where a resource's elements live, which decides what it can be bound to.
     pub type Backing = spg_abi::Backing;
+    /// One number of any scalar type.
+    pub type Number = spg_abi::Number;
     /// What a port holds in one frame. Clones share it.
     pub type Payload = crate::graph::payload::Payload;
 }

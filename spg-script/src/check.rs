@@ -101,10 +101,7 @@ impl Script {
         self.dependencies().for_each(|path| println!("cargo::rerun-if-changed={}", one_line(&path.to_string_lossy())));
         let to_cargo = self.clone().log(|message| {
             if message.level() == Level::Warning {
-                let text = message.to_string();
-                text.trim_start_matches("warning: ")
-                    .lines()
-                    .for_each(|line| println!("cargo::warning={}", one_line(line)));
+                message.text.lines().for_each(|line| println!("cargo::warning={}", one_line(line)));
             }
         });
         to_cargo.check(inputs)

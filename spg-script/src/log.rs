@@ -18,7 +18,7 @@ pub enum Level {
 #[derive(Clone, Debug)]
 pub struct Message {
     level: Level,
-    text: String,
+    pub(crate) text: String,
 }
 
 impl Message {

@@ -23,6 +23,8 @@ pub(crate) struct Problem {
     pub(crate) severity: Severity,
     kind: ErrorKind,
     title: String,
+    /// What tells it from other warnings of its line, where the title holds sizes that may change.
+    key: Option<String>,
     /// The script's line, or 0.
     pub(crate) line: u32,
     /// The kernel's side of it: where it is declared, and as what.
@@ -34,7 +36,7 @@ pub(crate) struct Problem {
 impl Problem {
     pub(crate) fn error(line: u32, title: impl Into<String>) -> Self {
         let (severity, kind) = (Severity::Error, ErrorKind::Script);
-        Self { severity, kind, title: title.into(), line, declaration: None, notes: Vec::new(), help: None }
+        Self { severity, kind, title: title.into(), key: None, line, declaration: None, notes: Vec::new(), help: None }
     }
 
     pub(crate) fn warning(line: u32, title: impl Into<String>) -> Self {
@@ -45,7 +47,7 @@ impl Problem {
     pub(crate) fn violation(line: u32, subject: &str, violation: Violation) -> Self {
         let Violation { rule, expected, found, fix } = violation;
         let problem = Self::error(line, format!("{subject}: expected {expected}, but got {found}")).help(fix);
-        Self { severity: rule.severity(Caller::Script), ..problem }
+        Self { severity: rule.severity(Caller::Script), key: Some(format!("{subject} {rule:?}")), ..problem }
     }
 
     pub(crate) fn limit(line: u32, limits: &Limits, limit: Limit) -> Self {
@@ -73,9 +75,7 @@ impl Problem {
 
     /// Tells it to the log, the first time that it comes up.
     pub(crate) fn warn(&self, script: &Source, log: &Log) {
-        // Sizes in the title may change from frame to frame, and it is still the same warning.
-        let words: String = self.title.chars().filter(|letter| !letter.is_ascii_digit()).collect();
-        let key = format!("{} {:?} {words}", self.line, self.declaration);
+        let key = format!("{} {}", self.line, self.key.as_ref().unwrap_or(&self.title));
         log.say_once(Level::Warning, key, || self.render(script));
     }
 

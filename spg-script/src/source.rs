@@ -15,6 +15,8 @@ pub(crate) struct Source {
     pub(crate) path: PathBuf,
     /// With `\n` for every line end.
     pub(crate) text: String,
+    /// What Lua gets. Its strings are bytes, so they stay as they were saved.
+    pub(crate) code: Vec<u8>,
 }
 
 impl Source {
@@ -33,14 +35,17 @@ impl Source {
         if bytes.len() as u64 > MAX_BYTES {
             return refuse(ErrorKind::Limit, "is over a script's size limit of 16 MiB; pass large data as an input");
         }
-        let mut text = decode(bytes);
+        let text = decode(bytes);
         if text.starts_with('\x1b') {
             return refuse(ErrorKind::Script, "is a binary chunk, which the sandbox refuses; give its source");
         }
-        if text.starts_with("#!") {
-            text.insert_str(0, "--");
-        }
-        Ok(Self { path: path.to_owned(), text })
+        let code = match bytes {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => text.as_bytes(),
+            [0xef, 0xbb, 0xbf, rest @ ..] => rest,
+            all => all,
+        };
+        let comment: &[u8] = if code.starts_with(b"#!") { b"--" } else { b"" };
+        Ok(Self { path: path.to_owned(), code: [comment, code].concat(), text })
     }
 
     /// The line with this number, counted from 1.

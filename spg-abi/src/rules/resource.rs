@@ -1,7 +1,7 @@
 //! Rules for textures, buffers and samplers.
 
+use super::rule::{Rule, Verdict, Violation};
 use super::value::{Likeness, compare_scalars};
-use super::{Rule, Verdict};
 use crate::{
     Address, ApiKind, Backing, Class, Description, Dtype, ElementType, Filter, Form, Rank, ResourceKind, ResourceType,
     Sampling, Scalar, Type,
@@ -90,7 +90,7 @@ pub fn check_texture_sampling(read: Option<Class>, given: &Description, sampling
     Ok(())
 }
 
-fn texel(element: ElementType) -> Result<Dtype, super::Violation> {
+fn texel(element: ElementType) -> Result<Dtype, Violation> {
     element.dtype().filter(|dtype| dtype.texel_channels().is_some()).ok_or_else(|| {
         let fix = match element.dtype().map(|dtype| (dtype.scalar(), dtype.form())) {
             Some((Scalar::Double, Form::Vector(_))) => "convert it to float, or use a storage buffer".to_owned(),

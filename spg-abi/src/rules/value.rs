@@ -1,6 +1,6 @@
 //! Rules for arguments passed by value.
 
-use super::{Rule, Verdict};
+use super::rule::{Rule, Verdict};
 use crate::{Class, Dtype, Number, Scalar, Type};
 
 /// Checks one element of `given` against a parameter or field that is declared as `declared`.
@@ -34,10 +34,7 @@ pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
 
 /// Checks `length` elements of `given` against a parameter or field that holds as many numbers.
 pub fn check_array(declared: &Type, given: Dtype, length: usize) -> Verdict {
-    let mut element = declared;
-    while let Type::Array { element: inner, .. } = element {
-        element = inner;
-    }
+    let element = declared.innermost();
     let found = format!("{length} of `{given}`");
     let (Some((scalar, lanes)), Some((_, capacity))) = (element.uniform_scalars(), declared.uniform_scalars()) else {
         return Err(Rule::ValueType.broken(format!("`{declared}`"), found, "give its members one by one"));

@@ -37,6 +37,7 @@ pub struct AnyComposite {
 
 impl Payload {
     /// The value that it is, unless it is a resource, a composite, or a Rust type that scripts do not know.
+    #[doc(hidden)]
     pub fn to_value(&self) -> Option<Value> {
         match self {
             Self::Value(value) => Some(value.clone()),
@@ -46,6 +47,7 @@ impl Payload {
     }
 
     /// The resource that it is, or a composite's channels.
+    #[doc(hidden)]
     pub fn resources(&self) -> impl Iterator<Item = &AnyResource> {
         let (own, channels) = match self {
             Self::Resource(resource) => (Some(resource), &[][..]),

@@ -25,7 +25,8 @@ use crate::untyped::AnyResource;
 /// | `&resource`, `&mut resource`, typed or not | what the kernel reads, and what it may write |
 /// | a [`Sampler`] | a `SamplerState` |
 ///
-/// An array also serves for a buffer that the kernel only reads, and is uploaded in the kernel's layout.
+/// An array also serves for a buffer that the kernel only reads, and is uploaded in the kernel's layout. A slice of a
+/// dtype does the same, and is the cheaper for many numbers.
 #[derive(Clone)]
 pub struct Argument<'a> {
     #[doc(hidden)]
@@ -162,6 +163,12 @@ macro_rules! dtypes {
     }};
 }
 const _: () = with_every_dtype!(dtypes);
+
+impl<T: Element> From<&[T]> for Argument<'_> {
+    fn from(elements: &[T]) -> Self {
+        Self::elements(elements, true)
+    }
+}
 
 impl<T: Into<Self>> From<Vec<T>> for Argument<'_> {
     fn from(parts: Vec<T>) -> Self {

@@ -45,16 +45,19 @@ impl<'a> Translator<'a> {
                     .report(&Param { line, ..whole.clone() }, Rule::ArgumentCount.broken(expected, values.len(), fix));
             };
             last = Some(first);
-            let mut argument = self.argument(item);
+            let argument = self.argument(item);
             let mut members = vec![first];
-            if let Given::Values(values) = &mut argument.given {
-                self.as_word(values, all[first].ty);
+            if let Given::Values(values) = &argument.given {
                 // An array goes to the same member of every struct in an array of them.
                 let is_namesake = |&index: &usize| index > first && is_same_member(&all[first], &all[index]);
                 members.extend(free.by_ref().filter(|index| values.is_array && is_namesake(index)));
             }
             for (position, &index) in members.iter().enumerate() {
-                arguments[index] = Some(share(&argument, all[index].ty, position, members.len()));
+                let mut part = share(&argument, all[index].ty, position, members.len());
+                if let Given::Values(values) = &mut part.given {
+                    self.as_word(values, all[index].ty);
+                }
+                arguments[index] = Some(part);
             }
 
             let param = Param { path: all[first].path.clone(), field: all[first].field, line };
@@ -119,11 +122,16 @@ fn share(array: &Argument<'static>, member: &Type, position: usize, count: usize
     let (Given::Values(values), Some((_, numbers)), 2..) = (&array.given, member.uniform_scalars(), count) else {
         return array.clone();
     };
+    let dtype = values.dtype;
+    // Only a member that is made of single numbers takes parts of a vector.
+    let is_regrouped = !numbers.is_multiple_of(dtype.components());
+    if is_regrouped && !matches!(member.innermost(), Type::Vector { lanes: 1, .. } | Type::Enum(_)) {
+        return array.clone();
+    }
+    let dtype = if is_regrouped { Dtype::of(dtype.scalar()) } else { dtype };
     let start = position * numbers;
     let left = values.component_count().saturating_sub(start);
     let length = if position + 1 == count { left } else { left.min(numbers) };
-    let dtype =
-        if numbers.is_multiple_of(values.dtype.components()) { values.dtype } else { Dtype::of(values.dtype.scalar()) };
     let bytes = values.components().skip(start).take(length.min(numbers)).flatten().copied().collect();
     let part = Values { dtype, shape: (length / dtype.components()).into(), bytes, ..values.clone() };
     Argument { given: if length == 0 { Given::Skipped } else { Given::Values(part) }, remarks: array.remarks.clone() }

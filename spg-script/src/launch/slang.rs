@@ -268,9 +268,12 @@ impl Need<'_> {
     fn binder(&self) -> String {
         match self.what {
             What::Block(_) => "`slang.ParameterBlock`".to_owned(),
-            What::Resource(_, declared) => {
-                format!("`slang.{}`", declared.to_string().split('<').next().unwrap_or_default())
-            }
+            What::Resource(_, declared) => match declared.kind {
+                ResourceKind::StructuredBuffer { .. } => {
+                    format!("`{}`", Binder::StructuredBuffer { writes: declared.writes })
+                }
+                _ => format!("`slang.{declared}`"),
+            },
         }
     }
 }

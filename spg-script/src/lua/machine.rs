@@ -68,7 +68,7 @@ impl Machine {
 
     fn compile(&self, source: &Source) -> mlua::Result<Function> {
         self.lua.set_memory_limit(COMPILER_BYTES.max(self.meter.limits.memory_bytes))?;
-        let chunk = self.lua.load(&source.text).set_name(native::CHUNK.to_string_lossy()).set_mode(ChunkMode::Text);
+        let chunk = self.lua.load(&source.code).set_name(native::CHUNK.to_string_lossy()).set_mode(ChunkMode::Text);
         let function = chunk.into_function()?;
         self.lua.gc_collect()?;
         // A frame leaves a few small tables. Freeing them while they are still in the cache is the cheapest.

@@ -26,6 +26,14 @@ fn line_ends_marks_and_encodings_change_nothing() {
 }
 
 #[test]
+fn a_stray_byte_in_a_comment_changes_no_string() {
+    let lua = |mark: &[u8]| [mark, b"-- caf\xe9\nfunction count() error(#'\xc3\xb6\xe9' .. ' bytes') end"].concat();
+    for mark in [&b""[..], b"\xef\xbb\xbf"] {
+        assert_refused(script(FORMS, lua(mark)), &[], "3 bytes\n --> forms.cu.lua:2:");
+    }
+}
+
+#[test]
 fn what_is_no_script_says_why() {
     let open = |lua: &[u8]| running("").replace_source(lua).unwrap_err().to_string();
     assert!(open(b"\x1bLuaT\0").contains("binary chunk"));

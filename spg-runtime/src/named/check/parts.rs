@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use spg_abi::rules::{self, Rule};
-use spg_abi::{Class, Number, Type};
+use spg_abi::{Class, Number, Scalar, Type};
 use spg_ptx::analysis::Role;
 
 use super::checker::{Checker, list};
@@ -134,14 +134,7 @@ impl<'a> Checker<'_, 'a> {
 
     fn values(&mut self, place: &Place, argument: &Argument, values: &Values, data: &mut [u8]) {
         let scalar = place.ty.uniform_scalars().map(|(scalar, _)| scalar);
-        if !values.is_typed
-            && let Some(scalar) = scalar
-        {
-            return match values.converted(scalar) {
-                Ok(typed) => self.values(place, argument, &typed, data),
-                Err(violation) => _ = self.allows(place, argument, Err(violation)),
-            };
-        }
+        let Some(values) = self.typed(place, argument, values, scalar) else { return };
         let verdict = match values.is_array {
             true => rules::check_array(place.ty, values.dtype, values.description().count()),
             false => rules::check_value(place.ty, values.dtype),
@@ -153,6 +146,18 @@ impl<'a> Checker<'_, 'a> {
             Some(_) => scatter(place.ty, &mut values.components(), &mut data[place.offset..]),
             None => data[place.offset..][..place.ty.size()].copy_from_slice(&values.contents()),
         }
+    }
+
+    /// Numbers that have no type yet take `scalar`, if they fit.
+    pub(super) fn typed(
+        &mut self,
+        place: &Place,
+        argument: &Argument,
+        values: &Values,
+        scalar: Option<Scalar>,
+    ) -> Option<Values> {
+        let Some(scalar) = scalar.filter(|_| !values.is_typed) else { return Some(values.clone()) };
+        values.converted(scalar).map_err(|violation| self.allows(place, argument, Err(violation))).ok()
     }
 
     /// Gives each of a type's numbers the next of `numbers`.

@@ -85,7 +85,8 @@ impl<'a> Checker<'_, 'a> {
             Role::Surface => ResourceKind::SurfaceObject { rank: None },
         };
         // Where the body cannot be read, the caller's word stands.
-        let writes = role != Role::Texture && usage.map_or(is_writable, |usage| usage.writes() != Writes::Never);
+        let is_lent = is_writable || role == Role::Surface;
+        let writes = role != Role::Texture && usage.map_or(is_lent, |usage| usage.writes() != Writes::Never);
         let declared = ResourceType { kind, writes, descriptor: None };
         self.resource(place, &declared, argument, data);
         self.retype(parameter, Type::Resource(declared));
@@ -141,9 +142,9 @@ impl<'a> Checker<'_, 'a> {
             }
             (Given::Values(values), elements) if values.is_array || values.dtype.components() > 1 => {
                 let scalar = elements.and_then(|(element, _)| element.uniform_scalars()).map(|(scalar, _)| scalar);
-                let typed =
-                    scalar.filter(|_| !values.is_typed).map_or_else(|| Ok(values.clone()), |it| values.converted(it));
-                let values = typed.map_err(|violation| self.allows(place, argument, Err(violation))).ok()?;
+                // A pointer to bytes gets a matrix as it is stored.
+                let is_raw = |scalar: &Scalar| scalar.size() == 1 && matches!(values.dtype.form(), Form::Matrix(_));
+                let values = self.typed(place, argument, values, scalar.filter(|scalar| !is_raw(scalar)))?;
                 // Matrices are given row by row, and Slang stores them column by column unless told otherwise.
                 let is_matrix = |element: &Type| {
                     matches!(values.dtype.form(), Form::Matrix(_)) && element.dtype() == Some(values.dtype)
