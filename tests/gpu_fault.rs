@@ -62,6 +62,8 @@ fn vulkan_does_not_wait_for_ever_for_a_frame_that_faulted() -> Result<()> {
     (0..4).try_for_each(|_| graph.run())?;
     graph.set(is_armed, true)?;
     graph.run()?;
+    // As many more as are queued before the fault shows.
+    let _ = (0..4).try_for_each(|_| graph.run());
     let error = graph.get(output)?.read().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::DeviceLost, "{error}");
     Ok(())
@@ -111,10 +113,11 @@ fn submit_vulkan_fault(buffer: &Buffer<u32, Vulkan>, vulkan: &Device<Vulkan>) ->
 #[test]
 fn cuda_does_not_wait_for_ever_for_a_vulkan_device_that_faulted() -> Result<()> {
     let Some(cuda) = gpu_alone() else { return Ok(()) };
-    let (vulkan, victim) = (spg_tests::vulkan(), spg_tests::vulkan().buffer(4)?);
+    let vulkan = spg_tests::vulkan();
+    let victim = vulkan.buffer(4)?;
     let (mut graph, output) = slow_round_trip(&cuda, &vulkan)?;
     submit_vulkan_fault(&victim, &vulkan)?;
-    graph.run()?;
+    (0..2).try_for_each(|_| graph.run())?;
     let error = graph.get(output)?.read().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::DeviceLost, "{error}");
     assert!(error.message().contains("waiting for Vulkan"), "{error}");

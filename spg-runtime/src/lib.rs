@@ -22,7 +22,8 @@ pub use base::{
 };
 pub use graph::node::Outputs;
 pub use graph::port::{Feedback, HandOver, Output, Port, PortType, Setting, Variable};
-pub use graph::{Graph, Node, NodeTime, PoolUsage};
+pub use graph::run::NodeTime;
+pub use graph::{Graph, Node, PoolUsage};
 pub use spg_abi::{Address, Location, Shape};
 pub use typed::fields::{cuda, slang};
 pub use typed::{
@@ -53,7 +54,7 @@ pub mod by_name {
 /// The unchecked layer, for spg's own crates and tests. It is no part of the API.
 #[doc(hidden)]
 pub mod raw {
-    pub use crate::graph::node::{Described, InputInfo, InputKind, NodeIo, NodeSpec, RawNode, Signature};
+    pub use crate::graph::node::{Described, NodeIo, NodeSpec, RawNode, Signature};
     pub use crate::graph::payload::{AnyComposite, Payload};
     pub use crate::graph::port::RawPort;
     pub use crate::named::checking;

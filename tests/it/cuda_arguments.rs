@@ -81,6 +81,13 @@ fn other_bytes_cannot_be_viewed_as_an_address() -> Result<()> {
     for error in refusals.map(Result::unwrap_err) {
         assert!(error.help().is_some_and(|help| help.contains("DeviceAddress::from_raw")), "{error}");
     }
+    // A graph turns a borrowed view into a handle that can write.
+    let mut graph = Graph::new(&cuda());
+    let input = graph.input("view");
+    let output = graph.output(input);
+    graph.feed(input, &*links.reinterpret::<u64>()?)?;
+    let mut view = graph.get(output)?;
+    assert!(view.write(&[0xdead, 0]).is_err() && cuda().run(|cx| cx.copy(&numbers, &mut view)).is_err());
     assert_eq!(links.reinterpret::<u64>()?.read()?, [0, 0]);
     assert_eq!(links.reinterpret_mut::<Link>()?.len(), 1);
     Ok(())

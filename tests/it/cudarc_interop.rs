@@ -68,6 +68,7 @@ fn shared_memory_cannot_make_an_invalid_value_or_an_address() -> Result<()> {
         (stream(&device)?, device.buffer_from(&[2_u8, 0])?, device.buffer_from(&[true])?);
     assert_eq!(ours.clone_dtoh(&lend::<_, bool>(&mut flags)?.view()).unwrap(), [true]);
     assert_eq!(ours.clone_dtoh(&lend::<_, u8>(&mut bytes)?.view()).unwrap(), [2, 0]);
+    assert_eq!(ours.clone_dtoh(&lend::<_, bool>(&mut device.buffer_from(&[1_u8])?)?.view()).unwrap(), [true]);
     flags.reinterpret_mut::<u8>()?.write(&[2])?;
 
     let (theirs, numbers) = (Arc::new(ours.clone_htod(&[true]).unwrap()), Arc::new(ours.clone_htod(&[8_u64]).unwrap()));

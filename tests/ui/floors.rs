@@ -29,6 +29,9 @@ fn a_file_imports_only_from_its_own_floor_or_lower() {
     for (height, floor) in FLOORS.iter().enumerate() {
         let allowed = FLOORS[..=height].concat();
         for (file, line) in floor.iter().flat_map(|folder| code(&format!("spg-runtime/src/{folder}"))) {
+            let depth = file.iter().rev().take_while(|part| *part != "src").count();
+            let to_the_root = "super::".repeat(depth - usize::from(file.ends_with("mod.rs")));
+            assert!(!line.contains(&to_the_root), "{} leaves its floor by `super`: {line}", file.display());
             for path in line.split("crate::").skip(1) {
                 let is_allowed = allowed.iter().any(|folder| path.starts_with(&format!("{folder}::")));
                 assert!(is_allowed, "{} reaches up, or through lib.rs: {line}", file.display());

@@ -31,7 +31,8 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
         GenericParam::Const(param) => Some(&param.ident),
         GenericParam::Lifetime(_) => None,
     });
-    let (name_text, infos) = (name.unraw().to_string(), node.inputs().map(input_info));
+    let name_text = name.unraw().to_string();
+    let inputs = node.inputs().map(|input| input.name.unraw().to_string());
     let outputs = quote_spanned!(output.span()=> <#output as ::spg::Outputs>);
 
     quote! {
@@ -40,7 +41,7 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
                 ::spg::__private::Signature {
                     name: #name_text,
                     api: <#api as ::spg::Api>::KIND,
-                    inputs: &[#(#infos),*],
+                    inputs: &[#(#inputs),*],
                     outputs: #outputs::NAMES,
                 }
             }
@@ -85,13 +86,4 @@ fn input(parameter: &Parameter, index: usize, io: &Ident) -> (TokenStream, Token
         argument
     }};
     (fetch, argument)
-}
-
-fn input_info(parameter: &Parameter) -> TokenStream {
-    let name = parameter.name.unraw().to_string();
-    let (kind, optional) = match parameter.role {
-        Role::Resource { optional } => (quote!(Resource), optional),
-        _ => (quote!(Value), parameter.has_default()),
-    };
-    quote!(::spg::__private::InputInfo { name: #name, kind: ::spg::__private::InputKind::#kind, optional: #optional })
 }

@@ -12,8 +12,8 @@ pub(super) struct TexelFormat {
 
 impl TexelFormat {
     pub(super) fn of(description: &Description) -> Self {
-        let dtype = description.element.dtype().expect("the core checks that a texel is a dtype");
-        let channels = dtype.texel_channels().expect("the core checks that a texel has a format") as u32;
+        let dtype = description.element.dtype().expect("the device checks that a texel is a dtype");
+        let channels = dtype.texel_channels().expect("the device checks that a texel has a format") as u32;
         let (driver, simulator) = match dtype.scalar() {
             Scalar::Bool | Scalar::Uchar => (CU_AD_FORMAT_UNSIGNED_INT8, Channel::U8),
             Scalar::Char => (CU_AD_FORMAT_SIGNED_INT8, Channel::I8),

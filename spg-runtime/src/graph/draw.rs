@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::{Graph, NodeEntry, Origin, Work};
+use super::Graph;
+use super::entries::{NodeEntry, Origin, Work};
 
 /// A box of the drawing.
 struct Vertex {

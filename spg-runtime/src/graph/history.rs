@@ -54,6 +54,11 @@ impl History {
         self.past.iter().take(self.frames - 1).flat_map(Payload::resources).any(|kept| kept.overlaps(resource))
     }
 
+    /// Whether it has this very resource, which nothing may then write.
+    pub(super) fn holds(&self, resource: &AnyResource) -> bool {
+        self.past.iter().flat_map(Payload::resources).any(|kept| kept.overlaps(resource))
+    }
+
     /// Adds a frame that succeeded.
     pub(super) fn remember(&mut self, now: Payload) {
         if self.new_shape != self.shape {

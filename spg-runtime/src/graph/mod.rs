@@ -1,13 +1,14 @@
 //! Graphs of nodes.
 
 mod draw;
+mod entries;
 mod hand_over;
 mod history;
 pub(crate) mod named;
 pub(crate) mod node;
 pub(crate) mod payload;
 pub(crate) mod port;
-mod run;
+pub(crate) mod run;
 mod schedule;
 pub(crate) mod typed;
 mod value;
@@ -15,17 +16,12 @@ mod wiring;
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-use hand_over::HandOverWork;
-use history::History;
-use node::{Input, RawNode};
+use entries::{NodeEntry, PortEntry};
 use payload::Payload;
 use port::{Feedback, HandOver, Output, Port, PortType, Variable};
-pub use run::NodeTime;
 use schedule::Schedule;
-use spg_abi::ApiKind;
 
 use crate::base::backing::{Holds, describe};
 use crate::base::{Element, Error, Result, encode_all};
@@ -56,33 +52,6 @@ pub struct Graph {
     /// While a frame is recorded: what each remembered port's history gets if it succeeds.
     snapshots: Vec<Payload>,
     recorder: Recorder,
-}
-
-struct NodeEntry {
-    name: String,
-    api: Option<ApiKind>,
-    inputs: Vec<Input>,
-    outputs: Range<usize>,
-    work: Work,
-}
-
-enum Work {
-    Node(Box<dyn RawNode>),
-    History(History),
-    HandOver(HandOverWork),
-}
-
-struct PortEntry {
-    name: String,
-    origin: Origin,
-    wanted: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Origin {
-    Input,
-    Value,
-    Node(usize),
 }
 
 /// A node with its inputs wired, ready for [`Graph::add`]. `#[spg::node] fn fade` makes one called `FadeNode`.

@@ -52,29 +52,9 @@ pub struct Signature {
     /// The API that runs its kernels.
     pub api: ApiKind,
     /// Its resource and value parameters, in order.
-    pub inputs: &'static [InputInfo],
+    pub inputs: &'static [&'static str],
     /// The fields of its result, or just `output`.
     pub outputs: &'static [&'static str],
-}
-
-/// One input of a node function.
-#[derive(Clone, Copy, Debug)]
-pub struct InputInfo {
-    /// The parameter's name.
-    pub name: &'static str,
-    /// What it takes.
-    pub kind: InputKind,
-    /// Whether it can be left unwired.
-    pub optional: bool,
-}
-
-/// What an input takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InputKind {
-    /// A texture, a buffer or a composite.
-    Resource,
-    /// A host value.
-    Value,
 }
 
 /// A node's ports for one frame, by their positions in its [`NodeSpec`].

@@ -1,10 +1,7 @@
 //! The handles with which a graph is wired.
 
-use std::any::Any;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
-use super::Graph;
 use super::payload::Payload;
 use crate::base::backing::Backing;
 use crate::base::{Element, Result};
@@ -53,20 +50,20 @@ macro_rules! handles {
 handles! {
     /// A wire of a graph that carries a `T` each frame: an input of the graph or an output of a node.
     Port,
-    /// A port that the graph computes and keeps after each frame: see [`Graph::output`].
+    /// A port that the graph computes and keeps after each frame: see [`Graph::output`](crate::Graph::output).
     Output,
-    /// A value that can change between frames: see [`Graph::variable`].
+    /// A value that can change between frames: see [`Graph::variable`](crate::Graph::variable).
     Variable,
-    /// The open end of a loop: see [`Graph::feedback`].
+    /// The open end of a loop: see [`Graph::feedback`](crate::Graph::feedback).
     Feedback,
 }
 
 /// A node's value input: a fixed `T` or a [`Variable`] of it. Both convert with `.into()`.
 #[derive(Clone, Debug)]
-pub struct Setting<T>(Source<T>);
+pub struct Setting<T>(pub(super) Source<T>);
 
 #[derive(Clone, Debug)]
-enum Source<T> {
+pub(super) enum Source<T> {
     Fixed(T),
     Variable(RawPort),
 }
@@ -86,16 +83,6 @@ impl<T> From<Variable<T>> for Setting<T> {
 impl From<&str> for Setting<String> {
     fn from(text: &str) -> Self {
         text.to_owned().into()
-    }
-}
-
-impl<T: Any + Send + Sync> Setting<T> {
-    #[doc(hidden)]
-    pub fn into_port(self, graph: &mut Graph) -> RawPort {
-        match self.0 {
-            Source::Fixed(value) => graph.add_value(Payload::Host(Arc::new(value))),
-            Source::Variable(port) => port,
-        }
     }
 }
 
@@ -129,7 +116,7 @@ impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
     }
 }
 
-/// What a port of this type becomes on the API `To`: see [`Graph::hand_over`].
+/// What a port of this type becomes on the API `To`: see [`Graph::hand_over`](crate::Graph::hand_over).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be handed over to `{To}`",
     note = "a composite must be generic over its API, as in `struct Cloud<A: Api>`"

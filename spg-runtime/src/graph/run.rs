@@ -1,12 +1,13 @@
 //! Running one frame.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
+use super::entries::{Origin, Work};
 use super::node::NodeIo;
 use super::payload::Payload;
 use super::schedule::{Schedule, Step};
-use super::{Graph, Origin, Work, history};
+use super::{Graph, history};
 use crate::base::{Error, Result};
 
 /// The device time of one node in the last frame.
@@ -29,7 +30,7 @@ impl Graph {
         if let Some(error) = &self.miswired {
             return Err(error.clone());
         }
-        let schedule = self.schedule.take().map_or_else(|| Schedule::new(self), Ok)?;
+        let schedule = self.schedule.take().map_or_else(|| Schedule::new(&self.nodes, &self.ports), Ok)?;
         let result = self.check_inputs(&schedule).and_then(|()| self.run_schedule(&schedule));
         self.schedule = Some(schedule);
         result
@@ -78,23 +79,20 @@ impl Graph {
         }
         self.recorder.begin_frame(true, self.timed);
         let mut started = 0;
-        let recorded = catch_unwind(AssertUnwindSafe(|| {
-            for step in &schedule.steps {
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            let recorded = schedule.steps.iter().try_for_each(|step| {
                 started += 1;
-                self.record_step(step).map_err(|error| error.in_node(step.node))?;
-            }
-            self.record_snapshots(schedule)
+                self.record_step(step).map_err(|error| error.in_node(step.node))
+            });
+            let recorded = recorded.and_then(|()| self.record_snapshots(schedule));
+            self.recorder.end_frame(recorded)
         }));
-        let recorded = recorded.unwrap_or_else(|panic| {
-            self.roll_back(&schedule.steps[..started]);
-            self.recorder.abandon_frame(panic)
-        });
-        let result = self.recorder.end_frame(recorded);
         match result {
-            Ok(()) => self.commit(schedule),
-            Err(_) => self.roll_back(&schedule.steps[..started]),
+            Ok(Ok(())) => self.commit(schedule),
+            _ => self.roll_back(&schedule.steps[..started]),
         }
         self.snapshots.clear();
+        let result = result.inspect_err(|_| self.recorder.drop_frame()).unwrap_or_else(|panic| resume_unwind(panic));
         result.map_err(|error| match error.node().and_then(|node| self.nodes.get(node)) {
             Some(node) => error.context(format!("node `{}`", node.name)),
             None => error,

@@ -1,6 +1,6 @@
 //! Which nodes run, and when each port is dead.
 
-use super::{Graph, Origin, Work};
+use super::entries::{NodeEntry, Origin, PortEntry, Work};
 use crate::base::{Error, Result};
 
 /// Made anew whenever the wiring changes.
@@ -25,12 +25,12 @@ pub(super) struct Step {
 }
 
 impl Schedule {
-    pub(super) fn new(graph: &Graph) -> Result<Self> {
+    pub(super) fn new(nodes: &[NodeEntry], ports: &[PortEntry]) -> Result<Self> {
         let mut schedule = Self::default();
-        let mut kept: Vec<bool> = graph.ports.iter().map(|port| port.wanted).collect();
-        let mut needed = vec![false; graph.nodes.len()];
-        let mut seen = vec![false; graph.ports.len()];
-        let mut waiting: Vec<usize> = (0..graph.ports.len()).filter(|&port| kept[port]).collect();
+        let mut kept: Vec<bool> = ports.iter().map(|port| port.wanted).collect();
+        let mut needed = vec![false; nodes.len()];
+        let mut seen = vec![false; ports.len()];
+        let mut waiting: Vec<usize> = (0..ports.len()).filter(|&port| kept[port]).collect();
         if waiting.is_empty() {
             return Err(
                 Error::invalid("the graph has no output, so nothing would run").with_help("name one with `output`")
@@ -40,11 +40,11 @@ impl Schedule {
             if std::mem::replace(&mut seen[port], true) {
                 continue;
             }
-            match graph.ports[port].origin {
+            match ports[port].origin {
                 Origin::Input => schedule.inputs.push(port),
                 Origin::Node(node) if !std::mem::replace(&mut needed[node], true) => {
-                    waiting.extend(graph.nodes[node].inputs.iter().filter_map(|input| input.port));
-                    if let Work::History(history) = &graph.nodes[node].work {
+                    waiting.extend(nodes[node].inputs.iter().filter_map(|input| input.port));
+                    if let Work::History(history) = &nodes[node].work {
                         let of = history.of.ok_or_else(|| {
                             Error::invalid("a feedback loop is open").with_help("close it with `close`")
                         })?;
@@ -58,11 +58,10 @@ impl Schedule {
         }
         schedule.inputs.sort_unstable();
 
-        let is_computed = |port: usize| matches!(graph.ports[port].origin, Origin::Node(_));
-        schedule.outputs =
-            (0..graph.ports.len()).filter(|&port| graph.ports[port].wanted && is_computed(port)).collect();
+        let is_computed = |port: usize| matches!(ports[port].origin, Origin::Node(_));
+        schedule.outputs = (0..ports.len()).filter(|&port| ports[port].wanted && is_computed(port)).collect();
         let mut read_later = kept.clone();
-        for (index, node) in graph.nodes.iter().enumerate().rev().filter(|(index, _)| needed[*index]) {
+        for (index, node) in nodes.iter().enumerate().rev().filter(|(index, _)| needed[*index]) {
             let touched = node.outputs.clone().chain(node.inputs.iter().filter_map(|input| input.port));
             let last_use_of =
                 touched.filter(|&port| is_computed(port) && !std::mem::replace(&mut read_later[port], true));

@@ -10,6 +10,7 @@ use crate::base::backing::Backing;
 use crate::base::{Element, Error, Result};
 use crate::plan::Recorder;
 use crate::typed::{Api, Resource};
+use crate::untyped::AnyResource;
 
 /// The signature of the adapter that `#[spg::node]` writes around a function.
 type Adapter<Memory> = fn(&mut Recorder, &mut NodeIo<'_>, &mut Memory) -> Result<()>;
@@ -96,18 +97,18 @@ impl<'a> CompositeReader<'a> {
     note = "mark a field that is a value on the host with `#[param]`"
 )]
 pub trait Channel: Sized {
-    fn to_raw(&self) -> crate::untyped::AnyResource;
+    fn to_raw(&self) -> AnyResource;
 
-    fn from_raw(raw: crate::untyped::AnyResource) -> Result<Self>;
+    fn from_raw(raw: AnyResource) -> Result<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Element, B: Backing, A: Api> Channel for Resource<T, B, A> {
-    fn to_raw(&self) -> crate::untyped::AnyResource {
+    fn to_raw(&self) -> AnyResource {
         self.raw().clone()
     }
 
-    fn from_raw(raw: crate::untyped::AnyResource) -> Result<Self> {
+    fn from_raw(raw: AnyResource) -> Result<Self> {
         Resource::from_raw(raw)
     }
 }

@@ -1,19 +1,33 @@
 //! Building a graph from untyped ports. The typed methods and scenes both come through here.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use spg_abi::ApiKind;
 
+use super::Graph;
+use super::entries::{NodeEntry, Origin, PortEntry, Work};
 use super::hand_over::HandOverWork;
 use super::history::History;
 use super::node::{Described, Input, NodeSpec};
 use super::payload::Payload;
-use super::port::RawPort;
-use super::{Graph, NodeEntry, Origin, PortEntry, Work};
+use super::port::{RawPort, Setting, Source};
 use crate::base::{Error, Result, unique_id};
 use crate::plan::Recorder;
 use crate::untyped::RawDevice;
 
 /// The most nodes that a graph can have.
 const MAX_NODES: usize = 100_000;
+
+impl<T: Any + Send + Sync> Setting<T> {
+    #[doc(hidden)]
+    pub fn into_port(self, graph: &mut Graph) -> RawPort {
+        match self.0 {
+            Source::Fixed(value) => graph.add_value(Payload::Host(Arc::new(value))),
+            Source::Variable(port) => port,
+        }
+    }
+}
 
 #[doc(hidden)]
 impl Graph {
@@ -66,7 +80,7 @@ impl Graph {
         self.add_raw(NodeSpec {
             name: signature.name.to_owned(),
             api: signature.api,
-            inputs: signature.inputs.iter().map(|input| input.name.to_owned()).zip(inputs).collect(),
+            inputs: signature.inputs.iter().map(|&name| name.to_owned()).zip(inputs).collect(),
             outputs: signature.outputs.iter().map(|&name| name.to_owned()).collect(),
             node: N::instance(),
         })
@@ -119,8 +133,15 @@ impl Graph {
 
     /// What a wanted port held in the last frame.
     pub fn get_raw(&self, port: RawPort) -> Result<&Payload> {
-        self.payloads[self.index(port)?]
+        // An input that became an output since the last frame may still share its resource with a history.
+        let is_history = |resource| {
+            self.nodes.iter().any(|node| matches!(&node.work, Work::History(history) if history.holds(resource)))
+        };
+        let index = self.index(port)?;
+        let is_new_input = self.schedule.is_none() && matches!(self.ports[index].origin, Origin::Input);
+        self.payloads[index]
             .as_ref()
+            .filter(|payload| !(is_new_input && payload.resources().any(is_history)))
             .ok_or_else(|| Error::invalid("no frame has computed this output yet").with_help("call `run` first"))
     }
 

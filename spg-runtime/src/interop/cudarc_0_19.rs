@@ -12,7 +12,7 @@ use bytemuck::Pod;
 #[doc(no_inline)]
 pub use cudarc;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
-use spg_abi::{Description, Scalar, Shape};
+use spg_abi::{Description, Shape};
 
 use crate::backend::cuda::{Gpu, Memory, Owner, Storage, array_descriptor};
 use crate::base::backing::{self, Backing, describe};
@@ -139,12 +139,9 @@ pub fn lend_pod<T: Element, U: Pod>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent
 /// As [`lend_pod`], for any `U`. One with invalid values is refused, but for `bool`s that are read back and found valid.
 #[deprecated = "use `lend_pod`, whose elements are valid whatever the buffer holds"]
 pub fn lend<T: Element, U>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> {
-    if has_invalid_values::<U>() {
-        let holds_bools = T::TYPE.dtype().is_some_and(|dtype| dtype.scalar() == Scalar::Bool);
-        let is_valid = holds_bools && type_name::<U>() == "bool" && buffer.raw().read()?.iter().all(|&byte| byte <= 1);
-        if !is_valid {
-            return Err(could_be_invalid::<U>());
-        }
+    let are_bools = || Ok::<_, Error>(type_name::<U>() == "bool" && buffer.raw().read()?.iter().all(|&byte| byte <= 1));
+    if has_invalid_values::<U>() && !are_bools()? {
+        return Err(could_be_invalid::<U>());
     }
     lend_any(buffer)
 }
@@ -166,7 +163,7 @@ fn lend_any<T: Element, U>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> 
         return Err(Error::invalid(format!("a buffer of {bytes} bytes is not a whole number of elements of {size}")));
     }
     let (stream, address) = (&gpu(buffer.raw().device())?.context.stream, address(buffer)?);
-    buffer.raw().check_order(Access::Write)?;
+    drop(buffer.raw().begin_transfer(Access::Write)?);
     // SAFETY: the buffer owns that memory and stays borrowed, and `Lent` never lets the slice free it.
     let slice = unsafe { stream.upgrade_device_ptr(address, bytes / size) };
     Ok(Lent { slice: ManuallyDrop::new(slice), buffer: PhantomData })

@@ -50,7 +50,7 @@ pub(crate) struct Submission {
 }
 
 impl DeviceWork {
-    pub(super) fn new(device: &RawDevice, pending: &Pending) -> Self {
+    pub(super) fn new(device: &RawDevice, pending: &Arc<Pending>) -> Self {
         Self {
             device: device.clone(),
             limits: device.backend().limits().clone(),
@@ -75,14 +75,18 @@ impl DeviceWork {
     #[inline]
     pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<AnyResource> {
         let resource = self.pool.take(&self.device, description, usage)?;
-        let region = self.record.hold(&resource, Access::Take, self.pool.id);
-        self.push(node, Command::Discard(region));
+        resource.region().set_taken(true);
+        self.push(node, Command::Discard(resource.region().clone()));
         Ok(resource)
     }
 
     pub(super) fn hold(&mut self, resource: &AnyResource, access: Access) -> Result<Arc<Region>> {
         check_owner(&self.device, resource.region())?;
-        Ok(self.record.hold(resource, access, self.pool.id))
+        if access == Access::Write {
+            resource.region().check_writable()?;
+        }
+        self.record.pending.note([(resource.region().memory_id(), access)]);
+        Ok(self.record.hold(resource, self.pool.id))
     }
 
     #[inline]
@@ -123,7 +127,11 @@ impl DeviceWork {
             .and_then(|extent| extent.resolve(&program, &self.limits))
             .map_err(|error| error.in_kernel(&program.interface))?;
         if let Some(Dispatch { grid, block, shared_bytes }) = dispatch {
-            self.record.pending.note(program.module.id, Access::Read);
+            let accesses = bound.iter().filter_map(|binding| {
+                let access = if binding.writable { Access::Write } else { Access::Read };
+                Some((binding.region.as_ref()?.memory_id(), access))
+            });
+            self.record.pending.note(accesses.chain([(program.module.id, Access::Read)]));
             self.push(node, Command::Launch(LaunchCommand { program, grid, block, shared_bytes, data, bindings }));
         }
         Ok(())
@@ -137,15 +145,17 @@ impl DeviceWork {
 
     /// Forgets what was recorded, but for the last value of each constant.
     pub(super) fn clear_but_constants(&mut self) -> Result<()> {
-        let (ops, old_data) = (std::mem::take(&mut self.record.ops), std::mem::take(&mut self.record.data));
+        let constants: Vec<Op> =
+            self.record.ops.extract_if(.., |op| matches!(op.command, Command::SetConstant { .. })).collect();
+        let old_data = std::mem::take(&mut self.record.data);
         self.record.clear();
         let mut seen = HashSet::new();
-        for Op { node, command } in ops.into_iter().rev() {
+        for Op { node, command } in constants.into_iter().rev() {
             if let Command::SetConstant { module, symbol, data } = command
                 && seen.insert((module.id, symbol.clone()))
             {
                 let data = self.record.add_data(&old_data[data])?;
-                self.record.pending.note(module.id, Access::Read);
+                self.record.pending.note([(module.id, Access::Read)]);
                 self.push(node, Command::SetConstant { module, symbol, data });
             }
         }

@@ -1,6 +1,5 @@
 //! Records a frame's work for up to one device of each API, and submits it in order.
 
-use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +21,7 @@ pub struct Recorder {
     hand_overs: Vec<HandOver>,
     submission: Submission,
     frame: u64,
-    pending: Pending,
+    pending: Arc<Pending>,
     has_submitted: bool,
     /// The node that is recording.
     node: usize,
@@ -126,7 +125,7 @@ impl Recorder {
         self.record(ApiKind::Cuda, |work| {
             let data = work.record.reserve_data(size);
             fill(&mut work.record.data[data.clone()]);
-            work.record.pending.note(module.id, Access::Write);
+            work.record.pending.note([(module.id, Access::Write)]);
             Ok(Command::SetConstant { module, symbol, data })
         })
     }
@@ -138,7 +137,6 @@ impl Recorder {
             (backing, _) => backing,
         };
         let to = self.create(api, &Description { backing, ..*from.description() })?;
-        self.pending.note(to.region().memory_id(), Access::Write);
         let from = self.work(from.device().api())?.hold(from, Access::Read)?;
         self.hand_overs.push(HandOver {
             node: self.node,
@@ -188,6 +186,7 @@ impl Recorder {
     pub(crate) fn begin_frame(&mut self, repeats: bool, timed: bool) {
         self.submission = Submission { repeats, timed };
         self.has_submitted = false;
+        self.pending.join();
         self.by_api.iter_mut().flatten().for_each(DeviceWork::begin_frame);
     }
 
@@ -201,16 +200,16 @@ impl Recorder {
     pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
         let result = recorded.and_then(|value| self.submit().map(|()| value));
         self.frame += u64::from(result.is_ok());
-        self.clear();
-        self.by_api.iter_mut().flatten().for_each(|work| work.pool.end_frame());
+        self.drop_frame();
         result
     }
 
-    /// Drops a frame in which the caller's code panicked, and panics on.
-    #[cold]
-    pub(crate) fn abandon_frame(&mut self, panic: Box<dyn Any + Send>) -> ! {
+    /// Ends a frame, also one in which something panicked.
+    #[inline]
+    pub(crate) fn drop_frame(&mut self) {
         self.clear();
-        std::panic::resume_unwind(panic)
+        self.pending.end_frame();
+        self.by_api.iter_mut().flatten().for_each(|work| work.pool.end_frame());
     }
 
     /// Whether any of the last frame may have reached a device.
@@ -245,7 +244,7 @@ impl Recorder {
 
     #[inline]
     fn submit(&mut self) -> Result<()> {
-        if self.pending.would_overtake() {
+        if self.pending.would_overtake() || self.by_api.iter().flatten().any(|work| work.record.uses_taken()) {
             return Err(overtakes());
         }
         self.devices().for_each(|device| device.backend().free_retired());
@@ -287,7 +286,7 @@ impl Recorder {
 
 #[cold]
 fn no_device(api: ApiKind) -> Error {
-    Error::invalid(format!("the graph has no {} device", api)).with_help("give it one with `add_device`")
+    Error::invalid(format!("the graph has no {api} device")).with_help("give it one with `add_device`")
 }
 
 #[cold]

@@ -1,7 +1,7 @@
 //! An open device: it makes resources and runs frames.
 
 use std::marker::PhantomData;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -20,7 +20,8 @@ use crate::untyped::RawDevice;
 
 /// An open [`Cuda`](crate::Cuda) or [`Vulkan`] device. Clones share it, and its resources keep it open.
 ///
-/// All its work runs in the order of submission, a whole frame at a time, from any number of threads. The resources that it makes start as zeros.
+/// All its work runs in the order of submission, a whole frame at a time, from any number of threads. The resources
+/// that it makes start as zeros.
 pub struct Device<A> {
     raw: RawDevice,
     /// Kept between calls of `run`, so that they allocate nothing.
@@ -52,9 +53,11 @@ impl<A: Api> Device<A> {
         let (mut kept, mut passing) = (self.recorder.try_lock(), None);
         let recorder = kept.as_deref_mut().unwrap_or_else(|| &mut **passing.insert(Box::new(Recorder::on(&self.raw))));
         recorder.begin_frame(false, false);
-        let recorded = catch_unwind(AssertUnwindSafe(|| record(Frame::from_raw(recorder))));
-        let recorded = recorded.unwrap_or_else(|panic| recorder.abandon_frame(panic));
-        recorder.end_frame(recorded)
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            let recorded = record(Frame::from_raw(recorder));
+            recorder.end_frame(recorded)
+        }));
+        result.inspect_err(|_| recorder.drop_frame()).unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Waits for all submitted work, and reports its faults.

@@ -120,12 +120,6 @@ impl<T, B, A> Resource<T, B, A> {
     pub fn raw(&self) -> &AnyResource {
         &self.raw
     }
-
-    #[doc(hidden)]
-    #[inline]
-    pub fn into_raw(self) -> AnyResource {
-        self.raw
-    }
 }
 
 impl<T, B, A> std::fmt::Debug for Resource<T, B, A> {

@@ -27,7 +27,7 @@ impl<T: Element + bytemuck::Pod, A: Api> Staging<T, A> {
             )));
         }
         Ok(Self {
-            memory: device.backend().staging(description.bytes())?,
+            memory: device.with_room(|| device.backend().staging(description.bytes()))?,
             length,
             device: device.clone(),
             types: PhantomData,

@@ -1,8 +1,8 @@
-//! What the core needs from an API.
+//! What the floors above need from an API.
 //!
 //! A back end does its work in the order in which it is asked, whichever of these traits the request comes through.
-//! The core has already checked limits, aliasing and that everything belongs to this device. It holds the
-//! device's order lock for whatever submits, reads or writes.
+//! Its caller has checked limits, aliasing and that everything belongs to this device, and holds the device's order
+//! lock for whatever submits, reads or writes.
 
 use std::any::Any;
 use std::sync::atomic::AtomicU64;
@@ -28,7 +28,7 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     fn load_module(&self, code: &Code) -> Result<Object>;
 
-    /// The core keeps the module alive for as long as the kernel.
+    /// The module lives for as long as the kernel.
     fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)>;
 
     fn queue(&self) -> Box<dyn Queue>;
@@ -51,10 +51,10 @@ pub(crate) trait Backend: Any + Send + Sync {
         Ok(Box::new(Pageable { aligned: zeroed(bytes.div_ceil(size_of::<uint4>()))?, bytes }))
     }
 
-    /// Waits for all earlier work, and reports its faults.
+    /// Waits for all earlier work, reports its faults, and frees what was dropped before. No lock is held.
     fn synchronize(&self) -> Result<()>;
 
-    /// Frees the dropped objects that the device is done with. The core holds no lock, since a caller's code may run.
+    /// Frees the dropped objects that the device is done with. No lock is held, since a caller's code may run.
     fn free_retired(&self) {}
 }
 

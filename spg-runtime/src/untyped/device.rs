@@ -9,7 +9,7 @@ use spg_abi::{ApiKind, Backing, Code, Description, Interface, rules};
 
 use super::backend::{Backend, Counters};
 use super::program::{Module, Program};
-use crate::base::{DeviceInfo, Error, Result, unique_id};
+use crate::base::{DeviceInfo, Error, ErrorKind, Result, unique_id};
 
 /// An open device. Clones share it, and its resources keep it open.
 #[derive(Clone)]
@@ -56,9 +56,16 @@ impl RawDevice {
 
     /// Waits for all submitted work, and reports its faults.
     pub fn synchronize(&self) -> Result<()> {
-        let result = self.backend().synchronize();
+        self.backend().synchronize()
+    }
+
+    /// Runs something that allocates, and again if dropped memory that was still waiting for the device may help.
+    pub(crate) fn with_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
         self.backend().free_retired();
-        result
+        match allocate() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.synchronize().and_then(|()| allocate()),
+            first_try => first_try,
+        }
     }
 
     /// Of two devices, CUDA's is locked first.

@@ -1,102 +1,90 @@
-//! What this thread has recorded but not yet submitted, and so must not overtake.
+//! What a thread has recorded but not yet submitted, and so must not overtake.
 //!
-//! The lists are the thread's own, since another thread's work simply runs before or after the whole frame.
+//! A thread looks only at the frames that it began or recorded for. Its other work runs before or after a whole frame.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use parking_lot::Mutex;
+
 /// What a frame does with an allocation, or with a module's constants.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
-    /// It took the allocation from a pool, which leaves the contents as they are.
-    Take,
     Read,
     Write,
 }
 
-/// One recorder's claim to its list. It counts submissions, so that any thread can void the list at once.
-#[derive(Clone, Default)]
-pub(crate) struct Pending(Arc<AtomicU64>);
-
+/// One recorder's accesses, by the id of the allocation or module.
 #[derive(Default)]
-struct List {
-    owner: Pending,
-    /// The owner's count when the list was begun.
-    begun_at: u64,
-    accesses: Vec<(u64, Access)>,
+pub(crate) struct Pending {
+    accesses: Mutex<Vec<(u64, Access)>>,
+    /// Counts the frames that have ended, so that any thread can release all those that took part.
+    frame: AtomicU64,
 }
 
 thread_local! {
-    /// As many as frames have been nested.
-    static LISTS: RefCell<Vec<List>> = const { RefCell::new(Vec::new()) };
-}
-
-/// A thread that is ending may have lost its lists, and then has nothing pending.
-#[inline]
-fn with_lists<R: Default>(look: impl FnOnce(&mut Vec<List>) -> R) -> R {
-    LISTS.try_with(|lists| look(&mut lists.borrow_mut())).unwrap_or_default()
-}
-
-impl List {
-    #[inline]
-    fn is_open(&self) -> bool {
-        self.owner.0.load(Relaxed) == self.begun_at
-    }
-
-    #[inline]
-    fn is_of(&self, owner: &Pending) -> bool {
-        Arc::ptr_eq(&self.owner.0, &owner.0)
-    }
-
-    fn has(&self, id: u64, matters: impl Fn(Access) -> bool) -> bool {
-        self.is_open() && self.accesses.iter().any(|&(known, access)| known == id && matters(access))
-    }
+    /// The frames in which this thread has a part, each with its number.
+    static JOINED: RefCell<Vec<(Arc<Pending>, u64)>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Pending {
+    /// Gives this thread a part in the present frame.
     #[inline]
-    pub(crate) fn note(&self, id: u64, access: Access) {
-        with_lists(|lists| {
-            let at = lists.iter().position(|list| list.is_of(self)).unwrap_or_else(|| self.claim(lists));
-            let list = &mut lists[at];
-            if !list.is_open() {
-                list.begun_at = self.0.load(Relaxed);
-                list.accesses.clear();
+    pub(crate) fn join(self: &Arc<Self>) {
+        let now = self.frame.load(Relaxed);
+        // A thread that is ending may have lost its list.
+        let _ = JOINED.try_with(|joined| {
+            let mut joined = joined.borrow_mut();
+            match joined.iter_mut().find(|(pending, _)| Arc::ptr_eq(pending, self)) {
+                Some((_, frame)) => *frame = now,
+                None => {
+                    joined.retain(|(pending, frame)| pending.frame.load(Relaxed) == *frame);
+                    joined.push((self.clone(), now));
+                }
             }
-            list.accesses.push((id, access));
         });
     }
 
-    /// Takes over a list that is not open, or adds one.
-    fn claim(&self, lists: &mut Vec<List>) -> usize {
-        let at = lists.iter().position(|list| !list.is_open()).unwrap_or(lists.len());
-        lists.resize_with(lists.len().max(at + 1), List::default);
-        lists[at].owner = self.clone();
-        lists[at].begun_at = u64::MAX;
-        at
+    #[inline]
+    pub(crate) fn note(self: &Arc<Self>, accesses: impl IntoIterator<Item = (u64, Access)>) {
+        self.join();
+        self.accesses.lock().extend(accesses);
     }
 
     #[inline]
     pub(crate) fn clear(&self) {
-        self.0.store(self.0.load(Relaxed) + 1, Relaxed);
+        self.accesses.lock().clear();
+    }
+
+    #[inline]
+    pub(crate) fn end_frame(&self) {
+        self.frame.store(self.frame.load(Relaxed) + 1, Relaxed);
     }
 
     /// Whether the result would change if this ran before a frame that it is nested in.
     #[inline]
     pub(crate) fn would_overtake(&self) -> bool {
-        let clash = |inner, outer| {
-            matches!((inner, outer), (Access::Write, Access::Read | Access::Write) | (Access::Read, Access::Write))
-        };
-        with_lists(|lists| {
-            let Some(own) = lists.iter().find(|list| list.is_of(self) && list.is_open()) else { return false };
-            let mut outer_frames = lists.iter().filter(|list| !list.is_of(self));
-            outer_frames.any(|outer| own.accesses.iter().any(|&(id, inner)| outer.has(id, |it| clash(inner, it))))
+        any_joined(|outer| {
+            // A copy, so that no two of these locks are held at once.
+            let own = if std::ptr::eq(outer, self) { Vec::new() } else { self.accesses.lock().clone() };
+            own.into_iter().any(|access| outer.clashes(access))
         })
+    }
+
+    fn clashes(&self, (id, access): (u64, Access)) -> bool {
+        let accesses = self.accesses.lock();
+        accesses.iter().any(|&(known, recorded)| known == id && [access, recorded].contains(&Access::Write))
     }
 }
 
-/// Whether a frame that this thread is recording has such an access to `id`.
-pub(super) fn is_pending(id: u64, matters: impl Fn(Access) -> bool) -> bool {
-    with_lists(|lists| lists.iter().any(|list| list.has(id, &matters)))
+/// Whether the result would change if this access came before a frame that this thread is recording.
+pub(super) fn would_overtake(id: u64, access: Access) -> bool {
+    any_joined(|frame| frame.clashes((id, access)))
+}
+
+#[inline]
+fn any_joined(test: impl Fn(&Pending) -> bool) -> bool {
+    let is_hit = |(pending, frame): &(Arc<Pending>, u64)| pending.frame.load(Relaxed) == *frame && test(pending);
+    JOINED.try_with(|joined| joined.borrow().iter().any(is_hit)).unwrap_or(false)
 }

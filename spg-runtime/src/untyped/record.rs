@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use spg_abi::Sampling;
 
-use super::command::{Binding, Op};
-use super::pending::{Access, Pending};
+use super::command::{Binding, Command, Op};
+use super::pending::Pending;
 use super::region::Region;
 use super::resource::AnyResource;
 use crate::base::{Element, Error, Result};
@@ -18,7 +18,7 @@ pub(crate) struct Record {
     pub(crate) bindings: Vec<Binding>,
     /// Resources of other pools, which could otherwise hand them out before this work is submitted.
     borrowed: Vec<AnyResource>,
-    pub(crate) pending: Pending,
+    pub(crate) pending: Arc<Pending>,
 }
 
 /// A resource or sampler for one slot of a launch.
@@ -56,25 +56,29 @@ impl Arguments<'_> {
     #[inline]
     pub fn bind<'r>(&mut self, argument: impl Into<Argument<'r>>) {
         let Argument { resource, sampling, writable } = argument.into();
-        let access = if writable { Access::Write } else { Access::Read };
-        let region = resource.map(|resource| self.record.hold(resource, access, self.pool));
+        let region = resource.map(|resource| self.record.hold(resource, self.pool));
         self.record.bindings.push(Binding { region, sampling, writable });
     }
 }
 
 impl Record {
-    pub(crate) fn new(pending: Pending) -> Self {
+    pub(crate) fn new(pending: Arc<Pending>) -> Self {
         Self { ops: Vec::new(), data: Vec::new(), bindings: Vec::new(), borrowed: Vec::new(), pending }
     }
 
     /// Keeps a resource's memory, and its contents, until this record is submitted.
     #[inline]
-    pub(crate) fn hold(&mut self, resource: &AnyResource, access: Access, own_pool: u64) -> Arc<Region> {
+    pub(crate) fn hold(&mut self, resource: &AnyResource, own_pool: u64) -> Arc<Region> {
         if resource.pool().is_some_and(|pool| pool != own_pool) {
             self.borrowed.push(resource.clone());
         }
-        self.pending.note(resource.region().memory_id(), access);
         resource.region().clone()
+    }
+
+    /// Whether it uses what another frame has taken from its pool.
+    #[inline]
+    pub(crate) fn uses_taken(&self) -> bool {
+        self.borrowed.iter().any(|resource| resource.region().is_taken())
     }
 
     /// Adds `length` zeros to the data.
@@ -96,7 +100,11 @@ impl Record {
     #[inline]
     pub(crate) fn clear(&mut self) {
         self.bindings.clear();
-        self.ops.clear();
+        for op in self.ops.drain(..) {
+            if let Command::Discard(region) = op.command {
+                region.set_taken(false);
+            }
+        }
         self.data.clear();
         self.borrowed.clear();
     }

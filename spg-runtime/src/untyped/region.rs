@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use spg_abi::{Backing, Description};
+use spg_abi::{Backing, Description, ElementType};
 
-use crate::base::{DeviceInfo, unique_id};
+use crate::base::{DeviceInfo, Result, refuse_addresses, unique_id};
 
 /// A back end's own memory, module or kernel. Dropping it neither waits nor frees what the device may still use.
 pub(crate) type Object = Box<dyn Any + Send + Sync>;
@@ -30,13 +31,18 @@ pub(crate) struct Region {
 struct Allocation {
     id: u64,
     memory: Object,
+    element: ElementType,
+    /// Whether a frame took it from its pool and is not yet submitted. That frame's earlier work may use it too.
+    is_taken: AtomicBool,
     /// Which device owns it, by the identity of this pointer.
     device: Arc<DeviceInfo>,
 }
 
 impl Region {
     pub(super) fn whole(device: Arc<DeviceInfo>, description: Description, memory: Object) -> Self {
-        Self { description, offset: 0, pitch: 0, allocation: Arc::new(Allocation { id: unique_id(), memory, device }) }
+        let allocation =
+            Allocation { id: unique_id(), memory, element: description.element, is_taken: false.into(), device };
+        Self { description, offset: 0, pitch: 0, allocation: Arc::new(allocation) }
     }
 
     /// A part of it, `offset` bytes in.
@@ -59,6 +65,24 @@ impl Region {
     #[inline]
     pub(crate) fn device(&self) -> &Arc<DeviceInfo> {
         &self.allocation.device
+    }
+
+    pub(crate) fn is_taken(&self) -> bool {
+        self.allocation.is_taken.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub(crate) fn set_taken(&self, is_taken: bool) {
+        self.allocation.is_taken.store(is_taken, Ordering::Release);
+    }
+
+    /// Refuses to write addresses through a view of them as other elements.
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        if self.description.element == self.allocation.element {
+            Ok(())
+        } else {
+            refuse_addresses(self.allocation.element)
+        }
     }
 
     /// The bytes of a buffer's allocation that it spans, the gaps between rows included.

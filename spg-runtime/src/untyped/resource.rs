@@ -3,13 +3,14 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
+use parking_lot::MutexGuard;
 use spg_abi::{Backing, Description, ElementType, Shape};
 
 use super::backend::{Download, StagingMemory};
 use super::device::RawDevice;
-use super::pending::{Access, is_pending};
+use super::pending::{Access, would_overtake};
 use super::region::{Object, Region};
-use crate::base::{Error, ErrorKind, Result, refuse_addresses, zeroed};
+use crate::base::{Error, Result, refuse_addresses, zeroed};
 
 /// A handle to a resource or a view. Clones share the contents.
 #[derive(Clone)]
@@ -37,13 +38,7 @@ impl RawDevice {
 
     pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<AnyResource> {
         self.check(description)?;
-        self.backend().free_retired();
-        let allocate = || self.backend().allocate(description);
-        let memory = match allocate() {
-            // Dropped memory may still be waiting for the device.
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.synchronize().and_then(|()| allocate()),
-            first_try => first_try,
-        };
+        let memory = self.with_room(|| self.backend().allocate(description));
         let memory = memory.map_err(|error| error.context(format!("cannot make a {description}")))?;
         self.counters().allocations.fetch_add(1, Ordering::Relaxed);
         Ok(AnyResource::new(self, *description, memory, pool))
@@ -84,14 +79,12 @@ impl AnyResource {
     /// As [`write`](Self::write), for the bytes of true elements.
     pub(crate) fn write_encoded(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
-        self.check_order(Access::Write)?;
-        let _in_order = self.device().lock_order();
+        let _in_order = self.begin_transfer(Access::Write)?;
         self.device().backend().write(self.region(), bytes)
     }
 
     pub(crate) fn write_staged(&self, staging: &mut dyn StagingMemory) -> Result<()> {
-        self.check_order(Access::Write)?;
-        let _in_order = self.device().lock_order();
+        let _in_order = self.begin_transfer(Access::Write)?;
         staging.upload(self.device().backend(), self.region())
     }
 
@@ -103,28 +96,35 @@ impl AnyResource {
     }
 
     pub(crate) fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
-        self.check_order(Access::Read)?;
         // The long wait comes first, so that other threads can submit meanwhile.
         self.device().synchronize()?;
-        let _in_order = self.device().lock_order();
+        let _in_order = self.begin_transfer(Access::Read)?;
         self.device().backend().read(self.region(), bytes)
     }
 
     pub(crate) fn read_later(&self) -> Result<Box<dyn Download>> {
-        self.check_order(Access::Read)?;
-        let _in_order = self.device().lock_order();
-        self.device().backend().read_later(self.region())
+        self.device().with_room(|| {
+            let _in_order = self.begin_transfer(Access::Read)?;
+            self.device().backend().read_later(self.region())
+        })
     }
 
-    /// Refuses a direct access that would overtake what this thread has recorded.
-    pub(crate) fn check_order(&self, access: Access) -> Result<()> {
-        let writes = access == Access::Write;
-        if !is_pending(self.region().memory_id(), |recorded| writes || recorded != Access::Read) {
-            return Ok(());
+    /// Locks the device's order for a direct access, unless that would overtake recorded work.
+    pub(crate) fn begin_transfer(&self, access: Access) -> Result<MutexGuard<'_, ()>> {
+        let region = self.region();
+        if region.is_taken() || would_overtake(region.memory_id(), access) {
+            let call = if access == Access::Write { "write" } else { "read" };
+            return Err(Error::invalid(format!(
+                "a frame that is still being recorded uses this {}",
+                self.description()
+            ))
+            .with_help(format!("inside a node, call `cx.{call}(..)`, which keeps the order")));
         }
-        let call = if writes { "write" } else { "read" };
-        Err(Error::invalid(format!("a frame that is still being recorded uses this {}", self.description()))
-            .with_help(format!("inside a node, call `cx.{call}(..)`, which keeps the order")))
+        if access == Access::Write {
+            region.check_writable()?;
+        }
+        self.device().backend().free_retired();
+        Ok(self.device().lock_order())
     }
 
     /// A view of this storage buffer as `shape` elements of `element`, starting `offset` bytes in.

@@ -33,7 +33,7 @@ impl Registry {
 
 impl Function {
     pub(super) fn input_index(&self, port: &str) -> Result<usize> {
-        let names = self.signature.inputs.iter().map(|input| input.name);
+        let names = self.signature.inputs.iter().copied();
         let unknown = format!("`{}` has no input `{port}`", self.signature.name);
         position(names.clone(), port).ok_or_else(|| mistake(unknown, format!("it takes {}", listed(names))))
     }

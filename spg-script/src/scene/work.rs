@@ -63,7 +63,7 @@ impl Work {
                 }
             }
             Self::Function(function) => {
-                inputs = function.signature.inputs.iter().map(|input| (input.name.to_owned(), None)).collect();
+                inputs = function.signature.inputs.iter().map(|&name| (name.to_owned(), None)).collect();
                 for (name, port) in &wired {
                     let index = function.input_index(name)?;
                     inputs[index].1 = Some(*port);

@@ -2,7 +2,7 @@
 
 use spg::Result;
 use spg::prelude::*;
-use spg::raw::{Described, InputKind, Payload};
+use spg::raw::{Described, Payload};
 use spg_abi::{Number, Numbers, Value};
 
 use super::nodes::*;
@@ -11,12 +11,8 @@ use super::wiring::Depth;
 #[test]
 fn a_signature_lists_the_ports() {
     let signature = AffineNode::<Cuda>::signature();
-    let inputs: Vec<_> = signature.inputs.iter().map(|input| (input.name, input.kind, input.optional)).collect();
     assert_eq!((signature.name, signature.outputs), ("affine", &["output"][..]));
-    assert_eq!(
-        inputs,
-        [("input", InputKind::Resource, false), ("gain", InputKind::Value, true), ("offset", InputKind::Value, true)]
-    );
+    assert_eq!(signature.inputs, ["input", "gain", "offset"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ macro_rules! on_both {
 }
 
 mod by_name;
-mod crowd;
+mod eight_threads;
 mod failure;
 mod mixed;
 mod nodes;

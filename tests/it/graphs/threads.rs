@@ -1,6 +1,7 @@
 //! Devices and resources that several threads, or several frames of one thread, use at once.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, RefUnwindSafe, UnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -17,6 +18,9 @@ on_both!(
     a_nested_frame_cannot_overtake_the_outer_one,
     a_nested_frame_may_use_other_resources,
     a_frame_that_panics_leaves_its_resources_usable,
+    a_node_that_panics_is_taken_back,
+    no_thread_can_overtake_a_frame_in_what_it_took_from_its_pool,
+    a_frame_that_records_on_another_thread_cannot_be_overtaken_by_either,
 );
 
 fn level<A: Steps>(device: &Device<A>, value: f32) -> Result<Image<A>> {
@@ -32,6 +36,8 @@ fn what_threads_share_is_send_and_sync() {
     fn shares<T: Send + Sync>() {}
     fn sends<T: Send>() {}
     shares::<(Device<Cuda>, Device<Vulkan>, Image<Cuda>, Buffer<u8, Vulkan>, spg::Error)>();
+    fn unwinds<T: UnwindSafe + RefUnwindSafe>() {}
+    unwinds::<spg::Error>();
     sends::<(Graph, spg::Staging<u8, Cuda>, spg::Readback<u8>)>();
 }
 
@@ -118,6 +124,52 @@ fn a_frame_that_panics_leaves_its_resources_usable<A: Steps>(device: Device<A>) 
     assert!(catch_unwind(AssertUnwindSafe(frame)).is_err());
     assert_eq!(picture.read()?, mapped(SIZE, 0.0, |_| 1.0));
     Ok(())
+}
+
+#[spg::node]
+fn count_frames<A: Steps>(cx: &mut Frame<A>, panics: bool, frames: &mut u32) -> Result<Buffer<u32, A>> {
+    *frames += 1;
+    assert!(!panics, "on purpose");
+    cx.buffer_from(&[*frames])
+}
+
+fn a_node_that_panics_is_taken_back<A: Steps>(device: Device<A>) -> Result<()> {
+    let mut graph = Graph::new(&device);
+    let panics = graph.variable(false);
+    let count = graph.add(CountFramesNode { panics: panics.into(), types: PhantomData::<A> });
+    let before = graph.previous(count, 1);
+    let outputs = [count, before].map(|port| graph.output(port));
+    graph.run()?;
+    graph.set(panics, true)?;
+    assert!(catch_unwind(AssertUnwindSafe(|| graph.run())).is_err());
+    graph.set(panics, false)?;
+    graph.run()?;
+    assert_eq!([graph.get(outputs[0])?.read()?, graph.get(outputs[1])?.read()?], [[2], [1]]);
+    Ok(())
+}
+
+fn no_thread_can_overtake_a_frame_in_what_it_took_from_its_pool<A: Steps>(device: Device<A>) -> Result<()> {
+    let input = level(&device, 1.0)?;
+    let mut reused = device.run(|cx| {
+        drop(affine(cx, &input, 2.0, 0.0)?);
+        let mut reused: Image<A> = cx.image(SIZE)?;
+        // The launch above would come later, and overwrite either.
+        on_another_thread(|| reused.write(&ramp(SIZE, 0.0))).unwrap_err();
+        on_another_thread(|| device.run(|other| other.zero(&mut reused))).unwrap_err();
+        Ok(reused)
+    })?;
+    on_another_thread(|| reused.write(&ramp(SIZE, 0.0)))?;
+    assert_eq!(reused.read()?, ramp(SIZE, 0.0));
+    Ok(())
+}
+
+fn a_frame_that_records_on_another_thread_cannot_be_overtaken_by_either<A: Steps>(device: Device<A>) -> Result<()> {
+    let mut picture = level(&device, 1.0)?;
+    device.run(|cx| {
+        on_another_thread(|| cx.zero(&mut picture).map(|()| assert!(picture.read().is_err())))?;
+        assert!(picture.read().is_err());
+        Ok(())
+    })
 }
 
 #[spg::node]

@@ -3,7 +3,7 @@
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 use std::sync::Arc;
 
-use cudarc::driver::sys;
+use cudarc::driver::{DriverError, sys};
 
 use crate::backend::cuda::{Context, Handle};
 use crate::base::Result;
@@ -87,13 +87,11 @@ impl ImportedSemaphore {
         self.context.call(self.signal(count, self.context.raw_stream()), "signal Vulkan")
     }
 
-    /// Sets the count now, from beside the stream that is waiting for it.
-    pub(super) fn release(&self, count: u64) {
-        // An error means that CUDA is lost too, which ends every wait.
-        if let Ok(beside) = self.context.cudarc().new_stream() {
-            let _ = self.signal(count, beside.cu_stream());
-            let _ = beside.synchronize();
-        }
+    /// Sets the count now, from beside the stream that is waiting for it. It fails if CUDA has faulted.
+    pub(super) fn release(&self, count: u64) -> Result<(), DriverError> {
+        let beside = self.context.cudarc().new_stream()?;
+        self.signal(count, beside.cu_stream()).result()?;
+        beside.synchronize()
     }
 
     fn signal(&self, count: u64, stream: sys::CUstream) -> sys::CUresult {

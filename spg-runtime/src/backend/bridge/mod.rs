@@ -1,8 +1,8 @@
 //! Hands resources between CUDA and Vulkan on one GPU, without the host.
 //!
-//! Vulkan exports a buffer and a timeline semaphore, and CUDA imports both. The sender packs a resource into the buffer
-//! and the receiver unpacks it. Each copy waits for the count that the one before it sets, so the next frame cannot
-//! overwrite what has not been read.
+//! Vulkan exports a buffer and two timeline semaphores, and CUDA imports them. The sender packs a resource into the
+//! buffer and the receiver unpacks it. Each API counts its copies in a semaphore of its own, and each copy waits for the
+//! other API's last, so the next frame cannot overwrite what has not been read.
 
 mod import;
 mod watch;
@@ -13,19 +13,19 @@ use std::sync::atomic::Ordering::SeqCst;
 use spg_abi::ApiKind;
 
 use self::import::ImportedMemory;
-use self::watch::{Turns, Watch};
-use super::cuda;
+use self::watch::{Counts, LossWatcher};
+use super::cuda::{self, Copier, Place};
+use super::vulkan::Vulkan;
 use super::vulkan::share::{Direction, SharedBuffer};
-use super::vulkan::{Submitter, Vulkan};
 use crate::base::Result;
 use crate::untyped::{Bridge, RawDevice, Region};
 
-struct Crossing {
+struct SharedMemory {
     /// Each API holds the memory for as long as it needs it.
     buffer: Option<(ImportedMemory, SharedBuffer)>,
-    watch: Watch,
+    watcher: LossWatcher,
     direction: Direction,
-    cuda: cuda::Gpu,
+    copier: Arc<Copier>,
 }
 
 pub(super) fn between(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge>> {
@@ -38,63 +38,64 @@ pub(super) fn between(from: &RawDevice, to: &RawDevice) -> Option<Box<dyn Bridge
     if vulkan.submitter.gpu.shareable_uuid() != Some(uuid) {
         return None;
     }
-    let crossing = Crossing::new(cuda, &vulkan.submitter, direction)
-        .inspect_err(|error| tracing::warn!(%error, "CUDA and Vulkan cannot share this GPU; going through the host"));
-    Some(Box::new(crossing.ok()?))
+    let bridge = LossWatcher::start(&cuda.context, &vulkan.submitter).and_then(|watcher| {
+        let mut bridge = SharedMemory { buffer: None, watcher, direction, copier: cuda.copier.clone() };
+        // Now, so that a driver that cannot share memory is found while the host is still a choice.
+        bridge.reserve(1).map(|()| Box::new(bridge) as _)
+    });
+    bridge
+        .inspect_err(|error| tracing::warn!(%error, "CUDA and Vulkan cannot share this GPU; going through the host"))
+        .ok()
 }
 
-impl Crossing {
-    fn new(cuda: &cuda::Gpu, vulkan: &Arc<Submitter>, direction: Direction) -> Result<Self> {
-        let mut crossing =
-            Self { buffer: None, watch: Watch::start(&cuda.context, vulkan)?, direction, cuda: cuda.clone() };
-        // Now, so that a driver that cannot share memory is found while the host is still a choice.
-        crossing.reserve(1).map(|()| crossing)
-    }
-
+impl SharedMemory {
     fn reserve(&mut self, length: usize) -> Result<()> {
         if self.buffer.as_ref().is_none_or(|(_, shared)| shared.length() < length) {
-            let Turns { cuda, vulkan, .. } = &*self.watch.turns;
+            let count = &self.watcher.counts.cuda;
             self.buffer = None;
             // With room to spare, since importing is slow.
-            let step = length.next_power_of_two().div_ceil(8);
-            let (shared, handle, size) = SharedBuffer::new(&vulkan.submitter.gpu, length.next_multiple_of(step))?;
-            self.buffer = Some((ImportedMemory::new(&cuda.context, handle, size)?, shared));
+            let length = length.next_multiple_of(length.next_power_of_two().div_ceil(8));
+            let (shared, handle, size) = SharedBuffer::new(&count.in_vulkan.submitter.gpu, length)?;
+            self.buffer = Some((ImportedMemory::new(&count.in_cuda.context, handle, size)?, shared));
         }
         Ok(())
     }
 
     /// Submits one side's copy between `region` and the shared buffer.
-    fn take_turn(&mut self, region: &Region) -> Result<()> {
+    fn copy(&self, region: &Region) -> Result<()> {
         let (imported, shared) = self.buffer.as_ref().expect("`carry` reserves it");
-        let turns = &self.watch.turns;
-        let count = turns.submitted.load(SeqCst);
-        match region.device().api {
-            ApiKind::Vulkan => turns.vulkan.copy(region, shared, self.direction, count)?,
+        let (api, Counts { cuda, vulkan, .. }) = (region.device().api, &*self.watcher.counts);
+        let (own, other) = if api == ApiKind::Cuda { (cuda, vulkan) } else { (vulkan, cuda) };
+        let (after, count) = (other.submitted.load(SeqCst), own.submitted.load(SeqCst) + 1);
+        match api {
+            ApiKind::Vulkan => {
+                own.in_vulkan.copy(region, (shared, self.direction), (&other.in_vulkan, after), count)?
+            }
             ApiKind::Cuda => {
-                turns.cuda.wait_for(count)?;
+                other.in_cuda.wait_for(after)?;
                 // SAFETY: the buffer has room for the region, and is not freed before the stream is done.
                 unsafe {
                     match self.direction {
-                        Direction::In => self.cuda.pack(region, imported.address)?,
-                        Direction::Out => self.cuda.unpack(imported.address, region)?,
+                        Direction::In => self.copier.pack(region, Place::Device(imported.address))?,
+                        Direction::Out => self.copier.unpack(Place::Device(imported.address), region)?,
                     }
                 }
-                turns.cuda.raise_to(count + 1)?;
+                own.in_cuda.raise_to(count)?;
             }
         }
-        turns.submitted.store(count + 1, SeqCst);
+        own.submitted.store(count, SeqCst);
         Ok(())
     }
 }
 
-impl Bridge for Crossing {
+impl Bridge for SharedMemory {
     fn carry(&mut self, from: &Region, to: &Region) -> Result<()> {
         let length = from.description.bytes();
         if length == 0 {
             return Ok(());
         }
         self.reserve(length)?;
-        self.take_turn(from)?;
-        self.take_turn(to)
+        self.copy(from)?;
+        self.copy(to)
     }
 }

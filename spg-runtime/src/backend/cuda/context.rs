@@ -1,7 +1,7 @@
 //! The driver context and stream, and the turning of driver errors into ours.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
@@ -26,18 +26,16 @@ pub(crate) struct Context {
     pub(crate) counters: Counters,
     pub(super) driver: &'static Driver,
     pub(crate) retired: Retired<CudaEvent>,
-    /// The bytes that are retired.
-    pub(super) backlog: AtomicUsize,
     lost: OnceLock<Error>,
     /// Counts the waits for the stream that have begun.
     epoch: AtomicU64,
     /// The last epoch all of whose kernels ended well.
-    sound_epoch: AtomicU64,
-    kernels: Mutex<Vec<Arc<Suspect>>>,
+    good_epoch: AtomicU64,
+    kernels: Mutex<Vec<Arc<LaunchedKernel>>>,
 }
 
 /// A kernel that a fault can be blamed on if it was launched since the stream was last idle.
-pub(super) struct Suspect {
+pub(super) struct LaunchedKernel {
     name: String,
     last_epoch: AtomicU64,
 }
@@ -51,10 +49,9 @@ impl Context {
             counters: Counters::default(),
             driver,
             retired: Retired::new(),
-            backlog: AtomicUsize::new(0),
             lost: OnceLock::new(),
             epoch: AtomicU64::new(1),
-            sound_epoch: AtomicU64::new(0),
+            good_epoch: AtomicU64::new(0),
             kernels: Mutex::default(),
         }))
     }
@@ -83,7 +80,7 @@ impl Context {
         self.enter()?;
         let epoch = self.epoch.fetch_add(1, Ordering::Relaxed);
         self.check(self.stream.synchronize(), "wait for the GPU")?;
-        self.sound_epoch.fetch_max(epoch, Ordering::Relaxed);
+        self.good_epoch.fetch_max(epoch, Ordering::Relaxed);
         self.check_not_lost()
     }
 
@@ -110,14 +107,11 @@ impl Context {
         if self.cudarc().bind_to_thread().is_err() {
             return;
         }
-        if self.backlog.load(Ordering::Relaxed) >= LARGE_BACKLOG {
+        if self.retired.bytes() >= LARGE_BACKLOG {
             let has_passed = |fence: Option<&CudaEvent>| fence.is_some_and(|it| it.try_is_complete() != Ok(false));
             self.retired.collect(has_passed, || self.stream.record_event(None).ok());
         }
         self.retired.collect(|_| self.is_idle(), || None);
-        if self.retired.is_empty() {
-            self.backlog.store(0, Ordering::Relaxed);
-        }
     }
 
     pub(super) fn event(&self, timed: bool) -> Result<CudaEvent> {
@@ -145,8 +139,8 @@ impl Context {
     }
 
     fn fault(&self, error: DriverError) -> Error {
-        let (kernels, sound_epoch) = (self.kernels.lock(), self.sound_epoch.load(Ordering::Relaxed));
-        let suspects = kernels.iter().filter(|kernel| kernel.last_epoch.load(Ordering::Relaxed) > sound_epoch);
+        let (kernels, good_epoch) = (self.kernels.lock(), self.good_epoch.load(Ordering::Relaxed));
+        let suspects = kernels.iter().filter(|kernel| kernel.last_epoch.load(Ordering::Relaxed) > good_epoch);
         let names = Vec::from_iter(suspects.map(|kernel| kernel.name.as_str()).collect::<BTreeSet<_>>());
         let lost = |suspects| {
             Error::new(ErrorKind::DeviceLost, format!("the device is lost: {}; {suspects}", describe(error)))
@@ -159,8 +153,8 @@ impl Context {
             .with_help("run with SPG_DEVICE=cpu, and the simulator will give the line and the thread")
     }
 
-    pub(super) fn register(&self, name: String) -> Arc<Suspect> {
-        let suspect = Arc::new(Suspect { name, last_epoch: AtomicU64::new(0) });
+    pub(super) fn register(&self, name: String) -> Arc<LaunchedKernel> {
+        let suspect = Arc::new(LaunchedKernel { name, last_epoch: AtomicU64::new(0) });
         let mut kernels = self.kernels.lock();
         kernels.retain(|kernel| Arc::strong_count(kernel) > 1);
         kernels.push(suspect.clone());
@@ -168,7 +162,7 @@ impl Context {
     }
 
     #[inline]
-    pub(super) fn note_launch(&self, kernel: &Suspect) {
+    pub(super) fn note_launch(&self, kernel: &LaunchedKernel) {
         kernel.last_epoch.store(self.epoch.load(Ordering::Relaxed), Ordering::Relaxed);
     }
 
@@ -222,7 +216,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         // Errors mean a lost device, which frees it all.
         let _ = self.cudarc().bind_to_thread().and_then(|()| self.stream.synchronize());
-        self.retired.free_all();
+        self.retired.collect(|_| true, || None);
     }
 }
 

@@ -18,7 +18,7 @@ const ZEROS_BYTES: usize = 8 << 20;
 
 /// One end of a copy.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Host(*mut c_void),
     Device(sys::CUdeviceptr),
     /// Device memory whose rows are this many bytes apart.
@@ -27,7 +27,7 @@ pub(super) enum Place {
     Array(sys::CUarray, [usize; 2]),
 }
 
-pub(super) struct Copier {
+pub(crate) struct Copier {
     context: Arc<Context>,
     /// Packed elements on their way between two layouts.
     packed: Mutex<Scratch>,
@@ -74,7 +74,7 @@ impl Copier {
 
     pub(super) fn copy(&self, from: &Region, to: &Region) -> Result<()> {
         let (source, target) = (&from.description, &to.description);
-        // SAFETY: the core checked that both have as many elements of one size, and the scratch is made that large.
+        // SAFETY: the recorder checked that both have as many elements of one size, and the scratch is made that large.
         unsafe {
             if target.backing == Backing::Storage {
                 self.pack(from, Place::Device(Memory::address(to)))
@@ -96,7 +96,7 @@ impl Copier {
         let array = match memory.storage {
             Storage::Array(array) => array,
             Storage::Linear(base) if description.backing == Backing::Pitched => {
-                // SAFETY: the core checked that the rows lie within the memory.
+                // SAFETY: the recorder checked that the rows lie within the memory.
                 let cleared = unsafe {
                     sys::cuMemsetD2D8Async(base + offset as u64, pitch, 0, row, rows, self.context.raw_stream())
                 };
@@ -123,13 +123,13 @@ impl Copier {
     /// # Safety
     ///
     /// `to` must have room for them until the stream has done so.
-    pub(super) unsafe fn pack(&self, from: &Region, to: Place) -> Result<()> {
+    pub(crate) unsafe fn pack(&self, from: &Region, to: Place) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.repack(from, to, |region_side, packed_side| (region_side, packed_side)) }
     }
 
     /// The reverse of [`Self::pack`], with the same obligation.
-    pub(super) unsafe fn unpack(&self, from: Place, to: &Region) -> Result<()> {
+    pub(crate) unsafe fn unpack(&self, from: Place, to: &Region) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.repack(to, from, |region_side, packed_side| (packed_side, region_side)) }
     }

@@ -26,7 +26,7 @@ impl<T> Handle<T> {
         T: 'static,
     {
         let handle = Self(self.0);
-        queue.push(move || free({ handle }.0));
+        queue.push(0, move || free({ handle }.0));
     }
 }
 

@@ -2,24 +2,23 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::{CudaStream, sys};
+use cudarc::driver::CudaStream;
 use spg_abi::{ApiKind, Code, Description, Interface};
 
 use super::context::Context;
 use super::memory::Memory;
 use super::module::{Function, Module};
-use super::{copy, overlap, queue};
+use super::{copy, queue, transfers};
 use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
 use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory, own};
 
 /// One GPU, with one stream for all work that must stay in order.
-#[derive(Clone)]
 pub(crate) struct Gpu {
     pub(crate) context: Arc<Context>,
     info: DeviceInfo,
     limits: Limits,
-    copier: Arc<copy::Copier>,
-    overlap: Arc<overlap::Overlap>,
+    pub(crate) copier: Arc<copy::Copier>,
+    transfers: Arc<transfers::Transfers>,
 }
 
 impl Gpu {
@@ -30,28 +29,10 @@ impl Gpu {
         Ok(Self {
             info: DeviceInfo::new(ApiKind::Cuda, DeviceKind::Gpu, name),
             limits: context.limits()?,
-            overlap: Arc::new(overlap::Overlap::new(&context, &copier)?),
+            transfers: Arc::new(transfers::Transfers::new(&context, &copier)?),
             copier,
             context,
         })
-    }
-
-    /// Copies a region's packed elements to device memory at `address`, in order with all other work.
-    ///
-    /// # Safety
-    ///
-    /// `address` must have room for them until the stream has done so.
-    pub(crate) unsafe fn pack(&self, from: &Region, address: sys::CUdeviceptr) -> Result<()> {
-        self.context.enter()?;
-        // SAFETY: the caller vouches for the address.
-        unsafe { self.copier.pack(from, copy::Place::Device(address)) }
-    }
-
-    /// The reverse of [`Self::pack`], with the same obligation.
-    pub(crate) unsafe fn unpack(&self, address: sys::CUdeviceptr, to: &Region) -> Result<()> {
-        self.context.enter()?;
-        // SAFETY: the caller vouches for the address.
-        unsafe { self.copier.unpack(copy::Place::Device(address), to) }
     }
 }
 
@@ -102,20 +83,20 @@ impl Backend for Gpu {
 
     fn read_later(&self, from: &Region) -> Result<Box<dyn Download>> {
         self.context.enter()?;
-        self.overlap.download(from)
+        self.transfers.download(from)
     }
 
     fn staging(&self, bytes: usize) -> Result<Box<dyn StagingMemory>> {
         self.context.enter()?;
-        self.overlap.staging(bytes)
+        self.transfers.staging(bytes)
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.context.synchronize()
+        self.context.retired.free_after(|| self.context.synchronize())
     }
 
     fn free_retired(&self) {
-        if !self.context.retired.is_empty() {
+        if self.context.retired.bytes() > 0 {
             self.context.free_retired();
         }
     }

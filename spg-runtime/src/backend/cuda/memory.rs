@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys;
@@ -119,13 +118,11 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         let (storage, handles) = (self.storage, std::mem::take(&mut self.handles));
-        let (owner, weight) = match std::mem::replace(&mut self.owner, Owner::Spg { bytes: 0 }) {
-            // Even the smallest allocation costs the driver something.
-            Owner::Spg { bytes } => (None, bytes.max(64 << 10)),
+        let (owner, bytes) = match std::mem::replace(&mut self.owner, Owner::Spg { bytes: 0 }) {
+            Owner::Spg { bytes } => (None, bytes),
             // The caller may be waiting to use it again.
             Owner::Caller(owner) => (Some(owner), LARGE_BACKLOG),
         };
-        let is_due = owner.is_some() && self.context.is_idle();
         // SAFETY: the GPU is done with it, and nothing else frees it. Errors mean a lost device, which frees it all.
         let free = move || unsafe {
             handles.destroy();
@@ -135,11 +132,8 @@ impl Drop for Memory {
                 (None, Storage::Array(array)) => sys::cuArrayDestroy(*array),
             };
         };
-        if is_due {
-            return free();
-        }
-        self.context.retired.push(free);
-        self.context.backlog.fetch_add(weight, Ordering::Relaxed);
+        // Another library may need that much before this device is next called.
+        if bytes >= LARGE_BACKLOG && self.context.is_idle() { free() } else { self.context.retired.push(bytes, free) }
     }
 }
 

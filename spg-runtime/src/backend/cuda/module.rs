@@ -7,7 +7,7 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option 
 use cudarc::driver::{DriverError, result};
 use spg_abi::{Code, Interface};
 
-use super::context::{Context, Suspect, describe};
+use super::context::{Context, LaunchedKernel, describe};
 use super::driver::Handle;
 use crate::base::{Error, ErrorKind, KernelLimits, Result};
 
@@ -20,7 +20,7 @@ pub(super) struct Function {
     pub(super) raw: Handle<sys::CUfunc_st>,
     /// Up to the end of the last parameter. The driver refuses trailing padding.
     pub(super) parameter_bytes: usize,
-    pub(super) suspect: Arc<Suspect>,
+    pub(super) suspect: Arc<LaunchedKernel>,
 }
 
 impl Module {

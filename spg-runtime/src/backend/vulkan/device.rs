@@ -92,7 +92,8 @@ impl Backend for Vulkan {
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.submitter.gpu.wait(self.submitter.gpu.ticket())
+        self.submitter.release_dead();
+        self.submitter.gpu.synchronize()
     }
 
     fn free_retired(&self) {

@@ -143,15 +143,19 @@ impl Gpu {
     /// Has `destroy` called once the device has finished all that it has now.
     pub(super) fn retire(&self, destroy: impl FnOnce(&ash::Device) + Send + 'static) {
         let device = self.hal().raw_device().clone();
-        self.retired.push(move || destroy(&device));
+        self.retired.push(0, move || destroy(&device));
     }
 
     pub(super) fn free_retired(&self) {
-        if !self.retired.is_empty() {
+        if self.retired.bytes() > 0 {
             let is_done = |ticket| self.poll(ticket, Some(Duration::ZERO)).unwrap_or(true);
             self.retired
                 .collect(|fence| is_done(fence.copied().unwrap_or_else(|| self.ticket())), || Some(self.ticket()));
         }
+    }
+
+    pub(super) fn synchronize(&self) -> Result<()> {
+        self.retired.free_after(|| self.wait(self.ticket()))
     }
 
     /// The ticket for all work so far.
@@ -198,7 +202,7 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         // An error means that the device has stopped anyway.
         let _ = self.wait(self.ticket());
-        self.retired.free_all();
+        self.retired.collect(|_| true, || None);
     }
 }
 

@@ -78,17 +78,23 @@ impl Timeline {
         Ok((timeline, unsafe { OwnedFd::from_raw_fd(functions.get_semaphore_fd(&info).map_err(driver_error)?) }))
     }
 
-    /// Submits a copy between a region and the start of `shared`, to run once the count is `after` and then raise it
-    /// by one.
-    pub(crate) fn copy(&self, region: &Region, shared: &SharedBuffer, direction: Direction, after: u64) -> Result<()> {
+    /// Submits a copy between a region and the start of `shared`. It waits until `other` counts `after`, and then
+    /// raises this one to `count`.
+    pub(crate) fn copy(
+        &self,
+        region: &Region,
+        (shared, direction): (&SharedBuffer, Direction),
+        (other, after): (&Self, u64),
+        count: u64,
+    ) -> Result<()> {
         let (ours, shared) =
             (Place::from(region), Place::Bytes(Bytes::front(&shared.0, region.description.bytes() as u64)));
         let (from, to) = if direction == Direction::In { (shared, ours) } else { (ours, shared) };
-        self.submitter.record_after(self.raw, after, |recording| recording.copy(from, to))?;
+        self.submitter.record_after(other.raw, after, |recording| recording.copy(from, to))?;
         // By itself, since wgpu adds it to whichever submission comes next, and the caller may share the queue.
         let gpu = &self.submitter.gpu;
         let queue = gpu.hal_queue();
-        queue.add_signal_semaphore(self.raw, Some(after + 1));
+        queue.add_signal_semaphore(self.raw, Some(count));
         let signalled = gpu.guard(|| Ok(gpu.queue.submit([])));
         queue.remove_signal_semaphore(self.raw);
         signalled.map(drop)
@@ -100,11 +106,14 @@ impl Timeline {
         unsafe { self.submitter.gpu.hal().raw_device().get_semaphore_counter_value(self.raw) }.ok()
     }
 
-    /// Raises the count from the host, in place of a device that never will. `None` if this one is lost.
-    pub(crate) fn raise_by_one(&self) -> Option<()> {
-        let info = vk::SemaphoreSignalInfo::default().semaphore(self.raw).value(self.count()? + 1);
-        // SAFETY: the semaphore is this device's, and the value is above its count.
-        unsafe { self.submitter.gpu.hal().raw_device().signal_semaphore(&info) }.ok()
+    /// Raises the count from the host, in place of a device that never will.
+    pub(crate) fn release(&self, count: u64) {
+        if self.count().is_some_and(|now| now < count) {
+            let info = vk::SemaphoreSignalInfo::default().semaphore(self.raw).value(count);
+            // SAFETY: the semaphore is this device's, and the value is above its count. An error means that this
+            // device is lost too, which ends every wait.
+            let _ = unsafe { self.submitter.gpu.hal().raw_device().signal_semaphore(&info) };
+        }
     }
 }
 

@@ -19,7 +19,7 @@ use crate::untyped::{Backend, Download, Region, StagingMemory};
 /// Finished read-backs whose memory is kept for the next ones.
 const SPARE_DOWNLOADS: usize = 8;
 
-pub(super) struct Overlap {
+pub(super) struct Transfers {
     context: Arc<Context>,
     copier: Arc<Copier>,
     uploads: Arc<CudaStream>,
@@ -33,12 +33,12 @@ struct Pinned {
     bytes: usize,
     buffer: Memory,
     /// The end of the last copy over the bus.
-    crossed: CudaEvent,
+    bus_copy_done: CudaEvent,
     /// The end of the last copy between the buffer and a resource.
-    moved: CudaEvent,
+    device_copy_done: CudaEvent,
 }
 
-impl Overlap {
+impl Transfers {
     pub(super) fn new(context: &Arc<Context>, copier: &Arc<Copier>) -> Result<Self> {
         let stream = || context.check(context.cudarc().new_stream(), "make a stream");
         Ok(Self {
@@ -51,9 +51,10 @@ impl Overlap {
     }
 
     pub(super) fn staging(self: &Arc<Self>, bytes: usize) -> Result<Box<dyn StagingMemory>> {
-        let (other_buffer, other_moved) = (Memory::linear(&self.context, bytes)?, self.context.event(false)?);
+        let (other_buffer, other_device_copy_done) =
+            (Memory::linear(&self.context, bytes)?, self.context.event(false)?);
         let pinned = Pinned::new(&self.context, bytes)?;
-        Ok(Box::new(Upload { pinned, other_buffer, other_moved, overlap: self.clone() }))
+        Ok(Box::new(Upload { pinned, other_buffer, other_device_copy_done, transfers: self.clone() }))
     }
 
     pub(super) fn download(self: &Arc<Self>, from: &Region) -> Result<Box<dyn Download>> {
@@ -63,19 +64,20 @@ impl Overlap {
             spare.iter().position(|pinned| pinned.bytes == bytes).map(|index| spare.remove(index))
         };
         let pinned = spare.map_or_else(|| Pinned::new(context, bytes), Ok)?;
-        // A read-back that was dropped unread may still be crossing.
-        context.check(context.stream.wait(&pinned.crossed), "order a read-back")?;
+        // A read-back that was dropped unread may still be on the bus.
+        context.check(context.stream.wait(&pinned.bus_copy_done), "order a read-back")?;
         // SAFETY: the buffer has room, and is not freed before the frames' stream is done.
         unsafe { self.copier.pack(from, Place::Device(pinned.buffer.base())) }?;
-        context.check(pinned.moved.record(&context.stream), "order a read-back")?;
-        pinned.cross(&self.downloads, pinned.buffer.base(), pinned.host.0 as sys::CUdeviceptr)?;
-        Ok(Box::new(PendingRead { pinned: Some(pinned), overlap: self.clone() }))
+        context.check(pinned.device_copy_done.record(&context.stream), "order a read-back")?;
+        pinned.copy_over_bus(&self.downloads, pinned.buffer.base(), pinned.host.0 as sys::CUdeviceptr)?;
+        Ok(Box::new(PendingRead { pinned: Some(pinned), transfers: self.clone() }))
     }
 }
 
 impl Pinned {
     fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
-        let (buffer, crossed, moved) = (Memory::linear(context, bytes)?, context.event(false)?, context.event(false)?);
+        let (buffer, bus_copy_done, device_copy_done) =
+            (Memory::linear(context, bytes)?, context.event(false)?, context.event(false)?);
         let mut pinned = std::ptr::null_mut();
         // SAFETY: the pointer is to a live local, and on success leads to that many bytes.
         unsafe {
@@ -83,25 +85,25 @@ impl Pinned {
             pinned.cast::<u8>().write_bytes(0, bytes);
         }
         context.counters.allocations.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { host: Handle(pinned.cast()), bytes, buffer, crossed, moved })
+        Ok(Self { host: Handle(pinned.cast()), bytes, buffer, bus_copy_done, device_copy_done })
     }
 
     /// Copies between the pinned memory and the buffer on `stream`, once the buffer is free.
-    fn cross(&self, stream: &CudaStream, from: sys::CUdeviceptr, to: sys::CUdeviceptr) -> Result<()> {
+    fn copy_over_bus(&self, stream: &CudaStream, from: sys::CUdeviceptr, to: sys::CUdeviceptr) -> Result<()> {
         let context = &self.buffer.context;
-        context.check(stream.wait(&self.moved), "order a transfer")?;
+        context.check(stream.wait(&self.device_copy_done), "order a transfer")?;
         if self.bytes > 0 {
-            // SAFETY: both ends are ours, and neither is lent or freed before `crossed`.
+            // SAFETY: both ends are ours, and neither is lent or freed before `bus_copy_done`.
             let started = unsafe { sys::cuMemcpyAsync(to, from, self.bytes, stream.cu_stream()) };
             context.call(started, "start a transfer")?;
         }
-        context.check(self.crossed.record(stream), "order a transfer")
+        context.check(self.bus_copy_done.record(stream), "order a transfer")
     }
 
     /// The pinned memory, once the GPU has left it.
     fn host(&mut self) -> Result<&mut [u8]> {
         self.buffer.context.enter()?;
-        self.buffer.context.check(self.crossed.synchronize(), "wait for a transfer")?;
+        self.buffer.context.check(self.bus_copy_done.synchronize(), "wait for a transfer")?;
         self.buffer.context.check_not_lost()?;
         // SAFETY: the bytes are initialised, the GPU is done with them, and the next copy needs this borrow to end.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.host.0, self.bytes) })
@@ -112,19 +114,19 @@ impl Drop for Pinned {
     fn drop(&mut self) {
         let context = &self.buffer.context;
         // Retired memory waits only for the frames' stream. An error means a lost device, which copies nothing more.
-        let _ = context.stream.wait(&self.crossed);
+        let _ = context.stream.wait(&self.bus_copy_done);
         // SAFETY: the GPU is done with it.
         self.host.retire(&context.retired, |host| _ = unsafe { sys::cuMemFreeHost(host.cast()) });
     }
 }
 
 struct Upload {
-    /// First, since its drop puts the crossings to both buffers ahead of their freeing.
+    /// First, since its drop puts the copies to both buffers ahead of their freeing.
     pinned: Pinned,
     /// Takes turns with the first, so that the bus need not wait until the frames' stream has emptied the last one.
     other_buffer: Memory,
-    other_moved: CudaEvent,
-    overlap: Arc<Overlap>,
+    other_device_copy_done: CudaEvent,
+    transfers: Arc<Transfers>,
 }
 
 impl StagingMemory for Upload {
@@ -134,30 +136,30 @@ impl StagingMemory for Upload {
 
     fn upload(&mut self, _: &dyn Backend, to: &Region) -> Result<()> {
         std::mem::swap(&mut self.pinned.buffer, &mut self.other_buffer);
-        std::mem::swap(&mut self.pinned.moved, &mut self.other_moved);
-        let (Overlap { context, copier, uploads, .. }, pinned) = (&*self.overlap, &self.pinned);
+        std::mem::swap(&mut self.pinned.device_copy_done, &mut self.other_device_copy_done);
+        let (Transfers { context, copier, uploads, .. }, pinned) = (&*self.transfers, &self.pinned);
         context.enter()?;
-        pinned.cross(uploads, pinned.host.0 as sys::CUdeviceptr, pinned.buffer.base())?;
-        context.check(context.stream.wait(&pinned.crossed), "order an upload")?;
-        // SAFETY: the core checked that the sizes agree, and the buffer is not freed before the frames' stream is done.
+        pinned.copy_over_bus(uploads, pinned.host.0 as sys::CUdeviceptr, pinned.buffer.base())?;
+        context.check(context.stream.wait(&pinned.bus_copy_done), "order an upload")?;
+        // SAFETY: the caller checked that the sizes agree, and the buffer is not freed before the frames' stream is done.
         unsafe { copier.unpack(Place::Device(pinned.buffer.base()), to) }?;
-        context.check(pinned.moved.record(&context.stream), "order an upload")
+        context.check(pinned.device_copy_done.record(&context.stream), "order an upload")
     }
 }
 
 struct PendingRead {
     /// `None` only while it is dropped.
     pinned: Option<Pinned>,
-    overlap: Arc<Overlap>,
+    transfers: Arc<Transfers>,
 }
 
 impl Download for PendingRead {
     fn is_ready(&mut self) -> Result<bool> {
-        let context = &self.overlap.context;
+        let context = &self.transfers.context;
         context.enter()?;
         self.pinned
             .as_ref()
-            .map_or(Ok(true), |pinned| context.check(pinned.crossed.try_is_complete(), "poll a read-back"))
+            .map_or(Ok(true), |pinned| context.check(pinned.bus_copy_done.try_is_complete(), "poll a read-back"))
     }
 
     fn finish(mut self: Box<Self>, bytes: &mut [u8]) -> Result<()> {
@@ -167,7 +169,7 @@ impl Download for PendingRead {
 
 impl Drop for PendingRead {
     fn drop(&mut self) {
-        let mut spare = self.overlap.spare.lock();
+        let mut spare = self.transfers.spare.lock();
         if spare.len() == SPARE_DOWNLOADS {
             spare.remove(0);
         }
