@@ -27,6 +27,6 @@ pub use typed::{Ports, ScriptNode};
 pub mod internal {
     pub use crate::input::Input;
     pub use crate::node::{RawScriptNode, Wiring};
-    pub use crate::scene::{Pipeline, Plan, PlannedInput, RawScene, Sources};
+    pub use crate::scene::{Pipeline, Plan, PlannedInput, RawScene, Sources, parse_as_usd};
     pub use crate::stage::{Attribute, Stage};
 }

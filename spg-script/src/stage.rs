@@ -1,6 +1,7 @@
 //! What a script can read of its scene.
 
 use spg_abi::Value;
+use spg_runtime::Result;
 
 /// The scene behind `rtx.product` and `rtx.stage`. Paths are absolute.
 pub trait Stage: Send + Sync {
@@ -8,16 +9,16 @@ pub trait Stage: Send + Sync {
     fn product(&self) -> Option<&str>;
 
     /// The names of a prim's attributes and relationships, or `None` if there is no such prim.
-    fn attribute_names(&self, prim: &str) -> Option<Vec<String>>;
+    fn attribute_names(&self, prim: &str) -> Result<Option<Vec<String>>>;
 
     /// An attribute's value in this frame, or a relationship's targets.
-    fn attribute(&self, prim: &str, name: &str, frame: u64) -> Option<Attribute>;
+    fn attribute(&self, prim: &str, name: &str, frame: u64) -> Result<Option<Attribute>>;
 
     /// A prim's transform relative to its parent, row by row, with the translation in the last row.
-    fn local_matrix(&self, prim: &str, frame: u64) -> Option<[f64; 16]>;
+    fn local_matrix(&self, prim: &str, frame: u64) -> Result<Option<[f64; 16]>>;
 
     /// A prim's transform in the world, in the same form.
-    fn world_matrix(&self, prim: &str, frame: u64) -> Option<[f64; 16]>;
+    fn world_matrix(&self, prim: &str, frame: u64) -> Result<Option<[f64; 16]>>;
 }
 
 /// What a prim holds under one name.

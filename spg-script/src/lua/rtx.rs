@@ -19,7 +19,8 @@ pub(super) fn install(lua: &Lua, host: &Table, meter: &Arc<Meter>, setting: &Set
 
     let (counter, stage) = (meter.clone(), setting.stage.clone());
     let attribute_names = move |_: &Lua, path: String| {
-        let names = stage.as_ref().and_then(|stage| stage.attribute_names(&path));
+        let names =
+            stage.as_ref().map_or(Ok(None), |stage| stage.attribute_names(&path)).map_err(mlua::Error::runtime)?;
         counter.work(LOOK_UP + names.as_ref().map_or(0, Vec::len))?;
         Ok(names)
     };
@@ -30,9 +31,9 @@ pub(super) fn install(lua: &Lua, host: &Table, meter: &Arc<Meter>, setting: &Set
         counter.work(LOOK_UP)?;
         let (Some(stage), frame) = (&stage, counter.usage().frame) else { return Ok(Value::Nil) };
         match name.as_str() {
-            "local_matrix" => stage.local_matrix(&path, frame).into_lua(lua),
-            "world_matrix" => stage.world_matrix(&path, frame).into_lua(lua),
-            _ => match stage.attribute(&path, &name, frame) {
+            "local_matrix" => stage.local_matrix(&path, frame).map_err(mlua::Error::runtime)?.into_lua(lua),
+            "world_matrix" => stage.world_matrix(&path, frame).map_err(mlua::Error::runtime)?.into_lua(lua),
+            _ => match stage.attribute(&path, &name, frame).map_err(mlua::Error::runtime)? {
                 Some(Attribute::Value(value)) => value_to_lua(lua, &counter, &value),
                 Some(Attribute::Texts(texts)) => counter.work(texts.len()).and_then(|()| texts.into_lua(lua)),
                 None => Ok(Value::Nil),
@@ -51,7 +52,9 @@ pub(super) fn install(lua: &Lua, host: &Table, meter: &Arc<Meter>, setting: &Set
         let reason = match (&stage, &path) {
             (None, _) => "the node runs without a scene".to_owned(),
             (_, None) => "the path must start at `/`, and stay below it".to_owned(),
-            (Some(stage), Some(found)) if stage.attribute_names(found).is_some() => return Ok(path),
+            (Some(stage), Some(found)) if stage.attribute_names(found).map_err(mlua::Error::runtime)?.is_some() => {
+                return Ok(path);
+            }
             (_, Some(path)) => format!("the scene has no prim {path:.200}"),
         };
         Problem::warning(native::current_line(lua), format!("rtx.stage.prim gives nil: {reason}")).warn(&source, &log);

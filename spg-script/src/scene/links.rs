@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use spg_runtime::Result;
 
+use super::attributes::Attributes;
 use super::limits::{MAX_FRAMES_BACK, MAX_NESTING};
 use super::mistake::{mistake, wrong};
-use super::usd::{Document, Prim, Property, Timeline};
+use super::usd::{Prim, Timeline};
 
 const AOV: &str = "omni:rtx:aov";
 
@@ -34,7 +35,7 @@ pub(super) enum Feed {
 
 /// The connections as one product sees them.
 pub(super) struct Links<'a> {
-    pub(super) document: &'a Document,
+    pub(super) attributes: &'a Attributes,
     /// The product's own RenderVars, then all of the scene.
     pub(super) scopes: [&'a [Arc<Prim>]; 2],
 }
@@ -72,9 +73,10 @@ impl Links<'_> {
 
     fn follow(&self, prim: &Prim, name: &str, trail: &mut Vec<String>) -> Result<Option<Feed>> {
         let Some(property) = prim.properties.get(name) else { return Ok(None) };
+        let own_value = || Ok(self.attributes.own(prim, name)?.map(Feed::Value));
         let here = format!("{}.{name}", prim.path);
         let target = match &property.connections[..] {
-            [] => return Ok(own_value(property)),
+            [] => return own_value(),
             [target] => target,
             several => {
                 return Err(mistake(
@@ -85,7 +87,7 @@ impl Links<'_> {
         };
         extend(trail, here.clone())?;
         let (path, port) = target.rsplit_once('.').unwrap_or((target, AOV));
-        let Some(upstream) = self.document.prim(path)? else {
+        let Some(upstream) = self.attributes.document.prim(path)? else {
             return Err(wrong(format!("{here} is connected to <{target}>, but the scene has no active prim {path}")));
         };
         if upstream.type_name == "RenderVar" {
@@ -98,7 +100,7 @@ impl Links<'_> {
                 Ok(Some(Feed::Resource(Source { origin, frames_back: 0 })))
             }
             _ if upstream.properties.contains_key(port) => {
-                Ok(self.follow(&upstream, port, trail)?.or_else(|| own_value(property)))
+                self.follow(&upstream, port, trail)?.map_or_else(own_value, |feed| Ok(Some(feed)))
             }
             _ => Err(mistake(
                 format!("{here} is connected to <{target}>, which is not there"),
@@ -142,10 +144,6 @@ impl Links<'_> {
             .find_map(|scope| scope.iter().filter(|var| source_name(var) == name).min_by_key(|var| publishes(var)));
         nearest.map(Arc::as_ref).filter(|var| publishes(var))
     }
-}
-
-fn own_value(property: &Property) -> Option<Feed> {
-    property.timeline.samples().next().map(|_| Feed::Value(property.timeline.clone()))
 }
 
 fn extend(trail: &mut Vec<String>, step: String) -> Result<()> {

@@ -1,5 +1,6 @@
 //! USD scenes as graphs: a [`RawScene`] is read, a [`Plan`] picks its nodes, and a [`Pipeline`] has them compiled.
 
+mod attributes;
 mod feedback;
 mod limits;
 mod links;
@@ -23,15 +24,17 @@ use std::sync::Arc;
 use spg_runtime::raw::Described;
 use spg_runtime::{Error, Result};
 
+use self::attributes::Attributes;
 use self::links::{publishes, source_name};
 use self::mistake::{in_file, listed, mistake, wrong};
 pub use self::pipeline::Pipeline;
 pub use self::plan::{Plan, PlannedInput};
 use self::registry::Registry;
 pub use self::stdlib::Sources;
+pub use self::usd::parse_as_usd;
 use self::usd::{Document, Files, Prim};
 use crate::log::Log;
-use crate::{Level, Limits, Message};
+use crate::{Limits, Message};
 
 type Sink = Arc<dyn Fn(&Message) + Send + Sync>;
 
@@ -60,7 +63,12 @@ impl RawScene {
         limits::check_file(path, limits::MAX_PACKAGE_BYTES)?;
         let failure = |error| in_file(error, path, 0);
         let document = Arc::new(Document::open(path, Files::new(watcher)).map_err(failure)?);
-        let prims = document.prims_of_types(&["RenderProduct", "RenderVar"]).map_err(failure)?;
+        let mut found = document.find(&["RenderProduct", "RenderVar"]).map_err(failure)?;
+        if found.iter().any(|it| it.is_defined) {
+            found.retain(|it| it.is_defined);
+        }
+        let prims = found.iter().filter_map(|it| document.prim(it.path.as_str()).transpose());
+        let prims = prims.collect::<Result<Vec<_>>>().map_err(failure)?;
         let (products, vars): (Vec<_>, Vec<_>) = prims.into_iter().partition(|prim| prim.type_name == "RenderProduct");
         let scene = Self {
             path: path.to_owned(),
@@ -138,9 +146,13 @@ impl RawScene {
         in_file(error, &self.path, 0)
     }
 
-    fn warn(&self, finding: Error) {
+    fn attributes(&self) -> Attributes {
         let log = self.log.clone().map_or_else(Log::default, |sink| Log::new(move |message| sink(message)));
-        log.say(Level::Warning, finding.to_string());
+        Attributes { document: self.document.clone(), log }
+    }
+
+    fn warn(&self, finding: Error) {
+        self.attributes().warn(finding.to_string());
     }
 
     /// Warns of the references that could not be followed, since what is missing was probably behind one.

@@ -9,7 +9,7 @@ use super::links::{Feed, Links, Source};
 use super::mistake::{listed, mistake, wrong};
 use super::registry::{Function, Registry};
 use super::stdlib::{self, BuiltIn};
-use super::usd::{Datum, Prim};
+use super::usd::{Datum, Prim, is_remote};
 
 const SOURCE_ASSET: &str = "info:spg:sourceAsset";
 
@@ -30,13 +30,15 @@ pub(super) enum Kind {
 impl Node {
     pub(super) fn read(prim: Arc<Prim>, links: &Links, registry: &Registry) -> Result<Self> {
         for (end, _) in prim.path.match_indices('/').skip(1) {
-            if links.document.prim(&prim.path[..end])?.is_some_and(|above| above.type_name == "Material") {
+            if links.attributes.document.prim(&prim.path[..end])?.is_some_and(|above| above.type_name == "Material") {
                 return Err(mistake(
                     format!("{} is under a Material, where shaders are ignored", prim.path),
                     "move it out",
                 ));
             }
         }
+        // This warns of an expression that fails.
+        links.attributes.own(&prim, SOURCE_ASSET)?;
         let kind = Kind::of(&prim, registry)?;
         let mut inputs = Vec::new();
         let mut declared_outputs = Vec::new();
@@ -121,20 +123,20 @@ impl Kind {
     fn of(prim: &Prim, registry: &Registry) -> Result<Self> {
         let path = &prim.path;
         let kernel = match prim.uniform(SOURCE_ASSET) {
-            Some(Datum::Asset(kernel)) => Some(kernel).filter(|kernel| !kernel.as_os_str().is_empty()),
+            Some(Datum::Asset(kernel)) => Some(kernel).filter(|kernel| !kernel.name.is_empty()),
             Some(_) => return Err(wrong(format!("{path}: write `asset {SOURCE_ASSET} = @FILE@`"))),
             None => None,
         };
         match (kernel, prim.text("info:id")) {
             (Some(kernel), id) if id.is_none() || prim.text("info:implementationSource") != Some("id") => {
-                if kernel.to_string_lossy().contains("://") {
+                if is_remote(&kernel.name) {
                     return Err(mistake(
                         format!("{path}: spg reads only local files"),
-                        format!("download {}", kernel.display()),
+                        format!("download {}", kernel.name),
                     ));
                 }
                 let entry = prim.text("info:spg:sourceAsset:subIdentifier").unwrap_or(prim.name());
-                Ok(Self::Script { kernel: kernel.clone(), entry: entry.to_owned() })
+                Ok(Self::Script { kernel: kernel.file.clone(), entry: entry.to_owned() })
             }
             (_, Some(id)) => {
                 registry.find(id).map(Self::Function).or(stdlib::find(id).map(Self::BuiltIn)).ok_or_else(|| {

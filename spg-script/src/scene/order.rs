@@ -28,7 +28,8 @@ pub(super) fn nodes_for<'a>(
             if nodes.len() == MAX_NODES {
                 return Err(mistake(format!("the graph is over the limit of {MAX_NODES} nodes"), "split it"));
             }
-            let prim = links.document.prim(&path)?.ok_or_else(|| wrong(format!("the scene has no prim {path}")))?;
+            let prim =
+                links.attributes.document.prim(&path)?.ok_or_else(|| wrong(format!("the scene has no prim {path}")))?;
             let node = Node::read(prim, links, registry)?;
             pending.extend(node.sources().cloned());
             positions.insert(path.clone(), nodes.len());

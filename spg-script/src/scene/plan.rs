@@ -10,7 +10,7 @@ use spg_runtime::Result;
 use super::links::{Feed, Links, Origin, Source, publishes, source_name, split_age};
 use super::mistake::{listed, mistake, wrong};
 use super::node::Node;
-use super::usd::{Datum, Prim, Timeline, dtype_named};
+use super::usd::{Asset, Datum, Prim, Timeline, dtype_named};
 use super::{RawScene, order};
 
 /// The nodes that lead to some outputs of one product.
@@ -39,7 +39,8 @@ impl Plan {
         let listed_vars = scene.listed_vars(product)?;
         let inside = scene.vars.iter().filter(|var| is_within(&var.path, &product.path));
         let own_vars: Vec<_> = listed_vars.iter().chain(inside).cloned().collect();
-        let links = Links { document: &scene.document, scopes: [&own_vars, &scene.vars] };
+        let attributes = scene.attributes();
+        let links = Links { attributes: &attributes, scopes: [&own_vars, &scene.vars] };
 
         let mut names = wanted.to_vec();
         if wanted.is_empty() {
@@ -60,7 +61,7 @@ impl Plan {
         for (_, feed) in nodes.iter().flat_map(|node| &node.inputs) {
             let Feed::Value(timeline) = feed else { continue };
             let assets =
-                timeline.samples().filter_map(|it| if let Datum::Asset(path) = it { Some(path) } else { None });
+                timeline.samples().filter_map(|it| if let Datum::Asset(asset) = it { Some(&asset.file) } else { None });
             assets.for_each(|path| scene.document.files.depend_on(path));
         }
         Ok(Self { scene: scene.clone(), product: product.clone(), nodes, outputs, inputs })
@@ -83,7 +84,7 @@ impl Plan {
             let datum =
                 as_declared(value, text, type_name).map_err(|it| self.scene.blame(wrong(format!("`{name}`: {it}"))))?;
             node.inputs.retain(|(name, _)| name != port);
-            node.inputs.push((port.to_owned(), Feed::Value(Timeline::constant(Some(datum)))));
+            node.inputs.push((port.to_owned(), Feed::Value(Timeline::constant(datum))));
             is_known = true;
         }
         if is_known {
@@ -171,7 +172,7 @@ fn as_declared(value: &Value, text: &str, type_name: &str) -> Result<Datum, Stri
             Numbers::exact(dtype, element != type_name, numbers.components()).map(Datum::Numbers)
         }
         (Some(_), _) => Err(format!("it takes a `{type_name}`, but `{text}` is not a number")),
-        (None, _) if type_name == "asset" => Ok(Datum::Asset(text.into())),
+        (None, _) if type_name == "asset" => Ok(Datum::Asset(Asset { file: text.into(), name: text.into() })),
         (None, _) => Ok(Datum::Token(text.into())),
     }
 }

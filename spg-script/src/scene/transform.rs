@@ -1,37 +1,63 @@
 //! A prim's transform from its `xformOpOrder`.
 
 use spg_abi::Number;
+use spg_runtime::Result;
 
+use super::attributes::Attributes;
 use super::usd::{Datum, Prim};
 
 /// Row by row, for row vectors: the translation is the last row.
 pub(super) type Matrix = [f64; 16];
 
-pub(super) const IDENTITY: Matrix = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
+const IDENTITY: Matrix = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
+const ORDER: &str = "xformOpOrder";
 const RESET: &str = "!resetXformStack!";
 
-/// Whether the prim ignores the transforms of its ancestors.
-pub(super) fn stands_alone(prim: &Prim) -> bool {
-    prim.texts("xformOpOrder").iter().any(|name| name == RESET)
+/// From the prim's own space to the world's.
+pub(super) fn world(attributes: &Attributes, prim: &Prim, time: f64) -> Result<Matrix> {
+    let stands_alone = |prim: &Prim| prim.is_xformable && prim.texts(ORDER).iter().any(|name| name == RESET);
+    let mut matrix = local(attributes, prim, time)?;
+    let mut is_whole = stands_alone(prim);
+    for path in prim.ancestors() {
+        let Some(above) = attributes.document.prim(path)?.filter(|_| !is_whole) else { break };
+        matrix = then(matrix, local(attributes, &above, time)?);
+        is_whole = stands_alone(&above);
+    }
+    Ok(matrix)
 }
 
 /// From the prim's own space to its parent's. An operation that has no value does nothing.
-pub(super) fn local(prim: &Prim, time: f64) -> Matrix {
-    let names = prim.texts("xformOpOrder").iter().rev().take_while(|name| *name != RESET);
-    let operations = names.filter_map(|name| match name.strip_prefix("!invert!") {
-        Some(name) => inverse(operation(prim, name, time)?),
-        None => operation(prim, name, time),
-    });
-    operations.fold(IDENTITY, then)
+pub(super) fn local(attributes: &Attributes, prim: &Prim, time: f64) -> Result<Matrix> {
+    let ignore =
+        |what: &str, reason: &str| attributes.warn(format!("{}: {what} is ignored, since {reason}", prim.path));
+    let order = prim.texts(ORDER);
+    if !prim.is_xformable && !order.is_empty() {
+        ignore(ORDER, "its type has no transform; make it an Xform");
+        return Ok(IDENTITY);
+    }
+    let mut matrix = IDENTITY;
+    for entry in order.iter().rev().take_while(|entry| *entry != RESET) {
+        let name = entry.trim_start_matches("!invert!");
+        if !prim.properties.contains_key(name) {
+            ignore(entry, "the prim has no such attribute");
+        }
+        let Some(datum) = attributes.own(prim, name)?.and_then(|timeline| timeline.at(time)) else { continue };
+        match operation(name, datum).map(|it| if name == entry { Some(it) } else { inverse(it) }) {
+            Some(Some(operation)) => matrix = then(matrix, operation),
+            Some(None) => ignore(entry, "it has no inverse"),
+            None => ignore(entry, "USD has no operation of that name and type"),
+        }
+    }
+    Ok(matrix)
 }
 
 /// Applies `first`, then `second`.
-pub(super) fn then(first: Matrix, second: Matrix) -> Matrix {
+fn then(first: Matrix, second: Matrix) -> Matrix {
     std::array::from_fn(|at| (0..4).map(|inner| first[at / 4 * 4 + inner] * second[inner * 4 + at % 4]).sum())
 }
 
-fn operation(prim: &Prim, name: &str, time: f64) -> Option<Matrix> {
-    let Datum::Numbers(numbers) = prim.properties.get(name)?.timeline.at(time)? else { return None };
+fn operation(name: &str, datum: Datum) -> Option<Matrix> {
+    let Datum::Numbers(numbers) = datum else { return None };
     let numbers: Vec<f64> = numbers.components().map(Number::to_f64).collect();
     let kind = name.split(':').nth(1)?;
     let (verb, letters) = kind.split_at(kind.find(['X', 'Y', 'Z']).unwrap_or(kind.len()));
@@ -39,7 +65,7 @@ fn operation(prim: &Prim, name: &str, time: f64) -> Option<Matrix> {
     let mut matrix = IDENTITY;
     match (verb, &numbers[..]) {
         ("transform", all) => return all.try_into().ok(),
-        ("orient", &[x, y, z, w]) => return Some(rotation([x, y, z], w)),
+        ("orient", &[x, y, z, w]) => return Some(orientation([x, y, z], w)),
         _ => {}
     }
     for letter in letters.chars() {
@@ -58,10 +84,17 @@ fn operation(prim: &Prim, name: &str, time: f64) -> Option<Matrix> {
     Some(matrix)
 }
 
-/// The rotation of a quaternion, which need not be of unit length.
+/// USD takes the angle from `w` alone, whatever the quaternion's length.
+fn orientation(axis: [f64; 3], w: f64) -> Matrix {
+    let length = axis.iter().map(|it| it * it).sum::<f64>().sqrt();
+    let (sine, cosine) = w.clamp(-1.0, 1.0).acos().sin_cos();
+    if length > 1e-10 { rotation(axis.map(|it| it / length * sine), cosine) } else { IDENTITY }
+}
+
+/// The rotation of a quaternion of unit length.
 #[rustfmt::skip]
 fn rotation([x, y, z]: [f64; 3], w: f64) -> Matrix {
-    let s = 2.0 / (x * x + y * y + z * z + w * w).max(f64::MIN_POSITIVE);
+    let s = 2.0;
     [
         1.0 - s * (y * y + z * z), s * (x * y + z * w),       s * (x * z - y * w),       0.0,
         s * (x * y - z * w),       1.0 - s * (x * x + z * z), s * (y * z + x * w),       0.0,

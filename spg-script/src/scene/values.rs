@@ -10,7 +10,7 @@ use spg_runtime::raw::{NodeIo, Payload, RawNode, Recorder};
 
 use super::limits::{MAX_ASSET_BYTES, read_limited};
 use super::mistake::mistake;
-use super::usd::{Clock, Datum, Timeline};
+use super::usd::{Asset, Clock, Datum, Timeline};
 
 /// Turns data into values, reading each asset once however many nodes name it.
 #[derive(Default)]
@@ -18,9 +18,9 @@ pub(super) struct Assets(Mutex<HashMap<PathBuf, Value>>);
 
 impl Assets {
     pub(super) fn value(&self, datum: Datum) -> Value {
-        let Datum::Asset(path) = &datum else { return value_of(datum) };
+        let Datum::Asset(asset) = &datum else { return value_of(datum) };
         let mut read = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        read.entry(path.clone()).or_insert_with(|| value_of(datum)).clone()
+        read.entry(asset.file.clone()).or_insert_with(|| value_of(datum)).clone()
     }
 }
 
@@ -28,10 +28,10 @@ pub(super) fn value_of(datum: Datum) -> Value {
     match datum {
         Datum::Numbers(numbers) => Value::Numbers(numbers),
         Datum::Token(token) => Value::Token(token),
-        Datum::Asset(path) if path.as_os_str().is_empty() => Value::Asset { path: path.into(), bytes: Ok([].into()) },
-        Datum::Asset(path) => {
-            let bytes = read_limited(&path, MAX_ASSET_BYTES).map(Arc::from).map_err(|error| error.to_string().into());
-            Value::Asset { path: path.into(), bytes }
+        Datum::Asset(Asset { file, name }) => {
+            let bytes = if name.is_empty() { Ok(Vec::new()) } else { read_limited(&file, MAX_ASSET_BYTES) };
+            let bytes = bytes.map(Arc::from).map_err(|error| error.to_string().into());
+            Value::Asset { path: if file.exists() { file } else { name.into() }.into(), bytes }
         }
         Datum::Texts(texts) => {
             let bytes: Vec<u8> = texts.iter().flat_map(|text| text.bytes().chain([0])).collect();

@@ -45,6 +45,7 @@ impl<'a> Wiring<'a> {
     pub(super) fn add_nodes(&mut self) -> Result<()> {
         let pipeline = self.pipeline;
         let scene = &pipeline.plan.scene;
+        let attributes = scene.attributes();
         for (node, work) in pipeline.plan.nodes.iter().zip(&pipeline.work) {
             let api = work.api();
             let mut inputs = Vec::new();
@@ -62,8 +63,7 @@ impl<'a> Wiring<'a> {
             }
             let product = scene.products().filter(|product| is_within(&node.prim.path, product)).last();
             let stage = Arc::new(SceneStage {
-                document: scene.document.clone(),
-                assets: pipeline.assets.clone(),
+                attributes: attributes.clone(),
                 product: product.map(str::to_owned),
                 first_frame: self.first_frame(),
             });

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use spg_abi::{ApiKind::Cuda, Value};
+use spg_runtime::Result;
 use spg_script::internal::{Attribute, Stage, Wiring};
 
 use crate::rig::*;
@@ -32,21 +33,21 @@ impl Stage for Rigged {
         Some("/Render/Product")
     }
 
-    fn attribute_names(&self, prim: &str) -> Option<Vec<String>> {
-        Some(Self::attributes(prim, 0)?.into_iter().map(|(name, _)| name.to_owned()).collect())
+    fn attribute_names(&self, prim: &str) -> Result<Option<Vec<String>>> {
+        Ok(Self::attributes(prim, 0).map(|all| all.into_iter().map(|(name, _)| name.to_owned()).collect()))
     }
 
-    fn attribute(&self, prim: &str, name: &str, frame: u64) -> Option<Attribute> {
-        Some(Self::attributes(prim, frame)?.into_iter().find(|(known, _)| *known == name)?.1)
+    fn attribute(&self, prim: &str, name: &str, frame: u64) -> Result<Option<Attribute>> {
+        Ok(Self::attributes(prim, frame).into_iter().flatten().find(|(known, _)| *known == name).map(|(_, it)| it))
     }
 
-    fn local_matrix(&self, prim: &str, _: u64) -> Option<[f64; 16]> {
+    fn local_matrix(&self, prim: &str, _: u64) -> Result<Option<[f64; 16]>> {
         self.world_matrix(prim, 0)
     }
 
-    fn world_matrix(&self, prim: &str, frame: u64) -> Option<[f64; 16]> {
+    fn world_matrix(&self, prim: &str, frame: u64) -> Result<Option<[f64; 16]>> {
         let entry = |index| if index == 12 { frame as f64 } else { f64::from(index % 5 == 0) };
-        (prim == "/World/Camera").then(|| std::array::from_fn(entry))
+        Ok((prim == "/World/Camera").then(|| std::array::from_fn(entry)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 
 use openusd::pcp;
@@ -12,7 +12,10 @@ use openusd::usd::Stage;
 use spg_runtime::{Error, Result};
 
 use super::files::Files;
-use super::prim::{self, Prim};
+use super::opinions::read_prim;
+use super::paths::is_remote;
+use super::prim::Prim;
+use super::traversal::{self, Found};
 use crate::scene::mistake::{mistake, wrong};
 
 /// Enough for openusd's recursion at the limits on nesting, unoptimised.
@@ -25,6 +28,7 @@ pub(in crate::scene) struct Document {
     questions: Option<Sender<Question>>,
     thread: Option<JoinHandle<()>>,
     prims: Mutex<HashMap<String, Option<Arc<Prim>>>>,
+    broken: OnceLock<Result<HashMap<String, Vec<Error>>>>,
     pub(in crate::scene) files: Files,
     pub(in crate::scene) clock: Clock,
 }
@@ -63,7 +67,14 @@ impl Document {
         let builder = std::thread::Builder::new().name("spg-usd".into()).stack_size(STACK_BYTES);
         let thread = builder.spawn(serve).map_err(|cause| Error::from(cause).context("cannot start a thread"))?;
         let clock = opened.recv().map_err(|_| damaged())??;
-        Ok(Self { questions: Some(questions), thread: Some(thread), prims: Mutex::default(), files, clock })
+        Ok(Self {
+            questions: Some(questions),
+            thread: Some(thread),
+            prims: Mutex::default(),
+            broken: OnceLock::new(),
+            files,
+            clock,
+        })
     }
 
     pub(in crate::scene) fn prim(&self, path: &str) -> Result<Option<Arc<Prim>>> {
@@ -72,7 +83,7 @@ impl Document {
             return Ok(known.clone());
         }
         let (owned, files) = (path.to_owned(), self.files.clone());
-        let prim = self.ask(move |stage| Prim::read(stage, &files, &owned))?.map(Arc::new);
+        let prim = self.ask(move |stage| read_prim(stage, &files, &owned))?.map(Arc::new);
         // A script may ask for ever new paths that are not there.
         if prim.is_some() {
             prims.insert(path.to_owned(), prim.clone());
@@ -80,9 +91,8 @@ impl Document {
         Ok(prim)
     }
 
-    pub(in crate::scene) fn prims_of_types(&self, types: &'static [&str]) -> Result<Vec<Arc<Prim>>> {
-        let paths = self.ask(|stage| prim::find(stage, types))?;
-        paths.iter().filter_map(|path| self.prim(path).transpose()).collect()
+    pub(in crate::scene) fn find(&self, types: &'static [&str]) -> Result<Vec<Found>> {
+        self.ask(|stage| traversal::find(stage, types))
     }
 
     /// What composing the prims seen so far could not follow.
@@ -91,6 +101,20 @@ impl Document {
         self.ask(move |stage| {
             Ok(stage.composition_errors().iter().filter_map(|it| BrokenArc::of(it, &files)).collect())
         })
+    }
+
+    /// Those of the prim at `path` and of its ancestors, once the whole stage has been composed.
+    pub(in crate::scene) fn arcs_broken_above(&self, path: &str) -> Result<impl Iterator<Item = &Error>> {
+        let by_prim = self.broken.get_or_init(|| {
+            let mut by_prim = HashMap::<String, Vec<Error>>::new();
+            for BrokenArc { prim, error } in self.broken_arcs()? {
+                by_prim.entry(prim.unwrap_or_default()).or_default().push(error);
+            }
+            Ok(by_prim)
+        });
+        let by_prim = by_prim.as_ref().map_err(Error::clone)?;
+        let ends = path.match_indices('/').skip(1).map(|(end, _)| end).chain([path.len()]);
+        Ok(ends.filter_map(move |end| by_prim.get(&path[..end])).flatten())
     }
 
     fn ask<T: Send + 'static>(&self, question: impl FnOnce(&Stage) -> Result<T> + Send + 'static) -> Result<T> {
@@ -129,7 +153,7 @@ impl BrokenArc {
         let unreadable = |layer: &str, from: &str| files.fault(layer, Some(from)).unwrap_or_else(|| wrong(error));
         let (prim, error) = match error {
             E::UnresolvedSublayer { asset_path, introduced_by } => {
-                let prim = asset_path.contains("://").then(String::new);
+                let prim = is_remote(asset_path).then(String::new);
                 (prim, wrong(format!("the sublayer {asset_path} of {introduced_by} was not found")))
             }
             E::MalformedSublayer { asset_path, introduced_by, .. } => (None, unreadable(asset_path, introduced_by)),

@@ -1,20 +1,21 @@
 //! Finds and opens a scene's layers for openusd, within limits.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use openusd::ar::{self, ResolvedPath, Resolver};
 use openusd::usda::parser::Parser;
-use openusd::{sdf, usda, usdc};
+use openusd::{usda, usdc};
 use spg_build::internal::decode;
 use spg_runtime::{Error, Result};
 use tempfile::TempDir;
 
 use super::arcs::Arcs;
 use super::package::Package;
-use super::paths::{anchor, real_path};
+use super::paths::{anchor, is_remote, normal, split_package};
+use super::value::Asset;
 use super::{binary, text};
 use crate::scene::limits::{MAX_LAYER_BYTES, MAX_LAYER_NESTING, MAX_LAYERS, read_limited};
 use crate::scene::mistake::{in_file, mistake, wrong};
@@ -31,7 +32,11 @@ pub(in crate::scene) struct Files {
 
 #[derive(Default)]
 struct State {
+    /// Where a name that is not beside its layer is looked for.
+    search: Vec<PathBuf>,
     scratch: Option<TempDir>,
+    /// The file of each package, by the folder that it was unpacked into.
+    unpacked_from: HashMap<PathBuf, PathBuf>,
     packages: HashMap<PathBuf, Package>,
     /// Each layer that was asked for, with the length of the chain of layers that leads to it.
     layers: HashMap<PathBuf, usize>,
@@ -40,8 +45,6 @@ struct State {
     arcs: Arcs,
     /// Why layers and packages could not be read.
     faults: HashMap<PathBuf, Error>,
-    /// What openusd makes of each binary layer's negative `int64` values.
-    unsigned: HashMap<PathBuf, HashSet<i64>>,
 }
 
 impl Files {
@@ -65,13 +68,17 @@ impl Files {
         self.state().scratch()
     }
 
-    /// Gives back the sign that openusd took from a value of `layer`.
-    pub(super) fn restore_sign(&self, layer: &Path, value: sdf::Value) -> sdf::Value {
-        let is_negative = |number: i64| self.state().unsigned.get(layer).is_some_and(|known| known.contains(&number));
-        match value {
-            sdf::Value::Int64(number) if is_negative(number) => sdf::Value::Int64((number as i32).into()),
-            other => other,
+    /// The file that `layer` calls `name` in the value of an attribute.
+    pub(super) fn asset(&self, name: &str, layer: &Path) -> Asset {
+        if name.is_empty() || is_remote(name) {
+            return Asset { file: name.into(), name: name.into() };
         }
+        let (outer, inside) = split_package(name);
+        let outer = self.state().anchor(outer, layer);
+        let file = self.descend(outer, inside);
+        let is_resolved = file.exists() && !name.starts_with("file:");
+        let name = if is_resolved { self.state().usd_name(&file) } else { name.to_owned() };
+        Asset { file, name }
     }
 
     /// Why a layer could not be read, with the file and line that openusd's own errors leave out.
@@ -84,14 +91,12 @@ impl Files {
         Some(fault)
     }
 
-    /// The file that `path` stands for: itself, or for a package the layer named `inside` it or else its first.
-    fn locate(&self, path: PathBuf, inside: Option<&str>) -> PathBuf {
-        let path = real_path(&path);
+    /// The file named `inside` the package at `path`, or `path` itself.
+    fn descend(&self, path: PathBuf, inside: Option<&str>) -> PathBuf {
+        let Some((name, deeper)) = inside.map(split_package) else { return path };
         self.depend_on(&path);
-        let Some(package) = self.state().package(&path) else { return path };
-        let Some(inside) = inside else { return package.first_layer };
-        let (name, deeper) = split_package(inside);
-        self.locate(package.root.join(name), deeper)
+        let root = self.state().package(&path).map_or(path, |package| package.root);
+        self.descend(normal(&root.join(name)), deeper)
     }
 }
 
@@ -100,8 +105,27 @@ impl State {
         self.scratch.as_ref().is_some_and(|scratch| path.starts_with(scratch))
     }
 
+    /// A layer in a package looks beside the package's first layer before it looks outside.
+    fn anchor(&self, name: &str, layer: &Path) -> PathBuf {
+        let package = layer.ancestors().find_map(|root| self.packages.get(self.unpacked_from.get(root)?));
+        let beside = |layer: &Path| Some(normal(&layer.with_file_name(name))).filter(|path| path.exists());
+        let packed =
+            package.filter(|_| !name.starts_with('.')).and_then(|it| beside(layer).or(beside(&it.first_layer)));
+        packed.unwrap_or_else(|| anchor(name, layer, &self.search))
+    }
+
+    /// `a.usdz[b.png]` for a file that was unpacked, and the path of any other.
+    fn usd_name(&self, path: &Path) -> String {
+        let package =
+            path.ancestors().find_map(|root| Some((self.unpacked_from.get(root)?, path.strip_prefix(root).ok()?)));
+        let Some((package, inside)) = package else { return path.display().to_string() };
+        let package = self.usd_name(package);
+        let (open, closing) = package.split_at(package.trim_end_matches(']').len());
+        format!("{open}[{}]{closing}", inside.display())
+    }
+
     fn scratch(&mut self) -> Result<PathBuf> {
-        let parent = real_path(&tempfile::env::temp_dir());
+        let parent = normal(&tempfile::env::temp_dir());
         let made = self.scratch.take().map_or_else(|| TempDir::with_prefix_in("spg-", &parent), Ok);
         Ok(self.scratch.insert(made?).path().to_owned())
     }
@@ -122,8 +146,10 @@ impl State {
         if self.is_unpacked(path) && self.packages.len() > MAX_LAYER_NESTING {
             return Err(mistake("it holds too many packages", "flatten it"));
         }
-        let folder = self.scratch()?.join(self.packages.len().to_string());
-        Package::unpack(path, folder.join(path.file_name().unwrap_or_default()))
+        let folder = self.scratch()?.join(self.unpacked_from.len().to_string());
+        let root = folder.join(path.file_name().unwrap_or_default());
+        self.unpacked_from.insert(root.clone(), path.to_owned());
+        Package::unpack(path, root)
     }
 
     fn open(&mut self, path: &Path) -> Result<Vec<u8>> {
@@ -140,10 +166,7 @@ impl State {
         if self.layers.get(path).is_some_and(|&depth| depth > MAX_LAYER_NESTING) {
             return over(format!("{MAX_LAYER_NESTING} layers that each bring in the next"));
         }
-        let mut bytes = read_limited(path, MAX_LAYER_BYTES)?;
-        if !bytes.starts_with(usdc::MAGIC) {
-            bytes = text::respell(&decode(&bytes)).map_err(|(line, error)| in_file(error, path, line))?.into();
-        }
+        let bytes = prepare(path, read_limited(path, MAX_LAYER_BYTES)?)?;
         self.examine(path, &bytes)?;
         self.latest = Some((path.to_owned(), bytes.clone()));
         Ok(bytes)
@@ -151,25 +174,21 @@ impl State {
 
     /// Refuses a layer that openusd would not survive. One that does not parse is left for it to refuse.
     fn examine(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        // Earlier layers unfold further with each new one, but by much only where the chain is long.
-        let measure_all = self.layers.get(path).is_some_and(|&depth| depth > 4);
         if bytes.starts_with(usdc::MAGIC) {
-            self.unsigned.insert(path.to_owned(), binary::check(bytes)?);
             let data = usdc::CrateData::open(Cursor::new(bytes.to_vec()), true).map_err(wrong)?;
-            return self.arcs.add(path, &data, measure_all);
+            return self.arcs.add(path, &data, &self.search);
         }
         let text = str::from_utf8(bytes).ok().filter(|text| Arcs::KEYWORDS.iter().any(|word| text.contains(word)));
-        text.and_then(|text| usda::parse(text).ok()).map_or(Ok(()), |data| self.arcs.add(path, &data, measure_all))
+        text.and_then(|text| usda::parse(text).ok()).map_or(Ok(()), |data| self.arcs.add(path, &data, &self.search))
     }
 }
 
-/// `a.usdz[b.usda]` as its two names.
-fn split_package(name: &str) -> (&str, Option<&str>) {
-    let start = name.to_ascii_lowercase().find(".usdz[").map(|at| at + ".usdz".len());
-    match start.zip(name.strip_suffix(']')) {
-        Some((start, name)) => (&name[..start], Some(&name[start + 1..])),
-        None => (name, None),
+/// The layer at `path` as openusd should read it.
+pub(super) fn prepare(path: &Path, bytes: Vec<u8>) -> Result<Vec<u8>> {
+    if bytes.starts_with(usdc::MAGIC) {
+        return binary::prepare(bytes);
     }
+    text::respell(&decode(&bytes)).map(Vec::from).map_err(|(line, error)| in_file(error, path, line))
 }
 
 fn syntax_error(path: &Path) -> Option<Error> {
@@ -184,14 +203,24 @@ fn syntax_error(path: &Path) -> Option<Error> {
 
 impl Resolver for Files {
     fn create_identifier(&self, asset_path: &str, from: Option<&ResolvedPath>) -> String {
-        if asset_path.is_empty() || asset_path.contains("://") {
+        if asset_path.is_empty() || is_remote(asset_path) {
             return asset_path.to_owned();
         }
         let (name, inside) = split_package(asset_path);
-        let path = self.locate(from.map_or_else(|| name.into(), |layer| anchor(name, layer)), inside);
-        let layers = &mut self.state().layers;
-        let depth = from.and_then(|layer| layers.get(&file_of(layer))).map_or(1, |depth| depth + 1);
-        layers.entry(path.clone()).or_insert(depth);
+        let outer = from.map_or_else(|| normal(name.as_ref()), |layer| self.state().anchor(name, &file_of(layer)));
+        let mut path = self.descend(outer, inside);
+        self.depend_on(&path);
+        let mut state = self.state();
+        while let Some(package) = state.package(&path) {
+            path = package.first_layer;
+        }
+        if state.layers.is_empty() {
+            let listed = std::env::var_os("PXR_AR_DEFAULT_SEARCH_PATH").unwrap_or_default();
+            state.search =
+                path.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&listed)).collect();
+        }
+        let depth = from.and_then(|layer| state.layers.get(&file_of(layer))).map_or(1, |depth| depth + 1);
+        state.layers.entry(path.clone()).or_insert(depth);
         path.to_string_lossy().into_owned()
     }
 

@@ -4,16 +4,32 @@ mod arcs;
 mod binary;
 mod document;
 mod files;
+mod letters;
+mod opinions;
 mod package;
 mod paths;
 mod prim;
+mod schemas;
+mod spline;
+mod spline_formats;
 mod text;
 mod timeline;
 mod tokens;
+mod traversal;
 mod value;
 
 pub(super) use self::document::{Clock, Document};
 pub(super) use self::files::Files;
-pub(super) use self::prim::{Prim, Property};
+pub(super) use self::paths::is_remote;
+pub(super) use self::prim::Prim;
 pub(super) use self::timeline::Timeline;
-pub(super) use self::value::{Datum, dtype_named};
+pub(super) use self::value::{Asset, Datum, dtype_named};
+
+/// Gives `bytes` to each of spg's own parsers, as a layer and as a spline. For fuzzing: none may panic or hang.
+pub fn parse_as_usd(bytes: &[u8]) {
+    let _ = files::prepare("layer.usd".as_ref(), bytes.to_vec());
+    let splines = [spline_formats::from_binary(bytes), str::from_utf8(bytes).ok().and_then(spline_formats::from_text)];
+    for spline in splines.iter().flatten() {
+        std::hint::black_box([-7.5, 0.0, 1.5, 1e9].map(|time| spline.at(time)));
+    }
+}

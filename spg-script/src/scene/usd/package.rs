@@ -55,7 +55,7 @@ impl Package {
                 return Err(damaged(io::Error::other("a file has the wrong size").into()));
             }
             let extension = name.extension().unwrap_or_default();
-            if ["usd", "usda", "usdc"].iter().any(|layer| extension.eq_ignore_ascii_case(layer)) {
+            if ["usd", "usda", "usdc", "usdz"].iter().any(|layer| extension.eq_ignore_ascii_case(layer)) {
                 first_layer.get_or_insert(path);
             }
         }

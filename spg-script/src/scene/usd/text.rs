@@ -1,16 +1,30 @@
 //! Respells a text layer so that openusd reads all that USD allows, with every line where it was.
 //!
 //! Its parser knows no `//` comment, `.5`, escape, `uint[]` or `uint64[]`, reads scalar time samples without their
-//! type, leaves the rest of a short tuple undefined, and recurses without limit.
+//! type, loses parts of a spline, leaves the rest of a short tuple undefined, and recurses without limit.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use spg_runtime::{Error, Result};
 
+use super::letters;
 use super::tokens::{Kind, tokens, unquote};
 use super::value::{ARRAY_OF, dtype_named};
 use crate::scene::limits::{MAX_NESTING, MAX_PATH_BYTES, MAX_PRIMS, too_many_prims};
 use crate::scene::mistake::{mistake, wrong};
+
+/// The metadata that marks an attribute's `None` as an `AnimationBlock`.
+pub(super) const ANIMATION_BLOCK: &str = "spgAnimationBlock";
+
+/// Names of types from before USD's first release, which it still reads.
+#[rustfmt::skip]
+const OLD_TYPES: [(&str, &str); 16] = [
+    ("Vec2i", "int2"), ("Vec3i", "int3"), ("Vec2f", "float2"), ("Vec3f", "float3"), ("Vec4f", "float4"),
+    ("Vec2d", "double2"), ("Vec3d", "double3"), ("Vec4d", "double4"), ("Matrix4d", "matrix4d"), ("Quatf", "quatf"),
+    ("Quatd", "quatd"), ("PointFloat", "point3f"), ("NormalFloat", "normal3f"), ("VectorFloat", "vector3f"),
+    ("ColorFloat", "color3f"), ("PointIndex", "int"),
+];
 
 /// The respelled text, or the line and cause of a fault.
 pub(super) fn respell(text: &str) -> Result<String, (usize, Error)> {
@@ -37,10 +51,15 @@ struct Speller<'a> {
     prims: usize,
     /// The last token that is neither space nor comment.
     previous: &'a str,
+    before_previous: &'a str,
     /// The typed value being read, if any.
     declaration: Option<Declaration<'a>>,
     /// The numbers so far in the innermost parentheses, if those are a value.
     tuple: Option<usize>,
+    /// The relationships that were given targets, within each open brace.
+    assigned: Vec<HashSet<&'a str>>,
+    /// Whether the next word is the name of one that is given more.
+    is_in_repeat: bool,
 }
 
 #[derive(Default)]
@@ -56,7 +75,7 @@ struct Declaration<'a> {
 }
 
 impl<'a> Speller<'a> {
-    fn push(&mut self, kind: Kind, token: &'a str, rest: &str) -> Result<()> {
+    fn push(&mut self, kind: Kind, token: &'a str, rest: &'a str) -> Result<()> {
         let is_sample = self.previous == ":" && self.declaration.as_ref().is_some_and(|it| it.is_sampled);
         let spelled: Cow<str> = match kind {
             Kind::Space | Kind::Comment => {
@@ -75,31 +94,80 @@ impl<'a> Speller<'a> {
                 (self.prims, self.declaration) = (self.prims + 1, None);
                 if self.prims > MAX_PRIMS { Err(too_many_prims()) } else { Ok(token.into()) }?
             }
+            Kind::Word if token == "rel" && self.assigns_again(rest) => {
+                self.is_in_repeat = true;
+                "token".into()
+            }
+            Kind::Word if std::mem::take(&mut self.is_in_repeat) => format!("{}.connect", in_ascii(token)).into(),
             Kind::Word if token == "varying" && rest.trim_start().starts_with("rel") => "".into(),
+            Kind::Word if self.previous == "=" && token == "edit" && rest.trim_start().starts_with('[') => {
+                return Err(mistake("array edits are unsupported", "write the whole array"));
+            }
+            Kind::Word if self.previous == "=" && token == "AnimationBlock" => "None".into(),
+            Kind::Punctuation if token == "=" && rest.trim_start().starts_with("AnimationBlock") => {
+                format!("({ANIMATION_BLOCK} = 1) {}", self.punctuation(token)?).into()
+            }
+            Kind::Spline => {
+                self.declaration = None;
+                let (_, knots) = token.split_once('{').unwrap_or_default();
+                let knots = knots.strip_suffix('}').ok_or_else(|| wrong("syntax error: a spline is left open"))?;
+                format!("(spline = {})", quoted(knots)).into()
+            }
             Kind::Number if is_sample => quoted(token).into(),
-            Kind::Asset if is_sample || self.output.trim_end_matches([' ', '=']).ends_with("colorConfiguration") => {
+            Kind::Word | Kind::Number if self.is_value_of("active") => match token {
+                "0" | "False" => "false".into(),
+                "1" | "True" => "true".into(),
+                _ => token.into(),
+            },
+            Kind::Asset if is_sample || self.is_value_of("colorConfiguration") => {
                 quoted(token.trim_matches('@')).into()
             }
             Kind::Number => {
                 self.tuple = self.tuple.map(|count| count + 1);
-                with_both_digits(token)
+                let is_whole =
+                    self.declaration.as_ref().is_some_and(|it| it.type_name.trim_start_matches('u').starts_with("int"));
+                with_both_digits(token.strip_suffix(".0").filter(|_| is_whole).unwrap_or(token))
             }
             Kind::String if rest.is_empty() => return Err(wrong("syntax error: a quote is left open")),
             Kind::String if token.contains('\\') => unquote(token).map_or(token.into(), |text| quoted(&text).into()),
-            Kind::Path if token.starts_with("<./") => token.replacen("./", "", 1).into(),
-            Kind::Word => in_ascii(self.word(token, rest)),
+            Kind::Path => {
+                let name_at = token.rfind(['.', '/']).filter(|&at| token[at..].starts_with('.')).unwrap_or(token.len());
+                let (prim, name) = token.split_at(name_at);
+                format!("{}{}", prim.replacen("<./", "<", 1), in_ascii(name)).into()
+            }
+            Kind::Word => in_ascii(self.word(token, rest)).into(),
             Kind::Punctuation => self.punctuation(token)?,
             _ => token.into(),
         };
         self.output.push_str(&spelled);
-        self.previous = token;
+        if !spelled.contains('\n') {
+            self.output.extend(token.matches('\n'));
+        }
+        self.before_previous = std::mem::replace(&mut self.previous, token);
         Ok(())
+    }
+
+    /// Whether the next token is the value of the metadata `key`.
+    fn is_value_of(&self, key: &str) -> bool {
+        self.previous == "=" && self.before_previous == key && self.declaration.as_ref().is_none_or(|it| !it.in_value)
+    }
+
+    /// Whether `rest` gives targets to a relationship that has some, as `append` after `prepend` does.
+    ///
+    /// The parser keeps only the last such statement, but all those of connections, so these are spelled as connections.
+    fn assigns_again(&mut self, rest: &'a str) -> bool {
+        let mut next = tokens(rest).filter(|(kind, _)| !matches!(kind, Kind::Space | Kind::Comment));
+        let (Some((Kind::Word, name)), Some((_, "="))) = (next.next(), next.next()) else { return false };
+        self.assigned.last_mut().is_some_and(|names| !names.insert(name))
     }
 
     fn word(&mut self, word: &'a str, rest: &str) -> &'a str {
         let rest = rest.trim_start();
         let is_array = rest.starts_with('[');
         let is_type = is_array || rest.starts_with(|next: char| next.is_alphabetic() || matches!(next, '_' | '"'));
+        let is_prim_type = matches!(self.previous, "def" | "over" | "class");
+        let renamed = OLD_TYPES.iter().find(|(old, _)| *old == word && is_type && !is_prim_type);
+        let word = renamed.map_or(word, |(_, new)| new);
         let dtype = dtype_named(word);
         if is_type && (dtype.is_some() || matches!(word, "asset" | "string" | "token" | "dictionary")) {
             let is_disguised = is_array && matches!(word, "uint" | "uint64");
@@ -132,6 +200,11 @@ impl<'a> Speller<'a> {
             "=" | "," | ":" | ";" | "&" | "." | "+" | "-" => {}
             _ => return Err(wrong(format!("syntax error: unexpected character `{mark}`"))),
         }
+        match mark {
+            "{" => self.assigned.push(HashSet::new()),
+            "}" => drop(self.assigned.pop()),
+            _ => {}
+        }
         if self.depth > MAX_NESTING {
             return Err(mistake(format!("the nesting is over the limit of {MAX_NESTING} levels"), "flatten the scene"));
         }
@@ -163,16 +236,14 @@ impl<'a> Speller<'a> {
     }
 }
 
-/// Between triple quotes, the parser takes every letter as it is.
+/// Between triple quotes, the parser takes every other letter as it is.
 fn quoted(text: &str) -> String {
-    let quote = if text.contains("'''") || text.ends_with('\'') { "\"\"\"" } else { "'''" };
-    format!("{quote}{text}{quote}")
+    format!("'''{}'''", letters::hide(text, |letter| matches!(letter, '\'' | '\n')))
 }
 
-/// The parser knows only ASCII names. Others are respelled, which keeps their layer readable.
-fn in_ascii(word: &str) -> Cow<'_, str> {
-    let spell = |letter: char| if letter.is_ascii() { letter.into() } else { format!("_{:x}", u32::from(letter)) };
-    if word.is_ascii() { word.into() } else { word.chars().map(spell).collect::<String>().into() }
+/// The parser knows only ASCII names.
+fn in_ascii(word: &str) -> String {
+    letters::hide(word, |letter| !letter.is_ascii())
 }
 
 /// `.5` as `0.5`, and `5.` as `5.0`.

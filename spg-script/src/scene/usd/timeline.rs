@@ -1,42 +1,79 @@
 //! A value through time, interpolated as USD does.
 
-use spg_abi::{Class, Form, Number, Numbers};
+use std::sync::Arc;
 
+use openusd::sdf::LayerOffset;
+use spg_abi::{Class, Dtype, Form, Number, Numbers};
+
+use super::spline::Spline;
 use super::value::Datum;
 
-/// Time codes in order, each with its value, or `None` where that is blocked. A constant has one.
-#[derive(Clone, Debug, Default)]
-pub(in crate::scene) struct Timeline(Vec<(f64, Option<Datum>)>);
+/// A time code with its value, or `None` where that is blocked.
+type Sample = (f64, Option<Datum>);
+
+/// Clones share the values.
+#[derive(Clone, Debug)]
+pub(in crate::scene) struct Timeline {
+    curve: Curve,
+    /// From the stage's time to that of the layer with the values.
+    to_layer: LayerOffset,
+}
+
+#[derive(Clone, Debug)]
+enum Curve {
+    /// In the order of their times. A constant has one.
+    Samples(Arc<[Sample]>),
+    Spline(Arc<Spline>, Dtype),
+}
 
 impl Timeline {
-    pub(in crate::scene) fn constant(datum: Option<Datum>) -> Self {
-        Self(vec![(0.0, datum)])
+    pub(in crate::scene) fn constant(datum: Datum) -> Self {
+        Self::sampled(vec![(0.0, Some(datum))], LayerOffset::IDENTITY)
     }
 
-    pub(super) fn sampled(mut samples: Vec<(f64, Option<Datum>)>) -> Self {
+    pub(super) fn sampled(mut samples: Vec<Sample>, to_stage: LayerOffset) -> Self {
+        // Of two samples at one time, the later in the file counts.
+        samples.reverse();
         samples.sort_by(|earlier, later| earlier.0.total_cmp(&later.0));
-        Self(samples)
+        samples.dedup_by_key(|(time, _)| *time);
+        Self { curve: Curve::Samples(samples.into()), to_layer: to_stage.inverse() }
+    }
+
+    pub(super) fn spline(spline: Spline, dtype: Dtype, to_stage: LayerOffset) -> Self {
+        Self { curve: Curve::Spline(spline.into(), dtype), to_layer: to_stage.inverse() }
     }
 
     pub(in crate::scene) fn varies(&self) -> bool {
-        self.0.len() > 1
+        !matches!(&self.curve, Curve::Samples(samples) if samples.len() == 1)
     }
 
-    /// Every value that was written.
+    /// Every value that was written, unless it is a spline.
     pub(in crate::scene) fn samples(&self) -> impl Iterator<Item = &Datum> {
-        self.0.iter().filter_map(|(_, datum)| datum.as_ref())
+        let samples: &[Sample] = if let Curve::Samples(samples) = &self.curve { samples } else { &[] };
+        samples.iter().filter_map(|(_, datum)| datum.as_ref())
     }
 
-    /// Floats are interpolated. Everything else holds, as do the first and the last sample beyond their times.
+    /// `None` where the value is blocked.
     pub(in crate::scene) fn at(&self, time: f64) -> Option<Datum> {
-        let next = self.0.partition_point(|(sample_time, _)| *sample_time <= time);
-        let (start, held) = self.0.get(next.saturating_sub(1))?;
-        match (held, self.0.get(next)) {
-            (Some(Datum::Numbers(from)), Some((end, Some(Datum::Numbers(to))))) if *start < time => {
-                Some(Datum::Numbers(blend(from, to, (time - start) / (end - start)).unwrap_or_else(|| from.clone())))
+        let time = self.to_layer.apply(time);
+        match &self.curve {
+            Curve::Samples(samples) => interpolate(samples, time),
+            Curve::Spline(spline, dtype) => {
+                Numbers::collect(*dtype, false, [Number::Float(spline.at(time)?)]).ok().map(Datum::Numbers)
             }
-            _ => held.clone(),
         }
+    }
+}
+
+/// Floats are interpolated. Everything else holds, as do the first and the last sample beyond their times.
+fn interpolate(samples: &[Sample], time: f64) -> Option<Datum> {
+    let next = samples.partition_point(|(sample_time, _)| *sample_time <= time);
+    let (start, held) = samples.get(next.saturating_sub(1))?;
+    match (held, samples.get(next)) {
+        (Some(Datum::Numbers(from)), Some((end, Some(Datum::Numbers(to))))) if *start < time => {
+            Some(Datum::Numbers(blend(from, to, (time - start) / (end - start)).unwrap_or_else(|| from.clone())))
+        }
+        _ => held.clone(),
     }
 }
 

@@ -1,13 +1,13 @@
 //! USD's values as spg's.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytemuck::{NoUninit, cast_slice};
 use openusd::sdf;
 use spg_abi::{Dtype, Form, Number, Numbers, Scalar};
 
-use super::paths::anchor;
+use super::letters::restore;
 
 /// Starts the first item of a `string[]` that stands for an array of the type whose name follows.
 pub(super) const ARRAY_OF: &str = "spg array of ";
@@ -17,9 +17,17 @@ pub(super) const ARRAY_OF: &str = "spg array of ";
 pub(in crate::scene) enum Datum {
     Numbers(Numbers),
     Token(Arc<str>),
-    /// Anchored to the layer that names it.
-    Asset(PathBuf),
+    Asset(Asset),
     Texts(Vec<String>),
+}
+
+/// A file that a layer names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(in crate::scene) struct Asset {
+    /// Where it is, or where it was looked for.
+    pub(in crate::scene) file: PathBuf,
+    /// What USD resolves it to, or the name as written if that is an address or was not found.
+    pub(in crate::scene) name: String,
 }
 
 /// The dtype of a USD type such as `color3f`, if it is made of numbers.
@@ -48,29 +56,35 @@ pub(in crate::scene) fn dtype_named(name: &str) -> Option<Dtype> {
     }
 }
 
-/// Converts a value that `layer` wrote for an attribute of `type_name`. A blocked value gives `None`.
-pub(super) fn convert(value: sdf::Value, type_name: &str, layer: &Path) -> Result<Option<Datum>, String> {
+/// Converts a value that was written for an attribute of `type_name`. A blocked value gives `None`.
+pub(super) fn convert(
+    value: sdf::Value,
+    type_name: &str,
+    mut find: impl FnMut(&str) -> Asset,
+) -> Result<Option<Datum>, String> {
     use sdf::Value as V;
-    let text = |text: &str| match dtype_named(type_name) {
+    let dtype = dtype_named(type_name);
+    let mut text = |text: &str| match dtype {
         Some(dtype) => parse(dtype, false, [text]),
-        None if type_name == "asset" => Ok(Datum::Asset(anchor(text, layer))),
+        None if type_name == "asset" => Ok(Datum::Asset(find(text))),
         None => Ok(Datum::Token(text.into())),
     };
     let texts = |items: Vec<String>| match items.first().and_then(|first| dtype_named(first.strip_prefix(ARRAY_OF)?)) {
         Some(dtype) => parse(dtype, true, items[1..].iter().map(String::as_str)),
-        None => Ok(Datum::Texts(items)),
+        None => Ok(Datum::Texts(items.iter().map(|item| restore(item)).collect())),
     };
-    Ok(Some(match value {
-        V::String(it) => text(&it)?,
-        V::Token(it) => text(it.as_str())?,
-        V::StringVec(items) => texts(items)?,
-        V::TokenVec(items) => texts(items.into_iter().map(String::from).collect())?,
-        V::AssetPath(it) => Datum::Asset(anchor(it.as_str(), layer)),
-        V::AssetPathVec(items) => {
-            Datum::Texts(items.iter().map(|it| anchor(it.as_str(), layer).display().to_string()).collect())
-        }
-        other => return Ok(numbers(other).map(Datum::Numbers)),
-    }))
+    Ok(match value {
+        V::String(it) | V::PathExpression(it) => Some(text(&restore(&it))?),
+        V::Token(it) => Some(text(&restore(it.as_str()))?),
+        V::StringVec(items) => Some(texts(items)?),
+        V::TokenVec(items) => Some(texts(items.into_iter().map(String::from).collect())?),
+        V::AssetPath(it) => Some(Datum::Asset(find(it.as_str()))),
+        V::AssetPathVec(items) => Some(Datum::Texts(items.iter().map(|it| find(it.as_str()).name).collect())),
+
+        // It was retyped for openusd.
+        V::Int(it) if type_name == "int64" => numbers(V::Int64(it.into())).map(Datum::Numbers),
+        other => numbers(other).map(Datum::Numbers),
+    })
 }
 
 fn parse<'a>(dtype: Dtype, is_array: bool, texts: impl IntoIterator<Item = &'a str>) -> Result<Datum, String> {

@@ -1,0 +1,51 @@
+//! The values of a scene's attributes, as nodes and scripts read them.
+
+use std::sync::Arc;
+
+use spg_runtime::Result;
+
+use super::limits::MAX_NESTING;
+use super::usd::{Document, Prim, Timeline};
+use crate::Level;
+use crate::log::Log;
+
+#[derive(Clone)]
+pub(super) struct Attributes {
+    pub(super) document: Arc<Document>,
+    pub(super) log: Log,
+}
+
+impl Attributes {
+    /// The prim at `path`, with a warning of what could not be composed into it.
+    pub(super) fn prim(&self, path: &str) -> Result<Option<Arc<Prim>>> {
+        self.document.arcs_broken_above(path)?.for_each(|arc| self.warn(arc.to_string()));
+        self.document.prim(path)
+    }
+
+    /// An attribute's own value, or its schema's.
+    pub(super) fn own(&self, prim: &Prim, name: &str) -> Result<Option<Timeline>> {
+        let Some(property) = prim.properties.get(name) else { return Ok(None) };
+        property.ignored.iter().for_each(|finding| self.warn(format!("{}.{name}: {finding}", prim.path)));
+        Ok(property.authored.clone()?.or_else(|| property.fallback.clone()))
+    }
+
+    /// The value of the last attribute that has one, along the connections from this one.
+    pub(super) fn connected(&self, prim: &Arc<Prim>, name: &str) -> Result<Option<Timeline>> {
+        let mut found = None;
+        let mut next = Some((prim.clone(), name.to_owned()));
+        for _ in 0..MAX_NESTING {
+            let Some((prim, name)) = next.take() else { break };
+            found = self.own(&prim, &name)?.or(found);
+            let target = prim.properties.get(&name).and_then(|property| property.connections.first());
+            if let Some((path, name)) = target.and_then(|target| target.rsplit_once('.')) {
+                next = self.prim(path)?.map(|source| (source, name.to_owned()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Gives each warning once.
+    pub(super) fn warn(&self, finding: String) {
+        self.log.say_once(Level::Warning, finding.clone(), || finding);
+    }
+}

@@ -1,0 +1,227 @@
+//! Reads a prim from the layers that have opinions about it.
+//!
+//! openusd composes the prim, but does not say which layer a value is from, nor rank defaults, time samples and
+//! splines against each other as USD does.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use openusd::pcp::{Node, PrimIndex};
+use openusd::sdf::{self, FieldKey, LayerOffset, Value, expr};
+use openusd::usd::{Attribute, Stage};
+use spg_abi::{Number, Numbers};
+use spg_runtime::Result;
+
+use super::files::Files;
+use super::letters::restore;
+use super::prim::{Prim, Property};
+use super::text::ANIMATION_BLOCK;
+use super::timeline::Timeline;
+use super::value::{Datum, convert, dtype_named};
+use super::{schemas, spline_formats};
+use crate::scene::limits::MAX_NESTING;
+use crate::scene::mistake::{mistake, wrong};
+
+/// A place in a layer that contributes to a prim.
+struct Site<'a> {
+    layer: String,
+    node: &'a Node,
+    /// From the layer's time to the stage's.
+    offset: LayerOffset,
+    /// Whether the layer names value clips for the prim or one above it.
+    has_clips: bool,
+}
+
+struct Reader<'a> {
+    stage: &'a Stage,
+    files: &'a Files,
+    index: &'a PrimIndex,
+    /// Strongest first.
+    sites: Vec<Site<'a>>,
+}
+
+/// The prim at `path`, if there is an active one.
+pub(super) fn read_prim(stage: &Stage, files: &Files, path: &str) -> Result<Option<Prim>> {
+    let Some(prim) = sdf::Path::new(path).ok().filter(is_prim_path).map(|path| stage.prim(path)) else {
+        return Ok(None);
+    };
+    if !prim.is_valid().map_err(wrong)? || !prim.is_active().map_err(wrong)? {
+        return Ok(None);
+    }
+    let index = prim.prim_index().graph().map_err(wrong)?;
+    let reader = Reader { stage, files, index: &index, sites: sites(stage, &index) };
+    let mut properties = BTreeMap::new();
+    for attribute in prim.attributes().map_err(wrong)? {
+        properties.insert(restore(name_of(attribute.path())), reader.property(&attribute)?);
+    }
+    for relationship in prim.relationships().map_err(wrong)? {
+        reader.sites.iter().try_for_each(|site| gather_targets(stage, site, name_of(relationship.path())))?;
+        let targets = Timeline::constant(Datum::Texts(spelled(relationship.targets().map_err(wrong)?)));
+        properties.insert(restore(name_of(relationship.path())), Property::new("rel", Ok(Some(targets))));
+    }
+    let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
+    schemas::add_fallbacks(&type_name, &mut properties);
+    for applied in prim.api_schemas().map_err(wrong)? {
+        schemas::add_fallbacks(applied.as_str(), &mut properties);
+    }
+    Ok(Some(Prim { path: path.to_owned(), is_xformable: schemas::is_xformable(&type_name), type_name, properties }))
+}
+
+fn is_prim_path(path: &sdf::Path) -> bool {
+    path.is_abs() && !path.is_property_path() && path.prim_element_count() <= MAX_NESTING
+}
+
+fn name_of(property: &sdf::Path) -> &str {
+    property.split_property().map_or("", |(_, name)| name)
+}
+
+fn spelled(paths: Vec<sdf::Path>) -> Vec<String> {
+    paths.iter().map(|path| restore(path.as_str())).collect()
+}
+
+fn sites<'a>(stage: &Stage, index: &'a PrimIndex) -> Vec<Site<'a>> {
+    let site = |node: &'a Node, id, offset: LayerOffset| {
+        let identifier = stage.layer_identifier(id)?;
+        let layer = stage.layer(&identifier)?;
+        let mut above = std::iter::successors(Some(node.path().clone()), sdf::Path::parent);
+        let has_clips = above.any(|path| layer.data().has_field(&path, FieldKey::Clips.as_str()));
+        let offset = node.map_to_root().time_offset().concatenate(&offset);
+        (has_clips || layer.data().has_spec(node.path())).then_some(Site { layer: identifier, node, offset, has_clips })
+    };
+    let layers = |node| stage.node_layer_stack(node).into_iter().filter_map(move |(id, offset)| site(node, id, offset));
+    index.nodes().flat_map(layers).collect()
+}
+
+/// Moves the targets that were spelled as connections for the parser to where they belong.
+fn gather_targets(stage: &Stage, site: &Site, name: &str) -> Result<()> {
+    let path = site.node.path().append_property(name).map_err(wrong)?;
+    let [targets, connections] = [FieldKey::TargetPaths, FieldKey::ConnectionPaths].map(|key| key.as_str());
+    let list =
+        |field| stage.layer(&site.layer)?.data().try_field(&path, field).ok()??.into_owned().try_as_path_list_op();
+    let (Some(mut all), Some(more)) = (list(targets), list(connections)) else { return Ok(()) };
+    all.merge_op(more);
+    let gather = |edit: &mut sdf::LayerEdit| {
+        edit.data_mut().set_field(&path, targets, Value::PathListOp(all));
+        edit.data_mut().erase_field(&path, connections);
+        Ok(())
+    };
+    stage.layer_mut(&site.layer).map_or(Ok(false), |mut layer| layer.edit(gather)).map(drop).map_err(wrong)
+}
+
+impl Reader<'_> {
+    fn property(&self, attribute: &Attribute) -> Result<Property> {
+        let type_name = attribute.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
+        let mut ignored = Vec::new();
+        let authored = self.timeline(attribute, &mut ignored).map_err(|error| error.context(attribute.path()));
+        let connections = spelled(attribute.connections().map_err(wrong)?);
+        Ok(Property { connections, ignored, ..Property::new(&type_name, authored) })
+    }
+
+    /// The strongest site with any value decides.
+    fn timeline(&self, attribute: &Attribute, ignored: &mut Vec<String>) -> Result<Option<Timeline>> {
+        let mut may_vary = true;
+        for site in &self.sites {
+            let varying = if may_vary { self.varying(attribute, site, ignored)? } else { None };
+            let default = self.field(attribute, site, FieldKey::Default.as_str())?;
+            let blocks_animation =
+                matches!(default, Some(Value::Value)) || self.field(attribute, site, ANIMATION_BLOCK)?.is_some();
+            match (varying, default) {
+                (Some(timeline), _) => return Ok(Some(timeline)),
+                (_, Some(_)) if blocks_animation => may_vary = false,
+                (_, Some(value)) => return Ok(self.datum(attribute, site, value, ignored)?.map(Timeline::constant)),
+                (None, None) => {}
+            }
+            if site.has_clips && may_vary {
+                ignored.push("value clips are ignored; if they hold its values, flatten the scene".into());
+            }
+        }
+        Ok(None)
+    }
+
+    /// The time samples or else the spline of one site.
+    fn varying(&self, attribute: &Attribute, site: &Site, ignored: &mut Vec<String>) -> Result<Option<Timeline>> {
+        if let Some(Value::TimeSamples(samples)) = self.field(attribute, site, FieldKey::TimeSamples.as_str())?
+            && !samples.is_empty()
+        {
+            let convert = |(time, value)| Ok((time, self.datum(attribute, site, value, ignored)?));
+            let samples = samples.into_iter().map(convert).collect::<Result<_>>()?;
+            return Ok(Some(Timeline::sampled(samples, site.offset)));
+        }
+        let spline = match self.field(attribute, site, "spline")? {
+            None => return Ok(None),
+            Some(Value::String(text)) => spline_formats::from_text(&restore(&text)),
+            Some(Value::UcharVec(bytes)) => spline_formats::from_binary(&bytes),
+            Some(_) => None,
+        };
+        let type_name = self.type_name(attribute, site)?;
+        let dtype = dtype_named(&type_name).filter(|_| matches!(&*type_name, "half" | "float" | "double"));
+        let timeline = spline.zip(dtype).map(|(spline, dtype)| Timeline::spline(spline, dtype, site.offset));
+        if timeline.is_none() {
+            let limit = "spg reads those of half, float and double that have no inner loop or loop boundary";
+            ignored.push(format!("its spline is ignored: {limit}; bake it to time samples"));
+        }
+        Ok(timeline)
+    }
+
+    fn field(&self, attribute: &Attribute, site: &Site, field: &str) -> Result<Option<Value>> {
+        let Some(layer) = self.stage.layer(&site.layer) else { return Ok(None) };
+        let path = site.node.path().append_property(name_of(attribute.path())).map_err(wrong)?;
+        let unreadable = |cause| mistake(cause, "spg cannot read this value from a binary layer; save it as .usda");
+        Ok(layer.data().try_field(&path, field).map_err(unreadable)?.map(|value| value.into_owned()))
+    }
+
+    /// The type that `site` gives the attribute, which other sites may not.
+    fn type_name(&self, attribute: &Attribute, site: &Site) -> Result<String> {
+        let name = match self.field(attribute, site, FieldKey::TypeName.as_str())? {
+            Some(Value::Token(name)) => Some(name),
+            _ => attribute.type_name().map_err(wrong)?,
+        };
+        Ok(name.map(String::from).unwrap_or_default())
+    }
+
+    fn datum(
+        &self,
+        attribute: &Attribute,
+        site: &Site,
+        value: Value,
+        ignored: &mut Vec<String>,
+    ) -> Result<Option<Datum>> {
+        let find = |written: &str| {
+            let name = self.evaluate(written, site.node).unwrap_or_else(|cause| {
+                ignored.push(format!("its expression {written} is ignored: {cause}"));
+                written.to_owned()
+            });
+            self.files.asset(&name, Path::new(&site.layer))
+        };
+        let type_name = self.type_name(attribute, site)?;
+        Ok(match convert(value, &type_name, find).map_err(wrong)? {
+            Some(Datum::Numbers(times)) if type_name.starts_with("timecode") => {
+                let moved = times.components().map(|time| Number::Float(site.offset.apply(time.to_f64())));
+                Numbers::collect(times.dtype(), times.is_array(), moved).ok().map(Datum::Numbers)
+            }
+            other => other,
+        })
+    }
+
+    /// The value of `name`, if it is an expression. A layer's variables win over those of the layers that it refers to.
+    fn evaluate(&self, name: &str, node: &Node) -> Result<String, String> {
+        if !expr::is_expression(name) {
+            return Ok(name.to_owned());
+        }
+        let mut variables = HashMap::new();
+        for node in std::iter::successors(Some(node), |node| Some(self.index.node(node.parent()?))) {
+            let layer = self.stage.layer_identifier(node.layer_id()).and_then(|it| self.stage.layer(&it));
+            if let Some(Ok(own)) = layer.as_ref().map(|layer| expr::read_expression_variables(layer.data())) {
+                expr::compose_over(&mut variables, &own);
+            }
+        }
+        let evaluated = expr::evaluate_string(name, &variables);
+        // A variable may be unset if the expression allows for that.
+        let is_unset = |variable: &&String| !variables.contains_key(*variable) && !name.contains("defined(");
+        match (evaluated.errors.first(), evaluated.used_variables.iter().find(is_unset)) {
+            (Some(cause), _) => Err(cause.clone()),
+            (_, Some(variable)) => Err(format!("`expressionVariables` has no `{variable}`")),
+            _ => Ok(evaluated.value.unwrap_or_default()),
+        }
+    }
+}
