@@ -5,6 +5,7 @@ mod frames;
 mod interrupts;
 mod kernels;
 mod limits;
+mod openusd;
 mod project;
 mod scenes;
 mod tools;

@@ -1,0 +1,1 @@
+extern "C" __global__ void probe(float* done) { *done = 1; }
