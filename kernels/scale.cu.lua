@@ -9,11 +9,14 @@ local FORMATS = {
 ---@param side integer
 ---@param name string
 ---@param input ValueInput?
----@return integer
+---@return integer length
+---@return number step How many of the input's texels one of the output's spans.
 local function scaled(side, name, input)
     local factor = cuda.float(input or 0.5).value
     assert(factor >= 0 and factor < math.huge, "`" .. name .. "` must be a finite factor of 0 or more")
-    return math.max(1, math.floor(cuda.float(side * factor).value))
+    -- A hair longer, so that rounding never takes a centre that lies on a border back across it.
+    local step = math.min((1 + 2 ^ -22) / math.abs(factor), 2 * side)
+    return math.max(1, math.floor(cuda.float(side * factor).value)), step
 end
 
 ---The built-in Scale: `Input`, `scaleX` and `scaleY` (0.5) in, `Output` out.
@@ -24,8 +27,8 @@ function scale(inputs, outputs)
     local input = inputs.Input
     local format = input.rank == 2 and FORMATS[input.dtype]
     assert(format, "`Input` must be a 2D texture of bytes, halves or floats")
-    local width = scaled(input.shape[2], "scaleX", inputs.scaleX)
-    local height = scaled(input.shape[1], "scaleY", inputs.scaleY)
+    local width, step_x = scaled(input.shape[2], "scaleX", inputs.scaleX)
+    local height, step_y = scaled(input.shape[1], "scaleY", inputs.scaleY)
     outputs.Output = cuda.image(width, height, input.dtype)
     return cuda.kernel({
         args = {
@@ -33,8 +36,7 @@ function scale(inputs, outputs)
             cuda.int(height),
             cuda.int(format[1]),
             cuda.int(format[2]),
-            cuda.int(input.shape[2]),
-            cuda.int(input.shape[1]),
+            cuda.float2(step_x, step_y),
             cuda.TextureObject(input),
             cuda.SurfaceObject(outputs.Output),
         },

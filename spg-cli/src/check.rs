@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use spg::named::{Kernel, Payload};
-use spg::script::internal::RawScene;
+use spg::script::Scene;
 
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
@@ -14,7 +14,7 @@ pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
     job::check_usage(arguments)?;
     let inputs = Inputs::new(arguments, Mode::Check)?;
     let context = Context::new(Mode::Check, None);
-    let findings = if RawScene::is_scene(&arguments.path) || script_path(&arguments.path).exists() {
+    let findings = if Scene::is_scene(&arguments.path) || script_path(&arguments.path).exists() {
         check_bindings(arguments, &inputs, &context)
     } else {
         check_kernel(arguments, &inputs, &context)
@@ -33,16 +33,15 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
     let mut lines = Vec::new();
     let first_frames = inputs.files().filter_map(|name| Some(*name.frames_found()?.start()));
     let frame = first_frames.max().unwrap_or(0);
-    for mut job in job::build(arguments, inputs, &[], context)? {
-        job.run_frame(frame, context)?;
-        for (name, port) in &job.outputs {
-            match job.graph.get(*port)? {
-                Payload::Resource(resource) => lines.push(line(name, resource.description())),
-                Payload::Composite(all) if name.is_empty() => {
-                    lines.extend(all.channels.iter().map(|(name, output)| line(name, output.description())));
-                }
-                _ => lines.push(line(name, "composite")),
+    let mut job = job::build(arguments, inputs, &[], context)?;
+    job.run_frame(frame, context)?;
+    for (name, port) in &job.outputs {
+        match job.graph.get(*port)? {
+            Payload::Resource(resource) => lines.push(line(name, resource.description())),
+            Payload::Composite(all) if name.is_empty() => {
+                lines.extend(all.channels.iter().map(|(name, output)| line(name, output.description())));
             }
+            _ => lines.push(line(name, "composite")),
         }
     }
     Ok(lines)

@@ -39,7 +39,7 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
     context.depend_on([&job.path]);
     check_files(arguments, inputs, context)?;
     let wanted: Vec<&str> = outputs.iter().map(|output| output.name.as_str()).collect();
-    let mut job = job::build(job, inputs, &wanted, context)?.remove(0);
+    let mut job = job::build(job, inputs, &wanted, context)?;
 
     let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left")?;
     context.progress.set_style(style);

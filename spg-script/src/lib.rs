@@ -19,14 +19,15 @@ mod typed;
 pub use check::Inputs;
 pub use limits::Limits;
 pub use log::{Level, Message};
+pub use scene::{ComposedScene, SceneInput, SceneOutputs};
 pub use script::Script;
 pub use typed::{Ports, ScriptNode};
 
-/// What the `spg` library and command need. It may change in any release.
+/// What its tests and fuzz targets need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::input::Input;
     pub use crate::node::{RawScriptNode, Wiring};
-    pub use crate::scene::{Pipeline, Plan, PlannedInput, RawScene, Sources, parse_as_usd};
+    pub use crate::scene::parse_as_usd;
     pub use crate::stage::{Attribute, Stage};
 }

@@ -3,10 +3,18 @@
 use spg_abi::Value;
 use spg_runtime::Result;
 
+/// As in USD.
+pub(crate) const DEFAULT_METERS_PER_UNIT: f64 = 0.01;
+
 /// The scene behind `rtx.product` and `rtx.stage`. Paths are absolute.
 pub trait Stage: Send + Sync {
     /// The path of the RenderProduct that the node sits under.
     fn product(&self) -> Option<&str>;
+
+    /// The length of the stage's unit.
+    fn meters_per_unit(&self) -> f64 {
+        DEFAULT_METERS_PER_UNIT
+    }
 
     /// The names of a prim's attributes and relationships, or `None` if there is no such prim.
     fn attribute_names(&self, prim: &str) -> Result<Option<Vec<String>>>;

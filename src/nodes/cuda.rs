@@ -161,7 +161,7 @@ impl Launches for Cuda {
         output: &mut Texture2D<T, Self>,
     ) -> Result<()> {
         let (width, height) = sides(output.size())?;
-        cx.launch(scale_cu::Scale {
+        cx.launch(scale_cu::Resize {
             width,
             height,
             channels: T::CHANNELS,

@@ -44,7 +44,7 @@ impl<T: Texel + ReadAs<Float, Vulkan>> Shaders<T> for Float {
     }
 
     fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(strips(output.size()), scale_slang::Scale { input: input.texture(), output: output.surface() })
+        cx.launch_over(strips(output.size()), scale_slang::Resize { input: input.texture(), output: output.surface() })
     }
 
     fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
@@ -73,7 +73,7 @@ impl<T: Texel + ReadAs<Unsigned, Vulkan>> Shaders<T> for Unsigned {
     fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
         cx.launch_over(
             strips(output.size()),
-            scale_slang::ScaleUint { input: input.texture(), output: output.surface() },
+            scale_slang::ResizeUint { input: input.texture(), output: output.surface() },
         )
     }
 

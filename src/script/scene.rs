@@ -1,17 +1,29 @@
 //! USD scenes for host programs.
 
-use std::collections::HashMap;
+use std::any::Any;
 use std::fmt;
 use std::path::Path;
 
-use spg_abi::ApiKind;
-use spg_script::internal::RawScene;
-use spg_script::{Limits, Message};
+use spg_script::{ComposedScene, Limits, Message, SceneInput, SceneOutputs};
 
-use super::BUILT_INS;
-use crate::backing::Backing;
-use crate::raw::{Described, RawDevice, RawPort};
-use crate::{Api, DeviceChoice, Element, Error, ErrorKind, Graph, Port, PortType, Resource, Result};
+use crate::named::{AnyDevice, ApiKind, Loader};
+use crate::raw::Described;
+use crate::{DeviceChoice, Graph, Port, PortType, Result};
+
+macro_rules! embed {
+    ($($file:literal)+) => {
+        &[$(($file, include_str!(concat!("../../kernels/", $file)))),+]
+    };
+}
+
+/// The sources of the built-in nodes, which are compiled on first use.
+const BUILT_INS: &[(&str, &str)] = embed![
+    "add.cu" "add.cu.lua" "add.slang" "add.slang.lua"
+    "multiply.cu" "multiply.cu.lua" "multiply.slang" "multiply.slang.lua"
+    "scale.cu" "scale.cu.lua" "scale.slang" "scale.slang.lua"
+    "swizzle.cu" "swizzle.cu.lua" "swizzle.slang" "swizzle.slang.lua"
+    "texel.cuh" "wide.cuh" "bytes.slang" "strip.slang"
+];
 
 /// A USD scene, whose nodes can be added to a [`Graph`] beside Rust nodes.
 ///
@@ -29,39 +41,50 @@ use crate::{Api, DeviceChoice, Element, Error, ErrorKind, Graph, Port, PortType,
 /// # spg::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
-pub struct Scene {
-    raw: RawScene,
-    product: Option<String>,
-    inputs: HashMap<String, RawPort>,
-}
-
-/// What a [`Scene`] publishes in a graph.
-#[derive(Clone, Debug)]
-pub struct SceneOutputs(Vec<(String, RawPort)>);
+pub struct Scene(ComposedScene);
 
 impl Scene {
+    /// Whether the extension of `path` is one of USD's, in any case.
+    pub fn is_scene(path: impl AsRef<Path>) -> bool {
+        let extension = path.as_ref().extension().unwrap_or_default();
+        ["usd", "usda", "usdc", "usdz"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    }
+
     /// Reads and composes a `.usda`, `.usdc` or `.usdz` file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let raw = RawScene::open(path.as_ref(), BUILT_INS, |_| {})?;
-        Ok(Self { raw, product: None, inputs: HashMap::new() })
+        Self::open_watched(path, |_| {})
+    }
+
+    /// As [`open`](Self::open), and tells `watcher` of each file that the scene needs, now or later, present or not.
+    pub fn open_watched(path: impl AsRef<Path>, watcher: impl Fn(&Path) + Send + Sync + 'static) -> Result<Self> {
+        ComposedScene::open(path.as_ref(), BUILT_INS, watcher).map(Self)
     }
 
     /// The paths of its RenderProducts.
     pub fn products(&self) -> impl Iterator<Item = &str> {
-        self.raw.products()
+        self.0.products()
     }
 
-    /// Chooses the RenderProduct, which is needed only if several publish something.
+    /// Chooses a RenderProduct, by path or name. Otherwise all that publish something are filled.
     #[must_use]
     pub fn product(mut self, path: &str) -> Self {
-        self.product = Some(path.to_owned());
+        self.0.product = Some(path.to_owned());
         self
     }
 
-    /// Feeds the RenderVar whose `sourceName` is `name` from a port of either API.
+    /// Asks for the RenderVar with this `sourceName` or path. Once any is asked for, only those are compiled and run.
+    #[must_use]
+    pub fn output(mut self, name: &str) -> Self {
+        self.0.outputs.push(name.to_owned());
+        self
+    }
+
+    /// Feeds the RenderVar with this `sourceName` or path from a port of either API.
+    ///
+    /// The path of a value input, as [`value_inputs`](Self::value_inputs) gives it, puts the port in the value's place.
     #[must_use]
     pub fn input<T: PortType>(mut self, name: &str, port: Port<T>) -> Self {
-        self.inputs.insert(name.to_owned(), port.raw());
+        self.0.inputs.insert(name.to_owned(), port.cast());
         self
     }
 
@@ -70,83 +93,68 @@ impl Scene {
     /// The scene's ports match the function's parameters regardless of case and underscores.
     #[must_use]
     pub fn register<N: Described>(mut self, id: &str) -> Self {
-        self.raw.register::<N>(id);
+        self.0.register::<N>(id);
         self
     }
 
     /// Sets the limits of its launch scripts.
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
-        self.raw.set_limits(limits);
+        self.0.limits = limits;
         self
     }
 
-    /// Sends its scripts' warnings and messages to `log` instead of standard error.
+    /// Compiles its kernels with a loader's include folders and defines.
+    #[must_use]
+    pub fn loader(mut self, loader: Loader) -> Self {
+        self.0.loader = loader;
+        self
+    }
+
+    /// Sends its warnings and its scripts' messages to `log` instead of standard error.
     #[must_use]
     pub fn log(mut self, log: impl Fn(&Message) + Send + Sync + 'static) -> Self {
-        self.raw.set_log(log);
+        self.0.set_log(log);
         self
     }
 
-    /// Compiles what the product needs, and adds its nodes to `graph`, whose frames step through its time samples.
+    /// The RenderVars that can be fed, and which of them the outputs need. Nothing is compiled for this.
+    pub fn inputs(&self) -> Result<Vec<SceneInput>> {
+        self.0.planned_inputs()
+    }
+
+    /// The path of each value input of the nodes that the outputs need, such as `/Product/blur.inputs:sigma`.
+    pub fn value_inputs(&self) -> Result<Vec<String>> {
+        self.0.value_inputs()
+    }
+
+    /// Gives an attribute, such as `/World/Camera.focalLength`, a value in place of its time samples or connection.
+    ///
+    /// The value is a dtype, a `Vec` of one, text or a [`Value`](crate::named::Value), and must fit the attribute's
+    /// type. It holds from the next frame on, in every graph that this scene or a clone of it was added to.
+    pub fn set<T: Any + Send + Sync>(&self, attribute: &str, value: T) -> Result<()> {
+        self.0.set(attribute, value)
+    }
+
+    /// Sets a prim's transform relative to its parent: row by row, with the translation in the last row.
+    ///
+    /// It holds as a [`set`](Self::set) value does, until one of the prim's `xformOp`s is set.
+    pub fn set_transform(&self, prim: &str, matrix: [f64; 16]) -> Result<()> {
+        self.0.set_transform(prim, matrix)
+    }
+
+    /// Compiles what the outputs need, and adds those nodes to `graph`, whose frames step through its time samples.
     ///
     /// If a node needs an API that the graph has no device for, that device is opened as by
     /// [`Device::new`](crate::Device::new).
     pub fn add_to(&self, graph: &mut Graph) -> Result<SceneOutputs> {
-        let product = match (&self.product, &self.raw.candidates(&[])[..]) {
-            (Some(chosen), _) => chosen,
-            (None, &[only]) => only,
-            (None, several) => {
-                let several = several.join(", ");
-                let error = Error::new(ErrorKind::Script, format!("it has several products ({several})"));
-                return Err(self.raw.blame(error.with_help("choose one with `product`")));
-            }
-        };
-        let plan = self.raw.plan(product, &[])?;
-        let missing = plan.inputs().iter().filter(|input| input.is_needed && !self.inputs.contains_key(&input.name));
-        let missing: Vec<String> = missing.map(|input| format!("`{}`", input.name)).collect();
-        if !missing.is_empty() {
-            let error = Error::new(ErrorKind::Script, format!("it needs {}", missing.join(", ")));
-            return Err(self.raw.blame(error.with_help("feed each with `input`")));
-        }
-        let open = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().find(|&it| graph.raw_device(it).is_ok());
-        let pipeline = plan.compile(open)?;
-        pipeline.apis().into_iter().try_for_each(|api| device_of(graph, api).map(drop))?;
-        pipeline.add_to(graph, &self.inputs).map(SceneOutputs)
-    }
-}
-
-impl SceneOutputs {
-    /// The `sourceName` of each.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(name, _)| name.as_str())
+        self.add_with(graph, |api| AnyDevice::open(api, DeviceChoice::Auto))
     }
 
-    /// The output with this `sourceName`, handed over to the API `A` if need be.
-    ///
-    /// A script decides its dtype and backing anew each frame, so those are checked when the port is read.
-    pub fn port<T: Element, B: Backing, A: Api>(
-        &self,
-        graph: &mut Graph,
-        name: &str,
-    ) -> Result<Port<Resource<T, B, A>>> {
-        let Some(&(_, port)) = self.0.iter().find(|(known, _)| known == name) else {
-            let known = self.names().collect::<Vec<_>>().join(", ");
-            return Err(Error::new(
-                ErrorKind::Script,
-                format_args!("the scene has no output `{name}`; it has: {known}"),
-            ));
-        };
-        let device = device_of(graph, A::KIND)?;
-        let is_mixed = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().all(|it| graph.raw_device(it).is_ok());
-        Ok(Port::from_raw(if is_mixed { graph.add_hand_over(port, &device, false) } else { port }))
+    /// As [`add_to`](Self::add_to), with `open` to give the devices that the graph lacks.
+    pub fn add_with(&self, graph: &mut Graph, open: impl FnMut(ApiKind) -> Result<AnyDevice>) -> Result<SceneOutputs> {
+        self.0.add_to(graph, open)
     }
-}
-
-fn device_of(graph: &mut Graph, api: ApiKind) -> Result<RawDevice> {
-    let device = graph.raw_device(api).cloned().or_else(|_| RawDevice::open(api, DeviceChoice::Auto))?;
-    graph.add_raw_device(&device);
-    Ok(device)
 }
 
 impl fmt::Debug for Scene {

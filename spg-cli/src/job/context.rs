@@ -13,7 +13,6 @@ use spg::script::{Level, Message};
 use spg_abi::ApiKind;
 
 use crate::arguments::Hardware;
-use crate::failure::Result;
 use crate::report;
 use crate::watch::FileList;
 
@@ -46,7 +45,7 @@ impl Context {
     }
 
     /// Opens each device when it is first needed.
-    pub(super) fn device(&self, api: ApiKind) -> Result<AnyDevice> {
+    pub(super) fn device(&self, api: ApiKind) -> spg::Result<AnyDevice> {
         let mut devices = self.devices.borrow_mut();
         if let Some(open) = devices.iter().find(|device| device.api() == api) {
             return Ok(open.clone());

@@ -34,6 +34,8 @@ enum Origin {
 /// An input of a graph that is a resource or a composite.
 pub(super) struct Feed {
     name: String,
+    /// What a composite calls itself.
+    pub(super) title: Arc<str>,
     pub(super) port: AnyPort,
     device: AnyDevice,
     /// The resource or each channel, with what it holds now.
@@ -85,16 +87,15 @@ impl Inputs {
         })
     }
 
-    /// Adds the input `name` to `graph`. The channels of a composite start with those in `order`.
-    pub(super) fn feed(&self, name: &str, order: &[String], graph: &mut Graph, device: AnyDevice) -> Feed {
+    /// What fills `port` with the input `name`. The channels of a composite start with those in `order`.
+    pub(super) fn feed(&self, name: &str, order: &[String], port: AnyPort, device: AnyDevice) -> Feed {
         let sources =
             self.resources.iter().filter(|source| source.name == name || member(&source.name, name).is_some());
         let mut parts: Vec<_> = sources.map(|source| (source.clone(), None)).collect();
         let place = |source: &Source| order.iter().position(|channel| member(&source.name, name) == Some(channel));
         parts.sort_by_key(|(source, _)| place(source).unwrap_or(order.len()));
         let params = self.values.iter().filter_map(|it| Some((member(&it.name, name)?.into(), it.value.clone())));
-        graph.add_any_device(&device);
-        Feed { name: name.into(), port: graph.input(name), device, parts, params: params.collect() }
+        Feed { name: name.into(), title: name.into(), port, device, parts, params: params.collect() }
     }
 }
 
@@ -196,7 +197,7 @@ impl Feed {
         if params.iter().all(|(name, _)| &**name != MAX_POINTS) {
             params.extend(lidar_capacity(&channels).map(|capacity| (MAX_POINTS.into(), capacity)));
         }
-        Payload::Composite(Arc::new(AnyComposite { name: self.name.as_str().into(), doc: "".into(), channels, params }))
+        Payload::Composite(Arc::new(AnyComposite { name: self.title.clone(), doc: "".into(), channels, params }))
     }
 }
 

@@ -55,7 +55,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     let mut graph = Graph::default();
     let device = context.device(script.api())?;
     graph.add_any_device(&device);
-    let feeds: Vec<_> = owners.iter().map(|name| inputs.feed(name, &[], &mut graph, device.clone())).collect();
+    let feeds: Vec<_> = owners.iter().map(|name| inputs.feed(name, &[], graph.input(name), device.clone())).collect();
     let mut node = script.node().untyped_values();
     for (name, feed) in owners.iter().zip(&feeds) {
         node = node.input(name, feed.port);

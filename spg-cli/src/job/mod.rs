@@ -6,7 +6,7 @@ mod inputs;
 mod kernel;
 mod scene;
 
-use spg::script::internal::RawScene;
+use spg::script::Scene;
 
 pub(crate) use self::context::{Context, Mode};
 pub(crate) use self::graph::Job;
@@ -17,7 +17,7 @@ use crate::failure::{Failure, Result};
 
 /// Refuses a file of no known kind, and options that do not go with its kind.
 pub(crate) fn check_usage(arguments: &JobArguments) -> Result {
-    match (RawScene::is_scene(&arguments.path), &arguments.entry, &arguments.product) {
+    match (Scene::is_scene(&arguments.path), &arguments.entry, &arguments.product) {
         (true, Some(_), _) => Err(Failure::usage("--entry is for a kernel; a scene names its entry points itself")),
         (false, _, Some(_)) => Err(Failure::usage("--product is for a scene (.usda, .usdc or .usdz)")),
         (false, ..) => kernel::check_kind(&arguments.path),
@@ -25,11 +25,11 @@ pub(crate) fn check_usage(arguments: &JobArguments) -> Result {
     }
 }
 
-/// The jobs that compute the outputs `wanted`: one, unless a check covers every product of a scene.
-pub(crate) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Vec<Job>> {
-    if RawScene::is_scene(&arguments.path) {
+/// The job that computes the outputs `wanted`, or all of them.
+pub(crate) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Job> {
+    if Scene::is_scene(&arguments.path) {
         scene::build(arguments, inputs, wanted, context)
     } else {
-        kernel::build(arguments, inputs, wanted, context).map(|job| vec![job])
+        kernel::build(arguments, inputs, wanted, context)
     }
 }

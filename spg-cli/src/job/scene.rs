@@ -1,72 +1,138 @@
 //! A scene as a job.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use spg::Graph;
-use spg::script::BUILT_INS;
-use spg::script::internal::{Plan, PlannedInput, RawScene};
-use spg_abi::ApiKind;
+use spg::named::{AnyPort, ApiKind};
+use spg::script::{Scene, SceneInput};
 
-use super::context::{Context, Mode};
+use super::context::Context;
 use super::graph::Job;
 use super::inputs::{Inputs, member};
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::report::listed;
+use crate::values::Assignment;
 
-pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Vec<Job>> {
-    let mut scene = RawScene::open(&arguments.path, BUILT_INS, context.watcher())?;
-    scene.set_log(context.log());
-
-    let wanted: Vec<&str> = wanted.iter().map(|name| scene.var_behind(name)).collect();
-    let products = arguments.product.as_deref().map_or_else(|| scene.candidates(&wanted), |chosen| vec![chosen]);
-    if products.len() > 1 && context.mode != Mode::Check {
-        let message = format!("it has several products: {}", listed(&products));
-        return Err(Failure::from(scene.blame(spg::Error::other(message)))
-            .help(format!("choose one, as in `--product {}`", products[0])));
-    }
-    let mut plans = products.iter().map(|product| scene.plan(product, &wanted)).collect::<spg::Result<Vec<_>>>()?;
-    let offered: Vec<PlannedInput> = plans.iter().flat_map(Plan::inputs).cloned().collect();
-    check_inputs(&offered, inputs).map_err(|cause| scene.blame(spg::Error::other(cause)))?;
-    for value in &inputs.values {
-        if !offered.iter().any(|input| member(&value.name, &input.name).is_some()) {
-            let results: Vec<_> =
-                plans.iter_mut().map(|plan| plan.set(&value.name, &value.value, &value.text)).collect();
-            results.into_iter().reduce(|one, other| one.or(other)).transpose()?;
+pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Job> {
+    let blame = |failure: Failure| failure.context(arguments.path.display());
+    let mut scene = Scene::open_watched(&arguments.path, context.watcher())?.log(context.log());
+    scene = arguments.product.iter().fold(scene, |scene, product| scene.product(product));
+    scene = wanted.iter().fold(scene, |scene, name| scene.output(name));
+    let offered = scene.inputs()?;
+    let values = scene.value_inputs()?;
+    check_inputs(&offered, &values, inputs).map_err(blame)?;
+    for assignment in inputs.values.iter().filter(|it| !offered.iter().any(|input| is_param(&it.name, input))) {
+        for attribute in attributes_for(&assignment.name, &values).map_err(blame)? {
+            set(&scene, attribute, assignment)?;
         }
     }
-    plans.into_iter().map(|plan| assemble(plan, inputs, context)).collect()
-}
 
-fn assemble(plan: Plan, inputs: &Inputs, context: &Context) -> Result<Job> {
-    let pipeline = plan.compile(None)?;
-
+    // By the name on the command line: the scene's name for it, the input that it stands for, and its port.
+    let mut fed = BTreeMap::<&str, (&str, Option<&SceneInput>, AnyPort)>::new();
     let mut graph = Graph::default();
-    let apis = pipeline.apis();
-    for &api in &apis {
-        graph.add_any_device(&context.device(api)?);
+    for input in offered.iter().filter(|input| input.is_needed) {
+        let name = if is_given(&input.path, inputs) { &input.path } else { &input.name };
+        let (.., port) = fed.entry(name).or_insert_with(|| (name, Some(input), graph.input(name)));
+        scene = scene.input(name, *port);
     }
-    let (mut feeds, mut ports) = (Vec::new(), HashMap::new());
-    for input in pipeline.plan().inputs().iter().filter(|input| input.is_needed) {
-        let api = pipeline.reader_of(&input.name).or(apis.first().copied()).unwrap_or(ApiKind::Cuda);
-        let feed = inputs.feed(&input.name, &input.channels, &mut graph, context.device(api)?);
-        ports.insert(input.name.clone(), feed.port.raw());
+    for name in inputs.names() {
+        if offered.iter().any(|input| input.is_needed && is_for(name, input)) && !fed.keys().any(|it| is_part(name, it))
+        {
+            context.warn(format_args!("`{name}` is ignored, since the input is given under its other name"));
+        }
+    }
+    // A buffer in place of a value, for a script that wants its address.
+    for name in resource_names(inputs).filter(|name| !offered.iter().any(|input| is_for(name, input))) {
+        for attribute in value_inputs_called(name, &values) {
+            let (.., port) = fed.entry(name).or_insert_with(|| (attribute, None, graph.input(name)));
+            scene = scene.input(attribute, *port);
+        }
+    }
+
+    let published = scene.add_with(&mut graph, |api| context.device(api))?;
+    let mut feeds = Vec::new();
+    for (name, (known_as, input, port)) in fed {
+        let open = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().find(|&api| graph.device(api).is_some());
+        let device = context.device(published.input_api(known_as).or(open).unwrap_or(ApiKind::Cuda))?;
+        graph.add_any_device(&device);
+        let mut feed = inputs.feed(name, input.map_or(&[], |input| &input.channels), port, device);
+        feed.title = input.map_or(name, |input| &input.name).into();
         feeds.push(feed);
     }
-    let outputs = pipeline.add_to(&mut graph, &ports)?;
-    let outputs = outputs.into_iter().map(|(name, port)| (name, graph.output(spg::Port::from_raw(port)))).collect();
+    let mut outputs = Vec::new();
+    for name in published.names() {
+        outputs.push((name.to_owned(), graph.output(published.any_port(name)?)));
+    }
     Ok(Job { graph, feeds, outputs })
 }
 
+fn resource_names(inputs: &Inputs) -> impl Iterator<Item = &str> {
+    inputs.resources.iter().map(|source| source.name.as_str())
+}
+
+/// Whether `name` is `whole` or a member of it.
+fn is_part(name: &str, whole: &str) -> bool {
+    name == whole || member(name, whole).is_some()
+}
+
+fn is_given(whole: &str, inputs: &Inputs) -> bool {
+    resource_names(inputs).any(|name| is_part(name, whole))
+}
+
+fn is_for(name: &str, input: &SceneInput) -> bool {
+    is_part(name, &input.name) || is_part(name, &input.path)
+}
+
+fn is_param(name: &str, composite: &SceneInput) -> bool {
+    member(name, &composite.name).or(member(name, &composite.path)).is_some()
+}
+
+/// `/Main/blur.inputs:sigma` as the node's path, its name and the port.
+fn split_value_input(attribute: &str) -> (&str, &str, &str) {
+    let (node, port) = attribute.split_once(".inputs:").unwrap_or_default();
+    (node, node.rsplit('/').next().unwrap_or_default(), port)
+}
+
+/// Those of `values` that `sigma`, `blur.sigma` or `/Main/blur.sigma` stands for.
+fn value_inputs_called<'a>(name: &str, values: &'a [String]) -> Vec<&'a str> {
+    let is_meant = |attribute: &&str| {
+        let (path, node, port) = split_value_input(attribute);
+        [Some(name), member(name, node), member(name, path)].contains(&Some(port)) || *attribute == name
+    };
+    values.iter().map(String::as_str).filter(is_meant).collect()
+}
+
+/// What `--set` changes: value inputs, or any attribute by its path.
+fn attributes_for<'a>(name: &'a str, values: &'a [String]) -> Result<Vec<&'a str>> {
+    let meant = value_inputs_called(name, values);
+    if !meant.is_empty() {
+        return Ok(meant);
+    }
+    if name.starts_with('/') {
+        return Ok(vec![name]);
+    }
+    let known = values.iter().take(50).map(|it| split_value_input(it)).map(|(_, node, port)| format!("{node}.{port}"));
+    let failure = Failure::new(format!("no node that runs has the value input `{name}`"));
+    Err(failure.help(format!("there are: {}", listed(known))))
+}
+
+/// An attribute that takes text gets it as written, even if it looks like a number.
+fn set(scene: &Scene, attribute: &str, assignment: &Assignment) -> spg::Result<()> {
+    let as_text = |error| scene.set(attribute, assignment.text.clone()).map_err(|_| error);
+    scene.set(attribute, assignment.value.clone()).or_else(as_text)
+}
+
 /// Every needed input must be given, and every given one must be the scene's.
-fn check_inputs(offered: &[PlannedInput], given: &Inputs) -> std::result::Result<(), String> {
-    let is_for = |name: &str, input: &PlannedInput| name == input.name || member(name, &input.name).is_some();
-    let names = || given.resources.iter().map(|source| source.name.as_str());
+fn check_inputs(offered: &[SceneInput], values: &[String], given: &Inputs) -> Result {
     let needed = || offered.iter().filter(|input| input.is_needed);
-    let unknown: Vec<&str> = names().filter(|name| !offered.iter().any(|input| is_for(name, input))).collect();
-    let mut missing: Vec<&str> =
-        needed().filter(|input| !names().any(|name| is_for(name, input))).map(|input| input.name.as_str()).collect();
-    missing.dedup();
+    let is_shared = |name: &str| needed().filter(|input| input.name == name).count() > 1;
+    let label = |input: &SceneInput| if is_shared(&input.name) { input.path.clone() } else { input.name.clone() };
+    let is_known =
+        |name: &str| offered.iter().any(|input| is_for(name, input)) || !value_inputs_called(name, values).is_empty();
+    let unknown: Vec<&str> = resource_names(given).filter(|name| !is_known(name)).collect();
+    let missing = needed().filter(|input| !is_given(&input.path, given) && !is_given(&input.name, given));
+    let missing: Vec<String> = missing.map(label).collect();
 
     let mut faults = Vec::new();
     faults.extend((!unknown.is_empty()).then(|| format!("it has no input {}", listed(unknown))));
@@ -74,15 +140,14 @@ fn check_inputs(offered: &[PlannedInput], given: &Inputs) -> std::result::Result
     if faults.is_empty() {
         return Ok(());
     }
-    let mut options: Vec<String> = Vec::new();
+    let mut options = Vec::new();
     for input in needed() {
-        let channels = input.channels.iter().map(|channel| format!("--buffer {}.{channel}=FILE", input.name));
-        let whole = input.channels.is_empty().then(|| format!("--texture {}=FILE", input.name));
-        options.extend(channels.chain(whole).filter(|option| !options.contains(option)).collect::<Vec<_>>());
+        let name = label(input);
+        options.extend(input.channels.iter().map(|channel| format!("--buffer {name}.{channel}=FILE")));
+        options.extend(input.channels.is_empty().then(|| format!("--texture {name}=FILE")));
     }
-    let advice = match &options[..] {
+    Err(Failure::new(faults.join(", and ")).help(match &options[..] {
         [] => "it needs no input".into(),
         _ => format!("it needs {} (--texture or --buffer, as its scripts expect)", options.join(" ")),
-    };
-    Err(format!("{}\nhelp: {advice}", faults.join(", and ")))
+    }))
 }

@@ -211,7 +211,7 @@ fn a_graph_may_publish_under_the_name_of_its_input() {
 }
 
 #[test]
-fn of_several_products_one_is_chosen() {
+fn a_name_that_several_products_publish_needs_a_path_or_a_choice() {
     let project = Project::new();
     let prims = |factor: f32| [var("In", "In", ""), var("Out", "Out", "z"), gain("z", "cu", factor, &["In"])];
     let viewport = product("Viewport", "In", &[var("In", "In", "")]);
@@ -223,6 +223,122 @@ fn of_several_products_one_is_chosen() {
     project.succeeds(&format!("{RUN} --product /B"));
     assert_eq!(project.numbers("o.npy"), [3.0, 6.0, 9.0]);
     assert_eq!(project.succeeds("check s.usda --buffer In=4:float").stdout.matches("Out:").count(), 2);
+    project.succeeds(&format!("{RUN} --product A --output /B/Out=b.npy"));
+    assert_eq!([project.numbers("o.npy"), project.numbers("b.npy")], [[2.0, 4.0, 6.0], [3.0, 6.0, 9.0]]);
+    project.fails(&format!("{RUN} --product A --output /B/Typo=b.npy"), &["no output `/B/Typo`", "`/B/Out`"]);
+}
+
+#[test]
+fn one_run_fills_several_products() {
+    let project = Project::new();
+    let first = product("A", "Mid", &[var("In", "In", ""), var("Mid", "Mid", "z"), gain("z", "cu", 2.0, &["In"])]);
+    let second = product("B", "Out", &[var("Out", "Out", "z"), gain("z", "cu", 10.0, &["../A/Mid"])]);
+    project.write("s.usda", format!("#usda 1.0\n{first}{second}"));
+    for choice in ["", "--product B"] {
+        project.succeeds(&format!("{RUN} --output Mid=m.npy {choice}"));
+        assert_eq!([project.numbers("m.npy"), project.numbers("o.npy")], [[2.0, 4.0, 6.0], [20.0, 40.0, 60.0]]);
+    }
+    project.fails(&format!("{RUN} --product A"), &["/A has no output `Out`"]);
+}
+
+#[test]
+fn inputs_of_one_name_in_two_products_are_two_and_so_are_their_pasts() {
+    let project = Project::new();
+    project.write_floats("right.npy", "3,", &[5.0; 3]);
+    let eye = [var("Eye", "Eye", ""), var("Past", "Eye:-1", "")];
+    for (reads, expected) in [(["../Left/Eye", "Eye"], [105.0, 105.0]), (["../Left/Past", "Past"], [0.0, 105.0])] {
+        let right = [&eye[..], &[var("Out", "Out", "z"), gain("z", "cu", 100.0, &reads)]].concat();
+        let products = product("Left", "Eye", &eye) + &product("Right", "Eye Out", &right);
+        project.write("s.usda", format!("#usda 1.0\n{products}"));
+        assert_eq!(frames(&project, "--buffer /Left/Eye=in.npy --buffer /Right/Eye=right.npy", 2), expected);
+        assert_eq!(frames(&project, "--buffer Eye=in.npy --buffer /Right/Eye=right.npy", 2), expected);
+    }
+    let run = "run s.usda --output Out=o.npy --frames 2 --buffer";
+    project
+        .succeeds(&format!("{run} Eye=in.npy"))
+        .expect(0, &["warning: `Eye` feeds each of `/Left/Eye`, `/Right/Eye`"]);
+    assert_eq!(project.numbers("o.npy"), [101.0, 202.0, 303.0]);
+    project.fails(&format!("{run} /Left/Eye=in.npy"), &["nothing is given for the input `/Right/Eye`"]);
+}
+
+#[test]
+fn loops_that_follow_or_cross_each_other_all_start_from_zeros() {
+    let project = Project::new();
+    let looped = |name: &str, inputs: &[&str]| {
+        let upper = name.to_uppercase();
+        var(&upper, &upper, name)
+            + &var(&format!("Past{upper}"), &format!("{upper}:-1"), "")
+            + &gain(name, "cu", 1.0, inputs)
+    };
+    for (nodes, expected) in [
+        // Three running sums of 1.
+        ([looped("a", &["In", "PastA"]), looped("b", &["a", "PastB"]), looped("z", &["b", "PastZ"])], [1., 4., 10.]),
+        // a = 1 + b', b = a + z', z = b + a'.
+        ([looped("a", &["In", "PastB"]), looped("b", &["a", "PastZ"]), looped("z", &["b", "PastA"])], [1., 4., 10.]),
+        // a = 1 + z', b = a + b', z = b.
+        ([looped("a", &["In", "PastZ"]), looped("b", &["a", "PastB"]), looped("z", &["b"])], [1., 3., 7.]),
+    ] {
+        project.write("s.usda", through(&nodes));
+        assert_eq!(frames(&project, "--buffer In=in.npy", 3), expected);
+    }
+}
+
+#[test]
+fn a_script_waits_until_a_composite_has_a_past() {
+    let project = Project::new();
+    let script = project.text("gain.cu.lua").replace("inputs.In", "inputs.In.tensors.Range");
+    project.write("gain.cu.lua", script.replacen("outputs)", "outputs) print('called in ' .. rtx.frameId)", 1));
+    project.write(
+        "s.usda",
+        scene("Out", &[var("Old", "Scan:-2", ""), var("Out", "Out", "z"), gain("z", "cu", 2.0, &["Old"])]),
+    );
+    let said = project.succeeds("run s.usda --buffer Scan.Range=in.npy --output Out=o{frame}.npy --frames 3").stderr;
+    assert!(said.matches("called in").count() == 1 && said.contains("called in 2"), "{said}");
+    assert_eq!([project.numbers("o1.npy"), project.numbers("o2.npy")], [[0.0; 3], [2.0, 4.0, 6.0]]);
+}
+
+#[test]
+fn any_attribute_is_set_by_its_path_and_a_file_can_stand_for_a_value() {
+    let project = Project::new();
+    let linked = "float inputs:gain.connect = </Eye.focalLength>\nuint64 inputs:Plus";
+    let node = gain("z", "cu", 1.0, &["In"]).replace("float inputs:gain = 1", linked);
+    project.write("s.usda", through(&[node]) + "def Camera \"Eye\" {}");
+    assert_eq!(frames(&project, "--buffer In=in.npy", 1), [50.0]);
+    assert_eq!(frames(&project, "--buffer In=in.npy --set /Eye.focalLength=35", 1), [35.0]);
+    assert_eq!(frames(&project, "--buffer In=in.npy --set gain=2 --buffer z.Plus=in.npy", 1), [3.0]);
+    project.fails(&format!("{RUN} --set /Eye.focal=35"), &["no such attribute", "`focalLength`"]);
+    project.fails(&format!("{RUN} --set gain=high"), &["`float`", "`high` is not a number"]);
+}
+
+#[test]
+fn what_is_ignored_draws_a_warning() {
+    let project = Project::new();
+    let good = through(&[gain("z", "cu", 2.0, &["In"])]);
+    let clips = "(clips = { dictionary default = { asset[] assetPaths = [@clip.usda@] } })";
+    let looping = "float inputs:gain.spline = { loop: (0, 2, 0, 1, 0), 0: 7; post linear, 1: 8 }\nfloat in";
+    let clipped = good.replace("\"z\" {", &format!("\"z\" {clips} {{\nfloat[] inputs:Plus"));
+    for (scene, words) in [
+        (good.replace("float in", looping), "/Main/z.inputs:gain: its spline is ignored"),
+        (clipped, "/Main/z.inputs:Plus: value clips are ignored"),
+    ] {
+        project.write("s.usda", scene);
+        project.succeeds(RUN).expect(0, &[words]);
+        assert_eq!(project.numbers("o.npy"), [2.0, 4.0, 6.0]);
+    }
+}
+
+#[test]
+fn a_kernel_may_be_named_in_a_package_by_a_file_uri_or_by_an_expression() {
+    let project = Project::new();
+    let files = [("gain.cu", &project.read("gain.cu")[..]), ("gain.cu.lua", &project.read("gain.cu.lua"))];
+    project.write("p.usdz", package(&[&[("root.usda", &b"#usda 1.0"[..])], &files[..]].concat()));
+    let uri = format!("file://{}", project.path("gain.cu").display()).replace(' ', "%20");
+    let good = through(&[gain("z", "cu", 2.0, &["In"])]);
+    let good = good.replace("1.0\n", "1.0\n(expressionVariables = { string KIND = \"cu\" })\n");
+    for name in ["p.usdz[gain.cu]", &uri, "`\"./gain.${KIND}\"`"] {
+        project.write("s.usda", good.replace("@gain.cu@", &format!("@{name}@")));
+        assert_eq!(frames(&project, "--buffer In=in.npy", 1), [2.0], "{name}");
+    }
 }
 
 #[test]

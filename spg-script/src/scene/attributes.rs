@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use spg_runtime::Result;
 
+use super::edits::Edits;
 use super::limits::MAX_NESTING;
 use super::usd::{Document, Prim, Timeline};
-use crate::Level;
-use crate::log::Log;
+use crate::log::{Level, Log};
 
 #[derive(Clone)]
 pub(super) struct Attributes {
     pub(super) document: Arc<Document>,
+    pub(super) edits: Arc<Edits>,
     pub(super) log: Log,
 }
 
@@ -22,14 +23,17 @@ impl Attributes {
         self.document.prim(path)
     }
 
-    /// An attribute's own value, or its schema's.
+    /// The value that the host gave an attribute, or its own, or its schema's.
     pub(super) fn own(&self, prim: &Prim, name: &str) -> Result<Option<Timeline>> {
+        if let Some(datum) = self.edits.get(&prim.path, name) {
+            return Ok(Some(Timeline::constant(datum)));
+        }
         let Some(property) = prim.properties.get(name) else { return Ok(None) };
         property.ignored.iter().for_each(|finding| self.warn(format!("{}.{name}: {finding}", prim.path)));
         Ok(property.authored.clone()?.or_else(|| property.fallback.clone()))
     }
 
-    /// The value of the last attribute that has one, along the connections from this one.
+    /// The value of the last attribute that has one, along the connections from this one. One that the host gave wins.
     pub(super) fn connected(&self, prim: &Arc<Prim>, name: &str) -> Result<Option<Timeline>> {
         let mut found = None;
         let mut next = Some((prim.clone(), name.to_owned()));
@@ -37,6 +41,7 @@ impl Attributes {
             let Some((prim, name)) = next.take() else { break };
             found = self.own(&prim, &name)?.or(found);
             let target = prim.properties.get(&name).and_then(|property| property.connections.first());
+            let target = target.filter(|_| self.edits.get(&prim.path, &name).is_none());
             if let Some((path, name)) = target.and_then(|target| target.rsplit_once('.')) {
                 next = self.prim(path)?.map(|source| (source, name.to_owned()));
             }

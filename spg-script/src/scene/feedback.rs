@@ -1,142 +1,154 @@
-//! The zeros that a feedback loop starts from.
-//!
-//! They must look like an output whose script has not described it yet, and cannot without them. So the frame is
-//! rehearsed on devices that run nothing, with likely stand-ins for the past, until the output has been described.
+//! The zeros that stand in while there is no past: at the start of a feedback loop, and for a node that must wait.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
-use spg_abi::{ApiKind, Backing, Description, Dtype, Form, Scalar, Shape};
-use spg_runtime::raw::{AnyComposite, NodeIo, Payload, RawDevice, RawNode, Recorder};
-use spg_runtime::types::uchar4;
-use spg_runtime::{Element, Error, Graph, Result};
+use spg_abi::{ApiKind, Description};
+use spg_runtime::Result;
+use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 
-use super::links::{Origin, Source};
+use super::links::{Feed, Origin, Source};
+use super::node::Kind;
 use super::pipeline::Pipeline;
-use super::usd::{Datum, Prim};
-use super::wiring::Wiring;
+use super::rehearsal::Rehearsal;
+use super::wiring::Wirer;
+use crate::log::Level;
 
-/// Tried in turn for a stand-in, after the dtype of its neighbour.
-const LIKELY: [(Scalar, u8); 7] = {
-    use Scalar::{Float, Half, Int, Uchar, Uint};
-    [(Float, 4), (Uchar, 4), (Half, 4), (Float, 1), (Float, 2), (Uint, 1), (Int, 1)]
-};
-
-/// One attempt at a frame. What is `None` is taken from the stand-in's neighbour.
-#[derive(Clone, Copy)]
-pub(super) struct Rehearsal {
-    pub(super) frame: u64,
-    dtype: Option<Dtype>,
-    backing: Option<Backing>,
+/// The nodes from `start` on that feedback loops tie together, or that one alone.
+///
+/// Such stretches do not overlap and each is rehearsed by itself, so the time grows only with the number of nodes.
+pub(super) fn stretch_from(pipeline: &Pipeline, start: usize) -> Range<usize> {
+    let mut stretch = start..start + 1;
+    let mut position = start;
+    while position < stretch.end {
+        let writers = pipeline.plan.nodes[position].sources().filter_map(|it| pipeline.position_of(&it.origin));
+        stretch.end = writers.fold(stretch.end, |end, writer| end.max(writer + 1));
+        position += 1;
+    }
+    stretch
 }
 
-/// Gives a resource that is described like a later output of the same frame. Its inputs are the graph's, then a
-/// neighbour.
-pub(super) struct Model {
+/// Adds a history for each past that a node of `stretch` reads before its present exists. The caller must close them.
+pub(super) fn open_loops(wirer: &mut Wirer, pipeline: &Arc<Pipeline>, stretch: Range<usize>) -> Vec<(RawPort, Origin)> {
+    let mut seen = HashSet::new();
+    let mut loops = Vec::new();
+    let mut given = HashMap::new();
+    for reader in stretch.clone() {
+        for source in pipeline.plan.nodes[reader].sources() {
+            match (wirer.present(&source.origin), pipeline.position_of(&source.origin)) {
+                (Some(port), _) => drop(given.insert(source.origin.clone(), port)),
+                (None, writer) if writer >= Some(reader) && seen.insert(source) => loops.push(source),
+                _ => {}
+            }
+        }
+    }
+    if loops.is_empty() {
+        return Vec::new();
+    }
+    let mut given: Vec<_> = given.into_iter().collect();
+    given.sort_by(|one, other| one.0.cmp(&other.0));
+    let inputs = given.iter().map(|(origin, port)| (origin.to_string(), Some(*port))).collect();
+    let outputs: Vec<Origin> = loops.iter().map(|source| source.origin.clone()).collect();
+    let names = outputs.iter().map(Origin::to_string).collect();
+    let name = format!("shape of {}", outputs[0]);
+    let api = pipeline.work[stretch.start].api();
+    let given = given.into_iter().map(|(origin, _)| origin).collect();
+    let models = Models { pipeline: pipeline.clone(), stretch, given, outputs, known: None };
+    let models = wirer.add_helper(name, api, inputs, names, models);
+    let open = |(source, model): (&Source, RawPort)| {
+        let history = wirer.graph.add_history(model, source.frames_back);
+        wirer.pasts.insert(source.clone(), history);
+        (history, source.origin.clone())
+    };
+    loops.into_iter().zip(models).map(open).collect()
+}
+
+/// Gives resources that are described like later outputs of the same frame.
+struct Models {
     pipeline: Arc<Pipeline>,
-    of: Origin,
-    api: ApiKind,
-    input_names: Vec<String>,
-    /// The description that was found, with those of the inputs at the time.
-    known: Option<(Description, Vec<Description>)>,
+    stretch: Range<usize>,
+    /// What each of its inputs is.
+    given: Vec<Origin>,
+    outputs: Vec<Origin>,
+    /// The descriptions that were found, with those of the inputs at the time.
+    known: Option<(Vec<Description>, Vec<Description>)>,
 }
 
-impl Model {
-    pub(super) fn new(pipeline: Arc<Pipeline>, of: Origin, api: ApiKind, input_names: Vec<String>) -> Self {
-        Self { pipeline, of, api, input_names, known: None }
-    }
-
-    fn discover(&self, io: &NodeIo<'_>, frame: u64) -> Result<Description> {
-        let likely = LIKELY.map(|(scalar, lanes)| Dtype::new(scalar, Form::Vector(lanes)));
-        let mut first_error = None;
-        for backing in [None, Some(Backing::Storage), Some(Backing::Tex2D), Some(Backing::Typed)] {
-            for dtype in [None].into_iter().chain(likely) {
-                match self.rehearse(io, Rehearsal { frame, dtype, backing }) {
-                    Ok(description) => return Ok(description),
-                    Err(error) => drop(first_error.get_or_insert(error)),
-                }
-            }
-        }
-        Err(first_error.expect("there was an attempt"))
-    }
-
-    fn rehearse(&self, io: &NodeIo<'_>, rehearsal: Rehearsal) -> Result<Description> {
-        let mut graph = Graph::without_devices();
-        let devices = [ApiKind::Cuda, ApiKind::Vulkan].map(RawDevice::dry);
-        devices.iter().for_each(|device| graph.add_raw_device(device));
-        let mut inputs = HashMap::new();
-        for (index, name) in self.input_names.iter().enumerate() {
-            let payload = io.input(index).ok_or_else(|| io.missing(index))?;
-            inputs.insert(name.clone(), graph.add_value(emptied(payload, &devices[0])?));
-        }
-        let mut wiring = Wiring::new(&self.pipeline, &mut graph, &inputs, Some(rehearsal));
-        wiring.add_nodes()?;
-        let port = wiring.port(&Source { origin: self.of.clone(), frames_back: 0 }, None)?;
-        graph.want(port);
-        graph.run()?;
-        match graph.get_raw(port)? {
-            Payload::Resource(resource) => Ok(*resource.description()),
-            _ => Err(Error::other("a composite cannot be fed back; feed back its channels")),
-        }
-    }
-}
-
-impl RawNode for Model {
+impl RawNode for Models {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        let inputs = || (0..=self.input_names.len()).filter_map(|index| io.input(index));
-        let shapes = || inputs().flat_map(Payload::resources).map(|resource| *resource.description());
-        let description = match &self.known {
-            Some((description, before)) if shapes().eq(before.iter().copied()) => *description,
-            _ => self.known.insert((self.discover(io, recorder.frame())?, shapes().collect())).0,
-        };
-        recorder.create(self.api, &description).map(|model| io.set_output(0, Payload::Resource(model)))
-    }
-}
-
-/// The same descriptions, on a device that holds nothing.
-fn emptied(payload: &Payload, device: &RawDevice) -> Result<Payload> {
-    Ok(match payload {
-        Payload::Resource(resource) => Payload::Resource(device.allocate(resource.description())?),
-        Payload::Composite(composite) => {
-            let mut composite = AnyComposite::clone(composite);
-            for (_, channel) in &mut composite.channels {
-                *channel = device.allocate(channel.description())?;
+        let given = || self.given.iter().enumerate().filter_map(|(index, origin)| Some((origin, io.input(index)?)));
+        let shapes = || given().flat_map(|(_, payload)| payload.resources()).map(|resource| *resource.description());
+        let (descriptions, _) = match &self.known {
+            Some(known) if shapes().eq(known.1.iter().copied()) => known,
+            _ => {
+                let (pipeline, nodes) = (&*self.pipeline, self.stretch.clone());
+                let rehearsal = Rehearsal { pipeline, nodes, given: given().collect(), frame: recorder.frame() };
+                let found = (rehearsal.describe(&self.outputs)?, shapes().collect());
+                &*self.known.insert(found)
             }
-            Payload::Composite(composite.into())
-        }
-        value => value.clone(),
-    })
-}
-
-/// The past in a rehearsal. It is shaped like its one input or, without that, like the product.
-pub(super) struct StandIn {
-    rehearsal: Rehearsal,
-    api: ApiKind,
-    product_shape: Shape,
-}
-
-impl StandIn {
-    pub(super) fn new(rehearsal: Rehearsal, api: ApiKind, product: &Prim) -> Self {
-        let sides: Vec<usize> = match product.uniform("resolution") {
-            Some(Datum::Numbers(sides)) => sides.components().map(|side| side.to_f64().max(1.0) as usize).collect(),
-            _ => Vec::new(),
         };
-        let product_shape = if let [width, height] = sides[..] { [height, width] } else { [1, 1] }.into();
-        Self { rehearsal, api, product_shape }
+        for (index, (origin, description)) in self.outputs.iter().zip(descriptions).enumerate() {
+            let api = self.pipeline.api_of(origin).unwrap_or(ApiKind::Cuda);
+            io.set_output(index, Payload::Resource(recorder.create(api, description)?));
+        }
+        Ok(())
     }
 }
 
-impl RawNode for StandIn {
+/// As in NVIDIA's runtime, a script is not called until the composites whose past it reads have one.
+pub(super) fn wait_for_composites(spec: NodeSpec, pipeline: &Arc<Pipeline>, position: usize) -> NodeSpec {
+    let node = &pipeline.plan.nodes[position];
+    if !matches!(node.kind, Kind::Script { .. }) || node.sources().all(|source| source.frames_back == 0) {
+        return spec;
+    }
+    let source = |(name, feed): &(String, Feed)| match feed {
+        Feed::Resource(source) => Some((spec.inputs.iter().position(|(wired, _)| wired == name)?, source.clone())),
+        Feed::Value(_) => None,
+    };
+    let sources = node.inputs.iter().filter_map(source).collect();
+    let waiting = Waiting { script: spec.node, pipeline: pipeline.clone(), position, sources, first_frame: None };
+    NodeSpec { node: Box::new(waiting), ..spec }
+}
+
+/// A script whose outputs are zeros while it waits.
+struct Waiting {
+    script: Box<dyn RawNode>,
+    pipeline: Arc<Pipeline>,
+    position: usize,
+    /// What its resource inputs are, by their indices.
+    sources: Vec<(usize, Source)>,
+    first_frame: Option<u64>,
+}
+
+impl RawNode for Waiting {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        let like = io.input(0).and_then(|payload| payload.resources().next()).map(|resource| *resource.description());
-        let element = self.rehearsal.dtype.map(Into::into).or(like.map(|like| like.element));
-        let backing = self.rehearsal.backing.or(like.map(|like| like.backing)).unwrap_or(Backing::Tex2D);
-        let shape = like.map(|it| it.shape).filter(|it| backing.axes().is_none_or(|axes| axes == it.lengths().len()));
-        let description = Description {
-            element: element.unwrap_or(uchar4::TYPE),
-            backing,
-            shape: shape.unwrap_or(self.product_shape),
+        let frame = recorder.frame();
+        let age = frame - *self.first_frame.get_or_insert(frame);
+        let lacks_past = |(index, source): &(usize, Source)| {
+            age < source.frames_back as u64 && matches!(io.input(*index), Some(Payload::Composite(_)))
         };
-        recorder.create(self.api, &description).map(|it| io.set_output(0, Payload::Resource(it)))
+        if !self.sources.iter().any(lacks_past) {
+            return self.script.run(recorder, io);
+        }
+        let (pipeline, position) = (&*self.pipeline, self.position);
+        let node = &pipeline.plan.nodes[position];
+        let note = format!("{} gives zeros until the composite whose past it reads has one", node.prim.path);
+        pipeline.plan.scene.attributes.log.say_once(Level::Info, note.clone(), || note);
+
+        let given = self.sources.iter().filter_map(|(index, it)| Some((&it.origin, io.input(*index)?))).collect();
+        let output = |port: &String| Origin::Output { node: node.prim.path.clone(), port: port.clone() };
+        let outputs: Vec<Origin> = node.outputs.iter().map(output).collect();
+        let descriptions = Rehearsal { pipeline, nodes: position..position + 1, given, frame }.describe(&outputs)?;
+        for (index, description) in descriptions.iter().enumerate() {
+            let zeros = recorder.create(pipeline.work[position].api(), description)?;
+            recorder.zero(&zeros)?;
+            io.set_output(index, Payload::Resource(zeros));
+        }
+        Ok(())
+    }
+
+    fn roll_back(&mut self) {
+        self.script.roll_back();
     }
 }

@@ -1,15 +1,14 @@
 //! Follows a scene's connections to what finally feeds them.
 
-use std::sync::Arc;
+use std::fmt;
 
 use spg_runtime::Result;
 
-use super::attributes::Attributes;
+use super::composed::ComposedScene;
 use super::limits::{MAX_FRAMES_BACK, MAX_NESTING};
 use super::mistake::{mistake, wrong};
+use super::products::{AOV, Product, publishes, source_name, split_age};
 use super::usd::{Prim, Timeline};
-
-const AOV: &str = "omni:rtx:aov";
 
 /// A resource, now or some frames ago.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,9 +17,9 @@ pub(super) struct Source {
     pub(super) frames_back: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Origin {
-    /// An input of the graph, by its `sourceName`.
+    /// An input of the graph, by the path of its RenderVar, or of the value input that it replaces.
     Input(String),
     /// An output of the Shader at this path.
     Output { node: String, port: String },
@@ -30,39 +29,43 @@ pub(super) enum Origin {
 #[derive(Clone, Debug)]
 pub(super) enum Feed {
     Resource(Source),
-    Value(Timeline),
+    Value(Chain),
 }
 
-/// The connections as one product sees them.
+/// The way to a value.
+#[derive(Clone, Debug)]
+pub(super) struct Chain {
+    /// The paths of the input and of the attributes that it is connected to in turn.
+    pub(super) attributes: Vec<String>,
+    /// The value of the last of those that has one.
+    pub(super) timeline: Option<Timeline>,
+}
+
+/// A scene's connections.
 pub(super) struct Links<'a> {
-    pub(super) attributes: &'a Attributes,
-    /// The product's own RenderVars, then all of the scene.
-    pub(super) scopes: [&'a [Arc<Prim>]; 2],
+    pub(super) scene: &'a ComposedScene,
+    /// The products of the wanted outputs.
+    pub(super) planned: &'a [&'a Product],
 }
 
-/// The public name of a RenderVar.
-pub(super) fn source_name(var: &Prim) -> &str {
-    var.text("sourceName").unwrap_or(var.name())
-}
-
-/// Whether a RenderVar publishes something, rather than being an input.
-pub(super) fn publishes(var: &Prim) -> bool {
-    var.properties.get(AOV).is_some_and(|aov| !aov.connections.is_empty())
-}
-
-/// `Color:-2` as `Color` and 2.
-pub(super) fn split_age(name: &str) -> (&str, usize) {
-    match name.rsplit_once(":-") {
-        Some((base, digits)) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
-            (base, digits.parse().unwrap_or(usize::MAX))
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(path) => f.write_str(path),
+            Self::Output { node, port } => write!(f, "{node}.outputs:{port}"),
         }
-        _ => (name, 0),
+    }
+}
+
+impl Chain {
+    pub(super) fn has_value(&self) -> bool {
+        self.timeline.as_ref().is_some_and(|timeline| timeline.varies() || timeline.samples().next().is_some())
     }
 }
 
 impl Links<'_> {
-    /// What the property `name` of `prim` gets, unless it has neither a connection nor a value.
-    pub(super) fn feed(&self, prim: &Prim, name: &str) -> Result<Option<Feed>> {
+    /// What the property `name` of `prim` gets.
+    pub(super) fn feed(&self, prim: &Prim, name: &str) -> Result<Feed> {
         self.follow(prim, name, &mut Vec::new())
     }
 
@@ -71,12 +74,16 @@ impl Links<'_> {
         self.follow_var(var, &mut Vec::new())
     }
 
-    fn follow(&self, prim: &Prim, name: &str, trail: &mut Vec<String>) -> Result<Option<Feed>> {
-        let Some(property) = prim.properties.get(name) else { return Ok(None) };
-        let own_value = || Ok(self.attributes.own(prim, name)?.map(Feed::Value));
+    fn follow(&self, prim: &Prim, name: &str, trail: &mut Vec<String>) -> Result<Feed> {
         let here = format!("{}.{name}", prim.path);
-        let target = match &property.connections[..] {
-            [] => return own_value(),
+        if self.scene.inputs.contains_key(&here) {
+            return Ok(Feed::Resource(Source { origin: Origin::Input(here), frames_back: 0 }));
+        }
+        let target = match prim.properties.get(name).map_or(&[][..], |property| &property.connections) {
+            [] => {
+                let attributes = trail.iter().cloned().chain([here]).collect();
+                return Ok(Feed::Value(Chain { attributes, timeline: self.scene.attributes.own(prim, name)? }));
+            }
             [target] => target,
             several => {
                 return Err(mistake(
@@ -87,21 +94,24 @@ impl Links<'_> {
         };
         extend(trail, here.clone())?;
         let (path, port) = target.rsplit_once('.').unwrap_or((target, AOV));
-        let Some(upstream) = self.attributes.document.prim(path)? else {
+        let Some(upstream) = self.scene.attributes.document.prim(path)? else {
             return Err(wrong(format!("{here} is connected to <{target}>, but the scene has no active prim {path}")));
         };
         if upstream.type_name == "RenderVar" {
-            return self.follow_var(&upstream, trail).map(|source| Some(Feed::Resource(source)));
+            return self.follow_var(&upstream, trail).map(Feed::Resource);
         }
         let passes_on = upstream.properties.get(port).is_some_and(|it| !it.connections.is_empty());
         match port.strip_prefix("outputs:") {
             Some(port) if !passes_on => {
                 let origin = Origin::Output { node: path.to_owned(), port: port.to_owned() };
-                Ok(Some(Feed::Resource(Source { origin, frames_back: 0 })))
+                Ok(Feed::Resource(Source { origin, frames_back: 0 }))
             }
-            _ if upstream.properties.contains_key(port) => {
-                self.follow(&upstream, port, trail)?.map_or_else(own_value, |feed| Ok(Some(feed)))
-            }
+            _ if upstream.properties.contains_key(port) => match self.follow(&upstream, port, trail)? {
+                Feed::Value(Chain { attributes, timeline: None }) => {
+                    Ok(Feed::Value(Chain { attributes, timeline: self.scene.attributes.own(prim, name)? }))
+                }
+                feed => Ok(feed),
+            },
             _ => Err(mistake(
                 format!("{here} is connected to <{target}>, which is not there"),
                 format!("connect it to a Shader's `outputs:NAME` or a RenderVar's `{AOV}`"),
@@ -111,21 +121,27 @@ impl Links<'_> {
 
     fn follow_var(&self, var: &Prim, trail: &mut Vec<String>) -> Result<Source> {
         let (name, age) = split_age(source_name(var));
+        let is_past = name != source_name(var);
         let mut source = if publishes(var) {
             match self.follow(var, AOV, trail)? {
-                Some(Feed::Resource(source)) => source,
-                _ => {
+                Feed::Resource(source) => source,
+                Feed::Value(_) => {
                     return Err(mistake(
                         format!("{} is not connected to a resource", var.path),
                         "connect it to a node's output",
                     ));
                 }
             }
-        } else if let Some(publisher) = self.publisher_of(name).filter(|_| name != source_name(var)) {
-            extend(trail, var.path.clone())?;
-            self.follow_var(publisher, trail)?
         } else {
-            Source { origin: Origin::Input(name.to_owned()), frames_back: 0 }
+            let reader = trail.first().and_then(|property| self.scene.products.above(property));
+            let nearby = reader.into_iter().chain(self.planned.iter().copied());
+            let present = if is_past { self.scene.products.present_of(var, nearby) } else { var };
+            if publishes(present) {
+                extend(trail, var.path.clone())?;
+                self.follow_var(present, trail)?
+            } else {
+                Source { origin: Origin::Input(present.path.clone()), frames_back: 0 }
+            }
         };
         source.frames_back = source.frames_back.saturating_add(age);
         if source.frames_back > MAX_FRAMES_BACK {
@@ -134,15 +150,6 @@ impl Links<'_> {
             return Err(mistake(cause, "keep older ones in a node's memory"));
         }
         Ok(source)
-    }
-
-    /// The RenderVar whose past `NAME:-N` means, unless that is the input `name`, which wins.
-    fn publisher_of(&self, name: &str) -> Option<&Prim> {
-        let nearest = self
-            .scopes
-            .iter()
-            .find_map(|scope| scope.iter().filter(|var| source_name(var) == name).min_by_key(|var| publishes(var)));
-        nearest.map(Arc::as_ref).filter(|var| publishes(var))
     }
 }
 

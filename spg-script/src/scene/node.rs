@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use spg_runtime::{Error, Result};
 
-use super::links::{Feed, Links, Source};
+use super::links::{Chain, Feed, Links, Source};
 use super::mistake::{listed, mistake, wrong};
 use super::registry::{Function, Registry};
 use super::stdlib::{self, BuiltIn};
@@ -16,7 +16,7 @@ const SOURCE_ASSET: &str = "info:spg:sourceAsset";
 pub(super) struct Node {
     pub(super) prim: Arc<Prim>,
     pub(super) kind: Kind,
-    /// The inputs that have a connection or a value.
+    /// Its inputs, but for resources that nothing is connected to.
     pub(super) inputs: Vec<(String, Feed)>,
     pub(super) outputs: Vec<String>,
 }
@@ -28,9 +28,15 @@ pub(super) enum Kind {
 }
 
 impl Node {
-    pub(super) fn read(prim: Arc<Prim>, links: &Links, registry: &Registry) -> Result<Self> {
+    pub(super) fn read(prim: Arc<Prim>, links: &Links) -> Result<Self> {
         for (end, _) in prim.path.match_indices('/').skip(1) {
-            if links.attributes.document.prim(&prim.path[..end])?.is_some_and(|above| above.type_name == "Material") {
+            if links
+                .scene
+                .attributes
+                .document
+                .prim(&prim.path[..end])?
+                .is_some_and(|above| above.type_name == "Material")
+            {
                 return Err(mistake(
                     format!("{} is under a Material, where shaders are ignored", prim.path),
                     "move it out",
@@ -38,15 +44,30 @@ impl Node {
             }
         }
         // This warns of an expression that fails.
-        links.attributes.own(&prim, SOURCE_ASSET)?;
-        let kind = Kind::of(&prim, registry)?;
+        links.scene.attributes.own(&prim, SOURCE_ASSET)?;
+        let kind = Kind::of(&prim, &links.scene.registry)?;
         let mut inputs = Vec::new();
         let mut declared_outputs = Vec::new();
         for (name, property) in &prim.properties {
             if let Some(port) = name.strip_prefix("inputs:") {
-                inputs.extend(links.feed(&prim, name)?.map(|feed| (port.to_owned(), feed)));
+                match links.feed(&prim, name)? {
+                    Feed::Value(chain) if property.type_name == "opaque" && !chain.has_value() => {}
+                    feed => inputs.push((port.to_owned(), feed)),
+                }
             } else if let Some(port) = name.strip_prefix("outputs:").filter(|_| property.type_name == "opaque") {
                 declared_outputs.push(port.to_owned());
+            }
+        }
+        if let Kind::BuiltIn(built_in) = kind {
+            for (name, _) in built_in.values.iter().filter(|(name, _)| !prim.properties.contains_key(*name)) {
+                inputs.push((name.trim_start_matches("inputs:").to_owned(), links.feed(&prim, name)?));
+            }
+            for (port, _) in inputs.iter().filter(|(port, _)| !built_in.ports().any(|known| known == port)) {
+                let known = listed(built_in.ports());
+                links
+                    .scene
+                    .attributes
+                    .warn(format!("{}.inputs:{port} is ignored: {} takes {known}", prim.path, built_in.name));
             }
         }
         let outputs = match &kind {
@@ -96,16 +117,12 @@ impl Node {
         })
     }
 
-    /// The name and USD type of each input that takes a value, whether it has one or not.
-    pub(super) fn value_inputs(&self) -> impl Iterator<Item = (&str, &str)> {
-        let is_resource =
-            |port: &str| self.inputs.iter().any(|(it, feed)| it == port && matches!(feed, Feed::Resource(_)));
-        let declared = self.prim.properties.iter();
-        let declared = declared.filter_map(|(name, it)| Some((name.strip_prefix("inputs:")?, it.type_name.as_str())));
-        let implied = if let Kind::BuiltIn(built_in) = self.kind { built_in.values } else { &[] };
-        declared
-            .filter(move |(port, type_name)| *type_name != "opaque" && !is_resource(port))
-            .chain(implied.iter().copied())
+    /// Each input that takes a value, whether it has one or not.
+    pub(super) fn values(&self) -> impl Iterator<Item = (&str, &Chain)> {
+        self.inputs.iter().filter_map(|(name, feed)| match feed {
+            Feed::Resource(_) => None,
+            Feed::Value(chain) => Some((name.as_str(), chain)),
+        })
     }
 
     fn check_inputs(&self) -> Result<()> {
@@ -113,7 +130,9 @@ impl Node {
             Kind::Script { .. } => Ok(()),
             Kind::BuiltIn(built_in) => built_in.check(&self.inputs),
             Kind::Function(function) => {
-                self.inputs.iter().try_for_each(|(name, _)| function.input_index(name).map(drop))
+                let mut fed =
+                    self.inputs.iter().filter(|(_, feed)| !matches!(feed, Feed::Value(it) if !it.has_value()));
+                fed.try_for_each(|(name, _)| function.input_index(name).map(drop))
             }
         }
     }

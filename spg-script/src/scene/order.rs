@@ -8,17 +8,12 @@ use super::limits::MAX_NODES;
 use super::links::{Links, Origin, Source};
 use super::mistake::{mistake, wrong};
 use super::node::Node;
-use super::registry::Registry;
 
 /// The most nodes of a cycle that a message names.
 const MAX_NAMED: usize = 200;
 
 /// Every node that `wanted` depends on, each after those whose outputs of the same frame it reads.
-pub(super) fn nodes_for<'a>(
-    wanted: impl Iterator<Item = &'a Source>,
-    links: &Links,
-    registry: &Registry,
-) -> Result<Vec<Node>> {
+pub(super) fn nodes_for<'a>(wanted: impl Iterator<Item = &'a Source>, links: &Links) -> Result<Vec<Node>> {
     let (mut nodes, mut positions) = (Vec::<Node>::new(), HashMap::new());
     let mut remembered = Vec::new();
     let mut pending: Vec<Source> = wanted.cloned().collect();
@@ -28,9 +23,13 @@ pub(super) fn nodes_for<'a>(
             if nodes.len() == MAX_NODES {
                 return Err(mistake(format!("the graph is over the limit of {MAX_NODES} nodes"), "split it"));
             }
-            let prim =
-                links.attributes.document.prim(&path)?.ok_or_else(|| wrong(format!("the scene has no prim {path}")))?;
-            let node = Node::read(prim, links, registry)?;
+            let prim = links
+                .scene
+                .attributes
+                .document
+                .prim(&path)?
+                .ok_or_else(|| wrong(format!("the scene has no prim {path}")))?;
+            let node = Node::read(prim, links)?;
             pending.extend(node.sources().cloned());
             positions.insert(path.clone(), nodes.len());
             nodes.push(node);

@@ -6,20 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spg_abi::ApiKind;
-use spg_runtime::raw::RawPort;
-use spg_runtime::{Error, Graph, Result};
+use spg_load::Loader;
+use spg_runtime::{Error, Result};
 
 use super::links::Origin;
 use super::node::{Kind, Node};
 use super::plan::Plan;
 use super::stdlib;
 use super::values::Assets;
-use super::wiring::Wiring;
 use super::work::Work;
-use crate::Script;
+use crate::script::Script;
 
 /// Nodes that are ready to be added to a graph.
-pub struct Pipeline {
+pub(super) struct Pipeline {
     pub(super) plan: Plan,
     /// What runs each of the plan's nodes.
     pub(super) work: Vec<Work>,
@@ -28,26 +27,26 @@ pub struct Pipeline {
     pub(super) assets: Arc<Assets>,
 }
 
-impl Plan {
+impl Pipeline {
     /// Compiles each kernel once. A built-in takes the API of its neighbours, or else `preferred`.
-    pub fn compile(self, preferred: Option<ApiKind>) -> Result<Arc<Pipeline>> {
-        let positions: HashMap<_, _> = self.nodes.iter().map(|node| node.prim.path.clone()).zip(0..).collect();
-        let mut scripts = self.open_scripts()?;
+    pub(super) fn compile(plan: Plan, preferred: Option<ApiKind>) -> Result<Self> {
+        let positions: HashMap<_, _> = plan.nodes.iter().map(|node| node.prim.path.clone()).zip(0..).collect();
+        let mut scripts = plan.open_scripts()?;
         let language_of = |node: &Node, scripts: &HashMap<PathBuf, Script>| match &node.kind {
             Kind::Script { kernel, .. } => Some(scripts[kernel].api()),
             Kind::Function(function) => Some(function.signature.api),
             Kind::BuiltIn(_) => None,
         };
-        let mut usual = self.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred);
+        let mut usual = plan.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred);
 
         let mut work: Vec<Work> = Vec::new();
-        for node in &self.nodes {
+        for node in &plan.nodes {
             let next = match &node.kind {
                 Kind::Script { kernel, entry } => Work::Script(scripts[kernel].clone().entry(entry)),
                 Kind::Function(function) => Work::Function(*function),
                 Kind::BuiltIn(built_in) => {
-                    let folder = self.scene.document.files.scratch()?;
-                    stdlib::unpack(self.scene.built_ins, &folder)?;
+                    let folder = plan.scene.attributes.document.files.scratch()?;
+                    stdlib::unpack(plan.scene.built_ins, &folder)?;
                     let upstream = node.sources().find_map(|source| match &source.origin {
                         Origin::Output { node, .. } => work.get(positions[node]).map(Work::api),
                         Origin::Input(_) => None,
@@ -56,7 +55,10 @@ impl Plan {
                     let second = if first == ApiKind::Cuda { ApiKind::Vulkan } else { ApiKind::Cuda };
                     let mut open = |api: ApiKind| {
                         let kernel = built_in.kernel(&folder, api);
-                        let script = scripts.get(&kernel).cloned().map_or_else(|| self.open_script(&kernel), Ok)?;
+                        let script = scripts
+                            .get(&kernel)
+                            .cloned()
+                            .map_or_else(|| plan.open_script(&kernel, &Loader::new()), Ok)?;
                         Ok(scripts.entry(kernel).or_insert(script).clone())
                     };
                     let script = open(first).or_else(|error| open(second).map_err(|_: Error| node.blame(error)))?;
@@ -66,9 +68,23 @@ impl Plan {
             };
             work.push(next);
         }
-        Ok(Arc::new(Pipeline { plan: self, work, positions, assets: Arc::default() }))
+        Ok(Self { plan, work, positions, assets: Arc::default() })
     }
 
+    /// The position of the node that gives `origin`, unless that is an input.
+    pub(super) fn position_of(&self, origin: &Origin) -> Option<usize> {
+        match origin {
+            Origin::Output { node, .. } => Some(self.positions[node]),
+            Origin::Input(_) => None,
+        }
+    }
+
+    pub(super) fn api_of(&self, origin: &Origin) -> Option<ApiKind> {
+        self.position_of(origin).map(|position| self.work[position].api())
+    }
+}
+
+impl Plan {
     /// Opens the scene's own kernels, a thread for each core.
     fn open_scripts(&self) -> Result<HashMap<PathBuf, Script>> {
         let mut first_users: Vec<(&PathBuf, &Node)> = Vec::new();
@@ -83,7 +99,7 @@ impl Plan {
         let work = || {
             let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
             for (kernel, _) in std::iter::from_fn(next) {
-                let script = self.open_script(kernel);
+                let script = self.open_script(kernel, &self.scene.loader);
                 opened.lock().unwrap_or_else(PoisonError::into_inner).insert(*kernel, script);
             }
         };
@@ -100,47 +116,15 @@ impl Plan {
         first_users.iter().map(script).collect()
     }
 
-    fn open_script(&self, kernel: &Path) -> Result<Script> {
-        let files = &self.scene.document.files;
+    fn open_script(&self, kernel: &Path, loader: &Loader) -> Result<Script> {
+        let files = &self.scene.attributes.document.files;
         files.depend_on(kernel);
         files.depend_on(&kernel.with_added_extension("lua"));
-        let script = Script::open(kernel)?.limits(self.scene.limits);
+        let script = Script::open_with(kernel, loader)?.limits(self.scene.limits);
         script.dependencies().for_each(|file| files.depend_on(file));
-        Ok(match self.scene.log.clone() {
+        Ok(match self.scene.sink.clone() {
             Some(log) => script.log(move |message| log(message)),
             None => script,
         })
-    }
-}
-
-impl Pipeline {
-    /// The plan that it was compiled from.
-    pub fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
-    /// The languages that a graph needs devices for, that of the first node first.
-    pub fn apis(&self) -> Vec<ApiKind> {
-        let first = self.work.first().map(Work::api);
-        first.into_iter().chain(self.work.iter().map(Work::api).find(|it| Some(*it) != first)).collect()
-    }
-
-    /// The API of the first node that reads the input `name`.
-    pub fn reader_of(&self, name: &str) -> Option<ApiKind> {
-        let reads = |node: &Node| node.sources().any(|it| matches!(&it.origin, Origin::Input(input) if input == name));
-        self.plan.nodes.iter().position(reads).map(|position| self.work[position].api())
-    }
-
-    /// Adds the nodes to a graph that has their devices, and gives the outputs. `inputs` holds every needed input.
-    pub fn add_to(
-        self: &Arc<Self>,
-        graph: &mut Graph,
-        inputs: &HashMap<String, RawPort>,
-    ) -> Result<Vec<(String, RawPort)>> {
-        let mut wiring = Wiring::new(self, graph, inputs, None);
-        wiring.add_nodes()?;
-        let outputs = self.plan.outputs.iter().map(|(name, source)| Ok((name.clone(), wiring.port(source, None)?)));
-        let outputs = outputs.collect::<Result<_>>()?;
-        wiring.close_loops().map(|()| outputs)
     }
 }

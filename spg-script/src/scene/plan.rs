@@ -1,178 +1,130 @@
-//! What a product needs and runs, worked out before any compiler or device is started.
+//! What the wanted outputs need and run, worked out before any compiler or device is started.
 
 use std::collections::BTreeSet;
-
 use std::sync::Arc;
 
-use spg_abi::{Numbers, Value};
 use spg_runtime::Result;
 
-use super::links::{Feed, Links, Origin, Source, publishes, source_name, split_age};
-use super::mistake::{listed, mistake, wrong};
+use super::composed::ComposedScene;
+use super::links::{Links, Origin, Source};
 use super::node::Node;
-use super::usd::{Asset, Datum, Prim, Timeline, dtype_named};
-use super::{RawScene, order};
+use super::products::{Product, publishes, source_name, split_age};
+use super::usd::{Datum, Prim};
+use super::{order, wanted};
 
-/// The nodes that lead to some outputs of one product.
-pub struct Plan {
-    pub(super) scene: RawScene,
+/// The nodes that lead to the wanted outputs.
+pub(super) struct Plan {
+    pub(super) scene: ComposedScene,
+    /// The product of the first output.
     pub(super) product: Arc<Prim>,
     pub(super) nodes: Vec<Node>,
-    pub(super) outputs: Vec<(String, Source)>,
-    inputs: Vec<PlannedInput>,
+    pub(super) inputs: Vec<SceneInput>,
+    pub(super) outputs: Vec<PlannedOutput>,
 }
 
-/// An input of a product.
+/// A RenderVar that takes a resource from outside its scene.
 #[derive(Clone, Debug)]
-pub struct PlannedInput {
-    /// Its `sourceName`.
+#[non_exhaustive]
+pub struct SceneInput {
+    /// Its `sourceName`, which RenderVars of other products may have too.
     pub name: String,
+    /// The path of its prim.
+    pub path: String,
     /// The channels that the scene lists, if it is a composite.
     pub channels: Vec<String>,
     /// Whether the wanted outputs depend on it.
     pub is_needed: bool,
 }
 
+pub(super) struct PlannedOutput {
+    /// What the user calls it.
+    pub(super) name: String,
+    pub(super) var: Arc<Prim>,
+    pub(super) source: Source,
+}
+
+impl ComposedScene {
+    /// Its inputs, the needed ones first.
+    pub fn planned_inputs(&self) -> Result<Vec<SceneInput>> {
+        Ok(Plan::new(self)?.inputs)
+    }
+
+    /// The path of each value input of the nodes that would run.
+    pub fn value_inputs(&self) -> Result<Vec<String>> {
+        let plan = Plan::new(self)?;
+        Ok(plan.nodes.iter().flat_map(Node::values).map(|(_, chain)| chain.attributes[0].clone()).collect())
+    }
+}
+
 impl Plan {
-    /// `wanted` names the outputs, and is empty for all that the product lists.
-    pub(super) fn new(scene: &RawScene, product: &Arc<Prim>, wanted: &[&str]) -> Result<Self> {
-        let listed_vars = scene.listed_vars(product)?;
-        let inside = scene.vars.iter().filter(|var| is_within(&var.path, &product.path));
-        let own_vars: Vec<_> = listed_vars.iter().chain(inside).cloned().collect();
-        let attributes = scene.attributes();
-        let links = Links { attributes: &attributes, scopes: [&own_vars, &scene.vars] };
+    pub(super) fn new(scene: &ComposedScene) -> Result<Self> {
+        Self::work_out(scene).map_err(|error| scene.blame_with_notes(error))
+    }
 
-        let mut names = wanted.to_vec();
-        if wanted.is_empty() {
-            let is_computed = |var: &&Arc<Prim>| publishes(var) || !listed_vars.iter().any(|other| publishes(other));
-            names.extend(listed_vars.iter().filter(is_computed).map(|var| source_name(var)));
-        }
-        let source = |name: &str| links.source(choose_var(name, &listed_vars, product, &own_vars)?);
-        let outputs = names.iter().map(|&name| Ok((name.to_owned(), source(name)?))).collect::<Result<Vec<_>>>()?;
-        if outputs.is_empty() {
-            return Err(mistake(format!("{} wants nothing", product.path), "list its RenderVars in `rel orderedVars`"));
-        }
-        let nodes = order::nodes_for(outputs.iter().map(|(_, source)| source), &links, &scene.registry)?;
+    fn work_out(scene: &ComposedScene) -> Result<Self> {
+        let wanted = wanted::find(&scene.products, scene.product.as_deref(), &scene.outputs)?;
+        let mut planned: Vec<&Product> = wanted.iter().map(|it| it.product).collect();
+        planned.dedup_by_key(|product| Arc::as_ptr(&product.prim));
+        let links = Links { scene, planned: &planned };
 
-        let sources = outputs.iter().map(|(_, source)| source).chain(nodes.iter().flat_map(Node::sources));
-        let inputs = find_inputs(sources, &own_vars, &scene.vars);
-        let used = nodes.iter().map(|node| &node.prim).chain(&listed_vars).chain([product]);
+        let mut outputs = Vec::new();
+        for it in &wanted {
+            outputs.push(PlannedOutput { name: it.name.into(), var: it.var.clone(), source: links.source(it.var)? });
+        }
+        let published = || outputs.iter().map(|output| &output.source);
+        let nodes = order::nodes_for(published(), &links)?;
+        let inputs = find_inputs(scene, published().chain(nodes.iter().flat_map(Node::sources)))?;
+
+        let products = planned.iter().flat_map(|product| product.listed.in_order.iter().chain([&product.prim]));
+        let used = nodes.iter().map(|node| &node.prim).chain(products);
         check_arcs(scene, &used.map(|prim| prim.path.as_str()).collect())?;
-        for (_, feed) in nodes.iter().flat_map(|node| &node.inputs) {
-            let Feed::Value(timeline) = feed else { continue };
-            let assets =
-                timeline.samples().filter_map(|it| if let Datum::Asset(asset) = it { Some(&asset.file) } else { None });
-            assets.for_each(|path| scene.document.files.depend_on(path));
+        let timelines = nodes.iter().flat_map(Node::values).filter_map(|(_, chain)| chain.timeline.as_ref());
+        for datum in timelines.flat_map(|timeline| timeline.samples()) {
+            if let Datum::Asset(asset) = datum {
+                scene.attributes.document.files.depend_on(&asset.file);
+            }
         }
-        Ok(Self { scene: scene.clone(), product: product.clone(), nodes, outputs, inputs })
-    }
-
-    /// The product's inputs.
-    pub fn inputs(&self) -> &[PlannedInput] {
-        &self.inputs
-    }
-
-    /// Replaces the value input `name` of every node that has one, or with `Node.name` of the nodes so named.
-    ///
-    /// An input that takes text gets `text`, and any other gets `value` in the type that the scene declares.
-    pub fn set(&mut self, name: &str, value: &Value, text: &str) -> Result<()> {
-        let (owner, port) = name.rsplit_once('.').map_or((None, name), |(owner, port)| (Some(owner), port));
-        let is_meant = |node: &Node| owner.is_none_or(|owner| owner == node.prim.path || owner == node.prim.name());
-        let mut is_known = false;
-        for node in self.nodes.iter_mut().filter(|node| is_meant(node)) {
-            let Some((_, type_name)) = node.value_inputs().find(|(name, _)| *name == port) else { continue };
-            let datum =
-                as_declared(value, text, type_name).map_err(|it| self.scene.blame(wrong(format!("`{name}`: {it}"))))?;
-            node.inputs.retain(|(name, _)| name != port);
-            node.inputs.push((port.to_owned(), Feed::Value(Timeline::constant(datum))));
-            is_known = true;
-        }
-        if is_known {
-            return Ok(());
-        }
-        let known =
-            self.nodes.iter().flat_map(|node| node.value_inputs().map(|(it, _)| format!("{}.{it}", node.prim.name())));
-        Err(self.scene.blame(mistake(
-            format!("no node that runs has the value input `{name}`"),
-            format!("there are: {}", listed(known)),
-        )))
+        Ok(Self { scene: scene.clone(), product: planned[0].prim.clone(), nodes, inputs, outputs })
     }
 }
 
-/// Whether `path` is `ancestor` or lies below it.
-pub(super) fn is_within(path: &str, ancestor: &str) -> bool {
-    path.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// The listed RenderVar called `name`. One that publishes wins over the input whose name it takes.
-fn choose_var<'a>(name: &str, vars: &'a [Arc<Prim>], product: &Prim, own: &[Arc<Prim>]) -> Result<&'a Prim> {
-    let named = || vars.iter().filter(|var| source_name(var) == name);
-    let mut publishers = named().filter(|var| publishes(var));
-    if let (Some(one), Some(other)) = (publishers.next(), publishers.next()) {
-        return Err(mistake(
-            format!("{} and {} both publish `{name}`", one.path, other.path),
-            "give one another sourceName",
-        ));
-    }
-    named().max_by_key(|var| publishes(var)).map(Arc::as_ref).ok_or_else(|| {
-        let offered = listed(vars.iter().map(|var| source_name(var)));
-        match own.iter().find(|var| source_name(var) == name) {
-            Some(var) => mistake(
-                format!("{} does not want `{name}`", product.path),
-                format!("add <{}> to its orderedVars", var.path),
-            ),
-            None => mistake(format!("{} has no output `{name}`", product.path), format!("it has: {offered}")),
-        }
-    })
-}
-
-fn find_inputs<'a>(
-    sources: impl Iterator<Item = &'a Source>,
-    own: &[Arc<Prim>],
-    all: &[Arc<Prim>],
-) -> Vec<PlannedInput> {
+fn find_inputs<'a>(scene: &ComposedScene, sources: impl Iterator<Item = &'a Source>) -> Result<Vec<SceneInput>> {
     let needed: BTreeSet<&str> = sources
         .filter_map(|source| match &source.origin {
-            Origin::Input(name) => Some(name.as_str()),
+            Origin::Input(path) => Some(path.as_str()),
             Origin::Output { .. } => None,
         })
         .collect();
-    let mut seen = BTreeSet::new();
-    let vars = own.iter().chain(all).filter(|var| !publishes(var));
-    vars.filter_map(|var| {
-        let (name, age) = split_age(source_name(var));
-        let is_needed = needed.contains(name);
-        let channels = || var.texts("channels").to_vec();
-        ((is_needed || age == 0) && seen.insert(name)).then(|| PlannedInput {
-            name: name.into(),
-            channels: channels(),
-            is_needed,
-        })
-    })
-    .collect()
+    let is_spare =
+        |var: &&Arc<Prim>| !publishes(var) && split_age(source_name(var)).1 == 0 && !needed.contains(var.path.as_str());
+    let input = |var: &Arc<Prim>| SceneInput {
+        name: split_age(source_name(var)).0.into(),
+        path: var.path.clone(),
+        channels: var.texts("channels").to_vec(),
+        is_needed: needed.contains(var.path.as_str()),
+    };
+    let mut inputs = Vec::new();
+    for &path in &needed {
+        let attribute = || SceneInput { name: path.into(), path: path.into(), channels: Vec::new(), is_needed: true };
+        inputs.push(scene.attributes.document.prim(path)?.as_ref().map_or_else(attribute, input));
+    }
+    inputs.extend(scene.products.vars.in_order.iter().filter(is_spare).map(input));
+    Ok(inputs)
 }
 
 /// Fails on a broken reference of a prim that is `used`, and warns of one above it. Others do not matter.
-fn check_arcs(scene: &RawScene, used: &BTreeSet<&str>) -> Result<()> {
-    for arc in scene.document.broken_arcs()? {
+fn check_arcs(scene: &ComposedScene, used: &BTreeSet<&str>) -> Result<()> {
+    let is_above = |prim: &str| {
+        let start = format!("{prim}/");
+        prim.is_empty() || used.range(start.as_str()..).next().is_some_and(|path| path.starts_with(&start))
+    };
+    for arc in scene.attributes.document.broken_arcs()? {
         match arc.prim {
             Some(prim) if used.contains(prim.as_str()) => return Err(arc.error),
-            Some(prim) if used.iter().any(|path| is_within(path, &prim)) => scene.warn(arc.error),
+            Some(prim) if is_above(&prim) => scene.attributes.warn(arc.error.to_string()),
             Some(_) => {}
             None => return Err(arc.error),
         }
     }
     Ok(())
-}
-
-fn as_declared(value: &Value, text: &str, type_name: &str) -> Result<Datum, String> {
-    let element = type_name.trim_end_matches("[]");
-    match (dtype_named(element), value) {
-        (Some(dtype), Value::Numbers(numbers)) => {
-            Numbers::exact(dtype, element != type_name, numbers.components()).map(Datum::Numbers)
-        }
-        (Some(_), _) => Err(format!("it takes a `{type_name}`, but `{text}` is not a number")),
-        (None, _) if type_name == "asset" => Ok(Datum::Asset(Asset { file: text.into(), name: text.into() })),
-        (None, _) => Ok(Datum::Token(text.into())),
-    }
 }

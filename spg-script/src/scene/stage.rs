@@ -8,7 +8,7 @@ use spg_runtime::Result;
 use super::attributes::Attributes;
 use super::transform::{self, Matrix};
 use super::usd::{Datum, Prim};
-use crate::stage::{Attribute, Stage};
+use crate::stage::{Attribute, DEFAULT_METERS_PER_UNIT, Stage};
 
 pub(super) struct SceneStage {
     pub(super) attributes: Attributes,
@@ -19,7 +19,7 @@ pub(super) struct SceneStage {
 }
 
 impl SceneStage {
-    pub(super) fn time_of(&self, frame: u64) -> f64 {
+    fn time_of(&self, frame: u64) -> f64 {
         self.attributes.document.clock.time_of(self.first_frame + frame)
     }
 
@@ -33,6 +33,10 @@ impl SceneStage {
 impl Stage for SceneStage {
     fn product(&self) -> Option<&str> {
         self.product.as_deref()
+    }
+
+    fn meters_per_unit(&self) -> f64 {
+        self.attributes.document.meters_per_unit.unwrap_or(DEFAULT_METERS_PER_UNIT)
     }
 
     fn attribute_names(&self, prim: &str) -> Result<Option<Vec<String>>> {

@@ -11,12 +11,12 @@ use super::mistake::{listed, mistake};
 const PREFIX: &str = "spg:rtx.spg.stdlib/";
 
 /// The names and texts of the built-ins' kernels, headers and scripts.
-pub type Sources = &'static [(&'static str, &'static str)];
+pub(super) type Sources = &'static [(&'static str, &'static str)];
 
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,
     resources: &'static [&'static str],
-    /// Each with its USD type.
+    /// The names of its value attributes, each with its USD type.
     pub(super) values: &'static [(&'static str, &'static str)],
     pub(super) output: &'static str,
 }
@@ -27,10 +27,10 @@ const BUILT_INS: &[BuiltIn] = &[
     BuiltIn {
         name: "Scale",
         resources: &["Input"],
-        values: &[("scaleX", "float"), ("scaleY", "float")],
+        values: &[("inputs:scaleX", "float"), ("inputs:scaleY", "float")],
         output: "Output",
     },
-    BuiltIn { name: "Swizzle", resources: &["Input"], values: &[("swizzle", "token")], output: "Output" },
+    BuiltIn { name: "Swizzle", resources: &["Input"], values: &[("inputs:swizzle", "token")], output: "Output" },
 ];
 
 pub(super) fn find(id: &str) -> Option<&'static BuiltIn> {
@@ -42,11 +42,16 @@ pub(super) fn ids() -> impl Iterator<Item = String> {
 }
 
 impl BuiltIn {
+    /// The names of its inputs.
+    pub(super) fn ports(&self) -> impl Iterator<Item = &'static str> {
+        self.resources.iter().copied().chain(self.values.iter().map(|(name, _)| name.trim_start_matches("inputs:")))
+    }
+
     pub(super) fn check(&self, inputs: &[(String, Feed)]) -> Result<()> {
         let is_connected =
             |port: &str| inputs.iter().any(|(name, feed)| name == port && matches!(feed, Feed::Resource(_)));
         let Some(port) = self.resources.iter().find(|port| !is_connected(port)) else { return Ok(()) };
-        let ports = listed(self.resources.iter().chain(self.values.iter().map(|(name, _)| name)));
+        let ports = listed(self.ports());
         Err(mistake(format!("nothing is connected to `inputs:{port}`"), format!("{} takes {ports}", self.name)))
     }
 

@@ -4,6 +4,7 @@ use spg_abi::Number;
 use spg_runtime::Result;
 
 use super::attributes::Attributes;
+use super::edits::LOCAL_MATRIX;
 use super::usd::{Datum, Prim};
 
 /// Row by row, for row vectors: the translation is the last row.
@@ -28,6 +29,10 @@ pub(super) fn world(attributes: &Attributes, prim: &Prim, time: f64) -> Result<M
 
 /// From the prim's own space to its parent's. An operation that has no value does nothing.
 pub(super) fn local(attributes: &Attributes, prim: &Prim, time: f64) -> Result<Matrix> {
+    let moved = attributes.edits.get(&prim.path, LOCAL_MATRIX);
+    if let Some(matrix) = moved.and_then(|datum| operation("xformOp:transform", datum)) {
+        return Ok(matrix);
+    }
     let ignore =
         |what: &str, reason: &str| attributes.warn(format!("{}: {what} is ignored, since {reason}", prim.path));
     let order = prim.texts(ORDER);

@@ -8,23 +8,25 @@ use spg_abi::{Dtype, Numbers, Scalar, Value};
 use spg_runtime::Result;
 use spg_runtime::raw::{NodeIo, Payload, RawNode, Recorder};
 
+use super::attributes::Attributes;
 use super::limits::{MAX_ASSET_BYTES, read_limited};
+use super::links::Chain;
 use super::mistake::mistake;
-use super::usd::{Asset, Clock, Datum, Timeline};
+use super::usd::{Asset, Datum};
 
 /// Turns data into values, reading each asset once however many nodes name it.
 #[derive(Default)]
 pub(super) struct Assets(Mutex<HashMap<PathBuf, Value>>);
 
 impl Assets {
-    pub(super) fn value(&self, datum: Datum) -> Value {
+    fn value(&self, datum: Datum) -> Value {
         let Datum::Asset(asset) = &datum else { return value_of(datum) };
         let mut read = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         read.entry(asset.file.clone()).or_insert_with(|| value_of(datum)).clone()
     }
 }
 
-pub(super) fn value_of(datum: Datum) -> Value {
+fn value_of(datum: Datum) -> Value {
     match datum {
         Datum::Numbers(numbers) => Value::Numbers(numbers),
         Datum::Token(token) => Value::Token(token),
@@ -40,30 +42,66 @@ pub(super) fn value_of(datum: Datum) -> Value {
     }
 }
 
-/// A node with no device work, whose one output is a time-sampled value.
-pub(super) struct Sampled {
-    timeline: Timeline,
-    clock: Clock,
+/// A node with no device work, whose outputs are the value inputs of one of the scene's.
+pub(super) struct Values {
+    attributes: Attributes,
+    assets: Arc<Assets>,
     first_frame: u64,
-    /// Kept while the datum stays the same, so that an asset is not read and an array not uploaded again.
-    current: Option<(Datum, Value)>,
+    /// The version of the host's edits that the values follow.
+    version: u64,
+    inputs: Vec<Input>,
 }
 
-impl Sampled {
-    pub(super) fn new(timeline: Timeline, clock: Clock, first_frame: u64) -> Self {
-        Self { timeline, clock, first_frame, current: None }
+struct Input {
+    chain: Chain,
+    /// Kept while the datum stays the same, so that an asset is not read and an array not uploaded again.
+    current: Option<(Datum, Value)>,
+    /// Whether `current` holds until the host changes something.
+    is_steady: bool,
+}
+
+impl Values {
+    pub(super) fn new(attributes: &Attributes, assets: &Arc<Assets>, first_frame: u64) -> Self {
+        Self { attributes: attributes.clone(), assets: assets.clone(), first_frame, version: 0, inputs: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, chain: Chain) {
+        self.inputs.push(Input { chain, current: None, is_steady: false });
     }
 }
 
-impl RawNode for Sampled {
-    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        let time = self.clock.time_of(self.first_frame + recorder.frame());
-        let datum = self.timeline.at(time).ok_or_else(|| {
-            mistake(format!("its value is blocked at time code {time}"), "replace that `None` with a value")
+impl Input {
+    fn update(&mut self, attributes: &Attributes, assets: &Assets, frame: u64) -> Result<()> {
+        let time = attributes.document.clock.time_of(frame);
+        let edited = attributes.edits.first_of(&self.chain.attributes);
+        let authored = self.chain.timeline.as_ref().filter(|_| edited.is_none());
+        let datum = edited.or_else(|| authored?.at(time)).ok_or_else(|| {
+            let cause = format!("{} is blocked at time code {time}", self.chain.attributes[0]);
+            mistake(cause, "replace that `None` with a value")
         })?;
-        self.current.take_if(|(held, _)| *held != datum);
-        let (_, value) = self.current.get_or_insert_with(|| (datum.clone(), value_of(datum)));
-        io.set_output(0, Payload::Value(value.clone()));
+        self.is_steady = authored.is_none_or(|timeline| !timeline.varies());
+        if self.current.as_ref().is_none_or(|(held, _)| *held != datum) {
+            // Assets that come and go are not kept.
+            let is_lasting = self.is_steady && authored.is_some();
+            let value = if is_lasting { assets.value(datum.clone()) } else { value_of(datum.clone()) };
+            self.current = Some((datum, value));
+        }
+        Ok(())
+    }
+}
+
+impl RawNode for Values {
+    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
+        let version = self.attributes.edits.version();
+        for (index, input) in self.inputs.iter_mut().enumerate() {
+            if !input.is_steady || version != self.version {
+                input.update(&self.attributes, &self.assets, self.first_frame + recorder.frame())?;
+            }
+            if let Some((_, value)) = &input.current {
+                io.set_output(index, Payload::Value(value.clone()));
+            }
+        }
+        self.version = version;
         Ok(())
     }
 }

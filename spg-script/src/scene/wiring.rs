@@ -1,169 +1,130 @@
-//! Adds a pipeline's nodes to a graph, with the histories and hand-overs between them.
+//! Adds a pipeline's nodes to a graph one by one, with the histories and hand-overs between them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use spg_abi::ApiKind;
-use spg_runtime::raw::{NodeSpec, Payload, RawNode, RawPort};
+use spg_runtime::raw::{NodeSpec, RawNode, RawPort};
 use spg_runtime::{Graph, Result};
 
-use super::feedback::{Model, Rehearsal, StandIn};
 use super::links::{Feed, Origin, Source};
-use super::mistake::wrong;
 use super::node::Node;
 use super::pipeline::Pipeline;
-use super::plan::is_within;
 use super::stage::SceneStage;
-use super::usd::Timeline;
-use super::values::Sampled;
+use super::values::Values;
 use super::work::Placement;
 
-pub(super) struct Wiring<'a> {
-    pipeline: &'a Arc<Pipeline>,
-    graph: &'a mut Graph,
-    inputs: &'a HashMap<String, RawPort>,
-    rehearsal: Option<Rehearsal>,
-    /// The outputs of the nodes that have been added.
-    outputs: Vec<Vec<RawPort>>,
-    histories: HashMap<Source, RawPort>,
+pub(super) struct Wirer<'a> {
+    pipeline: &'a Pipeline,
+    pub(super) graph: &'a mut Graph,
+    /// The frame of the scene that the graph rehearses, if it does.
+    rehearsed: Option<u64>,
+    /// What comes from outside the nodes that are added here.
+    pub(super) given: HashMap<Origin, RawPort>,
+    /// The past of an output must be put here before its reader, unless its node has been added.
+    pub(super) pasts: HashMap<Source, RawPort>,
+    /// The outputs of the nodes that have been added, by their positions.
+    outputs: HashMap<usize, Vec<RawPort>>,
     handed_over: HashMap<(RawPort, ApiKind), RawPort>,
-    /// Histories of outputs that did not exist yet.
-    open_loops: Vec<(RawPort, Origin)>,
 }
 
-impl<'a> Wiring<'a> {
-    pub(super) fn new(
-        pipeline: &'a Arc<Pipeline>,
-        graph: &'a mut Graph,
-        inputs: &'a HashMap<String, RawPort>,
-        rehearsal: Option<Rehearsal>,
-    ) -> Self {
-        let (outputs, histories, handed_over, open_loops) = Default::default();
-        Self { pipeline, graph, inputs, rehearsal, outputs, histories, handed_over, open_loops }
+impl<'a> Wirer<'a> {
+    pub(super) fn new(pipeline: &'a Pipeline, graph: &'a mut Graph, rehearsed: Option<u64>) -> Self {
+        let (given, pasts, outputs, handed_over) = Default::default();
+        Self { pipeline, graph, rehearsed, given, pasts, outputs, handed_over }
     }
 
-    pub(super) fn add_nodes(&mut self) -> Result<()> {
-        let pipeline = self.pipeline;
-        let scene = &pipeline.plan.scene;
-        let attributes = scene.attributes();
-        for (node, work) in pipeline.plan.nodes.iter().zip(&pipeline.work) {
-            let api = work.api();
-            let mut inputs = Vec::new();
-            for (name, feed) in &node.inputs {
-                let port = match feed {
-                    Feed::Resource(source) => {
-                        self.port(source, Some(node)).map(|port| self.on(api, port, &source.origin))?
-                    }
-                    Feed::Value(timeline) => match self.value(timeline, node, name, api) {
-                        Some(port) => port,
-                        None => continue,
-                    },
-                };
-                inputs.push((name.clone(), port));
-            }
-            let product = scene.products().filter(|product| is_within(&node.prim.path, product)).last();
-            let stage = Arc::new(SceneStage {
-                attributes: attributes.clone(),
-                product: product.map(str::to_owned),
-                first_frame: self.first_frame(),
-            });
-            let placement = Placement { pipeline, node, inputs, stage, is_silent: self.rehearsal.is_some() };
-            let spec = work.place(placement).map_err(|error| node.blame(error))?;
-            self.outputs.push(self.graph.add_raw(spec));
+    /// A new instance of a node with its inputs wired, for [`add`](Self::add).
+    pub(super) fn prepare(&mut self, position: usize) -> Result<NodeSpec> {
+        let Pipeline { plan, work, .. } = self.pipeline;
+        let (node, work) = (&plan.nodes[position], &work[position]);
+        let life = Arc::new(());
+        let values = self.add_values(node, work.api(), &life);
+        let mut inputs = Vec::new();
+        for (name, feed) in &node.inputs {
+            let port = match feed {
+                Feed::Resource(source) => Some(self.port_on(work.api(), source)),
+                Feed::Value(_) => values.get(name).copied(),
+            };
+            inputs.extend(port.map(|port| (name.clone(), port)));
         }
-        Ok(())
+        let stage = Arc::new(SceneStage {
+            attributes: plan.scene.attributes.clone(),
+            product: plan.scene.products.above(&node.prim.path).map(|product| product.prim.path.clone()),
+            first_frame: self.rehearsed.unwrap_or(0),
+        });
+        let placement = Placement { node, inputs, stage, life, is_silent: self.rehearsed.is_some() };
+        work.place(placement).map_err(|error| node.blame(error))
     }
 
-    pub(super) fn close_loops(mut self) -> Result<()> {
-        for (history, origin) in std::mem::take(&mut self.open_loops) {
-            let port = self.port(&Source { origin, frames_back: 0 }, None)?;
-            self.graph.close_history(history, port);
-        }
-        Ok(())
+    pub(super) fn add(&mut self, position: usize, node: NodeSpec) {
+        self.outputs.insert(position, self.graph.add_raw(node));
     }
 
-    /// The port of `source`, for the node `reader` or for the caller.
-    pub(super) fn port(&mut self, source: &Source, reader: Option<&Node>) -> Result<RawPort> {
-        if let Some(&history) = self.histories.get(source) {
-            return Ok(history);
-        }
-        let history = match (self.present(&source.origin), &source.origin) {
-            (Some(present), _) if source.frames_back == 0 => return Ok(present),
-            (Some(present), _) => {
-                let history = self.graph.add_history(present, source.frames_back);
-                self.graph.close_history(history, present);
-                history
-            }
-            (None, Origin::Input(name)) => {
-                return Err(self.pipeline.plan.scene.blame(wrong(format!("nothing feeds its input `{name}`"))));
-            }
-            (None, Origin::Output { node, .. }) => self.feedback(source, node, reader),
-        };
-        self.histories.insert(source.clone(), history);
-        Ok(history)
+    /// Adds a node that is not the scene's own.
+    pub(super) fn add_helper(
+        &mut self,
+        name: String,
+        api: ApiKind,
+        inputs: Vec<(String, Option<RawPort>)>,
+        outputs: Vec<String>,
+        node: impl RawNode + 'static,
+    ) -> Vec<RawPort> {
+        self.graph.add_raw(NodeSpec { name, api, inputs, outputs, node: Box::new(node) })
     }
 
     /// This frame's port, unless its node has yet to be added.
-    fn present(&self, origin: &Origin) -> Option<RawPort> {
-        match origin {
-            Origin::Input(name) => self.inputs.get(name).copied(),
-            Origin::Output { node, port } => {
-                let position = self.pipeline.positions[node];
-                Some(self.outputs.get(position)?[self.pipeline.plan.nodes[position].output_index(port)?])
-            }
-        }
+    pub(super) fn present(&self, origin: &Origin) -> Option<RawPort> {
+        let added = || {
+            let Origin::Output { node, port } = origin else { return None };
+            let position = self.pipeline.positions[node];
+            Some(self.outputs.get(&position)?[self.pipeline.plan.nodes[position].output_index(port)?])
+        };
+        added().or_else(|| self.given.get(origin).copied())
     }
 
-    /// The past of an output of `writer`, which runs after `reader` or is `reader`.
-    fn feedback(&mut self, source: &Source, writer: &str, reader: Option<&Node>) -> RawPort {
-        let api = self.pipeline.work[self.pipeline.positions[writer]].api();
-        let neighbour = reader.into_iter().flat_map(Node::sources).find_map(|other| self.present(&other.origin));
-        let name = format!("shape of {writer}");
-        if let Some(rehearsal) = self.rehearsal {
-            let stand_in = StandIn::new(rehearsal, api, &self.pipeline.plan.product);
-            return self.add_helper(name, api, vec![("like".into(), neighbour)], stand_in);
+    pub(super) fn port(&mut self, source: &Source) -> RawPort {
+        if let Some(&past) = self.pasts.get(source) {
+            return past;
         }
-        let needed = self.pipeline.plan.inputs().iter().filter(|input| input.is_needed);
-        let mut inputs: Vec<_> = needed.map(|it| (it.name.clone(), self.inputs.get(&it.name).copied())).collect();
-        let names = inputs.iter().map(|(name, _)| name.clone()).collect();
-        inputs.push(("like".into(), neighbour));
-        let model = Model::new(self.pipeline.clone(), source.origin.clone(), api, names);
-        let model = self.add_helper(name, api, inputs, model);
-        let history = self.graph.add_history(model, source.frames_back);
-        self.open_loops.push((history, source.origin.clone()));
-        history
+        let present = self.present(&source.origin).expect("what a node reads is given or added before it");
+        if source.frames_back == 0 {
+            return present;
+        }
+        let past = self.graph.add_history(present, source.frames_back);
+        self.graph.close_history(past, present);
+        self.pasts.insert(source.clone(), past);
+        past
     }
 
-    /// `port` on the device of `api`. An input may be on either, which the hand-over finds out each frame.
-    fn on(&mut self, api: ApiKind, port: RawPort, origin: &Origin) -> RawPort {
-        let is_there = match origin {
-            Origin::Input(_) => [ApiKind::Cuda, ApiKind::Vulkan].iter().any(|it| self.graph.raw_device(*it).is_err()),
-            Origin::Output { node, .. } => self.pipeline.work[self.pipeline.positions[node]].api() == api,
+    /// The port on the device of `api`. What is given may be on either, which the hand-over finds out each frame.
+    fn port_on(&mut self, api: ApiKind, source: &Source) -> RawPort {
+        let port = self.port(source);
+        let is_there = match self.pipeline.api_of(&source.origin).filter(|_| !self.given.contains_key(&source.origin)) {
+            Some(own) => own == api,
+            None => [ApiKind::Cuda, ApiKind::Vulkan].iter().any(|it| self.graph.raw_device(*it).is_err()),
         };
         let Some(device) = self.graph.raw_device(api).ok().filter(|_| !is_there).cloned() else { return port };
         *self.handed_over.entry((port, api)).or_insert_with(|| self.graph.add_hand_over(port, &device, false))
     }
 
-    fn value(&mut self, timeline: &Timeline, node: &Node, name: &str, api: ApiKind) -> Option<RawPort> {
-        if !timeline.varies() {
-            let value = self.pipeline.assets.value(timeline.samples().next()?.clone());
-            return Some(self.graph.add_value(Payload::Value(value)));
+    /// The port of each value input that has a value.
+    fn add_values(&mut self, node: &Node, api: ApiKind, life: &Arc<()>) -> HashMap<String, RawPort> {
+        let attributes = &self.pipeline.plan.scene.attributes;
+        let mut values = Values::new(attributes, &self.pipeline.assets, self.rehearsed.unwrap_or(0));
+        let mut names = Vec::new();
+        for (name, chain) in node.values() {
+            if chain.has_value() || attributes.edits.first_of(&chain.attributes).is_some() {
+                names.push(name.to_owned());
+                values.add(chain.clone());
+            } else {
+                attributes.edits.leave_unwired(&chain.attributes, life);
+            }
         }
-        let sampled = Sampled::new(timeline.clone(), self.pipeline.plan.scene.document.clock, self.first_frame());
-        Some(self.add_helper(format!("{}.inputs:{name}", node.prim.path), api, Vec::new(), sampled))
-    }
-
-    fn add_helper(
-        &mut self,
-        name: String,
-        api: ApiKind,
-        inputs: Vec<(String, Option<RawPort>)>,
-        node: impl RawNode + 'static,
-    ) -> RawPort {
-        self.graph.add_raw(NodeSpec { name, api, inputs, outputs: vec!["output".into()], node: Box::new(node) })[0]
-    }
-
-    fn first_frame(&self) -> u64 {
-        self.rehearsal.map_or(0, |rehearsal| rehearsal.frame)
+        if names.is_empty() {
+            return HashMap::new();
+        }
+        let ports = self.add_helper(format!("values of {}", node.prim.path), api, Vec::new(), names.clone(), values);
+        names.into_iter().zip(ports).collect()
     }
 }

@@ -7,11 +7,11 @@ use spg_runtime::Result;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 
 use super::node::Node;
-use super::pipeline::Pipeline;
 use super::registry::Function;
+use super::stage::SceneStage;
 use super::stdlib::BuiltIn;
-use crate::Script;
 use crate::node::Wiring;
+use crate::script::Script;
 use crate::stage::Stage;
 
 pub(super) enum Work {
@@ -22,10 +22,11 @@ pub(super) enum Work {
 
 /// A node's connections in one graph.
 pub(super) struct Placement<'a> {
-    pub(super) pipeline: &'a Arc<Pipeline>,
     pub(super) node: &'a Node,
     pub(super) inputs: Vec<(String, RawPort)>,
-    pub(super) stage: Arc<dyn Stage>,
+    pub(super) stage: Arc<SceneStage>,
+    /// Held for as long as the node lives.
+    pub(super) life: Arc<()>,
     /// Whether its script's messages are dropped.
     pub(super) is_silent: bool,
 }
@@ -40,11 +41,11 @@ impl Work {
 
     /// A new instance, with memory of its own.
     pub(super) fn place(&self, placement: Placement) -> Result<NodeSpec> {
-        let Placement { pipeline, node, inputs: wired, stage, is_silent } = placement;
+        let Placement { node, inputs: wired, stage, life, is_silent } = placement;
         let name = node.prim.path.clone();
         let instance = |script: Script| -> Result<Box<dyn RawNode>> {
             let inputs = wired.iter().map(|(name, _)| name.clone()).collect();
-            let (outputs, stage) = (node.outputs.clone(), Some(stage.clone()));
+            let (outputs, stage) = (node.outputs.clone(), Some(stage.clone() as Arc<dyn Stage>));
             let wiring = Wiring { inputs, outputs, stage, ..Wiring::default() };
             Ok(Box::new(if is_silent { script.log(|_| {}) } else { script }.raw_node(wiring)?))
         };
@@ -71,15 +72,16 @@ impl Work {
                 (function.instance)()
             }
         };
-        let work = Box::new(InScene { work, _pipeline: pipeline.clone() });
+        let work = Box::new(InScene { work, _stage: stage, _life: life });
         Ok(NodeSpec { name, api: self.api(), inputs, outputs: node.outputs.clone(), node: work })
     }
 }
 
-/// Keeps a node's unpacked files on disk.
 struct InScene {
     work: Box<dyn RawNode>,
-    _pipeline: Arc<Pipeline>,
+    /// Keeps the unpacked files on disk.
+    _stage: Arc<SceneStage>,
+    _life: Arc<()>,
 }
 
 impl RawNode for InScene {

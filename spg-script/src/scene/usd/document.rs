@@ -7,11 +7,11 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 
-use openusd::pcp;
 use openusd::usd::Stage;
+use openusd::{pcp, sdf};
 use spg_runtime::{Error, Result};
 
-use super::files::Files;
+use super::files::SceneFiles;
 use super::opinions::read_prim;
 use super::paths::is_remote;
 use super::prim::Prim;
@@ -29,8 +29,9 @@ pub(in crate::scene) struct Document {
     thread: Option<JoinHandle<()>>,
     prims: Mutex<HashMap<String, Option<Arc<Prim>>>>,
     broken: OnceLock<Result<HashMap<String, Vec<Error>>>>,
-    pub(in crate::scene) files: Files,
+    pub(in crate::scene) files: SceneFiles,
     pub(in crate::scene) clock: Clock,
+    pub(in crate::scene) meters_per_unit: Option<f64>,
 }
 
 /// The time code of each frame.
@@ -48,7 +49,7 @@ pub(in crate::scene) struct BrokenArc {
 }
 
 impl Document {
-    pub(in crate::scene) fn open(path: &Path, files: Files) -> Result<Self> {
+    pub(in crate::scene) fn open(path: &Path, files: SceneFiles) -> Result<Self> {
         let root = path.to_str().ok_or_else(|| mistake("its path is not UTF-8, as USD needs", "rename it"))?;
         let (questions, asked) = mpsc::channel::<Question>();
         let (report, opened) = mpsc::channel();
@@ -59,14 +60,14 @@ impl Document {
         };
         let serve = move || match guarded(open) {
             Ok(stage) => {
-                let _ = report.send(Ok(Clock::of(&stage)));
+                let _ = report.send(Ok((Clock::of(&stage), meters_per_unit(&stage))));
                 asked.into_iter().for_each(|question| question(&stage));
             }
             Err(error) => drop(report.send(Err(error))),
         };
         let builder = std::thread::Builder::new().name("spg-usd".into()).stack_size(STACK_BYTES);
         let thread = builder.spawn(serve).map_err(|cause| Error::from(cause).context("cannot start a thread"))?;
-        let clock = opened.recv().map_err(|_| damaged())??;
+        let (clock, meters_per_unit) = opened.recv().map_err(|_| damaged())??;
         Ok(Self {
             questions: Some(questions),
             thread: Some(thread),
@@ -74,6 +75,7 @@ impl Document {
             broken: OnceLock::new(),
             files,
             clock,
+            meters_per_unit,
         })
     }
 
@@ -148,7 +150,7 @@ impl Clock {
 }
 
 impl BrokenArc {
-    fn of(error: &pcp::Error, files: &Files) -> Option<Self> {
+    fn of(error: &pcp::Error, files: &SceneFiles) -> Option<Self> {
         use pcp::Error as E;
         let unreadable = |layer: &str, from: &str| files.fault(layer, Some(from)).unwrap_or_else(|| wrong(error));
         let (prim, error) = match error {
@@ -174,6 +176,16 @@ impl BrokenArc {
             _ => return None,
         };
         Some(Self { prim, error })
+    }
+}
+
+fn meters_per_unit(stage: &Stage) -> Option<f64> {
+    match *stage.root_layer().data().try_field(&sdf::Path::abs_root(), "metersPerUnit").ok()?? {
+        sdf::Value::Double(meters) => Some(meters),
+        sdf::Value::Float(meters) => Some(meters.into()),
+        sdf::Value::Int(meters) => Some(meters.into()),
+        sdf::Value::Int64(meters) => Some(meters as f64),
+        _ => None,
     }
 }
 

@@ -25,7 +25,7 @@ const BY_CONTENT: &str = ".usd";
 
 /// The files of one scene. Those that were unpacked stay on disk for as long as a clone lives.
 #[derive(Clone)]
-pub(in crate::scene) struct Files {
+pub(in crate::scene) struct SceneFiles {
     state: Arc<Mutex<State>>,
     watcher: Arc<dyn Fn(&Path) + Send + Sync>,
 }
@@ -47,7 +47,7 @@ struct State {
     faults: HashMap<PathBuf, Error>,
 }
 
-impl Files {
+impl SceneFiles {
     pub(in crate::scene) fn new(watcher: impl Fn(&Path) + Send + Sync + 'static) -> Self {
         Self { state: Arc::default(), watcher: Arc::new(watcher) }
     }
@@ -201,7 +201,7 @@ fn syntax_error(path: &Path) -> Option<Error> {
     Some(in_file(wrong(format!("syntax error: {cause:#}\n    {excerpt}")), path, line))
 }
 
-impl Resolver for Files {
+impl Resolver for SceneFiles {
     fn create_identifier(&self, asset_path: &str, from: Option<&ResolvedPath>) -> String {
         if asset_path.is_empty() || is_remote(asset_path) {
             return asset_path.to_owned();

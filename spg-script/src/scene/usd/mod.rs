@@ -18,8 +18,8 @@ mod tokens;
 mod traversal;
 mod value;
 
-pub(super) use self::document::{Clock, Document};
-pub(super) use self::files::Files;
+pub(super) use self::document::Document;
+pub(super) use self::files::SceneFiles;
 pub(super) use self::paths::is_remote;
 pub(super) use self::prim::Prim;
 pub(super) use self::timeline::Timeline;

@@ -12,7 +12,7 @@ use openusd::usd::{Attribute, Stage};
 use spg_abi::{Number, Numbers};
 use spg_runtime::Result;
 
-use super::files::Files;
+use super::files::SceneFiles;
 use super::letters::restore;
 use super::prim::{Prim, Property};
 use super::text::ANIMATION_BLOCK;
@@ -34,14 +34,14 @@ struct Site<'a> {
 
 struct Reader<'a> {
     stage: &'a Stage,
-    files: &'a Files,
+    files: &'a SceneFiles,
     index: &'a PrimIndex,
     /// Strongest first.
     sites: Vec<Site<'a>>,
 }
 
 /// The prim at `path`, if there is an active one.
-pub(super) fn read_prim(stage: &Stage, files: &Files, path: &str) -> Result<Option<Prim>> {
+pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result<Option<Prim>> {
     let Some(prim) = sdf::Path::new(path).ok().filter(is_prim_path).map(|path| stage.prim(path)) else {
         return Ok(None);
     };
