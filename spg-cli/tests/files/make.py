@@ -28,15 +28,24 @@ def write_png(name: str, pixels: np.ndarray, **options: object) -> None:
 
 def write_exr(name: str, channels: dict[str, np.ndarray], **header: object) -> None:
     planes = {key: np.ascontiguousarray(plane) for key, plane in channels.items()}
-    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION, **header}, planes).write(str(HERE / name))
+    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION, **header}, planes).write(
+        str(HERE / name)
+    )
 
 
 def layer(prefix: str, names: str, first: int = 0) -> dict[str, np.ndarray]:
-    return {prefix + name: FLOATS[..., first + index].copy() for index, name in enumerate(names)}
+    return {
+        prefix + name: FLOATS[..., first + index].copy()
+        for index, name in enumerate(names)
+    }
 
 
-def window(left: int, top: int, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([left, top], np.int32), np.array([left + width - 1, top + height - 1], np.int32)
+def window(
+    left: int, top: int, width: int, height: int
+) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([left, top], np.int32), np.array(
+        [left + width - 1, top + height - 1], np.int32
+    )
 
 
 def write_npy(name: str, array: np.ndarray, version: tuple[int, int] = (1, 0)) -> None:
@@ -45,7 +54,12 @@ def write_npy(name: str, array: np.ndarray, version: tuple[int, int] = (1, 0)) -
 
 
 write_png("interlaced.png", RGBA, greyscale=False, alpha=True, interlace=True)
-write_png("palette.png", Y * 5 + X, palette=[tuple(color) for color in RGBA.reshape(-1, 4).tolist()], bitdepth=4)
+write_png(
+    "palette.png",
+    Y * 5 + X,
+    palette=[tuple(color) for color in RGBA.reshape(-1, 4).tolist()],
+    bitdepth=4,
+)
 write_png("rgb.png", RGBA[..., :3], greyscale=False)
 write_png("grey.png", GREY, greyscale=True)
 write_png("grey-alpha.png", RGBA[..., 2:], greyscale=True, alpha=True)
@@ -56,44 +70,98 @@ write_png("16-bit-grey.png", DEEP[..., 2], greyscale=True, bitdepth=16)
 Image.fromarray(RGBA).save(HERE / "lzw.tiff", compression="tiff_lzw")
 Image.fromarray(RGBA[..., 2:].copy()).save(HERE / "grey-alpha.tiff")
 Image.fromarray((X + Y) % 2 == 1).save(HERE / "1-bit.tiff")
-tifffile.imwrite(HERE / "big-endian-planes.tiff", DEEP[..., :3].transpose(2, 0, 1), byteorder=">", photometric="rgb")
+tifffile.imwrite(
+    HERE / "big-endian-planes.tiff",
+    DEEP[..., :3].transpose(2, 0, 1),
+    byteorder=">",
+    photometric="rgb",
+)
 tifffile.imwrite(HERE / "depth.tiff", FLOATS[..., 2])
-tifffile.imwrite(HERE / "extra-band.tiff", RGBA, photometric="rgb", extrasamples=["unspecified"], bigtiff=True)
+tifffile.imwrite(
+    HERE / "extra-band.tiff",
+    RGBA,
+    photometric="rgb",
+    extrasamples=["unspecified"],
+    bigtiff=True,
+)
 tifffile.imwrite(HERE / "white-depth.tiff", FLOATS[..., 2], photometric="miniswhite")
 tifffile.imwrite(HERE / "white-grey.tiff", 255 - GREY, photometric="miniswhite")
 tifffile.imwrite(
-    HERE / "six-bands.tiff", np.dstack([RGBA, RGBA[..., :2] + 1]), photometric="rgb", planarconfig="contig"
+    HERE / "six-bands.tiff",
+    np.dstack([RGBA, RGBA[..., :2] + 1]),
+    photometric="rgb",
+    planarconfig="contig",
 )
-tifffile.imwrite(HERE / "pages.tiff", FLOATS.transpose(2, 0, 1), photometric="minisblack")
-tifffile.imwrite(HERE / "stack.tiff", FLOATS.transpose(2, 0, 1), imagej=True, truncate=True)
+tifffile.imwrite(
+    HERE / "pages.tiff", FLOATS.transpose(2, 0, 1), photometric="minisblack"
+)
+tifffile.imwrite(
+    HERE / "stack.tiff", FLOATS.transpose(2, 0, 1), imagej=True, truncate=True
+)
 tifffile.imwrite(HERE / "pair-pages.tiff", FLOATS[..., :2], photometric="minisblack")
-tifffile.imwrite(HERE / "pair-planes.tiff", FLOATS[..., :2], photometric="rgb", planarconfig="separate")
+tifffile.imwrite(
+    HERE / "pair-planes.tiff",
+    FLOATS[..., :2],
+    photometric="rgb",
+    planarconfig="separate",
+)
 tifffile.imwrite(HERE / "64-bit.tiff", RGBA.astype(np.uint64), photometric="rgb")
 tifffile.imwrite(HERE / "lzma.tiff", GREY, compression="lzma")
 TILED = np.tile(RGBA, (7, 4, 1)).transpose(2, 0, 1)
 tifffile.imwrite(
-    HERE / "tiled-planes.tiff", TILED, photometric="rgb", planarconfig="separate", tile=(16, 16), compression="lzw"
+    HERE / "tiled-planes.tiff",
+    TILED,
+    photometric="rgb",
+    planarconfig="separate",
+    tile=(16, 16),
+    compression="lzw",
 )
 PALETTE = Image.fromarray((Y * 5 + X).astype(np.uint8))
 PALETTE.putpalette(RGBA[..., :3].tobytes())
 PALETTE.save(HERE / "palette.tiff")
-Image.fromarray((X + Y) % 2 == 1).save(HERE / "fax.tiff", compression="group4", tiffinfo={266: 2})
-Image.frombytes("CMYK", (5, 3), np.dstack([255 - RGBA[..., :3], 0 * GREY]).tobytes()).save(HERE / "cmyk.tiff")
-Image.fromarray(RGBA).save(HERE / "animated.png", save_all=True, append_images=[Image.fromarray(255 - RGBA)])
-(HERE / "12-bit.jpg").write_bytes(imagecodecs.jpeg8_encode(GREY.astype(np.uint16), bitspersample=12))
+Image.fromarray((X + Y) % 2 == 1).save(
+    HERE / "fax.tiff", compression="group4", tiffinfo={266: 2}
+)
+Image.frombytes(
+    "CMYK", (5, 3), np.dstack([255 - RGBA[..., :3], 0 * GREY]).tobytes()
+).save(HERE / "cmyk.tiff")
+Image.fromarray(RGBA).save(
+    HERE / "animated.png", save_all=True, append_images=[Image.fromarray(255 - RGBA)]
+)
+(HERE / "12-bit.jpg").write_bytes(
+    imagecodecs.jpeg8_encode(GREY.astype(np.uint16), bitspersample=12)
+)
 
 write_exr("half.exr", {"RGBA": FLOATS.astype(np.float16)})
 write_exr("half-rgb.exr", {"RGB": FLOATS[..., :3].astype(np.float16)})
 write_exr("float.exr", {"RGBA": FLOATS})
 write_exr("float-rgb.exr", {"RGB": FLOATS[..., :3]})
 write_exr("depth.exr", {"Z": FLOATS[..., 2]})
-write_exr("cropped.exr", {"RGBA": FLOATS}, dataWindow=window(1, 3, 5, 3), displayWindow=window(-1, 2, 8, 5))
-write_exr("overscan.exr", {"RGBA": FLOATS}, dataWindow=window(-1, -1, 5, 3), displayWindow=window(0, 0, 3, 1))
-write_exr("shadow.exr", layer("", "RGB") | layer("shadow.", "RGBA") | layer("", "Z", first=3))
-write_exr("beauty.exr", layer("albedo.", "BGR") | layer("beauty.", "RGB") | layer("motion.", "RG", first=2))
+write_exr(
+    "cropped.exr",
+    {"RGBA": FLOATS},
+    dataWindow=window(1, 3, 5, 3),
+    displayWindow=window(-1, 2, 8, 5),
+)
+write_exr(
+    "overscan.exr",
+    {"RGBA": FLOATS},
+    dataWindow=window(-1, -1, 5, 3),
+    displayWindow=window(0, 0, 3, 1),
+)
+write_exr(
+    "shadow.exr", layer("", "RGB") | layer("shadow.", "RGBA") | layer("", "Z", first=3)
+)
+write_exr(
+    "beauty.exr",
+    layer("albedo.", "BGR") | layer("beauty.", "RGB") | layer("motion.", "RG", first=2),
+)
 write_exr("passes.exr", layer("diffuse.", "RGB") | layer("specular.", "RGB"))
 write_exr("zstd.exr", {"RGBA": FLOATS}, compression=OpenEXR.ZSTD_COMPRESSION)
-EYES = [OpenEXR.Part({}, layer("", "RGBA"), name="left"), OpenEXR.Part({}, layer("", "BGR"), name="right")]
+EYES = [
+    OpenEXR.Part({}, layer("", "RGBA"), name="left"),
+    OpenEXR.Part({}, layer("", "BGR"), name="right"),
+]
 OpenEXR.File(EYES).write(str(HERE / "stereo.exr"))
 
 write_npy("rgb.npy", RGBA[..., :3])
@@ -105,12 +173,24 @@ write_npy("float64.npy", FLOATS.astype(np.float64))
 write_npy("records.npy", np.zeros(2, dtype=[("x", "f4"), ("y", "f4")]))
 
 # Each is stored so that a viewer shows the same 3 by 2 flat blocks of grey.
-UPRIGHT = Image.fromarray(np.kron(np.array([[0, 40, 80], [120, 160, 200]]), np.ones((8, 8))).astype(np.uint8))
+UPRIGHT = Image.fromarray(
+    np.kron(np.array([[0, 40, 80], [120, 160, 200]]), np.ones((8, 8))).astype(np.uint8)
+)
 T = Image.Transpose
-UNDO = [T.FLIP_LEFT_RIGHT, T.ROTATE_180, T.FLIP_TOP_BOTTOM, T.TRANSPOSE, T.ROTATE_90, T.TRANSVERSE, T.ROTATE_270]
+UNDO = [
+    T.FLIP_LEFT_RIGHT,
+    T.ROTATE_180,
+    T.FLIP_TOP_BOTTOM,
+    T.TRANSPOSE,
+    T.ROTATE_90,
+    T.TRANSVERSE,
+    T.ROTATE_270,
+]
 for orientation, undo in enumerate(UNDO, start=2):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    UPRIGHT.transpose(undo).save(HERE / f"orientation-{orientation}.jpg", quality=100, optimize=True, exif=exif)
+    UPRIGHT.transpose(undo).save(
+        HERE / f"orientation-{orientation}.jpg", quality=100, optimize=True, exif=exif
+    )
 
 Sdf.Layer.FindOrOpen(str(HERE / "values.usda")).Export(str(HERE / "values.usdc"))
