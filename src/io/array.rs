@@ -2,7 +2,7 @@
 
 #![cfg_attr(
     not(any(feature = "image", feature = "npy")),
-    allow(unreachable_pub, reason = "only files make these public")
+    allow(unreachable_pub, dead_code, reason = "only files make these public, and have layers")
 )]
 
 use spg_abi::{Backing, Description, Dtype, ElementType, Form, Number, Scalar, Shape};
@@ -134,6 +134,17 @@ pub(super) fn opaque(scalar: Scalar) -> Vec<u8> {
     let mut bytes = vec![0; scalar.size()];
     Number::Float(white(scalar)).write(scalar, &mut bytes).expect("every scalar holds its white");
     bytes
+}
+
+/// RGB pixels as opaque RGBA.
+pub(super) fn with_alpha(rgb: &[u8], scalar: Scalar) -> Result<Vec<u8>> {
+    let alpha = opaque(scalar);
+    let mut rgba = zeroed(rgb.len() / 3 * 4)?;
+    for (old, new) in rgb.chunks_exact(3 * alpha.len()).zip(rgba.chunks_exact_mut(4 * alpha.len())) {
+        new[..old.len()].copy_from_slice(old);
+        new[old.len()..].copy_from_slice(&alpha);
+    }
+    Ok(rgba)
 }
 
 /// Converts each number by `rule`, which gives `None` for one that the new scalar cannot stand for.

@@ -3,9 +3,8 @@
 use spg_abi::{Backing, Dtype, Form, Number, Scalar};
 use spg_runtime::Result;
 
-use super::array::{HostArray, Request, convert, opaque};
+use super::array::{HostArray, Request, convert, with_alpha};
 use super::error::refusal;
-use super::memory::zeroed;
 
 /// Numbers as a file holds them: in memory order and little-endian, but not yet grouped into elements.
 pub(super) struct Samples {
@@ -27,7 +26,9 @@ impl Samples {
     /// Groups the numbers into elements, converted by value if `request` states another scalar.
     pub(super) fn into_array(mut self, request: &Request) -> Result<HostArray> {
         if self.needs_alpha(request) {
-            self = self.with_alpha()?;
+            self.bytes = with_alpha(&self.bytes, self.scalar)?;
+            self.axes.pop();
+            self.axes.push(4);
         }
         let (dtype, inner) = match request.dtype {
             Some(dtype) => (dtype, component_axes(dtype)),
@@ -53,18 +54,6 @@ impl Samples {
             None => request.backing.is_none_or(Backing::is_texture) && !is_texel(3) && is_texel(4),
         };
         wants_four && matches!(self.axes[..], [_, _, 3] | [_, _, _, 3])
-    }
-
-    fn with_alpha(mut self) -> Result<Self> {
-        let alpha = opaque(self.scalar);
-        let mut bytes = zeroed(self.bytes.len() / 3 * 4)?;
-        for (old, new) in self.bytes.chunks_exact(3 * alpha.len()).zip(bytes.chunks_exact_mut(4 * alpha.len())) {
-            new[..old.len()].copy_from_slice(old);
-            new[old.len()..].copy_from_slice(&alpha);
-        }
-        self.axes.pop();
-        self.axes.push(4);
-        Ok(Self { bytes, ..self })
     }
 
     /// The dtype that the shape implies, and the axes that its components take.

@@ -3,7 +3,7 @@
 use spg_abi::{Class, Dtype, Form, Number, Scalar};
 use spg_runtime::Result;
 
-use crate::io::array::{HostArray, Request, convert, dtype_of, opaque, white};
+use crate::io::array::{HostArray, Request, convert, dtype_of, opaque, white, with_alpha};
 use crate::io::error::refusal;
 use crate::io::memory::zeroed;
 
@@ -119,6 +119,9 @@ impl Pixels {
         if channels == self.channels {
             return Ok(self);
         }
+        if (self.channels, channels) == (3, 4) {
+            return Ok(Self { bytes: with_alpha(&self.bytes, self.scalar)?, channels, ..self });
+        }
         let size = self.scalar.size();
         let all = |holds: &dyn Fn(&[u8]) -> bool| self.bytes.chunks_exact(self.pixel_size()).all(holds);
         let [red, green, blue] = if self.channels < 3 { [Some(0); 3] } else { [Some(0), Some(1), Some(2)] };
@@ -135,12 +138,6 @@ impl Pixels {
             }
         };
         let opaque = opaque(self.scalar);
-        if (self.channels, channels) == (3, 4) {
-            return self.mapped(channels, self.scalar, |old, new| {
-                new[..old.len()].copy_from_slice(old);
-                new[old.len()..].copy_from_slice(&opaque);
-            });
-        }
         self.mapped(channels, self.scalar, |old, new| {
             for (sample, source) in new.chunks_exact_mut(size).zip(sources) {
                 sample.copy_from_slice(source.map_or(&opaque, |channel| &old[channel * size..][..size]));
