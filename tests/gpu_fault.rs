@@ -4,6 +4,7 @@
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
+use ash::vk;
 use spg::interop::wgpu_31::{self, wgpu};
 use spg::prelude::*;
 use spg::{ErrorKind, Output, Result};
@@ -93,32 +94,34 @@ fn slow_round_trip(cuda: &Device<Cuda>, vulkan: &Device<Vulkan>) -> Result<(Grap
     Ok((graph, output))
 }
 
-/// Submits a write far past the end of a buffer, which wgpu itself would refuse.
-#[allow(unsafe_code, reason = "only raw Vulkan can fault the device")]
-fn submit_vulkan_fault(buffer: &Buffer<u32, Vulkan>, vulkan: &Device<Vulkan>) -> Result<()> {
+/// Runs `during` while the queue takes work but does none, as after a fault. A real one can hang the whole GPU.
+#[allow(unsafe_code, reason = "only raw Vulkan can hold the queue")]
+fn with_vulkan_stalled<R>(vulkan: &Device<Vulkan>, during: impl FnOnce() -> Result<R>) -> Result<R> {
     use wgpu::hal::api::Vulkan as Hal;
     let (device, queue) = wgpu_31::device(vulkan)?;
-    let mut encoder = device.create_command_encoder(&Default::default());
-    // SAFETY: the handles are this device's. The fault is the point, and the address is far from any mapping.
+    let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+    // SAFETY: the handles are this device's, and the semaphore lasts as long as the process.
     unsafe {
-        let (hal, buffer) = (device.as_hal::<Hal>().unwrap(), wgpu_31::buffer(buffer)?.buffer.as_hal::<Hal>().unwrap());
-        encoder.as_hal_mut::<Hal, _, _>(|commands| {
-            hal.raw_device().cmd_fill_buffer(commands.unwrap().raw_handle(), buffer.raw_handle(), 1 << 39, 1 << 20, 0);
-        });
+        let raw = device.as_hal::<Hal>().unwrap().raw_device().clone();
+        let gate = raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut timeline), None).unwrap();
+        queue.as_hal::<Hal>().unwrap().add_wait_semaphore(gate, Some(1), vk::PipelineStageFlags::ALL_COMMANDS);
+        queue.submit([]);
+        let result = during();
+        raw.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(gate).value(1)).unwrap();
+        result
     }
-    queue.submit([encoder.finish()]);
-    Ok(())
 }
 
 #[test]
-fn cuda_does_not_wait_for_ever_for_a_vulkan_device_that_faulted() -> Result<()> {
+fn cuda_does_not_wait_for_ever_for_a_vulkan_device_that_is_lost() -> Result<()> {
     let Some(cuda) = gpu_alone() else { return Ok(()) };
     let vulkan = spg_tests::vulkan();
-    let victim = vulkan.buffer(4)?;
     let (mut graph, output) = slow_round_trip(&cuda, &vulkan)?;
-    submit_vulkan_fault(&victim, &vulkan)?;
-    (0..2).try_for_each(|_| graph.run())?;
-    let error = graph.get(output)?.read().unwrap_err();
+    let error = with_vulkan_stalled(&vulkan, || {
+        (0..2).try_for_each(|_| graph.run())?;
+        wgpu_31::device(&vulkan)?.0.destroy();
+        Ok(graph.get(output)?.read().unwrap_err())
+    })?;
     assert_eq!(error.kind(), ErrorKind::DeviceLost, "{error}");
     assert!(error.message().contains("waiting for Vulkan"), "{error}");
     Ok(())

@@ -13,7 +13,7 @@ use super::import::ImportedSemaphore;
 use crate::backend::cuda::Context;
 use crate::backend::vulkan::Submitter;
 use crate::backend::vulkan::share::Timeline;
-use crate::base::{ErrorKind, Result};
+use crate::base::Result;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -78,8 +78,9 @@ impl Counts {
         [&self.cuda, &self.vulkan].map(|count| count.submitted.load(SeqCst))
     }
 
+    /// Some drivers set a lost device's semaphores to the largest count, which is not "done".
     fn are_done(&self) -> bool {
-        [&self.cuda, &self.vulkan].iter().all(|count| count.in_vulkan.count() >= Some(count.submitted.load(SeqCst)))
+        [&self.cuda, &self.vulkan].iter().all(|count| count.in_vulkan.count() == Some(count.submitted.load(SeqCst)))
     }
 
     fn watch(self: Arc<Self>) {
@@ -102,7 +103,7 @@ impl Counts {
     fn release_if_lost(&self, [by_cuda, by_vulkan]: [u64; 2]) -> bool {
         let (context, gpu) = (&self.cuda.in_cuda.context, &self.cuda.in_vulkan.submitter.gpu);
         // Vulkan is asked first, since CUDA's driver may be held up by its wait.
-        if let Some(fault) = gpu.is_done(gpu.ticket()).err().filter(|error| error.kind() == ErrorKind::DeviceLost) {
+        if let Some(fault) = gpu.loss() {
             context.lose(fault.context("CUDA was waiting for Vulkan"));
         } else if let (false, Err(fault)) = (context.is_idle(), context.check_not_lost()) {
             gpu.lose(fault.context("Vulkan was waiting for CUDA"));

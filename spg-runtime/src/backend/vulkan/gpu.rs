@@ -159,7 +159,7 @@ impl Gpu {
     }
 
     /// The ticket for all work so far.
-    pub(crate) fn ticket(&self) -> Ticket {
+    pub(super) fn ticket(&self) -> Ticket {
         Ticket(self.core.1.on_submitted_work_done(Box::new(|| ())))
     }
 
@@ -168,9 +168,15 @@ impl Gpu {
         self.check()
     }
 
-    pub(crate) fn is_done(&self, ticket: Ticket) -> Result<bool> {
+    pub(super) fn is_done(&self, ticket: Ticket) -> Result<bool> {
         let is_done = self.poll(ticket, Some(Duration::ZERO))?;
         self.check().map(|()| is_done)
+    }
+
+    /// Why the device is lost, if it is. It waits a moment, since NVIDIA's driver gives no fault to a mere poll.
+    pub(crate) fn loss(&self) -> Option<Error> {
+        let _ = self.poll(self.ticket(), Some(Duration::from_millis(20))).and_then(|_| self.check());
+        self.lost.get().cloned()
     }
 
     /// Fails every later call, since what the device computes from here on means nothing.
