@@ -1,6 +1,6 @@
 //! Putting what a kernel's body does into its interface.
 
-use spg_abi::{Class, Interface, Location, Rank, ResourceKind, ResourceType, Scalar, Type, Warning};
+use spg_abi::{Interface, Location, ResourceKind, ResourceType, Scalar, Type, Warning};
 use spg_ptx::Module;
 use spg_ptx::analysis::{self, Analysis, Role, Usage, Writes};
 
@@ -82,30 +82,9 @@ fn narrow(ty: &mut Type, offsets: &[usize], usage: &impl Fn(&[usize]) -> Usage) 
 fn resource(role: Role, usage: Usage) -> Type {
     let kind = match role {
         Role::Pointer => ResourceKind::Pointer { pointee: None },
-        Role::Surface => ResourceKind::SurfaceObject { rank: usage.surface_rank().map(rank) },
-        Role::Texture => {
-            ResourceKind::TextureObject { rank: usage.texture_rank().map(rank), read: usage.texture_class().map(class) }
-        }
+        Role::Surface => ResourceKind::SurfaceObject { rank: usage.surface_rank() },
+        Role::Texture => ResourceKind::TextureObject { rank: usage.texture_rank(), read: usage.texture_class() },
     };
     let writes = role != Role::Texture && usage.writes() != Writes::Never;
     Type::Resource(ResourceType { kind, writes, descriptor: None })
-}
-
-fn rank(rank: analysis::Rank) -> Rank {
-    match rank {
-        analysis::Rank::Linear => Rank::Linear,
-        analysis::Rank::Tex1D => Rank::Tex1D,
-        analysis::Rank::Tex2D => Rank::Tex2D,
-        analysis::Rank::Tex3D => Rank::Tex3D,
-        analysis::Rank::Layered1D => Rank::Layered1D,
-        analysis::Rank::Layered2D => Rank::Layered2D,
-    }
-}
-
-fn class(class: analysis::Class) -> Class {
-    match class {
-        analysis::Class::Float => Class::Float,
-        analysis::Class::Signed => Class::Signed,
-        analysis::Class::Unsigned => Class::Unsigned,
-    }
 }

@@ -31,8 +31,9 @@ mod usage;
 
 use std::collections::HashMap;
 
+pub use spg_abi::{Class, Rank};
 pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
-pub use usage::{Class, Rank, Role, Usage, Writes};
+pub use usage::{Role, Usage, Writes};
 
 use self::program::Program;
 use crate::{Function, Module};

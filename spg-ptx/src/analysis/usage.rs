@@ -1,28 +1,8 @@
 //! What is known about the use of one value.
 
+use spg_abi::{Class, Rank};
+
 use crate::{Instruction, Type};
-
-/// The coordinates with which a handle is addressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum Rank {
-    /// An index into linear memory, as `tex1Dfetch` takes.
-    Linear,
-    Tex1D,
-    Tex2D,
-    Tex3D,
-    Layered1D,
-    Layered2D,
-}
-
-/// What a texture read gives. The instruction does not show the number or width of the components.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum Class {
-    Float,
-    Signed,
-    Unsigned,
-}
 
 /// What a value is, going by its use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +24,6 @@ pub enum Writes {
     Certainly,
 }
 
-const RANKS: [Rank; 6] = [Rank::Linear, Rank::Tex1D, Rank::Tex2D, Rank::Tex3D, Rank::Layered1D, Rank::Layered2D];
 const CLASSES: [Class; 3] = [Class::Float, Class::Signed, Class::Unsigned];
 
 /// Where each group of marks starts. A group has a bit for each of its values, and one more for any other.
@@ -90,7 +69,7 @@ impl Usage {
             "a2d" => Some(Rank::Layered2D),
             _ => None,
         });
-        let rank = 1 << rank.map_or(RANKS.len(), |rank| rank as usize);
+        let rank = 1 << rank.map_or(Rank::ALL.len(), |rank| rank as usize);
         let class = 1
             << match instruction.types().next() {
                 Some(Type::S32) => Class::Signed as usize,
@@ -139,7 +118,7 @@ impl Usage {
 
     /// How it is addressed as a texture, if every use is known and they all agree.
     pub fn texture_rank(self) -> Option<Rank> {
-        self.only(TEXTURE_RANKS, &RANKS)
+        self.only(TEXTURE_RANKS, &Rank::ALL)
     }
 
     /// What it is read as, if every use is known and they all agree.
@@ -149,7 +128,7 @@ impl Usage {
 
     /// How it is addressed as a surface, if every use is known and they all agree.
     pub fn surface_rank(self) -> Option<Rank> {
-        self.only(SURFACE_RANKS, &RANKS)
+        self.only(SURFACE_RANKS, &Rank::ALL)
     }
 
     /// Whether the kernel writes through it.
