@@ -73,6 +73,10 @@ pub struct Interface {
     pub required_block: Option<[u32; 3]>,
     /// The most threads that a block may have: `__launch_bounds__`.
     pub max_threads: Option<u32>,
+    /// Whether the size of its stack is known only as it runs, since it may recurse or calls `alloca`.
+    pub stack_grows: bool,
+    /// Where it calls `grid.sync()`, for which it would need a cooperative launch.
+    pub grid_sync: Option<Location>,
     /// The lanes that a wave must have: `[WaveSize]`.
     pub wave_size: Option<u32>,
     /// A shader's specialization constants.
@@ -183,6 +187,8 @@ impl Interface {
             blocks: Vec::new(),
             required_block: None,
             max_threads: None,
+            stack_grows: false,
+            grid_sync: None,
             wave_size: None,
             specializations: Vec::new(),
             unwritten: Vec::new(),

@@ -144,7 +144,8 @@ impl Builder {
         let searched = self.options.include_paths.iter().map(PathBuf::as_path).chain(read().map(paths::folder_of));
         let searched = searched.filter(|folder| folder.is_dir() && !out_dir.path().starts_with(folder));
         let folders = self.folders.iter().map(PathBuf::as_path).chain(searched);
-        let watched: BTreeSet<&Path> = folders.chain(read()).chain(compiler.programs()).collect();
+        let system = files.iter().flat_map(|file| &file.compiled.system_headers).map(PathBuf::as_path);
+        let watched: BTreeSet<&Path> = folders.chain(read()).chain(system).chain(compiler.programs()).collect();
         // Kernels that the script itself wrote are always newer than its start.
         for path in watched.into_iter().filter(|path| !path.starts_with(out_dir.path())) {
             // Cargo reads a path as one line of UTF-8. Any other becomes a missing file, which is safe.

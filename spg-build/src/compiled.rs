@@ -16,6 +16,8 @@ pub struct Compiled {
     pub constants: Vec<Constant>,
     /// The absolute paths of the file itself and of the user's files that it includes or imports.
     pub dependencies: Vec<PathBuf>,
+    /// The headers that it includes from the C++ compiler's own folders.
+    pub system_headers: Vec<PathBuf>,
     /// The compiler's warnings, each with its file and line. Those about a kernel's body are in its interface.
     pub warnings: Vec<String>,
     /// What bindgen made of its structs, kept so that a cached build needs no libclang.
@@ -39,6 +41,7 @@ impl Compiled {
             entries: Vec::new(),
             constants: Vec::new(),
             dependencies: Vec::new(),
+            system_headers: Vec::new(),
             warnings: Vec::new(),
             bindings: String::new(),
         }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::options::Options;
 use crate::source::SourceKind;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Installed, Tool, Toolchain};
 use crate::{cuda, generate, paths, slang};
 
 /// Compiles files one at a time, from any number of threads.
@@ -53,9 +53,19 @@ impl Compiler {
             return Ok(compiled);
         }
         let identity = identity?;
-        let compiled = self.compile_afresh(&source, kind)?;
+        let compiled = self.compile_afresh(&source, kind).map_err(|error| self.blame_age(tool, error))?;
         slot.store(&compiled, identity, started);
         Ok(compiled)
+    }
+
+    fn blame_age(&self, tool: Tool, error: Error) -> Error {
+        match self.toolchain.get(tool, &self.options) {
+            Ok(Installed { version, .. }) if *version < tool.recommended_version() => error.help(format!(
+                "{} {version} is old, and may be the cause; `spg setup` installs a newer one",
+                tool.name()
+            )),
+            _ => error,
+        }
     }
 
     /// The programs of the compilers that have been found so far.
@@ -70,7 +80,7 @@ impl Compiler {
             Language::Cuda => cuda::compile(&job)?,
             Language::Slang => slang::compile(&job)?,
         };
-        if kind == SourceKind::Cuda {
+        if kind == SourceKind::Cuda && !self.options.for_run_time {
             compiled.bindings = generate::bindings(&compiled)?;
         }
         let mut others: Vec<PathBuf> = compiled.dependencies.iter().map(|path| paths::absolute(path)).collect();
@@ -79,6 +89,25 @@ impl Compiler {
         others.dedup();
         compiled.dependencies = [vec![source.to_owned()], others].concat();
         Ok(compiled)
+    }
+}
+
+/// Compiles and reflects a small kernel with the `tool` that a build would use, whatever the cache holds.
+pub fn try_out(tool: Tool) -> Result<()> {
+    let (kind, text) = match tool {
+        Tool::Nvcc => (SourceKind::Cuda, "__global__ void trial(float* x) { *x = rsqrtf(*x); }"),
+        Tool::Slangc => (
+            SourceKind::Slang,
+            "[shader(\"compute\")] [numthreads(1, 1, 1)] void trial(uniform RWStructuredBuffer<float> x) { x[0] = 1; }",
+        ),
+    };
+    let folder = scratch_folder()?;
+    let source = folder.path().join("trial").with_extension(kind.extension());
+    std::fs::write(&source, text).map_err(|cause| Error::io("write", &source, cause))?;
+    let compiled = Compiler::new(Options::default()).compile_afresh(&source, kind)?;
+    match &compiled.entries[..] {
+        [entry] if entry.interface.params.iter().any(|param| param.name == "x") => Ok(()),
+        _ => Err(Error::new(format!("a trial kernel was misread\n{}", compiled.warnings.join("\n")))),
     }
 }
 

@@ -11,6 +11,10 @@ use crate::process::Finished;
 use crate::source::SourceKind;
 use crate::toolchain::{Installed, Tool, Toolchain};
 
+/// How the compilers say that a header or module was not found.
+const MISSING_FILE: [&str; 4] =
+    [": No such file or directory", "include file not found", "failed to find include file", "cannot open file"];
+
 /// What a language's `compile` works with.
 pub(crate) struct Job<'a> {
     /// The absolute path of the file.
@@ -29,17 +33,26 @@ impl Job<'_> {
         self.toolchain.get(tool, self.options)
     }
 
+    /// Runs a compiler to its end, and says so if that takes long.
+    pub(crate) fn finish(&self, command: &mut Command) -> Result<Finished> {
+        Finished::compile(command, self.source)
+    }
+
     /// Runs a compiler and gives what it printed. If it fails, the error has that text.
     pub(crate) fn run(&self, command: &mut Command) -> Result<String> {
-        let finished = Finished::run(command)?;
+        let finished = self.finish(command)?;
         if finished.succeeded { Ok(finished.text) } else { Err(self.failure(&finished.text)) }
     }
 
     /// The error for a file that a compiler refused with `message`.
     pub(crate) fn failure(&self, message: &str) -> Error {
         let whole_file = || Location { file: self.source.display().to_string(), line: 0 };
-        Error::new(format!("cannot compile {}\n{message}", self.source.display()))
-            .at(first_error(message).unwrap_or_else(whole_file))
+        let error = Error::new(format!("cannot compile {}\n{message}", self.source.display()))
+            .at(first_error(message).unwrap_or_else(whole_file));
+        if !MISSING_FILE.iter().any(|words| message.contains(words)) {
+            return error;
+        }
+        error.help("name the folder that holds that file with `-I DIR`, `Builder::include` or `Loader::include`")
     }
 }
 

@@ -46,6 +46,7 @@ pub fn compile(folder: impl AsRef<std::path::Path>) {
 
 /// The programs that kernels are compiled with, for checking or preparing a machine.
 pub mod tools {
+    pub use crate::compiler::try_out;
     pub use crate::cuda::libclang_version;
     pub use crate::toolchain::{Installed, Tool, Version, cache_dir, host_compiler};
 }

@@ -44,6 +44,8 @@ pub struct Options {
     pub nvcc_flags: Vec<String>,
     /// More arguments for slangc.
     pub slangc_flags: Vec<String>,
+    /// Whether no Rust is generated. Then types are told more exactly than generated code, which keeps its own, has them.
+    pub for_run_time: bool,
     /// Used instead of `SPG_NVCC`.
     pub nvcc: Option<PathBuf>,
     /// Used instead of `SPG_SLANGC`.

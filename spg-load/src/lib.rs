@@ -44,7 +44,8 @@ impl Loader {
     /// Compiles a file that has one of [`Module::extensions`], unless the cache has it.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref().to_owned();
-        let compiled = Compiler::new(self.options.clone()).compile(&path).map_err(compile_error)?;
+        let options = Options { for_run_time: true, ..self.options.clone() };
+        let compiled = Compiler::new(options).compile(&path).map_err(compile_error)?;
         Ok(Module { kernels: kernels_of(&compiled), compiled: Arc::new(compiled), path, loader: self.clone() })
     }
 }
@@ -152,6 +153,9 @@ fn kernels_of(compiled: &Compiled) -> Vec<Kernel> {
 
 fn compile_error(error: spg_build::Error) -> Error {
     let location = error.problems().iter().find_map(|problem| problem.location.clone());
-    let failure = Error::new(ErrorKind::Compile, &error).with_source(error);
-    location.into_iter().fold(failure, Error::at)
+    let failure = match error.problems() {
+        [only] => only.help.iter().fold(Error::new(ErrorKind::Compile, &only.message), Error::with_help),
+        _ => Error::new(ErrorKind::Compile, &error),
+    };
+    location.into_iter().fold(failure, Error::at).with_source(error)
 }

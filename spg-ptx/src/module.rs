@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Instruction, Location, Type, Variable};
+use crate::{Instruction, Location, Operand, Symbol, Type, Variable};
 
 /// One PTX file.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,23 @@ impl Module {
     pub fn function(&self, name: &str) -> Option<&Function> {
         let name = self.aliases.iter().find(|(alias, _)| &**alias == name).map_or(name, |(_, target)| target);
         self.functions.iter().find(|function| &*function.name == name)
+    }
+
+    /// The number of its target: 90 for `sm_90a`.
+    pub fn architecture(&self) -> u32 {
+        self.target.trim_matches(|letter: char| !letter.is_ascii_digit()).parse().unwrap_or(0)
+    }
+
+    /// The names whose address is taken anywhere, among them every function that a pointer can call.
+    pub fn addressed_functions(&self) -> impl Iterator<Item = &str> {
+        let instructions = self.functions.iter().flat_map(|function| &function.instructions);
+        let operands = instructions.filter(|it| it.opcode() != "call").flat_map(|it| &it.operands);
+        let named = operands.filter_map(|operand| match operand {
+            Operand::Symbol(Symbol::Module(name), _) => Some(&**name),
+            _ => None,
+        });
+        let relocations = self.variables.iter().flat_map(|it| &it.initializer).flat_map(|it| &it.relocations);
+        named.chain(relocations.map(|relocation| &*relocation.symbol))
     }
 
     /// The module-level variable with this (mangled) name.

@@ -33,6 +33,12 @@ impl<'a> Position<'a> {
     }
 }
 
+impl From<Position<'_>> for spg_abi::Location {
+    fn from(position: Position<'_>) -> Self {
+        Self { file: position.path.to_owned(), line: position.line }
+    }
+}
+
 impl fmt::Display for Position<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.path, self.line)

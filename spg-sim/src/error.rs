@@ -1,14 +1,30 @@
 //! What can go wrong.
 
+use std::fmt;
+
+use spg_abi::Location;
+
 /// The result of a call into the simulator.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A refusal, or a fault in a running kernel. It displays as a complete message.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
+/// A refusal, or a fault in a running kernel. It displays as its message and then its help.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     kind: ErrorKind,
-    message: Box<str>,
+    message: String,
+    help: Option<&'static str>,
+    location: Option<Location>,
+}
+
+/// Where in a kernel something happened.
+pub(crate) enum Place {
+    Source(Location),
+    /// A line of PTX that has no line numbers.
+    Ptx(u32),
+    Start,
 }
 
 /// The class of an [`Error`].
@@ -48,21 +64,76 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
-        Self { kind, message: message.into() }
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), help: None, location: None }))
     }
 
-    pub(crate) fn argument(message: impl Into<Box<str>>) -> Self {
+    pub(crate) fn argument(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidArgument, message)
     }
 
-    /// The same error, said to have happened at `place`.
-    pub(crate) fn at(self, place: impl std::fmt::Display) -> Self {
-        Self::new(self.kind, format!("{place}: {self}"))
+    /// Puts what it is about in front of the text.
+    pub(crate) fn at(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    /// The same for a place, which it also keeps as its location.
+    pub(crate) fn located(mut self, place: Place) -> Self {
+        self = self.at(&place);
+        if let Place::Source(location) = place {
+            self.0.location = Some(location);
+        }
+        self
+    }
+
+    pub(crate) fn with_help(mut self, help: &'static str) -> Self {
+        self.0.help = Some(help);
+        self
+    }
+
+    /// A refusal of what only a GPU can do.
+    pub(crate) fn not_simulated(what: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Unsupported, format!("the simulator does not support {what}"))
+            .with_help("run this kernel on a GPU")
     }
 
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
+    }
+
+    /// What went wrong and where, without the help.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// How to mend it.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help
+    }
+
+    /// The line of the kernel's source that it is about.
+    pub fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        self.help().map_or(Ok(()), |help| write!(f, "; {help}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Source(location) => write!(f, "{location}"),
+            Self::Ptx(line) => write!(f, "PTX line {line}"),
+            Self::Start => f.write_str("its start"),
+        }
     }
 }

@@ -25,14 +25,21 @@ impl Module {
     ///
     /// Fails with [`ErrorKind::Unsupported`] if any of that is not simulated.
     pub fn kernel(&self, symbol: &str) -> Result<Kernel> {
-        match self.0.item(symbol) {
-            Some(Item::Function(index)) if self.0.ptx.functions[index].is_entry => Kernel::decode(self.clone(), index),
-            _ => {
-                let known: Vec<_> = self.0.ptx.entries().map(|entry| format!("`{}`", entry.name)).collect();
-                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-                Err(Error::argument(format!("the module has no kernel `{symbol}`; it has {known}")))
+        let mut refusal = None;
+        for module in self.versions() {
+            let Some(Item::Function(index)) = module.0.item(symbol) else { continue };
+            if module.0.ptx.functions[index].is_entry {
+                match Kernel::decode(module.clone(), index) {
+                    Err(error) if error.kind() == ErrorKind::Unsupported => refusal = refusal.or(Some(error)),
+                    outcome => return outcome,
+                }
             }
         }
+        Err(refusal.unwrap_or_else(|| {
+            let known: Vec<_> = self.0.ptx.entries().map(|entry| format!("`{}`", entry.name)).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            Error::argument(format!("the module has no kernel `{symbol}`; it has {known}"))
+        }))
     }
 }
 
@@ -48,8 +55,7 @@ impl Kernel {
         }
         let program = Arc::new(decode::decode(&module.0, entry).map_err(in_kernel)?);
         if function.needs_clusters {
-            let message = "the simulator does not support clusters; run this kernel on a GPU";
-            return Err(in_kernel(Error::new(ErrorKind::Unsupported, message).at(module.0.position([(entry, 0)]))));
+            return Err(in_kernel(Error::not_simulated("clusters").located(module.0.position([(entry, 0)]))));
         }
         Ok(Self { module, entry, program })
     }

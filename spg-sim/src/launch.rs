@@ -36,11 +36,14 @@ pub struct Checks {
     /// several, so that the limit stands for a time. The default is a few seconds' worth: 250 million, or 10 million
     /// where this crate is compiled without optimisation.
     pub step_limit: u64,
+    /// The stack that a GPU sets aside for the calls of each thread, if the kernel may recurse.
+    pub stack_bytes: usize,
 }
 
 impl Default for Checks {
     fn default() -> Self {
-        Self { strict: false, step_limit: if cfg!(unoptimized) { 10_000_000 } else { 250_000_000 } }
+        let step_limit = if cfg!(unoptimized) { 10_000_000 } else { 250_000_000 };
+        Self { strict: false, step_limit, stack_bytes: 32 * 1024 }
     }
 }
 

@@ -6,7 +6,11 @@ use std::sync::Arc;
 
 use spg_ptx::{Space, Variable};
 
+use crate::error::Place;
 use crate::{Error, ErrorKind, Memory, Result, address, names};
+
+/// The architecture that is simulated.
+const H100: u32 = 90;
 
 /// Parsed PTX with its own copy of the `__device__` and `__constant__` variables. Clones share them.
 #[derive(Clone)]
@@ -16,6 +20,8 @@ pub(crate) struct Loaded {
     pub(crate) ptx: spg_ptx::Module,
     pub(crate) globals: Vec<Global>,
     symbols: HashMap<Arc<str>, Item>,
+    /// The same source compiled for another GPU, for the kernels that this one lacks or cannot run.
+    pub(crate) fallback: Option<Module>,
 }
 
 /// A variable in global or constant memory.
@@ -39,7 +45,37 @@ pub(crate) enum Item {
 impl Module {
     /// Parses PTX and initialises its variables. Instructions are looked at only by [`kernel`](Self::kernel).
     pub fn load(ptx: &str) -> Result<Self> {
-        let ptx = spg_ptx::parse(ptx).map_err(|error| Error::new(ErrorKind::InvalidPtx, error.to_string()))?;
+        Self::load_versions([ptx])
+    }
+
+    /// Loads one source's PTX for several GPUs. Each kernel comes from the nearest to an H100's that can run it.
+    pub fn load_versions<'a>(versions: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let parsed: std::result::Result<Vec<_>, _> = versions.into_iter().map(spg_ptx::parse).collect();
+        let mut parsed = parsed.map_err(|error| Error::new(ErrorKind::InvalidPtx, error.to_string()))?;
+        parsed.sort_by_key(|ptx| (ptx.architecture() > H100, ptx.architecture().abs_diff(H100)));
+        let mut module = None;
+        for ptx in parsed.into_iter().rev() {
+            module = Some(Self::new(ptx, module)?);
+        }
+        module.ok_or_else(|| Error::argument("there is no PTX"))
+    }
+
+    /// Itself, then each fallback.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |module| module.0.fallback.as_ref())
+    }
+
+    /// The memory of a variable that is declared just as `variable` is.
+    fn same_variable(&self, variable: &Variable) -> Option<Memory> {
+        let start = |it: &Variable| it.initializer.as_ref().map(|it| (it.bytes.clone(), it.relocations.len()));
+        // Addresses of functions differ between versions.
+        let holds_addresses = start(variable).is_some_and(|(_, relocations)| relocations > 0);
+        let other = self.0.ptx.variable(&variable.name)?;
+        let is_same = other.size() == variable.size() && start(other) == start(variable) && !holds_addresses;
+        self.global(&variable.name).ok().filter(|_| is_same).cloned()
+    }
+
+    fn new(ptx: spg_ptx::Module, fallback: Option<Self>) -> Result<Self> {
         if ptx.address_size != 64 {
             return Err(Error::new(ErrorKind::Unsupported, "the simulator runs only PTX with `.address_size 64`"));
         }
@@ -54,13 +90,14 @@ impl Module {
                 symbols.insert(variable.name.clone(), Item::Shared(index));
             } else if matches!(variable.space, Space::Global | Space::Const) && !variable.is_extern {
                 let name = names::plain(&variable.name);
-                let memory = Memory::new(variable.size().try_into().unwrap_or(usize::MAX));
+                let shared = fallback.iter().flat_map(Self::versions).find_map(|it| it.same_variable(variable));
+                let memory = shared.map_or_else(|| Memory::new(variable.size().try_into().unwrap_or(usize::MAX)), Ok);
                 let memory = memory.map_err(|error| error.at(format_args!("variable `{name}`")))?;
                 symbols.insert(variable.name.clone(), Item::Global(globals.len()));
                 globals.push(Global { name, memory, is_constant: variable.space == Space::Const });
             }
         }
-        let loaded = Loaded { ptx, globals, symbols };
+        let loaded = Loaded { ptx, globals, symbols, fallback };
         loaded.ptx.variables.iter().try_for_each(|variable| loaded.initialize(variable))?;
         Ok(Self(Arc::new(loaded)))
     }
@@ -73,9 +110,14 @@ impl Module {
         }
     }
 
-    /// Writes into the variable that [`global`](Self::global) finds.
+    /// Writes into the variable that [`global`](Self::global) finds, in every version of the PTX.
     pub fn write_global(&self, symbol: &str, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.global(symbol)?.write(offset, bytes).map_err(|error| error.at(format_args!("variable `{symbol}`")))
+        let copies: Vec<_> = self.versions().filter_map(|module| module.global(symbol).ok()).collect();
+        if copies.is_empty() {
+            return self.global(symbol).map(drop);
+        }
+        let written = copies.iter().try_for_each(|memory| memory.write(offset, bytes));
+        written.map_err(|error| error.at(format_args!("variable `{symbol}`")))
     }
 }
 
@@ -94,18 +136,18 @@ impl Loaded {
     }
 
     /// The line to show for an instruction, given with the calls that led to it, each by function and instruction.
-    pub(crate) fn position(&self, origins: impl IntoIterator<Item = (usize, usize)>) -> String {
+    pub(crate) fn position(&self, origins: impl IntoIterator<Item = (usize, usize)>) -> Place {
         let mut fallback = None;
         for (function, index) in origins {
             let function = &self.ptx.functions[function];
             let Some(instruction) = function.instructions.get(index) else { continue };
             match self.ptx.user_position(function, instruction) {
-                Some(position) if !position.is_in_toolkit() => return position.to_string(),
-                Some(position) => fallback = Some(position.to_string()),
-                None => fallback = fallback.or_else(|| Some(format!("PTX line {}", instruction.ptx_line))),
+                Some(position) if !position.is_in_toolkit() => return Place::Source(position.into()),
+                Some(position) => fallback = Some(Place::Source(position.into())),
+                None => fallback = fallback.or(Some(Place::Ptx(instruction.ptx_line))),
             }
         }
-        fallback.unwrap_or_else(|| "its start".to_owned())
+        fallback.unwrap_or(Place::Start)
     }
 
     fn initialize(&self, variable: &Variable) -> Result<()> {

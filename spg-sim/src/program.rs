@@ -35,6 +35,8 @@ pub(crate) struct Program {
     pub(crate) addressed_params: Vec<(usize, usize)>,
     pub(crate) param_bytes: usize,
     pub(crate) uses_stack: bool,
+    /// Whether a GPU cannot size its stack beforehand, so that `Checks::stack_bytes` limits it.
+    pub(crate) stack_grows: bool,
     /// Whether the order in which blocks run can show in the results.
     pub(crate) observes_order: bool,
 }

@@ -17,7 +17,9 @@ fn the_simulator_names_the_node_line_and_parameter_and_is_then_lost() {
     let mut graph = Graph::new(&device);
     let values = graph.add(StoreNode { index: 4.into() });
     graph.output(values);
-    let fault = graph.run().unwrap_err().to_string();
+    let fault = graph.run().unwrap_err();
+    assert!(fault.location().is_some_and(|at| at.file.ends_with("faults.cu") && at.line == 4), "{fault}");
+    let fault = fault.to_string();
     for part in ["node `store`", "store_at", "faults.cu:4", "`values`", "16"] {
         assert!(fault.contains(part), "{part} is not in: {fault}");
     }

@@ -3,6 +3,7 @@
 mod by_name;
 mod cuda_arguments;
 mod cuda_faults;
+mod cuda_hardware;
 mod cudarc_interop;
 mod examples;
 mod files;

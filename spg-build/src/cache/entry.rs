@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use spg_abi::{Code, Constant, Interface, Language};
 
-use super::inputs::Input;
+use super::inputs::{Input, SystemHeader};
 use super::relocate;
 use crate::compiled::{self, Compiled};
 use crate::digest::digest;
@@ -16,13 +16,15 @@ use crate::digest::digest;
 pub(super) struct Stamp {
     pub(super) compiler: String,
     pub(super) inputs: Vec<Input>,
+    /// They belong to the machine as its compilers do, so they count only where there is a compiler.
+    pub(super) system_headers: Vec<SystemHeader>,
 }
 
 impl Stamp {
     /// The name of its entry, which is the same wherever the sources are.
     pub(super) fn name(&self) -> String {
         let state: Vec<_> = self.inputs.iter().map(|input| (input.root, &input.path, &input.digest)).collect();
-        digest(format!("{:?} {state:?}", self.compiler).as_bytes())
+        digest(format!("{:?} {state:?} {:?}", self.compiler, self.system_headers).as_bytes())
     }
 }
 
@@ -42,7 +44,7 @@ pub(super) struct Entry<'a> {
 
 #[derive(Serialize, Deserialize)]
 enum CodeLengths {
-    Cuda { binary: usize, architectures: Vec<u32>, ptx: usize },
+    Cuda { binary: usize, architectures: Vec<u32>, ptx: usize, newer_ptx: Vec<usize> },
     Spirv(usize),
 }
 
@@ -56,10 +58,11 @@ impl<'a> Entry<'a> {
             bytes.len()
         };
         let codes = codes.into_iter().map(|code| match &**code {
-            Code::Cuda { binary, architectures, ptx } => CodeLengths::Cuda {
+            Code::Cuda { binary, architectures, ptx, newer_ptx } => CodeLengths::Cuda {
                 binary: append(binary),
                 architectures: architectures.to_vec(),
                 ptx: append(ptx.as_bytes()),
+                newer_ptx: newer_ptx.iter().map(|ptx| append(ptx.as_bytes())).collect(),
             },
             Code::Spirv(words) => CodeLengths::Spirv(append(words)),
         });
@@ -88,13 +91,15 @@ impl<'a> Entry<'a> {
     pub(super) fn into_compiled(mut self, moves: &[(PathBuf, PathBuf)]) -> Option<Compiled> {
         let relocation = relocate::Relocation::new(moves);
         let mut take = |length: usize| self.code_bytes.split_off(..length).map(<[u8]>::to_vec);
+        let text = |bytes| Some(relocation.ptx(String::from_utf8(bytes).ok()?).into());
         let mut codes = Vec::new();
         for lengths in self.codes {
             codes.push(Arc::new(match lengths {
-                CodeLengths::Cuda { binary, architectures, ptx } => Code::Cuda {
+                CodeLengths::Cuda { binary, architectures, ptx, newer_ptx } => Code::Cuda {
                     binary: take(binary)?.into(),
                     architectures: architectures.into(),
-                    ptx: relocation.ptx(String::from_utf8(take(ptx)?).ok()?).into(),
+                    ptx: text(take(ptx)?)?,
+                    newer_ptx: newer_ptx.into_iter().map(|ptx| text(take(ptx)?)).collect::<Option<_>>()?,
                 },
                 CodeLengths::Spirv(words) => Code::Spirv(take(words)?.into()),
             }));
@@ -107,6 +112,7 @@ impl<'a> Entry<'a> {
             entries: self.interfaces.into_iter().map(entry).collect::<Option<_>>()?,
             constants: relocation.locations(self.constants)?,
             dependencies: moves.iter().map(|(_, new)| new.clone()).collect(),
+            system_headers: self.stamp.system_headers.into_iter().map(|header| header.path).collect(),
             warnings: self.warnings.iter().map(|warning| relocation.text(warning)).collect(),
             bindings: self.bindings,
         })

@@ -51,6 +51,25 @@ impl Input {
     }
 }
 
+/// A header in one of the C++ compiler's own folders. These are many, so they are known by size and time.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct SystemHeader {
+    pub(super) path: PathBuf,
+    size: u64,
+    pub(super) modified: SystemTime,
+}
+
+impl SystemHeader {
+    pub(super) fn at(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        Some(Self { path: path.to_owned(), size: file.len(), modified: file.modified().ok()? })
+    }
+
+    pub(super) fn holds(&self) -> bool {
+        Self::at(&self.path).as_ref() == Some(self)
+    }
+}
+
 fn digest_of(path: &Path) -> Option<String> {
     path.is_file().then(|| std::fs::read(path).ok()).flatten().map(|bytes| digest(&bytes))
 }

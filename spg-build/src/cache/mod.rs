@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use spg_abi::Language;
 
 use self::entry::{Entry, Stamp};
-use self::inputs::Roots;
+use self::inputs::{Roots, SystemHeader};
 use crate::compiled::Compiled;
 use crate::digest::digest;
 use crate::error::Result;
@@ -41,7 +41,9 @@ impl Cache {
         options: &'a Options,
     ) -> Result<Slot<'a>> {
         let settings = match kind.language() {
-            Language::Cuda => format!("{:?} {:?}", options.chosen_architectures()?, options.nvcc_flags),
+            Language::Cuda => {
+                format!("{:?} {:?} {}", options.chosen_architectures()?, options.nvcc_flags, options.for_run_time)
+            }
             Language::Slang => format!("{:?}", options.slangc_flags),
         };
         let key = format!(
@@ -71,8 +73,9 @@ impl Slot<'_> {
         self.folders.iter().flat_map(|folder| newest_first(folder)).find_map(|path| {
             let bytes = std::fs::read(path).ok()?;
             let entry = Entry::parse(&bytes)?;
-            let Stamp { compiler: theirs, inputs } = &entry.stamp;
-            if compiler.is_some_and(|ours| ours != theirs) || !inputs.iter().all(|input| input.holds(&self.roots)) {
+            let Stamp { compiler: theirs, inputs, system_headers } = &entry.stamp;
+            let is_other_machine = |ours| ours != theirs || !system_headers.iter().all(SystemHeader::holds);
+            if compiler.is_some_and(is_other_machine) || !inputs.iter().all(|input| input.holds(&self.roots)) {
                 return None;
             }
             let moves: Vec<_> = inputs.iter().filter_map(|input| input.moved(&self.roots)).collect();
@@ -83,7 +86,10 @@ impl Slot<'_> {
     /// Keeps a result if it can. Failing to costs only time, so it is not an error.
     pub(crate) fn store(&self, compiled: &Compiled, compiler: String, started: SystemTime) {
         let Some(inputs) = inputs::record(self.source, &compiled.dependencies, &self.roots, started) else { return };
-        let stamp = Stamp { compiler, inputs };
+        let compiling = started..=SystemTime::now();
+        let unchanged = |path: &PathBuf| SystemHeader::at(path).filter(|it| !compiling.contains(&it.modified));
+        let Some(system_headers) = compiled.system_headers.iter().map(unchanged).collect() else { return };
+        let stamp = Stamp { compiler, inputs, system_headers };
         let name = stamp.name();
         let Some(bytes) = Entry::write(stamp, compiled) else { return };
         let written = self.folders.iter().find(|folder| paths::write_atomically(&folder.join(&name), &bytes).is_ok());

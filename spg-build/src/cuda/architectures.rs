@@ -30,6 +30,8 @@ pub(super) struct Built {
     pub(super) portable: Unit,
     /// For newer ones, where the source may differ.
     pub(super) specialized: Vec<Unit>,
+    /// Whether the user's own files tell one GPU from another.
+    pub(super) tests_architecture: bool,
     pub(super) binary: Vec<u8>,
     pub(super) architectures: Vec<u32>,
     pub(super) warnings: Vec<String>,
@@ -74,10 +76,9 @@ fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architect
     if level.number < AMPERE {
         check_tiles(nvcc, &texts)?;
     }
-    let depends_on_architecture = texts.iter().any(|text| {
-        let is_tuned = origin != Origin::Fallback && TUNED_HEADERS.iter().any(|header| text.contains(header));
-        is_tuned || tests_architecture(text)
-    });
+    let tests_architecture = texts.iter().any(|text| tests_architecture(text));
+    let is_tuned = texts.iter().any(|text| TUNED_HEADERS.iter().any(|header| text.contains(header)));
+    let depends_on_architecture = tests_architecture || is_tuned && origin != Origin::Fallback;
     let (mut specialized, mut cubins, mut warnings) = (Vec::new(), Vec::new(), portable.warnings.clone());
     let mut latest = level;
     for &target in targets.iter().filter(|&&target| target >= level) {
@@ -93,7 +94,7 @@ fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architect
     }
     let binary = nvcc.bundle(&cubins, &portable.setup)?;
     let architectures = cubins.iter().map(|(target, _)| target.number).collect();
-    Ok(Built { portable, specialized, binary, architectures, warnings })
+    Ok(Built { portable, specialized, tests_architecture, binary, architectures, warnings })
 }
 
 /// A large tile without a `block_tile_memory` compiles for older GPUs too, into code that writes through null.
@@ -150,7 +151,7 @@ fn detected(nvcc: &Nvcc) -> &'static [Architecture] {
         by_driver.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);
         let by_toolkit = Command::new(nvcc.installed.path.with_file_name("__nvcc_device_query"));
         let answer = [by_driver, by_toolkit].iter_mut().find_map(|query| {
-            let text = Finished::run(query).ok().filter(|finished| finished.succeeded)?.text;
+            let text = Finished::ask(query).ok().filter(|finished| finished.succeeded)?.text;
             text.split([',', '\n'])
                 .map(str::trim)
                 .filter(|name| !name.is_empty())

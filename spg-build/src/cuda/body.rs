@@ -1,8 +1,8 @@
 //! Putting what a kernel's body does into its interface.
 
 use spg_abi::{Interface, Location, ResourceKind, ResourceType, Scalar, Type, Warning};
-use spg_ptx::Module;
 use spg_ptx::analysis::{self, Analysis, Role, Usage, Writes};
+use spg_ptx::{Module, Position};
 
 /// Narrows the declared types by the use that the kernel makes of them in all of `modules`.
 pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
@@ -18,11 +18,21 @@ pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
     }
 
     for (module, kernel) in kernels {
+        let declared = interface.location.clone();
+        let locate = |position: Option<Position>| position.map_or_else(|| declared.clone(), Location::from);
+        interface.stack_grows |= analysis::stack_grows(module, kernel);
+        if let Some(sync) = analysis::grid_sync(module, kernel).filter(|_| interface.grid_sync.is_none()) {
+            let location = locate(sync.position);
+            let message = format!(
+                "`{}` cannot be launched, since `grid.sync()` needs a cooperative launch, which spg does not have; \
+                 split the kernel in two there",
+                interface.name
+            );
+            interface.grid_sync = Some(location.clone());
+            interface.warnings.push(Warning { location, message });
+        }
         for access in analysis::misaligned_surface_accesses(module, kernel) {
-            let location = match module.user_position(access.function, access.instruction) {
-                Some(position) => Location { file: position.path.to_owned(), line: position.line },
-                None => interface.location.clone(),
-            };
+            let location = locate(module.user_position(access.function, access.instruction));
             let (name, size) = (&interface.name, access.size);
             let message = format!(
                 "in `{name}`, the x of this surface access is not a multiple of its {size} bytes, so a GPU will \
@@ -49,8 +59,13 @@ fn narrow(ty: &mut Type, offsets: &[usize], usage: &impl Fn(&[usize]) -> Usage) 
             narrow(element, &elements.collect::<Vec<_>>(), usage);
         }
         Type::Resource(ResourceType { kind: ResourceKind::Pointer { .. }, writes, .. }) => {
+            let usage = usage(offsets);
+            if let Some(role @ (Role::Texture | Role::Surface)) = usage.role() {
+                *ty = resource(role, usage);
+                return;
+            }
             // `const` is believed unless the body is seen to break it.
-            *writes = match usage(offsets).writes() {
+            *writes = match usage.writes() {
                 Writes::Never => false,
                 Writes::Maybe => *writes,
                 Writes::Certainly => true,

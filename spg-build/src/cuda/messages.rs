@@ -13,7 +13,10 @@ const TEXTURE_REFERENCES: &str = "CUDA 12 removed `texture<>` and `surface<>` re
     `cudaTextureObject_t` or `cudaSurfaceObject_t` parameter of the kernel, and read it with `tex2D<T>(object, x, y)`";
 
 /// CUDA libraries that `spg setup` does not install, by how the names of their headers start.
-const LIBRARY_HEADERS: [&str; 4] = ["curand", "cufft", "cublas", "npp"];
+const LIBRARY_HEADERS: [&str; 6] = ["cufft", "cublas", "cusparse", "cusolver", "cudnn", "npp"];
+
+const CURAND: &str = "this nvcc comes without cuRAND's headers: `spg setup` adds them to the pinned one, and for \
+    another, install them with its toolkit";
 
 pub(super) fn front_end_error(job: &Job, printed: &str, tried: Architecture) -> Error {
     let text = tidy(job, printed);
@@ -28,6 +31,9 @@ pub(super) fn front_end_error(job: &Job, printed: &str, tried: Architecture) -> 
     let is_about = |line: &str, name: &str| line.replace('"', "").contains(&format!("{name} is not a template"));
     if text.lines().any(|line| is_about(line, "texture") || is_about(line, "surface")) {
         return error.help(TEXTURE_REFERENCES);
+    }
+    if text.contains("fatal error: curand") {
+        return error.help(CURAND);
     }
     if let Some(library) = LIBRARY_HEADERS.iter().find(|name| text.contains(&format!("fatal error: {name}"))) {
         return error.help(format!(

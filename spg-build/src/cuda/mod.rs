@@ -6,18 +6,20 @@
 mod architectures;
 mod body;
 mod clang;
+mod host_headers;
 mod messages;
 mod nvcc;
 mod precompiled;
 mod ptx;
 mod reflect;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Once};
 
 use spg_abi::{Code, Language};
 
-use self::architectures::Built;
 pub use self::clang::libclang_version;
+use self::nvcc::Unit;
 pub(crate) use self::nvcc::is_safe_in_shell;
 use crate::compiled::{Compiled, Entry};
 use crate::error::Result;
@@ -29,26 +31,33 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
         return precompiled::load(job);
     }
     static PREPARED: Once = Once::new();
-    let Built { portable, specialized, binary, architectures, warnings } = std::thread::scope(|scope| {
+    let built = std::thread::scope(|scope| {
         PREPARED.call_once(|| drop(scope.spawn(reflect::prepare)));
         architectures::build(job)
     })?;
-    let units = || [&portable].into_iter().chain(&specialized);
-    let modules: Vec<_> = units().map(|unit| &unit.module).collect();
-    let mut reflection = reflect::reflect(job, &portable)?;
+    let units: Vec<&Unit> = [&built.portable].into_iter().chain(&built.specialized).collect();
+    let modules: Vec<_> = units.iter().map(|unit| &unit.module).collect();
+    let mut reflection = reflect::reflect(job, &units)?;
     for interface in &mut reflection.kernels {
         ptx::check_alike(job, interface, &modules)?;
         body::apply(interface, &modules);
     }
 
-    let dependencies = units().flat_map(|unit| unit.dependencies.iter().cloned()).collect();
-    let code =
-        Arc::new(Code::Cuda { binary: binary.into(), architectures: architectures.into(), ptx: portable.ptx.into() });
+    let dependencies = units.iter().flat_map(|unit| unit.dependencies.clone()).collect();
+    let system_headers: BTreeSet<_> = units.iter().flat_map(|unit| unit.system_headers.clone()).collect();
+    let newer = built.specialized.into_iter().filter(|_| built.tests_architecture);
+    let code = Arc::new(Code::Cuda {
+        binary: built.binary.into(),
+        architectures: built.architectures.into(),
+        ptx: built.portable.ptx.into(),
+        newer_ptx: newer.map(|unit| unit.ptx.into()).collect(),
+    });
     Ok(Compiled {
         entries: reflection.kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect(),
         constants: reflection.constants,
         dependencies,
-        warnings: [warnings, reflection.warnings].concat(),
+        system_headers: system_headers.into_iter().collect(),
+        warnings: [built.warnings, reflection.warnings].concat(),
         ..Compiled::new(Language::Cuda)
     })
 }

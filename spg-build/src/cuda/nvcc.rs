@@ -6,9 +6,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 use spg_ptx::Module;
 
+use super::host_headers::{self, MATHCALLS, OwnNames};
 use super::{messages, ptx};
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -29,6 +31,8 @@ pub(super) struct Unit {
     pub(super) module: Module,
     /// The user's files, without those of the toolkit and the system.
     pub(super) dependencies: Vec<PathBuf>,
+    pub(super) system_headers: Vec<PathBuf>,
+    pub(super) own_names: OwnNames,
     pub(super) setup: Setup,
     pub(super) warnings: Vec<String>,
 }
@@ -48,31 +52,30 @@ pub(super) struct Nvcc<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) installed: &'a Installed,
     program: PathBuf,
+    /// Those that the runs so far have found.
+    own_names: Mutex<OwnNames>,
 }
 
 impl<'a> Nvcc<'a> {
     pub(super) fn new(job: &'a Job<'a>) -> Result<Self> {
         check_flags(&job.options.nvcc_flags)?;
         let installed = job.tool(Tool::Nvcc)?;
-        let nvcc = Self { job, installed, program: reachable(&installed.path, job.scratch) };
-        let (mut text, mut options) = (Vec::new(), Vec::new());
-        for (name, value) in &job.options.defines {
-            match cfg!(windows) {
-                true => text.extend(format!("#define {name} {value}\n").bytes()),
-                false => options.push(OsString::from(format!("-D{name}={value}"))),
-            }
-        }
+        let program = reachable(&installed.path, job.scratch);
+        let nvcc = Self { job, installed, program, own_names: Mutex::default() };
+        let mut options: Vec<OsString> = Vec::new();
+        options.extend(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));
         options.extend(job.options.include_paths.iter().flat_map(|folder| ["-I".into(), folder.into()]));
-        options.extend(["-MMD".into(), "-MF".into(), job.scratch.join("unit.d").into()]);
-        text.extend(include_line(job.source)?);
-        nvcc.write("unit.cu", &text)?;
+        options.extend(["-MD".into(), "-MF".into(), job.scratch.join("unit.d").into()]);
+        options.extend(["-isystem".into(), job.scratch.join("host").into()]);
+        options.extend(["-include".into(), job.scratch.join("hide.h").into()]);
+        nvcc.write(&format!("host/{}", MATHCALLS.0), MATHCALLS.1.as_bytes())?;
         nvcc.write("options", &response_file(&options))?;
         Ok(nvcc)
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         let path = self.job.scratch.join(name);
-        std::fs::write(&path, bytes).map_err(|cause| Error::io("write", &path, cause))?;
+        paths::write_atomically(&path, bytes).map_err(|cause| Error::io("write", &path, cause))?;
         Ok(path)
     }
 
@@ -98,32 +101,72 @@ impl<'a> Nvcc<'a> {
 
     /// Compiles the source to PTX.
     pub(super) fn front_end(&self, architecture: Architecture) -> Result<Unit> {
+        let mut own_names = self.own_names.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut finished = self.run_front_end(architecture, &own_names)?;
+        let mut tried = own_names.clone();
+        while !finished.succeeded && tried.learn(&finished.text) {
+            let again = self.run_front_end(architecture, &tried)?;
+            // Hiding a name is no use if the headers need it, or if the file clashes with itself.
+            let errors = |finished: &Finished| finished.text.matches("): error").count();
+            if errors(&again) >= errors(&finished) {
+                break;
+            }
+            finished = again;
+            own_names.clone_from(&tried);
+        }
+        let Finished { succeeded, text } = finished;
+        if !succeeded {
+            return Err(messages::front_end_error(self.job, &text, architecture));
+        }
+        let output = self.job.scratch.join("unit.ptx");
+        let ptx = std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?;
+        let ptx = ptx::with_stable_symbols(&String::from_utf8_lossy(&ptx));
+        let module = ptx::parse(self.job, &ptx)?;
+        let setup = Setup::parse(&text);
+        let [dependencies, system_headers] = self.files_read(&setup)?;
+        let warnings = messages::warnings(self.job, &text);
+        Ok(Unit { ptx, module, dependencies, system_headers, own_names: own_names.clone(), setup, warnings })
+    }
+
+    /// The user's files, and the system's headers that they add to those which every file gets.
+    fn files_read(&self, setup: &Setup) -> Result<[Vec<PathBuf>; 2]> {
+        let Job { source, scratch, .. } = *self.job;
+        let system = host_headers::system_folders();
+        let [mut own, mut system_headers] = [Vec::new(), Vec::new()];
+        let mut is_past_source = false;
+        for path in depfile::read(&scratch.join("unit.d"))?.iter().map(|path| paths::absolute(path)) {
+            if path.starts_with(scratch) || setup.include_paths.iter().any(|toolkit| path.starts_with(toolkit)) {
+                continue;
+            }
+            is_past_source |= path == source;
+            if path == source || !system.iter().any(|folder| path.starts_with(folder)) {
+                own.push(path);
+            } else if is_past_source {
+                system_headers.push(path);
+            }
+        }
+        Ok([own, system_headers])
+    }
+
+    fn run_front_end(&self, architecture: Architecture, own_names: &OwnNames) -> Result<Finished> {
         let Job { scratch, options, .. } = self.job;
-        let (output, depfile) = (scratch.join("unit.ptx"), scratch.join("unit.d"));
+        let mut text = own_names.release();
+        if cfg!(windows) {
+            text.extend(options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")));
+        }
+        self.write("unit.cu", &[text.into_bytes(), include_line(self.job.source)?].concat())?;
+        self.write("hide.h", own_names.hide().as_bytes())?;
         let mut command = self.command();
         command.args(["-v", "-ptx", &format!("-arch=compute_{architecture}")]).arg(scratch.join("unit.cu"));
         // 177, "never referenced", would be said of every static kernel.
-        command.args(["-diag-suppress", "177", "-o"]).arg(&output);
+        command.args(["-diag-suppress", "177", "-o"]).arg(scratch.join("unit.ptx"));
         if cfg!(windows) {
-            command.args(["-MMD", "-MF"]).arg(&depfile);
+            command.args(["-MMD", "-MF"]).arg(scratch.join("unit.d"));
             command.args(options.include_paths.iter().flat_map(|folder| [Path::new("-I"), folder]));
         } else {
             command.arg(format!("-Xcompiler=@{}", scratch.join("options").display()));
         }
-
-        let Finished { succeeded, text } = Finished::run(&mut command)?;
-        if !succeeded {
-            return Err(messages::front_end_error(self.job, &text, architecture));
-        }
-        let setup = Setup::parse(&text);
-        let ptx = std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?;
-        let ptx = ptx::with_stable_symbols(&String::from_utf8_lossy(&ptx));
-        let module = ptx::parse(self.job, &ptx)?;
-        let mut dependencies: Vec<PathBuf> =
-            depfile::read(&depfile)?.iter().map(|path| paths::absolute(path)).collect();
-        dependencies.retain(|path| !setup.include_paths.iter().any(|toolkit| path.starts_with(toolkit)));
-        let warnings = messages::warnings(self.job, &text);
-        Ok(Unit { ptx, module, dependencies, setup, warnings })
+        self.job.finish(&mut command)
     }
 
     /// Compiles PTX to machine code, and gives the file that holds it with what ptxas said.
@@ -132,7 +175,7 @@ impl<'a> Nvcc<'a> {
         let ptx = spg_ptx::rename_files(&unit.ptx, |path| path.replace('"', "'"));
         let (input, output) =
             (self.write("kernel.ptx", ptx.as_bytes())?, self.job.scratch.join(format!("{target}.cubin")));
-        let Finished { succeeded, text } = Finished::run(
+        let Finished { succeeded, text } = self.job.finish(
             self.command().args(["-cubin", &format!("-arch=sm_{target}")]).arg(&input).arg("-o").arg(&output),
         )?;
         let text = messages::at_source_lines(self.job, &text, &input, &unit.module);

@@ -97,9 +97,10 @@ pub(super) fn with_stable_symbols(ptx: &str) -> String {
     ptx
 }
 
-/// Refuses a kernel that is missing from some of `modules` or whose parameters differ in them.
+/// Refuses a kernel whose parameters differ among those of `modules` that have it.
 pub(super) fn check_alike(job: &Job, interface: &Interface, modules: &[&Module]) -> Result<()> {
     let places = |module: &Module| module.function(&interface.symbol).map(|it| (it.param_offsets(), data_size(it)));
+    let modules: Vec<_> = modules.iter().filter(|module| places(module).is_some()).collect();
     let Some([first, other]) = modules.array_windows().find(|[first, other]| places(first) != places(other)) else {
         return Ok(());
     };

@@ -33,13 +33,17 @@ impl Embedder<'_> {
     pub(super) fn code(&self, index: usize, code: &Code) -> Result<TokenStream> {
         let borrowed = quote!(::spg::__private::Cow::Borrowed);
         let code = match code {
-            Code::Cuda { binary, architectures, ptx } => {
+            Code::Cuda { binary, architectures, ptx, newer_ptx } => {
                 let (binary, ptx) = (self.write(index, "fatbin", binary)?, self.write(index, "ptx", ptx.as_bytes())?);
                 let architectures = architectures.iter().copied().map(Literal::u32_unsuffixed);
+                let newer = newer_ptx.iter().enumerate();
+                let newer = newer.map(|(at, ptx)| self.write(index, &format!("{at}.ptx"), ptx.as_bytes()));
+                let newer = newer.collect::<Result<Vec<_>>>()?;
                 quote!(Cuda {
                     binary: #borrowed(::core::include_bytes!(#binary)),
                     architectures: #borrowed(&[#(#architectures),*]),
                     ptx: #borrowed(::core::include_str!(#ptx)),
+                    newer_ptx: #borrowed(&[#(#borrowed(::core::include_str!(#newer))),*]),
                 })
             }
             Code::Spirv(words) => {

@@ -114,7 +114,7 @@ impl<'a> Slangc<'a> {
         command.args(entry.into_iter().flat_map(|name| ["-entry", name, "-stage", "compute"]));
         command.arg("-o").arg(self.scratch("shader.spv"));
         command.arg("-reflection-json").arg(self.scratch("shader.json")).arg("-depfile").arg(self.scratch("shader.d"));
-        let finished = Finished::run(&mut command)?;
+        let finished = job.finish(&mut command)?;
         Ok(Finished { text: staging.restore_text(&finished.text), ..finished })
     }
 

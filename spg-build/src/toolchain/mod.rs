@@ -58,13 +58,16 @@ impl Tool {
             });
         }
         let mut message = format!("{name} was not found");
+        let mut outdated = None;
         for path in places::candidates(self, options) {
             match self.examine(&path, options) {
-                Ok(installed) => return Ok(installed),
+                Ok(installed) if installed.version >= self.recommended_version() => return Ok(installed),
+                Ok(installed) => outdated = outdated.or(Some(installed)),
                 Err(reason) => message += &format!("\nnote: {reason}"),
             }
         }
-        Err(Error::new(message).help(format!("run `spg setup` to install it, or set {setting} to its path")))
+        let advice = format!("run `spg setup` to install it, or set {setting} to its path");
+        outdated.ok_or_else(|| Error::new(message).help(advice))
     }
 
     /// What decides its output, apart from its arguments and wherever it is installed.

@@ -35,7 +35,7 @@ fn ask(tool: Tool, program: &Path) -> Result<Version> {
         Tool::Nvcc => "--version",
         Tool::Slangc => "-v",
     };
-    let Finished { succeeded, text } = Finished::run(Command::new(program).arg(flag))?;
+    let Finished { succeeded, text } = Finished::ask(Command::new(program).arg(flag))?;
     let version = match tool {
         Tool::Nvcc => text.split_once(", V").and_then(|(_, rest)| Version::parse(rest)),
         Tool::Slangc => text.lines().find_map(|line| Version::parse(line.trim_start_matches('v'))),

@@ -46,6 +46,14 @@ impl Tool {
         }
     }
 
+    /// The oldest version that compiles spg's own kernels. An older one is used only if there is no other.
+    pub const fn recommended_version(self) -> Version {
+        match self {
+            Self::Nvcc => self.oldest_version(),
+            Self::Slangc => Version([2025, 11, 0]),
+        }
+    }
+
     /// The folder of `cache_dir` that `spg setup` installs it into. The program is in its `bin`.
     pub fn pinned_dir(self, cache_dir: &Path) -> PathBuf {
         let product = match self {

@@ -4,7 +4,7 @@ use spg_abi::Code;
 use spg_build::internal::Compiled;
 use spg_build::tools::Tool;
 
-use crate::support::{Project, kernel, uses};
+use crate::support::{Project, kernel, names, uses};
 
 fn project(architectures: &[&str]) -> Project {
     let mut project = Project::new();
@@ -93,4 +93,24 @@ fn a_tile_larger_than_a_warp_gets_an_architecture_that_has_memory_for_it() {
     assert_eq!(targets(&project.compile("k.cu").unwrap()), (80, vec![90]));
     project.options.architectures = vec!["75".into()];
     assert!(project.error("k.cu").contains("help: pass a `__shared__ block_tile_memory`"));
+}
+
+#[test]
+fn kernels_and_constants_behind_the_architecture_exist() {
+    let project = project(&["80", "90"]);
+    project.write(
+        "k.cu",
+        "#if __CUDA_ARCH__ >= 900
+        __constant__ short gain;
+        __global__ void hopper(float* out) { *out = gain; }
+        #elif __CUDA_ARCH__ >= 800
+        __global__ void ampere(int count) {}
+        #endif
+        __global__ void everywhere() {}",
+    );
+    let compiled = project.compile("k.cu").unwrap();
+    assert_eq!(names(&compiled), ["everywhere", "ampere", "hopper"]);
+    assert_eq!(uses(kernel(&compiled, "hopper")), ["out: written"]);
+    assert_eq!(compiled.constants[0].field.name, "gain");
+    assert_eq!(project.compile("k.cu").unwrap(), compiled);
 }

@@ -221,3 +221,45 @@ fn cuda_names_what_else_it_lacks_but_needs_none_of_it_for_a_hit() {
     let nothing = ["PATH", "LIBCLANG_PATH", "SPG_NVCC"].map(|name| (name, nowhere.as_ref()));
     assert_eq!(build(&project, &nothing).report, "");
 }
+
+#[test]
+fn headers_from_system_folders_are_watched_and_never_stale() {
+    let project = Project::new();
+    project.write("kernels/k.cu", "#include <gain.h>\n__global__ void k(Gain gain) {}");
+    let folder = project.path("system");
+    // The compiler itself adds the folder in the second case, as it does /usr/include.
+    let wrapper = project.script("bin/g++", &format!("exec g++ -isystem {folder:?} \"$@\""));
+    for variable in [("CPLUS_INCLUDE_PATH", folder.as_os_str()), ("NVCC_CCBIN", wrapper.as_os_str())] {
+        for (cuda, rust) in [("short", "pub gain: i16"), ("float", "pub gain: f32")] {
+            project.write("system/gain.h", format!("typedef {cuda} Gain;"));
+            let built = build(&project, &[variable]);
+            assert!(built.directives.contains("rerun-if-changed=system/gain.h\n"), "{}", built.report);
+            assert!(generated(&project).0.contains(rust));
+        }
+    }
+}
+
+#[test]
+fn the_functions_that_a_newer_glibc_declares_do_not_clash() {
+    let project = Project::new();
+    project.write("kernels/k.cu", "#include <math.h>\n__global__ void k(float* x) { *x = rsqrtf(*x) + sinpi(*x); }");
+    project.write(
+        "glibc/bits/mathcalls.h",
+        "#include_next <bits/mathcalls.h>\n__MATHCALL_VEC (rsqrt,, (_Mdouble_ __x));\n",
+    );
+    let built = build(&project, &[("CPLUS_INCLUDE_PATH", project.path("glibc").as_os_str())]);
+    assert!(built.succeeded, "{}", built.report);
+}
+
+#[test]
+fn an_old_slangc_is_used_only_for_want_of_another() {
+    let project = Project::new();
+    project.write("kernels/k.slang", SLANG);
+    project.script("old/bin/slangc", "[ $1 = -v ] && echo 2025.6.3 || { echo 'cannot parse'; exit 1; }");
+    let (old, empty) = (project.path("old"), project.path("empty"));
+    let new = installed(Tool::Slangc).with_file_name("");
+    let variables = [("VULKAN_SDK", old.as_os_str()), ("SPG_SLANGC", "".as_ref()), ("XDG_CACHE_HOME", empty.as_ref())];
+    let report = build(&project, &[&variables[..], &[("PATH", empty.as_ref())]].concat()).report;
+    assert!(report.contains("cannot parse\nhelp: slangc 2025.6.3 is old"), "{report}");
+    assert!(build(&project, &[&variables[..], &[("PATH", new.as_ref())]].concat()).succeeded);
+}

@@ -136,6 +136,8 @@ fn a_kernel_that_cannot_be_launched_is_left_out_with_a_warning() {
          switch on it in the kernel",
         "76: `overlapping` cannot be launched, since `e` has a pointer or handle in `Either`, which is not a plain \
          struct; pass that as a parameter of its own",
+        "65: the template `never_instantiated` has no instance, so it cannot be launched; add one, as in \
+         `template __global__ void never_instantiated<…>(…);`",
     ];
     assert_eq!(warnings, expected);
 }

@@ -6,7 +6,7 @@ use std::io;
 use spg_abi::Location;
 use spg_build::tools::{Tool, Version};
 
-use crate::support::Project;
+use crate::support::{Project, compile};
 
 #[test]
 fn the_compilers_own_message_is_kept() {
@@ -35,9 +35,32 @@ fn texture_and_surface_references_get_a_hint() {
 #[test]
 fn a_library_that_the_toolkit_lacks_gets_a_hint() {
     let project = Project::new();
-    project.write("k.cu", "#include <curand_absent.h>\n");
+    project.write("k.cu", "#include <cufft_absent.h>\n");
     let error = project.error("k.cu");
-    assert!(error.contains("help: this nvcc comes without the curand headers: set SPG_NVCC"), "{error}");
+    assert!(error.contains("help: this nvcc comes without the cufft headers: set SPG_NVCC"), "{error}");
+    project.write("k.cu", "#include <curand_absent.h>\n");
+    assert!(project.error("k.cu").contains("help: this nvcc comes without cuRAND's headers: `spg setup` adds them"));
+}
+
+#[test]
+fn a_missing_header_or_module_names_the_option() {
+    let project = Project::new();
+    for (name, text) in [("a.cu", "#include \"x.h\""), ("b.slang", "#include \"x.h\""), ("c.slang", "import x;")] {
+        project.write(name, format!("{text}\n[numthreads(1, 1, 1)] void k() {{}}"));
+        let error = project.error(name);
+        assert!(error.contains("help: name the folder that holds that file with `-I DIR`"), "{error}");
+    }
+}
+
+#[test]
+fn a_file_that_gives_no_kernel_says_why() {
+    let warnings = |source: &str| compile(source).warnings.join("\n");
+    let template = "namespace fx {\ntemplate <class T> __global__ void scale(T* p) {} }\n";
+    assert!(warnings(template).contains("k.cu:2: the template `fx::scale` has no instance"));
+    assert!(warnings(&format!("{template}__global__ void other() {{}}")).contains("`fx::scale` has no instance"));
+    assert_eq!(warnings(&format!("{template}template __global__ void fx::scale(int*);")), "");
+    assert!(warnings("#ifdef FAST\n__global__ void k() {}\n#endif").contains("`#if` leaves it no kernel for sm_"));
+    assert_eq!(warnings("__device__ int helper() { return 1; }"), "");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod declarations;
 mod errors;
 #[cfg(unix)]
 mod files;
+mod foreign;
 mod precompiled;
 mod shader_entries;
 mod shaders;

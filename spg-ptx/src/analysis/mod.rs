@@ -22,6 +22,7 @@
 
 mod flow;
 mod memory;
+mod needs;
 mod picked;
 mod program;
 mod reader;
@@ -31,6 +32,7 @@ mod usage;
 
 use std::collections::HashMap;
 
+pub use needs::{GridSync, grid_sync, stack_grows};
 pub use spg_abi::{Class, Rank};
 pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
 pub use usage::{Role, Usage, Writes};

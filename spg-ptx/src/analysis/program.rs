@@ -1,6 +1,6 @@
 //! A kernel with the functions that it calls.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::{Function, Instruction, Module, Operand, Symbol};
 
@@ -12,14 +12,27 @@ pub(super) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub(super) fn of(module: &'a Module, kernel: &'a Function) -> Self {
+        Self::reach(module, kernel, Vec::new())
+    }
+
+    /// The same, with all that a call through a pointer may reach.
+    pub(super) fn with_indirect_calls(module: &'a Module, kernel: &'a Function) -> Self {
+        Self::reach(module, kernel, module.addressed_functions().collect())
+    }
+
+    pub(super) fn index(&self, name: &str) -> Option<usize> {
+        self.indices.get(name).copied()
+    }
+
+    fn reach(module: &'a Module, kernel: &'a Function, mut addressed: Vec<&'a str>) -> Self {
         let defined = module.functions.iter().filter(|function| function.is_defined && !function.is_entry);
-        let defined: HashMap<&str, &Function> = defined.map(|function| (&*function.name, function)).collect();
+        let mut unseen: HashMap<&str, &Function> = defined.map(|function| (&*function.name, function)).collect();
         let mut program = Self { functions: vec![kernel], indices: HashMap::new() };
-        let mut seen = HashSet::new();
         let mut next = 0;
         while let Some(&caller) = program.functions.get(next) {
-            for name in caller.instructions.iter().filter_map(|instruction| Call::of(instruction)?.name) {
-                if let Some(callee) = defined.get(name).filter(|_| seen.insert(name)) {
+            for call in caller.instructions.iter().filter_map(Call::of) {
+                let names = call.name.map_or_else(|| std::mem::take(&mut addressed), |name| vec![name]);
+                for (name, callee) in names.into_iter().filter_map(|name| unseen.remove_entry(name)) {
                     program.indices.insert(name, program.functions.len());
                     program.functions.push(callee);
                 }

@@ -121,7 +121,15 @@ impl Program {
         if !device.is(&module.device) {
             return Err(Error::invalid("the module was loaded on another device"));
         }
-        let (object, limits) = device.backend().load_kernel(&module.object, &interface).map_err(|error| {
+        let loaded = match &interface.grid_sync {
+            None => device.backend().load_kernel(&module.object, &interface),
+            Some(location) => {
+                let message = format!("{location}: `grid.sync()` needs a cooperative launch, which spg does not have");
+                let refusal = Error::new(ErrorKind::Unsupported, message).at(location.clone());
+                Err(refusal.with_help("split the kernel in two there"))
+            }
+        };
+        let (object, limits) = loaded.map_err(|error| {
             error
                 .context(format!("cannot load kernel `{}` ({})", interface.name, interface.location))
                 .at(interface.location.clone())

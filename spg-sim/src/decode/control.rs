@@ -2,12 +2,12 @@
 
 use spg_ptx::{Operand, Space, Symbol, Type};
 
-use super::decoder::{Decoder, invalid, unsupported_because};
+use super::decoder::{Decoder, invalid};
 use super::emit::SLOW;
 use super::routine::call_target;
 use crate::module::Item;
 use crate::program::{Action, Argument, Call, Effect, Pc};
-use crate::{Result, names};
+use crate::{Error, Result, names};
 
 impl Decoder<'_> {
     pub(super) fn control(&mut self, opcode: &str) -> Result<()> {
@@ -67,7 +67,7 @@ impl Decoder<'_> {
                     self.effect(Effect::Printf(call), 50 * SLOW)
                 }
                 ("__assertfail", 5) => self.effect(Effect::AssertionFailure(call), 0),
-                _ => Err(unsupported_because(format!(
+                _ => Err(Error::not_simulated(format!(
                     "calls to `{}`, which the module does not define",
                     names::plain(name)
                 ))),

@@ -57,10 +57,6 @@ pub(super) fn invalid(what: &str) -> Error {
     Error::new(ErrorKind::InvalidPtx, what)
 }
 
-pub(super) fn unsupported_because(reason: String) -> Error {
-    Error::new(ErrorKind::Unsupported, reason)
-}
-
 impl<'a> Decoder<'a> {
     pub(super) fn current(&self) -> &'a Instruction {
         &self.function.instructions[self.origin.1]
@@ -75,14 +71,11 @@ impl<'a> Decoder<'a> {
         self.registers.release(instruction, index, &mut self.out.slots);
         outcome.map_err(|error| {
             let name = &instruction.mnemonic;
-            let message = match error.kind() {
-                ErrorKind::Unsupported if error == unsupported() => {
-                    format!("the simulator does not support the instruction `{name}`; run this kernel on a GPU")
-                }
-                ErrorKind::Unsupported => format!("the simulator does not support {error}; run this kernel on a GPU"),
-                _ => format!("`{name}` is malformed: {error}"),
+            let error = match error.kind() {
+                ErrorKind::Unsupported => error.at(format_args!("`{name}`")),
+                _ => error.at(format_args!("`{name}` is malformed")),
             };
-            Error::new(error.kind(), message).at(self.module.position([self.origin]))
+            error.located(self.module.position([self.origin]))
         })
     }
 

@@ -3,7 +3,7 @@
 use spg_ptx::{Instruction, Type};
 
 use crate::float::Rounding;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Modifiers<'a>(Vec<&'a str>);
@@ -62,7 +62,7 @@ impl<'a> Modifiers<'a> {
     }
 }
 
-/// The current instruction is not simulated. The message is filled in by `Decoder::instruction`.
+/// The current instruction is not simulated. `Decoder::instruction` adds its name.
 pub(super) fn unsupported() -> Error {
-    Error::new(ErrorKind::Unsupported, "")
+    Error::not_simulated("this instruction")
 }

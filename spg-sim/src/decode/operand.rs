@@ -2,11 +2,11 @@
 
 use spg_ptx::{Operand, Space, Symbol, Type, Variable};
 
-use super::decoder::{Decoder, invalid, unsupported, unsupported_because};
+use super::decoder::{Decoder, invalid, unsupported};
 use crate::module::Item;
 use crate::program::{Effect, Input, SharedVariable};
 use crate::registers::{LOCALS, PARAMS, Reg};
-use crate::{Result, address, names};
+use crate::{Error, Result, address, names};
 
 impl<'a> Decoder<'a> {
     pub(super) fn operand(&self, index: usize) -> Result<&'a Operand> {
@@ -127,7 +127,7 @@ impl<'a> Decoder<'a> {
             ("%envreg1" | "%envreg2", _) => Input::Constant(0),
             ("%nsmid", _) => Input::Constant(1),
             ("%nwarpid", _) => Input::Constant(64),
-            _ => return Err(unsupported_because(format!("the special register `{name}`"))),
+            _ => return Err(Error::not_simulated(format!("the special register `{name}`"))),
         };
         Ok(Reg::source(self.out.slots.input(input)))
     }
@@ -148,7 +148,7 @@ impl<'a> Decoder<'a> {
             Symbol::Local(index) => match function.locals[index].space {
                 Space::Shared => return self.shared_variable((Some(self.origin.0), index), &function.locals[index]),
                 space @ (Space::Local | Space::Param) => (self.frame.locals[index], space),
-                _ => return Err(unsupported_because("global variables declared inside a function".to_owned())),
+                _ => return Err(Error::not_simulated("global variables declared inside a function")),
             },
             Symbol::Module(ref name) => {
                 return match self.module.item(name) {
@@ -188,7 +188,7 @@ impl<'a> Decoder<'a> {
         });
         let address = address::shared_variable(index);
         if address > u32::MAX.into() {
-            return Err(unsupported_because(format!("more than {} shared variables", index - 1)));
+            return Err(Error::not_simulated(format!("more than {} shared variables", index - 1)));
         }
         Ok((self.constant(address), Space::Shared))
     }

@@ -73,18 +73,11 @@ fn named_function(module: &Loaded, operand: &Operand) -> Option<usize> {
     if let Operand::Symbol(Symbol::Module(name), _) = operand { device_function(module, name) } else { None }
 }
 
-/// What an indirect call can reach. The pointer may have been stored by any kernel of the module.
-fn addressed_functions(module: &Loaded) -> Vec<usize> {
-    let instructions = module.ptx.functions.iter().flat_map(|function| &function.instructions);
-    let operands = instructions.filter(|it| it.opcode() != "call").flat_map(|it| &it.operands);
-    let relocations = module.ptx.variables.iter().flat_map(|it| &it.initializer).flat_map(|it| &it.relocations);
-    let stored = relocations.filter_map(|relocation| device_function(module, &relocation.symbol));
-    operands.filter_map(|operand| named_function(module, operand)).chain(stored).collect()
-}
-
 pub(crate) fn decode(module: &Loaded, entry: usize) -> Result<Program> {
     let functions = &module.ptx.functions;
-    let addressed = LazyCell::new(|| addressed_functions(module));
+    // The pointer of an indirect call may have been stored by any kernel of the module.
+    let addressed: LazyCell<Vec<usize>, _> =
+        LazyCell::new(|| module.ptx.addressed_functions().filter_map(|name| device_function(module, name)).collect());
     let callees = |caller: usize| {
         let targets =
             || functions[caller].instructions.iter().filter(|it| it.opcode() == "call").filter_map(call_target);
@@ -106,6 +99,7 @@ pub(crate) fn decode(module: &Loaded, entry: usize) -> Result<Program> {
         return Err(invalid(&format!("its shared variables take more than {MAX_SHARED_BYTES} bytes")));
     }
     program.shared[0].start = program.shared_end();
+    program.stack_grows = spg_ptx::analysis::stack_grows(&module.ptx, &functions[entry]);
     program.slots = slots.count;
     program.inputs = slots.inputs.into_iter().map(|(input, slot)| (slot, input)).collect();
     program.inputs.sort_by_key(|(_, input)| !matches!(input, Input::Thread(_) | Input::Block(_) | Input::Warp));

@@ -86,7 +86,7 @@ impl Block {
         let outcome = self.run_rounds(context, worker, may_pause, is_cancelled);
         let explains_it = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Race);
         match self.state.unwritten_read.take_if(|_| outcome != Ok(Status::Paused) && !explains_it) {
-            Some((thread, pc, error)) => Err(context.locate(error, &context.position([pc]), self.state.index, thread)),
+            Some((thread, pc, error)) => Err(context.locate(error, context.position([pc]), self.state.index, thread)),
             None => outcome,
         }
     }

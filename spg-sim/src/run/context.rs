@@ -1,6 +1,7 @@
 //! What the blocks of a launch share, and the names of places in it.
 
 use super::resources::Resources;
+use crate::error::Place;
 use crate::launch::unflatten;
 use crate::module::Loaded;
 use crate::program::{Pc, Program};
@@ -21,12 +22,13 @@ pub(super) struct Context<'a> {
 
 impl Context<'_> {
     #[cold]
-    pub(super) fn locate(&self, error: Error, position: &str, block: [u32; 3], thread: usize) -> Error {
+    pub(super) fn locate(&self, error: Error, place: Place, block: [u32; 3], thread: usize) -> Error {
         let kernel = names::plain(&self.module.ptx.functions[self.entry].name);
-        error.at(format_args!("kernel `{kernel}`: {position}: block {}, {}", triple(block), self.thread_name(thread)))
+        let error = error.at(format_args!("block {}, {}", triple(block), self.thread_name(thread)));
+        error.located(place).at(format_args!("kernel `{kernel}`"))
     }
 
-    pub(super) fn position(&self, pcs: impl IntoIterator<Item = Pc>) -> String {
+    pub(super) fn position(&self, pcs: impl IntoIterator<Item = Pc>) -> Place {
         self.module.position(pcs.into_iter().map(|pc| self.program.origins[pc as usize]))
     }
 

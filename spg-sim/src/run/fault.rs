@@ -15,6 +15,12 @@ pub(super) fn fault(lane: usize, kind: ErrorKind, message: String) -> Fault {
     Fault { lane, error: Error::new(kind, message) }
 }
 
+impl Fault {
+    pub(super) fn with_help(self, help: &'static str) -> Self {
+        Self { error: self.error.with_help(help), ..self }
+    }
+}
+
 /// `1 byte` or `4 bytes`.
 pub(super) fn bytes(count: usize) -> String {
     format!("{count} byte{}", if count == 1 { "" } else { "s" })

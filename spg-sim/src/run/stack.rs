@@ -12,6 +12,13 @@ use crate::{ErrorKind, address, names};
 
 const MAX_CALL_DEPTH: usize = 4096;
 
+/// About the frame that ptxas gives a function: its locals, arguments, the registers that it keeps, and its way back.
+fn gpu_frame(routine: &Routine) -> usize {
+    let [locals, params] = routine.frame;
+    // Each argument is counted by both its caller and its callee.
+    (locals + params / 2 + 4 * routine.slots.len() + 8).next_multiple_of(8)
+}
+
 #[derive(Default)]
 pub(super) struct Stack {
     frames: Vec<Frame>,
@@ -30,6 +37,8 @@ struct Frame {
     /// The bytes of its `.local` variables, and of its `.param` variables.
     areas: [Range<usize>; 2],
     is_reentry: bool,
+    /// About what the calls down to this one take of a GPU's stack.
+    gpu_bytes: usize,
 }
 
 /// The part of a frame that an address refers to.
@@ -67,7 +76,8 @@ impl Stack {
             self.written.resize(areas[0].end, false);
             self.written.resize(areas[1].end, true);
         }
-        self.frames.push(Frame { function, call_site, areas, is_reentry });
+        let gpu_bytes = self.frames.last().map_or(0, |caller| caller.gpu_bytes + gpu_frame(routine));
+        self.frames.push(Frame { function, call_site, areas, is_reentry, gpu_bytes });
     }
 
     /// Points a lane's registers at the innermost frame.
@@ -180,6 +190,18 @@ impl Stack {
             );
             return Err(fault(lane, ErrorKind::StackOverflow, message));
         }
+        let allowed = context.launch.checks.stack_bytes;
+        let used = self.frames.last().map_or(0, |caller| caller.gpu_bytes);
+        if context.program.stack_grows && used + gpu_frame(routine) > allowed {
+            let message = format!(
+                "stack overflow on calling `{}`: {} nested calls take more than the {allowed} bytes that a GPU sets \
+                 aside for them",
+                name(),
+                self.frames.len()
+            );
+            let fault = fault(lane, ErrorKind::StackOverflow, message);
+            return Err(fault.with_help("recurse less deeply, or raise SPG_STACK_BYTES"));
+        }
         let before = self.size();
         self.collect(registers, lane, &call.arguments);
         let is_reentry = self.frames.iter().rev().any(|frame| frame.function == function);
@@ -194,7 +216,7 @@ impl Stack {
     }
 
     pub(super) fn return_from_call(&mut self, context: &Context<'_>, registers: &mut Registers, lane: usize) -> Pc {
-        let &Frame { function, call_site, ref areas, is_reentry } =
+        let &Frame { function, call_site, ref areas, is_reentry, .. } =
             self.frames.last().expect("a return follows a call");
         let (Some(routine), Action::Call(call)) =
             (&context.program.routines[function], &context.program.ops[call_site as usize].action)

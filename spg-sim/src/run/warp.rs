@@ -7,6 +7,7 @@ use super::context::Context;
 use super::fault::{Fault, Outcome, fault};
 use super::machine::{BlockState, Machine, Worker};
 use super::stack::Stack;
+use crate::error::Place;
 use crate::program::{Action, Input, Pc};
 use crate::registers::{CARRY, Lanes, Registers, WARP, blend, first_lane, lanes, mask_where, row};
 use crate::{Error, ErrorKind, Result};
@@ -173,11 +174,9 @@ impl Warp {
     fn divert(&mut self, action: &Action, pc: Pc, context: &Context<'_>, steps: &mut u64) -> Outcome<u32> {
         let (active, limit) = (self.registers.active, context.launch.checks.step_limit);
         if *steps > limit {
-            let message = format!(
-                "the block is still running after {limit} steps: \
-                 look for a loop that never ends, or raise the step limit"
-            );
-            return Err(fault(first_lane(active), ErrorKind::StepLimit, message));
+            let message = format!("the block is still running after {limit} steps");
+            let fault = fault(first_lane(active), ErrorKind::StepLimit, message);
+            return Err(fault.with_help("look for a loop that never ends, or raise the step limit"));
         }
         self.place(active, if let Action::Branch(target) = action { *target } else { pc });
         match action {
@@ -211,11 +210,11 @@ impl Warp {
     }
 
     /// The user's line that a lane is at.
-    pub(super) fn position(&self, context: &Context<'_>, lane: usize) -> String {
+    pub(super) fn position(&self, context: &Context<'_>, lane: usize) -> Place {
         context.position(std::iter::once(self.pcs[lane]).chain(self.stacks[lane].call_sites()))
     }
 
     pub(super) fn locate(&self, context: &Context<'_>, block: [u32; 3], lane: usize, error: Error) -> Error {
-        context.locate(error, &self.position(context, lane), block, self.first_thread + lane)
+        context.locate(error, self.position(context, lane), block, self.first_thread + lane)
     }
 }

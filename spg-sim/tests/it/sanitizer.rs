@@ -368,7 +368,7 @@ fn assertions_and_stack_overflow() {
     let out = ints(1);
     run("recurse", 1, 1).out(&out).value(1000).go().unwrap();
     assert_eq!(read(&out), [(1..=1000).fold(0, |below, depth| below % 7 + depth)]);
-    run("recurse", 1, 1).out(&out).value(-1).fails(
+    run("recurse", 1, 1).out(&out).value(-1).with(|launch| launch.checks.stack_bytes = 1 << 20).fails(
         ErrorKind::StackOverflow,
         "kernel `recurse`: <descend>: block (0, 0, 0), thread (0, 0, 0): stack overflow on calling \
              `descend`: a thread may nest 4096 calls and use 524288 bytes",
@@ -379,9 +379,11 @@ fn assertions_and_stack_overflow() {
 fn runaway_kernels_end() {
     let out = ints(1);
     let limited = |kernel| {
-        run(kernel, 1 << 30, 64).out(&out).with(|launch| launch.checks = Checks { strict: false, step_limit: 1000 })
+        run(kernel, 1 << 30, 64)
+            .out(&out)
+            .with(|launch| launch.checks = Checks { step_limit: 1000, ..Checks::default() })
     };
-    let end = "block (0, 0, 0), thread (0, 0, 0): the block is still running after 1000 steps: look for a \
+    let end = "block (0, 0, 0), thread (0, 0, 0): the block is still running after 1000 steps; look for a \
              loop that never ends, or raise the step limit";
     limited("spin")
         .with(|launch| launch.block = [1; 3])
@@ -411,33 +413,29 @@ fn printf_follows_c_in_the_order_of_blocks() {
 fn what_is_not_simulated_is_refused_on_loading() {
     run("tensor_cores", 1, 32).fails(
         ErrorKind::Unsupported,
-        "kernel `tensor_cores`: <tensor-cores>: the simulator does not support the instruction \
-             `wmma.store.d.sync.aligned.row.m16n16k16.global.f32`; run this kernel on a GPU",
+        "kernel `tensor_cores`: <tensor-cores>: `wmma.store.d.sync.aligned.row.m16n16k16.global.f32`: \
+         the simulator does not support this instruction; run this kernel on a GPU",
     );
     run("allocate", 1, 1).fails(
         ErrorKind::Unsupported,
-        "kernel `allocate`: <allocate>: the simulator does not support calls to `malloc`, which the \
+        "kernel `allocate`: <allocate>: `call.uni`: the simulator does not support calls to `malloc`, which the \
              module does not define; run this kernel on a GPU",
     );
     let refusal = |body: &str| {
         let module = Module::load(&format!(
             ".version 8.0 .target sm_90 .address_size 64 .entry k() {{ .reg .b32 r;\n{body}; }}"
         ));
-        module.unwrap().kernel("k").unwrap_err().to_string()
+        module.unwrap().kernel("k").unwrap_err()
     };
-    let start = "kernel `k`: PTX line 2: the simulator does not support the";
-    assert_eq!(
-        refusal("add.future.s32 r, r, r"),
-        format!("{start} instruction `add.future.s32`; run this kernel on a GPU")
-    );
-    assert_eq!(
-        refusal("barrier.cluster.arrive"),
-        format!("{start} instruction `barrier.cluster.arrive`; run this kernel on a GPU")
-    );
-    assert_eq!(
-        refusal("mov.u32 r, %clusterid.x"),
-        format!("{start} special register `%clusterid.x`; run this kernel on a GPU")
-    );
+    for (body, what) in [
+        ("add.future.s32 r, r, r", "this instruction"),
+        ("barrier.cluster.arrive", "this instruction"),
+        ("mov.u32 r, %clusterid.x", "the special register `%clusterid.x`"),
+    ] {
+        let (error, name) = (refusal(body), body.split(' ').next().unwrap());
+        assert_eq!(error.message(), format!("kernel `k`: PTX line 2: `{name}`: the simulator does not support {what}"));
+        assert_eq!((error.help(), error.location()), (Some("run this kernel on a GPU"), None));
+    }
 }
 
 #[test]

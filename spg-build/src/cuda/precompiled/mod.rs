@@ -43,7 +43,12 @@ pub(super) fn load(job: &Job) -> Result<Compiled> {
     };
     kernels.retain(|kernel| !ptx::Name::of(&kernel.symbol).is_from_library());
     ptx::name_overloads(&mut kernels);
-    let code = Arc::new(Code::Cuda { binary: binary.into(), architectures: architectures.into(), ptx: text.into() });
+    let code = Arc::new(Code::Cuda {
+        binary: binary.into(),
+        architectures: architectures.into(),
+        ptx: text.into(),
+        newer_ptx: Vec::new().into(),
+    });
     let entries = kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect();
     Ok(Compiled { entries, ..Compiled::new(Language::Cuda) })
 }

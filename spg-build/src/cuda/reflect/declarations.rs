@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use clang_sys::*;
+use spg_abi::Location;
 
+use super::comments;
 use super::input::PROBE;
 use crate::cuda::clang::{Cursor, Tree};
 use crate::cuda::ptx::{Name, rewrite_casts};
@@ -102,6 +104,13 @@ impl<'a> Declarations<'a> {
             let mut named = constants.filter(|constant| constant.enum_value(value < 0) == value);
             Some(format!("{ty}::{}", named.next()?.name()))
         })
+    }
+
+    /// The defined templates of kernels, by their names with namespaces.
+    pub(super) fn templates(&self) -> impl Iterator<Item = (String, Location)> {
+        let all = self.kernels.values().flatten();
+        let templates = all.filter(|(_, cursor)| cursor.kind() == CXCursor_FunctionTemplate && !is_prototype(*cursor));
+        templates.map(|(prefix, cursor)| (format!("{prefix}{}", cursor.name()), comments::location(*cursor)))
     }
 
     pub(super) fn constant(&self, name: &str) -> Option<Cursor<'a>> {

@@ -4,22 +4,20 @@ use std::collections::BTreeSet;
 use std::ffi::{CString, OsString};
 use std::fmt::Write;
 use std::path::PathBuf;
-use std::process::Command;
-use std::sync::OnceLock;
 
+use crate::cuda::host_headers;
 use crate::cuda::nvcc::{Unit, include_line};
 use crate::cuda::ptx::Name;
 use crate::error::Result;
 use crate::job::Job;
-use crate::process::Finished;
-use crate::{text, toolchain};
+use crate::text;
 
 /// The start of the names of variables that point to kernels. The kernel's index follows.
 pub(super) const PROBE: &str = "spg_probe_";
 
 /// The user's file, then a mention of each mangled kernel, so that libclang picks its overload or instantiates it.
 pub(super) fn text<'a>(job: &Job, unit: &Unit, kernels: impl Iterator<Item = &'a Name>) -> Result<Vec<u8>> {
-    let mut before = include_str!("prelude.h").to_owned();
+    let mut before = unit.own_names.hide() + include_str!("prelude.h") + &unit.own_names.release();
     for define in &unit.setup.defines {
         let (name, value) = define[2..].split_once('=').unwrap_or((&define[2..], "1"));
         let _ = writeln!(before, "#define {name} {value}");
@@ -62,7 +60,7 @@ pub(super) fn arguments(job: &Job, unit: &Unit) -> Vec<OsString> {
     let flags = job.options.nvcc_flags.iter().map(String::as_str);
     arguments.extend(preprocessor_flags(before.split_whitespace().chain(flags).chain(after.split_whitespace())));
     arguments.extend(unit.setup.include_paths.iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
-    arguments.extend_from_slice(host_headers());
+    arguments.extend(host_header_options());
     arguments
 }
 
@@ -93,18 +91,10 @@ fn preprocessor_flags<'a>(mut flags: impl Iterator<Item = &'a str>) -> Vec<OsStr
 }
 
 /// The headers of nvcc's C++ compiler: libclang may guess at another gcc, or have been installed without its own.
-pub(super) fn host_headers() -> &'static [OsString] {
-    static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
-    ARGUMENTS.get_or_init(|| {
-        let compiler = toolchain::host_compiler().ok().filter(|_| cfg!(unix));
-        let asked =
-            compiler.and_then(|compiler| Finished::run(Command::new(compiler).args(["-xc++", "-E", "-v", "-"])).ok());
-        let text = asked.map(|finished| finished.text).unwrap_or_default();
-        let listed = text.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-        let folders: Vec<&str> = listed.map_while(|line| line.strip_prefix(' ')).collect();
-        let is_library = |folder: &str| folder.contains("/c++/");
-        let option = |folder: &str| if is_library(folder) { "-isystem" } else { "-idirafter" };
-        let replaced = folders.iter().any(|folder| is_library(folder)).then_some("-nostdinc++");
-        folders.iter().flat_map(|folder| [option(folder), folder]).chain(replaced).map(OsString::from).collect()
-    })
+fn host_header_options() -> Vec<OsString> {
+    let folders = host_headers::search_path();
+    let is_library = |folder: &PathBuf| folder.iter().any(|part| part == "c++");
+    let option = |folder| if is_library(folder) { "-isystem" } else { "-idirafter" };
+    let replaced = folders.iter().any(is_library).then(|| "-nostdinc++".into());
+    folders.iter().flat_map(|folder| [option(folder).into(), folder.into()]).chain(replaced).collect()
 }

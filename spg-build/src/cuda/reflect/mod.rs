@@ -8,7 +8,9 @@ mod input;
 mod records;
 mod types;
 
-use spg_abi::{Constant, Field, Interface, Type};
+use std::collections::HashSet;
+
+use spg_abi::{Constant, Field, Interface, Location, Type};
 use spg_ptx::{Function, Space};
 
 use self::declarations::{Declarations, Declared};
@@ -18,6 +20,7 @@ use super::nvcc::Unit;
 use super::ptx::{self, Name};
 use crate::error::Result;
 use crate::job::Job;
+use crate::text;
 
 /// How often the file is parsed again to complete types, each time reaching one pointer deeper.
 const MAX_PASSES: usize = 4;
@@ -28,20 +31,74 @@ pub(super) struct Reflection {
     pub(super) kernels: Vec<Interface>,
     pub(super) constants: Vec<Constant>,
     pub(super) warnings: Vec<String>,
+    /// The templates of kernels in the file itself, by their names with namespaces.
+    templates: Vec<(String, Location)>,
 }
 
 /// Does the slow things that are done once in a process. What fails here is reported when it is needed.
 pub(super) fn prepare() {
     let _ = super::clang::libclang_version();
-    input::host_headers();
+    super::host_headers::search_path();
 }
 
-pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
-    let named = unit.module.entries().map(|kernel| (kernel, Name::of(&kernel.name)));
-    let kernels: Vec<_> = named.filter(|(_, name)| !name.is_from_library()).collect();
-    if kernels.is_empty() {
-        return Ok(Reflection::default());
+/// The kernels and constants of all `units`. Those that only a later one has come last.
+pub(super) fn reflect(job: &Job, units: &[&Unit]) -> Result<Reflection> {
+    let mut all = Reflection::default();
+    let mut seen = HashSet::new();
+    for unit in units {
+        let constants = unit.module.variables.iter().filter(|variable| variable.space == Space::Const);
+        let symbols = unit.module.entries().map(|kernel| &*kernel.name).chain(constants.map(|it| &*it.name));
+        let new: HashSet<&str> = symbols.filter(|symbol| seen.insert(*symbol)).collect();
+        if new.is_empty() || kernels_of(unit).is_empty() {
+            continue;
+        }
+        let Reflection { kernels, constants, mut warnings, templates } = reflect_unit(job, unit)?;
+        all.kernels.extend(kernels.into_iter().filter(|kernel| new.contains(&*kernel.symbol)));
+        all.constants.extend(constants.into_iter().filter(|constant| new.contains(&*constant.symbol)));
+        warnings.retain(|warning| !all.warnings.contains(warning));
+        all.warnings.extend(warnings);
+        all.templates = templates;
     }
+    let compiled: Vec<Name> = units.iter().flat_map(|unit| kernels_of(unit)).map(|(_, name)| name).collect();
+    if compiled.is_empty() {
+        explain_absence(job, units, &mut all);
+    }
+    for (name, location) in &all.templates {
+        if !compiled.iter().any(|kernel| kernel.plain.split('<').next() == Some(name)) {
+            all.warnings.push(format!(
+                "{location}: the template `{name}` has no instance, so it cannot be launched; add one, as in \
+                 `template __global__ void {name}<…>(…);`"
+            ));
+        }
+    }
+    Ok(all)
+}
+
+/// Finds out why a file that speaks of kernels has none. Such a file needs no libclang, so that may be missing.
+fn explain_absence(job: &Job, units: &[&Unit], reflection: &mut Reflection) {
+    let text = text::decode(&std::fs::read(job.source).unwrap_or_default());
+    if !text.contains("__global__") {
+        return;
+    }
+    reflection.templates = reflect_unit(job, units[0]).unwrap_or_default().templates;
+    if reflection.templates.is_empty() && text.contains("#if") {
+        let targets: Vec<&str> = units.iter().map(|unit| unit.module.target.as_str()).collect();
+        reflection.warnings.push(format!(
+            "{}: `#if` leaves it no kernel for {}; define what it tests with `-D` or `Builder::define`, or name \
+             another GPU in SPG_CUDA_ARCH",
+            job.source.display(),
+            targets.join(", ")
+        ));
+    }
+}
+
+fn kernels_of(unit: &Unit) -> Vec<(&Function, Name)> {
+    let named = unit.module.entries().map(|kernel| (kernel, Name::of(&kernel.name)));
+    named.filter(|(_, name)| !name.is_from_library()).collect()
+}
+
+fn reflect_unit(job: &Job, unit: &Unit) -> Result<Reflection> {
+    let kernels = kernels_of(unit);
     let mut arguments = input::arguments(job, unit);
     let mut text = input::text(job, unit, kernels.iter().map(|(_, name)| name))?;
     let files = input::decoded_files(unit);
@@ -52,7 +109,7 @@ pub(super) fn reflect(job: &Job, unit: &Unit) -> Result<Reflection> {
     }
     let mut passes = 1..MAX_PASSES;
     loop {
-        let mut reader = Reader::default();
+        let mut reader = Reader::new(job.options.for_run_time);
         let reflection = read(job, unit, &kernels, &tree, &mut reader);
         // With the bodies skipped, nothing may have needed the template that a pointer points to.
         let demands = input::demands(reader.incomplete);
@@ -100,6 +157,8 @@ fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, read
         .kernels
         .sort_by_key(|Interface { location, .. }| (location.file != source, location.file.clone(), location.line));
     ptx::name_overloads(&mut reflection.kernels);
+    reflection.templates = declarations.templates().filter(|(_, location)| location.file == source).collect();
+    reflection.templates.sort_by_key(|(_, location)| location.line);
 
     for variable in unit.module.variables.iter().filter(|variable| variable.space == Space::Const) {
         let name = Name::of(&variable.name).plain;

@@ -17,8 +17,14 @@ struct Members {
 impl Reader {
     pub(super) fn record(&mut self, ty: clang::Type, size: usize) -> Result<Type, Problem> {
         let (name, declaration) = (name(ty), ty.declaration());
-        if let Some(vector) = built_in_vector(ty, &name) {
+        if let Some(vector) = built_in_vector(ty, &name, self.is_exact) {
             return Ok(vector);
+        }
+        if self.is_exact
+            && declaration.kind() == CXCursor_UnionDecl
+            && let Some(member) = self.like_member(ty, size)
+        {
+            return Ok(member);
         }
         let Members { fields, is_plain } = self.members(ty)?;
         if is_plain {
@@ -31,6 +37,21 @@ impl Reader {
             )));
         }
         Ok(Type::Opaque { name, size })
+    }
+
+    /// The first member of a union, if all of them fill it with the same numbers in the same places.
+    fn like_member(&mut self, union: clang::Type, size: usize) -> Option<Type> {
+        let numbers = |ty: &Type| {
+            let mut numbers = Vec::new();
+            ty.for_each_number(0, &mut |offset, scalar| numbers.push((offset, scalar)));
+            numbers
+        };
+        let member = |field: Cursor| self.value(field.ty()).ok().filter(|_| !field.is_bit_field());
+        let members: Vec<Type> = union.fields().into_iter().map(member).collect::<Option<_>>()?;
+        let first = numbers(members.first()?);
+        let fills_it = first.iter().map(|(_, scalar)| scalar.size()).sum::<usize>() == size;
+        let are_alike = members.iter().all(|member| numbers(member) == first);
+        members.into_iter().next().filter(|_| fills_it && are_alike)
     }
 
     fn members(&mut self, ty: clang::Type) -> Result<Members, Problem> {
@@ -106,8 +127,10 @@ impl Reader {
 }
 
 /// `float4`, `dim3`, `__half`, `__half2` and their like.
-fn built_in_vector(ty: clang::Type, name: &str) -> Option<Type> {
+fn built_in_vector(ty: clang::Type, name: &str, is_exact: bool) -> Option<Type> {
     match name {
+        "__nv_bfloat16" if is_exact => Some(vector(Scalar::Bfloat16, 1)),
+        "__nv_bfloat162" if is_exact => Some(vector(Scalar::Bfloat16, 2)),
         "__half" => Some(vector(Scalar::Half, 1)),
         "__half2" => Some(vector(Scalar::Half, 2)),
         _ if ty.declaration().is_in_system_header() && ty.declaration().place().file.ends_with("vector_types.h") => {

@@ -37,6 +37,8 @@ impl Problem {
 
 #[derive(Default)]
 pub(super) struct Reader {
+    /// Whether bfloat16 is a number and a union of like members is its first, which generated code does not know.
+    pub(super) is_exact: bool,
     /// Instances of templates that were pointed to but had no layout.
     pub(super) incomplete: BTreeSet<String>,
     /// Whether this is behind a pointer. Pointers there are not followed, which also ends linked lists.
@@ -47,6 +49,10 @@ pub(super) struct Reader {
 }
 
 impl Reader {
+    pub(super) fn new(is_exact: bool) -> Self {
+        Self { is_exact, ..Self::default() }
+    }
+
     /// As [`Self::value`], but an array is a pointer.
     pub(super) fn parameter(&mut self, ty: clang::Type) -> Result<Type, Problem> {
         match ty.canonical().kind() {

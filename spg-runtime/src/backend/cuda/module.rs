@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption, CUresult};
 use cudarc::driver::{DriverError, result};
+use parking_lot::Mutex;
 use spg_abi::{Code, Interface};
 
 use super::context::{Context, LaunchedKernel, describe};
 use super::driver::Handle;
+use crate::backend::simulator::stack_bytes;
 use crate::base::{Error, ErrorKind, KernelLimits, Result};
 
 pub(super) struct Module {
@@ -18,18 +20,20 @@ pub(super) struct Module {
 
 pub(super) struct Function {
     pub(super) raw: Handle<sys::CUfunc_st>,
-    /// Up to the end of the last parameter. The driver refuses trailing padding.
-    pub(super) parameter_bytes: usize,
+    /// The size of its arguments, if the driver can take them in one piece, which is the quicker way.
+    pub(super) packed_bytes: Option<usize>,
     pub(super) suspect: Arc<LaunchedKernel>,
 }
 
 impl Module {
     pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
-        let Code::Cuda { binary, architectures, ptx } = code else {
+        let Code::Cuda { binary, architectures, ptx, newer_ptx } = code else {
             return Err(Error::invalid("CUDA cannot load SPIR-V").with_help("use a Vulkan device"));
         };
         let mut refusal = (CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU, String::new());
-        for image in [binary, ptx.as_bytes()].into_iter().filter(|image| !image.is_empty()) {
+        // The driver refuses PTX for a later GPU, so this ends at the newest that fits.
+        let texts = newer_ptx.iter().rev().chain([ptx]).map(|text| text.as_bytes());
+        for image in [&**binary].into_iter().chain(texts).filter(|image| !image.is_empty()) {
             match load_image(image) {
                 Ok(raw) => return Ok(Self { context: context.clone(), raw: Handle(raw) }),
                 Err(refused) => refusal = refused,
@@ -75,10 +79,12 @@ impl Function {
     pub(super) fn load(module: &Module, interface: &Interface) -> Result<(Self, KernelLimits)> {
         let context = &module.context;
         // SAFETY: the module is loaded.
-        let raw = context.check(
-            unsafe { result::module::get_function(module.raw.0, c_string(&interface.symbol)?) },
-            "find the kernel",
-        )?;
+        let found = unsafe { result::module::get_function(module.raw.0, c_string(&interface.symbol)?) };
+        if found == Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) {
+            return Err(Error::new(ErrorKind::Unsupported, "the code for this GPU does not have it")
+                .with_help("see what its source asks of `__CUDA_ARCH__`, and name this GPU in SPG_CUDA_ARCH"));
+        }
+        let raw = context.check(found, "find the kernel")?;
         let ask = |attribute| -> Result<usize> {
             // SAFETY: the function was just found.
             Ok(context
@@ -95,10 +101,40 @@ impl Function {
         // SAFETY: as above. Without this a launch gets at most 48 KB; it costs launches that ask for less nothing.
         let allowed = unsafe { sys::cuFuncSetAttribute(raw, opt_in, limits.dynamic_shared_bytes.try_into()?) };
         context.call(allowed, "allow shared memory")?;
+        if interface.stack_grows {
+            reserve_stack(context, ask(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?)?;
+        }
         let suspect = context.register(format!("`{}` ({})", interface.name, interface.location));
-        let parameter_bytes = interface.params.iter().map(|param| param.offset + param.ty.size()).max().unwrap_or(0);
-        Ok((Self { raw: Handle(raw), parameter_bytes, suspect }, limits))
+        Ok((Self { raw: Handle(raw), packed_bytes: packed_bytes(interface), suspect }, limits))
     }
+}
+
+/// Up to the end of the last parameter, since the driver refuses trailing padding.
+fn packed_bytes(Interface { params, .. }: &Interface) -> Option<usize> {
+    // Only the driver knows where a parameter aligned above 16 bytes goes: that depends on the GPU.
+    let may_be_overaligned = params.iter().any(|param| param.ty.size().is_multiple_of(32));
+    params.iter().map(|param| param.offset + param.ty.size()).max().filter(|_| !may_be_overaligned)
+}
+
+/// Makes each thread's stack hold a kernel's own `frame` and its calls. It never shrinks, since others may need it.
+fn reserve_stack(context: &Context, frame: usize) -> Result<()> {
+    // Devices on one GPU share the limit.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _alone = ONE_AT_A_TIME.lock();
+    let limit = sys::CUlimit::CU_LIMIT_STACK_SIZE;
+    let present = context.check(result::ctx::get_limit(limit), "ask the size of the stack")?;
+    let mut calls = stack_bytes()?;
+    while calls > present.saturating_sub(frame) {
+        match result::ctx::set_limit(limit, frame.saturating_add(calls)) {
+            // Shallow recursion must still run on a GPU that is nearly full.
+            Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY | CUresult::CUDA_ERROR_INVALID_VALUE)) => {
+                tracing::warn!("the GPU has no room for stacks of {calls} bytes, so deep recursion may lose it");
+                calls /= 2;
+            }
+            outcome => return context.check(outcome, "enlarge the stack"),
+        }
+    }
+    Ok(())
 }
 
 /// Loads a fatbin, cubin or PTX, or gives the driver's refusal and its compiler's log.

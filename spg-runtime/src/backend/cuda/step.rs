@@ -2,9 +2,11 @@
 
 use std::ffi::c_void;
 use std::ops::Range;
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys;
+use smallvec::SmallVec;
 use spg_abi::{Backing, ResourceKind};
 
 use super::context::Context;
@@ -107,18 +109,19 @@ pub(super) fn with_kernel_node<R>(
     let Step::Launch { grid, block, shared_bytes, ref arguments, .. } = *step else {
         unreachable!("only a launch has a program")
     };
-    let Function { raw: Handle(function), mut parameter_bytes, .. } = *program.object();
-    let arguments = &all_arguments[arguments.clone()][..parameter_bytes];
-    let key = |key: u32| std::ptr::without_provenance_mut(key as usize);
-    let mut packed: [*mut c_void; 5] = [
-        key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
-        arguments.as_ptr().cast_mut().cast(),
-        key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
-        (&raw mut parameter_bytes).cast(),
-        key(sys::CU_LAUNCH_PARAM_END_AS_INT),
-    ];
-    let extra = if arguments.is_empty() { std::ptr::null_mut() } else { packed.as_mut_ptr() };
-    use_it(&KernelNode { function, grid, block, shared_bytes, params: std::ptr::null_mut(), extra })
+    let Function { raw: Handle(function), packed_bytes, .. } = *program.object();
+    let arguments = &all_arguments[arguments.clone()];
+    let pointer = |bytes: &[u8]| bytes.as_ptr().cast_mut().cast::<c_void>();
+    let node = KernelNode { function, grid, block, shared_bytes, params: null_mut(), extra: null_mut() };
+    let Some(mut size) = packed_bytes else {
+        let params = program.interface.params.iter().map(|param| pointer(&arguments[param.offset..]));
+        let mut params: SmallVec<[_; 32]> = params.collect();
+        return use_it(&KernelNode { params: params.as_mut_ptr(), ..node });
+    };
+    // `CU_LAUNCH_PARAM_…`, which cudarc lacks when it is built for a CUDA before 11.7.
+    let [end, buffer, buffer_size] = [0, 1, 2].map(std::ptr::without_provenance_mut);
+    let mut packed = [buffer, pointer(&arguments[..size]), buffer_size, (&raw mut size).cast(), end];
+    use_it(&KernelNode { extra: packed.as_mut_ptr(), ..node })
 }
 
 /// Sends a launch or a zeroing straight to the stream.
@@ -130,7 +133,7 @@ pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Progr
     let Some(program) = program else { return Ok(()) };
     let launched = with_kernel_node(step, program, arguments, |node| {
         let KernelNode { function, grid, block, shared_bytes, params, extra } = *node;
-        let (stream, attributes) = (context.raw_stream(), std::ptr::null_mut());
+        let (stream, attributes) = (context.raw_stream(), null_mut());
         let config = LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count: 0 };
         // SAFETY: the arguments follow the interface, which the build checked against the code, and the memory that
         // they name is not freed before the stream is done. What the kernel does with them is trusted like linked C.

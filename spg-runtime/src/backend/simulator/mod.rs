@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use memory::Memory;
 pub use options::SimulatorOptions;
+pub(super) use options::stack_bytes;
 use spg_abi::{ApiKind, Code, Description, Interface};
 
 use crate::base::{DeviceInfo, DeviceKind, Error, ErrorKind, KernelLimits, Limits, Result, zeroed};
@@ -63,7 +64,10 @@ impl Backend for Simulator {
 
     fn load_module(&self, code: &Code) -> Result<Object> {
         match code {
-            Code::Cuda { ptx, .. } if !ptx.is_empty() => Ok(Box::new(spg_sim::Module::load(ptx).map_err(translate)?)),
+            Code::Cuda { ptx, newer_ptx, .. } if !ptx.is_empty() => {
+                let versions = newer_ptx.iter().chain([ptx]).map(|text| &**text);
+                Ok(Box::new(spg_sim::Module::load_versions(versions).map_err(translate)?))
+            }
             _ => Err(Error::new(ErrorKind::Unsupported, "the simulator runs PTX, and this code has none")
                 .with_help("use a GPU, or the kernel's source or PTX")),
         }
@@ -148,5 +152,7 @@ fn translate(error: spg_sim::Error) -> Error {
         spg_sim::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory,
         _ => ErrorKind::DeviceLost,
     };
-    Error::new(kind, &error).with_source(error)
+    let translated = Error::new(kind, error.message());
+    let translated = error.help().into_iter().fold(translated, Error::with_help);
+    error.location().cloned().into_iter().fold(translated, Error::at).with_source(error)
 }

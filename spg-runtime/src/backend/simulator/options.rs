@@ -1,13 +1,18 @@
 //! The simulator's settings.
 
+use std::str::FromStr;
+
+use spg_sim::Checks;
+
 use crate::base::{Error, Result};
 
 /// What the simulator looks for beyond bounds, alignment, writes to inputs and barriers, which it always checks.
 ///
-/// A simulator that [`Device::open`](crate::Device::open) chose takes these from `SPG_SIM_STRICT` and `SPG_SIM_STEP_LIMIT`.
+/// A simulator that [`Device::open`](crate::Device::open) chose takes these from `SPG_SIM_STRICT`,
+/// `SPG_SIM_STEP_LIMIT` and `SPG_STACK_BYTES`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SimulatorOptions {
-    pub(super) checks: spg_sim::Checks,
+    pub(super) checks: Checks,
 }
 
 impl SimulatorOptions {
@@ -26,14 +31,30 @@ impl SimulatorOptions {
         self
     }
 
-    pub(crate) fn from_environment() -> Result<Self> {
-        let setting = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let options = Self::default().strict(setting("SPG_SIM_STRICT").is_some_and(|value| value != "0"));
-        setting("SPG_SIM_STEP_LIMIT").map_or(Ok(options), |steps| match steps.parse() {
-            Ok(steps) => Ok(options.step_limit(steps)),
-            Err(_) => {
-                Err(Error::invalid(format!("SPG_SIM_STEP_LIMIT is `{steps}`")).with_help("set it to a whole number"))
-            }
-        })
+    /// Sets the bytes that each thread of a recursive kernel has for its calls. The default is a GPU's, 32 KiB.
+    #[must_use]
+    pub fn stack_bytes(mut self, bytes: usize) -> Self {
+        self.checks.stack_bytes = bytes;
+        self
     }
+
+    pub(crate) fn from_environment() -> Result<Self> {
+        let strict = setting("SPG_SIM_STRICT").is_some_and(|value| value != "0");
+        let step_limit = number("SPG_SIM_STEP_LIMIT", Checks::default().step_limit)?;
+        Ok(Self { checks: Checks { strict, step_limit, stack_bytes: stack_bytes()? } })
+    }
+}
+
+/// What a GPU and the simulator both give each thread of a recursive kernel for its calls.
+pub(crate) fn stack_bytes() -> Result<usize> {
+    number("SPG_STACK_BYTES", Checks::default().stack_bytes)
+}
+
+fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn number<T: FromStr>(name: &str, default: T) -> Result<T> {
+    let Some(text) = setting(name) else { return Ok(default) };
+    text.parse().map_err(|_| Error::invalid(format!("{name} is `{text}`")).with_help("set it to a whole number"))
 }
