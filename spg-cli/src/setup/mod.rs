@@ -10,7 +10,7 @@ use std::path::Path;
 use spg_build::tools::Tool;
 use tempfile::TempDir;
 
-use self::pins::Pin;
+use self::pins::{CURAND, Pin, Wheel};
 use crate::arguments::KernelLanguage;
 use crate::failure::{Failure, Result};
 use crate::pip::Pip;
@@ -18,6 +18,9 @@ use crate::{doctor, report};
 
 /// How the name of a folder starts until it is complete.
 const UNFINISHED: &str = ".unfinished-";
+
+/// The folder within it that has what the wheels held.
+const UNPACKED: &str = "unpacked";
 
 pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
     // One compiler is worth having even if the other cannot be had.
@@ -28,6 +31,11 @@ pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
         messages.dedup();
         return Err(Failure::new(messages.join("\nerror: ")));
     }
+    if only != Some(KernelLanguage::Slang)
+        && let Err(failure) = add_curand()
+    {
+        report::labelled("warning", format_args!("cuRAND's headers were not added: {failure}"));
+    }
     let findings: Vec<_> = KernelLanguage::chosen(only).flat_map(doctor::examine).collect();
     findings.iter().try_for_each(report::print)?;
     if findings.iter().any(doctor::Finding::is_gap) {
@@ -37,7 +45,7 @@ pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
 }
 
 fn provide(pin: &Pin) -> Result {
-    if pin.tool.find().is_ok() {
+    if pin.tool.find().is_ok_and(|found| found.version >= pin.tool.recommended_version()) {
         return Ok(());
     }
     let name = pin.tool.name();
@@ -57,19 +65,48 @@ fn provide(pin: &Pin) -> Result {
     let pip = Pip::find()?;
     report::note(format_args!("installing {name} {} into {}", pin.tool.pinned_version(), home.display()));
 
-    remove_unfinished(parent);
-    let work = crate::interrupt::temporary(|| TempDir::with_prefix_in(UNFINISHED, parent), TempDir::path);
-    let work = work.map_err(Failure::io("write in", parent))?;
-    let (downloads, unpacked) = (work.path().join("wheels"), work.path().join("unpacked"));
-    pip.download(pin.wheels.iter().map(|wheel| format!("{}=={}", wheel.project, wheel.version)), &downloads)?;
-    for wheel in pin.wheels {
-        unpack::unpack(&unpack::verified(wheel, &downloads)?, pin.root, &unpacked)?;
-    }
+    let work = download(&pip, pin.wheels, pin.root, parent)?;
     if home.exists() {
         fs::rename(&home, work.path().join("damaged")).map_err(Failure::io("replace", &home))?;
     }
-    fs::rename(&unpacked, &home).map_err(Failure::io("make", &home))?;
+    fs::rename(work.path().join(UNPACKED), &home).map_err(Failure::io("make", &home))?;
     examine(pin.tool, &home)
+}
+
+/// Gives the pinned nvcc cuRAND's headers, if it is the one in use. A full toolkit has its own.
+fn add_curand() -> Result {
+    const MAIN_HEADER: &str = "curand_kernel.h";
+    let nvcc = Tool::Nvcc.find()?.path;
+    let is_pinned = |home: &&Path| home.ends_with(Tool::Nvcc.pinned_dir(Path::new("")));
+    let Some(home) = nvcc.ancestors().nth(2).filter(is_pinned) else { return Ok(()) };
+    let (parent, include) = (home.parent().unwrap_or(home), home.join("include"));
+    if include.join(MAIN_HEADER).exists() {
+        return Ok(());
+    }
+    let _lock = lock(parent)?;
+    report::note(format_args!("adding cuRAND's headers to {}", home.display()));
+    let work = download(&Pip::find()?, &[CURAND], Pin::of(KernelLanguage::Cuda).root, parent)?;
+    let headers = work.path().join(UNPACKED).join("include").read_dir().map_err(Failure::io("read", work.path()))?;
+    let mut headers: Vec<_> = headers.flatten().collect();
+    // It goes last, since it says that the others are there.
+    headers.sort_by_key(|header| header.file_name() == MAIN_HEADER);
+    for header in headers {
+        fs::rename(header.path(), include.join(header.file_name())).map_err(Failure::io("write in", &include))?;
+    }
+    Ok(())
+}
+
+/// A temporary folder in `parent`, whose [`UNPACKED`] has what is under `root` in the verified `wheels`.
+fn download(pip: &Pip, wheels: &[Wheel], root: &str, parent: &Path) -> Result<TempDir> {
+    remove_unfinished(parent);
+    let work = crate::interrupt::temporary(|| TempDir::with_prefix_in(UNFINISHED, parent), TempDir::path);
+    let work = work.map_err(Failure::io("write in", parent))?;
+    let downloads = work.path().join("wheels");
+    pip.download(wheels.iter().map(|wheel| format!("{}=={}", wheel.project, wheel.version)), &downloads)?;
+    for wheel in wheels {
+        unpack::unpack(&unpack::verified(wheel, &downloads)?, root, &work.path().join(UNPACKED))?;
+    }
+    Ok(work)
 }
 
 /// Checks that the compiler in `home` starts.

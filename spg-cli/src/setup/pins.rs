@@ -109,11 +109,23 @@ const CUDA: &[Wheel] = &[
     },
 ];
 
+/// Its headers hold all of cuRAND that kernels use.
+pub(super) const CURAND: Wheel = Wheel {
+    project: "nvidia-curand",
+    version: "10.4.0.35",
+    sha256: &[
+        (LinuxX64, "1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc"),
+        (LinuxArm64, "133df5a7509c3e292aaa2b477afd0194f06ce4ea24d714d616ff36439cee349a"),
+        (WindowsX64, "65b1710aa6961d326b411e314b374290904c5ddf41dc3f766ebc3f1d7d4ca69f"),
+    ],
+};
+
 const SLANG: &[Wheel] = &[Wheel {
     project: "slangtorch",
     version: "1.3.22",
     sha256: &[
         (LinuxX64, "7755f2f53509ebbd65839dcd8a104e7105aeaf3e3600aea9385c2bec9beb2eaa"),
+        (LinuxArm64, "f4cc30da8231cdb2dd960642f1e9df512c287873eb49120074af0e49f7fc3586"),
         (WindowsX64, "377891b2ed697b3a2bc4af53c7f2ae5b580a80251f6f672b461481137f47dff5"),
     ],
 }];
