@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Vulkan};
-use spg_build::tools::{Tool, host_compiler, libclang_version};
+use spg_build::tools::{Tool, host_compiler, libclang_version, try_out};
 
 use crate::arguments::KernelLanguage;
 use crate::failure::{Failure, Result};
@@ -20,7 +20,7 @@ pub(crate) struct Finding {
 
 pub(crate) fn run() -> Result {
     let mut findings: Vec<Finding> = KernelLanguage::chosen(None).flat_map(examine).collect();
-    if [Tool::Nvcc, Tool::Slangc].iter().any(|tool| tool.find().is_err()) {
+    if findings.iter().any(|it| it.is_gap() && [Tool::Nvcc.name(), Tool::Slangc.name()].contains(&it.subject)) {
         findings.push(Finding { subject: "pip", outcome: Pip::find().map(|pip| pip.to_string()) });
     }
     findings.push(Finding { subject: "cache", outcome: cache_dir().map(|it| it.display().to_string()) });
@@ -32,18 +32,34 @@ pub(crate) fn run() -> Result {
 
 /// Looks for everything that kernels in `language` need.
 pub(crate) fn examine(language: KernelLanguage) -> Vec<Finding> {
-    let compiler = |tool: Tool| {
-        Finding::new(tool.name(), tool.find().map(|it| format!("{} at {}", it.version, it.path.display())))
-    };
     match language {
-        KernelLanguage::Cuda => vec![
-            compiler(Tool::Nvcc),
-            Finding::new("C++ compiler", host_compiler().map(|path| path.display().to_string())),
-            Finding::new("libclang", libclang_version()),
-            Finding::new("CUDA device", device::<Cuda>()),
-        ],
-        KernelLanguage::Slang => vec![compiler(Tool::Slangc), Finding::new("Vulkan device", device::<Vulkan>())],
+        KernelLanguage::Cuda => {
+            let helpers = [
+                Finding::new("C++ compiler", host_compiler().map(|path| path.display().to_string())),
+                Finding::new("libclang", libclang_version()),
+            ];
+            let nvcc = Finding::new("nvcc", compiler(Tool::Nvcc, &helpers));
+            [nvcc].into_iter().chain(helpers).chain([Finding::new("CUDA device", device::<Cuda>())]).collect()
+        }
+        KernelLanguage::Slang => {
+            vec![Finding::new("slangc", compiler(Tool::Slangc, &[])), Finding::new("Vulkan device", device::<Vulkan>())]
+        }
     }
+}
+
+/// A compiler that has just compiled a kernel, with the `helpers` that it needs for that.
+fn compiler(tool: Tool, helpers: &[Finding]) -> Result<String> {
+    let installed = tool.find()?;
+    let found = format!("{} at {}", installed.version, installed.path.display());
+    if installed.version < tool.recommended_version() {
+        let message = format!("{found} is too old for the ready-made nodes, which need {}", tool.recommended_version());
+        return Err(Failure::new(message).help(format!("run `spg setup`, with {} not set", tool.variable())));
+    }
+    if let Some(gap) = helpers.iter().find(|helper| helper.is_gap()) {
+        return Err(Failure::new(format!("{found} compiles nothing without the {} below", gap.subject)));
+    }
+    try_out(tool).map_err(|error| Failure::new(format!("{found} fails on a trial kernel: {error}")))?;
+    Ok(found)
 }
 
 /// The device that a program gets by default, and any further GPUs.

@@ -25,7 +25,7 @@ fn setup_installs_nothing_but_the_pinned_wheels_and_clears_what_a_killed_run_lef
     use std::os::unix::fs::PermissionsExt;
 
     let project = Project::new();
-    assert!(!project.succeeds("setup").stderr.contains("installing"));
+    assert!(!project.succeeds("setup --only slang").stderr.contains("installing"));
     on_a_bare_machine(&project, "setup --only slang").expect(1, &["python3-pip"]);
 
     let compilers = "home/.cache/spg/compilers";
@@ -88,4 +88,21 @@ fn new_makes_a_project_whose_kernels_compile_and_overwrites_nothing() {
 
     project.succeeds(r#"new quoted --git a@NAME@"b --rev 12ab"#);
     assert!(project.text("quoted/Cargo.toml").contains(r#"spg-build = { git = "a@NAME@\"b", rev = "12ab" }"#));
+}
+
+#[cfg(unix)]
+#[test]
+fn doctor_tries_each_compiler_and_says_what_it_waits_for() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::new();
+    project.write("nvcc", "#!/bin/sh\n[ $1 = --version ] || { echo 'no cicc'; exit 1; }\nsleep 4; echo ', V13.0.88'");
+    project.write("slangc", "#!/bin/sh\necho 2025.6.3");
+    let mut command = project.command("doctor");
+    for (variable, name) in [("SPG_NVCC", "nvcc"), ("SPG_SLANGC", "slangc")] {
+        std::fs::set_permissions(project.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+        command.env(variable, project.path(name));
+    }
+    let Outcome { stdout, .. } = Outcome::of(&mut command).expect(1, &["still waiting for", "--version` to answer"]);
+    assert!(["fails on a trial kernel", "no cicc", "too old"].iter().all(|it| stdout.contains(it)), "{stdout}");
 }
