@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use spg::named::Loader;
 
 use crate::values::{Assignment, Binding, Destination};
 
@@ -37,6 +38,8 @@ pub(crate) enum Command {
         /// Print JSON instead of text
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        compiler: CompilerArguments,
     },
     /// Compile a kernel or a scene and check its bindings, without any device
     Check {
@@ -88,6 +91,27 @@ pub(crate) struct JobArguments {
     /// A value: true, 3, 0.5, 1,2,3 (a vector, or a matrix row by row), or else a token
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub(crate) values: Vec<Assignment>,
+    #[command(flatten)]
+    pub(crate) compiler: CompilerArguments,
+}
+
+/// How kernels are compiled, in either language.
+#[derive(Args)]
+pub(crate) struct CompilerArguments {
+    /// A folder in which to look for headers and imported modules
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// A macro, which is 1 unless it is given a value
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+}
+
+impl CompilerArguments {
+    pub(crate) fn loader(&self) -> Loader {
+        let loader = self.includes.iter().fold(Loader::new(), Loader::include);
+        let defines = self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")));
+        defines.fold(loader, |loader, (name, value)| loader.define(name, value))
+    }
 }
 
 #[derive(Args)]

@@ -49,7 +49,7 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
 
 /// Gives a line for each entry point.
 fn check_kernel(arguments: &JobArguments, inputs: &Inputs, context: &Context) -> Result<Vec<String>> {
-    let module = spg::named::load(&arguments.path)?;
+    let module = arguments.compiler.loader().load(&arguments.path)?;
     let kernels = match &arguments.entry {
         None => module.kernels().to_vec(),
         Some(name) => vec![module.kernel(name)?],

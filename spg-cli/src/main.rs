@@ -37,7 +37,7 @@ fn execute(command: Command) -> Result {
         Command::Setup { only } => setup::run(only),
         Command::Doctor => doctor::run(),
         Command::New(arguments) => new::run(&arguments),
-        Command::Reflect { kernel, json } => reflect::run(&kernel, json),
+        Command::Reflect { kernel, json, compiler } => reflect::run(&compiler.loader().load(kernel)?, json),
         Command::Check { job, deny_warnings } => check::run(&job, deny_warnings),
         Command::Run(arguments) => run::run(&arguments),
     }

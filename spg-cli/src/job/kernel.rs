@@ -35,7 +35,7 @@ pub(super) fn check_kind(path: &Path) -> Result {
 pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Job> {
     let kernel = &arguments.path;
     context.depend_on([kernel, &script_path(kernel)]);
-    let mut script = Script::open(kernel)?.log(context.log());
+    let mut script = Script::open_with(kernel, &arguments.compiler.loader())?.log(context.log());
     context.depend_on(script.dependencies());
     if let Some(entry) = &arguments.entry {
         script = script.entry(entry);

@@ -16,7 +16,8 @@ use crate::values::Assignment;
 
 pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Job> {
     let blame = |failure: Failure| failure.context(arguments.path.display());
-    let mut scene = Scene::open_watched(&arguments.path, context.watcher())?.log(context.log());
+    let scene = Scene::open_watched(&arguments.path, context.watcher())?;
+    let mut scene = scene.log(context.log()).loader(arguments.compiler.loader());
     scene = arguments.product.iter().fold(scene, |scene, product| scene.product(product));
     scene = wanted.iter().fold(scene, |scene, name| scene.output(name));
     let offered = scene.inputs()?;

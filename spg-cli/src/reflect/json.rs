@@ -3,24 +3,22 @@
 //! Other programs read it, so every key is spelled out here and not derived from types that may change. Keys and
 //! kinds may be added; anything else needs a new [`FORMAT_VERSION`].
 
-use std::path::Path;
-
 use serde_json::{Value, json};
+use spg::named::Module;
 use spg_abi::{Block, BlockPlace, Class, Field, Interface, Language, Rank, ResourceKind, ResourceType, Type};
-use spg_build::internal::Compiled;
 
 const FORMAT_VERSION: u32 = 1;
 
-pub(super) fn document(path: &Path, compiled: &Compiled) -> Value {
+pub(super) fn document(module: &Module) -> Value {
     json!({
         "format_version": FORMAT_VERSION,
-        "file": path.to_string_lossy(),
-        "language": match compiled.language {
+        "file": module.path().to_string_lossy(),
+        "language": match module.language() {
             Language::Cuda => "cuda",
             Language::Slang => "slang",
         },
-        "entry_points": list(&compiled.entries, |entry| entry_point(&entry.interface.without_spare())),
-        "constants": list(&compiled.constants, |constant| field(&constant.field)),
+        "entry_points": list(module.kernels(), |kernel| entry_point(&kernel.interface().without_spare(), module.language())),
+        "constants": list(module.constants(), |constant| field(&constant.field)),
     })
 }
 
@@ -28,8 +26,8 @@ fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
     items.iter().map(convert).collect()
 }
 
-fn entry_point(interface: &Interface) -> Value {
-    json!({
+fn entry_point(interface: &Interface, language: Language) -> Value {
+    let mut object = json!({
         "name": interface.name,
         "symbol": interface.symbol,
         "docs": interface.docs,
@@ -40,17 +38,18 @@ fn entry_point(interface: &Interface) -> Value {
         "uniform_blocks": list(&interface.blocks, uniform_block),
         "required_block": interface.required_block,
         "max_threads": interface.max_threads,
-        "wave_size": interface.wave_size,
-        "specialization_constants": list(&interface.specializations, |constant| json!({
-            "id": constant.id,
-            "field": field(&constant.field),
-        })),
         "warnings": list(&interface.warnings, |warning| json!({
             "file": warning.location.file,
             "line": warning.location.line,
             "message": warning.message,
         })),
-    })
+    });
+    if language == Language::Slang {
+        object["wave_size"] = interface.wave_size.into();
+        object["specialization_constants"] =
+            list(&interface.specializations, |it| json!({"id": it.id, "field": field(&it.field)}));
+    }
+    object
 }
 
 fn uniform_block(block: &Block) -> Value {

@@ -3,19 +3,16 @@
 mod json;
 mod text;
 
-use std::path::Path;
-
-use spg_build::internal::{Compiler, Options};
+use spg::named::Module;
 
 use crate::failure::Result;
 use crate::report;
 
-pub(crate) fn run(kernel: &Path, as_json: bool) -> Result {
-    let compiled = Compiler::new(Options::default()).compile(kernel)?;
-    compiled.warnings.iter().for_each(|warning| report::labelled("warning", warning));
+pub(crate) fn run(module: &Module, as_json: bool) -> Result {
+    module.warnings().iter().for_each(|warning| report::labelled("warning", warning));
     if as_json {
-        report::print(format_args!("{:#}", json::document(kernel, &compiled)))
+        report::print(format_args!("{:#}", json::document(module)))
     } else {
-        report::print(text::describe(kernel, &compiled))
+        report::print(text::describe(module))
     }
 }

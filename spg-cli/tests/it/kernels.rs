@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::project::{Outcome, Project};
+use crate::project::{Outcome, Project, gain, scene, var};
 
 #[test]
 fn a_kernel_runs_in_either_language_and_auto_names_its_device() {
@@ -13,6 +13,31 @@ fn a_kernel_runs_in_either_language_and_auto_names_its_device() {
         assert_eq!(outcome.expect(0, &["running on", api]).stdout, "");
         assert_eq!(project.numbers(&format!("{api}.npy")), [0.5, 1.0, 1.5]);
     }
+}
+
+#[test]
+fn include_folders_and_macros_reach_either_language() {
+    let project = Project::new();
+    project.write("more/twice.h", "#define TWICE(x) (2 * (x))\n");
+    for (kernel, language) in [("gain.cu", "cu"), ("gain.slang", "slang")] {
+        let start = "#include \"twice.h\"\n#if TWICE(ONE) + SIX != 8\n#error wrong macros\n#endif\n";
+        project.write(kernel, format!("{start}{}", project.text(kernel)));
+        project.fails(&format!("reflect {kernel}"), &["twice.h", "help: ", "-I DIR"]);
+        project.fails(&format!("reflect {kernel} -I more -D ONE -D SIX=5"), &["wrong macros"]);
+
+        let options = "-Imore -D ONE -DSIX=(1==1)*6";
+        let kernel = format!("{kernel} {options}");
+        assert!(project.succeeds(&format!("reflect {kernel}")).stdout.starts_with("gain"));
+        project.succeeds(&format!("check {kernel} --buffer In=3:float --set gain=2"));
+        project.succeeds(&format!("run {kernel} --buffer In=in.npy --set gain=2 --output Out={language}.npy"));
+        assert_eq!(project.numbers(&format!("{language}.npy")), [2.0, 4.0, 6.0]);
+
+        let prims = [var("In", "In", ""), var("Out", "Out", "z"), gain("z", language, 3.0, &["In"])];
+        project.write("s.usda", scene("In Out", &prims));
+        project.succeeds(&format!("run s.usda {options} --buffer In=in.npy --output Out=scene.npy"));
+        assert_eq!(project.numbers("scene.npy"), [3.0, 6.0, 9.0]);
+    }
+    project.fails("reflect gain.cu -D 1x", &["\"1x\"", "identifier"]);
 }
 
 #[test]
