@@ -16,7 +16,7 @@ struct Patience {
     limit: Duration,
 }
 
-const ANSWER: Patience = Patience { notice: Duration::from_secs(3), limit: Duration::from_secs(20) };
+const ANSWER: Patience = Patience { notice: Duration::from_secs(5), limit: Duration::from_mins(2) };
 const COMPILE: Patience = Patience { notice: Duration::from_secs(15), limit: Duration::from_hours(1) };
 
 /// A program that has run.

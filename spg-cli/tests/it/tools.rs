@@ -96,7 +96,7 @@ fn doctor_tries_each_compiler_and_says_what_it_waits_for() {
     use std::os::unix::fs::PermissionsExt;
 
     let project = Project::new();
-    project.write("nvcc", "#!/bin/sh\n[ $1 = --version ] || { echo 'no cicc'; exit 1; }\nsleep 4; echo ', V13.0.88'");
+    project.write("nvcc", "#!/bin/sh\n[ $1 = --version ] || { echo 'no cicc'; exit 1; }\nsleep 6; echo ', V13.0.88'");
     project.write("slangc", "#!/bin/sh\necho 2025.6.3");
     let mut command = project.command("doctor");
     for (variable, name) in [("SPG_NVCC", "nvcc"), ("SPG_SLANGC", "slangc")] {
