@@ -12,6 +12,8 @@ pub struct Compiled {
     pub language: Language,
     /// Its entry points in the order of the source. A Slang module for `import` has none.
     pub entries: Vec<Entry>,
+    /// The names of the Slang entry points that cannot be used. Compiling one alone gives the reason as an error.
+    pub left_out: Vec<String>,
     /// Its `__constant__` variables.
     pub constants: Vec<Constant>,
     /// The absolute paths of the file itself and of the user's files that it includes or imports.
@@ -39,6 +41,7 @@ impl Compiled {
         Self {
             language,
             entries: Vec::new(),
+            left_out: Vec::new(),
             constants: Vec::new(),
             dependencies: Vec::new(),
             system_headers: Vec::new(),

@@ -68,6 +68,7 @@ fn check_kernel(arguments: &JobArguments, inputs: &Inputs, context: &Context) ->
             script_path(&arguments.path).display()
         ));
     }
+    kernels.iter().try_for_each(Kernel::check)?;
     Ok(kernels.iter().map(Kernel::name).map(|name| line(name, "entry point")).collect())
 }
 

@@ -102,8 +102,8 @@ impl Module {
         }
         match self.with_entry(name).map(|module| module.map(|module| find(&module))) {
             Some(Ok(Some(kernel))) => Ok(kernel),
-            // Only the compiler can say what is wrong with a generic's arguments.
-            Some(Err(error)) if name.contains('<') => Err(error),
+            // Only the compiler can say what is wrong with a generic's arguments, or why one was left out.
+            Some(Err(error)) if name.contains('<') || self.compiled.left_out.iter().any(|it| it == name) => Err(error),
             _ => {
                 let known = list(self.kernels.iter().map(Kernel::name));
                 let message = format!("{} has no entry point `{name}`", self.path.display());

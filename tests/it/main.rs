@@ -16,5 +16,6 @@ mod right_forms;
 mod rule_book;
 mod scenes;
 mod seeded_layouts;
+mod shader_demands;
 mod shader_parameters;
 mod snapshots;

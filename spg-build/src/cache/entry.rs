@@ -37,6 +37,7 @@ pub(super) struct Entry<'a> {
     constants: Vec<Constant>,
     warnings: Vec<String>,
     bindings: String,
+    left_out: Vec<String>,
     codes: Vec<CodeLengths>,
     #[serde(skip)]
     code_bytes: &'a [u8],
@@ -73,6 +74,7 @@ impl<'a> Entry<'a> {
             constants: compiled.constants.clone(),
             warnings: compiled.warnings.clone(),
             bindings: compiled.bindings.clone(),
+            left_out: compiled.left_out.clone(),
             codes: codes.collect(),
             code_bytes: &[],
         };
@@ -115,6 +117,7 @@ impl<'a> Entry<'a> {
             system_headers: self.stamp.system_headers.into_iter().map(|header| header.path).collect(),
             warnings: self.warnings.iter().map(|warning| relocation.text(warning)).collect(),
             bindings: self.bindings,
+            left_out: self.left_out,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The interface of a `.spv` file, as far as the SPIR-V describes itself.
 
-use spg_abi::{BlockPlace, Field, Interface, Language, Location, ResourceType, Specialization, Type};
+use spg_abi::{BlockPlace, Field, Interface, Language, Location, ResourceType, Type};
 use spg_spirv::reflect::{Content, EntryPoint, Variable};
 
 use super::places::{self, GLOBALS, PARAMETERS};
@@ -55,13 +55,8 @@ pub(super) fn interface(file: &str, entry: &EntryPoint) -> Result<Interface> {
             _ => return Err(omissions::unexplained(name, variable, &location)),
         }
     }
-    let locate = |constant: &Specialization| {
-        let mut constant = constant.clone();
-        constant.field.location = location.clone();
-        constant
-    };
     Ok(Interface {
-        specializations: entry.specializations.iter().map(locate).collect(),
+        specializations: entry.specializations.clone(),
         location,
         params,
         data_size: places::data_size(&blocks),

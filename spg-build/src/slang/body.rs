@@ -8,6 +8,8 @@ pub(super) fn add(mut interface: Interface, compiled: &EntryPoint) -> Interface 
     let writable = interface.slots().into_iter().filter(|slot| slot.ty.writes).filter_map(|slot| slot.ty.descriptor);
     interface.unwritten = writable.filter(|&place| !compiled.written.contains(&BlockPlace::Uniform(place))).collect();
     interface.unwritten.dedup();
+    let unplaced = interface.specializations.iter_mut().map(|it| &mut it.field.location).filter(|it| it.line == 0);
+    unplaced.for_each(|location| location.clone_from(&interface.location));
     if compiled.prints {
         let name = &interface.name;
         let message = format!("`{name}` calls `printf`, which prints nothing on Vulkan; write the values to a buffer");

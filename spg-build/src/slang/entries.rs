@@ -72,8 +72,10 @@ impl<'a> File<'a> {
         if self.written_entry_points().count() > self.compiled.entries.len() {
             usage::mark_spare(&mut self.compiled.entries);
         }
-        let left_out = self.refused.iter().map(|(name, error)| format!("`{name}` is left out: {error}"));
-        self.compiled.warnings.extend(left_out);
+        for (name, error) in self.refused {
+            self.compiled.warnings.push(format!("`{name}` is left out: {error}"));
+            self.compiled.left_out.push(name);
+        }
         Ok(self.compiled)
     }
 

@@ -27,7 +27,7 @@ pub(super) struct Accounts<'a> {
 pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
     let &Accounts { file, globals, reflected, compiled, written, sources } = accounts;
     let location = written.map_or_else(|| Location { file: file.to_owned(), line: 0 }, |it| it.location.clone());
-    let specializations = specializations(accounts, &location);
+    let specializations = specializations(accounts);
     let mut reflector = Reflector {
         sources,
         fallback: Location { file: file.to_owned(), line: 0 },
@@ -63,10 +63,9 @@ pub(super) fn interface(accounts: &Accounts<'_>) -> Result<Interface> {
 }
 
 /// The constants that the SPIR-V has, then those that are only declared, each described by its declaration.
-fn specializations(accounts: &Accounts<'_>, entry: &Location) -> Vec<Specialization> {
+fn specializations(accounts: &Accounts<'_>) -> Vec<Specialization> {
     let mut all = accounts.compiled.specializations.clone();
-    all.iter_mut().for_each(|constant| constant.field.location = entry.clone());
-    let unwritten = source::Variable { location: entry.clone(), ..source::Variable::default() };
+    let unwritten = source::Variable::default();
     for variable in accounts.globals.iter().chain(&accounts.reflected.parameters) {
         let Some(id) = variable.place(SPECIALIZATION).map(|place| place.index) else { continue };
         let written = accounts.sources.globals.iter().find(|it| it.name == variable.name).unwrap_or(&unwritten);

@@ -97,6 +97,27 @@ fn warnings_fail_a_check_only_when_denied() {
 }
 
 #[test]
+fn a_shader_with_no_script_is_checked_against_vulkans_limits() {
+    let project = Project::new();
+    let shader = "groupshared float tile[12289];
+        [numthreads(1, 1, 1)] void k(uniform RWStructuredBuffer<int> at) { tile[at[0]] = 1; at[0] = int(tile[at[1]]); }";
+    project.write("k.slang", shader);
+    project.fails("check k.slang", &["kernel `k`", "49156 bytes of `groupshared`", "49152"]);
+}
+
+#[test]
+fn an_entry_point_that_was_left_out_gives_its_reason_when_it_is_named() {
+    let project = Project::new();
+    let shader = "RWStructuredBuffer<float> out; TextureCube<float> cube; SamplerState near;
+        [numthreads(1, 1, 1)] void good() { out[0] = 1; }
+        [numthreads(1, 1, 1)] void sky() { out[0] = cube.SampleLevel(near, 1, 0); }";
+    project.write("k.slang", shader);
+    project.succeeds("check k.slang --entry good");
+    project.fails("check k.slang --entry sky", &["k.slang:1", "a cube texture", "`Texture2DArray`"]);
+    project.fails("check k.slang --entry sea", &["no entry point `sea`"]);
+}
+
+#[test]
 fn failures_exit_with_1_and_leave_no_output() {
     let project = Project::new();
     let inputs = "--buffer In=in.npy --set gain=1 --device cpu";

@@ -4,17 +4,25 @@ use std::time::Duration;
 
 use spg_abi::{ApiKind, Code, Description, Interface};
 
+#[cfg(feature = "vulkan")]
+use super::vulkan::reference;
 use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
-use crate::untyped::{Backend, Batch, Bridge, Counters, Object, Queue, Region};
+use crate::untyped::{Backend, Batch, Bridge, Counters, Object, Queue, Region, own};
 
 pub(crate) struct Dry {
     info: DeviceInfo,
+    limits: Limits,
     counters: Counters,
 }
 
 impl Dry {
     pub(crate) fn new(api: ApiKind) -> Self {
-        Self { info: DeviceInfo::new(api, DeviceKind::Simulator, "no device"), counters: Counters::default() }
+        let limits = match api {
+            #[cfg(feature = "vulkan")]
+            ApiKind::Vulkan => reference::limits(),
+            _ => Limits::REFERENCE,
+        };
+        Self { info: DeviceInfo::new(api, DeviceKind::Simulator, "no device"), limits, counters: Counters::default() }
     }
 }
 
@@ -24,7 +32,7 @@ impl Backend for Dry {
     }
 
     fn limits(&self) -> &Limits {
-        &Limits::REFERENCE
+        &self.limits
     }
 
     fn counters(&self) -> &Counters {
@@ -35,16 +43,21 @@ impl Backend for Dry {
         Ok(Box::new(()))
     }
 
-    fn load_module(&self, _: &Code) -> Result<Object> {
-        Ok(Box::new(()))
+    fn load_module(&self, code: &Code) -> Result<Object> {
+        Ok(Box::new(matches!(code, Code::Spirv(_)).then(|| code.clone())))
     }
 
-    fn load_kernel(&self, _: &Object, interface: &Interface) -> Result<(Object, KernelLimits)> {
-        Ok((Box::new(()), KernelLimits::reference(interface, 0)))
+    fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)> {
+        let limits = match own::<Option<Code>>(module) {
+            #[cfg(feature = "vulkan")]
+            Some(spirv) => reference::check_kernel(spirv, interface)?,
+            _ => KernelLimits::reference(interface, 0),
+        };
+        Ok((Box::new(()), limits))
     }
 
     fn queue(&self) -> Box<dyn Queue> {
-        Box::new(Idle)
+        Box::new(Idle(self.info.api))
     }
 
     fn write(&self, _: &Region, _: &[u8]) -> Result<()> {
@@ -61,11 +74,15 @@ impl Backend for Dry {
     }
 }
 
-struct Idle;
+struct Idle(ApiKind);
 
 impl Queue for Idle {
-    fn submit(&mut self, _: Batch<'_>) -> Result<()> {
-        Ok(())
+    fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
+        match (self.0, batch) {
+            #[cfg(feature = "vulkan")]
+            (ApiKind::Vulkan, batch) => reference::check_batch(batch),
+            _ => Ok(()),
+        }
     }
 
     fn timings(&mut self, _: &mut dyn FnMut(usize, Duration)) -> Result<()> {

@@ -40,6 +40,11 @@ impl Kernel {
         &self.views[0]
     }
 
+    /// Checks that it is within an H100's limits and features. That needs no device.
+    pub fn check(&self) -> Result<()> {
+        self.load(&RawDevice::dry(self.api()))?.program(&self.views[0]).map(drop)
+    }
+
     /// A kernel with its whole interface first, and then any shorter ones with which it can also be launched.
     #[doc(hidden)]
     pub fn new(views: &[Interface], code: Arc<SharedCode>) -> Self {

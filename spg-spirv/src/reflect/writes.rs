@@ -28,10 +28,10 @@ pub(super) fn written(index: &Index<'_>) -> HashSet<Word> {
 
 /// Whether it reads, or hands a pointer or image on to something whose own uses decide.
 fn only_reads(instruction: &Instruction) -> bool {
-    use Op::{AccessChain, ArrayLength, AtomicLoad, CopyObject, FunctionCall, InBoundsAccessChain, Load};
+    use Op::{AccessChain, ArrayLength, CopyObject, FunctionCall, InBoundsAccessChain, Load};
     use Op::{ImageQuerySize, ImageRead, ImageTexelPointer};
     let op = instruction.op();
-    matches!(op, Load | AtomicLoad | ArrayLength | ImageRead | ImageQuerySize)
+    matches!(op, Load | ArrayLength | ImageRead | ImageQuerySize)
         || matches!(op, AccessChain | InBoundsAccessChain | CopyObject | ImageTexelPointer | FunctionCall)
 }
 

@@ -24,7 +24,7 @@ pub struct Texels {
 #[allow(missing_docs, reason = "these are Vulkan's terms")]
 pub enum Bound {
     Buffer { writable: bool },
-    Image(Texels),
+    Image { texels: Texels, storage: bool },
     Sampler(Sampling),
 }
 

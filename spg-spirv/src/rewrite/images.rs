@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | a typed buffer | a 2D image, [`TYPED_ROW`] texels wide | the index is checked and split; the size is the true length |
 //! | a layered 1D texture | a layered 2D one, one texel high | coordinates gain a y; the size loses one |
+//! | a writable image that it only reads | perhaps a sampled one | reads become fetches |
 //! | integer texels | RGBA8 unorm | texels are scaled by 255 |
 //! | a sampler that counts texels | a normalised one | coordinates are divided by the size |
 
@@ -97,7 +98,7 @@ impl<'a> Image<'a> {
     fn at(binding: usize, context: &'a Context<'a>) -> Result<Self> {
         let Binding { name, kind, .. } = &context.layout.bindings[binding];
         match (*kind, context.bound.get(binding)) {
-            (Kind::Image { backing, storage, read }, Some(&Bound::Image(held))) => {
+            (Kind::Image { backing, read, .. }, Some(&Bound::Image { texels: held, storage })) => {
                 Ok(Self { context, name, binding, backing, storage, read, held })
             }
             _ => Err(malformed(format!("`{name}` is used as a texture"))),
@@ -175,8 +176,14 @@ impl<'a> Image<'a> {
 
     /// Reads or samples with these leading operands, and gives what the shader expects.
     fn fetch(&self, access: &Instruction, mut operands: Vec<Operand>, out: &mut Emitter) -> Result<Value> {
-        operands.extend(self.options(access, operands.len(), out)?);
-        let texel = out.value(access.op(), self.held.class, 4, operands);
+        let op = if access.op() == Op::ImageRead && !self.storage {
+            operands.extend([ImageOperands::LOD.into(), Operand::IdRef(out.uint(0).id)]);
+            Op::ImageFetch
+        } else {
+            operands.extend(self.options(access, operands.len(), out)?);
+            access.op()
+        };
+        let texel = out.value(op, self.held.class, 4, operands);
         if self.held.format != ImageFormat::Rgba8 || self.read == Class::Float {
             return Ok(texel);
         }

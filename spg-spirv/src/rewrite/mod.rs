@@ -22,6 +22,7 @@ mod prune;
 use std::collections::BTreeSet;
 
 use rspirv::dr::{Instruction, Module};
+use rspirv::spirv::Capability::{GroupNonUniform, GroupNonUniformQuad};
 use rspirv::spirv::{Capability, ExecutionMode, Op};
 use spg_abi::Interface;
 
@@ -48,6 +49,8 @@ pub struct Shader {
     pub atomic_features: BTreeSet<String>,
     /// Whether it has a loop.
     pub has_loops: bool,
+    /// Whether the size of a wave can matter to it.
+    pub uses_waves: bool,
     /// The version of SPIR-V that it is written in.
     pub version: (u8, u8),
 }
@@ -79,17 +82,23 @@ impl Shader {
         module.execution_modes.retain(|mode| !index::is_workgroup_size(mode));
         module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, size));
         let capabilities = prune::requirements(&mut module);
+        let uses_waves = capabilities.iter().any(|it| (GroupNonUniform..=GroupNonUniformQuad).contains(it));
         let version = index::version(&module);
-        Ok(Self { module, layout, workgroup, shared_bytes, capabilities, atomic_features, has_loops, version })
+        Ok(Self {
+            module,
+            layout,
+            workgroup,
+            shared_bytes,
+            capabilities,
+            atomic_features,
+            has_loops,
+            uses_waves,
+            version,
+        })
     }
 
     /// The module for these resources, one for each binding. Its entry point is named `main`.
-    pub fn adapt(&self, bound: &[Bound]) -> Result<Vec<u32>> {
-        self.adapt_with(bound, Extras::default())
-    }
-
-    /// The same, with extras.
-    pub fn adapt_with(&self, bound: &[Bound], extras: Extras) -> Result<Vec<u32>> {
+    pub fn adapt(&self, bound: &[Bound], extras: Extras) -> Result<Vec<u32>> {
         adapt::module(&self.module, &self.layout, bound, extras)
     }
 }

@@ -1,6 +1,7 @@
 //! Cuts a module down to what one entry point needs.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::spirv::{Capability, Decoration, Op, Word};
@@ -19,6 +20,12 @@ const NEEDLESS_EXTENSIONS: [&str; 6] = [
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_relaxed_extended_instruction",
     "SPV_EXT_descriptor_indexing",
+];
+
+/// The capabilities for indexing arrays of resources, of which none is left.
+const INDEXING: [RangeInclusive<Capability>; 2] = [
+    Capability::UniformBufferArrayDynamicIndexing..=Capability::StorageImageArrayDynamicIndexing,
+    Capability::InputAttachmentArrayDynamicIndexing..=Capability::StorageTexelBufferArrayNonUniformIndexing,
 ];
 
 /// Removes other entry points, and functions and variables that are not used. Returns the entry point's function.
@@ -77,8 +84,7 @@ pub(super) fn requirements(module: &mut Module) -> Vec<Capability> {
             C::SampledBuffer | C::ImageBuffer | C::ShaderNonUniform | C::RuntimeDescriptorArray => {}
             C::StoragePushConstant16 => all.push(C::StorageBuffer16BitAccess),
             C::StoragePushConstant8 => all.push(C::StorageBuffer8BitAccess),
-            // No array of resources is left to index.
-            other if format!("{other:?}").ends_with("Indexing") => {}
+            other if INDEXING.iter().any(|range| range.contains(&other)) => {}
             other => all.push(other),
         }
     }

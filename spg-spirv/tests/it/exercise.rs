@@ -25,15 +25,18 @@ pub(crate) fn rewrite(
     extras: Extras,
 ) -> Result<Vec<u32>> {
     let shader = Shader::new(code, interface, push_constant_limit)?;
-    let image = |format, class| Bound::Image(Texels { format, class, is_filterable: true });
+    let image =
+        |format, class, storage| Bound::Image { texels: Texels { format, class, is_filterable: true }, storage };
     let bound = |(at, binding): (usize, &Binding)| match (binding.kind, at % 2 == 0) {
-        (Kind::Image { read: Class::Float | Class::Signed, .. }, _) => image(ImageFormat::Rgba8, Class::Float),
-        (Kind::Image { .. }, _) => image(ImageFormat::R32ui, Class::Unsigned),
+        (Kind::Image { read: Class::Float | Class::Signed, storage, .. }, _) => {
+            image(ImageFormat::Rgba8, Class::Float, storage)
+        }
+        (Kind::Image { storage, .. }, _) => image(ImageFormat::R32ui, Class::Unsigned, storage),
         (Kind::Sampler, true) => Bound::Sampler(Sampling::default()),
         (Kind::Sampler, false) => Bound::Sampler(Sampling { filter: Filter::Linear, ..Sampling::default() }),
         _ => Bound::Buffer { writable: true },
     };
-    shader.adapt_with(&shader.layout.bindings.iter().enumerate().map(bound).collect::<Vec<_>>(), extras)
+    shader.adapt(&shader.layout.bindings.iter().enumerate().map(bound).collect::<Vec<_>>(), extras)
 }
 
 /// An interface that declares just what the entry point uses.

@@ -91,9 +91,9 @@ fn vulkan_refuses_oversized_launches() -> spg::Result<()> {
         device.run(|cx| cx.launch_over(extent, step_slang::Step { amount: 1, from: from.texture(), to: to.surface() }))
     };
     assert_fails(
-        launch(Extent::blocks(Size2D { width: 1, height: 1 << 20 })),
+        launch(Extent::blocks(Size2D { width: 1 << 20, height: 1 << 20 })),
         ErrorKind::Limit,
-        &["kernel `step`", "65535"],
+        &["kernel `step`", "65535² blocks"],
     );
     launch(SMALL.into())?;
     assert_eq!(to.read()?, stepped(&picture(SMALL, 1), 1));

@@ -9,8 +9,8 @@ use super::gpu::Gpu;
 use super::kernel::Kernel;
 use super::memory::Memory;
 use super::submitter::Submitter;
-use super::{format, host, open, queue};
-use crate::base::{DeviceChoice, DeviceInfo, Error, KernelLimits, Limits, Result};
+use super::{admission, format, host, open, queue};
+use crate::base::{DeviceChoice, DeviceInfo, KernelLimits, Limits, Result};
 use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory, own};
 
 pub(crate) struct Vulkan {
@@ -19,9 +19,6 @@ pub(crate) struct Vulkan {
     info: DeviceInfo,
     limits: Limits,
 }
-
-/// A module as its compiler wrote it. Each entry point is cut from it when it is loaded.
-struct Spirv(std::borrow::Cow<'static, [u8]>);
 
 impl Vulkan {
     pub(crate) fn open(choice: DeviceChoice) -> Result<Self> {
@@ -56,19 +53,14 @@ impl Backend for Vulkan {
     }
 
     fn load_module(&self, code: &Code) -> Result<Object> {
-        match code {
-            Code::Spirv(bytes) => Ok(Box::new(Spirv(bytes.clone()))),
-            Code::Cuda { .. } => {
-                Err(Error::invalid("CUDA code cannot run on Vulkan").with_help("load it on a CUDA device"))
-            }
-        }
+        // Each entry point is cut from it when it is loaded.
+        admission::spirv(code)?;
+        Ok(Box::new(code.clone()))
     }
 
     fn load_kernel(&self, module: &Object, interface: &Interface) -> Result<(Object, KernelLimits)> {
-        let Spirv(code) = own(module);
-        let kernel = Kernel::load(&self.submitter.gpu, code, interface)?;
-        let threads = self.submitter.gpu.limits.max_compute_invocations_per_workgroup;
-        Ok((Box::new(kernel), KernelLimits { threads, dynamic_shared_bytes: 0 }))
+        let gpu = &self.submitter.gpu;
+        Ok((Box::new(Kernel::load(gpu, own(module), interface)?), admission::kernel_limits(&gpu.limits)))
     }
 
     fn queue(&self) -> Box<dyn Queue> {

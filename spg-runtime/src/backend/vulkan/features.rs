@@ -1,7 +1,9 @@
 //! What a device must have, and what it may have that a shader can ask for.
 
 use ash::vk;
+use spg_abi::Interface;
 use spg_spirv::Capability;
+use spg_spirv::rewrite::Shader;
 use wgpu::Features;
 
 use crate::base::{Error, ErrorKind, Result};
@@ -27,9 +29,10 @@ pub(crate) const OPTIONAL: Features = TIMESTAMPS
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::SUBGROUP);
 
-/// A capability that SPIR-V can declare, and that only some devices have.
+/// Something that a shader can need, and that only some devices have.
 struct Optional {
-    capability: Capability,
+    /// How a module declares it. Atomics have none here, since Vulkan has a feature for each kind of memory.
+    capability: Option<Capability>,
     /// What needs it, in a shader's terms.
     used_for: &'static str,
     /// Vulkan's name for it.
@@ -45,10 +48,33 @@ pub(super) struct Capabilities {
     /// The features of a device that the caller opened. One of ours has everything that is supported.
     adopted: Option<Features>,
     pub(super) api_version: u32,
+    /// The fewest and the most lanes that a wave may have.
+    wave_sizes: [u32; 2],
+    pub(super) is_llvmpipe: bool,
 }
 
 impl Capabilities {
     pub(super) fn query(instance: &ash::Instance, physical: vk::PhysicalDevice, adopted: Option<Features>) -> Self {
+        // SAFETY: the device belongs to the instance, and drivers skip structures that they do not know.
+        Self::filled_by(adopted, |features, properties| unsafe {
+            instance.get_physical_device_features2(physical, features);
+            instance.get_physical_device_properties2(physical, properties);
+        })
+    }
+
+    /// An H100's: everything but atomics on `half`, and atomic extremes of floats.
+    pub(super) fn reference() -> Self {
+        let mut all = Self::filled_by(None, |_, _| {});
+        for Optional { capability, feature, supported, .. } in &mut all.optional {
+            *supported = capability.is_some() || !(feature.contains("Float16") || feature.ends_with("MinMax"));
+        }
+        Self { api_version: vk::API_VERSION_1_3, wave_sizes: [32; 2], ..all }
+    }
+
+    fn filled_by(
+        adopted: Option<Features>,
+        fill: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>, &mut vk::PhysicalDeviceProperties2<'_>),
+    ) -> Self {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
@@ -57,13 +83,13 @@ impl Capabilities {
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
         features = features.push_next(&mut atomics).push_next(&mut extremes).push_next(&mut dot);
+        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
-        // SAFETY: the device belongs to the instance, and drivers skip structures that they do not know.
-        unsafe {
-            instance.get_physical_device_features2(physical, &mut features);
-            instance.get_physical_device_properties2(physical, &mut properties);
-        }
-        let (core, api_version) = (features.features, properties.properties.api_version);
+        properties = properties.push_next(&mut sizes).push_next(&mut driver);
+        fill(&mut features, &mut properties);
+        let core = features.features;
+        let api_version = properties.properties.api_version;
         let wave = |operations| u32::from(subgroups.supported_operations.contains(operations));
 
         use {Capability as C, Features as F, vk::SubgroupFeatureFlags as Wave};
@@ -79,13 +105,6 @@ impl Capabilities {
             (C::UniformAndStorageBuffer16BitAccess, "16-bit numbers in buffers", "uniformAndStorageBuffer16BitAccess", narrow, v11.uniform_and_storage_buffer16_bit_access),
             (C::StorageBuffer8BitAccess, "8-bit integers in buffers", "storageBuffer8BitAccess", None, v12.storage_buffer8_bit_access),
             (C::UniformAndStorageBuffer8BitAccess, "8-bit integers in buffers", "uniformAndStorageBuffer8BitAccess", None, v12.uniform_and_storage_buffer8_bit_access),
-            (C::Int64Atomics, "64-bit atomics", "shaderBufferInt64Atomics", Some(F::SHADER_INT64_ATOMIC_ALL_OPS), v12.shader_buffer_int64_atomics),
-            (C::AtomicFloat32AddEXT, "atomic sums of `float`", "shaderBufferFloat32AtomicAdd", Some(F::SHADER_FLOAT32_ATOMIC), atomics.shader_buffer_float32_atomic_add),
-            (C::AtomicFloat64AddEXT, "atomic sums of `double`", "shaderBufferFloat64AtomicAdd", None, atomics.shader_buffer_float64_atomic_add),
-            (C::AtomicFloat16AddEXT, "atomic sums of `half`", "shaderBufferFloat16AtomicAdd", None, extremes.shader_buffer_float16_atomic_add),
-            (C::AtomicFloat16MinMaxEXT, "atomic extremes of `half`", "shaderBufferFloat16AtomicMinMax", None, extremes.shader_buffer_float16_atomic_min_max),
-            (C::AtomicFloat32MinMaxEXT, "atomic extremes of `float`", "shaderBufferFloat32AtomicMinMax", None, extremes.shader_buffer_float32_atomic_min_max),
-            (C::AtomicFloat64MinMaxEXT, "atomic extremes of `double`", "shaderBufferFloat64AtomicMinMax", None, extremes.shader_buffer_float64_atomic_min_max),
             (C::ImageGatherExtended, "gathers with varying offsets", "shaderImageGatherExtended", None, core.shader_image_gather_extended),
             (C::VariablePointersStorageBuffer, "pointers into buffers", "variablePointersStorageBuffer", None, v11.variable_pointers_storage_buffer),
             (C::VariablePointers, "pointers", "variablePointers", None, v11.variable_pointers),
@@ -104,32 +123,92 @@ impl Capabilities {
             (C::GroupNonUniformClustered, "wave clusters", "clustered subgroup operations", always, wave(Wave::CLUSTERED)),
             (C::GroupNonUniformQuad, "quads", "subgroup quad operations", always, wave(Wave::QUAD)),
         ];
-        let optional = table.map(|(capability, used_for, feature, switch, supported)| Optional {
+        // wgpu opens the extensions for float atomics only where these two are there.
+        let floats = atomics.shader_buffer_float32_atomics & atomics.shader_buffer_float32_atomic_add;
+        let [wide, float] = [F::SHADER_INT64_ATOMIC_ALL_OPS, F::SHADER_FLOAT32_ATOMIC].map(Some);
+        #[rustfmt::skip]
+        let atomics = [
+            ("shaderBufferInt64Atomics", wide, v12.shader_buffer_int64_atomics),
+            ("shaderSharedInt64Atomics", wide, v12.shader_shared_int64_atomics),
+            ("shaderBufferFloat16Atomics", None, floats & extremes.shader_buffer_float16_atomics),
+            ("shaderBufferFloat16AtomicAdd", None, floats & extremes.shader_buffer_float16_atomic_add),
+            ("shaderBufferFloat16AtomicMinMax", None, floats & extremes.shader_buffer_float16_atomic_min_max),
+            ("shaderBufferFloat32Atomics", float, floats & atomics.shader_buffer_float32_atomics),
+            ("shaderBufferFloat32AtomicAdd", float, floats & atomics.shader_buffer_float32_atomic_add),
+            ("shaderBufferFloat32AtomicMinMax", None, floats & extremes.shader_buffer_float32_atomic_min_max),
+            ("shaderBufferFloat64Atomics", None, floats & atomics.shader_buffer_float64_atomics),
+            ("shaderBufferFloat64AtomicAdd", None, floats & atomics.shader_buffer_float64_atomic_add),
+            ("shaderBufferFloat64AtomicMinMax", None, floats & extremes.shader_buffer_float64_atomic_min_max),
+            ("shaderSharedFloat16Atomics", None, floats & extremes.shader_shared_float16_atomics),
+            ("shaderSharedFloat16AtomicAdd", None, floats & extremes.shader_shared_float16_atomic_add),
+            ("shaderSharedFloat16AtomicMinMax", None, floats & extremes.shader_shared_float16_atomic_min_max),
+            ("shaderSharedFloat32Atomics", None, floats & atomics.shader_shared_float32_atomics),
+            ("shaderSharedFloat32AtomicAdd", None, floats & atomics.shader_shared_float32_atomic_add),
+            ("shaderSharedFloat32AtomicMinMax", None, floats & extremes.shader_shared_float32_atomic_min_max),
+            ("shaderSharedFloat64Atomics", None, floats & atomics.shader_shared_float64_atomics),
+            ("shaderSharedFloat64AtomicAdd", None, floats & atomics.shader_shared_float64_atomic_add),
+            ("shaderSharedFloat64AtomicMinMax", None, floats & extremes.shader_shared_float64_atomic_min_max),
+            ("shaderImageFloat32Atomics", None, floats & atomics.shader_image_float32_atomics),
+            ("shaderImageFloat32AtomicAdd", None, floats & atomics.shader_image_float32_atomic_add),
+            ("shaderImageFloat32AtomicMinMax", None, floats & extremes.shader_image_float32_atomic_min_max),
+        ];
+        let row = |capability, used_for, feature, switch, supported| Optional {
             capability,
             used_for,
             feature,
             switch,
             supported: supported != vk::FALSE,
-        });
-        Self { optional: optional.into(), adopted, api_version }
+        };
+        let declared =
+            table.map(|(capability, what, feature, switch, has)| row(Some(capability), what, feature, switch, has));
+        let atomics = atomics.map(|(feature, switch, has)| row(None, "an atomic", feature, switch, has));
+        // A driver without the extension for sizes leaves zeros, and has the one size.
+        let size = |size| if size == 0 { subgroups.subgroup_size } else { size };
+        Self {
+            optional: declared.into_iter().chain(atomics).collect(),
+            adopted,
+            api_version,
+            wave_sizes: [sizes.min_subgroup_size, sizes.max_subgroup_size].map(size),
+            is_llvmpipe: driver.driver_id == vk::DriverId::MESA_LLVMPIPE,
+        }
     }
 
-    pub(super) fn check(&self, capability: Capability) -> Result<()> {
+    /// Whether the shader must report if the driver ends its loops early. That is harmless where it never does.
+    pub(super) fn watches_loops(&self, shader: &Shader) -> bool {
+        self.is_llvmpipe && shader.has_loops
+    }
+
+    /// Checks that the device has all that a shader needs.
+    pub(super) fn check(&self, shader: &Shader, interface: &Interface) -> Result<()> {
         use Capability as C;
-        let everywhere =
-            [C::Shader, C::Matrix, C::Sampled1D, C::Image1D, C::ImageQuery, C::StorageImageExtendedFormats];
-        if everywhere.contains(&capability) {
-            return Ok(());
+        self.check_version(shader.version)?;
+        for &capability in &shader.capabilities {
+            match capability {
+                C::Shader | C::Matrix | C::Sampled1D | C::Image1D | C::ImageQuery | C::StorageImageExtendedFormats => {}
+                // These are checked below, for the memory that they work on.
+                C::Int64Atomics | C::AtomicFloat16AddEXT | C::AtomicFloat32AddEXT | C::AtomicFloat64AddEXT => {}
+                C::AtomicFloat16MinMaxEXT | C::AtomicFloat32MinMaxEXT | C::AtomicFloat64MinMaxEXT => {}
+                C::ComputeDerivativeGroupQuadsKHR | C::ComputeDerivativeGroupLinearKHR => {
+                    return refuse(
+                        "it takes derivatives, as `Sample` does",
+                        "textures have one level, so call `SampleLevel`",
+                    );
+                }
+                _ => self.require(
+                    |it| it.capability == Some(capability),
+                    format_args!("the SPIR-V capability {capability:?}"),
+                )?,
+            }
         }
-        let refuse = |message: &str, help: &str| Err(Error::new(ErrorKind::Unsupported, message).with_help(help));
-        if matches!(capability, C::ComputeDerivativeGroupQuadsKHR | C::ComputeDerivativeGroupLinearKHR) {
-            return refuse("it takes derivatives, as `Sample` does", "textures have one level, so call `SampleLevel`");
+        for feature in &shader.atomic_features {
+            self.require(|it| it.feature == feature, format_args!("the Vulkan feature `{feature}`"))?;
         }
-        let Some(Optional { used_for, feature, switch, supported, .. }) =
-            self.optional.iter().find(|optional| optional.capability == capability)
-        else {
-            let message = format!("it needs the SPIR-V capability {capability:?}, which spg does not support");
-            return Err(Error::new(ErrorKind::Unsupported, message));
+        interface.wave_size.filter(|_| shader.uses_waves).map_or(Ok(()), |lanes| self.check_wave_size(lanes))
+    }
+
+    fn require(&self, is_it: impl Fn(&&Optional) -> bool, name: std::fmt::Arguments<'_>) -> Result<()> {
+        let Some(Optional { used_for, feature, switch, supported, .. }) = self.optional.iter().find(is_it) else {
+            return Err(Error::new(ErrorKind::Unsupported, format!("it needs {name}, which spg does not support")));
         };
         let needs = format!("it uses {used_for}, which needs the Vulkan feature `{feature}`");
         match (supported, self.adopted, *switch) {
@@ -144,8 +223,19 @@ impl Capabilities {
         }
     }
 
+    /// wgpu cannot choose among the sizes of a device that has several.
+    fn check_wave_size(&self, lanes: u32) -> Result<()> {
+        let sizes = match self.wave_sizes {
+            [fewest, most] if fewest != most => format!("{fewest} to {most}, as its driver chooses"),
+            [only, _] if only != lanes => only.to_string(),
+            _ => return Ok(()),
+        };
+        let cause = format!("it has `[WaveSize({lanes})]`, but this device's waves have {sizes}");
+        refuse(&cause, "drop the attribute and go by `WaveGetLaneCount()`, or choose another device")
+    }
+
     /// Checks that the driver reads this version of SPIR-V.
-    pub(super) fn check_version(&self, (major, minor): (u8, u8)) -> Result<()> {
+    fn check_version(&self, (major, minor): (u8, u8)) -> Result<()> {
         let newest = if self.api_version >= vk::API_VERSION_1_3 { 6 } else { 5 };
         if major == 1 && minor <= newest {
             return Ok(());
@@ -154,6 +244,10 @@ impl Capabilities {
         Err(Error::new(ErrorKind::Unsupported, message)
             .with_help(format!("update the driver, or compile with `-profile spirv_1_{newest}`")))
     }
+}
+
+fn refuse(cause: &str, help: &str) -> Result<()> {
+    Err(Error::new(ErrorKind::Unsupported, cause).with_help(help))
 }
 
 pub(super) fn names(features: Features) -> String {

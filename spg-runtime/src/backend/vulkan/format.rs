@@ -77,7 +77,8 @@ pub(super) fn limits(of: &wgpu::Limits) -> Limits {
     let row = TYPED_ROW as usize;
     Limits {
         block: [of.max_compute_workgroup_size_x, of.max_compute_workgroup_size_y, of.max_compute_workgroup_size_z],
-        grid: [of.max_compute_workgroups_per_dimension; 3],
+        // A grid that one dispatch cannot take is folded.
+        grid: [i32::MAX as u32; 3],
         texture_1d: of.max_texture_dimension_1d as usize,
         texture_2d: [side; 2],
         texture_3d: [of.max_texture_dimension_3d as usize; 3],

@@ -2,21 +2,36 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use spg_abi::{Class, Filter, Interface};
-use spg_spirv::rewrite::{Bound, Kind, Shader};
+use spg_abi::{Class, Code, Filter, Interface, Waiting};
+use spg_spirv::rewrite::{Bound, Extras, Kind, Shader};
 use wgpu::{BindingType, BufferBindingType, TextureFormat, TextureSampleType};
 
+use super::admission;
 use super::format::view_dimension;
 use super::gpu::{Gpu, Identity};
+use super::host_buffer::HostBuffer;
 use super::pipeline::{Pipeline, buffer_type};
-use crate::base::{Error, Result};
+use crate::base::Result;
 
 pub(super) struct Kernel {
     pub(super) shader: Shader,
     pub(super) identity: Identity,
-    pipelines: Mutex<HashMap<Vec<Choice>, Arc<Pipeline>>>,
+    /// Where the shader reports that the driver ended a loop early, if it is watched for that.
+    pub(super) cut_short: Option<Mutex<HostBuffer>>,
+    /// Whether it has a pipeline that has not run yet.
+    pub(super) has_new_pipeline: AtomicBool,
+    pipelines: Mutex<HashMap<Variant, Arc<Pipeline>>>,
+}
+
+/// What a pipeline depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    pub(super) choices: Vec<Choice>,
+    pub(super) folds_grid: bool,
 }
 
 /// What a pipeline depends on at one binding.
@@ -27,22 +42,28 @@ pub(super) struct Choice {
 }
 
 impl Kernel {
-    pub(super) fn load(gpu: &Gpu, code: &[u8], interface: &Interface) -> Result<Self> {
-        let shader = Shader::new(code, interface, gpu.limits.max_immediate_size as usize).map_err(refusal)?;
-        gpu.capabilities.check_version(shader.version)?;
-        shader.capabilities.iter().try_for_each(|&capability| gpu.capabilities.check(capability))?;
-        check_limits(&shader, interface, &gpu.limits)?;
-        Ok(Self { shader, identity: gpu.identity(), pipelines: Mutex::default() })
+    pub(super) fn load(gpu: &Gpu, code: &Code, interface: &Interface) -> Result<Self> {
+        let shader = admission::shader(code, interface, &gpu.limits, &gpu.capabilities)?;
+        let flag = gpu.capabilities.watches_loops(&shader).then(|| HostBuffer::new(gpu, 4)).transpose()?;
+        Ok(Self {
+            shader,
+            identity: gpu.identity(),
+            cut_short: flag.map(Mutex::new),
+            has_new_pipeline: AtomicBool::new(false),
+            pipelines: Mutex::default(),
+        })
     }
 
-    pub(super) fn pipeline(&self, gpu: &Gpu, interface: &Interface, choices: Vec<Choice>) -> Result<Arc<Pipeline>> {
+    pub(super) fn pipeline(&self, gpu: &Gpu, interface: &Interface, variant: Variant) -> Result<Arc<Pipeline>> {
         let mut pipelines = self.pipelines.lock();
-        if let Some(found) = pipelines.get(&choices) {
+        if let Some(found) = pipelines.get(&variant) {
             return Ok(found.clone());
         }
+        let _waiting = compiling(&[&interface.name]);
         let shader = &self.shader;
-        let bound: Vec<Bound> = choices.iter().map(|choice| choice.bound).collect();
-        let words = shader.adapt(&bound).map_err(refusal)?;
+        let bound: Vec<Bound> = variant.choices.iter().map(|choice| choice.bound).collect();
+        let extras = Extras { folds_grid: variant.folds_grid, watches_loops: self.cut_short.is_some() };
+        let words = shader.adapt(&bound, extras).map_err(admission::refusal)?;
         let [x, y, z] = shader.workgroup;
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
             label: Some(&interface.name),
@@ -51,24 +72,30 @@ impl Kernel {
             spirv: Some(words.into()),
             ..Default::default()
         };
-        let lengths = (!shader.layout.measured.is_empty()).then(|| buffer_type(BufferBindingType::Uniform));
-        let types =
-            shader.layout.bindings.iter().zip(&choices).map(|(binding, choice)| binding_type(binding.kind, *choice));
+        let bindings = shader.layout.bindings.iter().zip(&variant.choices);
+        let mut types: Vec<_> = bindings.map(|(binding, choice)| binding_type(binding.kind, *choice)).collect();
+        if extras.folds_grid || !shader.layout.measured.is_empty() {
+            types.push(buffer_type(BufferBindingType::Uniform));
+        }
+        if extras.watches_loops {
+            types.push(buffer_type(BufferBindingType::Storage { read_only: false }));
+        }
         let immediates = shader.layout.push_constants.map_or(0, |block| interface.blocks[block].size);
         let made = gpu.guard(|| {
             // SAFETY: a shader is trusted like linked C. Its structure and capabilities have been checked, and the
             // layout comes from the same list of bindings as the module's own variables.
             let module = unsafe { gpu.device.create_shader_module_passthrough(descriptor) };
-            Ok(Pipeline::new(gpu, &interface.name, &module, types.chain(lengths), immediates))
+            Ok(Pipeline::new(gpu, &interface.name, &module, types, immediates))
         })?;
-        pipelines.insert(choices, made.clone());
+        pipelines.insert(variant, made.clone());
+        self.has_new_pipeline.store(true, Ordering::Relaxed);
         Ok(made)
     }
 }
 
 fn binding_type(kind: Kind, choice: Choice) -> BindingType {
     match (kind, choice.bound, choice.format) {
-        (Kind::Image { backing, storage, .. }, Bound::Image(texels), Some(format)) => {
+        (Kind::Image { backing, .. }, Bound::Image { texels, storage }, Some(format)) => {
             let view_dimension = view_dimension(backing);
             if storage {
                 return BindingType::StorageTexture {
@@ -96,35 +123,9 @@ fn binding_type(kind: Kind, choice: Choice) -> BindingType {
     }
 }
 
-fn refusal(error: spg_spirv::Error) -> Error {
-    Error::invalid(&error).with_help(error.help()).with_source(error)
-}
-
-fn check_limits(shader: &Shader, interface: &Interface, limits: &wgpu::Limits) -> Result<()> {
-    let count = |counted: fn(Kind) -> bool| shader.layout.bindings.iter().filter(|it| counted(it.kind)).count() as u64;
-    let [x, y, z] = shader.workgroup.map(u64::from);
-    let uniform_buffers = count(|kind| kind == Kind::UniformBuffer) + u64::from(!shader.layout.measured.is_empty());
-    let uniforms = interface.blocks.iter().filter(|block| block.place != spg_abi::BlockPlace::PushConstants);
-    let largest_block = uniforms.map(|block| block.size as u64).max().unwrap_or(0);
-    #[rustfmt::skip]
-    let demands = [
-        ("threads along x in `numthreads`", x, limits.max_compute_workgroup_size_x.into()),
-        ("threads along y in `numthreads`", y, limits.max_compute_workgroup_size_y.into()),
-        ("threads along z in `numthreads`", z, limits.max_compute_workgroup_size_z.into()),
-        ("threads in `numthreads`", (x * y).saturating_mul(z), limits.max_compute_invocations_per_workgroup.into()),
-        ("bytes of `groupshared` memory", shader.shared_bytes, limits.max_compute_workgroup_storage_size.into()),
-        ("bytes in one uniform block", largest_block, limits.max_uniform_buffer_binding_size),
-        ("uniform blocks", uniform_buffers, limits.max_uniform_buffers_per_shader_stage.into()),
-        ("storage buffers", count(|kind| matches!(kind, Kind::StorageBuffer { .. })), limits.max_storage_buffers_per_shader_stage.into()),
-        ("samplers", count(|kind| kind == Kind::Sampler), limits.max_samplers_per_shader_stage.into()),
-        ("read-only textures and typed buffers", count(|kind| matches!(kind, Kind::Image { storage: false, .. })), limits.max_sampled_textures_per_shader_stage.into()),
-        ("writable textures and typed buffers", count(|kind| matches!(kind, Kind::Image { storage: true, .. })), limits.max_storage_textures_per_shader_stage.into()),
-    ];
-    match demands.into_iter().find(|&(_, used, limit)| used > limit) {
-        Some((what, used, limit)) => {
-            Err(Error::limit(format!("it has {used} {what}, over this device's limit of {limit}"))
-                .with_help("use fewer"))
-        }
-        None => Ok(()),
-    }
+/// Says what a long first launch is waiting for.
+pub(super) fn compiling(kernels: &[&str]) -> Waiting {
+    let what =
+        format!("the Vulkan driver to compile and first run `{}`; long unrolled loops slow it", kernels.join("`, `"));
+    Waiting::on(what, Duration::from_secs(5))
 }

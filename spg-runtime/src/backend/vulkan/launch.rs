@@ -9,9 +9,10 @@ use wgpu::BufferUsages;
 
 use super::bind::{Group, KeyPart, Resource, Uniforms};
 use super::gpu::Gpu;
-use super::kernel::{Choice, Kernel};
+use super::kernel::{Choice, Kernel, Variant};
 use super::memory::{Memory, padded, plain_buffer};
 use super::recording::Recording;
+use super::{admission, grid};
 use crate::base::{Error, Result};
 use crate::untyped::{Binding, LaunchCommand, Program, Region};
 
@@ -20,15 +21,20 @@ impl Recording<'_> {
         let (gpu, program) = (self.gpu, &*launch.program);
         let kernel: &Kernel = program.object();
         let mut key = SmallVec::<[KeyPart; 12]>::new();
-        key.push(KeyPart(kernel.identity.id, 0, 0));
+        let folded = grid::folded(launch)?;
+        let true_grid = folded.map(|_| launch.grid);
+        let [x, y, z] = true_grid.unwrap_or_default().map(u64::from);
+        key.push(KeyPart(kernel.identity.id, x, y << 32 | z));
         key.extend(kernel.shader.layout.bindings.iter().filter_map(|binding| match binding.source {
             Source::Slot(slot) => Some(key_part(&bindings[slot])),
             Source::Block(_) => None,
         }));
 
-        let mut lengths = None;
-        let group =
-            self.state.groups.find(&key, self.state.submissions, || new_group(gpu, program, bindings, &mut lengths))?;
+        let mut words = None;
+        let group = self
+            .state
+            .groups
+            .find(&key, self.state.submissions, || new_group(gpu, program, bindings, true_grid, &mut words))?;
         let mut changed = SmallVec::<[_; 2]>::new();
         for uniforms in group.uniforms.iter_mut().filter(|uniforms| uniforms.holds != data[uniforms.data.clone()]) {
             uniforms.holds.clear();
@@ -37,11 +43,10 @@ impl Recording<'_> {
         }
         let block = kernel.shader.layout.push_constants.map(|block| &program.interface.blocks[block]);
         let immediates = block.map_or(&[][..], |block| &data[block.offset..][..block.size]);
-        self.commands.dispatch(group, immediates, launch.grid);
+        self.commands.dispatch(group, immediates, folded.unwrap_or(launch.grid));
 
         changed.into_iter().try_for_each(|(buffer, range)| self.set_uniforms(&data[range], &buffer))?;
-        lengths
-            .map_or(Ok(()), |(buffer, lengths)| self.set_uniforms(bytemuck::cast_slice::<u32, u8>(&lengths), &buffer))
+        words.map_or(Ok(()), |(buffer, words)| self.set_uniforms(bytemuck::cast_slice::<u32, u8>(&words), &buffer))
     }
 }
 
@@ -56,12 +61,13 @@ fn key_part(binding: &Binding) -> KeyPart {
     }
 }
 
-/// Leaves in `lengths` the buffer that must be given the true lengths, if the shader reads any.
+/// Leaves in `words` the buffer that must be given the true lengths and grid, if the shader reads any.
 fn new_group(
     gpu: &Gpu,
     program: &Program,
     bindings: &[Binding],
-    lengths: &mut Option<(wgpu::Buffer, Vec<u32>)>,
+    true_grid: Option<[u32; 3]>,
+    words: &mut Option<(wgpu::Buffer, Vec<u32>)>,
 ) -> Result<Group> {
     let kernel: &Kernel = program.object();
     let layout = &kernel.shader.layout;
@@ -80,10 +86,23 @@ fn new_group(
         Source::Slot(slot) => bindings[slot].region.as_deref(),
         Source::Block(_) => None,
     };
-    // wgpu tracks whole buffers, so views of one must all be writable if one is.
-    let is_written = |region: &Region| {
-        let writers = layout.bindings.iter().filter(|other| other.kind == Kind::StorageBuffer { writes: true });
-        writers.filter_map(|other| region_at(other.source)).any(|other| other.memory_id() == region.memory_id())
+    let is_bound_as = |region: &Region, wanted: fn(Kind) -> bool| {
+        let others = layout.bindings.iter().filter(|other| wanted(other.kind));
+        others.filter_map(|other| region_at(other.source)).any(|other| other.memory_id() == region.memory_id())
+    };
+    // wgpu allows a launch one use of each buffer or image. So views of a buffer are all writable if one is, and an
+    // image that is sampled is also sampled where it is writable but unwritten.
+    let use_of = |kind: Kind, slot: usize, region: &Region| match kind {
+        Kind::StorageBuffer { .. } => {
+            Kind::StorageBuffer { writes: is_bound_as(region, |other| other == Kind::StorageBuffer { writes: true }) }
+        }
+        Kind::Image { backing, storage: true, read } => {
+            let is_sampled = is_bound_as(region, |other| matches!(other, Kind::Image { storage: false, .. }));
+            let is_unwritten =
+                program.interface.unwritten.iter().any(|&it| Some(it) == program.slots[slot].ty.descriptor);
+            Kind::Image { backing, storage: !(is_sampled && is_unwritten), read }
+        }
+        _ => kind,
     };
 
     let (mut choices, mut resources, mut uniforms) = (Vec::new(), Vec::new(), Vec::new());
@@ -97,38 +116,39 @@ fn new_group(
                 Ok((Choice { bound: Bound::Buffer { writable: false }, format: None }, resource))
             }
             (Source::Slot(slot), Kind::Sampler, None) => Ok(sampler(bindings[slot].sampling)),
-            (_, kind, Some(region)) => resource(gpu, kind, region, is_written(region)),
+            (Source::Slot(slot), kind, Some(region)) => resource(gpu, use_of(kind, slot, region), region),
             (_, _, None) => Err(Error::invalid("expected a resource, but got none")),
         };
         let (choice, resource) = made.map_err(|error| error.context(format!("parameter `{}`", binding.name)))?;
         choices.push(choice);
         resources.push(resource);
     }
-    if !layout.measured.is_empty() {
+    if !layout.measured.is_empty() || true_grid.is_some() {
         let length = |region: &Region| match region.memory() {
             Memory::Buffer(_) => region.span().len() as u32,
             Memory::Image(_) => region.description.count() as u32,
         };
-        let (buffer, resource) = own_buffer(4 * layout.measured.len(), BufferUsages::UNIFORM);
         let of_block = |at: usize| if let Resource::Buffer(_, _, size) = resources[at] { size as u32 } else { 0 };
         let measure = |&at: &usize| region_at(layout.bindings[at].source).map_or_else(|| of_block(at), length);
-        *lengths = Some((buffer, layout.measured.iter().map(measure).collect()));
+        let values: Vec<u32> = layout.measured.iter().map(measure).chain(true_grid.into_iter().flatten()).collect();
+        let (buffer, resource) = own_buffer(4 * values.len(), BufferUsages::UNIFORM);
+        *words = Some((buffer, values));
         resources.push(resource);
     }
+    resources.extend(kernel.cut_short.iter().map(|flag| Resource::Buffer(flag.lock().buffer.raw.clone(), 0, 4)));
 
-    let pipeline = kernel.pipeline(gpu, &program.interface, choices)?;
+    let pipeline = kernel.pipeline(gpu, &program.interface, Variant { choices, folds_grid: true_grid.is_some() })?;
     gpu.guard(|| Ok(Group::new(gpu, pipeline, &resources, uniforms)))
 }
 
 /// Checks what the driver relies on once more, since the untyped layer leaves it to its caller.
-fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(Choice, Resource)> {
+fn resource(gpu: &Gpu, kind: Kind, region: &Region) -> Result<(Choice, Resource)> {
     let description = &region.description;
     match (kind, region.memory()) {
-        (Kind::StorageBuffer { .. }, Memory::Buffer(buffer)) => {
+        (Kind::StorageBuffer { writes: writable }, Memory::Buffer(buffer)) => {
             let choice = Choice { bound: Bound::Buffer { writable }, format: None };
-            let (offset, size) = (region.offset as u64, region.span().len() as u64);
-            let (alignment, limit) =
-                (gpu.limits.min_storage_buffer_offset_alignment, gpu.limits.max_storage_buffer_binding_size);
+            admission::check_view(region, &gpu.limits)?;
+            let size = region.span().len() as u64;
             if size == 0 {
                 // A binding cannot be empty, and what follows an empty view is not the kernel's to touch.
                 return Ok((
@@ -136,19 +156,7 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
                     Resource::Buffer(plain_buffer(gpu, "spg empty buffer", 0, BufferUsages::STORAGE), 0, padded(0)),
                 ));
             }
-            if !offset.is_multiple_of(alignment.into()) {
-                return Err(Error::invalid(format!(
-                    "this device binds a view only from a multiple of {alignment} bytes, but it starts at byte {offset}"
-                ))
-                .with_help("align it, copy it, or bind the whole buffer and pass an index"));
-            }
-            if padded(size) > limit {
-                return Err(Error::limit(format!(
-                    "a {description} has {size} bytes, over this device's limit of {limit} for one binding"
-                ))
-                .with_help("bind a view of a part at a time"));
-            }
-            Ok((choice, Resource::Buffer(buffer.raw.clone(), offset, padded(size))))
+            Ok((choice, Resource::Buffer(buffer.raw.clone(), region.offset as u64, padded(size))))
         }
         (Kind::Image { backing, storage, read }, Memory::Image(image)) if backing == description.backing => {
             let mut texels = image.format.texels;
@@ -168,7 +176,7 @@ fn resource(gpu: &Gpu, kind: Kind, region: &Region, writable: bool) -> Result<(C
                     .with_help("create it with that usage"));
             }
             Ok((
-                Choice { bound: Bound::Image(texels), format: Some(image.format.wgpu) },
+                Choice { bound: Bound::Image { texels, storage }, format: Some(image.format.wgpu) },
                 Resource::Image(image.view.clone()),
             ))
         }

@@ -1,5 +1,6 @@
 //! Slang shaders on Vulkan, through wgpu.
 
+mod admission;
 mod adopt;
 mod bind;
 mod copy_engine;
@@ -7,6 +8,7 @@ mod device;
 mod features;
 mod format;
 mod gpu;
+mod grid;
 mod host;
 mod host_buffer;
 mod kernel;
@@ -17,9 +19,11 @@ mod pipeline;
 mod place;
 mod queue;
 mod recording;
+pub(super) mod reference;
 mod repack;
 #[cfg(all(feature = "cuda", unix))]
 pub(super) mod share;
+mod software;
 mod submitter;
 mod timer;
 mod transfer;

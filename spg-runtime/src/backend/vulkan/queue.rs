@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::recording::Recording;
+use super::software;
 use super::submitter::Submitter;
 use super::timer::Timer;
 use crate::base::{Error, Result};
@@ -36,7 +37,9 @@ impl Queue for Batches {
             timer.stop(recording);
             Ok(())
         });
-        submitted.inspect_err(|_| *timer = Timer::default())
+        submitted.inspect_err(|_| *timer = Timer::default())?;
+        let gpu = &self.submitter.gpu;
+        if gpu.capabilities.is_llvmpipe { software::watch(gpu, batch) } else { Ok(()) }
     }
 
     fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
