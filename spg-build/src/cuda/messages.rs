@@ -40,6 +40,9 @@ pub(super) fn front_end_error(job: &Job, printed: &str, tried: Architecture) -> 
             "this nvcc comes without the {library} headers: set SPG_NVCC to the nvcc of a full CUDA toolkit"
         ));
     }
+    if text.split(" is undefined\n").skip(1).any(|code| code.trim_start().starts_with("#pragma unroll")) {
+        return error.help("nvcc expands no macro in `#pragma unroll`: give it a number or a `constexpr int`");
+    }
     if text.contains("unsupported GNU version") {
         return error.help("install an older g++ beside this one, and name it in NVCC_CCBIN");
     }

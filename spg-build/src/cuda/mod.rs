@@ -9,6 +9,7 @@ mod clang;
 mod host_headers;
 mod messages;
 mod nvcc;
+mod own_names;
 mod precompiled;
 mod ptx;
 mod reflect;

@@ -10,7 +10,8 @@ use std::sync::{Mutex, PoisonError};
 
 use spg_ptx::Module;
 
-use super::host_headers::{self, MATHCALLS, OwnNames};
+use super::host_headers::{self, MATHCALLS};
+use super::own_names::OwnNames;
 use super::{messages, ptx};
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -104,11 +105,14 @@ impl<'a> Nvcc<'a> {
         let mut own_names = self.own_names.lock().unwrap_or_else(PoisonError::into_inner);
         let mut finished = self.run_front_end(architecture, &own_names)?;
         let mut tried = own_names.clone();
-        while !finished.succeeded && tried.learn(&finished.text) {
+        while tried.learn(&finished.text, &self.job.options.defines) {
             let again = self.run_front_end(architecture, &tried)?;
             // Hiding a name is no use if the headers need it, or if the file clashes with itself.
-            let errors = |finished: &Finished| finished.text.matches("): error").count();
-            if errors(&again) >= errors(&finished) {
+            if complaints(&again) >= complaints(&finished) {
+                // That run wrote over the output.
+                if finished.succeeded {
+                    finished = self.run_front_end(architecture, &own_names)?;
+                }
                 break;
             }
             finished = again;
@@ -220,6 +224,11 @@ impl Setup {
         }
         setup
     }
+}
+
+/// How badly a run of the front end went.
+fn complaints(Finished { succeeded, text }: &Finished) -> (bool, [usize; 2]) {
+    (!succeeded, [": error", ": warning"].map(|mark| text.matches(mark).count()))
 }
 
 /// nvcc pastes its own folder into commands too, so a toolkit whose path would come alive is reached by a link.

@@ -22,6 +22,40 @@ fn names_of_the_hosts_headers_may_be_declared_again() {
 }
 
 #[test]
+fn so_may_their_macros_and_their_functions_may_name_types() {
+    let compiled = compile(
+        "#define M_PI 3.14159f
+        enum Order { LITTLE_ENDIAN, BIG_ENDIAN };
+        constexpr float HUGE_VAL = INFINITY, M_E = 2.7f;
+        struct random { unsigned state; };
+        __device__ float gamma(float x) { return x * x; }
+        __device__ int ffs(int x) { return 7; }
+        __global__ void k(random seed, Order unix, float* out) {
+            random copy = seed;
+            *out = gamma(2.0) + ffs(copy.state) + M_PI + M_E + HUGE_VAL + (unix == BIG_ENDIAN);
+        }",
+    );
+    assert_eq!(compiled.warnings, [""; 0]);
+    assert_eq!(layout(kernel(&compiled, "k"))[..2], ["seed.state@0: uint", "unix@4: Order"]);
+}
+
+#[test]
+fn a_macro_of_the_users_that_is_defined_again_still_draws_a_warning() {
+    let mut project = Project::new();
+    project.options.defines = vec![("GIVEN".into(), "1".into())];
+    project.write("k.cu", "#define GIVEN 2\n#define OWN 1\n#define OWN 2\n__global__ void k() {}");
+    let warnings = project.compile("k.cu").unwrap().warnings.concat();
+    assert!(warnings.contains("k.cu:1") && warnings.contains("k.cu:3"), "{warnings}");
+}
+
+#[test]
+fn a_macro_in_pragma_unroll_gets_a_hint() {
+    let project = Project::new();
+    project.write("k.cu", "#define N 4\n__global__ void k(int* p) {\n  #pragma unroll N\nwhile (*p) *p++ = 0; }");
+    assert!(project.error("k.cu").contains("help: nvcc expands no macro"));
+}
+
+#[test]
 fn a_clash_hides_no_other_error() {
     let project = Project::new();
     project.write("k.cu", "__constant__ float time;\n__global__ void k() { oops(); }");
