@@ -317,14 +317,26 @@ fn what_is_ignored_draws_a_warning() {
     let clips = "(clips = { dictionary default = { asset[] assetPaths = [@clip.usda@] } })";
     let looping = "float inputs:gain.spline = { loop: (0, 2, 0, 1, 0), 0: 7; post linear, 1: 8 }\nfloat in";
     let clipped = good.replace("\"z\" {", &format!("\"z\" {clips} {{\nfloat[] inputs:Plus"));
+    project.write("rig.usda", good.replace("\"z\" {", "\"z\" (inherits = </_Gain>) {"));
+    let in_instance = "#usda 1.0\ndef \"Rig\" (instanceable = true\nreferences = @rig.usda@</Main>) {}\n\
+                       class \"_Gain\" {\nfloat inputs:gain = 2\n}";
     for (scene, words) in [
         (good.replace("float in", looping), "/Main/z.inputs:gain: its spline is ignored"),
+        (in_instance.into(), "the scene's override of /_Gain is ignored inside /Rig"),
         (clipped, "/Main/z.inputs:Plus: value clips are ignored"),
     ] {
         project.write("s.usda", scene);
         project.succeeds(RUN).expect(0, &[words]);
         assert_eq!(project.numbers("o.npy"), [2.0, 4.0, 6.0]);
     }
+}
+
+#[test]
+fn a_stray_latin_1_byte_garbles_no_other_line() {
+    let project = Project::new();
+    project.write("größe.usda", through(&[gain("z", "cu", 2.0, &["In"])]));
+    project.write("s.usda", ["#usda 1.0\n(subLayers = [@größe.usda@])\n".as_bytes(), b"# \xa9 2024\n"].concat());
+    assert_eq!(frames(&project, "--buffer In=in.npy", 1), [2.0]);
 }
 
 #[test]

@@ -28,6 +28,7 @@ impl Attributes {
         if let Some(datum) = self.edits.get(&prim.path, name) {
             return Ok(Some(Timeline::constant(datum)));
         }
+        prim.ignored.iter().for_each(|finding| self.warn(format!("{}: {finding}", prim.path)));
         let Some(property) = prim.properties.get(name) else { return Ok(None) };
         property.ignored.iter().for_each(|finding| self.warn(format!("{}.{name}: {finding}", prim.path)));
         Ok(property.authored.clone()?.or_else(|| property.fallback.clone()))

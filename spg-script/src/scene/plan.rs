@@ -58,10 +58,13 @@ impl ComposedScene {
 
 impl Plan {
     pub(super) fn new(scene: &ComposedScene) -> Result<Self> {
-        Self::work_out(scene).map_err(|error| scene.blame_with_notes(error))
+        let (plan, used) = Self::work_out(scene).map_err(|error| scene.blame_with_notes(error))?;
+        check_arcs(scene, &used).map_err(|error| scene.blame(error))?;
+        Ok(plan)
     }
 
-    fn work_out(scene: &ComposedScene) -> Result<Self> {
+    /// Also gives the paths of the prims that it uses.
+    fn work_out(scene: &ComposedScene) -> Result<(Self, BTreeSet<String>)> {
         let wanted = wanted::find(&scene.products, scene.product.as_deref(), &scene.outputs)?;
         let mut planned: Vec<&Product> = wanted.iter().map(|it| it.product).collect();
         planned.dedup_by_key(|product| Arc::as_ptr(&product.prim));
@@ -76,15 +79,14 @@ impl Plan {
         let inputs = find_inputs(scene, published().chain(nodes.iter().flat_map(Node::sources)))?;
 
         let products = planned.iter().flat_map(|product| product.listed.in_order.iter().chain([&product.prim]));
-        let used = nodes.iter().map(|node| &node.prim).chain(products);
-        check_arcs(scene, &used.map(|prim| prim.path.as_str()).collect())?;
+        let used = nodes.iter().map(|node| &node.prim).chain(products).map(|prim| prim.path.clone()).collect();
         let timelines = nodes.iter().flat_map(Node::values).filter_map(|(_, chain)| chain.timeline.as_ref());
         for datum in timelines.flat_map(|timeline| timeline.samples()) {
             if let Datum::Asset(asset) = datum {
                 scene.attributes.document.files.depend_on(&asset.file);
             }
         }
-        Ok(Self { scene: scene.clone(), product: planned[0].prim.clone(), nodes, inputs, outputs })
+        Ok((Self { scene: scene.clone(), product: planned[0].prim.clone(), nodes, inputs, outputs }, used))
     }
 }
 
@@ -113,10 +115,10 @@ fn find_inputs<'a>(scene: &ComposedScene, sources: impl Iterator<Item = &'a Sour
 }
 
 /// Fails on a broken reference of a prim that is `used`, and warns of one above it. Others do not matter.
-fn check_arcs(scene: &ComposedScene, used: &BTreeSet<&str>) -> Result<()> {
+fn check_arcs(scene: &ComposedScene, used: &BTreeSet<String>) -> Result<()> {
     let is_above = |prim: &str| {
         let start = format!("{prim}/");
-        prim.is_empty() || used.range(start.as_str()..).next().is_some_and(|path| path.starts_with(&start))
+        prim.is_empty() || used.range(start.clone()..).next().is_some_and(|path| path.starts_with(&start))
     };
     for arc in scene.attributes.document.broken_arcs()? {
         match arc.prim {

@@ -4,6 +4,7 @@ mod arcs;
 mod binary;
 mod document;
 mod files;
+mod instances;
 mod letters;
 mod opinions;
 mod package;

@@ -13,6 +13,7 @@ use spg_abi::{Number, Numbers};
 use spg_runtime::Result;
 
 use super::files::SceneFiles;
+use super::instances::Place;
 use super::letters::restore;
 use super::prim::{Prim, Property};
 use super::text::ANIMATION_BLOCK;
@@ -35,6 +36,7 @@ struct Site<'a> {
 struct Reader<'a> {
     stage: &'a Stage,
     files: &'a SceneFiles,
+    place: &'a Place,
     index: &'a PrimIndex,
     /// Strongest first.
     sites: Vec<Site<'a>>,
@@ -42,21 +44,30 @@ struct Reader<'a> {
 
 /// The prim at `path`, if there is an active one.
 pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result<Option<Prim>> {
-    let Some(prim) = sdf::Path::new(path).ok().filter(is_prim_path).map(|path| stage.prim(path)) else {
-        return Ok(None);
-    };
+    let Some(on_stage) = sdf::Path::new(path).ok().filter(is_prim_path) else { return Ok(None) };
+    let place = Place::of(stage, &on_stage)?;
+    let prim = stage.prim(place.path.clone());
     if !prim.is_valid().map_err(wrong)? || !prim.is_active().map_err(wrong)? {
         return Ok(None);
     }
     let index = prim.prim_index().graph().map_err(wrong)?;
-    let reader = Reader { stage, files, index: &index, sites: sites(stage, &index) };
+    let reader = Reader { stage, files, place: &place, index: &index, sites: sites(stage, &index) };
+    let relationships = prim.relationships().map_err(wrong)?;
+    let mut is_edited = false;
+    for relationship in &relationships {
+        for site in &reader.sites {
+            is_edited |= gather_targets(stage, site, name_of(relationship.path()))?;
+        }
+    }
+    if is_edited {
+        return read_prim(stage, files, path);
+    }
     let mut properties = BTreeMap::new();
     for attribute in prim.attributes().map_err(wrong)? {
         properties.insert(restore(name_of(attribute.path())), reader.property(&attribute)?);
     }
-    for relationship in prim.relationships().map_err(wrong)? {
-        reader.sites.iter().try_for_each(|site| gather_targets(stage, site, name_of(relationship.path())))?;
-        let targets = Timeline::constant(Datum::Texts(spelled(relationship.targets().map_err(wrong)?)));
+    for relationship in relationships {
+        let targets = Timeline::constant(Datum::Texts(reader.spelled(relationship.targets().map_err(wrong)?)));
         properties.insert(restore(name_of(relationship.path())), Property::new("rel", Ok(Some(targets))));
     }
     let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
@@ -64,7 +75,9 @@ pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result
     for applied in prim.api_schemas().map_err(wrong)? {
         schemas::add_fallbacks(applied.as_str(), &mut properties);
     }
-    Ok(Some(Prim { path: path.to_owned(), is_xformable: schemas::is_xformable(&type_name), type_name, properties }))
+    let is_xformable = schemas::is_xformable(&type_name);
+    let ignored = place.missed_class(stage, &index);
+    Ok(Some(Prim { path: path.to_owned(), type_name, is_xformable, properties, ignored }))
 }
 
 fn is_prim_path(path: &sdf::Path) -> bool {
@@ -73,10 +86,6 @@ fn is_prim_path(path: &sdf::Path) -> bool {
 
 fn name_of(property: &sdf::Path) -> &str {
     property.split_property().map_or("", |(_, name)| name)
-}
-
-fn spelled(paths: Vec<sdf::Path>) -> Vec<String> {
-    paths.iter().map(|path| restore(path.as_str())).collect()
 }
 
 fn sites<'a>(stage: &Stage, index: &'a PrimIndex) -> Vec<Site<'a>> {
@@ -92,28 +101,32 @@ fn sites<'a>(stage: &Stage, index: &'a PrimIndex) -> Vec<Site<'a>> {
     index.nodes().flat_map(layers).collect()
 }
 
-/// Moves the targets that were spelled as connections for the parser to where they belong.
-fn gather_targets(stage: &Stage, site: &Site, name: &str) -> Result<()> {
+/// Moves the targets that were spelled as connections for the parser to where they belong, if there are any.
+fn gather_targets(stage: &Stage, site: &Site, name: &str) -> Result<bool> {
     let path = site.node.path().append_property(name).map_err(wrong)?;
     let [targets, connections] = [FieldKey::TargetPaths, FieldKey::ConnectionPaths].map(|key| key.as_str());
     let list =
         |field| stage.layer(&site.layer)?.data().try_field(&path, field).ok()??.into_owned().try_as_path_list_op();
-    let (Some(mut all), Some(more)) = (list(targets), list(connections)) else { return Ok(()) };
+    let (Some(mut all), Some(more)) = (list(targets), list(connections)) else { return Ok(false) };
     all.merge_op(more);
     let gather = |edit: &mut sdf::LayerEdit| {
         edit.data_mut().set_field(&path, targets, Value::PathListOp(all));
         edit.data_mut().erase_field(&path, connections);
         Ok(())
     };
-    stage.layer_mut(&site.layer).map_or(Ok(false), |mut layer| layer.edit(gather)).map(drop).map_err(wrong)
+    stage.layer_mut(&site.layer).map_or(Ok(false), |mut layer| layer.edit(gather)).map_err(wrong)
 }
 
 impl Reader<'_> {
+    fn spelled(&self, targets: Vec<sdf::Path>) -> Vec<String> {
+        targets.into_iter().map(|target| restore(self.place.on_stage(target).as_str())).collect()
+    }
+
     fn property(&self, attribute: &Attribute) -> Result<Property> {
         let type_name = attribute.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
         let mut ignored = Vec::new();
         let authored = self.timeline(attribute, &mut ignored).map_err(|error| error.context(attribute.path()));
-        let connections = spelled(attribute.connections().map_err(wrong)?);
+        let connections = self.spelled(attribute.connections().map_err(wrong)?);
         Ok(Property { connections, ignored, ..Property::new(&type_name, authored) })
     }
 

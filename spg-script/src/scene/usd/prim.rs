@@ -15,6 +15,8 @@ pub(in crate::scene) struct Prim {
     pub(in crate::scene) is_xformable: bool,
     /// Those that are authored, and those that its schemas give a value.
     pub(in crate::scene) properties: BTreeMap<String, Property>,
+    /// A warning of what the layers say in vain.
+    pub(in crate::scene) ignored: Option<String>,
 }
 
 /// An attribute, or a relationship, whose value is then its targets.

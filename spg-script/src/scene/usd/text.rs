@@ -19,11 +19,14 @@ pub(super) const ANIMATION_BLOCK: &str = "spgAnimationBlock";
 
 /// Names of types from before USD's first release, which it still reads.
 #[rustfmt::skip]
-const OLD_TYPES: [(&str, &str); 16] = [
-    ("Vec2i", "int2"), ("Vec3i", "int3"), ("Vec2f", "float2"), ("Vec3f", "float3"), ("Vec4f", "float4"),
-    ("Vec2d", "double2"), ("Vec3d", "double3"), ("Vec4d", "double4"), ("Matrix4d", "matrix4d"), ("Quatf", "quatf"),
-    ("Quatd", "quatd"), ("PointFloat", "point3f"), ("NormalFloat", "normal3f"), ("VectorFloat", "vector3f"),
-    ("ColorFloat", "color3f"), ("PointIndex", "int"),
+const OLD_TYPES: [(&str, &str); 31] = [
+    ("Vec2i", "int2"), ("Vec3i", "int3"), ("Vec4i", "int4"), ("Vec2h", "half2"), ("Vec3h", "half3"), ("Vec4h", "half4"),
+    ("Vec2f", "float2"), ("Vec3f", "float3"), ("Vec4f", "float4"), ("Vec2d", "double2"), ("Vec3d", "double3"),
+    ("Vec4d", "double4"), ("Matrix2d", "matrix2d"), ("Matrix3d", "matrix3d"), ("Matrix4d", "matrix4d"),
+    ("Frame", "frame4d"), ("Transform", "matrix4d"), ("Quath", "quath"), ("Quatf", "quatf"), ("Quatd", "quatd"),
+    ("PointFloat", "point3f"), ("NormalFloat", "normal3f"), ("VectorFloat", "vector3f"), ("ColorFloat", "color3f"),
+    ("Point", "point3d"), ("Normal", "normal3d"), ("Vector", "vector3d"), ("Color", "color3d"),
+    ("PointIndex", "int"), ("EdgeIndex", "int"), ("FaceIndex", "int"),
 ];
 
 /// The respelled text, or the line and cause of a fault.
@@ -77,6 +80,8 @@ struct Declaration<'a> {
 impl<'a> Speller<'a> {
     fn push(&mut self, kind: Kind, token: &'a str, rest: &'a str) -> Result<()> {
         let is_sample = self.previous == ":" && self.declaration.as_ref().is_some_and(|it| it.is_sampled);
+        let holds_asset = |it: &Declaration| it.type_name == "asset" && it.in_value && it.depth == self.depth;
+        let is_asset = self.previous == "=" && self.declaration.as_ref().is_some_and(holds_asset);
         let spelled: Cow<str> = match kind {
             Kind::Space | Kind::Comment => {
                 // A space after the first line would make a comment of it.
@@ -100,6 +105,11 @@ impl<'a> Speller<'a> {
             }
             Kind::Word if std::mem::take(&mut self.is_in_repeat) => format!("{}.connect", in_ascii(token)).into(),
             Kind::Word if token == "varying" && rest.trim_start().starts_with("rel") => "".into(),
+            Kind::Word
+                if token == "config" && !self.expects_name() && rest.trim_start().starts_with(char::is_alphabetic) =>
+            {
+                "uniform".into()
+            }
             Kind::Word if self.previous == "=" && token == "edit" && rest.trim_start().starts_with('[') => {
                 return Err(mistake("array edits are unsupported", "write the whole array"));
             }
@@ -129,6 +139,10 @@ impl<'a> Speller<'a> {
                 with_both_digits(token.strip_suffix(".0").filter(|_| is_whole).unwrap_or(token))
             }
             Kind::String if rest.is_empty() => return Err(wrong("syntax error: a quote is left open")),
+            Kind::String if is_asset => {
+                self.declaration = None;
+                unquote(token).map_or(token.into(), |name| format!("@@@{name}@@@").into())
+            }
             Kind::String if token.contains('\\') => unquote(token).map_or(token.into(), |text| quoted(&text).into()),
             Kind::Path => {
                 let name_at = token.rfind(['.', '/']).filter(|&at| token[at..].starts_with('.')).unwrap_or(token.len());
@@ -145,6 +159,12 @@ impl<'a> Speller<'a> {
         }
         self.before_previous = std::mem::replace(&mut self.previous, token);
         Ok(())
+    }
+
+    /// Whether the next word is the name of a property, which may be anything.
+    fn expects_name(&self) -> bool {
+        let is_typed = self.declaration.as_ref().is_some_and(|it| !it.has_name && !it.in_value);
+        is_typed || matches!(self.previous, "rel" | "opaque" | "group" | "pathExpression")
     }
 
     /// Whether the next token is the value of the metadata `key`.
@@ -166,7 +186,8 @@ impl<'a> Speller<'a> {
         let is_array = rest.starts_with('[');
         let is_type = is_array || rest.starts_with(|next: char| next.is_alphabetic() || matches!(next, '_' | '"'));
         let is_prim_type = matches!(self.previous, "def" | "over" | "class");
-        let renamed = OLD_TYPES.iter().find(|(old, _)| *old == word && is_type && !is_prim_type);
+        let renamed =
+            OLD_TYPES.iter().find(|(old, _)| *old == word && is_type && !is_prim_type && !self.expects_name());
         let word = renamed.map_or(word, |(_, new)| new);
         let dtype = dtype_named(word);
         if is_type && (dtype.is_some() || matches!(word, "asset" | "string" | "token" | "dictionary")) {
@@ -198,7 +219,7 @@ impl<'a> Speller<'a> {
             "(" | "[" | "{" => self.depth += 1,
             ")" | "]" | "}" => self.depth = self.depth.saturating_sub(1),
             "=" | "," | ":" | ";" | "&" | "." | "+" | "-" => {}
-            _ => return Err(wrong(format!("syntax error: unexpected character `{mark}`"))),
+            _ => return Err(wrong(format!("syntax error: unexpected character `{}`", mark.escape_debug()))),
         }
         match mark {
             "{" => self.assigned.push(HashSet::new()),

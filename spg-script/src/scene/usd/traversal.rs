@@ -1,9 +1,11 @@
 //! Finds prims by type, composing the whole stage on the way.
 
 use openusd::sdf::{Path, Specifier};
+use openusd::tf::Token;
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
+use super::instances::Place;
 use crate::scene::limits::{MAX_NESTING, MAX_PRIMS, too_many_prims};
 use crate::scene::mistake::{mistake, wrong};
 
@@ -14,6 +16,7 @@ pub(in crate::scene) struct Found {
     pub(in crate::scene) path: Path,
     /// Whether it and all above it are a `def`. USD's traversal skips the others.
     pub(in crate::scene) is_defined: bool,
+    is_in_instance: bool,
     /// Its place among its siblings, after those of its ancestors.
     places: Vec<usize>,
 }
@@ -22,20 +25,21 @@ pub(in crate::scene) struct Found {
 pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     let mut count = 0;
-    let mut level = children(stage, &Found { path: Path::abs_root(), is_defined: true, places: Vec::new() })?;
+    let root = Found { path: Path::abs_root(), is_defined: true, is_in_instance: false, places: Vec::new() };
+    let mut level = root.children(&stage.root_prims().map_err(wrong)?, false);
     for _ in 0..MAX_NESTING {
         count += level.len();
         level.chunks(BATCH).try_for_each(|prims| compose_together(stage, prims))?;
         let mut below = Vec::new();
         for mut entry in level {
-            let prim = stage.prim(entry.path.clone());
+            let prim = stage.prim(entry.locate(stage)?);
             let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
             let specifier = prim.specifier().map_err(wrong)?;
             if specifier == Some(Specifier::Class) || type_name == "Material" || !prim.is_active().map_err(wrong)? {
                 continue;
             }
             entry.is_defined &= specifier == Some(Specifier::Def);
-            below.extend(children(stage, &entry)?);
+            below.extend(entry.children(&prim.child_names().map_err(wrong)?, prim.is_instance().map_err(wrong)?));
             if count + below.len() > MAX_PRIMS {
                 return Err(too_many_prims());
             }
@@ -50,14 +54,21 @@ pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
     Ok(found)
 }
 
-fn children(stage: &Stage, parent: &Found) -> Result<Vec<Found>> {
-    let names =
-        if parent.places.is_empty() { stage.root_prims() } else { stage.prim(parent.path.clone()).child_names() };
-    let names = names.map_err(wrong)?;
-    let paths = names.iter().filter_map(|name| parent.path.append_path(name.as_str()).ok());
-    let child =
-        |(path, place)| Found { path, is_defined: parent.is_defined, places: [&parent.places[..], &[place]].concat() };
-    Ok(paths.zip(0..).map(child).collect())
+impl Found {
+    fn children(&self, names: &[Token], is_instance: bool) -> Vec<Self> {
+        let paths = names.iter().filter_map(|name| self.path.append_path(name.as_str()).ok());
+        let child = |(path, place)| Self {
+            path,
+            is_defined: self.is_defined,
+            is_in_instance: self.is_in_instance || is_instance,
+            places: [&self.places[..], &[place]].concat(),
+        };
+        paths.zip(0..).map(child).collect()
+    }
+
+    fn locate(&self, stage: &Stage) -> Result<Path> {
+        Ok(if self.is_in_instance { Place::of(stage, &self.path)?.path } else { self.path.clone() })
+    }
 }
 
 /// Composes `prims` in one query, so that the layers which they name are opened together.
@@ -66,7 +77,8 @@ fn children(stage: &Stage, parent: &Found) -> Result<Vec<Found>> {
 /// many prims is for the targets of a relationship, so one is made for the purpose.
 fn compose_together(stage: &Stage, prims: &[Found]) -> Result<()> {
     const HOLDER: &str = "/_spg_composed_together";
-    let targets = prims.iter().filter_map(|prim| prim.path.append_property("_").ok());
+    let paths = prims.iter().map(|prim| prim.locate(stage)).collect::<Result<Vec<_>>>()?;
+    let targets = paths.iter().filter_map(|path| path.append_property("_").ok());
     let relationship = stage.override_prim(HOLDER).and_then(|holder| holder.create_relationship("prims"));
     relationship.and_then(|it| it.set_targets(targets)).map_err(wrong)?.forwarded_targets().map_err(wrong)?;
     stage.remove_prim(HOLDER).map(drop).map_err(wrong)
