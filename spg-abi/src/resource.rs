@@ -82,6 +82,15 @@ pub enum ResourceKind {
 }
 
 impl ResourceKind {
+    /// How a texture is addressed, if that is known.
+    pub fn rank(&self) -> Option<Rank> {
+        match *self {
+            Self::TextureObject { rank, .. } | Self::SurfaceObject { rank } => rank,
+            Self::Texture { rank, .. } => Some(rank),
+            _ => None,
+        }
+    }
+
     /// The declared type of a buffer's elements, and the bytes from one to the next.
     pub fn elements(&self) -> Option<(&Type, usize)> {
         match self {

@@ -146,7 +146,7 @@ fn kernels_of(compiled: &Compiled) -> Vec<Kernel> {
         let (_, shared) =
             last.insert(same.unwrap_or_else(|| (entry.code.clone(), SharedCode::new(entry.code.clone()))));
         let views = [entry.interface.clone(), own.clone(), entry.interface.without_spare(), own.without_spare()];
-        kernels.push(Kernel::new(&views, shared.clone()));
+        kernels.push(Kernel::new(&views, &compiled.constants, shared.clone()));
     }
     kernels
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use spg_abi::{Backing, Description, Dtype, Numbers, Rank, Sampling, Value};
+use spg_abi::{Backing, Description, Dtype, Number, Numbers, Rank, Sampling, Value};
 use spg_runtime::raw::checking::Values;
 
 use crate::limits::Charge;
@@ -45,6 +45,8 @@ pub(crate) enum Kind {
         resource: Arc<Item>,
     },
     Upload(Upload),
+    /// A struct, an array or a buffer's elements, whose types the kernel gives.
+    Table(Part),
     Bound(Bound),
     Sampler(Sampling),
     Block(Vec<Arc<Item>>),
@@ -54,6 +56,17 @@ pub(crate) enum Kind {
     },
     Launch(Launch),
     Call(Call),
+}
+
+/// A table of the script's own, or an entry of one.
+#[derive(Clone)]
+pub(crate) enum Part {
+    /// Never a table.
+    Item(Arc<Item>),
+    Number(Number),
+    Name(Arc<str>),
+    List(Vec<Part>),
+    Members(Vec<(String, Part)>),
 }
 
 /// Which of a node's inputs, and which channel of it.
@@ -82,6 +95,8 @@ pub(crate) struct Upload {
     pub(crate) values: Values,
     /// Whether the dtype is merely that of a value input, since the script stated none.
     pub(crate) is_dtype_implied: bool,
+    /// The length of the inner lists that it was made from, where its dtype does not group the numbers.
+    pub(crate) row: Option<usize>,
     /// The value input that it is.
     pub(crate) input: Option<Arc<str>>,
     pub(crate) layout: Option<Layout>,
@@ -100,7 +115,7 @@ pub(crate) struct Layout {
 
 pub(crate) struct Bound {
     pub(crate) binder: Binder,
-    /// An input, an upload, or something described or assigned.
+    /// An input, an upload, a table, or something described or assigned.
     pub(crate) resource: Arc<Item>,
     /// What `array(resource, dtype)` calls its elements.
     pub(crate) dtype: Option<Dtype>,
@@ -110,12 +125,23 @@ pub(crate) struct Bound {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binder {
     Array,
+    /// `uint64(buffer)`
+    Address,
     TextureObject,
     SurfaceObject,
-    Texture { rank: Rank, writes: bool },
-    StructuredBuffer { writes: bool },
-    ByteAddressBuffer { writes: bool },
-    Buffer { writes: bool },
+    Texture {
+        rank: Rank,
+        writes: bool,
+    },
+    StructuredBuffer {
+        writes: bool,
+    },
+    ByteAddressBuffer {
+        writes: bool,
+    },
+    Buffer {
+        writes: bool,
+    },
 }
 
 pub(crate) struct Launch {
@@ -123,6 +149,7 @@ pub(crate) struct Launch {
     /// `args`, or the flat `bind` list.
     pub(crate) arguments: Vec<Arc<Item>>,
     pub(crate) groups: Vec<Arc<Item>>,
+    pub(crate) constants: Vec<(String, Part)>,
     /// `block` or `numthreads`.
     pub(crate) block: Option<[usize; 3]>,
     pub(crate) grid: Option<[usize; 3]>,
@@ -155,6 +182,21 @@ impl Item {
         }
     }
 
+    /// What an entry or `array` stands for, and otherwise itself.
+    pub(crate) fn origin(self: &Arc<Self>) -> &Arc<Self> {
+        match &self.kind {
+            Kind::Assigned { resource, .. } | Kind::Bound(Bound { binder: Binder::Array, resource, .. }) => {
+                resource.origin()
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether it is this entry of `outputs` or `self.memory`.
+    pub(crate) fn is_entry(&self, of: Role, called: &str) -> bool {
+        matches!(&self.kind, Kind::Assigned { role, name, .. } if *role == of && **name == *called)
+    }
+
     /// The value input that it is, or was made from as it is.
     pub(crate) fn input_name(&self) -> Option<Arc<str>> {
         match &self.kind {
@@ -172,11 +214,61 @@ impl Item {
     }
 }
 
+impl Part {
+    /// Calls `visit` with itself and all that it holds, and with how deep each lies.
+    pub(crate) fn walk(&self, depth: usize, visit: &mut impl FnMut(&Self, usize)) {
+        visit(self, depth);
+        match self {
+            Self::List(parts) => parts.iter().for_each(|part| part.walk(depth + 1, visit)),
+            Self::Members(members) => members.iter().for_each(|(_, part)| part.walk(depth + 1, visit)),
+            _ => {}
+        }
+    }
+
+    /// What it holds on the heap.
+    pub(crate) fn bytes(&self) -> usize {
+        let mut bytes = 0;
+        self.walk(0, &mut |part, _| {
+            bytes += match part {
+                Self::Name(name) => name.len(),
+                Self::List(parts) => size_of_val(&**parts),
+                Self::Members(members) => members.iter().map(|member| size_of_val(member) + member.0.len()).sum(),
+                Self::Item(_) | Self::Number(_) => 0,
+            }
+        });
+        bytes
+    }
+}
+
+impl Launch {
+    /// The entries of its list or its groups.
+    pub(crate) fn bindings(&self) -> impl Iterator<Item = &Arc<Item>> {
+        let grouped = self.groups.iter().flat_map(|group| match &group.kind {
+            Kind::Group { entries, .. } => &entries[..],
+            _ => &[],
+        });
+        self.arguments.iter().chain(grouped)
+    }
+
+    /// Whether it binds this entry of `outputs` or `self.memory`.
+    pub(crate) fn binds(&self, role: Role, name: &str) -> bool {
+        let is_it = |item: &Item| matches!(&item.kind, Kind::Bound(bound) if bound.resource.is_entry(role, name));
+        self.bindings().any(|item| {
+            let mut is_found = is_it(item);
+            if let Kind::Table(table) = &item.kind {
+                table.walk(0, &mut |part, _| is_found |= matches!(part, Part::Item(item) if is_it(item)));
+            }
+            is_found
+        })
+    }
+}
+
 impl Upload {
     pub(crate) fn of(numbers: &Numbers) -> Self {
         Self {
             values: Values { is_array: true, ..Values::of(numbers) },
             is_dtype_implied: false,
+            row: None,
             input: None,
             layout: None,
         }
@@ -186,7 +278,7 @@ impl Upload {
 impl Binder {
     fn writes(self) -> bool {
         match self {
-            Self::Array | Self::TextureObject => false,
+            Self::Array | Self::Address | Self::TextureObject => false,
             Self::SurfaceObject => true,
             Self::Texture { writes, .. }
             | Self::StructuredBuffer { writes }
@@ -219,6 +311,7 @@ impl fmt::Display for Binder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match self {
             Self::Array => return f.write_str("array"),
+            Self::Address => return f.write_str("uint64"),
             Self::TextureObject => return f.write_str("cuda.TextureObject"),
             Self::SurfaceObject => return f.write_str("cuda.SurfaceObject"),
             Self::Texture { rank: Rank::Linear | Rank::Tex1D, .. } => "Texture1D",
@@ -251,6 +344,7 @@ impl fmt::Display for Item {
             Kind::Described { description, .. } => write!(f, "a {description}"),
             Kind::Assigned { role, name, .. } => write!(f, "{role} `{name}`"),
             Kind::Upload(upload) => write!(f, "an uploaded array of `{}`", upload.values.dtype),
+            Kind::Table(_) => f.write_str("a table"),
             Kind::Bound(Bound { binder, resource, .. }) => write!(f, "`{binder}` of {resource}"),
             Kind::Sampler(_) => f.write_str("`slang.SamplerState`"),
             Kind::Block(_) => f.write_str("`slang.ParameterBlock`"),

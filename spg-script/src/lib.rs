@@ -1,5 +1,6 @@
 //! Lua launch scripts and USD scenes for spg. Use it through `spg::script`, which re-exports it.
 
+mod camera;
 mod check;
 mod input;
 mod item;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use spg_abi::rules::Severity;
 use spg_runtime::Result;
 use spg_runtime::by_name::Kernel;
-use spg_runtime::raw::checking::Loaded;
+use spg_runtime::raw::checking::{Loaded, Variable};
 use spg_runtime::raw::{AnyComposite, AnyResource, NodeIo, Payload, Program, RawNode, Recorder};
 
+use crate::camera;
 use crate::input::Seen;
 use crate::item::{InputPlace, Item, Kind, Role};
-use crate::launch::{Context, Prepared, Source, prepare};
+use crate::launch::{Contents, Context, Prepared, Source, prepare, unset_constants};
 use crate::lua::{Machine, Setting};
 use crate::report::{Problem, are_alike, failure, list};
 use crate::stage::Stage;
@@ -45,13 +46,16 @@ pub struct RawScriptNode {
     machine: Machine,
     setting: Setting,
     entry: Entry,
+    /// The wired ones, and then those of its product's camera.
     inputs: Vec<Seen>,
     wiring: Wiring,
     loaded: Option<Arc<Loaded>>,
     checked: Option<Checked>,
     state: State,
     uploads: Uploads,
-    /// While a frame is recorded: the resource of each of the launch's targets, then of each of its uploads.
+    /// The `__constant__` variables as the device has them. No other node shares them.
+    variables: Vec<Variable>,
+    /// While a frame is recorded: the resource of each of the launch's targets, uploads and copies, in that order.
     resources: Vec<Option<AnyResource>>,
 }
 
@@ -64,16 +68,21 @@ struct Checked {
 
 impl RawScriptNode {
     pub(crate) fn new(machine: Machine, setting: Setting, entry: Entry, wiring: Wiring) -> Self {
+        let wired = || wiring.inputs.iter().map(String::as_str);
+        let unasked = camera::inputs_in(&setting.source).filter(|name| wired().all(|wired| wired != *name));
+        let names = wired().chain(unasked.filter(|_| wiring.stage.is_some()).map(|name| -> &str { name }));
+        let inputs = names.map(|name| Seen::new(name.to_owned(), None)).collect();
         Self {
             machine,
             setting,
             entry,
-            inputs: wiring.inputs.iter().map(|name| Seen::new(name.clone(), None)).collect(),
+            inputs,
             wiring,
             loaded: None,
             checked: None,
             state: State::default(),
             uploads: Uploads::default(),
+            variables: Vec::new(),
             resources: Vec::new(),
         }
     }
@@ -115,7 +124,10 @@ impl RawScriptNode {
         }
         let kernel = &self.entry.kernel;
         let loaded = self.loaded.take().map_or_else(|| kernel.load(recorder.device(kernel.api())?), Ok)?;
-        let program = self.loaded.insert(loaded).program(&launch.checked.interface)?;
+        let (loaded, Setting { source, log, .. }) = (self.loaded.insert(loaded), &self.setting);
+        unset_constants(kernel, &launch, loaded).iter().for_each(|warning| warning.warn(source, log));
+        let program = loaded.program(&launch.checked.interface);
+        let program = program.map_err(|error| failure(source, &[Problem::refusal(launch.line, &error)]))?;
         self.checked = Some(Checked { call, launch, program });
         Ok(())
     }
@@ -159,10 +171,20 @@ impl RawScriptNode {
         for target in &launch.targets {
             let mut make = || {
                 if target.is_kept {
-                    return self.state.get(&loaded.device, target, &self.setting.limits);
+                    return self.state.get(&loaded.device, target, &self.setting.limits, |new| {
+                        match &target.contents {
+                            Some(Contents::Values(values)) if !values.is_zero() => new.write(&values.contents()),
+                            Some(Contents::Input(place)) => copy(recorder, input_at(io, *place), new),
+                            _ => Ok(()),
+                        }
+                    });
                 }
                 let resource = recorder.create(api, &target.description)?;
-                target.contents.iter().try_for_each(|contents| self.uploads.fill(recorder, contents, &resource))?;
+                match &target.contents {
+                    Some(Contents::Values(values)) => self.uploads.fill(recorder, values, &resource)?,
+                    Some(Contents::Input(place)) => copy(recorder, input_at(io, *place), &resource)?,
+                    None => {}
+                }
                 Ok(resource)
             };
             let is_needed = target.role == Role::Output || target.bound_at.is_some();
@@ -181,12 +203,18 @@ impl RawScriptNode {
             };
             self.resources.push(Some(resource.map_err(at_launch)?));
         }
+        for (source, description) in &launch.copies {
+            let resource = recorder.create(api, description).map_err(at_launch)?;
+            copy(recorder, find(*source, launch, &self.resources, io), &resource).map_err(at_launch)?;
+            self.resources.push(Some(resource));
+        }
+        // Setting a variable would keep a frame from being replayed as a whole.
+        if self.variables != launch.checked.variables {
+            launch.checked.set_variables(recorder, loaded).map_err(at_launch)?;
+            self.variables.clone_from(&launch.checked.variables);
+        }
 
-        let find = |slot: usize| match launch.sources[slot]? {
-            Source::Input(place) => input_at(io, place),
-            Source::Target(index) => self.resources[index].as_ref(),
-            Source::Upload(index) => self.resources[launch.targets.len() + index].as_ref(),
-        };
+        let find = |slot: usize| find(launch.sources[slot]?, launch, &self.resources, io);
         let recorded = launch.checked.record(recorder, program, Some(launch.extent), find);
         recorded.map_err(|error| at_launch(error).declared(&interface.location, &interface.name))?;
         for (port, &target) in launch.outputs.iter().enumerate() {
@@ -205,7 +233,14 @@ impl RawScriptNode {
 impl RawNode for RawScriptNode {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
         self.state.begin_frame();
-        self.inputs.iter_mut().enumerate().try_for_each(|(index, seen)| seen.update(io.input(index)))?;
+        let (wired, unasked) = self.inputs.split_at_mut(self.wiring.inputs.len());
+        wired.iter_mut().enumerate().try_for_each(|(index, seen)| seen.update(io.input(index)))?;
+        if let Some(stage) = &self.wiring.stage {
+            for seen in unasked {
+                let value = camera::input(&**stage, &seen.name, recorder.frame())?;
+                seen.update(value.map(Payload::Value).as_ref())?;
+            }
+        }
         self.call(recorder)?;
         self.uploads.begin_frame();
         let recorded = self.record(recorder, io);
@@ -215,7 +250,28 @@ impl RawNode for RawScriptNode {
 
     fn roll_back(&mut self) {
         self.state.roll_back();
+        self.variables.clear();
     }
+}
+
+#[inline]
+fn find<'a>(
+    source: Source,
+    launch: &Prepared,
+    made: &'a [Option<AnyResource>],
+    io: &'a NodeIo,
+) -> Option<&'a AnyResource> {
+    let index = match source {
+        Source::Input(place) => return input_at(io, place),
+        Source::Target(index) => index,
+        Source::Upload(index) => launch.targets.len() + index,
+        Source::Copy(index) => launch.targets.len() + launch.uploads.len() + index,
+    };
+    made[index].as_ref()
+}
+
+fn copy(recorder: &mut Recorder, from: Option<&AnyResource>, to: &AnyResource) -> Result<()> {
+    recorder.copy(from.expect("the launch was checked against these resources"), to)
 }
 
 fn input_at<'a>(io: &'a NodeIo, place: InputPlace) -> Option<&'a AnyResource> {

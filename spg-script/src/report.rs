@@ -105,13 +105,16 @@ impl Problem {
 
 /// One error that tells all of `problems`.
 pub(crate) fn failure(script: &Source, problems: &[Problem]) -> Error {
-    let shown: Vec<String> = problems.iter().take(MAX_SHOWN).map(|problem| problem.render(script)).collect();
-    let mut text = shown.join("\n\nerror: ");
+    let mut shown = problems[..problems.len().min(MAX_SHOWN)].to_vec();
+    // The help that ends the text is the error's own.
+    let help = shown.last_mut().filter(|_| problems.len() <= MAX_SHOWN).and_then(|last| last.help.take());
+    let mut text = shown.iter().map(|problem| problem.render(script)).collect::<Vec<_>>().join("\n\nerror: ");
     if problems.len() > MAX_SHOWN {
         text += &format!("\n\nand {} more errors", problems.len() - MAX_SHOWN);
     }
     let (kind, line) = problems.first().map_or((ErrorKind::Script, 0), |problem| (problem.kind, problem.line));
-    Error::new(kind, text).at(Location { file: script.path.display().to_string(), line })
+    let error = Error::new(kind, text).at(Location { file: script.path.display().to_string(), line });
+    help.into_iter().fold(error, Error::with_help)
 }
 
 /// One line, with `wanted` marked if it is there, and otherwise all of its code.

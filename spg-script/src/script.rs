@@ -84,9 +84,12 @@ impl Script {
         self.files.module.dependencies().iter().chain([&self.files.source.path]).map(PathBuf::as_path)
     }
 
-    /// Whether an input of this name can have any effect, as far as the script's text shows.
+    /// Whether an input of this name can have any effect, as far as the script's text and the kernel's constants show.
     pub fn mentions(&self, input: &str) -> bool {
-        self.files.source.text.contains(input.trim_end_matches(char::is_numeric)) || input.starts_with("blockDim")
+        let Files { module, source, .. } = &*self.files;
+        source.text.contains(input.trim_end_matches(char::is_numeric))
+            || input.starts_with("blockDim")
+            || module.kernels().iter().flat_map(Kernel::constants).any(|constant| constant.name() == input)
     }
 
     /// The API that runs the kernel.
@@ -134,6 +137,9 @@ impl Script {
         let is_entry = |name: &str| self.entry_names().any(|entry| function_name(entry) == name);
         let others = functions.iter().filter(|(name, other)| other != lines && is_entry(name));
         let others = others.map(|(_, lines)| lines.clone()).collect();
+        // Each node sets its own `__constant__` variables.
+        let has_variables = kernel.api() == ApiKind::Cuda && kernel.constants().next().is_some();
+        let kernel = if has_variables { kernel.apart() } else { kernel };
         let entry = Entry { kernel, is_bare_spirv: self.is_bare_spirv(), others };
         Ok(RawScriptNode::new(machine, setting, entry, wiring))
     }

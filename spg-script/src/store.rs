@@ -37,8 +37,14 @@ impl State {
         }
     }
 
-    /// The resource as the last frame left it, or a new one if there was none of this description.
-    pub(crate) fn get(&mut self, device: &RawDevice, target: &Target, limits: &Limits) -> Result<AnyResource> {
+    /// The resource as the last frame left it or, if there was none of this description, a new one that `fill` gets.
+    pub(crate) fn get(
+        &mut self,
+        device: &RawDevice,
+        target: &Target,
+        limits: &Limits,
+        fill: impl FnOnce(&AnyResource) -> Result<()>,
+    ) -> Result<AnyResource> {
         let is_it = |kept: &Kept| kept.role == target.role && kept.name == target.name;
         if let Some(kept) =
             self.kept.iter().find(|kept| is_it(kept) && *kept.resource.description() == target.description)
@@ -54,9 +60,7 @@ impl State {
             return Err(Error::new(ErrorKind::Limit, format!("{what}, with what earlier frames left")).with_help(help));
         }
         let resource = device.allocate(&target.description)?;
-        if let Some(contents) = target.contents.as_ref().filter(|contents| !contents.is_zero()) {
-            resource.write(&contents.contents())?;
-        }
+        fill(&resource)?;
         self.kept.push(Kept { role: target.role, name: target.name.clone(), resource: resource.clone() });
         Ok(resource)
     }

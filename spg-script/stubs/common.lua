@@ -2,9 +2,13 @@
 -- What `cuda` and `slang` share.
 
 ---An element type. It compares with `==`. Calling it makes a value from a number, components (a matrix's row by
----row), a list of them or a value input; in a Slang block, a `Layout` may follow.
+---row), a list of them or a value input; in a Slang block, a `Layout` may follow. `uint64` of a buffer is its address.
 ---@class Dtype
 ---@field name string
+---@field bits integer Of one component.
+---@field lanes integer The number of components.
+---@field code integer As in DLPack: 0 signed, 1 unsigned, 2 float, 4 bfloat16, 6 bool.
+---@overload fun(buffer: Resource): Binding
 ---@overload fun(...: number|boolean|number[]|ValueInput|Constant|Layout): Constant
 
 ---What a dtype's constructor gives.
@@ -14,9 +18,12 @@
 
 ---A texture or a buffer.
 ---@class Resource
----@field shape integer[] For a texture `{w}`, `{h, w}` or `{h, w, d}`.
+---@field shape integer[] For a texture `{w}`, `{h, w}` or `{h, w, d}`; with layers `{layers, w}` or `{h, w, layers}`.
 ---@field rank integer
 ---@field dtype Dtype
+---@field bufferType "TEXTURE"|"BUFFER"
+---@field isOutput boolean
+---@field isValid true
 
 ---An upload, or a buffer that is bound as it is.
 ---@class Array: Resource
@@ -49,11 +56,19 @@
 
 ---@class Binding
 ---@class Launch
+---@field isValid true
+
+---A struct by its members' names or in their order, or an array. Its numbers take the kernel's types, if they fit.
+---@alias Parts table<string, Part>|Part[]
+---@alias Part number|boolean|string|ValueInput|Constant|Array|Binding|Parts
+---@alias Mark "stateful"|"layered"
+
 ---@alias Inputs table<string, Input>
 ---@alias Outputs table<string, Resource>
 
 ---@class Common
 ---@field stateful "stateful" After a dtype in `image` or `empty`: the output keeps its contents between frames.
+---@field layered "layered" After a dtype in `image`: the texture has layers.
 ---@field bool Dtype
 ---@field bool2 Dtype
 ---@field bool3 Dtype
@@ -113,10 +128,10 @@ local common = {}
 ---@param width number
 ---@param height number
 ---@param dtype Dtype
----@param stateful? "stateful"
+---@param ... Mark
 ---@return Resource
----@overload fun(shape: number[], dtype: Dtype, stateful?: "stateful"): Resource
-function common.image(width, height, dtype, stateful) end
+---@overload fun(shape: number[], dtype: Dtype, ...: Mark): Resource
+function common.image(width, height, dtype, ...) end
 
 ---Describes a buffer of up to 8 dimensions.
 ---@param shape number[]
@@ -126,8 +141,8 @@ function common.image(width, height, dtype, stateful) end
 function common.empty(shape, dtype, stateful) end
 
 ---Binds a buffer, or uploads a list or a value input. A kernel's writes to an upload do not last.
----@param source Resource|ValueInput|(number|boolean|number[])[]
----@param dtype? Dtype Needed for a list.
+---@param source Resource|ValueInput|Parts
+---@param dtype? Dtype Without one, a list holds the elements that the kernel declares.
 ---@param layout? Layout
 ---@return Array
 function common.array(source, dtype, layout) end

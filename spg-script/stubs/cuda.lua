@@ -4,10 +4,11 @@
 cuda = {}
 
 ---@class CudaLaunch
----@field args (Constant|Binding|Array)[] One for each of the kernel's parameters, in order.
+---@field args (Constant|Binding|Array|Parts)[] One for each of the kernel's parameters, in order.
 ---@field block? number[] By default from the inputs `blockDimX`, `blockDimY` and `blockDimZ`, or 16×16, or 256.
 ---@field grid? number[] By default it covers the first output.
 ---@field sharedMemSize? number Bytes of dynamic shared memory.
+---@field constants? table<string, Part> Values for `__constant__` variables.
 
 ---What the launch function returns.
 ---@param launch CudaLaunch

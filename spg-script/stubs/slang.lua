@@ -1,7 +1,7 @@
 ---@meta
 
----Binds a resource to a declaration of the same name. The `RW` ones take outputs and memory.
----@alias Binder fun(resource: Resource): Binding
+---Binds a resource to a declaration of the same name. The `RW` ones take inputs only where the shader never writes.
+---@alias Binder fun(resource: Resource|ValueInput|Parts): Binding
 
 ---@class ParameterBlock: Binding
 ---@class Group
@@ -33,6 +33,7 @@ slang = {}
 ---@field grid? number[] By default it covers the first output.
 ---@field numthreads? number[] The shader's own `[numthreads]` wins.
 ---@field stage? "compute"
+---@field constants? table<string, Part> Values for specialization constants.
 
 ---What the launch function returns.
 ---@param launch SlangLaunch
@@ -45,7 +46,7 @@ function slang.compute(launch) end
 function slang.dispatch(launch) end
 
 ---Fills a `ParameterBlock`, a `ConstantBuffer` or the loose uniforms, in the order of their fields.
----@param ... Constant|Array
+---@param ... Constant|Array|Parts
 ---@return ParameterBlock
 function slang.ParameterBlock(...) end
 

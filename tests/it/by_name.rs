@@ -95,6 +95,39 @@ fn the_globals_of_other_entry_points_may_be_left_out() -> spg::Result<()> {
 }
 
 #[test]
+fn constants_must_be_set_and_then_keep_their_values() -> spg::Result<()> {
+    let (device, apply) = (cuda(), kernel(ARGUMENTS, "apply_taps"));
+    assert!(apply.constants().map(|it| it.name()).eq(["taps", "tuning::bias"]));
+    let mut out = device.buffer::<f32>(1)?;
+    let unset = device.run(|cx| one_thread(&apply).arg("out", &mut out).launch(cx)).unwrap_err();
+    assert!(unset.message().contains("constant `taps`") && unset.location().unwrap().line == 2, "{unset}");
+    device.run(|cx| one_thread(&apply).constant("taps", &[1.0_f32, 2.0, 3.0][..]).arg("out", &mut out).launch(cx))?;
+    assert_eq!(out.read()?, [421.0]);
+    device.run(|cx| one_thread(&apply).constant("tuning::bias", 5000).arg("out", &mut out).launch(cx))?;
+    assert_eq!(out.read()?, [5321.0]);
+    Ok(())
+}
+
+#[test]
+fn a_shader_takes_constants_triples_combined_samplers_and_inputs_that_it_could_write() -> spg::Result<()> {
+    let (device, gather) = (vulkan(), kernel("kernels/by_name/settings.slang", "gather"));
+    assert!(gather.parameters().filter(|it| it.is_written()).map(|it| it.name()).eq(["result"]));
+    assert_eq!(gather.parameters().nth(1).unwrap().backing(), Some(named::Backing::Storage));
+    let picture = device.image_from(Size2D { width: 2, height: 1 }, &[uchar4(0, 0, 0, 0), uchar4(255, 0, 0, 0)])?;
+    let (offsets, mut result) = (device.buffer_from(&[100.0_f32])?, device.buffer::<f32>(1)?);
+    let call = gather
+        .over(1)
+        .constant("GAIN", 40.0_f32)
+        .arg("picture", Argument::sampled(&picture, Sampler::linear().normalized()))
+        .arg("points", &[float3(1.0, 2.0, 3.0), float3(4.0, 5.0, 6.0)][..])
+        .arg("offsets", &offsets)
+        .arg("result", &mut result);
+    device.run(|cx| call.launch(cx))?;
+    assert_eq!(result.read()?[0].round(), 126.0);
+    Ok(())
+}
+
+#[test]
 fn every_mistake_names_the_parameter_its_line_and_the_fix() -> spg::Result<()> {
     let AnyDevice::Cuda(device) = AnyDevice::checking(ApiKind::Cuda) else { unreachable!() };
     let fade = kernel("kernels/fade.cu", "fade");

@@ -2,10 +2,14 @@
 //!
 //! The checker of launches by name applies it, for scripts too. Rust's binder traits restate it.
 
+mod elements;
 mod resource;
 mod rule;
 mod value;
 
-pub use resource::{check_description, check_resource, check_sampling, check_texture_sampling, reads_normalized};
+pub use elements::{Packing, check_input, check_members, packing};
+pub use resource::{
+    as_layered, check_description, check_resource, check_sampling, check_texture_sampling, reads_normalized,
+};
 pub use rule::{Caller, Rule, Severity, Verdict, Violation};
 pub use value::{check_array, check_value, write_exactly};

@@ -1,10 +1,10 @@
 //! Rules for textures, buffers and samplers.
 
+use super::elements::check_elements;
 use super::rule::{Rule, Verdict, Violation};
-use super::value::{Likeness, compare_scalars};
 use crate::{
     Address, ApiKind, Backing, Class, Description, Dtype, ElementType, Filter, Form, Rank, ResourceKind, ResourceType,
-    Sampling, Scalar, Type,
+    Sampling, Scalar,
 };
 
 /// Checks that a resource of this description can exist on some device.
@@ -38,8 +38,8 @@ pub fn check_description(description: &Description) -> Verdict {
 pub fn check_resource(declared: &ResourceType, given: &Description) -> Verdict {
     check_backing(declared, given)?;
     match &declared.kind {
-        ResourceKind::Pointer { pointee: Some(pointee) } => check_elements(pointee, pointee.size(), given.element),
-        ResourceKind::StructuredBuffer { element, stride } => check_elements(element, *stride, given.element),
+        ResourceKind::Pointer { pointee: Some(pointee) } => check_elements(pointee, pointee.size(), given),
+        ResourceKind::StructuredBuffer { element, stride } => check_elements(element, *stride, given),
         ResourceKind::TextureObject { read, .. } => {
             let dtype = texel(given.element)?;
             if !given.backing.is_texture() && dtype.components() == 3 {
@@ -53,6 +53,16 @@ pub fn check_resource(declared: &ResourceType, given: &Description) -> Verdict {
         }
         _ => Ok(()),
     }
+}
+
+/// The texture with the same texels that the kernel can address, where just one of the two has layers.
+pub fn as_layered(declared: &ResourceType, given: &Description) -> Option<Description> {
+    use Backing::{Layered1D, Layered2D, Tex2D, Tex3D};
+    let backing = declared.kind.rank()?.backing();
+    let pair = (backing, given.backing);
+    let has_same_axes =
+        matches!(pair, (Layered1D, Tex2D) | (Tex2D, Layered1D) | (Layered2D, Tex3D) | (Tex3D, Layered2D));
+    has_same_axes.then_some(Description { backing, ..*given })
 }
 
 /// Whether a float read of this integer format gives 0..1 (or -1..1 if it is signed).
@@ -150,37 +160,10 @@ fn check_read(api: ApiKind, read: Class, dtype: Dtype) -> Verdict {
     Err(rule.broken(format!("elements that can be read as {}", words(read)), format!("`{dtype}`"), fix))
 }
 
-fn check_elements(declared: &Type, stride: usize, given: ElementType) -> Verdict {
-    let broken = |rule: Rule, fix: &str| {
-        let expected = format!("elements of `{declared}`, {stride} bytes apart");
-        Err(rule.broken(expected, format!("`{given}`, {} bytes apart", given.size()), fix))
-    };
-    let retype = "change the buffer's element type, or the kernel's declaration";
-    let (Some(dtype), Some((scalar, count))) = (given.dtype(), declared.uniform_scalars()) else {
-        // Structs are told apart by their Rust types. A script can only fill them from plain numbers.
-        return match given {
-            ElementType::Other { size, .. } if size == stride => Ok(()),
-            ElementType::Other { .. } => broken(Rule::Stride, retype),
-            ElementType::Dtype(_) => broken(Rule::BufferGrouping, retype),
-        };
-    };
-    let is_padded = count * scalar.size() != stride;
-    let is_bytes = count == 1 && matches!(scalar, Scalar::Char | Scalar::Uchar);
-    match compare_scalars(scalar, dtype.scalar()) {
-        Likeness::Same if declared.dtype() == Some(dtype) && !is_padded => Ok(()),
-        Likeness::Same if dtype.components() == count && is_padded => {
-            broken(Rule::Stride, &format!("pad each element to {stride} bytes, as a fourth component would"))
-        }
-        Likeness::Same => broken(Rule::BufferGrouping, retype),
-        _ if is_bytes => broken(Rule::BufferGrouping, retype),
-        Likeness::SameWidthIntegers => broken(Rule::Signedness, retype),
-        Likeness::Different => broken(Rule::BufferScalar, retype),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Type;
 
     fn rule(kind: ResourceKind, dtype: &str, backing: Backing) -> Option<Rule> {
         let shape = crate::Shape::new(&[2, 2, 2][..backing.axes().unwrap_or(1)]).unwrap();

@@ -15,6 +15,8 @@ pub enum Rule {
     BufferKind,
     /// A texture addressed with the wrong coordinates.
     Rank,
+    /// A texture's slices or rows taken as layers, or the reverse, which needs a copy.
+    Layers,
     /// An input given to a parameter that is declared writable, or that the kernel is known to write.
     WritesInput,
     /// An input given to a pointer that lacks `const`, where the kernel's body does not show it to be unwritten.
@@ -37,6 +39,8 @@ pub enum Rule {
     BufferGrouping,
     /// A buffer whose elements are not as far apart as the shader's.
     Stride,
+    /// Numbers that may or may not be as far apart as the kernel's elements.
+    LikelyStride,
     /// An element type with no texel format, in a texture or typed buffer.
     NoFormat,
     /// A shape that the backing cannot have.
@@ -49,6 +53,8 @@ pub enum Rule {
     AddressMode,
     /// Two value inputs whose names match each other's parameters.
     SwappedNames,
+    /// The kernel reads a `__constant__` variable that has no value.
+    UnsetConstant,
 }
 
 /// Who makes the launch.
@@ -74,21 +80,22 @@ pub enum Severity {
 impl Rule {
     /// Every rule.
     #[rustfmt::skip]
-    pub const ALL: [Self; 22] = {
+    pub const ALL: [Self; 25] = {
         use Rule::*;
         [
             ArgumentCount, Binder, Backing, BufferKind, Rank, WritesInput, MayWriteInput, Aliasing, ValueType,
             Signedness, BufferScalar, BufferGrouping, Stride, NoFormat, Shape, ReadType, Filter, AddressMode,
-            SwappedNames, WritesUpload, Address, ShortArray,
+            SwappedNames, WritesUpload, Address, ShortArray, Layers, LikelyStride, UnsetConstant,
         ]
     };
 
     /// How much a breach by `caller` matters.
     pub const fn severity(self, caller: Caller) -> Severity {
         match (caller, self) {
-            (Caller::Script, Self::MayWriteInput | Self::BufferGrouping) => Severity::Allowed,
+            (Caller::Script, Self::MayWriteInput | Self::BufferGrouping | Self::Layers) => Severity::Allowed,
             (Caller::Script, Self::WritesUpload | Self::Address | Self::ShortArray) => Severity::Allowed,
             (Caller::Script, Self::Signedness | Self::BufferScalar | Self::SwappedNames) => Severity::Warning,
+            (Caller::Script, Self::LikelyStride | Self::UnsetConstant) => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -10,11 +10,7 @@ pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
         return broken(Rule::Binder, "bind a resource here, and check the order of the arguments");
     }
     let Some((scalar, count)) = declared.uniform_scalars() else {
-        // Only the size of mixed and opaque bytes can be checked.
-        if declared.size() == given.size() {
-            return Ok(());
-        }
-        return broken(Rule::ValueType, &format!("pass a value of {} bytes", declared.size()));
+        return check_mixed(declared, given);
     };
     let fix = match declared {
         Type::Enum(_) => format!("pass it as `{}`", scalar.name()),
@@ -32,12 +28,31 @@ pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
     }
 }
 
+/// A struct of several types is held to each of its members. Of opaque bytes only the count can be checked.
+fn check_mixed(declared: &Type, given: Dtype) -> Verdict {
+    let by_members = "give its members one by one";
+    if declared.size() != given.size() {
+        let by_size = format!("pass a value of {} bytes", declared.size());
+        let fix = if matches!(declared, Type::Opaque { .. }) { &by_size } else { by_members };
+        return Err(Rule::ValueType.broken(format!("`{declared}`"), format!("`{given}`"), fix));
+    }
+    let Some((path, wanted, likeness)) = misfit(declared, given.scalar()) else { return Ok(()) };
+    let rule = if likeness == Likeness::Different { Rule::ValueType } else { Rule::Signedness };
+    let expected = format!("`{}` for `{declared}{path}`", wanted.name());
+    Err(rule.broken(expected, format!("`{}`", given.scalar().name()), by_members))
+}
+
 /// Checks `length` elements of `given` against a parameter or field that holds as many numbers.
 pub fn check_array(declared: &Type, given: Dtype, length: usize) -> Verdict {
     let element = declared.innermost();
     let found = format!("{length} of `{given}`");
     let (Some((scalar, lanes)), Some((_, capacity))) = (element.uniform_scalars(), declared.uniform_scalars()) else {
-        return Err(Rule::ValueType.broken(format!("`{declared}`"), found, "give its members one by one"));
+        let is_raw = matches!(element, Type::Opaque { .. }) || given == Dtype::of(Scalar::Uchar);
+        if is_raw && length.checked_mul(given.size()) == Some(declared.size()) {
+            return Ok(());
+        }
+        let fix = format!("give its members one by one, or its {} bytes", declared.size());
+        return Err(Rule::ValueType.broken(format!("`{declared}`"), found, fix));
     };
     let numbers = length.saturating_mul(given.components());
     let is_array = matches!(declared, Type::Array { .. });
@@ -69,6 +84,23 @@ pub fn write_exactly(number: Number, scalar: Scalar, bytes: &mut [u8]) -> Verdic
     Err(Rule::ValueType.broken(expected, number, "change the number, or the declaration"))
 }
 
+/// The member that is least like `given`, unless all are the same: the way to it, and its scalar.
+pub(super) fn misfit(declared: &Type, given: Scalar) -> Option<(String, Scalar, Likeness)> {
+    let Type::Struct(structure) = declared.innermost() else {
+        let (scalar, _) = declared.uniform_scalars()?;
+        let likeness = compare_scalars(scalar, given);
+        let is_enum = matches!(declared.innermost(), Type::Enum(_));
+        let is_like = likeness == Likeness::Same || (is_enum && likeness == Likeness::SameWidthIntegers);
+        return (!is_like).then(|| (String::new(), scalar, likeness));
+    };
+    let members = structure.fields.iter().filter_map(|field| {
+        let (path, scalar, likeness) = misfit(&field.ty, given)?;
+        Some((format!(".{}{path}", field.name), scalar, likeness))
+    });
+    members.min_by_key(|(.., likeness)| *likeness != Likeness::Different)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Likeness {
     Same,
     SameWidthIntegers,

@@ -150,7 +150,8 @@ impl std::panic::RefUnwindSafe for Error {}
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
-        self.help().map_or(Ok(()), |help| write!(f, "; {help}"))
+        let joint = if self.message().contains('\n') { "\nhelp: " } else { "; " };
+        self.help().map_or(Ok(()), |help| write!(f, "{joint}{help}"))
     }
 }
 

@@ -78,6 +78,8 @@ pub struct Remarks {
     pub sampling: Sampling,
     /// What kind of CUDA parameter it is meant for.
     pub role: Option<Role>,
+    /// Whether a buffer stands for its address, which any 64-bit integer takes.
+    pub is_address: bool,
     /// Another element type that the kernel may see in a buffer.
     pub seen_as: Option<Dtype>,
     /// The line of the caller's script that gave it, or 0.

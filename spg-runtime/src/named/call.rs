@@ -3,10 +3,10 @@
 use spg_abi::rules::Caller;
 
 use super::argument::{Argument, Given, Source};
-use super::check::check;
+use super::check::{check, check_constants_are_set};
 use super::frame::AnyFrame;
 use super::kernel::Kernel;
-use super::parameter::Parameter;
+use super::parameter::name_of;
 use crate::base::{Extent, Result};
 
 /// A kernel with the arguments that it has been given so far.
@@ -15,12 +15,13 @@ pub struct Call<'a> {
     kernel: &'a Kernel,
     extent: Option<Extent>,
     arguments: Vec<(String, Argument<'a>)>,
+    constants: Vec<(String, Argument<'a>)>,
 }
 
 impl Kernel {
     /// Starts a launch that writes exactly one texture, with a thread for each of its texels.
     pub fn call(&self) -> Call<'_> {
-        Call { kernel: self, extent: None, arguments: Vec::new() }
+        Call { kernel: self, extent: None, arguments: Vec::new(), constants: Vec::new() }
     }
 
     /// Starts a launch over a count of threads, a size, or an [`Extent`] with a block and shared memory.
@@ -36,25 +37,36 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// Sets a `__constant__` variable, which keeps its value for the later launches of its file on that device, or a
+    /// specialization constant for this launch.
+    pub fn constant(mut self, name: &str, value: impl Into<Argument<'a>>) -> Self {
+        self.constants.push((name.to_owned(), value.into()));
+        self
+    }
+
     /// Checks the arguments, and records the launch in a [`Frame`](crate::Frame) or an [`AnyFrame`].
     pub fn launch<'f>(self, frame: impl Into<AnyFrame<'f>>) -> Result<()> {
         let AnyFrame { recorder, .. } = frame.into();
-        let Self { kernel, extent, arguments } = self;
+        let Self { kernel, extent, arguments, constants } = self;
         // A shader's other globals may be given too.
         let has_every_name = |fields: &[spg_abi::Field]| {
-            let names = || fields.iter().enumerate().map(|(index, field)| Parameter::new(index, field).name());
+            let names = || fields.iter().enumerate().map(|(index, field)| name_of(index, field));
             arguments.iter().all(|(name, _)| names().any(|known| known == *name))
         };
         let views = kernel.views();
         let fitting = views.iter().filter(|view| views.len() > 1 && has_every_name(&view.params));
         let view = fitting.min_by_key(|view| view.params.len()).unwrap_or(&views[0]);
-        let (checked, findings) = check(kernel, view, &Given::Members(arguments).into(), Caller::Rust);
+        let (checked, findings) = check(kernel, view, &Given::Members(arguments).into(), &constants, Caller::Rust);
         if let Some(finding) = findings.into_iter().next() {
             return Err(finding.into_error(view));
         }
 
         let loaded = kernel.load(recorder.device(kernel.api())?)?;
         kernel.code.keep(&loaded);
+        if let Some(finding) = check_constants_are_set(kernel, &checked, &loaded).into_iter().next() {
+            return Err(finding.into_error(view));
+        }
+        checked.set_variables(recorder, &loaded)?;
         let mut uploads = Vec::new();
         for (index, slot) in checked.slots.iter().enumerate() {
             if let Some((Source::Upload(values), description)) = &slot.source {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use spg_abi::{Description, Interface, Sampling};
 
 use super::argument::Source;
+use super::code::Loaded;
 use crate::base::{Extent, Result};
 use crate::plan::Recorder;
 use crate::untyped::{AnyResource, Argument, Program};
@@ -15,7 +16,16 @@ pub struct CheckedLaunch<'a> {
     pub interface: Arc<Interface>,
     /// One for each of its slots.
     pub slots: Vec<Filled<'a>>,
+    /// The `__constant__` variables that are set before it.
+    pub variables: Vec<Variable>,
     pub(super) data: Vec<u8>,
+}
+
+/// A `__constant__` variable's value.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Variable {
+    pub(super) symbol: Arc<str>,
+    pub(super) bytes: Arc<[u8]>,
 }
 
 /// What one slot gets.
@@ -30,7 +40,17 @@ pub struct Filled<'a> {
 
 impl CheckedLaunch<'_> {
     pub(super) fn new(interface: Arc<Interface>) -> Self {
-        Self { interface, slots: Vec::new(), data: Vec::new() }
+        Self { interface, slots: Vec::new(), variables: Vec::new(), data: Vec::new() }
+    }
+
+    /// Records the setting of its variables, which keep their values for later launches.
+    pub fn set_variables(&self, recorder: &mut Recorder, loaded: &Loaded) -> Result<()> {
+        for Variable { symbol, bytes } in &self.variables {
+            let fill = |data: &mut [u8]| data.copy_from_slice(bytes);
+            recorder.set_constant(loaded.module.clone(), symbol.to_string().into(), bytes.len(), fill)?;
+            loaded.set.lock().insert(symbol.to_string());
+        }
+        Ok(())
     }
 
     /// Records it, with the resource that `find` gives for each slot's index.

@@ -1,6 +1,7 @@
 //! Compiled code, and what the devices that run it have loaded.
 
-use std::sync::{Arc, Weak};
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use spg_abi::{Code, Interface};
@@ -8,9 +9,13 @@ use spg_abi::{Code, Interface};
 use crate::base::Result;
 use crate::untyped::{Module, Program, RawDevice};
 
+/// Each value of a specialization constant makes a program, so only the latest are kept.
+const MAX_PROGRAMS: usize = 256;
+
 /// The code of kernels that share their variables.
 pub struct SharedCode {
     pub(super) code: Arc<Code>,
+    pub(super) has_constants: OnceLock<bool>,
     /// Weak, so that a script keeps no device open.
     loaded: Mutex<Vec<Weak<Loaded>>>,
     /// For callers that have nowhere to keep it.
@@ -21,7 +26,9 @@ pub struct SharedCode {
 pub struct Loaded {
     /// That device.
     pub device: RawDevice,
-    module: Arc<Module>,
+    pub(super) module: Arc<Module>,
+    /// The symbols of the variables that a launch has set.
+    pub(super) set: Mutex<HashSet<String>>,
     /// One for each kernel, and each way in which launches have settled its interface.
     programs: Mutex<Vec<(Arc<Interface>, Arc<Program>)>>,
 }
@@ -29,7 +36,7 @@ pub struct Loaded {
 impl SharedCode {
     /// Code that no device has loaded.
     pub fn new(code: Arc<Code>) -> Arc<Self> {
-        Arc::new(Self { code, loaded: Mutex::default(), kept: Mutex::default() })
+        Arc::new(Self { code, has_constants: OnceLock::new(), loaded: Mutex::default(), kept: Mutex::default() })
     }
 
     /// The code on `device`, which stays there while the result is held.
@@ -40,7 +47,8 @@ impl SharedCode {
             return Ok(loaded);
         }
         let module = device.load(&self.code)?;
-        let loaded = Arc::new(Loaded { device: device.clone(), module, programs: Mutex::default() });
+        let loaded =
+            Arc::new(Loaded { device: device.clone(), module, set: Mutex::default(), programs: Mutex::default() });
         all.push(Arc::downgrade(&loaded));
         Ok(loaded)
     }
@@ -62,6 +70,9 @@ impl Loaded {
             return Ok(program.clone());
         }
         let program = Program::load(&self.device, &self.module, Interface::clone(interface))?;
+        if programs.len() == MAX_PROGRAMS {
+            programs.remove(0);
+        }
         programs.push((interface.clone(), program.clone()));
         Ok(program)
     }

@@ -1,6 +1,7 @@
 //! Devices, frames and kernels whose types are known only at run time, and are checked then.
 
 mod argument;
+mod body;
 mod call;
 mod check;
 mod checked;
@@ -24,8 +25,8 @@ pub mod checking {
     pub use spg_ptx::analysis::Role;
 
     pub use super::argument::{Given, Remarks, Source};
-    pub use super::check::{Finding, check, list};
-    pub use super::checked::{CheckedLaunch, Filled};
+    pub use super::check::{Finding, check, check_constants_are_set, list};
+    pub use super::checked::{CheckedLaunch, Filled, Variable};
     pub use super::code::{Loaded, SharedCode};
     pub use super::values::Values;
 }

@@ -2,23 +2,24 @@
 
 use std::borrow::Cow;
 
-use spg_abi::{Dtype, Field, Location, Type};
+use spg_abi::{Backing, Descriptor, Dtype, Field, Location, ResourceKind, ResourceType, Type};
 
 /// A parameter of a [`Kernel`](super::Kernel), or a member of a struct.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter<'a> {
     index: usize,
     field: &'a Field,
+    unwritten: &'a [Descriptor],
 }
 
 impl<'a> Parameter<'a> {
-    pub(super) fn new(index: usize, field: &'a Field) -> Self {
-        Self { index, field }
+    pub(super) fn new(index: usize, field: &'a Field, unwritten: &'a [Descriptor]) -> Self {
+        Self { index, field, unwritten }
     }
 
     /// Its name. One that has none is `_1`, `_2` and so on, by its position.
     pub fn name(self) -> Cow<'a, str> {
-        if self.field.name.is_empty() { format!("_{}", self.index + 1).into() } else { (&self.field.name).into() }
+        name_of(self.index, self.field)
     }
 
     /// Its declaration as written, such as `const float* weights`.
@@ -44,19 +45,37 @@ impl<'a> Parameter<'a> {
         }
     }
 
-    /// Whether it takes a texture, a buffer or a sampler.
-    pub fn is_resource(self) -> bool {
-        matches!(self.field.ty, Type::Resource(_))
+    /// The backing of the resource that it takes: a 2D texture where the kernel does not show its rank. `None` for a
+    /// value or a sampler.
+    pub fn backing(self) -> Option<Backing> {
+        let Type::Resource(ResourceType { kind, .. }) = &self.field.ty else { return None };
+        match kind {
+            ResourceKind::Sampler => None,
+            ResourceKind::TypedBuffer { .. } => Some(Backing::Typed),
+            ResourceKind::Pointer { .. } | ResourceKind::StructuredBuffer { .. } | ResourceKind::ByteAddressBuffer => {
+                Some(Backing::Storage)
+            }
+            _ => Some(kind.rank().map_or(Backing::Tex2D, |rank| rank.backing())),
+        }
     }
 
     /// Whether the kernel may write the resource that it takes.
     pub fn is_written(self) -> bool {
-        matches!(&self.field.ty, Type::Resource(resource) if resource.writes)
+        matches!(&self.field.ty, Type::Resource(resource) if may_write(resource, self.unwritten))
     }
 
     /// Its members, if it is a struct or a uniform block.
     pub fn members(self) -> impl Iterator<Item = Self> {
         let fields = if let Type::Struct(structure) = &self.field.ty { &structure.fields[..] } else { &[] };
-        fields.iter().enumerate().map(|(index, field)| Self::new(index, field))
+        fields.iter().enumerate().map(move |(index, field)| Self::new(index, field, self.unwritten))
     }
+}
+
+pub(super) fn name_of(index: usize, field: &Field) -> Cow<'_, str> {
+    if field.name.is_empty() { format!("_{}", index + 1).into() } else { (&field.name).into() }
+}
+
+/// A shader's `RW` resource may be one that it only reads.
+pub(super) fn may_write(resource: &ResourceType, unwritten: &[Descriptor]) -> bool {
+    resource.writes && resource.descriptor.is_none_or(|descriptor| !unwritten.contains(&descriptor))
 }

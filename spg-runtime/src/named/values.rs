@@ -81,8 +81,8 @@ impl Values {
         Ok(Self { dtype, shape, bytes: bytes.into(), is_array, is_typed: true })
     }
 
-    /// Elements of `element`, `stride` bytes apart, unless the numbers are not whole ones.
-    pub(super) fn laid_out(&self, element: &Type, stride: usize) -> Option<Self> {
+    /// Elements of `element`, `stride` bytes apart, unless the numbers are not whole ones or take over `most` bytes.
+    pub(super) fn laid_out(&self, element: &Type, stride: usize, most: usize) -> Option<Self> {
         let (scalar, numbers) = element.uniform_scalars()?;
         if scalar != self.dtype.scalar() || numbers == 0 || !self.component_count().is_multiple_of(numbers) {
             return None;
@@ -91,11 +91,20 @@ impl Values {
         // A pattern that repeats is laid out once, however many it fills.
         let stored = self.bytes.len() / scalar.size();
         let distinct = if numbers.is_multiple_of(stored) { count.min(1) } else { stored / numbers };
-        let mut bytes = vec![0; distinct * stride];
+        let mut bytes = vec![0; distinct.checked_mul(stride).filter(|&size| size <= most)?];
         let mut components = self.components();
         (0..distinct).for_each(|index| scatter(element, &mut components, &mut bytes[index * stride..]));
         let is_whole = numbers.is_multiple_of(stored) || stored.is_multiple_of(numbers);
         is_whole.then(|| Self::from_bytes(count, stride, bytes))
+    }
+
+    /// Whether the same number stands wherever elements of this stride would have a gap.
+    pub(super) fn looks_padded(&self, element: &Type, stride: usize) -> bool {
+        let width = self.dtype.scalar().size();
+        let mut is_gap = vec![true; stride.div_ceil(width)];
+        element.for_each_number(0, &mut |offset, _| is_gap[offset / width] = false);
+        let mut gaps = self.bytes.chunks(width).zip(is_gap.iter().cycle()).filter(|(_, is_gap)| **is_gap);
+        gaps.next().is_none_or(|first| gaps.all(|gap| gap == first))
     }
 
     pub(super) fn from_bytes(count: usize, stride: usize, bytes: Vec<u8>) -> Self {

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use spg_abi::rules::Rule;
-use spg_abi::{Form, Value};
+use spg_abi::{Form, Language, Value};
 use spg_runtime::by_name::Argument;
 use spg_runtime::raw::checking::{self, Given, Remarks, Role, Values};
 
 use super::prepared::Source;
+use super::targets::GONE;
 use super::translator::{Param, Translator};
 use crate::input::description_at;
-use crate::item::{Binder, Item, Kind};
+use crate::item::{Binder, Item, Kind, Part};
 use crate::report::Problem;
 
 impl Translator<'_> {
@@ -21,9 +22,6 @@ impl Translator<'_> {
             let mut argument = self.argument(item);
             // Numbers that go to a resource are uploaded, and only a pointer takes those.
             argument.remarks.role.get_or_insert(Role::Pointer);
-            if matches!(&item.kind, Kind::Bound(bound) if bound.binder.role().is_none()) {
-                argument.given = Given::Unusable;
-            }
             if let Some(field) = self.interface.params.get(index) {
                 let param = Param { path: field.name.clone(), field, line: argument.remarks.line };
                 if let Kind::Value(constant) = &item.kind
@@ -42,6 +40,7 @@ impl Translator<'_> {
 
     pub(super) fn argument(&mut self, item: &Arc<Item>) -> Argument<'static> {
         let mut remarks = Remarks { line: self.line_of(item), label: Some(item.clone()), ..Remarks::default() };
+        let is_cuda = self.interface.language == Language::Cuda;
         let given = match &item.kind {
             Kind::Value(constant) => Given::Values(Values::of(&constant.numbers)),
             Kind::ValueInput { value: Value::Numbers(numbers), .. } => {
@@ -49,9 +48,13 @@ impl Translator<'_> {
             }
             Kind::ValueInput { value: Value::Token(text), .. } => Given::Name(text.clone()),
             Kind::Upload(_) => self.resource(item, remarks.line),
+            Kind::Table(table) => self.part(table, remarks.line).given,
+            Kind::Bound(bound) if is_cuda && bound.binder.role().is_none() => Given::Unusable,
             Kind::Bound(bound) => {
-                remarks =
-                    Remarks { sampling: bound.sampling, role: bound.binder.role(), seen_as: bound.dtype, ..remarks };
+                remarks.sampling = bound.sampling;
+                remarks.seen_as = bound.dtype;
+                remarks.role = bound.binder.role().filter(|_| is_cuda);
+                remarks.is_address = is_cuda && bound.binder == Binder::Address;
                 self.resource(&bound.resource, remarks.line)
             }
             Kind::Sampler(sampling) => {
@@ -61,6 +64,26 @@ impl Translator<'_> {
             _ => Given::Unusable,
         };
         Argument { given, remarks }
+    }
+
+    /// In a table, numbers and value inputs take the kernel's types, if they fit.
+    pub(super) fn part(&mut self, part: &Part, line: u32) -> Argument<'static> {
+        let given = match part {
+            Part::Item(item) => {
+                let mut argument = self.argument(item);
+                if let (Kind::ValueInput { .. }, Given::Values(values)) = (&item.kind, &mut argument.given) {
+                    values.is_typed = false;
+                }
+                return argument;
+            }
+            Part::Number(number) => Given::Number(*number),
+            Part::Name(name) => Given::Name(name.clone()),
+            Part::List(parts) => Given::List(parts.iter().map(|part| self.part(part, line)).collect()),
+            Part::Members(members) => {
+                Given::Members(members.iter().map(|(name, part)| (name.clone(), self.part(part, line))).collect())
+            }
+        };
+        Argument { given, remarks: Remarks { line, ..Remarks::default() } }
     }
 
     pub(super) fn at_launch(&self, given: Given<'static>) -> Argument<'static> {
@@ -80,13 +103,18 @@ impl Translator<'_> {
                 Ok((Source::Target(*index), self.targets[*index].description))
             }
             ([], Kind::Upload(upload)) => {
-                return Given::Values(self.values(upload.values.clone(), upload.is_dtype_implied));
+                let mut values = self.values(upload.values.clone(), upload.is_dtype_implied);
+                if let Some(row) = upload.row {
+                    values.shape = [values.component_count() / row, row].into();
+                }
+                return Given::Values(values);
             }
-            ([], Kind::Input { place, .. }) => description_at(self.context.inputs, *place)
+            (_, Kind::Table(table)) => return self.part(table, line).given,
+            (_, Kind::Input { place, .. }) => description_at(self.context.inputs, *place)
                 .map(|description| (Source::Input(*place), description))
-                .ok_or("it is from an earlier frame, and gone; take it from `inputs` again"),
+                .ok_or(GONE),
             ([], _) => Err("assign it to `outputs` or `self.memory` in this call, and bind that entry"),
-            _ => Err("it describes several; bind the entry of `outputs` or `self.memory` that is meant"),
+            _ => Err("it describes several; give each entry of `outputs` and `self.memory` one of its own"),
         };
         match found {
             Ok((source, description)) => {
@@ -107,7 +135,7 @@ impl Binder {
     /// The kind of CUDA parameter that it is for.
     fn role(self) -> Option<Role> {
         match self {
-            Self::Array => Some(Role::Pointer),
+            Self::Array | Self::Address => Some(Role::Pointer),
             Self::TextureObject => Some(Role::Texture),
             Self::SurfaceObject => Some(Role::Surface),
             _ => None,

@@ -7,8 +7,9 @@ use spg_abi::{Block, Dtype, Leaf, Scalar, Type};
 use spg_runtime::by_name::Argument;
 use spg_runtime::raw::checking::{Given, Values, list};
 
+use super::spread::Spread;
 use super::translator::{Param, Translator};
-use crate::item::{Item, Layout};
+use crate::item::{Item, Kind, Layout};
 use crate::report::Problem;
 
 /// A shader's leaves, and the argument that each has got.
@@ -45,6 +46,15 @@ impl<'a> Translator<'a> {
                     .report(&Param { line, ..whole.clone() }, Rule::ArgumentCount.broken(expected, values.len(), fix));
             };
             last = Some(first);
+            if let Kind::Table(table) = &item.kind {
+                let param = Param { line, ..whole.clone() };
+                Spread { translator: self, block: &param, all, fields: &fields, arguments }.table(
+                    first,
+                    table,
+                    values.len() == 1,
+                );
+                continue;
+            }
             let argument = self.argument(item);
             let mut members = vec![first];
             if let Given::Values(values) = &argument.given {
@@ -75,7 +85,7 @@ impl<'a> Translator<'a> {
     }
 
     /// A shader's `bool` is a 32-bit word, so an integer fits it too. Bare SPIR-V shows only the word.
-    fn as_word(&self, values: &mut Values, declared: &Type) {
+    pub(super) fn as_word(&self, values: &mut Values, declared: &Type) {
         let Some((scalar, capacity)) = declared.uniform_scalars() else { return };
         match (scalar, values.dtype.scalar()) {
             (Scalar::Bool, Scalar::Int | Scalar::Uint) => {

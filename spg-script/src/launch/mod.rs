@@ -2,15 +2,18 @@
 
 mod arguments;
 mod block;
+mod constants;
 mod geometry;
 mod prepared;
 mod slang;
+mod spread;
 mod targets;
 mod translator;
 
 use std::sync::Arc;
 
-pub(crate) use prepared::{Prepared, Source, Target};
+pub(crate) use constants::unset_constants;
+pub(crate) use prepared::{Contents, Prepared, Source, Target};
 use spg_abi::rules::{Caller, Severity};
 use spg_abi::{Interface, Language};
 use spg_runtime::raw::checking::check;
@@ -43,16 +46,18 @@ fn prepare_for(context: Context, interface: &Arc<Interface>, call: &Call) -> (Op
         (Language::Slang, _) => translator.refuse("it is Slang, but got `cuda.kernel`", "return `slang.compute`"),
     };
     let bound = arguments.map(|arguments| {
-        let (checked, findings) = check(context.kernel, interface, &arguments, Caller::Script);
+        let constants = translator.constants();
+        let (checked, findings) = check(context.kernel, interface, &arguments, &constants, Caller::Script);
         findings.into_iter().for_each(|finding| translator.pass_on(finding));
         (translator.bind(&checked), checked)
     });
     translator.check_names();
+    translator.check_for_lost_writes();
     let outputs = translator.check_targets();
     let extent = translator.choose_extent();
 
     let has_errors = translator.has_errors();
-    let Translator { targets, uploads, mut problems, line, .. } = translator;
+    let Translator { targets, uploads, copies, mut problems, line, .. } = translator;
     for (name, guess) in &launch.unknown_fields {
         let problem = Problem::warning(line, format!("a launch has no field `{name}`, so it is ignored"));
         problems.push(problem.help(format!("did you mean `{guess}`?")));
@@ -60,6 +65,6 @@ fn prepare_for(context: Context, interface: &Arc<Interface>, call: &Call) -> (Op
     problems.retain(|problem| problem.severity != Severity::Allowed);
     problems.sort_by_key(|problem| problem.line);
     let prepared =
-        bound.map(|(sources, checked)| Prepared { checked, sources, targets, uploads, outputs, extent, line });
+        bound.map(|(sources, checked)| Prepared { checked, sources, targets, uploads, copies, outputs, extent, line });
     (prepared.filter(|_| !has_errors), problems)
 }

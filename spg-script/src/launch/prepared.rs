@@ -16,6 +16,8 @@ pub(crate) struct Prepared {
     pub(crate) targets: Vec<Target>,
     /// Each with whether the kernel may write it.
     pub(crate) uploads: Vec<(Values, bool)>,
+    /// Read-only copies that are made just before the launch.
+    pub(crate) copies: Vec<(Source, Description)>,
     /// The target behind each of the node's outputs.
     pub(crate) outputs: Vec<usize>,
     pub(crate) extent: Extent,
@@ -28,6 +30,13 @@ pub(crate) enum Source {
     Input(InputPlace),
     Target(usize),
     Upload(usize),
+    Copy(usize),
+}
+
+/// What a target starts as.
+pub(crate) enum Contents {
+    Values(Values),
+    Input(InputPlace),
 }
 
 /// An output or an entry of `self.memory`.
@@ -38,11 +47,13 @@ pub(crate) struct Target {
     /// Whether it keeps its contents between frames.
     pub(crate) is_kept: bool,
     /// What it starts as, if the script said so: in every frame or, if it is kept, once.
-    pub(crate) contents: Option<Values>,
+    pub(crate) contents: Option<Contents>,
     pub(crate) line: u32,
     /// The line of its first binder.
     pub(crate) bound_at: Option<u32>,
     pub(super) is_written: bool,
+    /// Whether the launch binds its entry, and not just what the entry was given.
+    pub(super) is_bound_by_name: bool,
     pub(super) made_by: Arc<Item>,
 }
 

@@ -19,6 +19,7 @@ struct Need<'a> {
     /// `None` for push constants.
     descriptor: Option<Descriptor>,
     what: What<'a>,
+    class: Class,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +42,8 @@ enum Class {
 impl<'a> Translator<'a> {
     pub(super) fn slang_arguments(&mut self) -> Option<Argument<'static>> {
         let all = self.interface.leaves();
-        let needs = self.needs(&all);
+        let mut needs = self.needs(&all);
+        self.allow_read_binders(&mut needs);
         let mut leaves = Leaves { arguments: vec![None; all.len()], all };
         let mut given: Vec<Option<&Arc<Item>>> = vec![None; needs.len()];
         let (flat, is_bare_spirv) = (&self.launch.arguments, self.context.is_bare_spirv);
@@ -57,7 +59,7 @@ impl<'a> Translator<'a> {
         let is_harmless = |item: &Item| match (&item.kind, class_of(item)) {
             (Kind::Block(values), _) if values.is_empty() => true,
             // It may be for a declaration that the compiler dropped.
-            (_, Some(class)) => is_bare_spirv && needs.iter().all(|need| need.class() != class),
+            (_, Some(class)) => is_bare_spirv && needs.iter().all(|need| need.class != class),
             _ => false,
         };
         for item in extra.into_iter().filter(|item| !is_harmless(item)) {
@@ -79,15 +81,33 @@ impl<'a> Translator<'a> {
             let param = self.interface.params.iter().find(|param| !block.name.is_empty() && param.name == block.name);
             let descriptor = if let BlockPlace::Uniform(descriptor) = block.place { Some(descriptor) } else { None };
             let (path, field) = param.map_or((&first.path, first.field), |param| (&param.name, param));
-            needs.push(Need { path: path.clone(), field, descriptor, what: What::Block(block) });
+            needs.push(Need { path: path.clone(), field, descriptor, what: What::Block(block), class: Class::Block });
         }
         for (index, leaf) in leaves.iter().enumerate() {
             if let Type::Resource(resource) = leaf.ty {
                 let what = What::Resource(index, resource);
-                needs.push(Need { path: leaf.path.clone(), field: leaf.field, descriptor: resource.descriptor, what });
+                needs.push(Need {
+                    path: leaf.path.clone(),
+                    field: leaf.field,
+                    descriptor: resource.descriptor,
+                    what,
+                    class: Class::of(resource),
+                });
             }
         }
         needs
+    }
+
+    /// `RW` resources that are never written may have binders without `RW`, if all those of their kind do.
+    fn allow_read_binders(&self, needs: &mut [Need]) {
+        let is_unwritten = |need: &Need| need.descriptor.is_some_and(|it| self.interface.unwritten.contains(&it));
+        for kind in [Class::Texture, Class::Storage, Class::Typed] {
+            let reads = |need: &Need| need.class == kind(false) || (need.class == kind(true) && is_unwritten(need));
+            let binders = self.launch.bindings().filter(|item| class_of(item) == Some(kind(false))).count();
+            if binders == needs.iter().filter(|need| reads(need)).count() {
+                needs.iter_mut().filter(|need| reads(need)).for_each(|need| need.class = kind(false));
+            }
+        }
     }
 
     /// Gives the entries that have no slot, unless the groups themselves are wrong.
@@ -162,7 +182,7 @@ impl<'a> Translator<'a> {
             let fix = format!("add {} in its place{}", need.binder(), slot.unwrap_or_default());
             return self.report(&param, Rule::ArgumentCount.broken(need.binder(), "nothing", fix));
         };
-        let rule = match (need.what, &item.kind, need.class(), class_of(item)) {
+        let rule = match (need.what, &item.kind, need.class, class_of(item)) {
             (What::Block(block), Kind::Block(values), ..) => return self.fill_block(&param, block, values, leaves),
             (What::Resource(leaf, declared), kind, wanted, Some(found)) if wanted == found => {
                 match (kind, &declared.kind) {
@@ -208,7 +228,7 @@ fn match_by_position<'a>(needs: &[Need], given: &mut [Option<&'a Arc<Item>>], it
         let entry = |need: &Need| {
             let place = need.descriptor.filter(|it| Some(it.set) == needs[0].descriptor.map(|first| first.set))?;
             let item = items.get(place.binding.checked_sub(first_slot)? as usize)?;
-            (class_of(item) == Some(need.class())).then_some(Some(item))
+            (class_of(item) == Some(need.class)).then_some(Some(item))
         };
         needs.iter().map(entry).collect::<Option<Vec<_>>>()
     };
@@ -232,7 +252,7 @@ fn match_by_kind<'a>(
     for suits in passes {
         rest.retain(|item| {
             let free =
-                (0..needs.len()).find(|&index| given[index].is_none() && suits(needs[index].class(), class_of(item)));
+                (0..needs.len()).find(|&index| given[index].is_none() && suits(needs[index].class, class_of(item)));
             free.map(|index| given[index] = Some(*item)).is_none()
         });
     }
@@ -247,23 +267,24 @@ fn class_of(item: &Item) -> Option<Class> {
             Binder::Texture { writes, .. } => Some(Class::Texture(writes)),
             Binder::StructuredBuffer { writes } | Binder::ByteAddressBuffer { writes } => Some(Class::Storage(writes)),
             Binder::Buffer { writes } => Some(Class::Typed(writes)),
-            Binder::Array | Binder::TextureObject | Binder::SurfaceObject => None,
+            Binder::Array | Binder::Address | Binder::TextureObject | Binder::SurfaceObject => None,
         },
         _ => None,
     }
 }
 
-impl Need<'_> {
-    fn class(&self) -> Class {
-        let What::Resource(_, ResourceType { kind, writes, .. }) = self.what else { return Class::Block };
+impl Class {
+    fn of(ResourceType { kind, writes, .. }: &ResourceType) -> Self {
         match kind {
-            ResourceKind::Texture { .. } => Class::Texture(*writes),
-            ResourceKind::TypedBuffer { .. } => Class::Typed(*writes),
-            ResourceKind::Sampler => Class::Sampler,
-            _ => Class::Storage(*writes),
+            ResourceKind::Texture { .. } => Self::Texture(*writes),
+            ResourceKind::TypedBuffer { .. } => Self::Typed(*writes),
+            ResourceKind::Sampler => Self::Sampler,
+            _ => Self::Storage(*writes),
         }
     }
+}
 
+impl Need<'_> {
     /// The binder that suits it.
     fn binder(&self) -> String {
         match self.what {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spg_abi::rules::{Rule, Severity, Violation};
-use spg_abi::{Field, Interface, Language, ResourceKind, Type};
+use spg_abi::{Description, Field, Interface, Language, ResourceKind, Type};
 use spg_runtime::by_name::Kernel;
 use spg_runtime::raw::checking::{Finding, Values};
 
@@ -33,6 +33,7 @@ pub(super) struct Translator<'a> {
     pub(super) line: u32,
     pub(super) targets: Vec<Target>,
     pub(super) uploads: Vec<(Values, bool)>,
+    pub(super) copies: Vec<(Source, Description)>,
     /// The resources that the checker knows by their numbers.
     pub(super) numbered: Vec<Source>,
     pub(super) problems: Vec<Problem>,
@@ -51,8 +52,8 @@ pub(super) struct Param<'a> {
 
 impl<'a> Translator<'a> {
     pub(super) fn new(context: Context<'a>, interface: &'a Interface, launch: &'a Launch, line: u32) -> Self {
-        let (targets, uploads, numbered, problems, named) = Default::default();
-        Self { context, interface, launch, line, targets, uploads, numbered, problems, named }
+        let (targets, uploads, copies, numbered, problems, named) = Default::default();
+        Self { context, interface, launch, line, targets, uploads, copies, numbered, problems, named }
     }
 
     /// Reports what the checker found, with a fix that is spelt in Lua.
@@ -62,7 +63,10 @@ impl<'a> Translator<'a> {
             (Rule::Binder, Some((.., ty))) if self.interface.language == Language::Cuda => {
                 *fix = format!("pass {} here, and check the order of the arguments", cuda_binder(ty));
             }
-            (Rule::WritesInput, _) => *fix = "bind an output or `self.memory` here, or only read it".to_owned(),
+            (Rule::WritesInput, _) => {
+                *fix = "bind an output or `self.memory` here; `outputs.NAME = inputs.NAME` starts one as a copy"
+                    .to_owned();
+            }
             _ => {}
         }
         self.add(finding);
@@ -75,12 +79,7 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn add(&mut self, finding: Finding) {
-        let Interface { name, location, .. } = self.interface;
-        let problem = Problem::violation(finding.line, &finding.subject(self.interface), finding.violation);
-        self.problems.push(match &finding.parameter {
-            Some((_, field, _)) => problem.declared(&field.location, &field.declaration),
-            None => problem.declared(location, name),
-        });
+        self.problems.push(problem(finding, self.interface));
     }
 
     /// Reports that the launch as a whole makes no sense.
@@ -123,6 +122,14 @@ impl<'a> Translator<'a> {
     }
 }
 
+pub(super) fn problem(finding: Finding, kernel: &Interface) -> Problem {
+    let problem = Problem::violation(finding.line, &finding.subject(kernel), finding.violation);
+    match &finding.parameter {
+        Some((_, field, _)) => problem.declared(&field.location, &field.declaration),
+        None => problem.declared(&kernel.location, &kernel.name),
+    }
+}
+
 fn cuda_binder(ty: &Type) -> String {
     let name = match ty {
         Type::Resource(resource) => match resource.kind {
@@ -130,6 +137,8 @@ fn cuda_binder(ty: &Type) -> String {
             ResourceKind::SurfaceObject { .. } => "SurfaceObject".to_owned(),
             _ => "array".to_owned(),
         },
+        Type::Struct(_) => return "a table of its members".to_owned(),
+        Type::Array { .. } => return "a list".to_owned(),
         _ => match ty.dtype() {
             Some(dtype) => dtype.to_string(),
             None => return "a value".to_owned(),

@@ -11,7 +11,7 @@ use crate::item::{Item, Kind, Layout};
 use crate::source::decode;
 
 /// How deep lists of numbers may nest: an array of matrices given by rows, and a little more.
-const MAX_NESTING: usize = 8;
+pub(super) const MAX_NESTING: usize = 8;
 
 /// The arguments of one call.
 pub(super) struct Arguments<'a> {
@@ -125,13 +125,19 @@ impl Arguments<'_> {
         Ok(sizes)
     }
 
-    /// The items in a list, such as `args`.
-    pub(super) fn items(&self, what: &str, advice: &str, value: &Value) -> mlua::Result<Vec<Arc<Item>>> {
+    /// The items in a list, such as `args`, as `read` finds them.
+    pub(super) fn items(
+        &self,
+        what: &str,
+        advice: &str,
+        value: &Value,
+        read: impl Fn(&Value) -> mlua::Result<Option<Arc<Item>>>,
+    ) -> mlua::Result<Vec<Arc<Item>>> {
         let list = plain_table(value).ok_or_else(|| expected(format_args!("a list for {what}"), value))?;
         let mut items = Vec::new();
         self.entries(what, list, |entry| {
             let refusal = || format!("entry {} of {what} is {}; {advice}", items.len() + 1, describe(entry));
-            let item = handle::item(entry).ok_or_else(|| mlua::Error::runtime(refusal()))?;
+            let item = read(entry)?.ok_or_else(|| mlua::Error::runtime(refusal()))?;
             items.push(item);
             Ok(())
         })?;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use mlua::{AnyUserData, IntoLua, Lua, LuaString, MetaMethod, Table, UserData, UserDataMethods, Value};
 use mlua::{Function, UserDataFields};
-use spg_abi::{Description, Dtype, Number, Numbers, Scalar};
+use spg_abi::{Class, Description, Dtype, Number, Numbers, Scalar};
 
-use crate::item::{Item, Kind, script_shape};
+use crate::item::{Item, Kind, Role, script_shape};
 
 /// The registry's table of dtypes by name. Each exists once, so `==` compares them.
 const DTYPES: &str = "dtypes";
@@ -26,6 +26,11 @@ impl UserData for Handle {
             match (&this.0.kind, this.0.description(), field.as_deref()) {
                 (Kind::Value(constant), _, Some(b"value")) => numbers_to_lua(lua, &constant.numbers),
                 (Kind::Value(constant), _, Some(b"dtype")) => dtype_to_lua(lua, constant.numbers.dtype()),
+                (Kind::Launch(_), _, Some(b"isValid")) => Ok(Value::Boolean(true)),
+                (kind, Some(_), Some(b"isOutput")) => Ok(Value::Boolean(matches!(
+                    kind,
+                    Kind::Described { .. } | Kind::Assigned { role: Role::Output, .. }
+                ))),
                 (_, Some(description), Some(field)) => resource_field(lua, &description, field),
                 _ => Ok(Value::Nil),
             }
@@ -38,6 +43,9 @@ pub(super) fn resource_field(lua: &Lua, description: &Description, field: &[u8])
         b"shape" => script_shape(description).into_lua(lua),
         b"rank" => description.shape.lengths().len().into_lua(lua),
         b"dtype" => description.element.dtype().map_or(Ok(Value::Nil), |dtype| dtype_to_lua(lua, dtype)),
+        b"bufferType" => if description.backing.is_texture() { "TEXTURE" } else { "BUFFER" }.into_lua(lua),
+        b"isOutput" => Ok(Value::Boolean(false)),
+        b"isValid" => Ok(Value::Boolean(true)),
         _ => Ok(Value::Nil),
     }
 }
@@ -62,8 +70,14 @@ pub(super) fn dtypes(lua: &Lua, construct: Function) -> mlua::Result<Table> {
         registry.add_meta_field("__name", "dtype");
         registry.add_meta_field("__call", construct);
         registry.add_meta_method(MetaMethod::ToString, |_, dtype, ()| Ok(dtype.to_string()));
-        registry.add_meta_method(MetaMethod::Index, |_, dtype, field: Value| {
-            Ok(field.as_string().is_some_and(|field| field == "name").then(|| dtype.to_string()))
+        registry.add_meta_method(MetaMethod::Index, |lua, dtype, field: Value| {
+            match field.as_string().map(LuaString::as_bytes).as_deref() {
+                Some(b"name") => dtype.to_string().into_lua(lua),
+                Some(b"bits") => (8 * dtype.scalar().size()).into_lua(lua),
+                Some(b"lanes") => dtype.components().into_lua(lua),
+                Some(b"code") => dlpack_code(dtype.scalar()).into_lua(lua),
+                _ => Ok(Value::Nil),
+            }
         });
     })?;
     let table = lua.create_table()?;
@@ -72,6 +86,17 @@ pub(super) fn dtypes(lua: &Lua, construct: Function) -> mlua::Result<Table> {
     }
     lua.set_named_registry_value(DTYPES, &table)?;
     Ok(table)
+}
+
+/// The kind of number, as DLPack's `DLDataTypeCode` has it.
+fn dlpack_code(scalar: Scalar) -> u8 {
+    match (scalar, scalar.class()) {
+        (Scalar::Bool, _) => 6,
+        (Scalar::Bfloat16, _) => 4,
+        (_, Class::Float) => 2,
+        (_, Class::Unsigned) => 1,
+        (_, Class::Signed) => 0,
+    }
 }
 
 fn dtype_to_lua(lua: &Lua, dtype: Dtype) -> mlua::Result<Value> {

@@ -35,11 +35,16 @@ impl Builder<'_> {
     }
 
     fn resource(&self, name: &str, place: InputPlace, description: &Description) -> mlua::Result<Table> {
-        let (table, _) =
+        let (table, metatable) =
             self.table("resource input", Kind::Input { name: name.into(), place, description: *description })?;
-        for field in ["shape", "rank", "dtype"] {
-            table.raw_set(field, resource_field(self.lua, description, field.as_bytes())?)?;
+        // Each frame compares an input's own fields with the last frame's, so the rare ones are kept apart.
+        let rare = self.lua.create_table()?;
+        for (holder, fields) in [(&table, ["shape", "rank", "dtype"]), (&rare, ["bufferType", "isOutput", "isValid"])] {
+            for field in fields {
+                holder.raw_set(field, resource_field(self.lua, description, field.as_bytes())?)?;
+            }
         }
+        metatable.raw_set("__index", rare)?;
         Ok(table)
     }
 

@@ -14,9 +14,9 @@ use crate::source::decode;
 const WRAP_ARGUMENT: &str = "wrap a number in a dtype, as `cuda.int(n)`, and a resource in a binder";
 const WRAP_BINDING: &str = "wrap a resource in a binder, and put values in `slang.ParameterBlock`";
 
-/// `cuda.kernel{args, block, grid, sharedMemSize}`
+/// `cuda.kernel{args, block, grid, sharedMemSize, constants}`
 pub(super) fn kernel(call: &Arguments) -> mlua::Result<Kind> {
-    let (table, launch) = launch(call, Language::Cuda, &["args", "block", "grid", "sharedMemSize"])?;
+    let (table, launch) = launch(call, Language::Cuda, &["args", "block", "grid", "sharedMemSize", "constants"])?;
     if table.raw_len() > 0 {
         return Err(mlua::Error::runtime("expected the kernel's arguments in `args = { .. }`, but got them bare"));
     }
@@ -27,9 +27,9 @@ pub(super) fn kernel(call: &Arguments) -> mlua::Result<Kind> {
     Ok(Kind::Launch(Launch { shared_bytes, ..launch }))
 }
 
-/// `slang.compute{groups..., bind, numthreads, grid, stage}`
+/// `slang.compute{groups..., bind, numthreads, grid, stage, constants}`
 pub(super) fn compute(call: &Arguments) -> mlua::Result<Kind> {
-    let (table, launch) = launch(call, Language::Slang, &["bind", "numthreads", "grid", "stage"])?;
+    let (table, launch) = launch(call, Language::Slang, &["bind", "numthreads", "grid", "stage", "constants"])?;
     let stage: Value = table.raw_get("stage")?;
     if !(stage.is_nil() || stage.as_string().is_some_and(|stage| stage == "compute")) {
         return Err(expected("\"compute\" for `stage`, since other stages need a renderer", &stage));
@@ -50,18 +50,26 @@ pub(super) fn compute(call: &Arguments) -> mlua::Result<Kind> {
 fn launch<'a>(call: &'a Arguments, language: Language, fields: &[&'static str]) -> mlua::Result<(&'a Table, Launch)> {
     call.at_most(1)?;
     let table = plain_table(call.get(0)).ok_or_else(|| expected("a table", call.get(0)))?;
-    let advice = if language == Language::Cuda { WRAP_ARGUMENT } else { WRAP_BINDING };
-    let arguments = match table.raw_get(fields[0])? {
-        Value::Nil => Vec::new(),
-        list => call.items(&format!("`{}`", fields[0]), advice, &list)?,
+    let arguments = match (table.raw_get(fields[0])?, language) {
+        (Value::Nil, _) => Vec::new(),
+        (list, Language::Cuda) => call.items("`args`", WRAP_ARGUMENT, &list, |entry| call.item_or_table(entry))?,
+        (list, Language::Slang) => bindings(call, "`bind`", &list)?,
     };
+    let constants = call.members("`constants`", &table.raw_get("constants")?)?;
     let with_nearest = |name: String| {
         let guess = nearest(&name, fields.iter().copied()).unwrap_or_default();
         (name, guess)
     };
     let unknown_fields = call.unknown_fields(table, fields)?.into_iter().map(with_nearest).collect();
     let (block, grid) = (sides(call, table, fields[1])?, sides(call, table, "grid")?);
-    Ok((table, Launch { language, arguments, groups: Vec::new(), block, grid, shared_bytes: 0, unknown_fields }))
+    Ok((
+        table,
+        Launch { language, arguments, groups: Vec::new(), constants, block, grid, shared_bytes: 0, unknown_fields },
+    ))
+}
+
+fn bindings(call: &Arguments, what: &str, list: &Value) -> mlua::Result<Vec<Arc<Item>>> {
+    call.items(what, WRAP_BINDING, list, |entry| Ok(handle::item(entry)))
 }
 
 fn sides(call: &Arguments, table: &Table, field: &str) -> mlua::Result<Option<[usize; 3]>> {
@@ -83,13 +91,13 @@ fn sides(call: &Arguments, table: &Table, field: &str) -> mlua::Result<Option<[u
 pub(super) fn block(call: &Arguments) -> mlua::Result<Kind> {
     let advice = "wrap a number in a dtype, as `slang.float(x)`";
     if let [list] = call.values
-        && plain_table(list).is_some()
+        && plain_table(list).is_some_and(|list| list.raw_len() > 0 || list.is_empty())
     {
-        return call.items("the block", advice, list).map(Kind::Block);
+        return call.items("the block", advice, list, |entry| call.item_or_table(entry)).map(Kind::Block);
     }
     let value = |(index, value)| {
         let refusal = || format!("value {} is {}; {advice}", index + 1_usize, describe(value));
-        handle::item(value).ok_or_else(|| mlua::Error::runtime(refusal()))
+        call.item_or_table(value)?.ok_or_else(|| mlua::Error::runtime(refusal()))
     };
     call.values.iter().enumerate().map(value).collect::<mlua::Result<_>>().map(Kind::Block)
 }
@@ -103,7 +111,7 @@ pub(super) fn group(call: &Arguments) -> mlua::Result<Kind> {
         Value::Number(space @ 0.0..=65535.0) if space.fract() == 0.0 => Some(space as u32),
         ref other => return Err(expected("a whole number from 0 for the space", other)),
     };
-    Ok(Kind::Group { entries: call.items("the group", WRAP_BINDING, call.get(0))?, space })
+    Ok(Kind::Group { entries: bindings(call, "the group", call.get(0))?, space })
 }
 
 /// `rayQuery`, `traceRays` and `binding`
@@ -119,13 +127,12 @@ pub(super) fn assign(call: &Arguments, role: Role) -> mlua::Result<Kind> {
 fn assigned(role: Role, name: &Value, value: &Value, order: i64) -> mlua::Result<Kind> {
     let text = name.as_string().map(mlua::LuaString::as_bytes).filter(|text| text.len() <= 1000);
     let name = decode(&text.ok_or_else(|| expected(format_args!("a name for the {role}"), name))?);
-    let item = handle::item(value);
-    let resource = match item.as_ref().map(|item| (item, &item.kind)) {
-        Some((_, Kind::Assigned { resource, .. })) => resource,
-        Some((item, Kind::Described { .. } | Kind::Upload(_))) => item,
-        _ => return Err(expected(format_args!("the result of `image` or `empty` for {role} `{name}`"), value)),
-    };
-    Ok(Kind::Assigned { role, name: name.into(), order, resource: resource.clone() })
+    let is_resource =
+        |item: &Arc<Item>| matches!(item.kind, Kind::Described { .. } | Kind::Upload(_) | Kind::Input { .. });
+    let resource = handle::item(value).map(|item| item.origin().clone()).filter(is_resource).ok_or_else(|| {
+        expected(format_args!("the result of `image` or `empty`, or an input to copy, for {role} `{name}`"), value)
+    })?;
+    Ok(Kind::Assigned { role, name: name.into(), order, resource })
 }
 
 /// `finish(launch, outputs, memory, stateful)`
@@ -143,7 +150,14 @@ pub(super) fn finish(call: &Arguments) -> mlua::Result<Kind> {
                     Kind::Assigned { order, .. } => (item.line, order),
                     _ => (item.line, 0),
                 });
-                let kind = assigned(role, &name, &value, order)?;
+                let mut kind = assigned(role, &name, &value, order)?;
+                // If it was then given another entry, that one now stands for both.
+                if let (Kind::Assigned { name, resource, .. }, Some(other)) = (&mut kind, handle::item(&value))
+                    && order != 0
+                    && !other.is_entry(role, name)
+                {
+                    *resource = other;
+                }
                 entries.push((order, Arc::new(Item { kind, line, _charge: None })));
                 Ok(())
             },

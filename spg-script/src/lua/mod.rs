@@ -9,6 +9,7 @@ mod launches;
 mod machine;
 mod meter;
 mod native;
+mod parts;
 mod resources;
 mod rtx;
 mod setting;

@@ -4,13 +4,14 @@ use mlua::Value;
 use spg_abi::{Address, Backing, Description, Filter, Sampling, Shape};
 
 use super::arguments::{self, Arguments, choice, expected, plain_table};
-use super::handle;
 use crate::item::{self, Binder, Bound, Item, Kind, Upload};
 
 /// The value of `cuda.stateful` and `slang.stateful`.
 pub(super) const STATEFUL: &str = "stateful";
+/// The value of `cuda.layered` and `slang.layered`.
+pub(super) const LAYERED: &str = "layered";
 
-/// `image(width, height, dtype [, stateful])` or `image(shape, dtype [, stateful])`
+/// `image(width, height, dtype, marks...)` or `image(shape, dtype, marks...)`
 pub(super) fn image(call: &Arguments) -> mlua::Result<Kind> {
     let (shape, dtype_at) = match plain_table(call.get(0)) {
         Some(_) => (call.sizes("the shape", call.get(0))?, 1),
@@ -34,14 +35,25 @@ pub(super) fn empty(call: &Arguments) -> mlua::Result<Kind> {
     described(call, Description { element: arguments::dtype(call.get(1))?.into(), backing: Backing::Storage, shape }, 2)
 }
 
-fn described(call: &Arguments, description: Description, stateful_at: usize) -> mlua::Result<Kind> {
-    call.at_most(stateful_at + 1)?;
-    let stateful = match call.get(stateful_at) {
-        Value::Nil => false,
-        Value::Boolean(stateful) => *stateful,
-        Value::String(word) if word == STATEFUL => true,
-        other => return Err(expected("`stateful` or nothing after the dtype", other)),
-    };
+fn described(call: &Arguments, mut description: Description, marks_at: usize) -> mlua::Result<Kind> {
+    call.at_most(marks_at + 2)?;
+    let mut stateful = false;
+    for mark in call.values.iter().skip(marks_at) {
+        let is = |word: &str| mark.as_string().is_some_and(|mark| mark == word);
+        match description.backing {
+            _ if mark.is_nil() || mark.is_boolean() || is(STATEFUL) => {
+                stateful |= mark.as_boolean().unwrap_or(is(STATEFUL))
+            }
+            Backing::Tex2D if is(LAYERED) => description.backing = Backing::Layered1D,
+            Backing::Tex3D if is(LAYERED) => description.backing = Backing::Layered2D,
+            _ if is(LAYERED) => {
+                return Err(mlua::Error::runtime(
+                    "`layered` needs an image of {layers, width} or {height, width, layers}",
+                ));
+            }
+            _ => return Err(expected("`stateful`, `layered` or nothing after the dtype", mark)),
+        }
+    }
     Ok(Kind::Described { description, stateful })
 }
 
@@ -60,10 +72,11 @@ pub(super) fn buffer_shape(call: &Arguments, value: &Value) -> mlua::Result<Shap
 pub(super) fn bind(call: &Arguments, binder: Binder) -> mlua::Result<Kind> {
     let takes_sampler = binder == Binder::TextureObject;
     call.at_most(1 + usize::from(takes_sampler))?;
-    let item = handle::item(call.get(0)).ok_or_else(|| expected("a resource", call.get(0)))?;
+    let item = call.item_or_table(call.get(0))?.ok_or_else(|| expected("a resource", call.get(0)))?;
     let (resource, dtype) = match &item.kind {
         Kind::Bound(Bound { binder: Binder::Array, resource, dtype, .. }) => (resource.clone(), *dtype),
         Kind::Input { .. } | Kind::Described { .. } | Kind::Assigned { .. } | Kind::Upload(_) => (item, None),
+        Kind::Table(_) if matches!(binder, Binder::StructuredBuffer { .. }) => (item, None),
         Kind::ValueInput { value: spg_abi::Value::Numbers(numbers), .. } if numbers.is_array() => {
             (Item::given(Kind::Upload(Upload { is_dtype_implied: true, ..Upload::of(numbers) })), None)
         }

@@ -58,6 +58,7 @@ impl Installer<'_> {
                 table.raw_set(name, self.replayed(format!("{prefix}.{name}"), detail, make)?)?;
             }
             table.raw_set("stateful", resources::STATEFUL)?;
+            table.raw_set("layered", resources::LAYERED)?;
             self.lua.globals().raw_set(prefix, table)?;
         }
         for order in ["row_major", "column_major"] {
@@ -154,15 +155,24 @@ fn binders() -> impl Iterator<Item = Binder> {
 fn own_bytes(kind: &Kind) -> usize {
     let strides =
         |layout: &Option<crate::item::Layout>| layout.as_ref().map_or(0, |layout| size_of_val(&*layout.strides));
+    // A table among the arguments was read by this call.
+    let table = |item: &Arc<Item>| if let Kind::Table(table) = &item.kind { table.bytes() } else { 0 };
+    let items = |items: &[Arc<Item>]| size_of_val(items) + items.iter().map(table).sum::<usize>();
     match kind {
+        Kind::Table(table) => table.bytes(),
+        Kind::Bound(bound) => table(&bound.resource),
         Kind::Upload(upload) if Arc::strong_count(&upload.values.bytes) > 1 && upload.input.is_some() => {
             strides(&upload.layout)
         }
         Kind::Upload(upload) => upload.values.bytes.len() + strides(&upload.layout),
         Kind::Value(constant) => constant.numbers.bytes().len() + strides(&constant.layout),
         Kind::Assigned { name, .. } => name.len(),
-        Kind::Block(items) | Kind::Group { entries: items, .. } => size_of_val(&**items),
-        Kind::Launch(launch) => size_of_val(&*launch.arguments) + size_of_val(&*launch.groups),
+        Kind::Block(entries) | Kind::Group { entries, .. } => items(entries),
+        Kind::Launch(launch) => {
+            let constants =
+                launch.constants.iter().map(|member| size_of_val(member) + member.0.len() + member.1.bytes());
+            items(&launch.arguments) + items(&launch.groups) + constants.sum::<usize>()
+        }
         _ => 0,
     }
 }

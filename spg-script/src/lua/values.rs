@@ -7,16 +7,21 @@ use spg_abi::{Dtype, Form, Number, Numbers, Sampling, Scalar, Value};
 
 use super::arguments::{self, Arguments, expected, plain_table};
 use super::handle;
-use super::resources::buffer_shape;
-use crate::item::{Binder, Bound, Constant, Kind, Upload};
+use super::resources::{bind, buffer_shape};
+use crate::item::{Binder, Bound, Constant, Item, Kind, Upload};
 
 /// The host converts this many numbers of a value input in the time of one instruction.
 const NUMBERS_PER_INSTRUCTION: usize = 8;
 
-/// `dtype(components... [, layout])`
+/// `dtype(components... [, layout])` or `uint64(buffer)`
 pub(super) fn construct(call: &Arguments) -> mlua::Result<Kind> {
     let dtype = arguments::dtype(call.get(0))?;
-    constant(call, dtype).map(Kind::Value).map_err(|error| arguments::in_function(dtype, error))
+    let is_wide = matches!(dtype.scalar(), Scalar::Uint64 | Scalar::Int64);
+    let kind = match is_wide && handle::item(call.get(1)).is_some_and(|item| item.description().is_some()) {
+        true => bind(&Arguments { values: &call.values[1..], ..*call }, Binder::Address),
+        false => constant(call, dtype).map(Kind::Value),
+    };
+    kind.map_err(|error| arguments::in_function(dtype, error))
 }
 
 fn constant(call: &Arguments, dtype: Dtype) -> mlua::Result<Constant> {
@@ -67,21 +72,33 @@ pub(super) fn array(call: &Arguments) -> mlua::Result<Kind> {
     let upload = match (item.as_ref().map(|item| (item, &item.kind)), source) {
         (Some((_, Kind::ValueInput { value, .. })), _) => from_value(call, &edited(call, source, value)?, dtype)?,
         (Some((_, Kind::Value(constant))), _) => from_value(call, &Value::Numbers(constant.numbers.clone()), dtype)?,
-        (Some((_, Kind::Upload(upload))), _) if dtype.is_none_or(|dtype| dtype == upload.values.dtype) => {
+        (Some((_, Kind::Bound(Bound { binder: Binder::Array, resource, dtype: stated, .. }))), _) => {
+            return as_it_is(call, resource, dtype.or(*stated), layout_at);
+        }
+        // Only a value of a block has a layout. Any other upload may be what an output starts as, and keeps its identity.
+        (Some((_, Kind::Upload(upload))), _)
+            if !call.get(layout_at).is_nil() && dtype.is_none_or(|dtype| dtype == upload.values.dtype) =>
+        {
             upload.clone()
         }
         (Some((item, Kind::Input { .. } | Kind::Described { .. } | Kind::Assigned { .. } | Kind::Upload(_))), _) => {
-            if !call.get(layout_at).is_nil() {
-                return Err(expected("a dtype or nothing after a resource", call.get(layout_at)));
-            }
-            let sampling = Sampling::default();
-            return Ok(Kind::Bound(Bound { binder: Binder::Array, resource: item.clone(), dtype, sampling }));
+            return as_it_is(call, item, dtype, layout_at);
+        }
+        (None, LuaValue::Table(_)) if call.values[1..].iter().all(LuaValue::is_nil) => {
+            return call.part(source, 0).map(Kind::Table);
         }
         (None, LuaValue::Table(list)) => from_list(call, list, arguments::dtype(call.get(1))?)?,
         (None, LuaValue::String(text)) => from_text(&text.as_bytes(), dtype)?,
         _ => return Err(expected("a buffer, a list or a value input", source)),
     };
     Ok(Kind::Upload(Upload { input: input_name(source), layout: call.layout(call.get(layout_at))?, ..upload }))
+}
+
+fn as_it_is(call: &Arguments, resource: &Arc<Item>, dtype: Option<Dtype>, layout_at: usize) -> mlua::Result<Kind> {
+    if !call.get(layout_at).is_nil() {
+        return Err(expected("a dtype or nothing after a resource", call.get(layout_at)));
+    }
+    Ok(Kind::Bound(Bound { binder: Binder::Array, resource: resource.clone(), dtype, sampling: Sampling::default() }))
 }
 
 /// A value input with the script's changes to the list in its `value`. Its length stays.
@@ -97,9 +114,11 @@ fn edited(call: &Arguments, wrapper: &LuaValue, value: &Value) -> mlua::Result<V
 fn from_list(call: &Arguments, list: &mlua::Table, dtype: Dtype) -> mlua::Result<Upload> {
     let mut numbers = Vec::new();
     let (mut position, wanted) = (0, dtype.components());
+    let mut row = None;
     call.each(list, |entry| {
         let before = numbers.len();
         call.numbers(&entry, &mut numbers)?;
+        row = Some(numbers.len() - before).filter(|&found| found > wanted && (position == 0 || row == Some(found)));
         position += 1;
         match numbers.len() - before {
             found if wanted > 1 && found != wanted && plain_table(&entry).is_some() => Err(mlua::Error::runtime(
@@ -108,7 +127,8 @@ fn from_list(call: &Arguments, list: &mlua::Table, dtype: Dtype) -> mlua::Result
             _ => Ok(()),
         }
     })?;
-    Ok(Upload::of(&Numbers::collect(dtype, true, numbers).map_err(mlua::Error::runtime)?))
+    let upload = Upload::of(&Numbers::collect(dtype, true, numbers).map_err(mlua::Error::runtime)?);
+    Ok(Upload { row: row.filter(|_| wanted == 1), ..upload })
 }
 
 fn from_value(call: &Arguments, value: &Value, dtype: Option<Dtype>) -> mlua::Result<Upload> {

@@ -97,8 +97,25 @@ fn compiled_cuda_is_checked_as_far_as_it_tells() {
         assert_refused(fade(file, "cuda.float(", "cuda.double("), &inputs, "parameter 3: expected");
         assert_refused(fade(file, "cuda.float(1),", ""), &inputs, "expected 5 arguments");
     }
+    assert_refused(fade(&files[1], "SurfaceObject(outputs.Out)", "SurfaceObject(color)"), &inputs, "is read-only");
     assert_refused(fade(&files[0], "cuda.float(", "cuda.int("), &inputs, "expected `float`, but got `int`");
     assert_refused(fade(&files[0], "TextureObject(color)", "array({1}, cuda.int)"), &inputs, "parameter 4");
+}
+
+#[test]
+fn ptx_takes_typed_members_and_constants_by_their_sizes() {
+    let Code::Cuda { ptx, .. } = code(PARTS) else { unreachable!() };
+    let script = |entry, fields: &str| {
+        let body = format!(
+            "outputs.Out = cuda.empty({{2}}, cuda.float) local out = cuda.array(outputs.Out)\nreturn cuda.kernel{{block = {{2}}, {fields}}}"
+        );
+        open("parts.ptx", ptx.as_bytes(), entry, &body)
+    };
+    assert_eq!(run(script("options", "args = {{cuda.float(2), cuda.int(3)}, out}"), &[]), [2.0, 3.0]);
+    assert_refused(script("options", "args = {{2, 3}, out}"), &[], "give each member its dtype");
+    assert_refused(script("options", "args = {{cuda.float(2), cuda.double(3)}, out}"), &[], "take 8 bytes");
+    assert_eq!(run(script("weigh", "args = {out}, constants = {gains = cuda.float2(1, 2)}"), &[]), [101.0, 102.0]);
+    assert_warns(script("weigh", "args = {out}"), &[], "constant `gains`");
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn wrong_calls_are_named() {
         ("cuda.image(-4, 4, cuda.int)", "expected a number of 0 or more for the width, but got the number -4"),
         ("slang.image({1, 2, 3, 4}, slang.int)", "a texture has 1 to 3 dimensions"),
         ("cuda.empty({1, 1, 1, 1, 1, 1, 1, 1, 1}, cuda.int)", "a buffer has up to 8 dimensions"),
-        ("cuda.array({1})", "cuda.array: expected a dtype"),
+        ("cuda.array({1}, 4)", "cuda.array: expected a dtype"),
         ("cuda.array({{1, 2}}, cuda.float3)", "expected 3 numbers for each `float3`, but entry 1 has 2"),
         ("cuda.array(inputs.matrix, cuda.float3)", "`float3` needs a multiple of 3 numbers, but got 4"),
         ("cuda.TextureObject(inputs.gain)", "expected a resource, but got value input `gain`"),
@@ -119,7 +119,7 @@ fn wrong_calls_are_named() {
         ("slang.rayQuery{}", "slang.rayQuery: it needs a renderer's scene"),
         ("slang.traceRays{}", "slang.traceRays: it needs a renderer's scene"),
         ("slang.binding('scene', inputs.scene)", "slang.binding: it needs a renderer's scene"),
-        ("outputs.X = inputs.line", "the result of `image` or `empty` for output `X`, but got input `line`"),
+        ("outputs.X = cuda.int(1)", "or an input to copy, for output `X`, but got a `int` value"),
         ("self.memory.X = 3", "for memory `X`"),
         ("cuda.static(1)", "static: expected a function"),
         ("local x = inputs.gain * 2", "compute with its `.value`"),
@@ -157,4 +157,22 @@ fn the_bounded_library_functions_still_do_their_work() {
         assert(('ab'):rep(2, '-') == 'ab-ab' and string.rep('x', 0) == '' and ('%5.1f'):format(1) == '  1.0')
         assert(setmetatable({}, {__index = function() return 4 end}).x == 4 and collectgarbage('count') > 0)";
     check(running(code), &[]).unwrap();
+}
+
+#[test]
+fn descriptors_have_the_fields_of_nvidias() {
+    let code = "
+        local function show(it) return it.bufferType .. ' ' .. tostring(it.isOutput) .. ' ' .. tostring(it.isValid) end
+        assert(show(inputs.Color) == 'TEXTURE false true' and show(inputs.Points) == 'BUFFER false true')
+        assert(show(cuda.image(1, 1, cuda.int)) == 'TEXTURE true true' and show(cuda.empty({1}, cuda.int)) == 'BUFFER true true')
+        assert(show(cuda.ones({1}, cuda.int)) == 'BUFFER false true' and cuda.kernel{}.isValid)
+        for _, it in ipairs{cuda.half4, cuda.char, slang.uint64, slang.float3x3, cuda.bfloat162, cuda.bool3} do
+            print(it.code .. '/' .. it.bits .. '/' .. it.lanes)
+        end";
+    let texture = described("half4", spg_abi::Backing::Tex2D, &[1, 1]);
+    let inputs = [("Color", texture), ("Points", described("int", spg_abi::Backing::Storage, &[1]))];
+    let lines = check(running(code), &inputs).unwrap();
+    // The codes are those of dlpack.h.
+    let expected = ["2/16/4", "0/8/1", "1/64/1", "2/32/9", "4/16/2", "6/8/3"];
+    assert_eq!(lines.iter().map(|line| line.rsplit(' ').next().unwrap()).collect::<Vec<_>>(), expected);
 }

@@ -9,6 +9,7 @@ use spg_script::internal::{Input, Wiring};
 use crate::cuda::{FADE, ramp};
 use crate::rig::*;
 use crate::slang::{IN_ORDER, MIX_PARTS, block, buffers};
+use crate::{constants, structs};
 
 fn inputs() -> Vec<(&'static str, Input)> {
     vec![
@@ -18,6 +19,7 @@ fn inputs() -> Vec<(&'static str, Input)> {
         ("Uints", described("uint4", Tex2D, &[4, 6])),
         ("Volume", described("uchar4", Tex3D, &[2, 4, 6])),
         ("Floats", described("float", Storage, &[8])),
+        ("Triples", described("float3", Storage, &[8])),
         ("Ints", described("int", Storage, &[8])),
         ("Texels", described("float4", Typed, &[8])),
         ("amount", Input::Value(value("float", &[0.5]))),
@@ -105,8 +107,9 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
         Rule::Address => vec![(launch("copy_pairs", "float2", "cuda.uint64(0)"), "")],
         Rule::ShortArray => vec![(block(IN_ORDER), "")],
         Rule::Aliasing => vec![
-            (fade(texture, "cuda.TextureObject(outputs.Out)"), "parameters `output` and `input` got the same"),
-            (mix("Texture2D(inputs.B)", "Texture2D(outputs.Out)"), "and `second` got the same"),
+            (fade(texture, "cuda.TextureObject(outputs.Out)"), "make it `stateful` to read the last frame's"),
+            (mix("Texture2D(inputs.B)", "Texture2D(outputs.Out)"), "`second`: expected a texture to read"),
+            (launch("copy_pairs", "float2", "cuda.array(outputs.Out)"), "parameters `to` and `from` got the same"),
         ],
         Rule::ValueType => vec![
             (fade(amount, "cuda.double(1)"), "expected `float`, but got `double`"),
@@ -131,8 +134,11 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
             (launch("copy_bytes", "uchar", "cuda.int(1), cuda.array(inputs.Floats)"), ""),
         ],
         Rule::Stride => {
-            vec![(pad("slang.StructuredBuffer(slang.ones({2}, slang.float3))"), "pad each element to 16 bytes")]
+            vec![(pad("slang.StructuredBuffer(inputs.Triples)"), "pad each element to 16 bytes")]
         }
+        Rule::LikelyStride => vec![(pad("slang.StructuredBuffer(slang.ones({12}, slang.float))"), "say which")],
+        Rule::Layers => vec![(structs::launch("read_rows", 1, "cuda.TextureObject(inputs.A)"), "")],
+        Rule::UnsetConstant => vec![(constants::weigh("{}"), "constant `gains`: expected a value")],
         Rule::NoFormat => vec![
             (fade("color.dtype", "cuda.uchar3"), "use `uchar4`, or a storage buffer"),
             (
@@ -213,8 +219,8 @@ error: kernel `fade`, parameter `input`: expected `cudaTextureObject_t`, but got
   |
 9 |             cudaTextureObject_t input,
   |             ------------------------- declared here
-  |
-  = help: pass `cuda.TextureObject(..)` here, and check the order of the arguments";
+help: pass `cuda.TextureObject(..)` here, and check the order of the arguments";
+    assert!(error.help().unwrap().starts_with("pass `cuda.TextureObject(..)` here"));
     assert_eq!(portable(error), expected);
 }
 

@@ -10,6 +10,8 @@ use spg_script::Script;
 use spg_script::internal::{Input, Wiring};
 
 pub(crate) const FORMS: &str = "forms.cu";
+pub(crate) const PARTS: &str = "parts.cu";
+pub(crate) const SHADERS: &str = "parts.slang";
 
 pub(crate) fn device(api: ApiKind) -> RawDevice {
     let choice = if std::env::var_os("SPG_REQUIRE_GPU").is_some_and(|it| it == "1") {
@@ -177,4 +179,20 @@ pub(crate) fn resource(api: ApiKind, description: Description, components: &[f64
 
 pub(crate) fn texture(api: ApiKind, dtype: &str, shape: [usize; 2], components: &[f64]) -> Payload {
     Payload::Resource(resource(api, describe(dtype, Backing::Tex2D, &shape), components))
+}
+
+pub(crate) fn floats(api: ApiKind, backing: Backing, shape: &[usize], numbers: &[f64]) -> Payload {
+    Payload::Resource(resource(api, describe("float", backing, shape), numbers))
+}
+
+/// The one message of a frame with no device.
+#[track_caller]
+pub(crate) fn assert_warns(script: Script, inputs: &[(&str, Input)], words: &str) {
+    let messages = check(script, inputs).unwrap();
+    assert!(matches!(&messages[..], [only] if only.contains(words)), "wanted {words:?} in:\n{messages:#?}");
+}
+
+/// An entry point of `parts.slang` with the output `Out`.
+pub(crate) fn shader(entry: &str, output: &str, bind: &str) -> Script {
+    function(SHADERS, entry, &format!("outputs.Out = slang.{output}\nreturn slang.compute{{bind = {{{bind}}}}}"))
 }

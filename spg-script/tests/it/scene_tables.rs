@@ -82,3 +82,13 @@ fn prims_are_read_only() {
     let error = portable(rig("rtx.product.resolution = 1").graph.run().unwrap_err());
     assert!(error.contains("prim /Render/Product is read-only") && error.contains("forms.cu.lua:2:"), "{error}");
 }
+
+#[test]
+fn a_products_camera_gives_inputs_unasked() {
+    let mut rig = rig("
+        local transform = inputs.sceneTransform.value
+        assert(#transform == 16 and transform[1] == 1 and transform[13] == rtx.frameId and inputs['scene'])
+        assert(inputs.sceneRenderScaleFactor.value == 1 and math.abs(inputs.sceneMetersPerRenderUnit.value - 0.01) < 1e-9)");
+    (0..3).for_each(|_| rig.graph.run().unwrap());
+    assert_eq!(run(running("assert(inputs.scene == nil and inputs.sceneTransform == nil)"), &[]), [1.0]);
+}

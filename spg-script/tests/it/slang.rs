@@ -6,7 +6,7 @@ use spg_script::Script;
 
 use crate::rig::*;
 
-const BLOCK: [f64; 9] = [0.5, 3.0, 1.0, 7.0, 0.25, 0.0, 20.0, -2.0, 9.0];
+pub(crate) const BLOCK: [f64; 9] = [0.5, 3.0, 1.0, 7.0, 0.25, 0.0, 20.0, -2.0, 9.0];
 
 pub(crate) fn block(values: &str) -> Script {
     let bind = format!("slang.ParameterBlock({values}), slang.RWStructuredBuffer(outputs.Out)");

@@ -1,7 +1,6 @@
 //! The state of one check, and what it finds.
 
 use std::fmt::Display;
-use std::sync::Arc;
 
 use spg_abi::rules::{Caller, Rule, Severity, Verdict, Violation};
 use spg_abi::{Field, Interface, Type};
@@ -11,6 +10,7 @@ use crate::base::Error;
 use crate::named::argument::Argument;
 use crate::named::checked::CheckedLaunch;
 use crate::named::kernel::Kernel;
+use crate::named::parameter::name_of;
 
 /// A breach of a rule that its caller must hear of.
 #[derive(Clone)]
@@ -26,10 +26,15 @@ pub struct Finding {
 impl Finding {
     /// The kernel and the parameter, as a message starts.
     pub fn subject(&self, kernel: &Interface) -> String {
+        let is_parameter = |path: &str| {
+            let root = path.split(['.', '[']).next();
+            kernel.params.iter().enumerate().any(|(index, param)| Some(&*name_of(index, param)) == root)
+        };
         match &self.parameter {
             Some((path, field, _)) if field.name.is_empty() => {
                 format!("kernel `{}`, parameter {}", kernel.name, path.trim_start_matches('_'))
             }
+            Some((path, ..)) if !is_parameter(path) => format!("kernel `{}`, constant `{path}`", kernel.name),
             Some((path, ..)) => format!("kernel `{}`, parameter `{path}`", kernel.name),
             None => format!("kernel `{}`", kernel.name),
         }
@@ -81,11 +86,6 @@ impl Checker<'_, '_> {
             _ => "give it a value of that type",
         };
         self.mismatch(place, argument, Rule::Binder, fix);
-    }
-
-    /// Launches the kernel as if a parameter had been declared so.
-    pub(super) fn retype(&mut self, parameter: usize, ty: Type) {
-        Arc::make_mut(&mut self.launch.interface).params[parameter].ty = ty;
     }
 }
 

@@ -2,14 +2,17 @@
 //! as the kernel has its parameters.
 
 mod checker;
+mod constants;
 mod parts;
 mod place;
 mod resources;
+mod uploads;
 
 use std::sync::Arc;
 
 use checker::Checker;
 pub use checker::{Finding, list};
+pub use constants::check_constants_are_set;
 use place::{Place, Root};
 use spg_abi::Interface;
 use spg_abi::rules::Caller;
@@ -18,13 +21,14 @@ use super::argument::Argument;
 use super::checked::CheckedLaunch;
 use super::kernel::Kernel;
 
-/// Checks `arguments`, which are a list or members, against one of a kernel's [`views`](Kernel::views).
+/// Checks `arguments`, which are a list or members, and `constants` against one of a kernel's [`views`](Kernel::views).
 ///
 /// The launch is good unless a finding is an error for `caller`.
 pub fn check<'a>(
     kernel: &Kernel,
     interface: &Arc<Interface>,
     arguments: &Argument<'a>,
+    constants: &[(String, Argument<'a>)],
     caller: Caller,
 ) -> (CheckedLaunch<'a>, Vec<Finding>) {
     let launch = CheckedLaunch::new(interface.clone());
@@ -34,5 +38,6 @@ pub fn check<'a>(
     let mut data = vec![0; interface.data_size];
     checker.fields(None, places, arguments, &mut data);
     checker.launch.data = data;
+    checker.constants(constants);
     (checker.launch, checker.findings)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use spg_abi::rules::{self, Rule};
-use spg_abi::{Class, Number, Scalar, Type};
+use spg_abi::{Class, Form, Number, ResourceKind, Sampling, Scalar, StructType, Type};
 use spg_ptx::analysis::Role;
 
 use super::checker::{Checker, list};
@@ -17,6 +17,12 @@ impl<'a> Checker<'_, 'a> {
         match (&argument.given, place.ty) {
             (Given::Skipped, _) => {}
             (_, Type::Resource(declared)) => self.resource(place, declared, argument, data),
+            (Given::Resource(..), Type::Struct(structure)) if is_combined_sampler(structure) => {
+                let [mut texture, mut sampler] = [argument.clone(), argument.clone()];
+                texture.remarks.sampling = Sampling::default();
+                sampler.given = Given::Sampler;
+                self.fill(place, &Given::List(vec![texture, sampler]).into(), data);
+            }
             (Given::Resource(..), _) => self.undeclared_resource(place, argument, data),
             (Given::Values(Values { is_array: true, .. }), Type::Vector { .. } | Type::Opaque { .. })
                 if argument.remarks.role == Some(Role::Pointer) =>
@@ -26,6 +32,9 @@ impl<'a> Checker<'_, 'a> {
             (Given::List(_) | Given::Members(_), Type::Struct(structure)) => {
                 let members = structure.fields.iter().map(|field| place.member(field));
                 self.fields(Some(place), members, argument, data);
+            }
+            (Given::List(parts), Type::Opaque { size, .. }) if place.is_bare() => {
+                self.bare_struct(place, argument, parts, &mut data[place.offset..][..*size]);
             }
             (Given::List(parts), _) => self.elements(place, argument, parts, data),
             (Given::Values(values), ty) if !ty.holds_resources() => self.values(place, argument, values, data),
@@ -132,6 +141,29 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
+    /// Lays out typed members as C does, where compiled code tells no more of a struct than its size.
+    fn bare_struct(&mut self, place: &Place, argument: &Argument, parts: &[Argument], data: &mut [u8]) {
+        let (mut end, mut widest) = (0_usize, 1);
+        for part in parts {
+            let Given::Values(values @ Values { is_typed: true, dtype, .. }) = &part.given else {
+                let fix = "give each member its dtype, since the compiled code does not show it";
+                self.mismatch(place, part, Rule::ValueType, fix);
+                return;
+            };
+            let is_whole = matches!(dtype.form(), Form::Vector(2 | 4));
+            let alignment = if is_whole { dtype.size().min(16) } else { dtype.scalar().size() };
+            let start = end.next_multiple_of(alignment);
+            end = start.saturating_add(values.description().bytes()).min(data.len() + 1);
+            widest = widest.max(alignment);
+            if let Some(member) = data.get_mut(start..end) {
+                member.copy_from_slice(&values.contents());
+            }
+        }
+        if end.next_multiple_of(widest) != data.len() {
+            self.mismatch(place, argument, Rule::ValueType, format!("give members that take {} bytes", data.len()));
+        }
+    }
+
     fn values(&mut self, place: &Place, argument: &Argument, values: &Values, data: &mut [u8]) {
         let scalar = place.ty.uniform_scalars().map(|(scalar, _)| scalar);
         let Some(values) = self.typed(place, argument, values, scalar) else { return };
@@ -195,4 +227,11 @@ impl<'a> Checker<'_, 'a> {
             }
         }
     }
+}
+
+/// Whether it is a `Sampler2D` or its like: a texture and a sampler in one descriptor.
+fn is_combined_sampler(structure: &StructType) -> bool {
+    let [first, second] = &structure.fields[..] else { return false };
+    let (Type::Resource(texture), Type::Resource(sampler)) = (&first.ty, &second.ty) else { return false };
+    sampler.kind == ResourceKind::Sampler && texture.descriptor == sampler.descriptor
 }

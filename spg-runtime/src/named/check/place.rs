@@ -5,7 +5,7 @@ use std::fmt;
 
 use spg_abi::{Field, Type};
 
-use crate::named::parameter::Parameter;
+use crate::named::parameter::name_of;
 
 /// What an argument is checked against. It prints as the way to it, such as `lights[2].color`.
 #[derive(Clone, Copy)]
@@ -26,8 +26,8 @@ pub(super) struct Place<'a> {
 pub(super) enum Root {
     /// The parameter with this index.
     Parameter(usize),
-    /// A buffer's elements.
-    Buffer,
+    /// A buffer's elements, or a constant.
+    Data,
 }
 
 impl<'a> Place<'a> {
@@ -51,9 +51,28 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// Whether it is known from compiled code alone.
+    pub(super) fn is_bare(&self) -> bool {
+        let Field { name, declaration, location, .. } = self.field;
+        name.is_empty() || declaration.starts_with(".param") || location.file.is_empty()
+    }
+
+    /// Its type in `params`, unless it is in an array, whose elements share theirs.
+    pub(super) fn type_in<'p>(&self, params: &'p mut [Field]) -> Option<&'p mut Type> {
+        let field = match (self.root, self.parent, self.index) {
+            (Root::Parameter(index), None, _) => params.get_mut(index),
+            (_, Some(parent), None) => match parent.type_in(params)? {
+                Type::Struct(structure) => structure.fields.iter_mut().find(|field| field.name == self.field.name),
+                _ => None,
+            },
+            _ => None,
+        };
+        field.map(|field| &mut field.ty)
+    }
+
     /// What a caller calls it.
     pub(super) fn name(&self) -> Cow<'a, str> {
-        self.parameter().map_or(Cow::Borrowed(&self.field.name), |index| Parameter::new(index, self.field).name())
+        self.parameter().map_or(Cow::Borrowed(&self.field.name), |index| name_of(index, self.field))
     }
 }
 

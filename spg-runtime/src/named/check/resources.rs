@@ -1,17 +1,17 @@
 //! Textures, buffers, samplers and addresses.
 
+use std::sync::Arc;
+
 use spg_abi::rules::{self, Rule};
-use spg_abi::{Description, Dtype, Form, ResourceKind, ResourceType, Sampling, Scalar, Type};
+use spg_abi::{Backing, Description, Dtype, ResourceKind, ResourceType, Sampling, Scalar, Type};
 use spg_ptx::analysis::{Role, Usage, Writes};
 
 use super::checker::Checker;
 use super::place::{Place, Root};
 use crate::named::argument::{Argument, Given, Source};
 use crate::named::checked::Filled;
+use crate::named::parameter::may_write;
 use crate::named::values::Values;
-
-/// The size of the largest buffer that is made from a list.
-const MAX_LISTED_BYTES: usize = 256 << 20;
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn resource(
@@ -42,8 +42,14 @@ impl<'a> Checker<'_, 'a> {
                 self.allows(place, argument, rules::check_sampling(slot.sampling));
             }
             Given::Resource(source, description, is_writable) => {
-                self.check_elements(place, declared, argument, description);
-                slot.source = Some((source.clone(), *description));
+                let layered = rules::as_layered(declared, description);
+                if let Some(Description { backing, .. }) = layered {
+                    let fix = "copy it into such a texture, or change how the kernel addresses it";
+                    self.allows(place, argument, Err(Rule::Layers.broken(format!("a {backing}"), argument, fix)));
+                }
+                let description = layered.unwrap_or(*description);
+                self.check_elements(place, declared, argument, &description);
+                slot.source = Some((source.clone(), description));
                 slot.is_written = self.check_writes(place, declared, argument, *is_writable) && *is_writable;
             }
             _ => {
@@ -59,7 +65,6 @@ impl<'a> Checker<'_, 'a> {
 
     /// Takes a resource for a parameter that is one in all but its declaration.
     pub(super) fn undeclared_resource(&mut self, place: &Place, argument: &Argument<'a>, data: &mut [u8]) {
-        let Some(parameter) = place.parameter() else { return self.wrong_kind(place, argument) };
         let (is_texture, is_writable) = match &argument.given {
             Given::Resource(_, description, is_writable) => (description.backing.is_texture(), *is_writable),
             _ => (false, true),
@@ -74,7 +79,10 @@ impl<'a> Checker<'_, 'a> {
             // Compiled code may tell no more of a parameter than its size.
             Type::Opaque { size: 8, .. } => place.field.name.is_empty(),
             // A source may spell a handle or an address as the integer that it is.
-            ty => *ty == Type::packed(Dtype::of(Scalar::Uint64)) && usage.and_then(Usage::role) == Some(role),
+            Type::Vector { scalar: Scalar::Uint64 | Scalar::Int64, lanes: 1, .. } => {
+                usage.and_then(Usage::role).map_or(argument.remarks.is_address, |used| used == role)
+            }
+            _ => false,
         };
         if !is_resource {
             return self.wrong_kind(place, argument);
@@ -88,18 +96,39 @@ impl<'a> Checker<'_, 'a> {
         let is_lent = is_writable || role == Role::Surface;
         let writes = role != Role::Texture && usage.map_or(is_lent, |usage| usage.writes() != Writes::Never);
         let declared = ResourceType { kind, writes, descriptor: None };
+        match place.type_in(&mut Arc::make_mut(&mut self.launch.interface).params) {
+            Some(ty) => *ty = Type::Resource(declared.clone()),
+            None => return self.wrong_kind(place, argument),
+        }
         self.resource(place, &declared, argument, data);
-        self.retype(parameter, Type::Resource(declared));
     }
 
-    fn check_elements(&mut self, place: &Place, declared: &ResourceType, argument: &Argument, given: &Description) {
+    pub(super) fn check_elements(
+        &mut self,
+        place: &Place,
+        declared: &ResourceType,
+        argument: &Argument,
+        given: &Description,
+    ) {
         // What cannot exist is refused where it is described.
         if rules::check_description(given).is_err() {
             return;
         }
         let restated = argument.remarks.seen_as.map(|dtype| Description { element: dtype.into(), ..*given });
-        let suits_as_restated = restated.is_some_and(|restated| rules::check_resource(declared, &restated).is_ok());
-        if !suits_as_restated && !self.allows(place, argument, rules::check_resource(declared, given)) {
+        let is_flat = given.element.dtype().is_some_and(|dtype| dtype.components() == 1);
+        let elements = declared.kind.elements();
+        let stride = elements.map(|(_, stride)| stride);
+        let suits_as_restated = restated.is_some_and(|restated| match rules::check_resource(declared, &restated) {
+            // Single numbers may be stated to hold the kernel's padding.
+            Err(breach) => breach.rule == Rule::BufferGrouping && is_flat && stride == Some(restated.element.size()),
+            Ok(()) => true,
+        });
+        let is_input = !matches!(argument.given, Given::Resource(.., true));
+        let as_input = elements.filter(|_| is_input && given.backing == Backing::Storage);
+        let as_input = as_input.map_or(Ok(()), |(element, stride)| rules::check_input(element, stride, given));
+        if !suits_as_restated
+            && !self.allows(place, argument, as_input.and_then(|()| rules::check_resource(declared, given)))
+        {
             return;
         }
         let sampling = argument.remarks.sampling;
@@ -113,10 +142,13 @@ impl<'a> Checker<'_, 'a> {
 
     /// Tells whether the kernel may write there.
     fn check_writes(&mut self, place: &Place, declared: &ResourceType, argument: &Argument, is_writable: bool) -> bool {
-        if declared.writes && !is_writable {
+        let writes = may_write(declared, &self.interface.unwritten);
+        if writes && !is_writable {
             let is_certain = || self.usage(place).is_some_and(|usage| usage.writes() == Writes::Certainly);
             let rule = match (&declared.kind, &argument.given) {
-                (ResourceKind::Pointer { .. }, Given::Values(_) | Given::List(_)) => Rule::WritesUpload,
+                (ResourceKind::Pointer { .. }, Given::Values(_) | Given::List(_) | Given::Members(_)) => {
+                    Rule::WritesUpload
+                }
                 (ResourceKind::Pointer { .. }, _) if !is_certain() => Rule::MayWriteInput,
                 _ => Rule::WritesInput,
             };
@@ -124,49 +156,14 @@ impl<'a> Checker<'_, 'a> {
             let fix = "lend a resource with `&mut`, or declare the parameter as one that is only read";
             self.allows(place, argument, Err(rule.broken(expected, format!("{argument}, which is read-only"), fix)));
         }
-        declared.writes
-    }
-
-    /// Numbers or a list, as the buffer that the parameter reads.
-    fn upload(&mut self, place: &Place, declared: &ResourceType, argument: &Argument<'a>) -> Option<Values> {
-        match (&argument.given, declared.kind.elements()) {
-            (Given::List(parts), Some((element, stride))) if parts.len().saturating_mul(stride) <= MAX_LISTED_BYTES => {
-                let mut bytes = vec![0; parts.len() * stride];
-                let mut buffer = *place;
-                buffer.root = Root::Buffer;
-                buffer.offset = 0;
-                for (index, part) in parts.iter().enumerate() {
-                    self.fill(&buffer.element(index, element, stride), part, &mut bytes);
-                }
-                Some(Values::from_bytes(parts.len(), stride, bytes))
-            }
-            (Given::Values(values), elements) if values.is_array || values.dtype.components() > 1 => {
-                let scalar = elements.and_then(|(element, _)| element.uniform_scalars()).map(|(scalar, _)| scalar);
-                // A pointer to bytes gets a matrix as it is stored.
-                let is_raw = |scalar: &Scalar| scalar.size() == 1 && matches!(values.dtype.form(), Form::Matrix(_));
-                let values = self.typed(place, argument, values, scalar.filter(|scalar| !is_raw(scalar)))?;
-                // Matrices are given row by row, and Slang stores them column by column unless told otherwise.
-                let is_matrix = |element: &Type| {
-                    matches!(values.dtype.form(), Form::Matrix(_)) && element.dtype() == Some(values.dtype)
-                };
-                let elements = elements.filter(|(element, _)| is_matrix(element));
-                elements.and_then(|(element, stride)| values.laid_out(element, stride)).or_else(|| {
-                    self.check_elements(place, declared, argument, &values.description());
-                    Some(values.clone())
-                })
-            }
-            _ => {
-                self.wrong_kind(place, argument);
-                None
-            }
-        }
+        writes
     }
 
     /// What the kernel's PTX does with a parameter, if it has PTX.
     fn usage(&self, place: &Place) -> Option<Usage> {
         let Root::Parameter(parameter) = place.root else { return None };
         let offset = place.offset - self.interface.params[parameter].offset;
-        Some(self.kernel.body()?.usage(parameter, offset as u64))
+        Some(self.kernel.body()?.analysis.usage(parameter, offset as u64))
     }
 }
 

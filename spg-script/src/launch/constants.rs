@@ -1,0 +1,38 @@
+//! A launch's `constants`, and the value inputs that are named like one.
+
+use spg_runtime::by_name::{Argument, Kernel};
+use spg_runtime::raw::checking::{Loaded, check_constants_are_set};
+
+use super::prepared::Prepared;
+use super::translator::{Translator, problem};
+use crate::input::Input;
+use crate::item::{Item, Kind, Part};
+use crate::report::Problem;
+
+impl Translator<'_> {
+    pub(super) fn constants(&mut self) -> Vec<(String, Argument<'static>)> {
+        let mut parts = self.launch.constants.clone();
+        for constant in self.context.kernel.constants() {
+            let name = constant.name();
+            let is_taken = parts.iter().any(|(stated, _)| *stated == name)
+                || self.named.iter().any(|(input, _)| **input == *name)
+                || self.interface.params.iter().any(|param| param.name == name);
+            let input = self.context.inputs.iter().find(|seen| seen.name == name && !is_taken);
+            if let Some(Input::Value(value)) = input.and_then(|seen| seen.input.as_ref()) {
+                let item = Item::given(Kind::ValueInput { name: (*name).into(), value: value.clone() });
+                parts.push((name.into_owned(), Part::Item(item)));
+            }
+        }
+        parts.into_iter().map(|(name, part)| (name, self.part(&part, self.line))).collect()
+    }
+}
+
+/// A warning for each variable that the kernel reads and that has no value.
+pub(crate) fn unset_constants(kernel: &Kernel, launch: &Prepared, loaded: &Loaded) -> Vec<Problem> {
+    let mut findings = check_constants_are_set(kernel, &launch.checked, loaded);
+    for finding in &mut findings {
+        finding.line = launch.line;
+        finding.violation.fix = "set it in the launch's `constants`, or by a value input of its name".to_owned();
+    }
+    findings.into_iter().map(|finding| problem(finding, kernel.interface())).collect()
+}
