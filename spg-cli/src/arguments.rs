@@ -100,7 +100,7 @@ pub(crate) struct JobArguments {
 pub(crate) struct CompilerArguments {
     /// A folder in which to look for headers and imported modules
     #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
+    pub(crate) includes: Vec<PathBuf>,
     /// A macro, which is 1 unless it is given a value
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,

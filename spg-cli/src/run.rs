@@ -26,7 +26,7 @@ pub(crate) fn run(arguments: &RunArguments) -> Result {
     check_distinct(arguments)?;
     let watcher = FileList::of_watcher();
     if arguments.watch && watcher.is_none() {
-        return watch::run();
+        return watch::run(arguments.job.compiler.includes.clone());
     }
     let context = Context::new(mode, watcher);
     let outcome = run_once(arguments, &inputs, &context);

@@ -51,21 +51,23 @@ fn stamp(path: &Path) -> Stamp {
 }
 
 /// The files of all passes so far, since one that fails early has not listed them all.
-#[derive(Default)]
-struct Watched(HashMap<PathBuf, Stamp>);
+struct Watched {
+    files: HashMap<PathBuf, Stamp>,
+    includes: Vec<PathBuf>,
+}
 
 impl Watched {
     /// A file that changed after the pass `started` counts as changed, since either text may have been read.
     fn add(&mut self, path: PathBuf, started: SystemTime) {
         let is_settled = |(modified, _): &(SystemTime, u64)| !(started..=SystemTime::now()).contains(modified);
-        self.0.entry(path).or_insert_with_key(|path| stamp(path).filter(is_settled));
+        self.files.entry(path).or_insert_with_key(|path| stamp(path).filter(is_settled));
     }
 
     /// A kernel that does not compile has not said which headers it includes.
     fn add_likely_headers(&mut self, started: SystemTime) {
-        let kernels = self.0.keys().filter(|path| Module::is_kernel(path));
-        let folders: Vec<PathBuf> =
-            kernels.filter_map(|it| Some(std::path::absolute(it).ok()?.parent()?.into())).collect();
+        let kernels = self.files.keys().filter(|path| Module::is_kernel(path));
+        let folders = kernels.filter_map(|it| Some(std::path::absolute(it).ok()?.parent()?.into()));
+        let folders: Vec<PathBuf> = folders.chain(self.includes.clone()).collect();
         let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         for path in folders.iter().flat_map(|it| entries(it)).flat_map(|path| entries(&path).chain([path])) {
             if HEADER_EXTENSIONS.iter().any(|known| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known))) {
@@ -76,15 +78,17 @@ impl Watched {
 
     /// One of the files that changed since the last call.
     fn take_change(&mut self) -> Option<PathBuf> {
-        let changed =
-            self.0.iter_mut().filter_map(|(path, old)| (std::mem::replace(old, stamp(path)) != *old).then_some(path));
+        let changed = self
+            .files
+            .iter_mut()
+            .filter_map(|(path, old)| (std::mem::replace(old, stamp(path)) != *old).then_some(path));
         changed.last().cloned()
     }
 }
 
-pub(crate) fn run() -> Result {
+pub(crate) fn run(includes: Vec<PathBuf>) -> Result {
     let program = std::env::current_exe()?;
-    let mut watched = Watched::default();
+    let mut watched = Watched { files: HashMap::new(), includes };
     loop {
         let (reader, writer) = std::io::pipe()?;
         let started = SystemTime::now();

@@ -22,10 +22,11 @@ fn every_saved_change_runs_again_and_no_failure_ends_it() {
     let layer =
         |factor: f32| scene("Out", &[var("In", "In", ""), var("Out", "Out", "z"), gain("z", "cu", factor, &["In"])]);
     project.write("gain.cu", format!("#include \"step.h\"\n{kernel}"));
-    project.write("step.h", "broken from the start");
+    project.write("far/away/step.h", "broken from the start");
     project.write("s.usda", layer(2.0));
 
-    let mut command = project.command("run s.usda --buffer In=in.npy --output Out=o.npy --device cpu --watch");
+    let mut command =
+        project.command("run s.usda -I far/away --buffer In=in.npy --output Out=o.npy --device cpu --watch");
     let mut running = Running(command.env("TMPDIR", project.path("")).stderr(Stdio::piped()).spawn().unwrap());
     let (sender, lines) = mpsc::channel();
     let stderr = BufReader::new(running.0.stderr.take().unwrap());
@@ -40,11 +41,11 @@ fn every_saved_change_runs_again_and_no_failure_ends_it() {
     assert_eq!(next_pass(), None);
     let floats = crate::project::npy("<f4", "2,", &[5_f32; 2].map(f32::to_le_bytes).concat());
     for (name, contents, expected) in [
-        ("step.h", b"#define STEP 1\n".to_vec(), Some(2.0)),
+        ("far/away/step.h", b"#define STEP 1\n".to_vec(), Some(2.0)),
         ("s.usda", layer(3.0).into(), Some(3.0)),
         ("gain.cu.lua", b"function gain(".to_vec(), None),
         ("gain.cu.lua", script.replace("cuda.zeros", "cuda.ones").into(), Some(4.0)),
-        ("step.h", b"#define STEP 100000\n".to_vec(), None),
+        ("far/away/step.h", b"#define STEP 100000\n".to_vec(), None),
         ("gain.cu", kernel.replace("STEP", "0").into(), Some(4.0)),
         ("in.npy", floats, Some(16.0)),
     ] {
