@@ -24,9 +24,9 @@ pub use parameter::Parameter;
 pub mod checking {
     pub use spg_ptx::analysis::Role;
 
-    pub use super::argument::{Given, Remarks, Source};
-    pub use super::check::{Finding, check, check_constants_are_set, list};
-    pub use super::checked::{CheckedLaunch, Filled, Variable};
-    pub use super::code::{Loaded, SharedCode};
-    pub use super::values::Values;
+    pub use crate::named::argument::{Given, Remarks, Source};
+    pub use crate::named::check::{Finding, check, check_constants_are_set, list};
+    pub use crate::named::checked::{CheckedLaunch, Filled, Variable};
+    pub use crate::named::code::{Loaded, SharedCode};
+    pub use crate::named::values::Values;
 }
