@@ -130,6 +130,8 @@ pub enum BlockPlace {
 pub struct Constant {
     /// Its name in the compiled code.
     pub symbol: String,
+    /// Whether its declaration gives it a value, which compiled code does not show if that is zero.
+    pub has_initializer: bool,
     /// Its declaration.
     #[serde(flatten)]
     pub field: Field,

@@ -76,7 +76,9 @@ pub fn check_input(declared: &Type, stride: usize, given: &Description) -> Verdi
 }
 
 fn show_padding(stride: usize) -> String {
-    format!("pad each element to {stride} bytes, and show it by a vector dtype or by the last axis")
+    format!(
+        "show how they are grouped, by a vector dtype or the last axis; all but uploads must be padded to {stride} bytes"
+    )
 }
 
 pub(super) fn check_elements(declared: &Type, stride: usize, given: &Description) -> Verdict {

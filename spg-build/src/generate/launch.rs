@@ -97,7 +97,7 @@ pub(super) fn constants(constants: &[Constant], module: &Ident, scope: &mut Scop
     };
     let wishes: Vec<_> = constants.iter().map(|constant| (&*constant.field.name, wish(constant))).collect();
     let names = scope.namespace.claim_all(Case::ShoutySnake, &wishes);
-    let item = |(Constant { symbol, field }, name): (&Constant, Ident)| {
+    let item = |(Constant { symbol, field, .. }, name): (&Constant, Ident)| {
         let docs = root.field(field, "Set it with `Frame::set_constant`.".to_owned());
         let ty = scope.element(&field.ty, field.ty.size());
         quote!(#docs pub const #name: ::spg::cuda::Constant<#ty> = ::spg::cuda::Constant::new(&#module, #symbol);)

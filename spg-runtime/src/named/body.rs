@@ -50,7 +50,11 @@ fn blank_constants(module: &Module, kernel: &Function) -> Vec<Constant> {
     let describe = |variable: &spg_ptx::Variable| {
         let size = variable.size() as usize;
         let ty = Type::Opaque { name: format!("{size} bytes"), size };
-        Constant { symbol: variable.name.to_string(), field: Field::bare(&variable.name, 0, ty) }
+        Constant {
+            symbol: variable.name.to_string(),
+            has_initializer: false,
+            field: Field::bare(&variable.name, 0, ty),
+        }
     };
     blank.map(describe).collect()
 }

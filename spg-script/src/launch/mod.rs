@@ -37,13 +37,14 @@ pub(crate) fn prepare(context: Context, call: &Call) -> (Option<Prepared>, Vec<P
 
 fn prepare_for(context: Context, interface: &Arc<Interface>, call: &Call) -> (Option<Prepared>, Vec<Problem>) {
     let Kind::Launch(launch) = &call.launch.kind else { unreachable!("a call ends in a launch") };
-    let mut translator = Translator::new(context, interface, launch, call.launch.line);
+    let line = call.launch.line;
+    let mut translator = Translator::new(context, interface, launch, line);
     translator.gather_targets(call);
     let arguments = match (interface.language, launch.language) {
         (Language::Cuda, Language::Cuda) => Some(translator.cuda_arguments()),
         (Language::Slang, Language::Slang) => translator.slang_arguments(),
-        (Language::Cuda, _) => translator.refuse("it is CUDA, but got `slang.compute`", "return `cuda.kernel`"),
-        (Language::Slang, _) => translator.refuse("it is Slang, but got `cuda.kernel`", "return `slang.compute`"),
+        (Language::Cuda, _) => translator.refuse(line, "it is CUDA, but got `slang.compute`", "return `cuda.kernel`"),
+        (Language::Slang, _) => translator.refuse(line, "it is Slang, but got `cuda.kernel`", "return `slang.compute`"),
     };
     let bound = arguments.map(|arguments| {
         let constants = translator.constants();
@@ -57,7 +58,7 @@ fn prepare_for(context: Context, interface: &Arc<Interface>, call: &Call) -> (Op
     let extent = translator.choose_extent();
 
     let has_errors = translator.has_errors();
-    let Translator { targets, uploads, copies, mut problems, line, .. } = translator;
+    let Translator { targets, uploads, copies, mut problems, .. } = translator;
     for (name, guess) in &launch.unknown_fields {
         let problem = Problem::warning(line, format!("a launch has no field `{name}`, so it is ignored"));
         problems.push(problem.help(format!("did you mean `{guess}`?")));

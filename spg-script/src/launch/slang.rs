@@ -134,7 +134,7 @@ impl<'a> Translator<'a> {
                         "give one `slang.bind(list, space)` for each of the shader's spaces: {}",
                         spaces.join(", ")
                     );
-                    return self.refuse_at(group.line, &title, &help);
+                    return self.refuse(group.line, &title, &help);
                 }
             };
             stated.push(set);

@@ -83,11 +83,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Reports that the launch as a whole makes no sense.
-    pub(super) fn refuse<T>(&mut self, title: &str, help: &str) -> Option<T> {
-        self.refuse_at(self.line, title, help)
-    }
-
-    pub(super) fn refuse_at<T>(&mut self, line: u32, title: &str, help: &str) -> Option<T> {
+    pub(super) fn refuse<T>(&mut self, line: u32, title: &str, help: &str) -> Option<T> {
         let Interface { name, location, .. } = self.interface;
         let problem = Problem::error(line, format!("kernel `{name}`: {title}"));
         self.problems.push(problem.declared(location, name).help(help));

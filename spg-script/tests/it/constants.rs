@@ -52,9 +52,17 @@ fn a_frame_that_fails_sets_its_variables_again() {
 }
 
 #[test]
+fn a_variable_that_is_declared_as_zero_has_a_value() {
+    assert_eq!(run(function(PARTS, "trimmed", &COUNT.replace("cuda.int", "cuda.float")), &[]), [1.0]);
+}
+
+#[test]
 fn wrong_constants_are_refused() {
     for (constants, words) in [
-        ("{gain = 1}", "expected one of its constants (`gains`, `shared_options`, `bias`, `taps`), but got `gain`"),
+        (
+            "{gain = 1}",
+            "expected one of its constants (`gains`, `shared_options`, `bias`, `trim`, `taps`), but got `gain`",
+        ),
         ("{gains = {1, 2, 3}}", "constant `gains`: expected 2 of `float`, but got 3"),
         ("{bias = 0.5}", "constant `bias`: expected a number that fits in `int`"),
         ("{bias = cuda.float(1)}", "expected `int`, but got `float`"),

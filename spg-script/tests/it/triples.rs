@@ -49,7 +49,7 @@ fn structs_of_triples_are_repacked() {
 
 #[test]
 fn a_flat_list_that_could_be_either_is_not_guessed_in_silence() {
-    assert_refused(second(&format!("slang.array({TWELVE}, slang.float)")), &[], "show it by a vector dtype");
+    assert_refused(second(&format!("slang.array({TWELVE}, slang.float)")), &[], "show how they are grouped");
     let mut rig = Rig::new(second("slang.array({1, 2, 3, 0, 4, 5, 6, 0, 7, 8, 9, 0}, slang.float)"), &[], &["Out"]);
     assert_eq!(rig.frame(), [4.0, 5.0, 6.0, 1.0]);
     assert!(rig.messages.take()[0].contains("may or may not hold their padding"));

@@ -39,12 +39,14 @@ KERNEL quads(const float4* all, float* out) { *out = all[1].x; }
 
 __constant__ float gains[2];
 __constant__ Options shared_options;
-__constant__ int bias = 100;
+__constant__ int bias = 100, trim = 0;
 __constant__ float taps[3];
 
 __device__ __noinline__ float gain(int index) { return gains[index]; }
 
 KERNEL weigh(float* out) { out[threadIdx.x] = gain(threadIdx.x) + bias; }
+
+KERNEL trimmed(float* out) { *out = 1 + trim; }
 
 KERNEL shared(float* out) { *out = shared_options.scale * shared_options.count; }
 

@@ -38,6 +38,13 @@ pub(super) fn field(declaration: Cursor, offset: usize, ty: Type) -> Field {
     }
 }
 
+/// Whether a value follows a variable's name.
+pub(super) fn has_initializer(variable: Cursor) -> bool {
+    let (name, (_, end)) = (variable.place(), variable.extent());
+    let rest = name.text.get(name.offset..end.offset).filter(|_| name.file == end.file).unwrap_or_default();
+    rest.iter().any(|byte| b"={".contains(byte))
+}
+
 /// A declaration of `name`, made from its type.
 pub(super) fn spelt(ty: clang::Type, name: &str) -> String {
     let spelling =

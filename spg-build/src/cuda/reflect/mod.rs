@@ -169,7 +169,8 @@ fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, read
         match reader.value(declared.ty()) {
             Ok(ty) if ty.size() as u64 == variable.size() => {
                 let field = Field { name, ..comments::field(declared, 0, ty) };
-                reflection.constants.push(Constant { symbol: variable.name.to_string(), field });
+                let has_initializer = comments::has_initializer(declared);
+                reflection.constants.push(Constant { symbol: variable.name.to_string(), has_initializer, field });
             }
             _ => {
                 let location = comments::location(declared);

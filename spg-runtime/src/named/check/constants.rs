@@ -57,5 +57,6 @@ pub fn check_constants_are_set(kernel: &Kernel, launch: &CheckedLaunch, loaded: 
         parameter: Some((field.name.clone(), field.clone(), field.ty.clone())),
         line: 0,
     };
-    kernel.blank_constants().filter(|blank| !is_set(&blank.symbol)).map(|blank| finding(&blank.field)).collect()
+    let unset = kernel.blank_constants().filter(|blank| !blank.has_initializer && !is_set(&blank.symbol));
+    unset.map(|blank| finding(&blank.field)).collect()
 }
