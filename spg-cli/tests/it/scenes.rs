@@ -318,7 +318,7 @@ fn what_is_ignored_draws_a_warning() {
     let looping = "float inputs:gain.spline = { loop: (0, 2, 0, 1, 0), 0: 7; post linear, 1: 8 }\nfloat in";
     let clipped = good.replace("\"z\" {", &format!("\"z\" {clips} {{\nfloat[] inputs:Plus"));
     project.write("rig.usda", good.replace("\"z\" {", "\"z\" (inherits = </_Gain>) {"));
-    let in_instance = "#usda 1.0\ndef \"Rig\" (instanceable = true\nreferences = @rig.usda@</Main>) {}\n\
+    let in_instance = "#usda 1.0\ndef \"Rig\" (instanceable = true\nreferences = @rig.usda@</Main>) { over \"z\" {} }\n\
                        class \"_Gain\" {\nfloat inputs:gain = 2\n}";
     for (scene, words) in [
         (good.replace("float in", looping), "/Main/z.inputs:gain: its spline is ignored"),

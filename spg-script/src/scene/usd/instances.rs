@@ -1,9 +1,10 @@
 //! Finds a prim that lies inside an instance.
 //!
-//! openusd loses the prims of an instance within an instance, unless it is asked through their prototypes.
+//! Inside an instance openusd misses some variants and classes, and loses the prims of a further instance unless it is
+//! asked through their prototypes.
 
-use openusd::pcp::{ArcType, PrimIndex};
-use openusd::sdf::Path;
+use openusd::pcp::{ArcType, Node, PrimIndex};
+use openusd::sdf::{ChildrenKey, Path};
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
@@ -16,16 +17,55 @@ pub(super) struct Place {
     prototype: Option<(Path, Path)>,
 }
 
+/// Makes ordinary prims of the instances above `path`, as far as that changes no value.
+pub(super) fn dissolve_above(stage: &Stage, path: &Path) -> Result<()> {
+    for ancestor in ancestors(path) {
+        let prim = stage.prim(ancestor.clone());
+        if !prim.is_instance().map_err(wrong)? {
+            continue;
+        }
+        if has_ignored_overrides(stage, &prim.prim_index().graph().map_err(wrong)?) {
+            break;
+        }
+        stage.override_prim(ancestor).and_then(|prim| prim.set_instanceable(false)).map_err(wrong)?;
+    }
+    Ok(())
+}
+
+/// From the top down.
+fn ancestors(path: &Path) -> impl Iterator<Item = Path> {
+    let above: Vec<Path> = std::iter::successors(path.parent(), Path::parent).collect();
+    above.into_iter().rev().filter(|path| !path.is_abs_root())
+}
+
+/// Whether an instance is given children by other than its own arcs. USD ignores those.
+fn has_ignored_overrides(stage: &Stage, index: &PrimIndex) -> bool {
+    let is_from_above = |node: &&Node| {
+        let mut node = *node;
+        while let Some(parent) = node.parent().map(|id| index.node(id)) {
+            let depth = parent.path().strip_all_variant_selections().prim_element_count();
+            if node.arc() != ArcType::Root && depth <= node.namespace_depth().into() {
+                return false;
+            }
+            node = parent;
+        }
+        true
+    };
+    index.nodes().filter(is_from_above).any(|node| {
+        let identifiers = stage.node_layer_stack(node).into_iter().filter_map(|(id, _)| stage.layer_identifier(id));
+        let mut layers = identifiers.filter_map(|identifier| stage.layer(&identifier));
+        layers.any(|layer| layer.data().has_field(node.path(), ChildrenKey::PrimChildren.as_str()))
+    })
+}
+
 impl Place {
     pub(super) fn of(stage: &Stage, on_stage: &Path) -> Result<Self> {
-        let mut above: Vec<Path> = std::iter::successors(on_stage.parent(), Path::parent).collect();
-        above.retain(|path| !path.is_abs_root());
         let mut prototype: Option<(Path, Path)> = None;
         let inside = |path: &Path, prototype: &Option<(Path, Path)>| {
             let moved = prototype.as_ref().and_then(|(root, instance)| path.replace_prefix(instance, root));
             moved.unwrap_or_else(|| path.clone())
         };
-        for ancestor in above.into_iter().rev() {
+        for ancestor in ancestors(on_stage) {
             if let Some(root) = stage.prim(inside(&ancestor, &prototype)).prototype().map_err(wrong)? {
                 prototype = Some((root, ancestor));
             }

@@ -6,6 +6,7 @@ mod document;
 mod files;
 mod instances;
 mod letters;
+mod offsets;
 mod opinions;
 mod package;
 mod paths;

@@ -13,13 +13,13 @@ use spg_abi::{Number, Numbers};
 use spg_runtime::Result;
 
 use super::files::SceneFiles;
-use super::instances::Place;
+use super::instances::{Place, dissolve_above};
 use super::letters::restore;
 use super::prim::{Prim, Property};
 use super::text::ANIMATION_BLOCK;
 use super::timeline::Timeline;
 use super::value::{Datum, convert, dtype_named};
-use super::{schemas, spline_formats};
+use super::{offsets, schemas, spline_formats};
 use crate::scene::limits::MAX_NESTING;
 use crate::scene::mistake::{mistake, wrong};
 
@@ -45,6 +45,7 @@ struct Reader<'a> {
 /// The prim at `path`, if there is an active one.
 pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result<Option<Prim>> {
     let Some(on_stage) = sdf::Path::new(path).ok().filter(is_prim_path) else { return Ok(None) };
+    dissolve_above(stage, &on_stage)?;
     let place = Place::of(stage, &on_stage)?;
     let prim = stage.prim(place.path.clone());
     if !prim.is_valid().map_err(wrong)? || !prim.is_active().map_err(wrong)? {
@@ -94,7 +95,7 @@ fn sites<'a>(stage: &Stage, index: &'a PrimIndex) -> Vec<Site<'a>> {
         let layer = stage.layer(&identifier)?;
         let mut above = std::iter::successors(Some(node.path().clone()), sdf::Path::parent);
         let has_clips = above.any(|path| layer.data().has_field(&path, FieldKey::Clips.as_str()));
-        let offset = node.map_to_root().time_offset().concatenate(&offset);
+        let offset = offsets::to_stage(stage, index, node).concatenate(&offset);
         (has_clips || layer.data().has_spec(node.path())).then_some(Site { layer: identifier, node, offset, has_clips })
     };
     let layers = |node| stage.node_layer_stack(node).into_iter().filter_map(move |(id, offset)| site(node, id, offset));
