@@ -109,8 +109,13 @@ impl Script {
     #[doc(hidden)]
     pub fn raw_node(&self, wiring: Wiring) -> Result<RawScriptNode> {
         let Self { files, limits, log, .. } = self;
-        let setting =
-            Setting { source: files.source.clone(), limits: *limits, stage: wiring.stage.clone(), log: log.clone() };
+        let setting = Setting {
+            source: files.source.clone(),
+            limits: *limits,
+            stage: wiring.stage.clone(),
+            log: log.clone(),
+            values_are_untyped: wiring.values_are_untyped,
+        };
         let fail = |problem| failure(&files.source, &[problem]);
         let mut machine = Machine::load(&setting).map_err(fail)?;
         let functions = machine.functions();

@@ -68,3 +68,24 @@ fn a_value_that_its_input_cannot_hold_is_refused() {
     project.succeeds(&format!("{run} level=0xFF --set on=True --set size=(1,2)"));
     assert_eq!(project.numbers("o.npy"), [255.0]);
 }
+
+#[test]
+fn a_script_does_not_wrap_what_was_typed() {
+    let project = Project::new();
+    project.write("k.cu", r#"extern "C" __global__ void k(unsigned char x, float* out) { *out = x; }"#);
+    project.write(
+        "k.cu.lua",
+        "function k(i, o)\no.Out = cuda.empty({ 1 }, cuda.float)\n\
+         cuda.uint(-1) cuda.full({ 1 }, i.fill, cuda.half) cuda.array(i.list, cuda.uint)\n\
+         return cuda.kernel { args = { cuda.uchar(i.level), cuda.array(o.Out) } }\nend",
+    );
+    let run = |level, fill, list| {
+        format!("run k.cu --device cpu --output Out=o.npy --set level={level} --set fill={fill} --set list={list}")
+    };
+    project.fails(&run("300", "1", "1,2"), &["`level`: 300 does not fit in `uchar`"]);
+    project.fails(&run("1", "1e9", "1,2"), &["`fill`", "does not fit in `half`"]);
+    project.fails(&run("1", "1", "1,-2"), &["`list`: -2 does not fit in `uint`"]);
+    project.fails(&run("50%", "1", "1,2"), &["`level` is text", "`0.5`"]);
+    project.succeeds(&run("255.5", "1", "1,2"));
+    assert_eq!(project.numbers("o.npy"), [255.0]);
+}

@@ -17,6 +17,8 @@ pub(super) const MAX_NESTING: usize = 8;
 pub(super) struct Arguments<'a> {
     pub(super) meter: &'a Meter,
     pub(super) values: &'a [Value],
+    /// Whether the value inputs are text that somebody typed, as on the command line.
+    pub(super) values_are_untyped: bool,
 }
 
 pub(super) fn expected(what: impl std::fmt::Display, found: &Value) -> mlua::Error {
@@ -84,7 +86,8 @@ impl Arguments<'_> {
                     into.extend(numbers.components());
                 }
                 (Some(Kind::ValueInput { name, .. }), _) => {
-                    return Err(mlua::Error::runtime(format!("expected a number, but value input `{name}` is text")));
+                    let cause = format!("expected a number, but value input `{name}` is text");
+                    return Err(mlua::Error::runtime(format!("{cause}; write numbers as `0.5`, `1,2,3` or `true`")));
                 }
                 (None, Value::Table(list)) if depth < MAX_NESTING => {
                     self.each(list, |entry| self.nested_numbers(&entry, into, depth + 1))?;

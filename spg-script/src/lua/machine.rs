@@ -49,7 +49,12 @@ impl Machine {
         let meter = Arc::new(Meter::new(setting.limits));
         let xpcall = lua.globals().get("xpcall")?;
         let native = Native::install(&lua, meter.clone())?;
-        let installer = tables::Installer { lua: &lua, meter: &meter, replay: Replay::new(&native)? };
+        let installer = tables::Installer {
+            lua: &lua,
+            meter: &meter,
+            replay: Replay::new(&native)?,
+            values_are_untyped: setting.values_are_untyped,
+        };
         installer.tables()?;
         let host = installer.host(setting)?;
         host.set("clear", native.clearer()?)?;

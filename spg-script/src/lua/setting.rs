@@ -13,4 +13,5 @@ pub(crate) struct Setting {
     pub(crate) limits: Limits,
     pub(crate) stage: Option<Arc<dyn Stage>>,
     pub(crate) log: Log,
+    pub(crate) values_are_untyped: bool,
 }

@@ -41,6 +41,7 @@ pub(super) struct Installer<'a> {
     pub(super) lua: &'a Lua,
     pub(super) meter: &'a Arc<Meter>,
     pub(super) replay: Replay<'a>,
+    pub(super) values_are_untyped: bool,
 }
 
 impl Installer<'_> {
@@ -130,11 +131,11 @@ impl Installer<'_> {
         name: String,
         make: impl Fn(&Arguments) -> mlua::Result<Kind> + Send + 'static,
     ) -> mlua::Result<Function> {
-        let meter = self.meter.clone();
+        let (meter, values_are_untyped) = (self.meter.clone(), self.values_are_untyped);
         self.lua.create_function(move |lua, values: Variadic<Value>| {
             meter.work(CALL_COST + values.len())?;
-            let kind =
-                make(&Arguments { meter: &meter, values: &values }).map_err(|error| in_function(&name, error))?;
+            let call = Arguments { meter: &meter, values: &values, values_are_untyped };
+            let kind = make(&call).map_err(|error| in_function(&name, error))?;
             let charge = meter.hold(lua, size_of::<Item>() + own_bytes(&kind))?;
             Ok(Handle(Arc::new(Item { kind, line: native::current_line(lua), _charge: Some(charge) })))
         })
