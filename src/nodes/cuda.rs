@@ -6,6 +6,8 @@ use super::pixel::Pixel;
 use crate::Result;
 use crate::prelude::*;
 
+type Image<T> = Texture2D<T, Cuda>;
+
 /// The pixels that a thread of a wide kernel takes: `QUAD_PIXELS` in `wide.cuh`.
 const QUAD_PIXELS: usize = 4;
 
@@ -108,12 +110,7 @@ impl Launches for Cuda {
         cx.launch_over(Extent::blocks(1).block(1024), kernel)
     }
 
-    fn add<T: Pixel>(
-        cx: &mut Frame<Self>,
-        a: &Texture2D<T, Self>,
-        b: &Texture2D<T, Self>,
-        result: &mut Texture2D<T, Self>,
-    ) -> Result<()> {
+    fn add<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
         let (width, height) = sides(a.size())?;
         if T::IS_UCHAR4 {
             return cx.launch_over(
@@ -132,12 +129,7 @@ impl Launches for Cuda {
         })
     }
 
-    fn multiply<T: Pixel>(
-        cx: &mut Frame<Self>,
-        a: &Texture2D<T, Self>,
-        b: &Texture2D<T, Self>,
-        result: &mut Texture2D<T, Self>,
-    ) -> Result<()> {
+    fn multiply<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
         let (width, height) = sides(a.size())?;
         if T::IS_UCHAR4 {
             let (threads, a, b) = (quads(a.size()), a.surface_ref(), b.surface_ref());
@@ -155,11 +147,7 @@ impl Launches for Cuda {
         })
     }
 
-    fn scale<T: Pixel>(
-        cx: &mut Frame<Self>,
-        input: &Texture2D<T, Self>,
-        output: &mut Texture2D<T, Self>,
-    ) -> Result<()> {
+    fn scale<T: Pixel>(cx: &mut Frame<Self>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
         let (width, height) = sides(output.size())?;
         cx.launch(scale_cu::Resize {
             width,
@@ -173,12 +161,7 @@ impl Launches for Cuda {
         })
     }
 
-    fn swizzle<T: Pixel>(
-        cx: &mut Frame<Self>,
-        sources: uint4,
-        input: &Texture2D<T, Self>,
-        output: &mut Texture2D<T, Self>,
-    ) -> Result<()> {
+    fn swizzle<T: Pixel>(cx: &mut Frame<Self>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
         let (width, height) = sides(input.size())?;
         if T::IS_UCHAR4 {
             return cx.launch_over(

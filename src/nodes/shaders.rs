@@ -26,61 +26,32 @@ pub trait Shaders<T> {
     fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()>;
 }
 
-impl<T: Texel + ReadAs<Float, Vulkan>> Shaders<T> for Float {
-    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(strips(a.size()), add_slang::Add { a: a.texture(), b: b.texture(), result: result.surface() })
-    }
+macro_rules! shaders {
+    ($read:ident: $add:ident, $multiply:ident { $($field:ident: $value:expr)? }, $resize:ident, $swizzle:ident) => {
+        impl<T: Texel + ReadAs<$read, Vulkan>> Shaders<T> for $read {
+            fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+                let kernel = add_slang::$add { a: a.texture(), b: b.texture(), result: result.surface() };
+                cx.launch_over(strips(a.size()), kernel)
+            }
 
-    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(a.size()),
-            multiply_slang::Multiply {
-                holds_bytes: TypeId::of::<T>() == TypeId::of::<uchar4>(),
-                a: a.texture(),
-                b: b.texture(),
-                result: result.surface(),
-            },
-        )
-    }
+            fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+                let result = result.surface();
+                let kernel = multiply_slang::$multiply { $($field: $value,)? a: a.texture(), b: b.texture(), result };
+                cx.launch_over(strips(a.size()), kernel)
+            }
 
-    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(strips(output.size()), scale_slang::Resize { input: input.texture(), output: output.surface() })
-    }
+            fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+                let threads = strips(output.size());
+                cx.launch_over(threads, scale_slang::$resize { input: input.texture(), output: output.surface() })
+            }
 
-    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(input.size()),
-            swizzle_slang::Swizzle { sources, input: input.texture(), output: output.surface() },
-        )
-    }
+            fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+                let kernel = swizzle_slang::$swizzle { sources, input: input.texture(), output: output.surface() };
+                cx.launch_over(strips(input.size()), kernel)
+            }
+        }
+    };
 }
 
-impl<T: Texel + ReadAs<Unsigned, Vulkan>> Shaders<T> for Unsigned {
-    fn add(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(a.size()),
-            add_slang::AddUint { a: a.texture(), b: b.texture(), result: result.surface() },
-        )
-    }
-
-    fn multiply(cx: &mut Frame<Vulkan>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(a.size()),
-            multiply_slang::MultiplyUint { a: a.texture(), b: b.texture(), result: result.surface() },
-        )
-    }
-
-    fn scale(cx: &mut Frame<Vulkan>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(output.size()),
-            scale_slang::ResizeUint { input: input.texture(), output: output.surface() },
-        )
-    }
-
-    fn swizzle(cx: &mut Frame<Vulkan>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        cx.launch_over(
-            strips(input.size()),
-            swizzle_slang::SwizzleUint { sources, input: input.texture(), output: output.surface() },
-        )
-    }
-}
+shaders!(Float: Add, Multiply { holds_bytes: TypeId::of::<T>() == TypeId::of::<uchar4>() }, Resize, Swizzle);
+shaders!(Unsigned: AddUint, MultiplyUint {}, ResizeUint, SwizzleUint);
