@@ -7,6 +7,7 @@ mod index;
 mod parse;
 pub mod reflect;
 pub mod rewrite;
+mod separate;
 mod specialization;
 mod stand_ins;
 mod unbindable;
@@ -14,4 +15,5 @@ mod verify;
 
 pub use error::{Error, Result};
 pub use rspirv::spirv::{Capability, ImageFormat};
+pub use separate::separate_bindings;
 pub use unbindable::Unbindable;

@@ -17,6 +17,7 @@ impl Unbindable {
     pub const COMPARISON_SAMPLER: Self =
         Self("a comparison sampler, which needs a depth texture", "use a `SamplerState`, and compare in the shader");
     pub const CUBE: Self = Self("a cube texture", "use a `Texture2DArray` of six layers");
+    pub const HEAP: Self = Self("the heap behind `DescriptorHandle`", "declare the texture, buffer or sampler itself");
     pub const MULTISAMPLED: Self = Self("a multisampled texture", "use a `Texture2DArray`, a layer for each sample");
     pub const POINTER: Self = Self("a pointer, or holds one", "use a `StructuredBuffer` and an index");
     pub const TOO_LARGE: Self = Self("of a type that is too large or nested too deeply", "split it into several");

@@ -5,7 +5,7 @@ use spg::raw::{Argument, Program, RawDevice};
 use spg::{DeviceKind, ErrorKind, Launch, Result};
 use spg_abi::ApiKind;
 use spg_tests::kernels::resources::features_slang;
-use spg_tests::kernels::shaders::{constants_slang, demands_slang};
+use spg_tests::kernels::shaders::{constants_slang, demands_slang, registers_slang};
 use spg_tests::vulkan;
 
 #[test]
@@ -149,6 +149,27 @@ fn one_texture_can_be_both_sampled_and_read_through_an_rw_declaration() -> Resul
         cx.raw().launch(&program, Some(1.into()), |arguments| given.into_iter().for_each(|it| arguments.bind(it)))
     })?;
     assert_eq!(results.read()?, [21.0]);
+    Ok(())
+}
+
+#[test]
+fn registers_of_one_number_and_different_letters_are_different_resources() -> Result<()> {
+    let device = vulkan();
+    let [idle, image] =
+        [9.0_f32, 2.0].map(|texel| device.image_from(Size2D { width: 1, height: 1 }, &[texel]).unwrap());
+    let bytes = device.buffer_from(&[0.5_f32.to_bits(), 7])?;
+    let [mut results, mut first, mut second] = [(); 3].map(|()| device.buffer::<f32>(1).unwrap());
+    let kernel = registers_slang::Gather {
+        gain: 3.0,
+        idle: idle.texture(),
+        image: image.texture(),
+        bytes: bytes.buffer(),
+        near: Sampler::point().state(),
+        results: results.buffer_mut(),
+        more: [first.buffer_mut(), second.buffer_mut()],
+    };
+    device.run(|cx| cx.launch_over(1, kernel))?;
+    assert_eq!([results.read()?, first.read()?, second.read()?], [[6.0], [0.0], [7.5]]);
     Ok(())
 }
 

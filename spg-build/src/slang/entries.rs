@@ -101,7 +101,12 @@ impl<'a> File<'a> {
 
     fn entry(&self, output: &Output, chosen: Option<&str>, name: &str, written: Option<&Scope>) -> Result<Entry> {
         let Self { job, sources, slangc, .. } = self;
-        let mut compiled = spirv::entry_points(&output.spirv).map_err(|it| job.failure(&it.to_string()).because(it))?;
+        let unreadable = |error: spg_spirv::Error| job.failure(&error.to_string()).because(error);
+        let code = match sources.mentions_register {
+            true => spg_spirv::separate_bindings(&output.spirv).map_err(unreadable)?,
+            false => output.spirv.clone(),
+        };
+        let mut compiled = spirv::entry_points(&code).map_err(unreadable)?;
         let mut reflected: Vec<_> = output.reflection.entry_points.iter().collect();
         if reflected.len() > 1 {
             compiled.retain(|entry| entry.name == name);
@@ -122,9 +127,6 @@ impl<'a> File<'a> {
         if sources.mentions_wave_size {
             interface.wave_size = slangc.wave_size(chosen, name)?;
         }
-        Ok(Entry {
-            interface: body::add(interface, compiled),
-            code: Arc::new(Code::Spirv(output.spirv.clone().into())),
-        })
+        Ok(Entry { interface: body::add(interface, compiled), code: Arc::new(Code::Spirv(code.into())) })
     }
 }

@@ -50,6 +50,7 @@ pub(super) fn settle(
 /// The error for a variable of the SPIR-V that gets no field.
 pub(super) fn unexplained(name: &str, variable: &Variable, location: &Location) -> Error {
     match variable.content {
+        _ if name == "__slang_resource_heap" => refusal(name, Unbindable::HEAP, location),
         Content::Unbindable(what) => refusal(name, what, location),
         _ => refusal(name, Unbindable::UNKNOWN, location),
     }

@@ -9,6 +9,7 @@ use spg_spirv::{ImageFormat, Result};
 
 /// Returns how many entry points could be rewritten.
 pub(crate) fn exercise(code: &[u8]) -> usize {
+    let _ = spg_spirv::separate_bindings(code);
     let entries = entry_points(code).unwrap_or_default();
     // The generator's number in the header means nothing, so it can vary the device.
     let choice = |bit: u8| code.get(8).is_some_and(|byte| byte & bit != 0);

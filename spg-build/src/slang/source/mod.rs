@@ -20,6 +20,8 @@ pub(super) struct Sources {
     pub(super) enums: Vec<Enum>,
     /// Whether the attribute is spelled anywhere, even in a macro.
     pub(super) mentions_wave_size: bool,
+    /// The same for HLSL's `register`.
+    pub(super) mentions_register: bool,
 }
 
 /// A global, a field or a parameter.
@@ -103,6 +105,7 @@ impl Sources {
         let globals = Scanner { sources: self, file }.items(&tokenize(text), "", 0);
         self.globals.extend(globals);
         self.mentions_wave_size |= text.contains("WaveSize");
+        self.mentions_register |= text.split("register").skip(1).any(|after| after.trim_start().starts_with('('));
     }
 }
 
