@@ -317,12 +317,15 @@ fn what_is_ignored_draws_a_warning() {
     let clips = "(clips = { dictionary default = { asset[] assetPaths = [@clip.usda@] } })";
     let looping = "float inputs:gain.spline = { loop: (0, 2, 0, 1, 0), 0: 7; post linear, 1: 8 }\nfloat in";
     let clipped = good.replace("\"z\" {", &format!("\"z\" {clips} {{\nfloat[] inputs:Plus"));
-    project.write("rig.usda", good.replace("\"z\" {", "\"z\" (inherits = </_Gain>) {"));
+    let rig = good.replace("\"z\" {", "\"z\" (inherits = </_Gain>\nvariantSets = \"v\") {");
+    let chosen = "def \"Chosen\" (references = </Main>) { over \"z\" (variants = { string v = \"a\" }) {} }";
+    project.write("rig.usda", rig + chosen);
     let in_instance = "#usda 1.0\ndef \"Rig\" (instanceable = true\nreferences = @rig.usda@</Main>) { over \"z\" {} }\n\
                        class \"_Gain\" {\nfloat inputs:gain = 2\n}";
     for (scene, words) in [
         (good.replace("float in", looping), "/Main/z.inputs:gain: its spline is ignored"),
         (in_instance.into(), "the scene's override of /_Gain is ignored inside /Rig"),
+        (in_instance.replace("</Main>", "</Chosen>"), "a choice of variant may be ignored inside /Rig"),
         (clipped, "/Main/z.inputs:Plus: value clips are ignored"),
     ] {
         project.write("s.usda", scene);

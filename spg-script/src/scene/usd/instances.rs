@@ -4,7 +4,7 @@
 //! asked through their prototypes.
 
 use openusd::pcp::{ArcType, Node, PrimIndex};
-use openusd::sdf::{ChildrenKey, Path};
+use openusd::sdf::{ChildrenKey, FieldKey, Path};
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
@@ -51,11 +51,19 @@ fn has_ignored_overrides(stage: &Stage, index: &PrimIndex) -> bool {
         }
         true
     };
-    index.nodes().filter(is_from_above).any(|node| {
-        let identifiers = stage.node_layer_stack(node).into_iter().filter_map(|(id, _)| stage.layer_identifier(id));
-        let mut layers = identifiers.filter_map(|identifier| stage.layer(&identifier));
-        layers.any(|layer| layer.data().has_field(node.path(), ChildrenKey::PrimChildren.as_str()))
-    })
+    index.nodes().filter(is_from_above).any(|node| has_field(stage, node, ChildrenKey::PrimChildren.as_str()))
+}
+
+fn has_field(stage: &Stage, node: &Node, field: &str) -> bool {
+    let identifiers = stage.node_layer_stack(node).into_iter().filter_map(|(id, _)| stage.layer_identifier(id));
+    let mut layers = identifiers.filter_map(|identifier| stage.layer(&identifier));
+    layers.any(|layer| layer.data().has_field(node.path(), field))
+}
+
+/// Whether one node chooses a variant of a set that another has.
+fn chooses_across_nodes(stage: &Stage, index: &PrimIndex) -> bool {
+    let with = |key: FieldKey| index.nodes().filter(move |node| has_field(stage, node, key.as_str()));
+    with(FieldKey::VariantSetNames).any(|set| with(FieldKey::VariantSelection).any(|it| !std::ptr::eq(it, set)))
 }
 
 impl Place {
@@ -78,9 +86,13 @@ impl Place {
         self.prototype.as_ref().and_then(|(root, instance)| target.replace_prefix(root, instance)).unwrap_or(target)
     }
 
-    /// A warning, if the stage's own layers override a class of the prim. openusd misses that inside an instance.
-    pub(super) fn missed_class(&self, stage: &Stage, index: &PrimIndex) -> Option<String> {
+    /// A warning of what openusd may miss, since the prim is inside an instance.
+    pub(super) fn missed(&self, stage: &Stage, index: &PrimIndex) -> Option<String> {
         let (_, instance) = self.prototype.as_ref()?;
+        let help = "remove the overrides below that, or its `instanceable`";
+        if chooses_across_nodes(stage, index) {
+            return Some(format!("a choice of variant may be ignored inside {instance}; {help}"));
+        }
         let classes = || index.all_nodes().filter(|node| matches!(node.arc(), ArcType::Inherit | ArcType::Specialize));
         let root = Some(stage.root_layer().identifier().to_owned());
         let is_composed = |class: &Path| {
@@ -90,6 +102,6 @@ impl Place {
             stage.layer_stack().iter().filter_map(|it| stage.layer(it)).any(|layer| layer.data().has_spec(class))
         };
         let class = classes().map(|node| node.path()).find(|class| !is_composed(class) && is_overridden(class))?;
-        Some(format!("the scene's override of {class} is ignored inside {instance}; make that not `instanceable`"))
+        Some(format!("the scene's override of {class} is ignored inside {instance}; {help}"))
     }
 }

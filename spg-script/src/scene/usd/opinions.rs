@@ -77,7 +77,7 @@ pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result
         schemas::add_fallbacks(applied.as_str(), &mut properties);
     }
     let is_xformable = schemas::is_xformable(&type_name);
-    let ignored = place.missed_class(stage, &index);
+    let ignored = place.missed(stage, &index);
     Ok(Some(Prim { path: path.to_owned(), type_name, is_xformable, properties, ignored }))
 }
 
