@@ -14,11 +14,12 @@ use super::limits::{MAX_PACKAGE_BYTES, check_file};
 use super::mistake::{in_file, mistake};
 use super::products::Products;
 use super::registry::Registry;
-use super::stdlib::Sources;
 use super::usd::{Document, SceneFiles};
 use crate::limits::Limits;
 use crate::log::{Log, Message};
 
+/// The names and texts of the built-ins' kernels, headers and scripts.
+type Sources = &'static [(&'static str, &'static str)];
 type Sink = Arc<dyn Fn(&Message) + Send + Sync>;
 
 /// What `spg::script::Scene` holds, less the sources of the built-in nodes. Clones share the stage.

@@ -10,9 +10,6 @@ use super::mistake::{listed, mistake};
 
 const PREFIX: &str = "spg:rtx.spg.stdlib/";
 
-/// The names and texts of the built-ins' kernels, headers and scripts.
-pub(super) type Sources = &'static [(&'static str, &'static str)];
-
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,
     resources: &'static [&'static str],
@@ -66,7 +63,7 @@ impl BuiltIn {
 }
 
 /// Puts the sources where a compiler can read them. The cache knows them by content, wherever they lie.
-pub(super) fn unpack(sources: Sources, folder: &Path) -> Result<()> {
+pub(super) fn unpack(sources: &[(&str, &str)], folder: &Path) -> Result<()> {
     let mut absent = sources.iter().filter(|(name, _)| !folder.join(name).exists());
     Ok(absent.try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?)
 }
