@@ -1,6 +1,6 @@
 //! Splits the text of a layer into tokens, losing nothing.
 
-/// The kinds of token that [`super::text`] tells apart.
+/// The kinds of token that respelling tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Space,
