@@ -38,8 +38,7 @@ def write_pixels(width: int, height: int) -> None:
     header = f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({height}, {width}, 4), }}\n".encode()
     with open("in.npy", "wb") as file:
         file.write(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header)
-        for _ in range(height):
-            file.write(os.urandom(4 * width))
+        file.writelines(os.urandom(4 * width) for _ in range(height))
 
 
 def nodes(count: int) -> str:
@@ -48,7 +47,9 @@ def nodes(count: int) -> str:
 
 
 def unrelated_prims(count: int) -> str:
-    write_scene(1, extra="".join(f'def Xform "X{prim}" {{ double3 xformOp:translate = (1, 2, 3) }}\n' for prim in range(count)))
+    write_scene(
+        1, extra="".join(f'def Xform "X{prim}" {{ double3 xformOp:translate = (1, 2, 3) }}\n' for prim in range(count))
+    )
     return "check s.usda --texture In=1920x1080:uchar4"
 
 
@@ -80,7 +81,11 @@ def measure(command: list[str]) -> tuple[float, float]:
 def main() -> None:
     spg = os.path.abspath(shutil.which(sys.argv[1]) or sys.argv[1])
     cases: list[tuple[Callable[[int], str], int]] = [
-        (nodes, 100), (unrelated_prims, 10_000), (array_length, 250_000), (pixels, 2_000_000), (frames, 1000)
+        (nodes, 100),
+        (unrelated_prims, 10_000),
+        (array_length, 250_000),
+        (pixels, 2_000_000),
+        (frames, 1000),
     ]
     print("| work | usual size | usual | ten times | time ratio | memory ratio |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

@@ -24,8 +24,6 @@ pub mod nodes;
 pub mod script;
 
 pub use spg_macros::{Composite, Outputs, node};
-#[allow(hidden_glob_reexports, reason = "its public name is `named`")]
-use spg_runtime::by_name;
 pub use spg_runtime::*;
 
 /// The names that nearly every node needs: `use spg::prelude::*;`.

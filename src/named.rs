@@ -5,4 +5,5 @@
 #[cfg(feature = "load")]
 pub use spg_load::{Loader, Module, load};
 
+#[doc(inline)]
 pub use crate::by_name::*;

@@ -32,6 +32,7 @@ pub use typed::{
 };
 
 /// What `spg::named` offers of the floors `named` and `graph`.
+#[doc(hidden)]
 pub mod by_name {
     pub use spg_abi::{ApiKind, Description, Dtype, ElementType, Numbers, Value};
 

@@ -13,7 +13,6 @@ mod step;
 mod texture;
 mod transfers;
 
-pub(crate) use context::Context;
 pub(crate) use discovery::open;
 #[cfg(feature = "vulkan")]
 pub(crate) use discovery::uuids;
@@ -21,6 +20,7 @@ pub(crate) use gpu::Gpu;
 pub(crate) use memory::{Memory, Owner, Storage, array_descriptor};
 #[cfg(all(feature = "vulkan", unix))]
 pub(crate) use {
+    context::Context,
     copy::{Copier, Place},
     driver::Handle,
 };
