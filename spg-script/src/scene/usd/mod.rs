@@ -27,9 +27,15 @@ pub(super) use self::prim::Prim;
 pub(super) use self::timeline::Timeline;
 pub(super) use self::value::{Asset, Datum, dtype_named};
 
-/// Gives `bytes` to each of spg's own parsers, as a layer and as a spline. For fuzzing: none may panic or hang.
+/// Gives `bytes` to each of spg's own parsers, as a layer, a package and a spline. For fuzzing: none may panic or hang.
 pub fn parse_as_usd(bytes: &[u8]) {
     let _ = files::prepare("layer.usd".as_ref(), bytes.to_vec());
+    if bytes.starts_with(b"PK") {
+        let folder = tempfile::tempdir().expect("a temporary folder can be made");
+        let file = folder.path().join("package.usdz");
+        std::fs::write(&file, bytes).expect("a temporary file can be written");
+        let _ = package::Package::unpack(&file, folder.path().join("files"));
+    }
     let splines = [spline_formats::from_binary(bytes), str::from_utf8(bytes).ok().and_then(spline_formats::from_text)];
     for spline in splines.iter().flatten() {
         std::hint::black_box([-7.5, 0.0, 1.5, 1e9].map(|time| spline.at(time)));
