@@ -1,6 +1,6 @@
 //! What a script can read of its scene.
 
-use spg_abi::Value;
+use spg_abi::{Numbers, Value};
 use spg_runtime::Result;
 
 /// As in USD.
@@ -14,6 +14,11 @@ pub trait Stage: Send + Sync {
     /// The length of the stage's unit.
     fn meters_per_unit(&self) -> f64 {
         DEFAULT_METERS_PER_UNIT
+    }
+
+    /// The attributes whose numbers somebody typed, which a script must not wrap.
+    fn typed_numbers(&self) -> Vec<(String, Numbers)> {
+        Vec::new()
     }
 
     /// The names of a prim's attributes and relationships, or `None` if there is no such prim.

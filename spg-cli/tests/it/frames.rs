@@ -89,3 +89,41 @@ fn a_script_does_not_wrap_what_was_typed() {
     project.succeeds(&run("255.5", "1", "1,2"));
     assert_eq!(project.numbers("o.npy"), [255.0]);
 }
+
+#[test]
+fn a_typed_number_does_not_wrap_however_a_script_reaches_it() {
+    let project = Project::new();
+    project.write("k.cu", r#"extern "C" __global__ void k(unsigned char x, float* out) { *out = x; }"#);
+    let node = "def Shader \"k\" {\nasset info:spg:sourceAsset = @k.cu@\nint inputs:n = 300\nopaque outputs:Out\n}";
+    let out = "def RenderVar \"Out\" {\nopaque omni:rtx:aov.connect = <../k.outputs:Out>\n}";
+    project
+        .write("s.usda", format!("#usda 1.0\ndef RenderProduct \"P\" {{\nrel orderedVars = <Out>\n{out}\n{node}\n}}"));
+    let script = |statement: &str| {
+        let launch = "return cuda.kernel { args = { cuda.uchar(i.n.value + 1), cuda.array(o.Out) } }";
+        project.write(
+            "k.cu.lua",
+            format!("function k(i, o) o.Out = cuda.empty({{ 1 }}, cuda.float) {statement} {launch} end"),
+        );
+    };
+    let run = |file: &str, more: &str| format!("run {file} --device cpu --output Out=o.npy {more}");
+    for statement in [
+        "cuda.uchar(i.n)",
+        "cuda.uchar(math.floor(i.n.value))",
+        "cuda.uchar2({ 1, i.n })",
+        "cuda.array({ { 1, 2 }, { i.n.value, 3 } }, cuda.uchar2)",
+        "cuda.full({ 1 }, cuda.int(i.n), cuda.uchar)",
+    ] {
+        script(statement);
+        for file in ["k.cu", "s.usda"] {
+            project.fails(&run(file, "--set n=256"), &["n`: 256 does not fit in `uchar`"]);
+        }
+    }
+    script("cuda.uint(i.n.value)");
+    project.fails(&run("k.cu", "--set n=0xFFFFFFFFFFFFFFFF"), &["18446744073709551615 does not fit in `uint`"]);
+    // What the script computes, and what the scene holds, wraps by the scripts' rule.
+    script("cuda.uchar(i.n)");
+    for (file, more, wrapped) in [("k.cu", "--set n=255", 0.0), ("s.usda", "", 45.0)] {
+        project.succeeds(&run(file, more));
+        assert_eq!(project.numbers("o.npy"), [wrapped]);
+    }
+}

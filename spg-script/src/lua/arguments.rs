@@ -7,6 +7,7 @@ use spg_abi::{Dtype, Number};
 
 use super::handle;
 use super::meter::Meter;
+use super::typed_numbers::TypedNumbers;
 use crate::item::{Item, Kind, Layout};
 use crate::source::decode;
 
@@ -17,8 +18,7 @@ pub(super) const MAX_NESTING: usize = 8;
 pub(super) struct Arguments<'a> {
     pub(super) meter: &'a Meter,
     pub(super) values: &'a [Value],
-    /// Whether the value inputs are text that somebody typed, as on the command line.
-    pub(super) values_are_untyped: bool,
+    pub(super) typed: &'a TypedNumbers,
 }
 
 pub(super) fn expected(what: impl std::fmt::Display, found: &Value) -> mlua::Error {

@@ -11,6 +11,7 @@ use super::guard::Guard;
 use super::meter::Meter;
 use super::native::{self, Native, Replay};
 use super::setting::Setting;
+use super::typed_numbers::TypedNumbers;
 use super::{handle, inputs, rtx, tables};
 use crate::input::{Input, Seen};
 use crate::item::Item;
@@ -24,6 +25,7 @@ pub(crate) struct Machine {
     lua: Lua,
     meter: Arc<Meter>,
     guard: Guard,
+    typed: Arc<TypedNumbers>,
     /// What `frame.lua` returned.
     frame: Table,
     run: Function,
@@ -49,12 +51,8 @@ impl Machine {
         let meter = Arc::new(Meter::new(setting.limits));
         let xpcall = lua.globals().get("xpcall")?;
         let native = Native::install(&lua, meter.clone())?;
-        let installer = tables::Installer {
-            lua: &lua,
-            meter: &meter,
-            replay: Replay::new(&native)?,
-            values_are_untyped: setting.values_are_untyped,
-        };
+        let typed = Arc::new(TypedNumbers::new(setting));
+        let installer = tables::Installer { lua: &lua, meter: &meter, replay: Replay::new(&native)?, typed: &typed };
         installer.tables()?;
         let host = installer.host(setting)?;
         host.set("clear", native.clearer()?)?;
@@ -68,7 +66,7 @@ impl Machine {
         drop(installer);
         // mlua panics if it cannot grow its table of references, so that is done before memory is limited.
         drop(vec![host; native::MAX_ARGUMENTS + 128]);
-        Ok(Self { lua, meter, guard, frame, run, tables: None, has_new_inputs: true, last: None })
+        Ok(Self { lua, meter, guard, typed, frame, run, tables: None, has_new_inputs: true, last: None })
     }
 
     fn compile(&self, source: &Source) -> mlua::Result<Function> {
@@ -113,6 +111,9 @@ impl Machine {
         let tables = self.tables.take();
         let tables = self.update(tables, inputs).map_err(|error| self.guard.explain(error))?;
         let has_new_inputs = std::mem::take(&mut self.has_new_inputs);
+        if has_new_inputs {
+            self.typed.update(inputs);
+        }
         let (call, inputs_are_intact) = self.guard.call(&self.run, (frame as i64, has_new_inputs))?;
         self.tables = inputs_are_intact.then_some(tables);
         let address = call.to_pointer() as usize;

@@ -15,6 +15,7 @@ mod rtx;
 mod setting;
 mod signature;
 mod tables;
+mod typed_numbers;
 mod values;
 
 pub(crate) use machine::Machine;

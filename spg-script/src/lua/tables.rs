@@ -10,6 +10,7 @@ use super::handle::{self, Handle};
 use super::meter::{CALL_COST, Meter};
 use super::native::{self, Detail, Native, Replay};
 use super::setting::Setting;
+use super::typed_numbers::TypedNumbers;
 use super::{launches, resources, signature, values};
 use crate::item::{Binder, Item, Kind, Role};
 use crate::log::Level;
@@ -41,7 +42,7 @@ pub(super) struct Installer<'a> {
     pub(super) lua: &'a Lua,
     pub(super) meter: &'a Arc<Meter>,
     pub(super) replay: Replay<'a>,
-    pub(super) values_are_untyped: bool,
+    pub(super) typed: &'a Arc<TypedNumbers>,
 }
 
 impl Installer<'_> {
@@ -131,10 +132,10 @@ impl Installer<'_> {
         name: String,
         make: impl Fn(&Arguments) -> mlua::Result<Kind> + Send + 'static,
     ) -> mlua::Result<Function> {
-        let (meter, values_are_untyped) = (self.meter.clone(), self.values_are_untyped);
+        let (meter, typed) = (self.meter.clone(), self.typed.clone());
         self.lua.create_function(move |lua, values: Variadic<Value>| {
             meter.work(CALL_COST + values.len())?;
-            let call = Arguments { meter: &meter, values: &values, values_are_untyped };
+            let call = Arguments { meter: &meter, values: &values, typed: &typed };
             let kind = make(&call).map_err(|error| in_function(&name, error))?;
             let charge = meter.hold(lua, size_of::<Item>() + own_bytes(&kind))?;
             Ok(Handle(Arc::new(Item { kind, line: native::current_line(lua), _charge: Some(charge) })))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlua::Value as LuaValue;
-use spg_abi::{Class, Dtype, Form, Number, Numbers, Sampling, Scalar, Value};
+use spg_abi::{Dtype, Form, Number, Numbers, Sampling, Scalar, Value};
 
 use super::arguments::{self, Arguments, expected, plain_table};
 use super::handle;
@@ -42,32 +42,16 @@ fn constant(call: &Arguments, dtype: Dtype) -> mlua::Result<Constant> {
         let plural = if wanted == 1 { "" } else { "s" };
         return Err(mlua::Error::runtime(format!("expected {wanted} number{plural}, but got {found}{advice}")));
     }
-    check_range(call, dtype)?;
     Ok(Constant {
-        numbers: Numbers::collect(dtype, false, numbers).map_err(mlua::Error::runtime)?,
+        numbers: converted(call, dtype, false, numbers)?,
         input: input_name(call.get(1)).filter(|_| next == 2),
         layout: call.layout(call.get(next))?,
     })
 }
 
-/// A script's own numbers may wrap, but not those that somebody typed.
-fn check_range(call: &Arguments, dtype: Dtype) -> mlua::Result<()> {
-    let scalar = dtype.scalar();
-    let fits = |number: &Number| match number {
-        _ if scalar == Scalar::Bool => true,
-        Number::Float(float) if scalar.class() != Class::Float => {
-            Number::Float(float.trunc()).kept_as(scalar).is_some()
-        }
-        _ => number.kept_as(scalar).is_some(),
-    };
-    for item in call.values.iter().filter(|_| call.values_are_untyped).filter_map(handle::item) {
-        if let Kind::ValueInput { name, value: Value::Numbers(numbers) } = &item.kind
-            && let Some(number) = numbers.components().find(|number| !fits(number))
-        {
-            return Err(mlua::Error::runtime(format!("`{name}`: {number} does not fit in `{}`", scalar.name())));
-        }
-    }
-    Ok(())
+fn converted(call: &Arguments, dtype: Dtype, is_array: bool, numbers: Vec<Number>) -> mlua::Result<Numbers> {
+    call.typed.check(call.meter, dtype.scalar(), numbers.iter().copied())?;
+    Numbers::collect(dtype, is_array, numbers).map_err(mlua::Error::runtime)
 }
 
 /// Tells `{offset = 16}` and `{16, {4, 16}}` from a last list of components.
@@ -148,7 +132,7 @@ fn from_list(call: &Arguments, list: &mlua::Table, dtype: Dtype) -> mlua::Result
             _ => Ok(()),
         }
     })?;
-    let upload = Upload::of(&Numbers::collect(dtype, true, numbers).map_err(mlua::Error::runtime)?);
+    let upload = Upload::of(&converted(call, dtype, true, numbers)?);
     Ok(Upload { row: row.filter(|_| wanted == 1), ..upload })
 }
 
@@ -171,7 +155,7 @@ fn from_value(call: &Arguments, value: &Value, dtype: Option<Dtype>) -> mlua::Re
                 return Ok(Upload::of(&same));
             }
             call.meter.work(numbers.components().len() / NUMBERS_PER_INSTRUCTION)?;
-            check_range(call, dtype)?;
+            call.typed.check(call.meter, dtype.scalar(), numbers.components())?;
             Ok(Upload::of(&Numbers::collect(dtype, true, numbers.components()).map_err(mlua::Error::runtime)?))
         }
     }
@@ -214,8 +198,7 @@ fn filled(call: &Arguments, value: &LuaValue, dtype_at: usize) -> mlua::Result<K
     if let [only] = numbers[..] {
         numbers = vec![only; dtype.components()];
     }
-    check_range(call, dtype)?;
-    let element = Numbers::collect(dtype, false, numbers).map_err(mlua::Error::runtime)?;
+    let element = converted(call, dtype, false, numbers)?;
     let mut upload = Upload::of(&element);
     upload.values.shape = shape;
     Ok(Kind::Upload(upload))

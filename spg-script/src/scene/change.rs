@@ -18,6 +18,9 @@ impl ComposedScene {
     /// Gives a value to the attribute at this path, for the frames to come.
     pub fn set<T: Any + Send + Sync>(&self, attribute: &str, value: T) -> Result<()> {
         let host: Arc<dyn Any + Send + Sync> = Arc::new(value);
+        if host.is::<Value>() {
+            self.attributes.edits.mark_typed(attribute);
+        }
         let value = host.downcast_ref::<Value>().cloned().or_else(|| Payload::Host(host).to_value());
         let unknown = || {
             let help = "use a dtype such as `f32` or `double3`, a `Vec` of one, or text";

@@ -1,9 +1,10 @@
 //! The values that a host program has given to a scene's attributes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use spg_abi::Numbers;
 use spg_runtime::Result;
 
 use super::mistake::mistake;
@@ -23,6 +24,8 @@ pub(super) struct Edits {
 #[derive(Default)]
 struct State {
     values: HashMap<String, Datum>,
+    /// Those that were set by an untyped `Value`, as from the command line.
+    typed: BTreeSet<String>,
     /// The nodes that were added to a graph without this input, since it had no value.
     unwired: HashMap<String, Vec<Weak<()>>>,
 }
@@ -57,6 +60,19 @@ impl Edits {
         state.values.insert(attribute, datum);
         self.version.fetch_add(1, Ordering::Release);
         Ok(())
+    }
+
+    pub(super) fn mark_typed(&self, attribute: &str) {
+        self.state().typed.insert(attribute.into());
+    }
+
+    pub(super) fn typed_numbers(&self) -> Vec<(String, Numbers)> {
+        let state = self.state();
+        let numbers = |attribute: &String| match state.values.get(attribute)? {
+            Datum::Numbers(numbers) => Some((attribute.clone(), numbers.clone())),
+            _ => None,
+        };
+        state.typed.iter().filter_map(numbers).collect()
     }
 
     /// Refuses values for these attributes for as long as `node` lives, since they would not reach it.

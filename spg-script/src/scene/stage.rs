@@ -39,6 +39,10 @@ impl Stage for SceneStage {
         self.attributes.document.meters_per_unit.unwrap_or(DEFAULT_METERS_PER_UNIT)
     }
 
+    fn typed_numbers(&self) -> Vec<(String, Numbers)> {
+        self.attributes.edits.typed_numbers()
+    }
+
     fn attribute_names(&self, prim: &str) -> Result<Option<Vec<String>>> {
         Ok(self.attributes.prim(prim)?.map(|prim| prim.properties.keys().cloned().collect()))
     }
