@@ -12,66 +12,41 @@ use crate::io::error::invalid;
 use crate::io::format::Format;
 
 const QUALITY: u8 = 95;
-const END_OF_IMAGE: u8 = 0xD9;
-const START_OF_SCAN: u8 = 0xDA;
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Pixels> {
-    let segments = segments(bytes);
-    if let Some(kind) = segments.iter().find_map(unsupported_kind) {
-        return Err(Format::Jpeg.unsupported(kind));
-    }
+    let scans = count_scans(bytes)?;
     let decoder = JpegDecoder::new(Cursor::new(bytes)).map_err(|cause| common::explain(Format::Jpeg, cause))?;
     let (width, height) = decoder.dimensions();
     check_size(width as usize, height as usize)?;
     // The decoder would fill in what is missing with grey.
-    if segments.last().is_none_or(|last| last.marker != END_OF_IMAGE) {
-        return Err(Format::Jpeg.damaged("it ends before the image does"));
-    }
+    let scans = scans.ok_or_else(|| Format::Jpeg.damaged("it ends before the image does"))?;
     // Between scans it keeps 16 bits of every sample, of which CMYK has four.
-    let scans = segments.iter().filter(|segment| segment.marker == START_OF_SCAN).count();
     common::read(Format::Jpeg, decoder, if scans > 1 { 3 } else { 0 })
 }
 
-struct Segment<'a> {
-    marker: u8,
-    /// The rest of the file, from the segment's contents on.
-    contents: &'a [u8],
-}
-
-/// Those that tell how the first image is coded, up to its end.
-fn segments(mut rest: &[u8]) -> Vec<Segment<'_>> {
-    /// Far more than an encoder writes.
-    const MAX_KEPT: usize = 1024;
-    let mut segments = Vec::new();
+/// `None` if the first image has no end. It refuses the codings that the decoder would take for damage.
+fn count_scans(mut rest: &[u8]) -> Result<Option<usize>> {
+    const END_OF_IMAGE: u8 = 0xD9;
+    const START_OF_SCAN: u8 = 0xDA;
+    let unsupported = |coding| Err(Format::Jpeg.unsupported(coding));
+    let mut scans = 0;
     loop {
         rest = match rest {
-            [0xFF, END_OF_IMAGE, contents @ ..] => {
-                segments.push(Segment { marker: END_OF_IMAGE, contents });
-                return segments;
-            }
+            [0xFF, END_OF_IMAGE, ..] => return Ok(Some(scans)),
+            [0xFF, 0xC0..=0xC2, _, _, 12, ..] => return unsupported("12-bit samples"),
+            [0xFF, 0xC0..=0xC2, _, _, _, 0, 0, ..] => return unsupported("a height that follows the pixels"),
+            [0xFF, 0xC3, ..] => return unsupported("lossless coding"),
+            [0xFF, 0xC5..=0xC7, ..] => return unsupported("hierarchical coding"),
+            [0xFF, 0xC9..=0xCB | 0xCD..=0xCF, ..] => return unsupported("arithmetic coding"),
+            [0xFF, 0xF7, ..] => return unsupported("JPEG-LS"),
             // A segment is skipped whole, since it may hold a thumbnail with an end marker of its own.
-            [0xFF, marker @ (0xC0..=0xCF | 0xDA..=0xFE), high, low, contents @ ..] => {
-                if segments.len() < MAX_KEPT && !matches!(marker, 0xE0..=0xEF) {
-                    segments.push(Segment { marker: *marker, contents });
-                }
+            [0xFF, marker @ (0xC0..=0xCF | 0xDA..=0xFE), high, low, ..] => {
+                scans += usize::from(*marker == START_OF_SCAN);
                 rest.get(2 + usize::from(u16::from_be_bytes([*high, *low]))..).unwrap_or_default()
             }
             [_, after @ ..] => after,
-            [] => return segments,
+            [] => return Ok(None),
         }
-    }
-}
-
-/// What a frame's header announces, if the decoder would take it for damage.
-fn unsupported_kind(segment: &Segment<'_>) -> Option<&'static str> {
-    match (segment.marker, segment.contents) {
-        (0xC0..=0xC2, [12, ..]) => Some("12-bit samples"),
-        (0xC0..=0xC2, [_, 0, 0, ..]) => Some("a height that follows the pixels"),
-        (0xC3, _) => Some("lossless coding"),
-        (0xC5..=0xC7, _) => Some("hierarchical coding"),
-        (0xC9..=0xCB | 0xCD..=0xCF, _) => Some("arithmetic coding"),
-        (0xF7, _) => Some("JPEG-LS"),
-        _ => None,
     }
 }
 
