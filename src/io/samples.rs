@@ -26,6 +26,11 @@ impl Samples {
     /// Groups the numbers into elements, converted by value if `request` states another scalar.
     pub(super) fn into_array(mut self, request: &Request) -> Result<HostArray> {
         if self.needs_alpha(request) {
+            // Only these two have a white of their own, whatever the array's numbers are.
+            if let Some(scalar @ (Scalar::Uchar | Scalar::Ushort)) = request.dtype.map(Dtype::scalar) {
+                self.bytes = convert(self.bytes, self.scalar, scalar, Number::kept_as)?;
+                self.scalar = scalar;
+            }
             self.bytes = with_alpha(&self.bytes, self.scalar)?;
             self.axes.pop();
             self.axes.push(4);

@@ -28,24 +28,15 @@ def write_png(name: str, pixels: np.ndarray, **options: object) -> None:
 
 def write_exr(name: str, channels: dict[str, np.ndarray], **header: object) -> None:
     planes = {key: np.ascontiguousarray(plane) for key, plane in channels.items()}
-    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION, **header}, planes).write(
-        str(HERE / name)
-    )
+    OpenEXR.File({"compression": OpenEXR.PIZ_COMPRESSION, **header}, planes).write(str(HERE / name))
 
 
 def layer(prefix: str, names: str, first: int = 0) -> dict[str, np.ndarray]:
-    return {
-        prefix + name: FLOATS[..., first + index].copy()
-        for index, name in enumerate(names)
-    }
+    return {prefix + name: FLOATS[..., first + index].copy() for index, name in enumerate(names)}
 
 
-def window(
-    left: int, top: int, width: int, height: int
-) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([left, top], np.int32), np.array(
-        [left + width - 1, top + height - 1], np.int32
-    )
+def window(left: int, top: int, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([left, top], np.int32), np.array([left + width - 1, top + height - 1], np.int32)
 
 
 def write_npy(name: str, array: np.ndarray, version: tuple[int, int] = (1, 0)) -> None:
@@ -92,12 +83,8 @@ tifffile.imwrite(
     photometric="rgb",
     planarconfig="contig",
 )
-tifffile.imwrite(
-    HERE / "pages.tiff", FLOATS.transpose(2, 0, 1), photometric="minisblack"
-)
-tifffile.imwrite(
-    HERE / "stack.tiff", FLOATS.transpose(2, 0, 1), imagej=True, truncate=True
-)
+tifffile.imwrite(HERE / "pages.tiff", FLOATS.transpose(2, 0, 1), photometric="minisblack")
+tifffile.imwrite(HERE / "stack.tiff", FLOATS.transpose(2, 0, 1), imagej=True, truncate=True)
 tifffile.imwrite(HERE / "pair-pages.tiff", FLOATS[..., :2], photometric="minisblack")
 tifffile.imwrite(
     HERE / "pair-planes.tiff",
@@ -116,21 +103,25 @@ tifffile.imwrite(
     tile=(16, 16),
     compression="lzw",
 )
+tifffile.imwrite(
+    HERE / "sparse.tiff",
+    iter([np.ones((16, 16), np.int16), None]),
+    shape=(16, 32),
+    dtype=np.int16,
+    tile=(16, 16),
+    compression="zlib",
+    extratags=[("GDAL_NODATA", "s", 0, "-9999", True)],
+)
 PALETTE = Image.fromarray((Y * 5 + X).astype(np.uint8))
 PALETTE.putpalette(RGBA[..., :3].tobytes())
 PALETTE.save(HERE / "palette.tiff")
-Image.fromarray((X + Y) % 2 == 1).save(
-    HERE / "fax.tiff", compression="group4", tiffinfo={266: 2}
-)
-Image.frombytes(
-    "CMYK", (5, 3), np.dstack([255 - RGBA[..., :3], 0 * GREY]).tobytes()
-).save(HERE / "cmyk.tiff")
-Image.fromarray(RGBA).save(
-    HERE / "animated.png", save_all=True, append_images=[Image.fromarray(255 - RGBA)]
-)
-(HERE / "12-bit.jpg").write_bytes(
-    imagecodecs.jpeg8_encode(GREY.astype(np.uint16), bitspersample=12)
-)
+LOW_BYTES = np.zeros((3, 256), np.uint16)
+LOW_BYTES[:, :15] = RGBA[..., :3].reshape(15, 3).T
+tifffile.imwrite(HERE / "low-palette.tiff", np.array(PALETTE), colormap=LOW_BYTES)
+Image.fromarray((X + Y) % 2 == 1).save(HERE / "fax.tiff", compression="group4", tiffinfo={266: 2})
+Image.frombytes("CMYK", (5, 3), np.dstack([255 - RGBA[..., :3], 0 * GREY]).tobytes()).save(HERE / "cmyk.tiff")
+Image.fromarray(RGBA).save(HERE / "animated.png", save_all=True, append_images=[Image.fromarray(255 - RGBA)])
+(HERE / "12-bit.jpg").write_bytes(imagecodecs.jpeg8_encode(GREY.astype(np.uint16), bitspersample=12))
 
 write_exr("half.exr", {"RGBA": FLOATS.astype(np.float16)})
 write_exr("half-rgb.exr", {"RGB": FLOATS[..., :3].astype(np.float16)})
@@ -149,14 +140,13 @@ write_exr(
     dataWindow=window(-1, -1, 5, 3),
     displayWindow=window(0, 0, 3, 1),
 )
-write_exr(
-    "shadow.exr", layer("", "RGB") | layer("shadow.", "RGBA") | layer("", "Z", first=3)
-)
+write_exr("shadow.exr", layer("", "RGB") | layer("shadow.", "RGBA") | layer("", "Z", first=3))
 write_exr(
     "beauty.exr",
     layer("albedo.", "BGR") | layer("beauty.", "RGB") | layer("motion.", "RG", first=2),
 )
 write_exr("passes.exr", layer("diffuse.", "RGB") | layer("specular.", "RGB"))
+write_exr("yuv.exr", layer("", "YUV") | layer("höhe.", "Z", first=3))
 write_exr("zstd.exr", {"RGBA": FLOATS}, compression=OpenEXR.ZSTD_COMPRESSION)
 EYES = [
     OpenEXR.Part({}, layer("", "RGBA"), name="left"),
@@ -165,6 +155,7 @@ EYES = [
 OpenEXR.File(EYES).write(str(HERE / "stereo.exr"))
 
 write_npy("rgb.npy", RGBA[..., :3])
+write_npy("rgb-int.npy", RGBA[..., :3].astype(np.int64))
 write_npy("times.npy", np.zeros(2, "datetime64[ns]"))
 write_npy("version-2.npy", FLOATS, (2, 0))
 write_npy("version-3.npy", FLOATS, (3, 0))
@@ -173,9 +164,7 @@ write_npy("float64.npy", FLOATS.astype(np.float64))
 write_npy("records.npy", np.zeros(2, dtype=[("x", "f4"), ("y", "f4")]))
 
 # Each is stored so that a viewer shows the same 3 by 2 flat blocks of grey.
-UPRIGHT = Image.fromarray(
-    np.kron(np.array([[0, 40, 80], [120, 160, 200]]), np.ones((8, 8))).astype(np.uint8)
-)
+UPRIGHT = Image.fromarray(np.kron(np.array([[0, 40, 80], [120, 160, 200]]), np.ones((8, 8))).astype(np.uint8))
 T = Image.Transpose
 UNDO = [
     T.FLIP_LEFT_RIGHT,
@@ -189,8 +178,6 @@ UNDO = [
 for orientation, undo in enumerate(UNDO, start=2):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    UPRIGHT.transpose(undo).save(
-        HERE / f"orientation-{orientation}.jpg", quality=100, optimize=True, exif=exif
-    )
+    UPRIGHT.transpose(undo).save(HERE / f"orientation-{orientation}.jpg", quality=100, optimize=True, exif=exif)
 
 Sdf.Layer.FindOrOpen(str(HERE / "values.usda")).Export(str(HERE / "values.usdc"))

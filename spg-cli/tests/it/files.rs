@@ -43,7 +43,10 @@ fn every_8_bit_image_loads_as_uchar4() {
     let board = |[_, _, sum, _]: [f64; 4]| (sum / 17.0 % 2.0) * 255.0;
     for (names, expected) in [
         (&["interlaced.png", "palette.png", "lzw.tiff", "extra-band.tiff"][..], picture("u1", |it| it)),
-        (&["rgb.png", "rgb.npy", "palette.tiff", "cmyk.tiff"], picture("u1", |[r, g, b, _]| [r, g, b, 255.0])),
+        (
+            &["rgb.png", "rgb.npy", "palette.tiff", "low-palette.tiff", "cmyk.tiff"],
+            picture("u1", |[r, g, b, _]| [r, g, b, 255.0]),
+        ),
         (&["grey.png", "white-grey.tiff"], picture("u1", |[_, _, b, _]| [b, b, b, 255.0])),
         (&["grey-alpha.png", "grey-alpha.tiff"], picture("u1", |[_, _, b, a]| [b, b, b, a])),
         (&["1-bit.png", "1-bit.tiff", "fax.tiff"], picture("u1", |it| [board(it), board(it), board(it), 255.0])),
@@ -78,6 +81,7 @@ fn a_stated_dtype_converts() {
         ("depth.tiff", ":half", picture("f2", |[_, _, b, _]| [float(b)])),
         ("white-depth.tiff", ":float", picture("f4", |[_, _, b, _]| [float(b)])),
         ("rgb.npy", ":float4", picture("f4", |[r, g, b, _]| [r, g, b, 255.0])),
+        ("rgb-int.npy", ":uchar4", picture("u1", |[r, g, b, _]| [r, g, b, 255.0])),
         ("float64.npy", ":float4", picture("f4", |it| it.map(float))),
         ("palette.png", ":float3", picture("f4", |[r, g, b, _]| [r, g, b].map(unit))),
         ("16-bit.png", ":uchar4", picture("u1", |it| it.map(|byte| (deep(byte) / 257.0).round()))),
@@ -114,6 +118,8 @@ fn one_layer_or_page_is_read_and_can_be_chosen() {
         ("beauty.exr", " --layer X=albedo", picture("f4", bgr)),
         ("beauty.exr", ":float2 --layer X=motion", picture("f4", |[_, _, b, a]| [float(b), float(a)])),
         ("beauty.exr", ":float --layer X=beauty.G", picture("f4", |it| [float(it[1])])),
+        ("yuv.exr", ":float", picture("f4", |it| [float(it[0])])),
+        ("yuv.exr", ":float --layer X=höhe", picture("f4", |it| [float(it[3])])),
         ("stereo.exr", "", picture("f4", |it| it.map(float))),
         ("stereo.exr", " --layer X=right", picture("f4", bgr)),
         ("pages.tiff", ":float", picture("f4", |it| [float(it[0])])),
@@ -139,6 +145,9 @@ fn tiles_planes_and_bands_of_a_tiff_are_all_kept() {
     let tiled = (0..21 * 20 * 4).map(|at| tile[at / 80 % 3 * 20 + at % 20]);
     assert_eq!(load(&project, "tiled-planes.tiff", "").numbers, tiled.collect::<Vec<_>>());
 
+    let sparse = [[1.0; 16], [-9999.0; 16]].concat().repeat(16);
+    assert_eq!(load(&project, "sparse.tiff", ":int").numbers, sparse);
+
     assert_eq!(load(&project, "six-bands.tiff", ""), picture("u1", |it| it));
     project.succeeds(&copy("--buffer X=six-bands.tiff", "all.npy"));
     assert_eq!(project.array("all.npy"), picture("u1", |[r, g, b, a]| [r, g, b, a, r + 1.0, g + 1.0]));
@@ -161,6 +170,7 @@ fn what_is_left_out_is_mentioned_once() {
         ("six-bands.tiff", fixture("six-bands.tiff"), "first 4 of its 6 bands"),
         ("beauty.exr", fixture("beauty.exr"), "only `beauty` is read"),
         ("stereo.exr", fixture("stereo.exr"), "only `left` is read"),
+        ("yuv.exr", fixture("yuv.exr"), "channels (`U`, `V`) are left out"),
         ("overscan.exr", fixture("overscan.exr"), "outside its display window"),
         ("animated.png", fixture("animated.png"), "animation"),
         ("twice.npy", fixture("rgb.npy").repeat(2), "first of its arrays"),

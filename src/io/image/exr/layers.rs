@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use exr::meta::attribute::Text;
 use exr::meta::header::Header;
 use spg_runtime::Result;
 
@@ -35,7 +36,9 @@ pub(super) fn choose(parts: &[Header], wanted: Option<&str>, warnings: &mut Vec<
     if let Some(wanted) = wanted {
         let by_name = layers.iter().find(|layer| layer.name == wanted);
         let layer = by_name.or_else(|| layers.iter().find(|layer| layer.prefix == wanted));
-        let found = layer.map(Layer::picture).or_else(|| layers.iter().find_map(|it| it.channel(wanted)).map(Ok));
+        let found = layer
+            .map(|layer| layer.picture(warnings))
+            .or_else(|| layers.iter().find_map(|it| it.channel(wanted)).map(Ok));
         let cause = format!("it has no layer or channel `{wanted}`");
         return found.unwrap_or_else(|| Err(refusal(cause, format!("its layers are {names}"))));
     }
@@ -44,11 +47,11 @@ pub(super) fn choose(parts: &[Header], wanted: Option<&str>, warnings: &mut Vec<
     let (Some(layer), None) = (likeliest.next(), likeliest.next()) else {
         return Err(refusal(format!("none of its layers ({names}) is the main one"), HOW_TO_CHOOSE));
     };
-    let is_plain = parts.len() == 1 && layer.prefix.is_empty() && layer.color_count() > 0;
+    let is_plain = parts.len() == 1 && layer.prefix.is_empty() && layer.color_count() == 3;
     if layers.len() > 1 && !is_plain {
         warnings.push(format!("of its layers ({names}), only `{}` is read; for another, {HOW_TO_CHOOSE}", layer.name));
     }
-    layer.picture()
+    layer.picture(warnings)
 }
 
 fn layers_of(parts: &[Header]) -> Vec<Layer> {
@@ -56,13 +59,13 @@ fn layers_of(parts: &[Header]) -> Vec<Layer> {
     for (part, header) in parts.iter().enumerate() {
         let mut groups = BTreeMap::<String, Vec<_>>::new();
         for (index, channel) in header.channels.list.iter().enumerate() {
-            let name = channel.name.to_string();
+            let name = decoded(&channel.name);
             let (prefix, rest) = name.rsplit_once('.').unwrap_or(("", &name));
             groups.entry(prefix.into()).or_default().push((rest.into(), index));
         }
         let part_name = header.own_attributes.layer_name.as_ref().filter(|_| parts.len() > 1);
         for (prefix, channels) in groups {
-            let name = match part_name.map(ToString::to_string) {
+            let name = match part_name.map(decoded) {
                 Some(part_name) if prefix.is_empty() => part_name,
                 Some(part_name) if !prefix.starts_with(&part_name) => format!("{part_name}.{prefix}"),
                 _ if prefix.is_empty() => "rgba".into(),
@@ -72,6 +75,11 @@ fn layers_of(parts: &[Header]) -> Vec<Layer> {
         }
     }
     layers
+}
+
+/// OpenEXR writes UTF-8, which the decoder takes for Latin-1.
+fn decoded(name: &Text) -> String {
+    std::str::from_utf8(name.bytes()).map_or_else(|_| name.to_string(), str::to_owned)
 }
 
 impl Layer {
@@ -96,7 +104,7 @@ impl Layer {
         self.colors().iter().flatten().count()
     }
 
-    fn picture(&self) -> Result<Picture> {
+    fn picture(&self, warnings: &mut Vec<String>) -> Result<Picture> {
         let [x, y, z, w, u, v, chroma] = ["X", "Y", "Z", "W", "U", "V", "RY"].map(|name| self.find(&[name]));
         let mut last = self.find(&["A", "alpha"]);
         let mut channels = match self.channels[..] {
@@ -107,7 +115,7 @@ impl Layer {
                 last = w.or(last);
                 vec![x, y, z]
             }
-            _ if u.is_some() && v.is_some() => vec![u, v, w],
+            _ if u.is_some() && v.is_some() && y.is_none() => vec![u, v, w],
             _ if y.is_some() => vec![y],
             _ => {
                 let names = listed(self.channels.iter().map(|(name, _)| self.full_name(name)));
@@ -115,6 +123,12 @@ impl Layer {
             }
         };
         channels.extend(last.map(Some));
+        let mut others = self.channels.clone();
+        others.retain(|(_, index)| !channels.contains(&Some(*index)));
+        if self.color_count() < 3 && !others.is_empty() {
+            let names = listed(others.iter().map(|(name, _)| self.full_name(name)));
+            warnings.push(format!("some of its channels ({names}) are left out; for those, {HOW_TO_CHOOSE}"));
+        }
         Ok(Picture { part: self.part, channels })
     }
 

@@ -23,7 +23,7 @@ pub(super) enum Model {
         is_white_zero: bool,
     },
     /// All reds, all greens, then all blues.
-    Palette(Vec<u16>),
+    Palette(Vec<u8>),
     Cmyk,
     LumaChroma {
         weights: [f32; 3],
@@ -43,7 +43,10 @@ impl Model {
             (Some(WhiteIsZero), ..) => Ok(Self::Direct { bits, is_white_zero: true }),
             (Some(RGBPalette), ..=8, 1 | 2) | (Some(RGBPalette), 16, 1) if is_unsigned => {
                 let map = Some(page.numbers(Tag::ColorMap)).filter(|map| map.len() >= 3 << bits);
-                map.map(Self::Palette).ok_or_else(|| Format::Tiff.damaged("its palette is too short"))
+                let map: Vec<u16> = map.ok_or_else(|| Format::Tiff.damaged("its palette is too short"))?;
+                // Some writers fill only the low bytes, which libtiff makes up for too.
+                let shift = if map.iter().all(|level| *level < 256) { 0 } else { 8 };
+                Ok(Self::Palette(map.iter().map(|level| (level >> shift) as u8).collect()))
             }
             (Some(CMYK), 8 | 16, 4..) if is_unsigned && page.number(INK_SET, 1) == 1 => Ok(Self::Cmyk),
             (Some(YCbCr), 8, 3..) if is_unsigned => Self::luma_chroma(page),
@@ -83,7 +86,7 @@ impl Model {
             Self::Palette(map) => bands.mapped(bands.channels + 2, Scalar::Uchar, |old, new| {
                 let index = usize::from(level(&old[..size]));
                 for (color, target) in new[..3].iter_mut().enumerate() {
-                    *target = (map[color * map.len() / 3 + index] >> 8) as u8;
+                    *target = map[color * map.len() / 3 + index];
                 }
                 new[3..].copy_from_slice(&old[size..]);
             }),

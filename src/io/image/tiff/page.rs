@@ -51,7 +51,7 @@ impl Page {
                 "only the first of its {count} pages is read; choose one by its number (in the command, with \
                  `--layer`), or save them all as .npy"
             ));
-        } else if count == 1 && tells_of_stack(&self.description()) {
+        } else if count == 1 && tells_of_stack(&self.text(Tag::ImageDescription)) {
             warnings.push("only the first of the pages of its stack is read; save them all as .npy".into());
         }
         self.turn_to(number)
@@ -62,8 +62,8 @@ impl Page {
         self.decoder.seek_to_image(self.index).map_err(explain)
     }
 
-    pub(super) fn description(&mut self) -> String {
-        self.decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default()
+    pub(super) fn text(&mut self, tag: Tag) -> String {
+        self.decoder.get_tag_ascii_string(tag).unwrap_or_default()
     }
 
     /// The first number of a tag.

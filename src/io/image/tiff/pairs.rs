@@ -14,7 +14,8 @@ pub(super) fn height(page: &mut Page) -> Option<usize> {
     let planes = page.number(Tag::SamplesPerPixel, 1);
     let height = page.count() * usize::from(planes);
     let is_stacked = planes == 1 || samples::is_planar(page);
-    (is_stacked && page.description().starts_with(&format!("{{\"shape\": [{height}, {width}, 2]"))).then_some(height)
+    let shape = format!("{{\"shape\": [{height}, {width}, 2]");
+    (is_stacked && page.text(Tag::ImageDescription).starts_with(&shape)).then_some(height)
 }
 
 pub(super) fn read(page: &mut Page, height: usize) -> Result<Pixels> {

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use spg_abi::{Class, Scalar};
+use spg_abi::{Class, Number, Scalar};
 use spg_runtime::Result;
 use tiff::decoder::ChunkType;
 use tiff::tags::{CompressionMethod, SampleFormat, Tag};
 
 use super::page::{Page, explain};
+use crate::io::error::invalid;
 use crate::io::format::Format;
 use crate::io::image::pixels::{Pixels, check_size};
 use crate::io::memory::{check_room, zeroed};
@@ -33,7 +34,13 @@ pub(super) fn read(page: &mut Page) -> Result<Pixels> {
     page.pretend(Tag::PhotometricInterpretation, BLACK_IS_ZERO)?;
     // It can fail to skip the padding of an LZW tile.
     page.pretend(Tag::ImageWidth, across * chunk_width)?;
-    // A sparse file leaves out the chunks that are all zeros.
+    // A sparse file leaves out the chunks that hold only its number for "no data", which is zero unless stated.
+    if let Ok(blank) = page.text(Tag::GdalNodata).trim().parse()
+        && let Some(blank) = Number::Float(blank).kept_as(pixels.scalar).filter(|_| chunks.iter().any(Range::is_empty))
+    {
+        let mut samples = pixels.bytes.chunks_exact_mut(pixels.scalar.size());
+        samples.try_for_each(|sample| blank.write(pixels.scalar, sample)).map_err(invalid)?;
+    }
     for (index, _) in (0..).zip(chunks).filter(|(_, range)| !range.is_empty()) {
         let (_, rows) = page.decoder.chunk_data_dimensions(index);
         let row_size = (chunk_width as usize * bands_per_chunk * bits).div_ceil(8);
