@@ -53,7 +53,7 @@ pub struct RawScriptNode {
     checked: Option<Checked>,
     state: State,
     uploads: Uploads,
-    /// The `__constant__` variables as the device has them. No other node shares them.
+    /// The `__constant__` variables that it has set, as the device has them. No other node shares those.
     variables: Vec<Variable>,
     /// While a frame is recorded: the resource of each of the launch's targets, uploads and copies, in that order.
     resources: Vec<Option<AnyResource>>,
@@ -109,6 +109,7 @@ impl RawScriptNode {
         let Self { entry, setting, inputs, wiring, .. } = &*self;
         let context = Context {
             kernel: &entry.kernel,
+            script: &setting.source,
             is_bare_spirv: entry.is_bare_spirv,
             limits: &setting.limits,
             inputs,

@@ -142,9 +142,11 @@ impl Script {
         let is_entry = |name: &str| self.entry_names().any(|entry| function_name(entry) == name);
         let others = functions.iter().filter(|(name, other)| other != lines && is_entry(name));
         let others = others.map(|(_, lines)| lines.clone()).collect();
-        // Each node sets its own `__constant__` variables.
-        let has_variables = kernel.api() == ApiKind::Cuda && kernel.constants().next().is_some();
-        let kernel = if has_variables { kernel.apart() } else { kernel };
+        // A node that may set `__constant__` variables needs its own.
+        let may_set =
+            |name: &str| wiring.inputs.iter().any(|input| input == name) || files.source.has_word("constants");
+        let sets_variables = kernel.api() == ApiKind::Cuda && kernel.constants().any(|it| may_set(&it.name()));
+        let kernel = if sets_variables { kernel.apart() } else { kernel };
         let entry = Entry { kernel, is_bare_spirv: self.is_bare_spirv(), others };
         Ok(RawScriptNode::new(machine, setting, entry, wiring))
     }

@@ -53,9 +53,15 @@ impl Source {
         self.text.split('\n').nth(usize::try_from(number.checked_sub(1)?).ok()?).map(str::to_owned)
     }
 
+    /// Whether a line that is more than a comment has this word.
+    pub(crate) fn has_word(&self, word: &str) -> bool {
+        let is_comment = |line: &str| line.trim_start().starts_with("--") && !line.contains("]]");
+        let mut code = self.text.lines().filter(|line| !is_comment(line));
+        code.any(|line| line.split(|letter| !is_word(letter)).any(|other| other == word))
+    }
+
     /// The names that `inputs` is indexed with outside these lines. Only messages rely on it: it parses no Lua.
     pub(crate) fn input_names(&self, skipped: &[RangeInclusive<u32>]) -> Vec<String> {
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
         let mut names = Vec::new();
         for (_, line) in
             (1..).zip(self.text.split('\n')).filter(|(number, _)| !skipped.iter().any(|it| it.contains(number)))
@@ -76,6 +82,10 @@ impl Source {
         }
         names
     }
+}
+
+fn is_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
 }
 
 #[cfg(test)]

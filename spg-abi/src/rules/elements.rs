@@ -1,7 +1,7 @@
 //! Rules for the elements of a storage buffer.
 
 use super::rule::{Rule, Verdict};
-use super::value::{Likeness, compare_scalars, misfit};
+use super::value::{Likeness, compare_scalars, garbles, misfit};
 use crate::{Class, Description, Dtype, Scalar, Type};
 
 /// How a buffer's numbers lie, where the kernel has gaps between or within its elements.
@@ -41,44 +41,36 @@ pub fn packing(declared: &Type, stride: usize, given: &Description) -> Option<Pa
     })
 }
 
-/// Checks floats on the host that fill structs of mixed members: only a zero is the same in every type.
+/// Checks floats on the host that fill structs of mixed members.
 pub fn check_members(declared: &Type, stride: usize, given: Dtype, bytes: &[u8]) -> Verdict {
     let scalar = given.scalar();
     let Some((path, wanted, Likeness::Different)) = misfit(declared, scalar) else { return Ok(()) };
-    if scalar.class() != Class::Float || declared.uniform_scalars().is_some() {
-        return Ok(());
-    }
-    let mut is_garbled = false;
-    for element in bytes.chunks(stride.max(1)) {
-        declared.for_each_number(0, &mut |offset, member| {
-            let mut held = element.iter().skip(offset).take(member.size());
-            is_garbled |= member != scalar && held.any(|&byte| byte != 0);
-        });
-    }
-    if !is_garbled {
+    let fills_mixed = scalar.class() == Class::Float && declared.uniform_scalars().is_none();
+    if !fills_mixed || !bytes.chunks(stride.max(1)).any(|element| garbles(declared, scalar, element)) {
         return Ok(());
     }
     let expected = format!("`{}` for `{declared}{path}`", wanted.name());
     Err(Rule::ValueType.broken(expected, format!("`{}`", scalar.name()), "give each struct by its members"))
 }
 
-/// Checks a buffer that was made without the kernel in mind: what could be triples must show that it is not.
-pub fn check_input(declared: &Type, stride: usize, given: &Description) -> Verdict {
-    let Some(dtype) = given.element.dtype() else { return Ok(()) };
-    let width = dtype.scalar().size();
-    let has_triples = count_numbers(declared, width).is_some_and(|count| count * width * 4 == stride * 3);
-    if !has_triples || packing(declared, stride, given) != Some(Packing::Unclear) {
-        return Ok(());
+/// Settles a [`Rule::LikelyStride`] by the size of the launch's `output`: whether `given` holds bare triples.
+pub fn are_triples(declared: &Type, stride: usize, given: &Description, is_upload: bool, output: &Description) -> bool {
+    let (Some(dtype), Some(made)) = (given.element.dtype(), output.element.dtype()) else { return false };
+    let numbers = stride / dtype.scalar().size();
+    if numbers != 4 && count_numbers(declared, dtype.scalar().size()).is_none_or(|count| count * 4 != numbers * 3) {
+        return false;
     }
-    let expected = format!("elements of `{declared}`, {stride} bytes apart");
-    let found = format!("`{dtype}` in the shape {:?}, which could be triples", given.shape);
-    Err(Rule::Stride.broken(expected, found, show_padding(stride)))
-}
-
-fn show_padding(stride: usize) -> String {
-    format!(
-        "show how they are grouped, by a vector dtype or the last axis; all but uploads must be padded to {stride} bytes"
-    )
+    let total = given.count().saturating_mul(dtype.components());
+    let has_one_for_each = |group: usize| {
+        let mut counts = [output.count()].into_iter().chain(output.shape.lengths().first().copied());
+        counts.any(|count| count.saturating_mul(group) == total)
+    };
+    if !is_upload && dtype.components() != 3 {
+        return has_one_for_each(numbers / 4 * 3);
+    }
+    // A kernel that treats all numbers alike may take them four at a time.
+    let is_alike = output.count().saturating_mul(made.components()) == total && total.is_multiple_of(numbers);
+    !is_alike && !has_one_for_each(numbers)
 }
 
 pub(super) fn check_elements(declared: &Type, stride: usize, given: &Description) -> Verdict {
@@ -105,15 +97,15 @@ pub(super) fn check_elements(declared: &Type, stride: usize, given: &Description
     let pad = format!("pad each element to {stride} bytes, as a fourth component would");
     match (packing(declared, stride, given), row(dtype, given), numbers) {
         (Some(Packing::Packed), ..) => return shaped(Rule::Stride, &pad),
-        (Some(Packing::Unclear), ..) => return shaped(Rule::LikelyStride, &show_padding(stride)),
+        (Some(Packing::Unclear), ..) => {
+            let show = "show how they are grouped, by a vector dtype or the last axis";
+            return shaped(Rule::LikelyStride, &format!("{show}; all but uploads must be padded to {stride} bytes"));
+        }
         (None, 3, 4) | (None, 4, 3) if count_numbers(declared, scalar.size()).is_some() => {
-            // A kernel may read any numbers four at a time, but hardly those that are typed as triples.
-            return match dtype.components() {
-                3 => shaped(Rule::Stride, &pad),
-                _ => {
-                    shaped(Rule::LikelyStride, &format!("give {numbers} numbers for each, or state the kernel's dtype"))
-                }
-            };
+            return shaped(
+                Rule::LikelyStride,
+                &format!("give {numbers} numbers for each, or state the kernel's dtype"),
+            );
         }
         _ => {}
     }

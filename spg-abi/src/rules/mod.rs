@@ -7,9 +7,9 @@ mod resource;
 mod rule;
 mod value;
 
-pub use elements::{Packing, check_input, check_members, packing};
+pub use elements::{Packing, are_triples, check_members, packing};
 pub use resource::{
     as_layered, check_description, check_resource, check_sampling, check_texture_sampling, reads_normalized,
 };
 pub use rule::{Caller, Rule, Severity, Verdict, Violation};
-pub use value::{check_array, check_value, write_exactly};
+pub use value::{check_array, check_bits, check_value, write_exactly};

@@ -31,6 +31,8 @@ pub enum Rule {
     Aliasing,
     /// A value of the wrong width or component count, or an integer for a float, or the reverse.
     ValueType,
+    /// A value whose bits are packed for a struct or a `bfloat16`.
+    RawBits,
     /// A signed number for an unsigned one, or the reverse.
     Signedness,
     /// A buffer whose scalar type is not the pointer's.
@@ -80,12 +82,12 @@ pub enum Severity {
 impl Rule {
     /// Every rule.
     #[rustfmt::skip]
-    pub const ALL: [Self; 25] = {
+    pub const ALL: [Self; 26] = {
         use Rule::*;
         [
             ArgumentCount, Binder, Backing, BufferKind, Rank, WritesInput, MayWriteInput, Aliasing, ValueType,
             Signedness, BufferScalar, BufferGrouping, Stride, NoFormat, Shape, ReadType, Filter, AddressMode,
-            SwappedNames, WritesUpload, Address, ShortArray, Layers, LikelyStride, UnsetConstant,
+            SwappedNames, WritesUpload, Address, ShortArray, Layers, LikelyStride, UnsetConstant, RawBits,
         ]
     };
 
@@ -95,7 +97,7 @@ impl Rule {
             (Caller::Script, Self::MayWriteInput | Self::BufferGrouping | Self::Layers) => Severity::Allowed,
             (Caller::Script, Self::WritesUpload | Self::Address | Self::ShortArray) => Severity::Allowed,
             (Caller::Script, Self::Signedness | Self::BufferScalar | Self::SwappedNames) => Severity::Warning,
-            (Caller::Script, Self::LikelyStride | Self::UnsetConstant) => Severity::Warning,
+            (Caller::Script, Self::LikelyStride | Self::UnsetConstant | Self::RawBits) => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -28,6 +28,48 @@ pub fn check_value(declared: &Type, given: Dtype) -> Verdict {
     }
 }
 
+/// As [`check_value`], but tells a wrong number from `bytes` that were packed to suit `declared`.
+pub fn check_bits(declared: &Type, given: Dtype, bytes: &[u8]) -> Verdict {
+    let scalar = given.scalar();
+    let may_be_packed = declared
+        .uniform_scalars()
+        .is_none_or(|(wanted, _)| wanted == Scalar::Bfloat16 && matches!(scalar, Scalar::Ushort | Scalar::Short));
+    let are_packed = || may_be_packed && declared.size() == given.size() && !garbles(declared, scalar, bytes);
+    check_value(declared, given).map_err(|breach| match breach.rule {
+        Rule::ValueType if are_packed() => {
+            Rule::RawBits.broken(breach.expected, format!("the raw bits of a `{given}`"), breach.fix)
+        }
+        _ => breach,
+    })
+}
+
+/// Whether a member would get the bits of what is plainly a number of another type.
+///
+/// Zero is the same in every type. A small integer's bits make a subnormal float or, if it is negative, a NaN.
+pub(super) fn garbles(declared: &Type, given: Scalar, bytes: &[u8]) -> bool {
+    let is_small_integer = |float: Scalar, offset: usize, integer: Scalar| {
+        let Some(bits) = bytes.get(offset..offset + float.size()) else { return false };
+        let least = match float {
+            Scalar::Half => 2_f64.powi(-14),
+            Scalar::Double => f64::MIN_POSITIVE,
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        let number = Number::read(float, bits).to_f64();
+        (number > 0.0 && number < least) || (number.is_nan() && integer.class() == Class::Signed)
+    };
+    let mut is_garbled = false;
+    declared.for_each_number(0, &mut |offset, member| {
+        let is_zero = bytes.iter().skip(offset).take(member.size()).all(|&byte| byte == 0);
+        is_garbled |= match (given.class(), member.class()) {
+            _ if member == given || is_zero => false,
+            (Class::Float, _) => !is_small_integer(given, offset - offset % given.size(), member),
+            (_, Class::Float) => is_small_integer(member, offset, given),
+            _ => false,
+        };
+    });
+    is_garbled
+}
+
 /// A struct of several types is held to each of its members. Of opaque bytes only the count can be checked.
 fn check_mixed(declared: &Type, given: Dtype) -> Verdict {
     let by_members = "give its members one by one";

@@ -56,7 +56,8 @@ impl<'a> Call<'a> {
         let views = kernel.views();
         let fitting = views.iter().filter(|view| views.len() > 1 && has_every_name(&view.params));
         let view = fitting.min_by_key(|view| view.params.len()).unwrap_or(&views[0]);
-        let (checked, findings) = check(kernel, view, &Given::Members(arguments).into(), &constants, Caller::Rust);
+        let (checked, findings) =
+            check(kernel, view, &Given::Members(arguments).into(), &constants, Caller::Rust, None);
         if let Some(finding) = findings.into_iter().next() {
             return Err(finding.into_error(view));
         }

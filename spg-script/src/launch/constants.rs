@@ -18,7 +18,14 @@ impl Translator<'_> {
                 || self.named.iter().any(|(input, _)| **input == *name)
                 || self.interface.params.iter().any(|param| param.name == name);
             let input = self.context.inputs.iter().find(|seen| seen.name == name && !is_taken);
-            if let Some(Input::Value(value)) = input.and_then(|seen| seen.input.as_ref()) {
+            let Some(Input::Value(value)) = input.and_then(|seen| seen.input.as_ref()) else { continue };
+            // The script may mean something else by it.
+            if self.context.script.has_word(&name) {
+                let title =
+                    format!("input `{name}` does not set the constant `{name}`, since the script uses that name");
+                let help = "set it in the launch's `constants`, or rename one of the two";
+                self.problems.push(Problem::warning(self.line, title).help(help));
+            } else {
                 let item = Item::given(Kind::ValueInput { name: (*name).into(), value: value.clone() });
                 parts.push((name.into_owned(), Part::Item(item)));
             }

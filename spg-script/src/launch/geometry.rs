@@ -1,6 +1,6 @@
 //! A launch's block and grid.
 
-use spg_abi::{Language, Value};
+use spg_abi::{Description, Language, Value};
 use spg_runtime::{Extent, Size3D};
 
 use super::translator::Translator;
@@ -12,11 +12,12 @@ use crate::report::Problem;
 const FLAT_BLOCK: usize = 256;
 
 impl Translator<'_> {
+    pub(super) fn first_output(&self) -> Option<&Description> {
+        self.targets.iter().find(|target| target.role == Role::Output).map(|target| &target.description)
+    }
+
     pub(super) fn choose_extent(&mut self) -> Extent {
-        let Some(first) = self.targets.iter().find(|target| target.role == Role::Output) else {
-            return Extent::threads(0);
-        };
-        let shape = script_shape(&first.description);
+        let Some(shape) = self.first_output().map(script_shape) else { return Extent::threads(0) };
         let threads = match shape[..] {
             [] => [1, 1, 1],
             [width] => [width, 1, 1],

@@ -48,7 +48,8 @@ fn prepare_for(context: Context, interface: &Arc<Interface>, call: &Call) -> (Op
     };
     let bound = arguments.map(|arguments| {
         let constants = translator.constants();
-        let (checked, findings) = check(context.kernel, interface, &arguments, &constants, Caller::Script);
+        let output = translator.first_output();
+        let (checked, findings) = check(context.kernel, interface, &arguments, &constants, Caller::Script, output);
         findings.into_iter().for_each(|finding| translator.pass_on(finding));
         (translator.bind(&checked), checked)
     });

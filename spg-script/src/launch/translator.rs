@@ -17,6 +17,7 @@ use crate::report::Problem;
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub(crate) kernel: &'a Kernel,
+    pub(crate) script: &'a crate::source::Source,
     /// Whether the kernel is bare SPIR-V, which has lost the resources that it does not use.
     pub(crate) is_bare_spirv: bool,
     pub(crate) limits: &'a Limits,
@@ -135,6 +136,7 @@ fn cuda_binder(ty: &Type) -> String {
         },
         Type::Struct(_) => return "a table of its members".to_owned(),
         Type::Array { .. } => return "a list".to_owned(),
+        Type::Opaque { size, .. } => return format!("a value of {size} bytes or `cuda.array(bytes, cuda.uchar)`"),
         _ => match ty.dtype() {
             Some(dtype) => dtype.to_string(),
             None => return "a value".to_owned(),

@@ -42,6 +42,19 @@ fn a_variable_keeps_its_value_and_belongs_to_its_node() {
 }
 
 #[test]
+fn nodes_that_set_no_constants_share_their_device_variables() {
+    let script = function(PARTS, "ticket", &format!("-- It sets no constants.\n{COUNT}"));
+    let (mut first, mut second) = (Rig::new(script.clone(), &[], &["Out"]), Rig::new(script, &[], &["Out"]));
+    assert_eq!([first.frame(), second.frame(), first.frame()], [[100.0], [101.0], [102.0]]);
+}
+
+#[test]
+fn an_input_that_the_script_uses_leaves_the_constant_of_its_name_alone() {
+    let script = function(PARTS, "ticket", &COUNT.replace("{1}", "{inputs.bias.value}"));
+    assert_eq!(run_warned(script, &[("bias", given("int", &[1.0]))], "does not set the constant `bias`"), [100.0]);
+}
+
+#[test]
 fn a_frame_that_fails_sets_its_variables_again() {
     let body = "outputs.Out = cuda.empty({2}, cuda.float)
         return cuda.kernel{args = {cuda.array(outputs.Out)}, block = {inputs.threads}, constants = {gains = {1, 2}}}";

@@ -137,6 +137,9 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
             vec![(pad("slang.StructuredBuffer(inputs.Triples)"), "pad each element to 16 bytes")]
         }
         Rule::LikelyStride => vec![(pad("slang.StructuredBuffer(slang.ones({12}, slang.float))"), "say which")],
+        Rule::RawBits => {
+            vec![(structs::launch("options", 2, "cuda.uint2(0x40200000, 3)"), "the raw bits of a `uint2`")]
+        }
         Rule::Layers => vec![(structs::launch("read_rows", 1, "cuda.TextureObject(inputs.A)"), "")],
         Rule::UnsetConstant => vec![(constants::weigh("{}"), "constant `gains`: expected a value")],
         Rule::NoFormat => vec![

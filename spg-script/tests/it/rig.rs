@@ -126,6 +126,15 @@ pub(crate) fn run(script: Script, inputs: &[(&str, Payload)]) -> Vec<f64> {
     numbers
 }
 
+/// The numbers in the output `Out` after one frame, which must bring a warning with these words.
+#[track_caller]
+pub(crate) fn run_warned(script: Script, inputs: &[(&str, Payload)], words: &str) -> Vec<f64> {
+    let mut rig = Rig::new(script, inputs, &["Out"]);
+    let (numbers, messages) = (rig.frame(), rig.messages.take());
+    assert!(messages.iter().any(|message| message.contains(words)), "wanted {words:?} in:\n{messages:#?}");
+    numbers
+}
+
 /// One frame with no device: its error or else its messages.
 pub(crate) fn check(script: Script, inputs: &[(&str, Input)]) -> Result<Vec<String>> {
     let (script, messages) = Messages::of(script);

@@ -70,10 +70,24 @@ fn a_list_of_tables_is_a_buffer_of_structs() {
 }
 
 #[test]
+fn bits_that_are_packed_for_a_struct_pass_with_a_warning() {
+    for (options, expected) in [
+        ("cuda.uint2(0x40200000, 3)", [2.5, 3.0]),
+        ("cuda.int2(0x40200000, -3)", [2.5, -3.0]),
+        ("cuda.uint64(3 << 32 | 0x40200000)", [2.5, 3.0]),
+        ("cuda.float2(2.5, (string.unpack('f', string.pack('i4', 3))))", [2.5, 3.0]),
+        ("cuda.float2(2.5, 0)", [2.5, 0.0]),
+    ] {
+        assert_eq!(run_warned(launch("options", 2, options), &[], "raw bits"), expected, "{options}");
+    }
+}
+
+#[test]
 fn each_member_is_checked() {
     for (options, words) in [
         ("cuda.float2(2, 3)", "expected `int` for `Options.count`, but got `float`"),
         ("cuda.int2(2, 3)", "expected `float` for `Options.scale`, but got `int`"),
+        ("cuda.int2(-2, 3)", "expected `float` for `Options.scale`, but got `int`"),
         ("cuda.double(2)", "expected `float` for `Options.scale`, but got `double`"),
         ("cuda.array({2, 3}, cuda.float)", "give its members one by one"),
         ("{cuda.float(2), cuda.float(3)}", "`options.count`: expected `int`, but got `float`"),
@@ -105,6 +119,7 @@ fn a_block_takes_tables_for_itself_and_its_parts() {
     for values in [
         format!("{first}, {lights}, {last}"),
         format!("{{{first}, {lights}, {last}}}"),
+        format!("{}, {lights}, {last}", first.replace("{{5, 6}, {7, 8}}", "{5, 6, 7, 8}")),
         format!("{first}, {{power = 10, kind = -1}}, {{kind = -2, power = 20}}, {last}"),
         format!(
             "{{gain = 0.5, tint = slang.float3(1, 2, 3), flag = true, turn = {{{{5, 6}}, {{7, 8}}}},
@@ -150,6 +165,8 @@ fn bfloat16_is_a_number() {
         function(PARTS, "brain", &body)
     };
     assert_eq!(run(brain("cuda.bfloat16(3)"), &[]), [3.0 * 2_f64.powi(100)]);
-    assert_refused(brain("cuda.ushort(3)"), &[], "expected `bfloat16`, but got `ushort`");
+    for (gain, words) in [("cuda.ushort(0x4040)", "raw bits"), ("cuda.ushort(3)", "its number is taken")] {
+        assert_eq!(run_warned(brain(gain), &[], words), [3.0 * 2_f64.powi(100)]);
+    }
     assert_refused(brain("cuda.half(3)"), &[], "expected `bfloat16`, but got `half`");
 }

@@ -57,20 +57,13 @@ fn a_flat_list_that_could_be_either_is_not_guessed_in_silence() {
 
 #[test]
 fn buffers_of_triples_are_refused_and_padded_ones_are_read() {
-    for (dtype, shape) in [
-        ("float3", &[4][..]),
-        ("float", &[4, 3]),
-        ("float", &[2, 2, 3]),
-        ("float", &[6]),
-        ("float", &[12]),
-        ("int3", &[4]),
-    ] {
+    for (dtype, shape) in
+        [("float3", &[4][..]), ("float", &[4, 3]), ("float", &[2, 2, 3]), ("float", &[6]), ("int3", &[4])]
+    {
         assert_refused(second("inputs.In"), &[("In", described(dtype, Storage, shape))], "16 bytes apart");
         let output = format!("empty({{{}}}, slang.{dtype})", format!("{shape:?}").trim_matches(['[', ']']));
         let script = shader("point", &output, "slang.RWStructuredBuffer(outputs.Out)");
-        // The script may have made room for three padded ones.
-        let is_reported = if shape == [12] { assert_warns } else { assert_refused };
-        is_reported(script, &[], "16 bytes apart");
+        assert_refused(script, &[], "16 bytes apart");
     }
     let counting: Vec<f64> = (0..12).map(f64::from).collect();
     for (binder, shape) in [("inputs.In", &[3, 4][..]), ("slang.array(inputs.In, slang.float4)", &[12])] {
@@ -79,10 +72,31 @@ fn buffers_of_triples_are_refused_and_padded_ones_are_read() {
 }
 
 #[test]
-fn triples_do_not_pass_for_four_components() {
-    let quads = |binder| launch("quads", 1, binder);
-    assert_refused(quads("cuda.array(inputs.In)"), &[("In", described("float3", Storage, &[4]))], "16 bytes apart");
+fn a_flat_buffer_is_taken_as_padded_unless_the_output_has_one_for_each_triple() {
+    let counting: Vec<f64> = (0..12).map(f64::from).collect();
+    let inputs = [("In", floats(Vulkan, Storage, &[12], &counting))];
+    assert_eq!(run_warned(second("inputs.In"), &inputs, "show how they are grouped"), [4.0, 5.0, 6.0, 1.0]);
+    let bind = "slang.RWStructuredBuffer(outputs.Out), slang.StructuredBuffer(inputs.In)";
+    for output in ["empty({4}, slang.float4)", "empty({4, 4}, slang.float)"] {
+        assert_refused(buffers("pad", output, bind), &[("In", described("float", Storage, &[12]))], "16 bytes apart");
+    }
+    let script = shader("point", "empty({12}, slang.float)", "slang.RWStructuredBuffer(outputs.Out)");
+    assert_warns(script, &[], "16 bytes apart");
+}
+
+#[test]
+fn triples_pass_for_four_components_only_where_the_output_suits_that() {
+    let quads = |count| launch("quads", count, "cuda.array(inputs.In)");
+    let triples = [("In", described("float3", Storage, &[4]))];
     let rows = [("In", described("float", Storage, &[4, 3]))];
-    assert_warns(quads("cuda.array(inputs.In)"), &rows, "`float` in the shape [4, 3]");
-    assert_eq!(check(quads("cuda.array(inputs.In, cuda.float4)"), &rows).unwrap(), [""; 0]);
+    for (count, inputs) in [(1, &triples), (4, &triples), (4, &rows)] {
+        assert_refused(quads(count), inputs, "16 bytes apart");
+    }
+    for (count, inputs) in [(3, &triples), (12, &triples), (1, &rows)] {
+        assert_warns(quads(count), inputs, "or state the kernel's dtype");
+    }
+    assert_refused(launch("quads", 1, "cuda.array({{1, 2, 3}, {4, 5, 6}}, cuda.float)"), &[], "16 bytes apart");
+    for inputs in [triples, rows] {
+        assert_eq!(check(launch("quads", 1, "cuda.array(inputs.In, cuda.float4)"), &inputs).unwrap(), [""; 0]);
+    }
 }

@@ -46,6 +46,12 @@ __device__ __noinline__ float gain(int index) { return gains[index]; }
 
 KERNEL weigh(float* out) { out[threadIdx.x] = gain(threadIdx.x) + bias; }
 
+__device__ int tickets;
+
+KERNEL ticket(int* out) {
+    if (threadIdx.x == 0) *out = bias + tickets++;
+}
+
 KERNEL trimmed(float* out) { *out = 1 + trim; }
 
 KERNEL shared(float* out) { *out = shared_options.scale * shared_options.count; }

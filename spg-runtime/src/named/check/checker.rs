@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use spg_abi::rules::{Caller, Rule, Severity, Verdict, Violation};
-use spg_abi::{Field, Interface, Type};
+use spg_abi::{Description, Field, Interface, Type};
 
 use super::place::Place;
 use crate::base::Error;
@@ -51,6 +51,7 @@ pub(super) struct Checker<'k, 'a> {
     pub(super) kernel: &'k Kernel,
     pub(super) interface: &'k Interface,
     pub(super) caller: Caller,
+    pub(super) output: Option<&'k Description>,
     pub(super) launch: CheckedLaunch<'a>,
     pub(super) findings: Vec<Finding>,
 }

@@ -121,12 +121,11 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => return self.wrong_kind(place, argument),
         };
-        let number = |part: &Argument| if let Given::Number(number) = part.given { Some(number) } else { None };
-        if parts.len() > length
-            && place.ty.uniform_scalars().is_some_and(|(_, count)| count == parts.len())
-            && let Some(numbers) = parts.iter().map(number).collect::<Option<Vec<_>>>()
-        {
-            return self.numbers(place, argument, &mut numbers.into_iter(), data);
+        // A flat list holds all the numbers of one element after another.
+        if parts.len() > length && place.ty.uniform_scalars().is_some_and(|(_, count)| count == parts.len()) {
+            let row = |row: &[_]| Argument { given: Given::List(row.to_vec()), remarks: argument.remarks.clone() };
+            let rows: Vec<_> = parts.chunks(parts.len() / length).map(row).collect();
+            return self.elements(place, argument, &rows, data);
         }
         if parts.len() != length {
             let is_short = parts.len() < length && matches!(place.ty, Type::Array { .. }) && !element.holds_resources();
@@ -166,10 +165,17 @@ impl<'a> Checker<'_, 'a> {
 
     fn values(&mut self, place: &Place, argument: &Argument, values: &Values, data: &mut [u8]) {
         let scalar = place.ty.uniform_scalars().map(|(scalar, _)| scalar);
-        let Some(values) = self.typed(place, argument, values, scalar) else { return };
+        // As the bits of a `bfloat16`, these would all be next to nothing.
+        let is_meant_as_number = (scalar, values.dtype.scalar()) == (Some(Scalar::Bfloat16), Scalar::Ushort)
+            && values.numbers().all(|number| number.to_f64() < 128.0);
+        if is_meant_as_number {
+            self.mismatch(place, argument, Rule::RawBits, "pass it as `bfloat16`; its number is taken, not its bits");
+        }
+        let values = Values { is_typed: values.is_typed && !is_meant_as_number, ..values.clone() };
+        let Some(values) = self.typed(place, argument, &values, scalar) else { return };
         let verdict = match values.is_array {
             true => rules::check_array(place.ty, values.dtype, values.description().count()),
-            false => rules::check_value(place.ty, values.dtype),
+            false => rules::check_bits(place.ty, values.dtype, &values.bytes),
         };
         if !self.allows(place, argument, verdict) {
             return;
@@ -192,23 +198,6 @@ impl<'a> Checker<'_, 'a> {
         values.converted(scalar).map_err(|violation| self.allows(place, argument, Err(violation))).ok()
     }
 
-    /// Gives each of a type's numbers the next of `numbers`.
-    fn numbers(
-        &mut self,
-        place: &Place,
-        argument: &Argument,
-        numbers: &mut dyn Iterator<Item = Number>,
-        data: &mut [u8],
-    ) {
-        let mut verdict = Ok(());
-        place.ty.for_each_number(place.offset, &mut |offset, scalar| {
-            if let Some(number) = numbers.next().filter(|_| verdict.is_ok()) {
-                verdict = rules::write_exactly(number, scalar, &mut data[offset..]);
-            }
-        });
-        self.allows(place, argument, verdict);
-    }
-
     fn variant(&mut self, place: &Place, argument: &Argument, data: &mut [u8]) {
         let Type::Enum(declared) = place.ty else { return };
         let is_unsigned = declared.scalar.class() == Class::Unsigned;
@@ -219,7 +208,13 @@ impl<'a> Checker<'_, 'a> {
             _ => false,
         };
         match declared.variants.iter().find(is_it) {
-            Some((_, bits)) => self.numbers(place, argument, &mut std::iter::once(number(*bits)), data),
+            Some((_, bits)) => {
+                self.allows(
+                    place,
+                    argument,
+                    rules::write_exactly(number(*bits), declared.scalar, &mut data[place.offset..]),
+                );
+            }
             None => {
                 let names = list(declared.variants.iter().map(|(name, _)| name));
                 let fix = format!("use one of {names}, or a value of the type `{}`", declared.scalar.name());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spg_abi::rules::{self, Rule};
-use spg_abi::{Backing, Description, Dtype, ResourceKind, ResourceType, Sampling, Scalar, Type};
+use spg_abi::{Description, Dtype, ResourceKind, ResourceType, Sampling, Scalar, Type};
 use spg_ptx::analysis::{Role, Usage, Writes};
 
 use super::checker::Checker;
@@ -36,7 +36,8 @@ impl<'a> Checker<'_, 'a> {
                 data[place.offset..][..bytes.len()].copy_from_slice(bytes);
             }
             _ if !is_slot => {
-                self.mismatch(place, argument, Rule::Binder, "only a parameter keeps a resource alive; make it one");
+                let fix = "only a parameter keeps a resource alive; make it one";
+                self.mismatch(place, argument, Rule::ValueType, fix);
             }
             Given::Sampler if declared.kind == ResourceKind::Sampler => {
                 self.allows(place, argument, rules::check_sampling(slot.sampling));
@@ -123,12 +124,16 @@ impl<'a> Checker<'_, 'a> {
             Err(breach) => breach.rule == Rule::BufferGrouping && is_flat && stride == Some(restated.element.size()),
             Ok(()) => true,
         });
-        let is_input = !matches!(argument.given, Given::Resource(.., true));
-        let as_input = elements.filter(|_| is_input && given.backing == Backing::Storage);
-        let as_input = as_input.map_or(Ok(()), |(element, stride)| rules::check_input(element, stride, given));
-        if !suits_as_restated
-            && !self.allows(place, argument, as_input.and_then(|()| rules::check_resource(declared, given)))
-        {
+        let verdict = rules::check_resource(declared, given).map_err(|mut breach| {
+            let is_upload = !matches!(argument.given, Given::Resource(..));
+            if let (Rule::LikelyStride, Some((element, stride)), Some(output)) = (breach.rule, elements, self.output)
+                && rules::are_triples(element, stride, given, is_upload, output)
+            {
+                breach.rule = Rule::Stride;
+            }
+            breach
+        });
+        if !suits_as_restated && !self.allows(place, argument, verdict) {
             return;
         }
         let sampling = argument.remarks.sampling;
