@@ -72,7 +72,8 @@ pub(super) fn build(job: &Job) -> Result<Built> {
 /// Makes machine code for each of `targets` that is no older than `level`, for which `portable` was compiled.
 fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architecture], origin: Origin) -> Result<Built> {
     let files = portable.dependencies.iter().filter_map(|path| std::fs::read(path).ok());
-    let texts: Vec<String> = files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect();
+    let macros = nvcc.job.options.defines.iter().map(|(_, value)| value.clone());
+    let texts: Vec<String> = files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).chain(macros).collect();
     if level.number < AMPERE {
         check_tiles(nvcc, &texts)?;
     }

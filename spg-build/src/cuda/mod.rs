@@ -6,6 +6,7 @@
 mod architectures;
 mod body;
 mod clang;
+mod defines;
 mod host_headers;
 mod messages;
 mod nvcc;

@@ -12,7 +12,7 @@ use spg_ptx::Module;
 
 use super::host_headers::{self, MATHCALLS};
 use super::own_names::OwnNames;
-use super::{messages, ptx};
+use super::{defines, messages, ptx};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::options::Architecture;
@@ -63,13 +63,13 @@ impl<'a> Nvcc<'a> {
         let installed = job.tool(Tool::Nvcc)?;
         let program = reachable(&installed.path, job.scratch);
         let nvcc = Self { job, installed, program, own_names: Mutex::default() };
-        let mut options: Vec<OsString> = Vec::new();
-        options.extend(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));
+        let mut options: Vec<OsString> = defines::early(job.options).map(OsString::from).collect();
         options.extend(job.options.include_paths.iter().flat_map(|folder| ["-I".into(), folder.into()]));
         options.extend(["-MD".into(), "-MF".into(), job.scratch.join("unit.d").into()]);
         options.extend(["-isystem".into(), job.scratch.join("host").into()]);
         options.extend(["-include".into(), job.scratch.join("hide.h").into()]);
         nvcc.write(&format!("host/{}", MATHCALLS.0), MATHCALLS.1.as_bytes())?;
+        nvcc.write("defines.h", defines::late(job.options).as_bytes())?;
         nvcc.write("options", &response_file(&options))?;
         Ok(nvcc)
     }
@@ -105,7 +105,7 @@ impl<'a> Nvcc<'a> {
         let mut own_names = self.own_names.lock().unwrap_or_else(PoisonError::into_inner);
         let mut finished = self.run_front_end(architecture, &own_names)?;
         let mut tried = own_names.clone();
-        while tried.learn(&finished.text, &self.job.options.defines) {
+        while tried.learn(&finished.text) {
             let again = self.run_front_end(architecture, &tried)?;
             // Hiding a name is no use if the headers need it, or if the file clashes with itself.
             if complaints(&again) >= complaints(&finished) {
@@ -154,10 +154,7 @@ impl<'a> Nvcc<'a> {
 
     fn run_front_end(&self, architecture: Architecture, own_names: &OwnNames) -> Result<Finished> {
         let Job { scratch, options, .. } = self.job;
-        let mut text = own_names.release();
-        if cfg!(windows) {
-            text.extend(options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")));
-        }
+        let text = own_names.release() + "#include \"defines.h\"\n";
         self.write("unit.cu", &[text.into_bytes(), include_line(self.job.source)?].concat())?;
         self.write("hide.h", own_names.hide().as_bytes())?;
         let mut command = self.command();

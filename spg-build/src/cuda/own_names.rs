@@ -30,8 +30,8 @@ pub(super) struct OwnNames {
 }
 
 impl OwnNames {
-    /// Adds the names that nvcc's messages may be about, but for the user's `defines`. Tells whether any is new.
-    pub(super) fn learn(&mut self, printed: &str, defines: &[(String, String)]) -> bool {
+    /// Adds the names that nvcc's messages may be about. Tells whether any is new.
+    pub(super) fn learn(&mut self, printed: &str) -> bool {
         let known = self.declared.len() + self.macros.len();
         let lines: Vec<&str> = printed.lines().collect();
         for [heading, code, caret] in lines.array_windows() {
@@ -46,7 +46,6 @@ impl OwnNames {
                 self.macros.extend(name_after(heading, "warning: \"").or(name_after(heading, "warning: '")));
             }
         }
-        self.macros.retain(|name| !defines.iter().any(|(defined, _)| defined == name));
         self.declared.len() + self.macros.len() > known
     }
 

@@ -49,6 +49,37 @@ fn a_macro_of_the_users_that_is_defined_again_still_draws_a_warning() {
 }
 
 #[test]
+fn the_users_macros_neither_rewrite_the_headers_nor_lose_to_them() {
+    let mut project = Project::new();
+    let defines = [("T", "float"), ("width", "4"), ("BYTE_ORDER", "2"), ("size(x)", "x"), ("A", "\\"), ("NDEBUG", "1")];
+    project.options.defines = defines.map(|(name, value)| (name.into(), value.into())).into();
+    project.write(
+        "k.cu",
+        "#include <assert.h>
+        static_assert(BYTE_ORDER == 2, \"\");
+        struct Row { T values[width * size(BYTE_ORDER)]; };
+        __global__ void k(Row row, T last) { assert(undeclared); }",
+    );
+    let compiled = project.compile("k.cu").unwrap();
+    assert_eq!(compiled.warnings, [""; 0]);
+    assert_eq!(layout(kernel(&compiled, "k")).last().unwrap(), "last@32: float");
+
+    project.options.defines = vec![("LEVEL".into(), "1.5".into())];
+    project.write("k.cu", "#if LEVEL\n#endif");
+    let error = project.error("k.cu");
+    assert!(error.contains("<command-line>:1") && !error.contains("defines.h"), "{error}");
+}
+
+#[test]
+fn a_macro_of_the_users_may_test_the_architecture() {
+    let mut project = Project::new();
+    project.options.architectures = vec!["90".into()];
+    project.options.defines = vec![("IS_NEW".into(), "(__CUDA_ARCH__ >= 800)".into())];
+    project.write("k.cu", "#if IS_NEW\n__global__ void k() {}\n#endif");
+    assert_eq!(names(&project.compile("k.cu").unwrap()), ["k"]);
+}
+
+#[test]
 fn a_macro_in_pragma_unroll_gets_a_hint() {
     let project = Project::new();
     project.write("k.cu", "#define N 4\n__global__ void k(int* p) {\n  #pragma unroll N\nwhile (*p) *p++ = 0; }");

@@ -5,9 +5,9 @@ use std::ffi::{CString, OsString};
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use crate::cuda::host_headers;
 use crate::cuda::nvcc::{Unit, include_line};
 use crate::cuda::ptx::Name;
+use crate::cuda::{defines, host_headers};
 use crate::error::Result;
 use crate::job::Job;
 use crate::text;
@@ -22,6 +22,7 @@ pub(super) fn text<'a>(job: &Job, unit: &Unit, kernels: impl Iterator<Item = &'a
         let (name, value) = define[2..].split_once('=').unwrap_or((&define[2..], "1"));
         let _ = writeln!(before, "#define {name} {value}");
     }
+    before += &defines::late(job.options);
     let mut after = String::new();
     for (index, Name { plain, parameters }) in kernels.enumerate() {
         if let Some(parameters) = parameters.as_ref().filter(|_| !plain.contains('{')) {
@@ -53,7 +54,7 @@ pub(super) fn arguments(job: &Job, unit: &Unit) -> Vec<OsString> {
     if cfg!(windows) {
         arguments.push("-fno-delayed-template-parsing".into());
     }
-    arguments.extend(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));
+    arguments.extend(defines::early(job.options).map(OsString::from));
     arguments.extend(job.options.include_paths.iter().flat_map(|folder| ["-I".into(), folder.into()]));
     let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(crate::options::variable);
     let [before, after] = [before, after].map(|flags| flags.unwrap_or_default().to_string_lossy().into_owned());
