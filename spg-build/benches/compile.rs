@@ -45,7 +45,7 @@ fn main() -> std::io::Result<()> {
     let jobs = std::thread::available_parallelism()?.get();
     println!("{KERNELS} kernels, {jobs} jobs, median of {ROUNDS} rounds; the target is a ratio of at most {TARGET}");
     for (tool, extension, source) in [(Tool::Nvcc, "cu", CUDA), (Tool::Slangc, "slang", SLANG)] {
-        let Ok(installed) = tool.find() else {
+        let Ok(program) = tool.find() else {
             println!("{}: skipped, since it is not installed", tool.name());
             continue;
         };
@@ -57,8 +57,7 @@ fn main() -> std::io::Result<()> {
         }
         for _ in 0..ROUNDS {
             let out = tempfile::tempdir()?;
-            let bare =
-                seconds(|| run_all(jobs, files.iter().map(|file| bare(tool, &installed.path, file, out.path()))));
+            let bare = seconds(|| run_all(jobs, files.iter().map(|file| bare(tool, &program, file, out.path()))));
             let mut build = Command::new(std::env::current_exe()?);
             build.env("SPG_BENCH_KERNELS", kernels.path()).env("SPG_CUDA_ARCH", "90").env("NUM_JOBS", jobs.to_string());
             build.env("OUT_DIR", out.path()).env("SPG_CACHE_DIR", out.path().join("cache"));
@@ -80,7 +79,7 @@ fn bare(tool: Tool, program: &Path, file: &Path, out: &Path) -> Command {
     command.arg(file).arg("-o").arg(out.join(file.file_name().unwrap_or_default()).with_extension("out"));
     command.args(match tool {
         Tool::Nvcc => &["-fatbin", "-lineinfo", "-gencode=arch=compute_75,code=[sm_90,compute_75]"][..],
-        Tool::Slangc => &["-target", "spirv", "-O0", "-entry", "gray"],
+        _ => &["-target", "spirv", "-O0", "-entry", "gray"],
     });
     command
 }

@@ -48,7 +48,7 @@ pub fn compile(folder: impl AsRef<std::path::Path>) {
 pub mod tools {
     pub use crate::compiler::try_out;
     pub use crate::cuda::libclang_version;
-    pub use crate::toolchain::{Installed, Tool, Version, cache_dir, host_compiler};
+    pub use crate::toolchain::{Tool, cache_dir, host_compiler};
 }
 
 /// What the other spg crates need to compile kernels at run time. It may change in any release.

@@ -49,12 +49,8 @@ pub(crate) fn examine(language: KernelLanguage) -> Vec<Finding> {
 
 /// A compiler that has just compiled a kernel, with the `helpers` that it needs for that.
 fn compiler(tool: Tool, helpers: &[Finding]) -> Result<String> {
-    let installed = tool.find()?;
-    let found = format!("{} at {}", installed.version, installed.path.display());
-    if installed.version < tool.recommended_version() {
-        let message = format!("{found} is too old for the ready-made nodes, which need {}", tool.recommended_version());
-        return Err(Failure::new(message).help(format!("run `spg setup`, with {} not set", tool.variable())));
-    }
+    let program = tool.find()?;
+    let found = format!("{} at {}", tool.version(&program)?, program.display());
     if let Some(gap) = helpers.iter().find(|helper| helper.is_gap()) {
         return Err(Failure::new(format!("{found} compiles nothing without the {} below", gap.subject)));
     }

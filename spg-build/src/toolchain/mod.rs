@@ -10,20 +10,17 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 pub use tool::Tool;
-pub use version::Version;
+use version::Version;
 
 use crate::error::{Error, Result};
 use crate::options::{Options, variable};
 use crate::paths;
 
 /// A compiler that runs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Installed {
+pub(crate) struct Installed {
     /// Its absolute path.
-    pub path: PathBuf,
-    /// Its version.
-    pub version: Version,
+    pub(crate) path: PathBuf,
+    pub(crate) version: Version,
 }
 
 impl Installed {
@@ -34,14 +31,20 @@ impl Installed {
 }
 
 impl Tool {
-    /// The one that the user named, or else the first usable one that is installed, or else the pinned one.
-    pub fn find(self) -> Result<Installed> {
-        self.search(&Options::default())
+    /// The program that the user named, or else the first usable one that is installed, or else the pinned one.
+    pub fn find(self) -> Result<PathBuf> {
+        Ok(self.search(&Options::default())?.path)
     }
 
-    /// The one at `program`, if it starts and is new enough.
-    pub fn at(self, program: &Path) -> Result<Installed> {
-        self.examine(program, &Options::default())
+    /// The version of `program`, if it starts and is new enough for the ready-made nodes.
+    pub fn version(self, program: &Path) -> Result<String> {
+        let (version, wanted) = (self.examine(program, &Options::default())?.version, self.recommended_version());
+        if version < wanted {
+            let found = format!("{version} at {}", program.display());
+            return Err(Error::new(format!("{found} is too old for the ready-made nodes, which need {wanted}"))
+                .help(format!("run `spg setup`, with {} not set", self.variable())));
+        }
+        Ok(version.to_string())
     }
 
     fn search(self, options: &Options) -> Result<Installed> {

@@ -6,6 +6,7 @@ use super::version::Version;
 
 /// A compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Tool {
     /// NVIDIA's CUDA compiler.
     Nvcc,
@@ -23,7 +24,7 @@ impl Tool {
     }
 
     /// The environment variable that overrides the search for it.
-    pub const fn variable(self) -> &'static str {
+    pub(super) const fn variable(self) -> &'static str {
         match self {
             Self::Nvcc => "SPG_NVCC",
             Self::Slangc => "SPG_SLANGC",
@@ -31,7 +32,7 @@ impl Tool {
     }
 
     /// The version that `spg setup` installs.
-    pub const fn pinned_version(self) -> Version {
+    const fn pinned_version(self) -> Version {
         match self {
             Self::Nvcc => Version([13, 0, 88]),
             Self::Slangc => Version([2026, 14, 1]),
@@ -47,7 +48,7 @@ impl Tool {
     }
 
     /// The oldest version that compiles spg's own kernels. An older one is used only if there is no other.
-    pub const fn recommended_version(self) -> Version {
+    pub(crate) const fn recommended_version(self) -> Version {
         match self {
             Self::Nvcc => self.oldest_version(),
             Self::Slangc => Version([2025, 11, 0]),

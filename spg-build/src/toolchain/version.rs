@@ -4,7 +4,7 @@ use std::fmt;
 
 /// Major, minor and patch number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version(pub [u32; 3]);
+pub(crate) struct Version(pub(crate) [u32; 3]);
 
 impl Version {
     /// The version at the start of `text`. Missing numbers are zero.

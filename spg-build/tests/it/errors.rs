@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io;
 
 use spg_abi::Location;
-use spg_build::tools::{Tool, Version};
+use spg_build::tools::Tool;
 
 use crate::support::{Project, compile};
 
@@ -93,8 +93,8 @@ fn versions_are_read_as_each_compiler_prints_them() {
     let project = Project::new();
     let nvcc = project.script("nvcc", "echo 'Cuda compilation tools, release 12.4, V12.4.131'");
     let slangc = project.script("slangc", "echo v2026.6-1-gabcdef >&2");
-    assert_eq!(Tool::Nvcc.at(&nvcc).unwrap().version, Version([12, 4, 131]));
-    assert_eq!(Tool::Slangc.at(&slangc).unwrap().version, Version([2026, 6, 0]));
+    assert_eq!(Tool::Nvcc.version(&nvcc).unwrap(), "12.4.131");
+    assert_eq!(Tool::Slangc.version(&slangc).unwrap(), "2026.6.0");
 }
 
 #[test]

@@ -19,7 +19,7 @@ static FILES: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| {
     let project = Project::new();
     project.write("k.cu", SOURCE);
     let both = "-fatbin k.ptx -gencode=arch=compute_75,code=[sm_90,compute_75]";
-    let is_cuda_12 = Tool::Nvcc.find().unwrap().version.0[0] == 12;
+    let is_cuda_12 = Tool::Nvcc.version(&installed(Tool::Nvcc)).unwrap().starts_with("12.");
     let steps = [
         ("k.ptx", "-ptx k.cu -arch=compute_75".to_owned()),
         ("k.cubin", "-cubin k.ptx -arch=sm_90".to_owned()),

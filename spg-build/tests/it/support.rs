@@ -69,7 +69,7 @@ impl Project {
 }
 
 pub(crate) fn installed(tool: Tool) -> PathBuf {
-    tool.find().unwrap().path
+    tool.find().unwrap()
 }
 
 pub(crate) fn compile(source: &str) -> Compiled {

@@ -45,16 +45,13 @@ pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
 }
 
 fn provide(pin: &Pin) -> Result {
-    if pin.tool.find().is_ok_and(|found| found.version >= pin.tool.recommended_version()) {
+    if pin.tool.find().and_then(|program| pin.tool.version(&program)).is_ok() {
         return Ok(());
     }
     let name = pin.tool.name();
     if pin.wheels.iter().any(|wheel| wheel.sha256().is_none()) {
-        return Err(Failure::new(format!("there is no pinned {name} for {OS} on {ARCH}")).help(format!(
-            "install {}, and put {name} on the PATH or in {}",
-            pin.elsewhere,
-            pin.tool.variable()
-        )));
+        return Err(Failure::new(format!("there is no pinned {name} for {OS} on {ARCH}"))
+            .help(format!("install {}, and put {name} on the PATH", pin.elsewhere)));
     }
     let home = pin.tool.pinned_dir(&doctor::cache_dir()?);
     let parent = home.parent().unwrap_or(&home);
@@ -63,7 +60,7 @@ fn provide(pin: &Pin) -> Result {
         return Ok(());
     }
     let pip = Pip::find()?;
-    report::note(format_args!("installing {name} {} into {}", pin.tool.pinned_version(), home.display()));
+    report::note(format_args!("installing {name} into {}", home.display()));
 
     let work = download(&pip, pin.wheels, pin.root, parent)?;
     if home.exists() {
@@ -76,7 +73,7 @@ fn provide(pin: &Pin) -> Result {
 /// Gives the pinned nvcc cuRAND's headers, if it is the one in use. A full toolkit has its own.
 fn add_curand() -> Result {
     const MAIN_HEADER: &str = "curand_kernel.h";
-    let nvcc = Tool::Nvcc.find()?.path;
+    let nvcc = Tool::Nvcc.find()?;
     let is_pinned = |home: &&Path| home.ends_with(Tool::Nvcc.pinned_dir(Path::new("")));
     let Some(home) = nvcc.ancestors().nth(2).filter(is_pinned) else { return Ok(()) };
     let (parent, include) = (home.parent().unwrap_or(home), home.join("include"));
@@ -112,7 +109,7 @@ fn download(pip: &Pip, wheels: &[Wheel], root: &str, parent: &Path) -> Result<Te
 /// Checks that the compiler in `home` starts.
 fn examine(tool: Tool, home: &Path) -> Result {
     let program = home.join("bin").join(format!("{}{EXE_SUFFIX}", tool.name()));
-    tool.at(&program).map(drop).map_err(|_| {
+    tool.version(&program).map(drop).map_err(|_| {
         Failure::new(format!("{} was installed, but does not start", program.display())).help(
             "start it yourself to see why; if programs may not run from there, set SPG_CACHE_DIR to another folder",
         )
