@@ -28,11 +28,14 @@ impl Module {
         let mut refusal = None;
         for module in self.versions() {
             let Some(Item::Function(index)) = module.0.item(symbol) else { continue };
-            if module.0.ptx.functions[index].is_entry {
-                match Kernel::decode(module.clone(), index) {
-                    Err(error) if error.kind() == ErrorKind::Unsupported => refusal = refusal.or(Some(error)),
-                    outcome => return outcome,
-                }
+            let function = &module.0.ptx.functions[index];
+            // An `#if` without an `#else` leaves older GPUs a stub, which would pass for the kernel.
+            if !function.is_entry || refusal.is_some() && !may_write(function) {
+                continue;
+            }
+            match Kernel::decode(module.clone(), index) {
+                Err(error) if error.kind() == ErrorKind::Unsupported => refusal = refusal.or(Some(error)),
+                outcome => return outcome,
             }
         }
         Err(refusal.unwrap_or_else(|| {
@@ -41,6 +44,10 @@ impl Module {
             Error::argument(format!("the module has no kernel `{symbol}`; it has {known}"))
         }))
     }
+}
+
+fn may_write(function: &spg_ptx::Function) -> bool {
+    function.instructions.iter().any(|it| matches!(it.opcode(), "st" | "sust" | "atom" | "red" | "sured" | "call"))
 }
 
 impl Kernel {

@@ -410,6 +410,20 @@ fn printf_follows_c_in_the_order_of_blocks() {
 }
 
 #[test]
+fn an_older_gpus_code_stands_in_only_if_it_writes_something() {
+    let load = |older: &str| {
+        let versions = [(90, "barrier.cluster.arrive;"), (75, older)].map(|(gpu, body)| {
+            format!(".version 8.0 .target sm_{gpu} .address_size 64 .entry k() {{ .reg .b64 p; {body} ret; }}")
+        });
+        Module::load_versions(versions.iter().map(String::as_str)).unwrap().kernel("k")
+    };
+    load("st.global.u32 [p], 1;").unwrap();
+    for stub in ["", "trap;"] {
+        assert_eq!(load(stub).unwrap_err().help(), Some("run this kernel on a GPU"));
+    }
+}
+
+#[test]
 fn what_is_not_simulated_is_refused_on_loading() {
     run("tensor_cores", 1, 32).fails(
         ErrorKind::Unsupported,
