@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "the baseline is the driver's own API")]
 
-use std::ffi::c_void;
+use std::ffi::{c_uint, c_void};
 use std::ptr::{from_mut, null_mut, without_provenance_mut};
 use std::sync::Arc;
 
@@ -34,12 +34,27 @@ pub(crate) fn brighten_binary() -> &'static [u8] {
     }
 }
 
+/// `CUlaunchConfig`, which cudarc lacks when an nvcc before 11.8 is on the `PATH`.
+#[repr(C)]
+struct Config {
+    grid: [c_uint; 3],
+    block: [c_uint; 3],
+    shared_bytes: c_uint,
+    stream: sys::CUstream,
+    attributes: *mut c_void,
+    attribute_count: c_uint,
+}
+
+/// `cuLaunchKernelEx`, likewise.
+type LaunchEx = unsafe extern "C" fn(&Config, sys::CUfunction, *mut *mut c_void, *mut *mut c_void) -> sys::CUresult;
+
 /// An input, and two images that the launches of a chain write in turn. Their handles last as long as the process.
 pub(crate) struct HandWritten {
     pub stream: Arc<CudaStream>,
     pub textures: [sys::CUtexObject; 3],
     pub surfaces: [sys::CUsurfObject; 3],
     function: sys::CUfunction,
+    launch_ex: LaunchEx,
     images: [Texture2D<uchar4, Cuda>; 3],
 }
 
@@ -62,7 +77,9 @@ impl HandWritten {
                 check(sys::cuSurfObjectCreate(&mut surfaces[index], &resource))?;
             }
         }
-        Ok(Self { stream, textures, surfaces, function, images })
+        // SAFETY: that is its signature in cuda.h, and cudarc never unloads the library.
+        let launch_ex = unsafe { *sys::culib().get(b"cuLaunchKernelEx\0").map_err(Error::other)? };
+        Ok(Self { stream, textures, surfaces, function, launch_ex, images })
     }
 
     /// One bare `cuLaunchKernelEx`, between two of its images.
@@ -75,28 +92,19 @@ impl HandWritten {
         let side = SIZE.width as i32;
         let mut arguments = Arguments([side, side, amount], self.textures[from], self.surfaces[to]);
         let mut size = size_of::<Arguments>();
-        let key = |key: u32| without_provenance_mut(key as usize);
-        let mut packed: [*mut c_void; 5] = [
-            key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
-            from_mut(&mut arguments).cast(),
-            key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
-            from_mut(&mut size).cast(),
-            key(sys::CU_LAUNCH_PARAM_END_AS_INT),
-        ];
-        let config = sys::CUlaunchConfig {
-            gridDimX: GRID_SIDE,
-            gridDimY: GRID_SIDE,
-            gridDimZ: 1,
-            blockDimX: BLOCK_SIDE,
-            blockDimY: BLOCK_SIDE,
-            blockDimZ: 1,
-            sharedMemBytes: 0,
-            hStream: self.stream.cu_stream(),
-            attrs: null_mut(),
-            numAttrs: 0,
+        // The values of `CU_LAUNCH_PARAM_…`.
+        let [end, buffer, buffer_size] = [0, 1, 2].map(without_provenance_mut::<c_void>);
+        let mut packed = [buffer, from_mut(&mut arguments).cast(), buffer_size, from_mut(&mut size).cast(), end];
+        let config = Config {
+            grid: [GRID_SIDE, GRID_SIDE, 1],
+            block: [BLOCK_SIDE, BLOCK_SIDE, 1],
+            shared_bytes: 0,
+            stream: self.stream.cu_stream(),
+            attributes: null_mut(),
+            attribute_count: 0,
         };
         // SAFETY: the arguments are those that the kernel declares.
-        check(unsafe { sys::cuLaunchKernelEx(&config, self.function, null_mut(), packed.as_mut_ptr()) })
+        check(unsafe { (self.launch_ex)(&config, self.function, null_mut(), packed.as_mut_ptr()) })
     }
 
     /// A chain of [`NODES`] launches that add 1.
