@@ -59,8 +59,8 @@ fn the_deepest_recursion_that_the_simulator_allows_runs_on_every_device() -> Res
     assert_eq!(recurse(&cuda(), deepest)?, [deepest; 32]);
 
     let overflow = simulate(deepest + 1).unwrap_err();
-    assert_eq!(overflow.location().unwrap().line, 20);
-    assert_eq!(overflow.help(), Some("recurse less deeply, or raise SPG_STACK_BYTES"));
+    assert_eq!(overflow.location().unwrap().line, 18);
+    assert!(["SPG_STACK_BYTES", "stack_bytes"].iter().all(|it| overflow.help().unwrap().contains(it)), "{overflow}");
     let roomy = Device::simulator(SimulatorOptions::default().stack_bytes(1 << 17));
     assert_eq!(recurse(&roomy, 600)?, [600; 32]);
     Ok(())
@@ -70,8 +70,18 @@ fn the_deepest_recursion_that_the_simulator_allows_runs_on_every_device() -> Res
 fn grid_sync_is_refused_by_name_and_the_device_lives_on() -> Result<()> {
     let device = cuda();
     let mut out = device.buffer_from(&[0])?;
-    let refusal = device.run(|cx| cx.launch_over(1, WaitForGrid { out: out.buffer_mut() })).unwrap_err();
-    assert_eq!((refusal.kind(), refusal.location().unwrap().line), (ErrorKind::Unsupported, 30));
+    // It is loaded by name, since a build script would pass on its warning at every build.
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("k.cu");
+    let source = "#include <cooperative_groups.h>
+        __global__ void wait_for_grid(int* out) {
+            *out = 1;
+            cooperative_groups::this_grid().sync();
+        }";
+    std::fs::write(&file, source).unwrap();
+    let kernel = spg::named::load(&file)?.kernel("wait_for_grid")?;
+    let refusal = device.run(|cx| kernel.over(1).arg("out", &mut out).launch(cx)).unwrap_err();
+    assert_eq!((refusal.kind(), refusal.location().unwrap().line), (ErrorKind::Unsupported, 4));
     assert!(refusal.message().contains("`grid.sync()` needs a cooperative launch"), "{refusal}");
     assert_eq!(out.read()?, [0]);
     Ok(())

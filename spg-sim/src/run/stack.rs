@@ -12,6 +12,9 @@ use crate::{ErrorKind, address, names};
 
 const MAX_CALL_DEPTH: usize = 4096;
 
+const MORE_STACK: &str =
+    "recurse less deeply, or raise SPG_STACK_BYTES; for `Device::simulator`, raise `SimulatorOptions::stack_bytes`";
+
 /// About the frame that ptxas gives a function: its locals, arguments, the registers that it keeps, and its way back.
 fn gpu_frame(routine: &Routine) -> usize {
     let [locals, params] = routine.frame;
@@ -194,13 +197,13 @@ impl Stack {
         let used = self.frames.last().map_or(0, |caller| caller.gpu_bytes);
         if context.program.stack_grows && used + gpu_frame(routine) > allowed {
             let message = format!(
-                "stack overflow on calling `{}`: {} nested calls take more than the {allowed} bytes that a GPU sets \
-                 aside for them",
+                "stack overflow on calling `{}`: {} nested calls take more than the {allowed} bytes that spg sets \
+                 aside for them on a GPU",
                 name(),
                 self.frames.len()
             );
             let fault = fault(lane, ErrorKind::StackOverflow, message);
-            return Err(fault.with_help("recurse less deeply, or raise SPG_STACK_BYTES"));
+            return Err(fault.with_help(MORE_STACK));
         }
         let before = self.size();
         self.collect(registers, lane, &call.arguments);

@@ -1,7 +1,5 @@
 // What a GPU does otherwise than plain PTX suggests.
 
-#include <cooperative_groups.h>
-
 struct __align__(32) Wide { double x, y, z, w; };
 struct __align__(128) Widest { double x; };
 
@@ -23,9 +21,4 @@ __device__ __noinline__ int descend(int levels, volatile int* above) {
 __global__ void recurse(int levels, int* out) {
     volatile int top[2000] = {};
     out[threadIdx.x] = descend(levels, top + threadIdx.x);
-}
-
-__global__ void wait_for_grid(int* out) {
-    *out = 1;
-    cooperative_groups::this_grid().sync();
 }

@@ -126,9 +126,14 @@ fn reserve_stack(context: &Context, frame: usize) -> Result<()> {
     let mut calls = stack_bytes()?;
     while calls > present.saturating_sub(frame) {
         match result::ctx::set_limit(limit, frame.saturating_add(calls)) {
-            // Shallow recursion must still run on a GPU that is nearly full.
             Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY | CUresult::CUDA_ERROR_INVALID_VALUE)) => {
-                tracing::warn!("the GPU has no room for stacks of {calls} bytes, so deep recursion may lose it");
+                let message = format!("the GPU has no room for {calls} bytes of stack for each thread");
+                // Whoever asks for more than the default needs it.
+                if calls > spg_sim::Checks::default().stack_bytes {
+                    return Err(Error::new(ErrorKind::OutOfMemory, message).with_help("lower SPG_STACK_BYTES"));
+                }
+                // Shallow recursion must still run on a GPU that is nearly full.
+                tracing::warn!("{message}, so deep recursion may lose it");
                 calls /= 2;
             }
             outcome => return context.check(outcome, "enlarge the stack"),

@@ -31,7 +31,7 @@ impl SimulatorOptions {
         self
     }
 
-    /// Sets the bytes that each thread of a recursive kernel has for its calls. The default is a GPU's, 32 KiB.
+    /// Sets the bytes that each thread of a recursive kernel has for its calls. The default is 32 KiB, as on a GPU.
     #[must_use]
     pub fn stack_bytes(mut self, bytes: usize) -> Self {
         self.checks.stack_bytes = bytes;
