@@ -18,7 +18,7 @@ const UNDEFINED_IDENTIFIER: &str = "30015";
 /// Warnings about how things are bound that matter only to hosts that do not reflect: a global without `uniform`, a
 /// resource in a `cbuffer`, a D3D register with no Vulkan binding, and two globals in one place, which is an error here
 /// if one entry point uses both.
-const HARMLESS_WARNINGS: &str = "39019,31106,31107,39029,39001";
+const HARMLESS_WARNINGS: &str = "39019,31106,31107,39029,39013,39001";
 
 /// What one run made.
 pub(super) struct Output {
@@ -58,14 +58,17 @@ impl<'a> Slangc<'a> {
     /// Compiles one entry point, or else all of them together.
     pub(super) fn compile(&self, entry: Option<&str>) -> Result<Outcome> {
         let Finished { succeeded, text, .. } = self.run(entry, &[])?;
-        let only_says = |code: &str| errors(&text).next().is_some() && errors(&text).all(|line| line.contains(code));
+        let says = |code: &str| errors(&text).any(|line| line.contains(code));
+        let only_says = |code: &str| says(code) && errors(&text).all(|line| line.contains(code));
         Ok(if succeeded {
             Outcome::Compiled(self.output(&text)?)
         } else if self.is_only_a_part(&text)
             || only_says(GENERIC_ENTRY_POINT)
-            || entry.is_some() && only_says(NO_SUCH_FUNCTION)
+            || entry.is_some() && says(NO_SUCH_FUNCTION) && says(UNDEFINED_IDENTIFIER)
         {
             Outcome::Nothing
+        } else if entry.is_some() && only_says(NO_SUCH_FUNCTION) {
+            Outcome::Refused(self.job.failure(&text).help("rename it, if a helper or a built-in has that name too"))
         } else {
             Outcome::Refused(self.job.failure(&text))
         })
@@ -73,11 +76,13 @@ impl<'a> Slangc<'a> {
 
     /// The `[WaveSize]` of an entry point, which is in neither the SPIR-V nor the JSON, but in slangc's own IR.
     pub(super) fn wave_size(&self, entry: Option<&str>, symbol: &str) -> Result<Option<u32>> {
-        let ir = self.run(entry, &["-dump-ir", "-no-codegen"])?.text;
+        // An instance of a generic appears only on the way to code. The generic itself is indented.
+        let is_instance = self.named_entry().is_some_and(|name| name.contains('<'));
+        let ir = self.run(entry, if is_instance { &["-dump-ir"] } else { &["-dump-ir", "-no-codegen"] })?.text;
         let name = format!(", \"{symbol}\",");
         let is_ours = |line: &str| line.starts_with("[entryPoint(") && line.contains(&name);
         let attributes = ir.split("\nfunc ").find(|attributes| attributes.lines().any(is_ours));
-        let size = attributes.and_then(|it| it.split_once("[waveSize(")?.1.split(' ').next());
+        let size = attributes.and_then(|it| it.split_once("\n[waveSize(")?.1.split(' ').next());
         let unknown =
             |_| self.job.failure(&format!("the `[WaveSize]` of `{symbol}` is no constant")).help("give a number");
         size.map(str::parse).transpose().map_err(unknown)

@@ -42,6 +42,32 @@ fn a_generic_entry_point_spoils_nothing_and_its_instances_can_be_named() {
 }
 
 #[test]
+fn beside_a_generic_only_entry_points_that_exist_are_missed() {
+    let compiled = compile(&format!(
+        "{OUT}[shader(\"compute\")] [numthreads(1, 1, 1)] void fill<let N: int>() {{ out[0] = N; }}
+         [numthreads(1, 1, 1)] void plain() {{ out[0] = 1; }}
+         [numthreads(1, 1, 1)] void step() {{ out[0] = 2; }}
+         #ifdef ABSENT
+         [numthreads(1, 1, 1)] void absent() {{ out[0] = 3; }}
+         #endif"
+    ));
+    assert_eq!(names(&compiled), ["plain"]);
+    assert_eq!(compiled.left_out, ["step"]);
+    assert!(compiled.warnings[0].contains("rename it"), "{:?}", compiled.warnings);
+}
+
+#[test]
+fn an_instance_of_a_generic_keeps_its_wave_size() {
+    let mut project = Project::new();
+    project.options.slangc_flags = ["-entry", "sum<16>", "-stage", "compute"].map(String::from).into();
+    for (attribute, lanes) in [("[WaveSize(N)]", Some(16)), ("[WaveSize(64)]", Some(64)), ("/* WaveSize */", None)] {
+        let function = "[numthreads(64, 1, 1)] void sum<let N: int>() { out[0] = WaveActiveSum(1.0); }";
+        project.write("k.slang", format!("{OUT}{attribute} {function}"));
+        assert_eq!(kernel(&project.compile("k.slang").unwrap(), "sum<16>").wave_size, lanes, "{attribute}");
+    }
+}
+
+#[test]
 fn an_entry_point_that_cannot_be_used_is_left_out_with_its_reason() {
     let clear = "[numthreads(1, 1, 1)] void clear() { out[0] = 0; }";
     for (other, reason) in [
@@ -85,6 +111,16 @@ fn a_combined_sampler_is_a_texture_and_a_sampler_where_it_is_used() {
     );
     assert_eq!(descriptors(kernel(&compiled, "clear")), [out]);
     assert!(kernel(&compiled, "clear").warnings.is_empty());
+}
+
+#[test]
+fn a_combined_sampler_in_a_register_draws_no_warning() {
+    let compiled = compile(
+        "Sampler2D image : register(t0); RWStructuredBuffer<float> out : register(u0);
+         [numthreads(1, 1, 1)] void k() { out[0] = image.SampleLevel(0, 0).x; }",
+    );
+    assert_eq!(params(kernel(&compiled, "k")), ["image", "out"]);
+    assert!(compiled.warnings.is_empty(), "{:?}", compiled.warnings);
 }
 
 #[test]

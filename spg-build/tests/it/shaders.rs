@@ -154,6 +154,7 @@ fn what_cannot_be_bound_is_refused_by_name_and_line() {
         ("TextureCube it; SamplerState s;", "it.SampleLevel(s, 0, 0).x", "a cube texture"),
         ("uniform float* it;", "*it", "a pointer"),
         ("SamplerComparisonState it; Texture2D<float> t;", "t.SampleCmpLevelZero(it, 0, 0)", "a comparison sampler"),
+        ("Sampler2DShadow it;", "it.SampleCmpLevelZero(0, 0)", "a comparison sampler"),
         ("Texture2DMS<float> it;", "it.Load(int2(0), 0)", "a multisampled texture"),
         ("uniform BFloat16 it;", "float(it)", "of a type that spg does not know"),
         (

@@ -66,7 +66,9 @@ impl Variable {
         if has_sampler {
             ty = index.definition(ty).ok()?.id(0).ok()?;
         }
+        let compares_depth = has_sampler && index.definition(ty).ok()?.literal(2) == Ok(1);
         let content = match content(id, class, ty, index) {
+            _ if compares_depth => Content::Unbindable(Unbindable::COMPARISON_SAMPLER),
             Ok(Content::Block { .. }) if !levels.is_empty() => Content::Unbindable(Unbindable::BINDING_ARRAY),
             _ if count(&levels) == 0 => Content::Unbindable(Unbindable::BINDING_ARRAY),
             _ if count(&levels) > u16::MAX.into() => Content::Unbindable(Unbindable::TOO_LARGE),

@@ -32,7 +32,7 @@ pub(super) struct Variable {
     pub(super) docs: String,
     pub(super) location: Location,
     /// The tokens before its name, less attributes.
-    pub(super) type_words: Vec<String>,
+    type_words: Vec<String>,
 }
 
 /// A struct with its fields, or a function with its parameters.
