@@ -57,7 +57,7 @@ impl Backend for Dry {
     }
 
     fn queue(&self) -> Box<dyn Queue> {
-        Box::new(Idle(self.info.api))
+        Box::new(DryQueue(self.info.api))
     }
 
     fn write(&self, _: &Region, _: &[u8]) -> Result<()> {
@@ -74,9 +74,9 @@ impl Backend for Dry {
     }
 }
 
-struct Idle(ApiKind);
+struct DryQueue(ApiKind);
 
-impl Queue for Idle {
+impl Queue for DryQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         match (self.0, batch) {
             #[cfg(feature = "vulkan")]

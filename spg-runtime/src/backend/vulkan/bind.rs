@@ -1,12 +1,11 @@
 //! Bind groups, each kept for as long as its kernel and resources live.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use hashbrown::HashMap;
 use parking_lot::Mutex;
 use spg_abi::{Address, Filter, Sampling};
 use wgpu::BindingResource;
@@ -19,24 +18,6 @@ use crate::base::Result;
 /// is meant. A key is the kernel's part, then one for each resource.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct KeyPart(pub(super) u64, pub(super) u64, pub(super) u64);
-
-/// Every launch hashes a key, and the standard hasher would cost more than the rest of the lookup.
-#[derive(Default)]
-struct KeyHasher(u64);
-
-impl Hasher for KeyHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
 
 /// What a bind group holds at one binding.
 pub(super) enum Resource {
@@ -107,21 +88,18 @@ fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
 
 /// The bind groups of one key. Launches in one submission each need their own uniforms, so there may be several.
 #[derive(Default)]
-struct Series {
+struct GroupsOfKey {
     groups: Vec<Group>,
     next: usize,
 }
 
+/// Every launch hashes a key, and the standard map's hasher would cost more than the rest of the lookup.
 #[derive(Default)]
-pub(super) struct Groups {
-    /// Positions in `series`.
-    keys: HashMap<Box<[KeyPart]>, usize, BuildHasherDefault<KeyHasher>>,
-    series: Vec<Series>,
-}
+pub(super) struct Groups(HashMap<Vec<KeyPart>, GroupsOfKey>);
 
 impl Groups {
     /// Above this many keys, even groups of live resources are dropped once they go unused.
-    const PLENTY: usize = 4096;
+    const MAX_KEYS: usize = 4096;
 
     /// A group for this key whose uniforms nothing else in this submission relies on.
     pub(super) fn find(
@@ -130,12 +108,7 @@ impl Groups {
         submission: u64,
         make: impl FnOnce() -> Result<Group>,
     ) -> Result<&mut Group> {
-        let at = self.keys.get(key).copied().unwrap_or_else(|| {
-            self.keys.insert(key.into(), self.series.len());
-            self.series.push(Series::default());
-            self.series.len() - 1
-        });
-        let Series { groups, next } = &mut self.series[at];
+        let GroupsOfKey { groups, next } = self.0.entry_ref(key).or_default();
         if groups.first().is_none_or(|first| first.used != submission || first.uniforms.is_empty()) {
             *next = 0;
         }
@@ -151,26 +124,14 @@ impl Groups {
         let mut dead = std::mem::take(&mut *dead.lock());
         if !dead.is_empty() {
             dead.sort_unstable();
-            self.retain(|key, _| key.iter().all(|part| dead.binary_search(&part.0).is_err()));
+            self.0.retain(|key, _| key.iter().all(|part| dead.binary_search(&part.0).is_err()));
         }
     }
 
     /// Bounds the cache where keys keep changing though nothing dies, as when a view slides along a buffer.
     pub(super) fn drop_unused_since(&mut self, submission: u64) {
-        if self.keys.len() > Self::PLENTY {
-            self.retain(|_, series| series.groups.first().is_some_and(|first| first.used >= submission));
+        if self.0.len() > Self::MAX_KEYS {
+            self.0.retain(|_, of_key| of_key.groups.first().is_some_and(|first| first.used >= submission));
         }
-    }
-
-    fn retain(&mut self, keep: impl Fn(&[KeyPart], &Series) -> bool) {
-        let mut old = std::mem::take(&mut self.series);
-        self.keys.retain(|key, at| {
-            let is_kept = keep(key, &old[*at]);
-            if is_kept {
-                self.series.push(std::mem::take(&mut old[*at]));
-                *at = self.series.len() - 1;
-            }
-            is_kept
-        });
     }
 }

@@ -1,7 +1,7 @@
 //! Uploads through the GPU's copy engine, beside the queue that wgpu uses.
 //!
-//! In that queue an upload would wait for the frame before it and hold up the one after. So staging memory crosses to
-//! one of two landing buffers at once, and only the short copy from there takes its turn in the queue.
+//! In that queue an upload would wait for the frame before it and hold up the one after. So the engine copies staging
+//! memory over the bus to one of two device buffers at once, and only the short copy from there waits in the queue.
 
 use std::sync::Arc;
 
@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use wgpu::hal::api::Vulkan as Hal;
 
 use super::bind::{Group, KeyPart, Resource};
-use super::gpu::{Gpu, Ticket, driver_error};
+use super::gpu::{Gpu, SubmissionId, driver_error};
 use super::memory::Buffer;
-use super::pipeline::Helper;
+use super::pipeline::BuiltinShader;
 use super::place::{Bytes, Place};
 use super::recording::Recording;
 use super::submitter::Submitter;
@@ -43,23 +43,24 @@ impl CopyEngine {
 
 /// Carries one host buffer's contents to the device, again and again.
 pub(super) struct Uploader {
-    landings: Vec<Landing>,
-    /// Counts the crossings that have ended.
-    arrivals: vk::Semaphore,
-    departures: u64,
+    targets: Vec<Target>,
+    /// Counts the bus copies that have ended.
+    copies_done: vk::Semaphore,
+    copies_started: u64,
     pool: vk::CommandPool,
-    /// wgpu does not know that the crossings read it.
+    /// wgpu does not know that the bus copies read it.
     host: wgpu::Buffer,
     engine: Arc<CopyEngine>,
     submitter: Arc<Submitter>,
 }
 
-struct Landing {
+/// A device buffer that the engine copies to.
+struct Target {
     buffer: Buffer,
     /// Fills it from the host buffer.
-    crossing: vk::CommandBuffer,
+    bus_copy: vk::CommandBuffer,
     /// The last copy out of it.
-    busy_until: Ticket,
+    busy_until: SubmissionId,
 }
 
 impl Uploader {
@@ -69,9 +70,9 @@ impl Uploader {
     pub(super) fn new(submitter: &Arc<Submitter>, engine: &Arc<CopyEngine>, host: &Buffer) -> Result<Self> {
         let gpu = &submitter.gpu;
         let mut uploader = Self {
-            landings: Vec::new(),
-            arrivals: vk::Semaphore::null(),
-            departures: 0,
+            targets: Vec::new(),
+            copies_done: vk::Semaphore::null(),
+            copies_started: 0,
             pool: vk::CommandPool::null(),
             host: host.raw.clone(),
             engine: engine.clone(),
@@ -85,32 +86,32 @@ impl Uploader {
         // SAFETY: every handle is of this device, and the buffers are equally long.
         // `uploader` destroys what was made if a step fails.
         unsafe {
-            uploader.arrivals = device.create_semaphore(&semaphore, None).map_err(driver_error)?;
+            uploader.copies_done = device.create_semaphore(&semaphore, None).map_err(driver_error)?;
             uploader.pool = device.create_command_pool(&pool, None).map_err(driver_error)?;
             let two = vk::CommandBufferAllocateInfo::default().command_pool(uploader.pool).command_buffer_count(2);
-            for crossing in device.allocate_command_buffers(&two).map_err(driver_error)? {
+            for bus_copy in device.allocate_command_buffers(&two).map_err(driver_error)? {
                 let (buffer, ..) =
-                    Buffer::dedicated(gpu, "spg landing", host.length, &[vk::MemoryPropertyFlags::DEVICE_LOCAL], None)?;
+                    Buffer::dedicated(gpu, "spg upload", host.length, &[vk::MemoryPropertyFlags::DEVICE_LOCAL], None)?;
                 let all = vk::BufferCopy::default().size(buffer.raw.size());
-                device.begin_command_buffer(crossing, &Default::default()).map_err(driver_error)?;
-                device.cmd_copy_buffer(crossing, handle(host), handle(&buffer), &[all]);
-                let release = hand_over(&buffer, engine, &hal).src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
+                device.begin_command_buffer(bus_copy, &Default::default()).map_err(driver_error)?;
+                device.cmd_copy_buffer(bus_copy, handle(host), handle(&buffer), &[all]);
+                let release = ownership_barrier(&buffer, engine, &hal).src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
                 let (after, before) = (vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
-                device.cmd_pipeline_barrier(crossing, after, before, Default::default(), &[], &[release], &[]);
-                device.end_command_buffer(crossing).map_err(driver_error)?;
-                uploader.landings.push(Landing { buffer, crossing, busy_until: Ticket::default() });
+                device.cmd_pipeline_barrier(bus_copy, after, before, Default::default(), &[], &[release], &[]);
+                device.end_command_buffer(bus_copy).map_err(driver_error)?;
+                uploader.targets.push(Target { buffer, bus_copy, busy_until: None });
             }
         }
         Ok(uploader)
     }
 
-    /// Starts a crossing now, and fills `to` from it after all earlier work.
+    /// Starts a bus copy now, and fills `to` from it after all earlier work.
     pub(super) fn upload(&mut self, to: Place<'_>) -> Result<()> {
-        let (gpu, number) = (&self.submitter.gpu, self.departures + 1);
-        let landing = &mut self.landings[number as usize % 2];
-        gpu.wait(landing.busy_until)?;
+        let (gpu, number) = (&self.submitter.gpu, self.copies_started + 1);
+        let target = &mut self.targets[number as usize % 2];
+        gpu.wait(target.busy_until)?;
 
-        let (commands, semaphores, values) = ([landing.crossing], [self.arrivals], [number]);
+        let (commands, semaphores, values) = ([target.bus_copy], [self.copies_done], [number]);
         let mut timeline = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
         let submit = vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&semaphores);
         let engine = &self.engine;
@@ -123,13 +124,13 @@ impl Uploader {
             )
         }
         .map_err(driver_error)?;
-        self.departures = number;
+        self.copies_started = number;
 
-        let copied = self.submitter.record_after(self.arrivals, number, |recording| {
+        let copied = self.submitter.record_after(self.copies_done, number, |recording| {
             let (hal, all) = (gpu.hal(), vk::PipelineStageFlags::ALL_COMMANDS);
-            let acquire = hand_over(&landing.buffer, engine, &hal).dst_access_mask(vk::AccessFlags::MEMORY_READ);
+            let acquire = ownership_barrier(&target.buffer, engine, &hal).dst_access_mask(vk::AccessFlags::MEMORY_READ);
             let prologue = recording.prologue.insert(gpu.encoder("spg upload"));
-            // SAFETY: the barrier matches the crossing's, and the copy after it keeps the buffer alive.
+            // SAFETY: the barrier matches the bus copy's, and the copy after it keeps the buffer alive.
             unsafe {
                 prologue.as_hal_mut::<Hal, _, _>(|encoder| {
                     let commands = encoder?.raw_handle();
@@ -137,33 +138,33 @@ impl Uploader {
                     Some(())
                 });
             }
-            recording.unload(&landing.buffer, to)
+            recording.copy_uploaded(&target.buffer, to)
         });
-        landing.busy_until = gpu.ticket();
-        // Nothing in the queue waits for a crossing whose copy failed.
+        target.busy_until = gpu.last_submission();
+        // Nothing in the queue waits for the bus copy if the second copy failed.
         copied.or_else(|error| self.wait().and(Err(error)))
     }
 
     /// Waits until the host buffer may be written.
     pub(super) fn wait(&self) -> Result<()> {
-        if self.departures == 0 {
+        if self.copies_started == 0 {
             return Ok(());
         }
-        let (semaphores, values) = ([self.arrivals], [self.departures]);
-        let arrived = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: the semaphore is this device's, and a submitted crossing sets that value.
-        unsafe { self.submitter.gpu.hal().raw_device().wait_semaphores(&arrived, u64::MAX) }.map_err(driver_error)
+        let (semaphores, values) = ([self.copies_done], [self.copies_started]);
+        let done = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is this device's, and a submitted bus copy sets that value.
+        unsafe { self.submitter.gpu.hal().raw_device().wait_semaphores(&done, u64::MAX) }.map_err(driver_error)
     }
 }
 
 impl Drop for Uploader {
     fn drop(&mut self) {
-        let (pool, arrivals) = (self.pool, self.arrivals);
-        let buffers = (self.host.clone(), std::mem::take(&mut self.landings));
-        // SAFETY: each crossing has ended, since the copy after it has. Null handles are ignored.
+        let (pool, copies_done) = (self.pool, self.copies_done);
+        let buffers = (self.host.clone(), std::mem::take(&mut self.targets));
+        // SAFETY: each bus copy has ended, since the copy after it has. Null handles are ignored.
         self.submitter.gpu.retire(move |device| unsafe {
             device.destroy_command_pool(pool, None);
-            device.destroy_semaphore(arrivals, None);
+            device.destroy_semaphore(copies_done, None);
             drop(buffers);
         });
     }
@@ -172,7 +173,7 @@ impl Drop for Uploader {
 impl Recording<'_> {
     /// Copies a whole buffer. An RGBA8 picture is filled by a shader, since the driver's own copy would queue for the
     /// copy engine behind the next upload.
-    fn unload(&mut self, from: &Buffer, to: Place<'_>) -> Result<()> {
+    fn copy_uploaded(&mut self, from: &Buffer, to: Place<'_>) -> Result<()> {
         let (gpu, format) = (self.gpu, wgpu::TextureFormat::Rgba8Unorm);
         let image = match to {
             Place::Image(image, description)
@@ -184,15 +185,15 @@ impl Recording<'_> {
             }
             _ => return self.copy(Place::Bytes(Bytes::front(from, from.length)), to),
         };
-        let painter = self.state.painter.get_or_insert_with(|| {
+        let shader = self.state.image_upload_shader.get_or_insert_with(|| {
             let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
             let target = wgpu::BindingType::StorageTexture { access, format, view_dimension };
-            Helper::new(gpu, wgpu::include_wgsl!("paint.wgsl"), target, 0)
+            BuiltinShader::new(gpu, wgpu::include_wgsl!("upload_image.wgsl"), target, 0)
         });
-        let key = [&painter.identity, &from.identity, &image.identity].map(|identity| KeyPart(identity.id, 0, 0));
+        let key = [&shader.identity, &from.identity, &image.identity].map(|identity| KeyPart(identity.id, 0, 0));
         let group = self.state.groups.find(&key, self.state.submissions, || {
             let resources = [Resource::Buffer(from.raw.clone(), 0, from.length), Resource::Image(image.view.clone())];
-            Ok(Group::new(gpu, painter.pipeline.clone(), &resources, Vec::new()))
+            Ok(Group::new(gpu, shader.pipeline.clone(), &resources, Vec::new()))
         })?;
         self.commands.dispatch(group, &[], [image.raw.width().div_ceil(32), image.raw.height().div_ceil(8), 1]);
         Ok(())
@@ -204,9 +205,13 @@ fn handle(buffer: &Buffer) -> vk::Buffer {
     unsafe { buffer.raw.as_hal::<Hal>().expect("it is Vulkan's").raw_handle() }
 }
 
-/// Passes a landing buffer's contents from the copy engine to wgpu's queue. The way back needs no barrier, since each
-/// crossing overwrites it all.
-fn hand_over(buffer: &Buffer, from: &CopyEngine, to: &wgpu::hal::vulkan::Device) -> vk::BufferMemoryBarrier<'static> {
+/// Passes a device buffer's contents from the copy engine to wgpu's queue. The way back needs no barrier, since each
+/// bus copy overwrites it all.
+fn ownership_barrier(
+    buffer: &Buffer,
+    from: &CopyEngine,
+    to: &wgpu::hal::vulkan::Device,
+) -> vk::BufferMemoryBarrier<'static> {
     let whole = vk::BufferMemoryBarrier::default().buffer(handle(buffer)).size(vk::WHOLE_SIZE);
     whole.src_queue_family_index(from.family).dst_queue_family_index(to.queue_family_index())
 }

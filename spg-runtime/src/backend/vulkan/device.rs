@@ -64,7 +64,7 @@ impl Backend for Vulkan {
     }
 
     fn queue(&self) -> Box<dyn Queue> {
-        Box::new(queue::Batches::new(self.submitter.clone()))
+        Box::new(queue::VulkanQueue::new(self.submitter.clone()))
     }
 
     fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {

@@ -30,20 +30,13 @@ pub(crate) struct Gpu {
     /// Why the device was lost, once it is.
     lost: OnceLock<Error>,
     /// What was made past wgpu, which retires its own objects itself.
-    retired: Retired<Ticket>,
+    retired: Retired<SubmissionId>,
     /// Last, so that it hears how the rest is destroyed.
     validation: Option<Validation>,
 }
 
-/// Stands for all work up to some submission. The default stands for none.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Ticket(Option<u64>);
-
-impl Ticket {
-    pub(super) fn is_some(self) -> bool {
-        self.0.is_some()
-    }
-}
+/// Stands for all work up to some submission. `None` stands for none.
+pub(super) type SubmissionId = Option<u64>;
 
 /// Names something that bind groups refer to, and has them dropped after it.
 pub(super) struct Identity {
@@ -148,34 +141,36 @@ impl Gpu {
 
     pub(super) fn free_retired(&self) {
         if self.retired.bytes() > 0 {
-            let is_done = |ticket| self.poll(ticket, Some(Duration::ZERO)).unwrap_or(true);
-            self.retired
-                .collect(|fence| is_done(fence.copied().unwrap_or_else(|| self.ticket())), || Some(self.ticket()));
+            let is_done = |submission| self.poll(submission, Some(Duration::ZERO)).unwrap_or(true);
+            self.retired.collect(
+                |fence| is_done(fence.copied().unwrap_or_else(|| self.last_submission())),
+                || Some(self.last_submission()),
+            );
         }
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {
-        self.retired.free_after(|| self.wait(self.ticket()))
+        self.retired.free_after(|| self.wait(self.last_submission()))
     }
 
-    /// The ticket for all work so far.
-    pub(super) fn ticket(&self) -> Ticket {
-        Ticket(self.core.1.on_submitted_work_done(Box::new(|| ())))
+    /// Stands for all work so far.
+    pub(super) fn last_submission(&self) -> SubmissionId {
+        self.core.1.on_submitted_work_done(Box::new(|| ()))
     }
 
-    pub(super) fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.poll(ticket, None)?;
+    pub(super) fn wait(&self, submission: SubmissionId) -> Result<()> {
+        self.poll(submission, None)?;
         self.check()
     }
 
-    pub(super) fn is_done(&self, ticket: Ticket) -> Result<bool> {
-        let is_done = self.poll(ticket, Some(Duration::ZERO))?;
+    pub(super) fn is_done(&self, submission: SubmissionId) -> Result<bool> {
+        let is_done = self.poll(submission, Some(Duration::ZERO))?;
         self.check().map(|()| is_done)
     }
 
     /// Why the device is lost, if it is. It waits a moment, since NVIDIA's driver gives no fault to a mere poll.
     pub(crate) fn loss(&self) -> Option<Error> {
-        let _ = self.poll(self.ticket(), Some(Duration::from_millis(20))).and_then(|_| self.check());
+        let _ = self.poll(self.last_submission(), Some(Duration::from_millis(20))).and_then(|_| self.check());
         self.lost.get().cloned()
     }
 
@@ -184,7 +179,7 @@ impl Gpu {
         self.lost.get_or_init(|| cause);
     }
 
-    fn poll(&self, Ticket(index): Ticket, timeout: Option<Duration>) -> Result<bool> {
+    fn poll(&self, index: SubmissionId, timeout: Option<Duration>) -> Result<bool> {
         let kind = if index.is_some() { PollType::Wait { submission_index: index, timeout } } else { PollType::Poll };
         match self.core.0.poll(kind) {
             Ok(_) => Ok(true),
@@ -207,7 +202,7 @@ impl Gpu {
 impl Drop for Gpu {
     fn drop(&mut self) {
         // An error means that the device has stopped anyway.
-        let _ = self.wait(self.ticket());
+        let _ = self.wait(self.last_submission());
         self.retired.collect(|_| true, || None);
     }
 }

@@ -25,7 +25,7 @@ impl ReadBack {
             recording.encoder().transition_resources([for_host].into_iter(), [].into_iter());
             Ok(host)
         })?;
-        host.busy_until = submitter.gpu.ticket();
+        host.busy_until = submitter.gpu.last_submission();
         Ok(Self { submitter: submitter.clone(), host: Some(host) })
     }
 }
@@ -79,7 +79,7 @@ impl StagingMemory for Staging {
         }
         let from = Bytes::front(&self.host.buffer, self.host.buffer.length);
         let submitted = self.submitter.record(|recording| recording.copy(Place::Bytes(from), to.into()));
-        self.host.busy_until = self.submitter.gpu.ticket();
+        self.host.busy_until = self.submitter.gpu.last_submission();
         submitted
     }
 }

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use ash::vk;
 
-use super::gpu::{Gpu, Ticket, driver_error};
+use super::gpu::{Gpu, SubmissionId, driver_error};
 use super::memory::Buffer;
 use crate::base::Result;
 
@@ -15,7 +15,7 @@ pub(super) struct HostBuffer {
     pub(super) buffer: Buffer,
     start: NonNull<u8>,
     /// The device's last use of it.
-    pub(super) busy_until: Ticket,
+    pub(super) busy_until: SubmissionId,
 }
 
 // SAFETY: the mapping belongs to this value alone, and is valid on every thread.
@@ -34,14 +34,14 @@ impl HostBuffer {
         let start = start.map_err(driver_error)?;
         // SAFETY: the mapping is at least this long.
         unsafe { start.write_bytes(0, length as usize) };
-        Ok(Self { buffer, start, busy_until: Ticket::default() })
+        Ok(Self { buffer, start, busy_until: None })
     }
 
     /// Waits until the device is done with it.
     pub(super) fn bytes(&mut self, gpu: &Gpu) -> Result<&mut [u8]> {
         if self.busy_until.is_some() {
             gpu.wait(self.busy_until)?;
-            self.busy_until = Ticket::default();
+            self.busy_until = None;
         }
         // SAFETY: the mapping is this long and initialised, and whoever submits work on it sets `busy_until`.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.buffer.length as usize) })

@@ -42,12 +42,12 @@ impl Pipeline {
 }
 
 /// A shader of the back end's own.
-pub(super) struct Helper {
+pub(super) struct BuiltinShader {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) identity: Identity,
 }
 
-impl Helper {
+impl BuiltinShader {
     /// Each reads a buffer at binding 0, and writes `target` at binding 1.
     pub(super) fn new(
         gpu: &Gpu,

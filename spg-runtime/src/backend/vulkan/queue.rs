@@ -10,18 +10,18 @@ use super::timer::Timer;
 use crate::base::{Error, Result};
 use crate::untyped::{Batch, Command, Queue};
 
-pub(super) struct Batches {
+pub(super) struct VulkanQueue {
     timer: Timer,
     submitter: Arc<Submitter>,
 }
 
-impl Batches {
+impl VulkanQueue {
     pub(super) fn new(submitter: Arc<Submitter>) -> Self {
         Self { timer: Timer::default(), submitter }
     }
 }
 
-impl Queue for Batches {
+impl Queue for VulkanQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         let timer = &mut self.timer;
         timer.reset();

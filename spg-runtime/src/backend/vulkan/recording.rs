@@ -7,17 +7,17 @@ use parking_lot::Mutex;
 use wgpu::{CommandEncoder, ComputePass};
 
 use super::bind::{Group, Groups};
-use super::gpu::{Gpu, Ticket};
+use super::gpu::{Gpu, SubmissionId};
 use super::host_buffer::{HostBuffer, HostPool};
 use super::memory::{Buffer, padded};
-use super::pipeline::Helper;
+use super::pipeline::BuiltinShader;
 use crate::base::Result;
 
-/// The host runs at most twice this many submissions ahead of the device, which bounds what is in flight.
-const LEAD: u64 = 16;
+/// The host waits once in this many submissions, so it runs at most twice as many ahead of the device.
+const WAIT_INTERVAL: u64 = 16;
 
 /// After this many submissions without a use, what was kept for reuse is dropped.
-const STALE: u64 = 256;
+const STALE_AFTER: u64 = 256;
 
 /// The start of an upload in its host buffer is a multiple of the largest texel.
 const UPLOAD_ALIGNMENT: usize = 16;
@@ -25,19 +25,19 @@ const UPLOAD_ALIGNMENT: usize = 16;
 #[derive(Default)]
 pub(super) struct State {
     pub(super) groups: Groups,
-    pub(super) repacker: Option<Helper>,
-    pub(super) painter: Option<Helper>,
+    pub(super) repacker: Option<BuiltinShader>,
+    pub(super) image_upload_shader: Option<BuiltinShader>,
     /// For copies that take two steps, with the submission that used it last.
     scratch: Option<(Arc<Buffer>, u64)>,
     pub(super) submissions: u64,
     /// The submission that the host will wait for next.
-    milestone: Ticket,
+    next_wait: SubmissionId,
 }
 
 impl State {
     /// Drops everything that a failed recording may have left half made.
     pub(super) fn forget(&mut self) {
-        *self = Self { submissions: self.submissions, milestone: self.milestone, ..Self::default() };
+        *self = Self { submissions: self.submissions, next_wait: self.next_wait, ..Self::default() };
     }
 }
 
@@ -138,17 +138,17 @@ impl<'a> Recording<'a> {
         let mut host = host.lock();
         host.now = state.submissions;
         for mut buffer in staging {
-            buffer.busy_until = gpu.ticket();
+            buffer.busy_until = gpu.last_submission();
             host.give_back(buffer);
         }
-        if !state.submissions.is_multiple_of(LEAD) {
+        if !state.submissions.is_multiple_of(WAIT_INTERVAL) {
             return Ok(());
         }
-        let long_ago = state.submissions.saturating_sub(STALE);
+        let long_ago = state.submissions.saturating_sub(STALE_AFTER);
         host.drop_unused_since(long_ago);
         drop(host);
         state.groups.drop_unused_since(long_ago);
         state.scratch.take_if(|(_, used)| *used < long_ago);
-        gpu.wait(std::mem::replace(&mut state.milestone, gpu.ticket()))
+        gpu.wait(std::mem::replace(&mut state.next_wait, gpu.last_submission()))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bind::{Group, KeyPart, Resource};
 use super::memory::padded;
-use super::pipeline::{Helper, buffer_type};
+use super::pipeline::{BuiltinShader, buffer_type};
 use super::place::Bytes;
 use super::recording::Recording;
 use crate::base::{Error, Result};
@@ -45,7 +45,7 @@ impl Recording<'_> {
 
             let repacker = self.state.repacker.get_or_insert_with(|| {
                 let target = buffer_type(wgpu::BufferBindingType::Storage { read_only: false });
-                Helper::new(gpu, wgpu::include_wgsl!("repack.wgsl"), target, IMMEDIATE_BYTES)
+                BuiltinShader::new(gpu, wgpu::include_wgsl!("repack.wgsl"), target, IMMEDIATE_BYTES)
             });
             let parts = ends.each_ref().map(|(buffer, window)| KeyPart(buffer.identity.id, window.offset, window.size));
             let key = [KeyPart(repacker.identity.id, 0, 0), parts[0], parts[1]];

@@ -18,7 +18,7 @@ pub(super) fn watch(gpu: &Gpu, batch: Batch<'_>) -> Result<()> {
     let names: Vec<&str> = new.map(|program| &*program.interface.name).collect();
     if !names.is_empty() {
         let _waiting = compiling(&names);
-        gpu.wait(gpu.ticket())?;
+        gpu.wait(gpu.last_submission())?;
     }
 
     // Every flag is lowered, so that the next batch is not blamed.
@@ -26,7 +26,7 @@ pub(super) fn watch(gpu: &Gpu, batch: Batch<'_>) -> Result<()> {
     for (node, program) in launches.clone() {
         let Some(flag) = &program.object::<Kernel>().cut_short else { continue };
         let mut flag = flag.lock();
-        flag.busy_until = gpu.ticket();
+        flag.busy_until = gpu.last_submission();
         if std::mem::take(&mut flag.bytes(gpu)?[0]) != 0 {
             cut_short.get_or_insert((node, program));
         }

@@ -24,14 +24,10 @@ impl Recording<'_> {
             _ if to.length() == 0 => {}
             (Place::Bytes(from), Place::Bytes(to)) => self.copy_bytes(from, to)?,
             (Place::Bytes(from), Place::Image(image, description)) if from.holds_texels_of(description) => {
-                for (texture, buffer, size) in pieces(image, description, from) {
-                    self.encoder().copy_buffer_to_texture(buffer, texture, size);
-                }
+                self.copy_to_image(from, image, description);
             }
             (Place::Image(image, description), Place::Bytes(to)) if to.holds_texels_of(description) => {
-                for (texture, buffer, size) in pieces(image, description, to) {
-                    self.encoder().copy_texture_to_buffer(texture, buffer, size);
-                }
+                self.copy_from_image(image, description, to);
             }
             (Place::Image(from, source), Place::Image(to, target))
                 if from.format == to.format && Geometry::of(source) == Geometry::of(target) =>
@@ -68,11 +64,7 @@ impl Recording<'_> {
         let scratch = self.scratch(stored);
         let between = Bytes::texels(&scratch, texture);
         match from {
-            Place::Image(image, description) => {
-                for (texture, buffer, size) in pieces(image, description, between) {
-                    self.encoder().copy_texture_to_buffer(texture, buffer, size);
-                }
-            }
+            Place::Image(image, description) => self.copy_from_image(image, description, between),
             Place::Bytes(from) => {
                 // The channel that pads three to four reads as zero.
                 self.zero(Place::Bytes(Bytes::front(&scratch, stored)))?;
@@ -80,13 +72,21 @@ impl Recording<'_> {
             }
         }
         match to {
-            Place::Image(image, description) => {
-                for (texture, buffer, size) in pieces(image, description, between) {
-                    self.encoder().copy_buffer_to_texture(buffer, texture, size);
-                }
-                Ok(())
-            }
-            Place::Bytes(to) => self.copy_bytes(between, to),
+            Place::Image(image, description) => self.copy_to_image(between, image, description),
+            Place::Bytes(to) => self.copy_bytes(between, to)?,
+        }
+        Ok(())
+    }
+
+    fn copy_to_image(&mut self, from: Bytes<'_>, to: &Image, description: &Description) {
+        for (texture, buffer, size) in pieces(to, description, from) {
+            self.encoder().copy_buffer_to_texture(buffer, texture, size);
+        }
+    }
+
+    fn copy_from_image(&mut self, from: &Image, description: &Description, to: Bytes<'_>) {
+        for (texture, buffer, size) in pieces(from, description, to) {
+            self.encoder().copy_texture_to_buffer(texture, buffer, size);
         }
     }
 

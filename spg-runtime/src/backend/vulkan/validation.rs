@@ -97,7 +97,7 @@ mod tests {
             return eprintln!("skipped: it needs {VARIABLE}=1");
         }
         let gpu = super::super::open::open(crate::base::DeviceChoice::Auto).unwrap();
-        gpu.wait(gpu.ticket()).unwrap();
+        gpu.wait(gpu.last_submission()).unwrap();
         let without_usage = vk::BufferCreateInfo::default().size(4);
         // SAFETY: the buffer is destroyed unused.
         unsafe {
@@ -106,7 +106,7 @@ mod tests {
                 .destroy_buffer(hal.raw_device().create_buffer(&without_usage, None).unwrap_or_default(), None);
         }
         for _ in 0..2 {
-            assert!(gpu.wait(gpu.ticket()).unwrap_err().to_string().contains("VUID-VkBufferCreateInfo"));
+            assert!(gpu.wait(gpu.last_submission()).unwrap_err().to_string().contains("VUID-VkBufferCreateInfo"));
         }
         assert!(catch_unwind(AssertUnwindSafe(|| drop(gpu))).is_err());
     }
