@@ -3,7 +3,6 @@
 use std::fmt::Display;
 
 use spg::named::{Kernel, Payload};
-use spg::script::Scene;
 
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
@@ -14,7 +13,7 @@ pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
     job::check_usage(arguments)?;
     let inputs = Inputs::new(arguments, Mode::Check)?;
     let context = Context::new(Mode::Check, None);
-    let findings = if Scene::is_scene(&arguments.path) || script_path(&arguments.path).exists() {
+    let findings = if job::is_scene(&arguments.path) || script_path(&arguments.path).exists() {
         check_bindings(arguments, &inputs, &context)
     } else {
         check_kernel(arguments, &inputs, &context)

@@ -44,12 +44,6 @@ const BUILT_INS: &[(&str, &str)] = embed![
 pub struct Scene(ComposedScene);
 
 impl Scene {
-    /// Whether the extension of `path` is one of USD's, in any case.
-    pub fn is_scene(path: impl AsRef<Path>) -> bool {
-        let extension = path.as_ref().extension().unwrap_or_default();
-        ["usd", "usda", "usdc", "usdz"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    }
-
     /// Reads and composes a `.usda`, `.usdc` or `.usdz` file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_watched(path, |_| {})

@@ -6,18 +6,17 @@ mod inputs;
 mod kernel;
 mod scene;
 
-use spg::script::Scene;
-
 pub(crate) use self::context::{Context, Mode};
 pub(crate) use self::graph::Job;
 pub(crate) use self::inputs::Inputs;
 pub(crate) use self::kernel::script_path;
+pub(crate) use self::scene::is_scene;
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 
 /// Refuses a file of no known kind, and options that do not go with its kind.
 pub(crate) fn check_usage(arguments: &JobArguments) -> Result {
-    match (Scene::is_scene(&arguments.path), &arguments.entry, &arguments.product) {
+    match (is_scene(&arguments.path), &arguments.entry, &arguments.product) {
         (true, Some(_), _) => Err(Failure::usage("--entry is for a kernel; a scene names its entry points itself")),
         (false, _, Some(_)) => Err(Failure::usage("--product is for a scene (.usda, .usdc or .usdz)")),
         (false, ..) => kernel::check_kind(&arguments.path),
@@ -27,7 +26,7 @@ pub(crate) fn check_usage(arguments: &JobArguments) -> Result {
 
 /// The job that computes the outputs `wanted`, or all of them.
 pub(crate) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Job> {
-    if Scene::is_scene(&arguments.path) {
+    if is_scene(&arguments.path) {
         scene::build(arguments, inputs, wanted, context)
     } else {
         kernel::build(arguments, inputs, wanted, context)

@@ -1,6 +1,7 @@
 //! A scene as a job.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use spg::Graph;
 use spg::named::{AnyPort, ApiKind};
@@ -13,6 +14,11 @@ use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::report::listed;
 use crate::values::Assignment;
+
+pub(crate) fn is_scene(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["usd", "usda", "usdc", "usdz"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
 
 pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], context: &Context) -> Result<Job> {
     let blame = |failure: Failure| failure.context(arguments.path.display());

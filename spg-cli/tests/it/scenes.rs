@@ -319,10 +319,17 @@ fn what_is_ignored_draws_a_warning() {
     let clipped = good.replace("\"z\" {", &format!("\"z\" {clips} {{\nfloat[] inputs:Plus"));
     let rig = good.replace("\"z\" {", "\"z\" (inherits = </_Gain>\nvariantSets = \"v\") {");
     let chosen = "def \"Chosen\" (references = </Main>) { over \"z\" (variants = { string v = \"a\" }) {} }";
-    project.write("rig.usda", rig + chosen);
+    let instance = "\ndef \"Asset\" { def \"Main\" (references = </Main>) {} }\n\
+                    def \"Instance\" (instanceable = true\nreferences = </Asset>) { over \"Main\" { over \"z\" {} } }";
+    project.write("rig.usda", rig + chosen + instance);
     let in_instance = "#usda 1.0\ndef \"Rig\" (instanceable = true\nreferences = @rig.usda@</Main>) { over \"z\" {} }\n\
                        class \"_Gain\" {\nfloat inputs:gain = 2\n}";
+    let into_instance = "#usda 1.0\ndef \"Copy\" (references = @rig.usda@</Instance/Main>) {}";
+    let twice =
+        "#usda 1.0\ndef \"Main\" (references = [@rig.usda@</Main>, @rig.usda@</Chosen>]) {}\nclass \"_Gain\" {}";
     for (scene, words) in [
+        (into_instance.into(), "it refers to /Instance/Main/z in an instance, and gets overrides"),
+        (twice.into(), "the class /_Gain comes into it by two arcs"),
         (good.replace("float in", looping), "/Main/z.inputs:gain: its spline is ignored"),
         (in_instance.into(), "the scene's override of /_Gain is ignored inside /Rig"),
         (in_instance.replace("</Main>", "</Chosen>"), "a choice of variant may be ignored inside /Rig"),

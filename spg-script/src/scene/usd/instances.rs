@@ -3,11 +3,12 @@
 //! Inside an instance openusd misses some variants and classes, and loses the prims of a further instance unless it is
 //! asked through their prototypes.
 
-use openusd::pcp::{ArcType, Node, PrimIndex};
-use openusd::sdf::{ChildrenKey, FieldKey, Path};
+use openusd::pcp::{Node, PrimIndex};
+use openusd::sdf::{ChildrenKey, Path};
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
+use super::nodes::{arc_height, chain, has_field};
 use crate::scene::mistake::wrong;
 
 /// Where openusd has a prim. That holds until the next edit of a layer.
@@ -40,30 +41,8 @@ fn ancestors(path: &Path) -> impl Iterator<Item = Path> {
 
 /// Whether an instance is given children by other than its own arcs. USD ignores those.
 fn has_ignored_overrides(stage: &Stage, index: &PrimIndex) -> bool {
-    let is_from_above = |node: &&Node| {
-        let mut node = *node;
-        while let Some(parent) = node.parent().map(|id| index.node(id)) {
-            let depth = parent.path().strip_all_variant_selections().prim_element_count();
-            if node.arc() != ArcType::Root && depth <= node.namespace_depth().into() {
-                return false;
-            }
-            node = parent;
-        }
-        true
-    };
+    let is_from_above = |node: &&Node| chain(index, node).all(|node| arc_height(index, node) != Some(0));
     index.nodes().filter(is_from_above).any(|node| has_field(stage, node, ChildrenKey::PrimChildren.as_str()))
-}
-
-fn has_field(stage: &Stage, node: &Node, field: &str) -> bool {
-    let identifiers = stage.node_layer_stack(node).into_iter().filter_map(|(id, _)| stage.layer_identifier(id));
-    let mut layers = identifiers.filter_map(|identifier| stage.layer(&identifier));
-    layers.any(|layer| layer.data().has_field(node.path(), field))
-}
-
-/// Whether one node chooses a variant of a set that another has.
-fn chooses_across_nodes(stage: &Stage, index: &PrimIndex) -> bool {
-    let with = |key: FieldKey| index.nodes().filter(move |node| has_field(stage, node, key.as_str()));
-    with(FieldKey::VariantSetNames).any(|set| with(FieldKey::VariantSelection).any(|it| !std::ptr::eq(it, set)))
 }
 
 impl Place {
@@ -86,22 +65,8 @@ impl Place {
         self.prototype.as_ref().and_then(|(root, instance)| target.replace_prefix(root, instance)).unwrap_or(target)
     }
 
-    /// A warning of what openusd may miss, since the prim is inside an instance.
-    pub(super) fn missed(&self, stage: &Stage, index: &PrimIndex) -> Option<String> {
-        let (_, instance) = self.prototype.as_ref()?;
-        let help = "remove the overrides below that, or its `instanceable`";
-        if chooses_across_nodes(stage, index) {
-            return Some(format!("a choice of variant may be ignored inside {instance}; {help}"));
-        }
-        let classes = || index.all_nodes().filter(|node| matches!(node.arc(), ArcType::Inherit | ArcType::Specialize));
-        let root = Some(stage.root_layer().identifier().to_owned());
-        let is_composed = |class: &Path| {
-            classes().any(|node| node.path() == class && stage.layer_identifier(node.layer_id()) == root)
-        };
-        let is_overridden = |class: &Path| {
-            stage.layer_stack().iter().filter_map(|it| stage.layer(it)).any(|layer| layer.data().has_spec(class))
-        };
-        let class = classes().map(|node| node.path()).find(|class| !is_composed(class) && is_overridden(class))?;
-        Some(format!("the scene's override of {class} is ignored inside {instance}; {help}"))
+    /// The innermost instance that the prim lies in.
+    pub(super) fn instance(&self) -> Option<&Path> {
+        self.prototype.as_ref().map(|(_, instance)| instance)
     }
 }

@@ -3,9 +3,11 @@
 mod arcs;
 mod binary;
 mod document;
+mod doubts;
 mod files;
 mod instances;
 mod letters;
+mod nodes;
 mod offsets;
 mod opinions;
 mod package;
@@ -19,6 +21,7 @@ mod timeline;
 mod tokens;
 mod traversal;
 mod value;
+mod variants;
 
 pub(super) use self::document::Document;
 pub(super) use self::files::SceneFiles;

@@ -27,8 +27,7 @@ pub(super) fn to_stage(stage: &Stage, index: &PrimIndex, node: &Node) -> LayerOf
 fn as_written(stage: &Stage, parent: &Node, with_sublayer: LayerOffset) -> LayerOffset {
     for (id, sublayer) in stage.node_layer_stack(parent).into_iter().filter(|(_, it)| *it != LayerOffset::IDENTITY) {
         let Some(layer) = stage.layer_identifier(id).and_then(|it| stage.layer(&it)) else { continue };
-        let above = std::iter::successors(Some(parent.path().clone()), sdf::Path::parent);
-        let mut written = above.flat_map(|path| internal_offsets(layer.data(), &path));
+        let mut written = parent.path().ancestors().flat_map(|path| internal_offsets(layer.data(), &path));
         if let Some(offset) = written.find(|offset| sublayer.concatenate(offset) == with_sublayer) {
             return offset;
         }

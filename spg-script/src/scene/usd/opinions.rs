@@ -19,7 +19,7 @@ use super::prim::{Prim, Property};
 use super::text::ANIMATION_BLOCK;
 use super::timeline::Timeline;
 use super::value::{Datum, convert, dtype_named};
-use super::{offsets, schemas, spline_formats};
+use super::{doubts, nodes, offsets, schemas, spline_formats, variants};
 use crate::scene::limits::MAX_NESTING;
 use crate::scene::mistake::{mistake, wrong};
 
@@ -45,13 +45,11 @@ struct Reader<'a> {
 /// The prim at `path`, if there is an active one.
 pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result<Option<Prim>> {
     let Some(on_stage) = sdf::Path::new(path).ok().filter(is_prim_path) else { return Ok(None) };
-    dissolve_above(stage, &on_stage)?;
-    let place = Place::of(stage, &on_stage)?;
+    let (place, index, ignored) = compose(stage, &on_stage)?;
     let prim = stage.prim(place.path.clone());
     if !prim.is_valid().map_err(wrong)? || !prim.is_active().map_err(wrong)? {
         return Ok(None);
     }
-    let index = prim.prim_index().graph().map_err(wrong)?;
     let reader = Reader { stage, files, place: &place, index: &index, sites: sites(stage, &index) };
     let relationships = prim.relationships().map_err(wrong)?;
     let mut is_edited = false;
@@ -77,8 +75,26 @@ pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result
         schemas::add_fallbacks(applied.as_str(), &mut properties);
     }
     let is_xformable = schemas::is_xformable(&type_name);
-    let ignored = place.missed(stage, &index);
     Ok(Some(Prim { path: path.to_owned(), type_name, is_xformable, properties, ignored }))
+}
+
+/// Corrects the layers until openusd composes the prim as USD would, and gives a warning if it may not.
+fn compose(stage: &Stage, on_stage: &sdf::Path) -> Result<(Place, PrimIndex, Option<String>)> {
+    // Each correction may uncover variants nested in those before.
+    let mut rounds = 0..MAX_NESTING;
+    loop {
+        dissolve_above(stage, on_stage)?;
+        let place = Place::of(stage, on_stage)?;
+        let index = stage.prim(place.path.clone()).prim_index().graph().map_err(wrong)?;
+        if rounds.next().is_none() {
+            let doubt = "one layer comes into it with two lists of `variantSets`, and one is ignored; make them alike";
+            return Ok((place, index, Some(doubt.into())));
+        }
+        if !variants::follow_lists(stage, &index)? {
+            let doubt = doubts::about(stage, &index, place.instance());
+            return Ok((place, index, doubt));
+        }
+    }
 }
 
 fn is_prim_path(path: &sdf::Path) -> bool {
@@ -93,10 +109,11 @@ fn sites<'a>(stage: &Stage, index: &'a PrimIndex) -> Vec<Site<'a>> {
     let site = |node: &'a Node, id, offset: LayerOffset| {
         let identifier = stage.layer_identifier(id)?;
         let layer = stage.layer(&identifier)?;
-        let mut above = std::iter::successors(Some(node.path().clone()), sdf::Path::parent);
-        let has_clips = above.any(|path| layer.data().has_field(&path, FieldKey::Clips.as_str()));
-        let offset = offsets::to_stage(stage, index, node).concatenate(&offset);
-        (has_clips || layer.data().has_spec(node.path())).then_some(Site { layer: identifier, node, offset, has_clips })
+        let has_clips = node.path().ancestors().any(|path| layer.data().has_field(&path, FieldKey::Clips.as_str()));
+        (has_clips || layer.data().has_spec(node.path())).then(|| {
+            let offset = offsets::to_stage(stage, index, node).concatenate(&offset);
+            Site { layer: identifier, node, offset, has_clips }
+        })
     };
     let layers = |node| stage.node_layer_stack(node).into_iter().filter_map(move |(id, offset)| site(node, id, offset));
     index.nodes().flat_map(layers).collect()
@@ -106,8 +123,7 @@ fn sites<'a>(stage: &Stage, index: &'a PrimIndex) -> Vec<Site<'a>> {
 fn gather_targets(stage: &Stage, site: &Site, name: &str) -> Result<bool> {
     let path = site.node.path().append_property(name).map_err(wrong)?;
     let [targets, connections] = [FieldKey::TargetPaths, FieldKey::ConnectionPaths].map(|key| key.as_str());
-    let list =
-        |field| stage.layer(&site.layer)?.data().try_field(&path, field).ok()??.into_owned().try_as_path_list_op();
+    let list = |key| nodes::field(&*stage.layer(&site.layer)?, &path, key)?.try_as_path_list_op();
     let (Some(mut all), Some(more)) = (list(targets), list(connections)) else { return Ok(false) };
     all.merge_op(more);
     let gather = |edit: &mut sdf::LayerEdit| {
@@ -223,7 +239,7 @@ impl Reader<'_> {
             return Ok(name.to_owned());
         }
         let mut variables = HashMap::new();
-        for node in std::iter::successors(Some(node), |node| Some(self.index.node(node.parent()?))) {
+        for node in nodes::chain(self.index, node) {
             let layer = self.stage.layer_identifier(node.layer_id()).and_then(|it| self.stage.layer(&it));
             if let Some(Ok(own)) = layer.as_ref().map(|layer| expr::read_expression_variables(layer.data())) {
                 expr::compose_over(&mut variables, &own);

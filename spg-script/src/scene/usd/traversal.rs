@@ -1,11 +1,14 @@
-//! Finds prims by type, composing the whole stage on the way.
+//! Finds prims by type, composing all that has an arc on the way.
 
-use openusd::sdf::{Path, Specifier};
+use std::collections::HashMap;
+
+use openusd::sdf::{ChildrenKey, FieldKey, Path, SpecType, Specifier, Value};
 use openusd::tf::Token;
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
 use super::instances::Place;
+use super::nodes::field;
 use crate::scene::limits::{MAX_NESTING, MAX_PRIMS, too_many_prims};
 use crate::scene::mistake::{mistake, wrong};
 
@@ -17,6 +20,8 @@ pub(in crate::scene) struct Found {
     /// Whether it and all above it are a `def`. USD's traversal skips the others.
     pub(in crate::scene) is_defined: bool,
     is_in_instance: bool,
+    /// Whether it or a prim above it has an arc, which may bring in anything.
+    has_arcs: bool,
     /// Its place among its siblings, after those of its ancestors.
     places: Vec<usize>,
 }
@@ -25,8 +30,10 @@ pub(in crate::scene) struct Found {
 pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     let mut count = 0;
-    let root = Found { path: Path::abs_root(), is_defined: true, is_in_instance: false, places: Vec::new() };
-    let mut level = root.children(&stage.root_prims().map_err(wrong)?, false);
+    let leads = Leads::of(stage, wanted);
+    let path = Path::abs_root();
+    let root = Found { has_arcs: leads.has_arcs(&path), path, is_defined: true, is_in_instance: false, places: vec![] };
+    let mut level = root.children(&stage.root_prims().map_err(wrong)?, false, &leads);
     for _ in 0..MAX_NESTING {
         count += level.len();
         level.chunks(BATCH).try_for_each(|prims| compose_together(stage, prims))?;
@@ -39,7 +46,8 @@ pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
                 continue;
             }
             entry.is_defined &= specifier == Some(Specifier::Def);
-            below.extend(entry.children(&prim.child_names().map_err(wrong)?, prim.is_instance().map_err(wrong)?));
+            let names = prim.child_names().map_err(wrong)?;
+            below.extend(entry.children(&names, prim.is_instance().map_err(wrong)?, &leads));
             if count + below.len() > MAX_PRIMS {
                 return Err(too_many_prims());
             }
@@ -54,10 +62,45 @@ pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
     Ok(found)
 }
 
+/// The prims of the scene's own layers that are wanted or have an arc, and those above. Each says if it has an arc.
+///
+/// No others are composed, since openusd looks for each prim in every sublayer.
+struct Leads(HashMap<Path, bool>);
+
+impl Leads {
+    fn of(stage: &Stage, wanted: &[&str]) -> Self {
+        use FieldKey::{InheritPaths, LayerRelocates, Payload, References, Specializes};
+        let arcs = [References, Payload, InheritPaths, Specializes, LayerRelocates].map(|key| key.as_str());
+        let arcs = [&arcs[..], &[ChildrenKey::VariantSetChildren.as_str()]].concat();
+        let mut leads = HashMap::new();
+        for layer in stage.layer_stack().iter().filter_map(|identifier| stage.layer(identifier)) {
+            let data = layer.data();
+            let is_prim = |path: &Path| matches!(data.spec_type(path), Some(SpecType::Prim | SpecType::PseudoRoot));
+            for path in data.spec_paths().into_iter().filter(is_prim) {
+                let has_arcs = arcs.iter().any(|key| data.has_field(&path, key));
+                let type_name = field(&layer, &path, FieldKey::TypeName.as_str());
+                if has_arcs || matches!(type_name, Some(Value::Token(name)) if wanted.contains(&name.as_str())) {
+                    for above in path.ancestors() {
+                        leads.entry(above).or_insert(false);
+                    }
+                    *leads.entry(path).or_default() |= has_arcs;
+                }
+            }
+        }
+        Self(leads)
+    }
+
+    fn has_arcs(&self, path: &Path) -> bool {
+        self.0.get(path) == Some(&true)
+    }
+}
+
 impl Found {
-    fn children(&self, names: &[Token], is_instance: bool) -> Vec<Self> {
+    fn children(&self, names: &[Token], is_instance: bool, leads: &Leads) -> Vec<Self> {
         let paths = names.iter().filter_map(|name| self.path.append_path(name.as_str()).ok());
+        let paths = paths.filter(|path| self.has_arcs || leads.0.contains_key(path));
         let child = |(path, place)| Self {
+            has_arcs: self.has_arcs || leads.has_arcs(&path),
             path,
             is_defined: self.is_defined,
             is_in_instance: self.is_in_instance || is_instance,
