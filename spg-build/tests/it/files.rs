@@ -10,7 +10,7 @@ fn line_ends_byte_order_marks_and_latin_1_change_nothing() {
     project.write("SIZE.H", b"\xEF\xBB\xBF// \xB5m\r\ntypedef short Size;\r\n");
     project.write(
         "K.CU",
-        b"\xEF\xBB\xBF// Caf\xE9.\r\n__global__ void first() {}\r\n#include \"SIZE.H\"\r\n\
+        b"// Caf\xE9.\r\n__global__ void first() {}\r\n#include \"SIZE.H\"\r\n\
           __global__ void k(Size size, // In \xB5m.\r\n  float x) {}\r\n",
     );
     let compiled = project.compile("K.CU").unwrap();

@@ -342,11 +342,15 @@ fn what_is_ignored_draws_a_warning() {
 }
 
 #[test]
-fn a_stray_latin_1_byte_garbles_no_other_line() {
+fn a_layer_is_read_in_one_encoding() {
     let project = Project::new();
     project.write("größe.usda", through(&[gain("z", "cu", 2.0, &["In"])]));
-    project.write("s.usda", ["#usda 1.0\n(subLayers = [@größe.usda@])\n".as_bytes(), b"# \xa9 2024\n"].concat());
-    assert_eq!(frames(&project, "--buffer In=in.npy", 1), [2.0]);
+    let latin_1 = b"#usda 1.0\n(subLayers = [@gr\xf6\xdfe.usda@])\n# \xa9 2024\n".to_vec();
+    let marked = ["\u{feff}#usda 1.0\n(subLayers = [@größe.usda@])\n".as_bytes(), b"# \xa9 2024\n"].concat();
+    for layer in [latin_1, marked] {
+        project.write("s.usda", layer);
+        assert_eq!(frames(&project, "--buffer In=in.npy", 1), [2.0]);
+    }
 }
 
 #[test]
