@@ -15,6 +15,7 @@
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;
 
+pub mod interop;
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 pub mod io;
 pub mod named;
@@ -25,6 +26,9 @@ pub mod script;
 
 pub use spg_macros::{Composite, Outputs, node};
 pub use spg_runtime::*;
+
+#[expect(hidden_glob_reexports, reason = "the runtime's module of this name has one path here, `named`")]
+mod by_name {}
 
 /// The names that nearly every node needs: `use spg::prelude::*;`.
 pub mod prelude {

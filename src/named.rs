@@ -5,5 +5,4 @@
 #[cfg(feature = "load")]
 pub use spg_load::{Loader, Module, load};
 
-#[doc(inline)]
-pub use crate::by_name::*;
+pub use spg_runtime::by_name::*;

@@ -32,7 +32,6 @@ pub use typed::{
 };
 
 /// What `spg::named` offers of the floors `named` and `graph`.
-#[doc(hidden)]
 pub mod by_name {
     pub use spg_abi::{ApiKind, Description, Dtype, ElementType, Numbers, Value};
 
@@ -68,7 +67,11 @@ pub mod raw {
 pub mod __private {
     pub use std::borrow::Cow;
 
+    #[cfg(feature = "cuda")]
+    pub use cudarc;
     pub use spg_abi::{Code, ElementType};
+    #[cfg(feature = "vulkan")]
+    pub use wgpu;
 
     pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};
     pub use crate::raw::*;

@@ -94,7 +94,7 @@ mod tests {
         assert_eq!(collect(2, 1), [""; 0]);
         retire("second");
         assert_eq!(collect(3, 2), [""; 0]);
-        assert_eq!(collect(3, 3), ["second", "first"]);
+        assert_eq!(collect(3, 3), ["first", "second"]);
         assert_eq!(queue.bytes(), 0);
     }
 

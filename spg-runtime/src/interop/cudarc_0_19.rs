@@ -1,7 +1,4 @@
 //! Sharing a stream and memory with code that uses cudarc 0.19.
-//!
-//! spg orders its work in one stream. Work that you put in that same [`stream`] is in order with it; for work in any
-//! other, record and wait for events yourself. The simulator has nothing to share, so these calls refuse it.
 
 use std::any::{Any, type_name};
 use std::marker::PhantomData;
@@ -9,8 +6,6 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-#[doc(no_inline)]
-pub use cudarc;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, sys};
 use spg_abi::{Description, Shape};
 

@@ -1,6 +1,6 @@
 //! Fitting into programs that already use cudarc or wgpu.
 //!
-//! Each module is named for the version whose types it uses, so that a later version can be added beside it.
+//! `spg::interop` re-exports the two crates beside these calls. From here, rustdoc would copy all their pages.
 
 #![allow(unsafe_code, reason = "raw handles cross the boundary here")]
 

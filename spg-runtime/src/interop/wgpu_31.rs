@@ -1,13 +1,8 @@
 //! Sharing a device, buffers and textures with code that uses wgpu 31.
-//!
-//! spg submits to the same queue as you, so work runs in the order of submission, and wgpu keeps every resource alive
-//! until the device is done with it.
 
 use std::sync::Arc;
 
 use spg_abi::{Description, Shape};
-#[doc(no_inline)]
-pub use wgpu;
 
 use crate::backend::vulkan::{self, Gpu, Memory};
 use crate::base::backing::{self, Backing, describe};

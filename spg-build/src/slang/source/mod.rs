@@ -225,13 +225,12 @@ impl Scanner<'_> {
 
 /// The number of tokens in the first declaration, which is at least one.
 fn item_length(tokens: &[Token<'_>]) -> usize {
-    let mut has_initializer = false;
+    let has_initializer = |head: &[Token<'_>]| outside_generics(head).any(|index| head[index].text == "=");
     for index in outermost(tokens) {
         match tokens[index].text {
             DIRECTIVE if index == 0 => return 1,
             ";" => return index + 1,
-            "=" => has_initializer = true,
-            "{" if !has_initializer => return skip_group(tokens, index),
+            "{" if !has_initializer(&tokens[..index]) => return skip_group(tokens, index),
             _ => {}
         }
     }
