@@ -20,7 +20,7 @@ mod typed;
 pub use check::Inputs;
 pub use limits::Limits;
 pub use log::{Level, Message};
-pub use scene::{ComposedScene, SceneInput, SceneOutputs};
+pub use scene::{ComposedScene, SceneInput, ScenePorts};
 pub use script::Script;
 pub use typed::{Ports, ScriptNode};
 

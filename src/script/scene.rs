@@ -4,8 +4,9 @@ use std::any::Any;
 use std::fmt;
 use std::path::Path;
 
-use spg_script::{ComposedScene, Limits, Message, SceneInput, SceneOutputs};
+use spg_script::{ComposedScene, Limits, Message, SceneInput};
 
+use super::outputs::SceneOutputs;
 use crate::named::{AnyDevice, ApiKind, Loader};
 use crate::raw::Described;
 use crate::{DeviceChoice, Graph, Port, PortType, Result};
@@ -41,7 +42,9 @@ const BUILT_INS: &[(&str, &str)] = embed![
 /// # spg::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
-pub struct Scene(ComposedScene);
+pub struct Scene {
+    composed: ComposedScene,
+}
 
 impl Scene {
     /// Reads and composes a `.usda`, `.usdc` or `.usdz` file.
@@ -51,25 +54,25 @@ impl Scene {
 
     /// As [`open`](Self::open), and tells `watcher` of each file that the scene needs, now or later, present or not.
     pub fn open_watched(path: impl AsRef<Path>, watcher: impl Fn(&Path) + Send + Sync + 'static) -> Result<Self> {
-        ComposedScene::open(path.as_ref(), BUILT_INS, watcher).map(Self)
+        ComposedScene::open(path.as_ref(), BUILT_INS, watcher).map(|composed| Self { composed })
     }
 
     /// The paths of its RenderProducts.
     pub fn products(&self) -> impl Iterator<Item = &str> {
-        self.0.products()
+        self.composed.products()
     }
 
     /// Chooses a RenderProduct, by path or name. Otherwise all that publish something are filled.
     #[must_use]
     pub fn product(mut self, path: &str) -> Self {
-        self.0.product = Some(path.to_owned());
+        self.composed.product = Some(path.to_owned());
         self
     }
 
     /// Asks for the RenderVar with this `sourceName` or path. Once any is asked for, only those are compiled and run.
     #[must_use]
     pub fn output(mut self, name: &str) -> Self {
-        self.0.outputs.push(name.to_owned());
+        self.composed.outputs.push(name.to_owned());
         self
     }
 
@@ -78,7 +81,7 @@ impl Scene {
     /// The path of a value input, as [`value_inputs`](Self::value_inputs) gives it, puts the port in the value's place.
     #[must_use]
     pub fn input<T: PortType>(mut self, name: &str, port: Port<T>) -> Self {
-        self.0.inputs.insert(name.to_owned(), port.cast());
+        self.composed.inputs.insert(name.to_owned(), port.cast());
         self
     }
 
@@ -87,39 +90,39 @@ impl Scene {
     /// The scene's ports match the function's parameters regardless of case and underscores.
     #[must_use]
     pub fn register<N: Described>(mut self, id: &str) -> Self {
-        self.0.register::<N>(id);
+        self.composed.register::<N>(id);
         self
     }
 
     /// Sets the limits of its launch scripts.
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
-        self.0.limits = limits;
+        self.composed.limits = limits;
         self
     }
 
     /// Compiles its kernels with a loader's include folders and defines.
     #[must_use]
     pub fn loader(mut self, loader: Loader) -> Self {
-        self.0.loader = loader;
+        self.composed.loader = loader;
         self
     }
 
     /// Sends its warnings and its scripts' messages to `log` instead of standard error.
     #[must_use]
     pub fn log(mut self, log: impl Fn(&Message) + Send + Sync + 'static) -> Self {
-        self.0.set_log(log);
+        self.composed.set_log(log);
         self
     }
 
     /// The RenderVars that can be fed, and which of them the outputs need. Nothing is compiled for this.
     pub fn inputs(&self) -> Result<Vec<SceneInput>> {
-        self.0.planned_inputs()
+        self.composed.planned_inputs()
     }
 
     /// The path of each value input of the nodes that the outputs need, such as `/Product/blur.inputs:sigma`.
     pub fn value_inputs(&self) -> Result<Vec<String>> {
-        self.0.value_inputs()
+        self.composed.value_inputs()
     }
 
     /// Gives an attribute, such as `/World/Camera.focalLength`, a value in place of its time samples or connection.
@@ -127,14 +130,14 @@ impl Scene {
     /// The value is a dtype, a `Vec` of one, text or a [`Value`](crate::named::Value), and must fit the attribute's
     /// type. It holds from the next frame on, in every graph that this scene or a clone of it was added to.
     pub fn set<T: Any + Send + Sync>(&self, attribute: &str, value: T) -> Result<()> {
-        self.0.set(attribute, value)
+        self.composed.set(attribute, value)
     }
 
     /// Sets a prim's transform relative to its parent: row by row, with the translation in the last row.
     ///
     /// It holds as a [`set`](Self::set) value does, until one of the prim's `xformOp`s is set.
     pub fn set_transform(&self, prim: &str, matrix: [f64; 16]) -> Result<()> {
-        self.0.set_transform(prim, matrix)
+        self.composed.set_transform(prim, matrix)
     }
 
     /// Compiles what the outputs need, and adds those nodes to `graph`, whose frames step through its time samples.
@@ -147,7 +150,7 @@ impl Scene {
 
     /// As [`add_to`](Self::add_to), with `open` to give the devices that the graph lacks.
     pub fn add_with(&self, graph: &mut Graph, open: impl FnMut(ApiKind) -> Result<AnyDevice>) -> Result<SceneOutputs> {
-        self.0.add_to(graph, open)
+        self.composed.add_to(graph, open).map(SceneOutputs)
     }
 }
 

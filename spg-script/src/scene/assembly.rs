@@ -12,7 +12,7 @@ use super::composed::ComposedScene;
 use super::feedback::{open_loops, stretch_from, wait_for_composites};
 use super::links::Origin;
 use super::mistake::{listed, mistake};
-use super::outputs::{Published, SceneOutputs};
+use super::outputs::{Published, ScenePorts};
 use super::pipeline::Pipeline;
 use super::plan::{Plan, SceneInput};
 use super::products::source_name;
@@ -20,11 +20,7 @@ use super::wiring::Wirer;
 
 impl ComposedScene {
     /// Compiles what the wanted outputs need, and adds the nodes to `graph`. `open` gives the devices that it lacks.
-    pub fn add_to(
-        &self,
-        graph: &mut Graph,
-        mut open: impl FnMut(ApiKind) -> Result<AnyDevice>,
-    ) -> Result<SceneOutputs> {
+    pub fn add_to(&self, graph: &mut Graph, mut open: impl FnMut(ApiKind) -> Result<AnyDevice>) -> Result<ScenePorts> {
         let plan = Plan::new(self)?;
         let given = self.ports_of(&plan.inputs)?;
         let preferred = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().find(|&api| graph.device(api).is_some());
@@ -57,7 +53,7 @@ impl ComposedScene {
             path: output.var.path.clone(),
             port: Port::from_raw(wirer.port(&output.source)),
         });
-        Ok(SceneOutputs { published: published.collect(), readers: readers(&pipeline) })
+        Ok(ScenePorts { published: published.collect(), readers: readers(&pipeline) })
     }
 
     /// What feeds each needed input: the port given for its path, or else for its name.

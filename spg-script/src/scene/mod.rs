@@ -28,6 +28,6 @@ mod wiring;
 mod work;
 
 pub use self::composed::ComposedScene;
-pub use self::outputs::SceneOutputs;
+pub use self::outputs::ScenePorts;
 pub use self::plan::SceneInput;
 pub use self::usd::parse_as_usd;

@@ -9,9 +9,9 @@ use spg_runtime::{Api, DeviceChoice, Element, Graph, Port, Resource, Result};
 
 use super::mistake::{listed, mistake, wrong};
 
-/// What a scene publishes in a graph.
+/// What stands behind `spg::script::SceneOutputs`.
 #[derive(Clone, Debug)]
-pub struct SceneOutputs {
+pub struct ScenePorts {
     pub(super) published: Vec<Published>,
     pub(super) readers: HashMap<String, ApiKind>,
 }
@@ -25,15 +25,12 @@ pub(super) struct Published {
     pub(super) port: AnyPort,
 }
 
-impl SceneOutputs {
-    /// The `sourceName` of each, or its path if it was asked for by that or shares the name.
+#[expect(missing_docs, reason = "`SceneOutputs` has them")]
+impl ScenePorts {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.published.iter().map(|output| output.name.as_str())
     }
 
-    /// The output with this `sourceName` or path, handed over to the API `A` if need be.
-    ///
-    /// A script decides its dtype and backing anew each frame, so those are checked when the port is read.
     pub fn port<T: Element, B: Backing, A: Api>(
         &self,
         graph: &mut Graph,
@@ -48,7 +45,6 @@ impl SceneOutputs {
         Ok(Port::from_raw(graph.add_hand_over(port.raw(), device.raw(), false)))
     }
 
-    /// The output with this `sourceName` or path, whatever it carries and on whichever API computes it.
     pub fn any_port(&self, name: &str) -> Result<AnyPort> {
         if let Some(output) = self.published.iter().find(|it| it.name == name || it.path == name) {
             return Ok(output.port);
@@ -66,7 +62,6 @@ impl SceneOutputs {
         }
     }
 
-    /// The API of the first node that reads the input with this `sourceName` or path. Fed there, it is not handed over.
     pub fn input_api(&self, name: &str) -> Option<ApiKind> {
         self.readers.get(name).copied()
     }
