@@ -86,46 +86,25 @@ def record(scene: Path) -> str:
     root = stage.GetRootLayer()
     states_rates = root.HasTimeCodesPerSecond() and root.HasFramesPerSecond()
     step = root.timeCodesPerSecond / root.framesPerSecond if states_rates else 1
-    products = [
-        prim
-        for prim in stage.Traverse(Usd.TraverseInstanceProxies())
-        if prim.GetTypeName() == "RenderProduct"
-    ]
-    lines: list[list[Answer]] = [
-        ["/", "products", [str(prim.GetPath()) for prim in products]]
-    ]
+    products = [prim for prim in stage.Traverse(Usd.TraverseInstanceProxies()) if prim.GetTypeName() == "RenderProduct"]
+    lines: list[list[Answer]] = [["/", "products", [str(prim.GetPath()) for prim in products]]]
 
     # What a layer names but the stage lacks must be absent for a script too.
-    paths = {
-        prim.GetPath()
-        for prim in stage.Traverse(
-            Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
-        )
-    }
-    root.Traverse(
-        "/", lambda path: paths.add(path.StripAllVariantSelections().GetPrimPath())
-    )
-    for path in sorted(
-        path for path in paths if path.IsPrimPath() and not path.HasPrefix("/Probe")
-    ):
+    paths = {prim.GetPath() for prim in stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))}
+    root.Traverse("/", lambda path: paths.add(path.StripAllVariantSelections().GetPrimPath()))
+    for path in sorted(path for path in paths if path.IsPrimPath() and not path.HasPrefix("/Probe")):
         prim = stage.GetPrimAtPath(path)
         if not prim or not prim.IsActive():
             lines.append([str(path), "path", None])
             continue
-        frames = [
-            dict(read(prim, root.startTimeCode + frame * step))
-            for frame in range(FRAMES)
-        ]
+        frames = [dict(read(prim, root.startTimeCode + frame * step)) for frame in range(FRAMES)]
         for name in frames[0]:
             values = [frame[name] for frame in frames]
             while len(values) > 1 and values[-1] == values[-2]:
                 values.pop()
             if values != [None]:
                 lines.append([str(path), name, *values])
-    text = "".join(
-        json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n"
-        for line in lines
-    )
+    text = "".join(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n" for line in lines)
     return text.replace(str(scene.parent), "$FOLDER")
 
 
@@ -138,29 +117,19 @@ def list_schemas() -> str:
             registry.FindConcretePrimDefinition,
             registry.FindAbstractPrimDefinition,
         )
-        found = (
-            find(name) for find in (*finders, registry.FindAppliedAPIPrimDefinition)
-        )
+        found = (find(name) for find in (*finders, registry.FindAppliedAPIPrimDefinition))
         definition = next(filter(None, found), None)
         layer = Sdf.Layer.CreateAnonymous(".usda")
         prim = Sdf.CreatePrimInLayer(layer, "/Schema")
         for property_name in definition.GetPropertyNames() if definition else []:
             if not definition or definition.GetRelationshipDefinition(property_name):
                 Sdf.RelationshipSpec(prim, property_name, custom=False)
-            elif (
-                value := definition.GetAttributeFallbackValue(property_name)
-            ) is not None:
-                type_name = definition.GetAttributeDefinition(
-                    property_name
-                ).GetTypeName()
+            elif (value := definition.GetAttributeFallbackValue(property_name)) is not None:
+                type_name = definition.GetAttributeDefinition(property_name).GetTypeName()
                 if type_name == Sdf.ValueTypeNames.PathExpression:
                     type_name, value = Sdf.ValueTypeNames.String, str(value)
                 Sdf.AttributeSpec(prim, property_name, type_name).default = value
-        return [
-            line
-            for line in layer.ExportToString().splitlines()
-            if line.startswith("    ")
-        ]
+        return [line for line in layer.ExportToString().splitlines() if line.startswith("    ")]
 
     version = ".".join(map(str, Usd.GetVersion()[1:]))
     text = f"#usda 1.0\n# The fallbacks of OpenUSD {version}, as spg-cli/tests/usd/record.py found them.\n"
@@ -170,9 +139,7 @@ def list_schemas() -> str:
         is_typed = schema.IsA(Tf.Type.Find(Usd.Typed))
         base = registry.GetSchemaTypeName(schema.baseTypes[0]) if is_typed else ""
         inherited = declarations(base)
-        own = "".join(
-            f"\n{line}" for line in declarations(name) if line not in inherited
-        )
+        own = "".join(f"\n{line}" for line in declarations(name) if line not in inherited)
         if name and (own or is_typed):
             text += " ".join(
                 filter(
@@ -186,12 +153,8 @@ def list_schemas() -> str:
 def pack(folder: Path) -> None:
     """USD reads only packages that are not compressed."""
     with zipfile.ZipFile(folder.with_suffix(".usdz"), "w") as package:
-        for file in sorted(
-            folder.rglob("*.*"), key=lambda file: file.name != "first.usda"
-        ):
-            package.writestr(
-                zipfile.ZipInfo(str(file.relative_to(folder))), file.read_bytes()
-            )
+        for file in sorted(folder.rglob("*.*"), key=lambda file: file.name != "first.usda"):
+            package.writestr(zipfile.ZipInfo(str(file.relative_to(folder))), file.read_bytes())
 
 
 def main() -> None:
