@@ -10,7 +10,7 @@ pub mod cudarc_0_19 {
     //! other, record and wait for events yourself. The simulator has nothing to share, so these calls refuse it.
 
     #[doc(no_inline)]
-    pub use spg_runtime::__private::cudarc;
+    pub use spg_runtime::interop::cudarc;
     pub use spg_runtime::interop::cudarc_0_19::*;
 }
 
@@ -22,6 +22,6 @@ pub mod wgpu_31 {
     //! until the device is done with it.
 
     #[doc(no_inline)]
-    pub use spg_runtime::__private::wgpu;
+    pub use spg_runtime::interop::wgpu;
     pub use spg_runtime::interop::wgpu_31::*;
 }

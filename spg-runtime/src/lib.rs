@@ -67,11 +67,7 @@ pub mod raw {
 pub mod __private {
     pub use std::borrow::Cow;
 
-    #[cfg(feature = "cuda")]
-    pub use cudarc;
     pub use spg_abi::{Code, ElementType};
-    #[cfg(feature = "vulkan")]
-    pub use wgpu;
 
     pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};
     pub use crate::raw::*;

@@ -1,6 +1,6 @@
 //! Fitting into programs that already use cudarc or wgpu.
 //!
-//! `spg::interop` re-exports the two crates beside these calls. From here, rustdoc would copy all their pages.
+//! `spg::interop` puts each crate beside its calls. Were it in their module here, rustdoc would copy all its pages.
 
 #![allow(unsafe_code, reason = "raw handles cross the boundary here")]
 
@@ -8,3 +8,10 @@
 pub mod cudarc_0_19;
 #[cfg(feature = "vulkan")]
 pub mod wgpu_31;
+
+#[cfg(feature = "cuda")]
+#[doc(no_inline)]
+pub use cudarc;
+#[cfg(feature = "vulkan")]
+#[doc(no_inline)]
+pub use wgpu;
