@@ -25,10 +25,11 @@ impl Recording<'_> {
         let true_grid = folded.map(|_| launch.grid);
         let [x, y, z] = true_grid.unwrap_or_default().map(u64::from);
         key.push(KeyPart(kernel.identity.id, x, y << 32 | z));
-        key.extend(kernel.shader.layout.bindings.iter().filter_map(|binding| match binding.source {
-            Source::Slot(slot) => Some(key_part(&bindings[slot])),
-            Source::Block(_) => None,
-        }));
+        for binding in &kernel.shader.layout.bindings {
+            if let Source::Slot(slot) = binding.source {
+                key.push(key_part(&bindings[slot]));
+            }
+        }
 
         let mut words = None;
         let group = self
@@ -50,6 +51,7 @@ impl Recording<'_> {
     }
 }
 
+#[inline]
 fn key_part(binding: &Binding) -> KeyPart {
     let Some(region) = binding.region.as_deref() else {
         let Sampling { filter, address, normalized, .. } = binding.sampling;
