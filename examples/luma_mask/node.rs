@@ -9,7 +9,7 @@ pub(crate) fn mask_in_cuda(
     pixels: &Buffer<uchar4, Cuda>,
     #[default(128)] level: u32,
 ) -> spg::Result<Buffer<u8, Cuda>> {
-    let (count, mut mask) = (pixels.len().try_into()?, cx.buffer(pixels.shape())?);
+    let (count, mut mask) = (pixels.try_len()?, cx.buffer(pixels.shape())?);
     let kernel = luma_mask_cu::LumaMask { count, level, pixels: pixels.buffer(), mask: mask.buffer_mut() };
     cx.launch_over(pixels.len(), kernel)?;
     Ok(mask)
@@ -22,7 +22,7 @@ pub(crate) fn mask_in_slang(
     pixels: &TypedBuffer<uchar4, Vulkan>,
     #[default(128)] level: u32,
 ) -> spg::Result<TypedBuffer<u8, Vulkan>> {
-    let (count, mut mask) = (pixels.len().try_into()?, cx.typed_buffer(pixels.shape())?);
+    let (count, mut mask) = (pixels.try_len()?, cx.typed_buffer(pixels.shape())?);
     let kernel = luma_mask_slang::LumaMask { count, level, pixels: pixels.typed(), mask: mask.typed_mut() };
     cx.launch_over(pixels.len(), kernel)?;
     Ok(mask)

@@ -28,11 +28,12 @@ pub(crate) fn lights(cx: &mut Frame<Cuda>, size: Size2D) -> spg::Result<Texture2
             .into(),
     });
     let (lights, mut picture) = (cx.buffer_from(&lights)?, cx.image(size)?);
+    let [width, height] = picture.sides();
     cx.launch(DrawLights {
-        width: size.width.try_into()?,
-        height: size.height.try_into()?,
+        width,
+        height,
         radius: 2.5,
-        count: lights.len().try_into()?,
+        count: lights.try_len()?,
         lights: lights.buffer(),
         picture: picture.surface(),
     })?;

@@ -26,12 +26,14 @@ impl Particles {
     /// Moves them on by `dt` seconds.
     pub(crate) fn advance(&mut self, cx: &mut Frame<Cuda>, dt: f32) -> spg::Result<()> {
         let LayeredSize2D { width, height, .. } = self.velocity.size();
+        let layer = Size2D { width, height };
+        let [width, height] = layer.try_sides()?;
         // A thread takes all three layers of its particle, so the launch covers one layer, not the whole surface.
         cx.launch_over(
-            Size2D { width, height },
+            layer,
             Advance {
-                width: width.try_into()?,
-                height: height.try_into()?,
+                width,
+                height,
                 dt,
                 world: EARTH,
                 velocity: self.velocity.surface(),

@@ -10,9 +10,10 @@ pub(crate) fn resize(
     size: Size2D,
 ) -> spg::Result<Texture2D<uchar4, Cuda>> {
     let mut resized = cx.image(size)?;
+    let [width, height] = resized.sides();
     cx.launch(Resize {
-        width: size.width.try_into()?,
-        height: size.height.try_into()?,
+        width,
+        height,
         photo: photo.texture_with(Sampler::linear().normalized()),
         resized: resized.surface(),
     })?;

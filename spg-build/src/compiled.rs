@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use spg_abi::{Code, Constant, Interface, Language};
 
+use crate::numeric::NumericConstant;
+
 /// One compiled and reflected file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Compiled {
@@ -16,6 +18,8 @@ pub struct Compiled {
     pub left_out: Vec<String>,
     /// Its `__constant__` variables.
     pub constants: Vec<Constant>,
+    /// Its numeric constants, which only a build reads.
+    pub numbers: Vec<NumericConstant>,
     /// The absolute paths of the file itself and of the user's files that it includes or imports.
     pub dependencies: Vec<PathBuf>,
     /// The headers that it includes from the C++ compiler's own folders.
@@ -43,6 +47,7 @@ impl Compiled {
             entries: Vec::new(),
             left_out: Vec::new(),
             constants: Vec::new(),
+            numbers: Vec::new(),
             dependencies: Vec::new(),
             system_headers: Vec::new(),
             warnings: Vec::new(),

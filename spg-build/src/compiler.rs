@@ -88,6 +88,9 @@ impl Compiler {
         others.sort();
         others.dedup();
         compiled.dependencies = [vec![source.to_owned()], others].concat();
+        if kind == SourceKind::Slang && !self.options.for_run_time && !compiled.entries.is_empty() {
+            compiled.numbers = slang::numeric_constants(&job, &compiled.dependencies);
+        }
         Ok(compiled)
     }
 }

@@ -24,6 +24,7 @@ mod digest;
 mod error;
 mod generate;
 mod job;
+mod numeric;
 mod options;
 mod out_dir;
 mod parallel;
@@ -56,6 +57,7 @@ pub mod tools {
 pub mod internal {
     pub use crate::compiled::{Compiled, Entry};
     pub use crate::compiler::Compiler;
+    pub use crate::numeric::NumericConstant;
     pub use crate::options::{Architecture, Options};
     pub use crate::slang::own_interfaces;
     pub use crate::source::SourceKind;

@@ -28,7 +28,7 @@ pub use spg_abi::{Address, Location, Shape};
 pub use typed::fields::{cuda, slang};
 pub use typed::{
     Api, Buffer, Covers, Cuda, Device, Frame, Launch, LayeredTexture1D, LayeredTexture2D, Readback, Resource, Sampler,
-    Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, View, ViewMut, Vulkan, bind,
+    Side, Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, View, ViewMut, Vulkan, bind,
 };
 
 /// What `spg::named` offers of the floors `named` and `graph`.

@@ -4,6 +4,7 @@
 
 mod error;
 mod index;
+mod noted;
 mod parse;
 pub mod reflect;
 pub mod rewrite;
@@ -14,6 +15,7 @@ mod unbindable;
 mod verify;
 
 pub use error::{Error, Result};
+pub use noted::noted_values;
 pub use rspirv::spirv::{Capability, ImageFormat};
 pub use separate::separate_bindings;
 pub use unbindable::Unbindable;

@@ -16,28 +16,23 @@ fn quads(size: Size2D) -> Size2D {
     Size2D { width: size.width.div_ceil(QUAD_PIXELS), ..size }
 }
 
-/// The width and height, as the kernels take them.
-fn sides(size: Size2D) -> Result<(i32, i32)> {
-    Ok((size.width.try_into()?, size.height.try_into()?))
-}
-
 impl NodeApi for Cuda {}
 
 impl Launches for Cuda {
     fn grayscale(cx: &mut Frame<Self>, color: &Rgba<Self>, gray: &mut Rgba<Self>) -> Result<()> {
-        let (width, height) = sides(color.size())?;
+        let [width, height] = color.sides();
         let kernel = grayscale_cu::GrayscaleWide { width, height, color: color.surface_ref(), gray: gray.surface() };
         cx.launch_over(quads(color.size()), kernel)
     }
 
     fn invert(cx: &mut Frame<Self>, color: &Rgba<Self>, negative: &mut Rgba<Self>) -> Result<()> {
-        let (width, height) = sides(color.size())?;
+        let [width, height] = color.sides();
         let kernel = invert_cu::InvertWide { width, height, color: color.surface_ref(), negative: negative.surface() };
         cx.launch_over(quads(color.size()), kernel)
     }
 
     fn threshold(cx: &mut Frame<Self>, level: u32, color: &Rgba<Self>, mask: &mut Rgba<Self>) -> Result<()> {
-        let (width, height) = sides(color.size())?;
+        let [width, height] = color.sides();
         cx.launch_over(
             quads(color.size()),
             threshold_cu::ThresholdWide { width, height, level, color: color.surface_ref(), mask: mask.surface() },
@@ -51,12 +46,12 @@ impl Launches for Cuda {
         color: &Rgba<Self>,
         blurred: &mut Rgba<Self>,
     ) -> Result<()> {
-        let (width, height) = sides(color.size())?;
+        let [width, height] = color.sides();
         cx.launch(blur_cu::Blur {
             width,
             height,
             axis,
-            radius: (weights.len() - 1).try_into()?,
+            radius: weights.try_len::<i32>()? - 1,
             weights: weights.buffer(),
             color: color.texture(),
             blurred: blurred.surface(),
@@ -69,7 +64,7 @@ impl Launches for Cuda {
         previous: &Rgba<Self>,
         change: &mut Rgba<Self>,
     ) -> Result<()> {
-        let (width, height) = sides(current.size())?;
+        let [width, height] = current.sides();
         let kernel = difference_cu::DifferenceWide {
             width,
             height,
@@ -81,7 +76,7 @@ impl Launches for Cuda {
     }
 
     fn trail(cx: &mut Frame<Self>, decay: f32, color: &Rgba<Self>, history: &mut Rgba<Self>) -> Result<()> {
-        let (width, height) = sides(color.size())?;
+        let [width, height] = color.sides();
         cx.launch_over(
             quads(color.size()),
             trail_cu::TrailWide { width, height, decay, color: color.surface_ref(), history: history.surface() },
@@ -96,7 +91,7 @@ impl Launches for Cuda {
         counts: &Buffer<i32, Self>,
         chart: &mut Rgba<Self>,
     ) -> Result<()> {
-        let (width, height) = sides(chart.size())?;
+        let [width, height] = chart.sides();
         let kernel = histogram_cu::Histogram {
             width,
             height,
@@ -111,7 +106,7 @@ impl Launches for Cuda {
     }
 
     fn add<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        let (width, height) = sides(a.size())?;
+        let [width, height] = a.sides();
         if T::IS_UCHAR4 {
             return cx.launch_over(
                 quads(a.size()),
@@ -130,7 +125,7 @@ impl Launches for Cuda {
     }
 
     fn multiply<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        let (width, height) = sides(a.size())?;
+        let [width, height] = a.sides();
         if T::IS_UCHAR4 {
             let (threads, a, b) = (quads(a.size()), a.surface_ref(), b.surface_ref());
             return cx
@@ -148,21 +143,22 @@ impl Launches for Cuda {
     }
 
     fn scale<T: Pixel>(cx: &mut Frame<Self>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        let (width, height) = sides(output.size())?;
+        let [width, height] = output.sides();
+        let [input_width, input_height] = input.sides();
         cx.launch(scale_cu::Resize {
             width,
             height,
             channels: T::CHANNELS,
             channel_bytes: T::CHANNEL_BYTES,
-            input_width: input.width().try_into()?,
-            input_height: input.height().try_into()?,
+            input_width,
+            input_height,
             input: input.texture(),
             output: output.surface(),
         })
     }
 
     fn swizzle<T: Pixel>(cx: &mut Frame<Self>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        let (width, height) = sides(input.size())?;
+        let [width, height] = input.sides();
         if T::IS_UCHAR4 {
             return cx.launch_over(
                 quads(input.size()),

@@ -1,6 +1,7 @@
 //! Tests of spg through its public API, on kernels that `build/main.rs` compiled.
 
 mod by_name;
+mod constants;
 mod cuda_arguments;
 mod cuda_faults;
 mod cuda_hardware;

@@ -10,6 +10,7 @@ use super::inputs::{Input, SystemHeader};
 use super::relocate;
 use crate::compiled::{self, Compiled};
 use crate::digest::digest;
+use crate::numeric::NumericConstant;
 
 /// What must be the same for a result to be used again.
 #[derive(Serialize, Deserialize)]
@@ -35,6 +36,7 @@ pub(super) struct Entry<'a> {
     /// Each with the index of its code.
     interfaces: Vec<(Interface, usize)>,
     constants: Vec<Constant>,
+    numbers: Vec<NumericConstant>,
     warnings: Vec<String>,
     bindings: String,
     left_out: Vec<String>,
@@ -72,6 +74,7 @@ impl<'a> Entry<'a> {
             language: compiled.language,
             interfaces: compiled.entries.iter().map(|entry| entry.interface.clone()).zip(indices).collect(),
             constants: compiled.constants.clone(),
+            numbers: compiled.numbers.clone(),
             warnings: compiled.warnings.clone(),
             bindings: compiled.bindings.clone(),
             left_out: compiled.left_out.clone(),
@@ -113,6 +116,7 @@ impl<'a> Entry<'a> {
             language: self.language,
             entries: self.interfaces.into_iter().map(entry).collect::<Option<_>>()?,
             constants: relocation.locations(self.constants)?,
+            numbers: relocation.locations(self.numbers)?,
             dependencies: moves.iter().map(|(_, new)| new.clone()).collect(),
             system_headers: self.stamp.system_headers.into_iter().map(|header| header.path).collect(),
             warnings: self.warnings.iter().map(|warning| relocation.text(warning)).collect(),

@@ -44,7 +44,7 @@ impl Cache {
             Language::Cuda => {
                 format!("{:?} {:?} {}", options.chosen_architectures()?, options.nvcc_flags, options.for_run_time)
             }
-            Language::Slang => format!("{:?}", options.slangc_flags),
+            Language::Slang => format!("{:?} {}", options.slangc_flags, options.for_run_time),
         };
         let key = format!(
             "{} {:?} {} {:?} {} {settings}",

@@ -57,6 +57,7 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     Ok(Compiled {
         entries: reflection.kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect(),
         constants: reflection.constants,
+        numbers: reflection.numbers,
         dependencies,
         system_headers: system_headers.into_iter().collect(),
         warnings: [built.warnings, reflection.warnings].concat(),

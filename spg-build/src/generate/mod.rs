@@ -11,6 +11,7 @@ mod launch;
 mod layout;
 mod modules;
 mod names;
+mod numeric;
 mod resources;
 
 pub(crate) use layout::bindings;
@@ -48,7 +49,7 @@ pub(crate) fn generate(files: &[KernelFile], out: &OutDir) -> Result<()> {
 
 /// A file's launch structs and constants, with the code that they need and the types that they borrow from others.
 fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<TokenStream> {
-    let Compiled { language, entries, constants, .. } = &file.compiled;
+    let Compiled { language, entries, constants, numbers, .. } = &file.compiled;
     let interfaces = match language {
         Language::Cuda => entries.iter().map(|entry| entry.interface.clone()).collect(),
         Language::Slang => slang::own_interfaces(entries),
@@ -67,6 +68,7 @@ fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<To
         items.extend(launch::items(interface, name, &entry, &mut scope, &root));
     }
     items.extend(launch::constants(constants, &embed::code_name(0), &mut scope, &root));
+    items.extend(numeric::items(numbers, &mut scope.namespace, &root));
     for (index, code) in codes.into_iter().enumerate() {
         items.extend(embedder.code(index, code)?);
     }
@@ -75,7 +77,9 @@ fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<To
 }
 
 fn print(items: TokenStream) -> Result<String> {
-    let text = prettyplease::unparse(&syn::parse2(items).map_err(internal)?);
+    let mut file = syn::parse2(items).map_err(internal)?;
+    numeric::keep_variables_apart(&mut file);
+    let text = prettyplease::unparse(&file);
     // prettyplease leaves no line between items.
     let ends_item = |line: &str| line.ends_with([';', '}']) && !line.starts_with([' ', '/']);
     let text: String = text.lines().flat_map(|line| [line, if ends_item(line) { "\n\n" } else { "\n" }]).collect();

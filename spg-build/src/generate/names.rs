@@ -42,6 +42,17 @@ impl Case {
     }
 }
 
+/// `name` as it is, if a constant can have it without hiding one of Rust's own or of the generated code's.
+pub(super) fn verbatim(name: &str) -> String {
+    const RESERVED: [&str; 10] = ["_", "self", "Self", "super", "crate", "None", "Some", "Ok", "Err", "drop"];
+    let plain: String = name.chars().map(|letter| if may_continue(letter) { letter } else { '_' }).collect();
+    match plain.chars().next() {
+        Some(first) if !is_identifier(&format!("{first}_")) => format!("_{plain}"),
+        _ if RESERVED.contains(&&*plain) || plain.starts_with("__CODE_") => format!("{plain}_"),
+        _ => plain,
+    }
+}
+
 fn spell(letter: char) -> String {
     let lower = letter.to_lowercase().next().filter(|&lower| lower != 'µ').unwrap_or('μ');
     let greek = u32::from(lower).checked_sub('α'.into()).and_then(|index| GREEK.split(' ').nth(index as usize));

@@ -7,6 +7,7 @@ mod bare;
 mod body;
 mod entries;
 mod json;
+mod numeric;
 mod omissions;
 mod places;
 mod reflect;
@@ -25,6 +26,7 @@ use spg_spirv::reflect as spirv;
 pub use usage::own_interfaces;
 
 use self::entries::File;
+pub(crate) use self::numeric::numeric_constants;
 use self::slangc::{Outcome, Slangc};
 use self::source::Sources;
 use crate::compiled::{Compiled, Entry};

@@ -7,9 +7,10 @@ spg::include_kernels!();
 #[spg::node]
 fn rings(cx: &mut Frame<Cuda>, size: Size2D, #[default(48.0)] spacing: f32) -> spg::Result<Texture2D<uchar4, Cuda>> {
     let mut picture = cx.image(size)?;
+    let [width, height] = picture.sides();
     cx.launch(kernels::rings_cu::Rings {
-        width: size.width.try_into()?,
-        height: size.height.try_into()?,
+        width,
+        height,
         spacing,
         output: picture.surface(),
     })?;

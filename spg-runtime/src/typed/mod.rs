@@ -8,6 +8,7 @@ mod frame;
 mod launch;
 mod resource;
 mod sampler;
+mod sides;
 mod state;
 mod transfer;
 mod view;
@@ -20,6 +21,7 @@ pub use resource::{
     Buffer, LayeredTexture1D, LayeredTexture2D, Resource, Texture1D, Texture2D, Texture3D, TypedBuffer,
 };
 pub use sampler::Sampler;
+pub use sides::Side;
 pub use state::State;
 pub use transfer::{Readback, Staging};
 pub use view::{View, ViewMut};

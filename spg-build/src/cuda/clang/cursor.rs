@@ -3,6 +3,7 @@
 use std::ptr;
 
 use clang_sys::*;
+use spg_abi::Number;
 
 use super::tree::{Tree, string};
 
@@ -111,6 +112,18 @@ impl<'a> Cursor<'a> {
         ask!(clang_Location_isInSystemHeader(clang_getCursorLocation(self.raw))) != 0
     }
 
+    /// Whether it is in the user's file or one of its headers.
+    pub(crate) fn is_in_user_file(self) -> bool {
+        !self.is_in_system_header() && ask!(clang_Location_isFromMainFile(clang_getCursorLocation(self.raw))) == 0
+    }
+
+    /// Whether it defines a class's member outside the class.
+    pub(crate) fn is_out_of_line(self) -> bool {
+        let [owner, around] =
+            [ask!(clang_getCursorSemanticParent(self.raw)), ask!(clang_getCursorLexicalParent(self.raw))];
+        ask!(clang_equalCursors(owner, around)) == 0
+    }
+
     pub(crate) fn is_bit_field(self) -> bool {
         ask!(clang_Cursor_isBitField(self.raw)) != 0
     }
@@ -138,6 +151,28 @@ impl<'a> Cursor<'a> {
         match is_signed {
             true => ask!(clang_getEnumConstantDeclValue(self.raw)),
             false => ask!(clang_getEnumConstantDeclUnsignedValue(self.raw)).cast_signed(),
+        }
+    }
+
+    /// The number that a variable starts as, if the compiler knows it.
+    #[allow(non_upper_case_globals, reason = "libclang's constants are matched by their own names")]
+    pub(crate) fn evaluate(self) -> Option<Number> {
+        let result = ask!(clang_Cursor_Evaluate(self.raw));
+        if result.is_null() {
+            return None;
+        }
+        // SAFETY: the result is ours, is read as the kind that it says, and is freed after its last use.
+        unsafe {
+            let number = match clang_EvalResult_getKind(result) {
+                CXEval_Int if clang_EvalResult_isUnsignedInt(result) != 0 => {
+                    Some(Number::Integer(clang_EvalResult_getAsUnsigned(result).into()))
+                }
+                CXEval_Int => Some(Number::Integer(clang_EvalResult_getAsLongLong(result).into())),
+                CXEval_Float => Some(Number::Float(clang_EvalResult_getAsDouble(result))),
+                _ => None,
+            };
+            clang_EvalResult_dispose(result);
+            number
         }
     }
 

@@ -5,6 +5,7 @@
 mod comments;
 mod declarations;
 mod input;
+mod numeric;
 mod records;
 mod types;
 
@@ -20,6 +21,7 @@ use super::nvcc::Unit;
 use super::ptx::{self, Name};
 use crate::error::Result;
 use crate::job::Job;
+use crate::numeric::NumericConstant;
 use crate::text;
 
 /// How often the file is parsed again to complete types, each time reaching one pointer deeper.
@@ -30,6 +32,7 @@ pub(super) struct Reflection {
     /// As declared: the body has not narrowed them yet.
     pub(super) kernels: Vec<Interface>,
     pub(super) constants: Vec<Constant>,
+    pub(super) numbers: Vec<NumericConstant>,
     pub(super) warnings: Vec<String>,
     /// The templates of kernels in the file itself, by their names with namespaces.
     templates: Vec<(String, Location)>,
@@ -52,12 +55,16 @@ pub(super) fn reflect(job: &Job, units: &[&Unit]) -> Result<Reflection> {
         if new.is_empty() || kernels_of(unit).is_empty() {
             continue;
         }
-        let Reflection { kernels, constants, mut warnings, templates } = reflect_unit(job, unit)?;
+        let Reflection { kernels, constants, numbers, mut warnings, templates } = reflect_unit(job, unit)?;
         all.kernels.extend(kernels.into_iter().filter(|kernel| new.contains(&*kernel.symbol)));
         all.constants.extend(constants.into_iter().filter(|constant| new.contains(&*constant.symbol)));
         warnings.retain(|warning| !all.warnings.contains(warning));
         all.warnings.extend(warnings);
         all.templates = templates;
+        all.numbers.extend(numbers);
+    }
+    if !job.options.for_run_time && !all.kernels.is_empty() {
+        all.numbers = numeric::constants(job, units, !all.numbers.is_empty())?;
     }
     let compiled: Vec<Name> = units.iter().flat_map(|unit| kernels_of(unit)).map(|(_, name)| name).collect();
     if compiled.is_empty() {
@@ -123,7 +130,7 @@ fn reflect_unit(job: &Job, unit: &Unit) -> Result<Reflection> {
 
 fn read(job: &Job, unit: &Unit, kernels: &[(&Function, Name)], tree: &Tree, reader: &mut Reader) -> Reflection {
     let declarations = Declarations::of(tree);
-    let mut reflection = Reflection::default();
+    let mut reflection = Reflection { numbers: numeric::declared(tree), ..Reflection::default() };
     for (index, (kernel, name)) in kernels.iter().enumerate() {
         let bare = ptx::bare_interface(job, &unit.module, kernel);
         let declared = declarations.kernel(index, name);

@@ -3,9 +3,11 @@
 //! slangc has accepted the text already, so this is a scan, not a parser. Whatever it misses, such as a declaration
 //! that a macro makes, costs only documentation.
 
+mod constants;
 mod enums;
 mod lexer;
 
+pub(super) use constants::constants;
 use lexer::{DIRECTIVE, Token, inside, outermost, skip_group, spell, tokenize};
 use spg_abi::Location;
 

@@ -1,0 +1,140 @@
+//! The values of a shader's numeric constants.
+//!
+//! slangc reflects none. So it is given an entry point that passes each to a function, and the SPIR-V shows what arrives.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::source;
+use super::staging::Staging;
+use crate::job::Job;
+use crate::numeric::{self, Candidate, NumericConstant};
+use crate::paths;
+use crate::process::Finished;
+use crate::source::SourceKind;
+use crate::toolchain::Tool;
+
+const PROBE: &str = "spg-probe.slang";
+const MARK: &str = "spg_macro";
+
+/// The probe's second line. Each constant has a line of its own after it.
+const HEAD: &str = "RWByteAddressBuffer spg_sink; \
+    [noinline] void spg_note<spg_T : __BuiltinType>(uint spg_index, spg_T spg_value) { spg_sink.Store(0, spg_index); } \
+    [noinline] void spg_note<spg_T : __EnumType>(uint spg_index, spg_T spg_value) { spg_sink.Store(0, spg_index); } \
+    void spg_probe() {";
+const FIRST_LINE: usize = 3;
+
+/// The constants of the shader and of `dependencies`. What slangc gives no value is left out, so this cannot fail.
+pub(crate) fn numeric_constants(job: &Job, dependencies: &[PathBuf]) -> Vec<NumericConstant> {
+    let mut texts = dependencies.to_vec();
+    texts.retain(|path| SourceKind::of(path) != Some(SourceKind::SlangModule));
+    let files = numeric::read_all(&texts);
+    let macros = numeric::macros(&files, job.options);
+    let declared: Vec<_> = files.iter().flat_map(|(file, text)| source::constants(file, text)).collect();
+    if macros.is_empty() && declared.is_empty() {
+        return Vec::new();
+    }
+    let Ok(staging) = Staging::new(job) else { return Vec::new() };
+    let probe = Probe { job, staging };
+
+    let names: HashSet<&str> = declared.iter().map(|it| source::unqualified(&it.name)).collect();
+    let mut asked = probe.expand(macros).unwrap_or_default();
+    asked.retain(|(_, expansion)| may_be_number(expansion, &names));
+    let mut seen: HashSet<String> = asked.iter().map(|(candidate, _)| candidate.name.clone()).collect();
+    asked.extend(declared.iter().filter(|it| seen.insert(it.name.clone())).map(|it| (it.clone(), it.name.clone())));
+    probe.evaluate(asked).unwrap_or_default()
+}
+
+/// Whether it stays within one argument, and has a number or a constant in it. slangc judges the rest.
+fn may_be_number(expansion: &str, constants: &HashSet<&str>) -> bool {
+    let depth = expansion.chars().try_fold(0_usize, |depth, letter| match letter {
+        '(' | '[' => Some(depth + 1),
+        ')' | ']' => depth.checked_sub(1),
+        ';' | '{' | '}' | '"' => None,
+        _ => Some(depth),
+    });
+    let is_value = |word: &str| {
+        word.starts_with(|first: char| first.is_ascii_digit())
+            || matches!(word, "true" | "false" | "sizeof")
+            || constants.contains(word)
+    };
+    depth == Some(0) && expansion.split(|letter: char| letter != '_' && !letter.is_alphanumeric()).any(is_value)
+}
+
+struct Probe<'a> {
+    job: &'a Job<'a>,
+    staging: Staging,
+}
+
+impl Probe<'_> {
+    /// Each macro with its text at the end of the file. An error in a macro would not name the line that uses it.
+    fn expand(&self, macros: Vec<Candidate>) -> Option<Vec<(Candidate, String)>> {
+        if macros.is_empty() {
+            return None;
+        }
+        let mut text = String::new();
+        for Candidate { name, .. } in &macros {
+            _ = writeln!(text, "{MARK}\n#ifdef {name}\n{name}\n#endif");
+        }
+        let printed = self.run(&(text + MARK), &["-E"])?.text;
+        let pieces: Vec<&str> = printed.split(MARK).collect();
+        // Warnings may quote the mark, so these are counted from the end.
+        let expansions = pieces[..pieces.len() - 1].rchunks_exact(macros.len()).next()?;
+        Some(macros.into_iter().zip(expansions.iter().map(|it| it.trim().replace(['\n', '\r'], " "))).collect())
+    }
+
+    /// Drops the expressions that slangc refuses, until it takes the rest.
+    fn evaluate(&self, mut asked: Vec<(Candidate, String)>) -> Option<Vec<NumericConstant>> {
+        let output = self.job.scratch.join("probe.spv");
+        let flags = ["-target", "spirv", "-O0", "-entry", "spg_probe", "-stage", "compute", "-o", output.to_str()?];
+        while !asked.is_empty() {
+            let calls = asked.iter().enumerate().map(|(index, (_, value))| format!("spg_note({index}u, {value});\n"));
+            let finished = self.run(&format!("{HEAD}\n{}}}\n", calls.collect::<String>()), &flags)?;
+            if finished.succeeded {
+                let values = spg_spirv::noted_values(&std::fs::read(&output).ok()?, "spg_note").ok()?;
+                let constant = |(index, scalar, value): (usize, _, _)| {
+                    NumericConstant::new(asked.get(index)?.0.clone(), scalar, value)
+                };
+                return Some(values.into_iter().filter_map(constant).collect());
+            }
+            let (refused, before) = (refused_lines(&finished.text), asked.len());
+            let mut lines = FIRST_LINE..;
+            asked.retain(|_| lines.next().is_some_and(|line| !refused.contains(&line)));
+            if asked.len() == before {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Runs slangc on the shader followed by `text`.
+    fn run(&self, text: &str, flags: &[&str]) -> Option<Finished> {
+        let Self { job, staging } = self;
+        let path = job.scratch.join(PROBE);
+        std::fs::write(&path, format!("#include \"{}\"\n{text}", staging.source().file_name()?.to_str()?)).ok()?;
+        let mut command = job.tool(Tool::Slangc).ok()?.command();
+        command.arg(path).arg("-I").arg(paths::folder_of(staging.source()));
+        command.args(staging.search_path(job).into_iter().flat_map(|folder| ["-I".into(), folder]));
+        command.args(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+        let mut given = job.options.slangc_flags.iter();
+        while let Some(flag) = given.next() {
+            match flag.as_str() {
+                "-entry" | "-stage" | "-warnings-as-errors" => _ = given.next(),
+                _ => _ = command.arg(flag),
+            }
+        }
+        job.finish(command.args(flags)).ok()
+    }
+}
+
+/// The lines of the probe that have errors: `probe(3): error` or, on the line below the error, `--> probe:3:1`.
+fn refused_lines(printed: &str) -> HashSet<usize> {
+    let lines: Vec<&str> = printed.lines().collect();
+    let place = |line: &str| {
+        let (_, rest) = line.split_once(PROBE)?;
+        rest.get(1..)?.split([':', ')']).next()?.parse().ok()
+    };
+    let errors = (0..lines.len()).filter(|&at| lines[at].contains("error"));
+    errors.filter_map(|at| lines[at..].iter().take(2).find_map(|line| place(line))).collect()
+}
