@@ -16,7 +16,7 @@ mkdir "$draft/bin"
 # Each program, as the name of its cargo target and its path. The release profile strips them.
 programs=$(
     cargo build --release --workspace --all-features --message-format=json-render-diagnostics \
-        --bin spg --test it --test scripts --test gpu_fault --bench bench |
+        --bin spg --test it --test downstream --test scripts --test gpu_fault --bench bench |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):

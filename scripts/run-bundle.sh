@@ -64,6 +64,7 @@ for part in "${parts[@]}"; do
     case $part in
         tests)
             attempt "typed tests" tests "$work/it" --quiet
+            attempt "shared types and variants" tests "$work/downstream" --quiet
             attempt "script tests" spg-script "$work/scripts" --quiet
             ;;
         command)

@@ -6,6 +6,7 @@
 mod code;
 mod description;
 mod dtype;
+mod element_layout;
 mod interface;
 mod layout;
 mod location;
@@ -19,6 +20,7 @@ mod waiting;
 pub use code::Code;
 pub use description::{Backing, Description, ElementType, Shape};
 pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
+pub use element_layout::{Column, Layout, misplaced};
 pub use interface::{ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Slot, Specialization, Warning};
 pub use layout::{EnumType, Field, StructType, Type};
 pub use location::Location;

@@ -1,13 +1,14 @@
 //! The build script's entry point.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::compiler::Compiler;
 use crate::error::{Error, Result};
-use crate::generate::{self, KernelFile};
+use crate::generate::{self, KernelFile, Library, Sharing};
 use crate::options::{Options, VARIABLES};
 use crate::out_dir::OutDir;
+use crate::per_file::PerFile;
 use crate::source::SourceKind;
 use crate::{parallel, paths};
 
@@ -16,6 +17,7 @@ use crate::{parallel, paths};
 /// ```no_run
 /// spg_build::Builder::new()
 ///     .folder("kernels")
+///     .shared_types()
 ///     .include("third_party/include")
 ///     .define("TILE", 16)
 ///     .cuda_arch("86")
@@ -29,6 +31,8 @@ pub struct Builder {
     folders: Vec<PathBuf>,
     files: Vec<PathBuf>,
     options: Options,
+    per_file: BTreeMap<PathBuf, PerFile>,
+    libraries: Vec<String>,
     out_dir: Option<PathBuf>,
 }
 
@@ -60,6 +64,34 @@ impl Builder {
     pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
         self.options.defines.push((name.into(), value.to_string()));
         self
+    }
+
+    /// Defines a macro for one of the kernel files, in place of any that all have.
+    pub fn define_for(mut self, file: impl AsRef<Path>, name: impl Into<String>, value: impl ToString) -> Self {
+        self.for_file(file.as_ref()).defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Compiles an instance of a generic Slang entry point, such as `"blur<3>"`, in one of the kernel files.
+    pub fn instance(mut self, file: impl AsRef<Path>, entry_point: impl Into<String>) -> Self {
+        self.for_file(file.as_ref()).instances.push(entry_point.into());
+        self
+    }
+
+    /// Makes a struct one Rust type in CUDA, in Slang and, if this package has a `links` key, in the crates that use it.
+    ///
+    /// Also, `__nv_bfloat16` is then `bf16`, and a union of like members is its first. New projects should call it.
+    pub fn shared_types(mut self) -> Self {
+        self.options.shares_types = true;
+        self
+    }
+
+    /// Uses the headers and types of a dependency, whose `mod kernels` has a path such as `"sensors::kernels"`.
+    ///
+    /// That crate needs `links = "sensors"` and [`shared_types`](Self::shared_types), which this turns on here too.
+    pub fn library(mut self, path: impl Into<String>) -> Self {
+        self.libraries.push(path.into());
+        self.shared_types()
     }
 
     /// Adds a GPU architecture to make machine code for, such as `"86"` or `"sm_90a"`. `SPG_CUDA_ARCH` overrides these.
@@ -102,14 +134,23 @@ impl Builder {
         self.run().inspect_err(|_| println!("cargo::rerun-if-changed=kernels that did not compile"))
     }
 
-    fn run(self) -> Result<()> {
+    fn for_file(&mut self, file: &Path) -> &mut PerFile {
+        self.per_file.entry(paths::absolute(file)).or_default()
+    }
+
+    fn run(mut self) -> Result<()> {
         let out_dir = self.out_dir.clone().or_else(|| std::env::var_os("OUT_DIR").map(PathBuf::from));
         let out_dir = OutDir::new(&out_dir.ok_or_else(|| {
             Error::new("OUT_DIR is not set").help("compile kernels from `build.rs`, or call `Builder::out_dir`")
         })?);
         let sources = self.sources()?;
+        let libraries = self.libraries.iter().map(|path| Library::find(path)).collect::<Result<Vec<_>>>()?;
+        self.options.include_paths.extend(libraries.iter().flat_map(|library| library.folders.clone()));
         let compiler = Compiler::with_spare_cache(self.options.clone(), Some(out_dir.path().join("spg-cache")));
-        let results = parallel::map(&sources, |(_, path)| compiler.compile(path));
+        let results = parallel::map(&sources, |(_, path)| match self.per_file.get(path) {
+            Some(own) => own.compile(&compiler, path, &self.options),
+            None => compiler.compile(path),
+        });
 
         let (mut files, mut errors) = (Vec::new(), Vec::new());
         for ((relative, path), result) in sources.into_iter().zip(results) {
@@ -119,9 +160,10 @@ impl Builder {
             }
         }
         Error::gather(errors)?;
-        generate::generate(&files, &out_dir)?;
+        let sharing = self.options.shares_types.then(|| Sharing { libraries, folders: self.header_folders() });
+        let warnings = generate::generate(&files, sharing, &out_dir)?;
         self.ask_for_reruns(&files, &compiler, &out_dir);
-        print_warnings(&files);
+        print_warnings(&files, warnings);
         Ok(())
     }
 
@@ -134,7 +176,20 @@ impl Builder {
             sources.extend(found.into_iter().map(|path| (paths::relative(&path, folder), path)));
         }
         sources.extend(self.files.iter().map(|path| (path.file_name().unwrap_or_default().into(), path.clone())));
+        let strays = self.per_file.keys().filter(|file| sources.iter().all(|(_, path)| path != *file));
+        Error::gather(strays.map(|file| {
+            Error::new(format!("{} has a define or an instance, but is not among the kernels", file.display()))
+                .help("give its path from the package's folder, such as `kernels/blur.cu`")
+        }))?;
         Ok(sources.into_iter().collect())
+    }
+
+    /// Where a dependent crate finds the headers that these kernels do.
+    fn header_folders(&self) -> Vec<PathBuf> {
+        let beside_files = self.files.iter().map(|file| paths::folder_of(file).to_owned());
+        let mut folders: Vec<PathBuf> = self.folders.iter().cloned().chain(beside_files).collect();
+        folders.dedup();
+        [folders, self.options.include_paths.clone()].concat()
     }
 
     fn ask_for_reruns(&self, files: &[KernelFile], compiler: &Compiler, out_dir: &OutDir) {
@@ -177,15 +232,14 @@ fn find_kernels(folder: &Path, ancestors: &mut Vec<PathBuf>, found: &mut Vec<Pat
     Ok(())
 }
 
-fn print_warnings(files: &[KernelFile]) {
-    let mut printed = BTreeSet::new();
-    for KernelFile { compiled, .. } in files {
+fn print_warnings(files: &[KernelFile], about_types: Vec<String>) {
+    let of_files = files.iter().flat_map(|KernelFile { compiled, .. }| {
         let in_bodies = compiled.entries.iter().flat_map(|entry| &entry.interface.warnings);
         let in_bodies = in_bodies.map(|warning| format!("{}: {}", warning.location, warning.message));
-        for warning in compiled.warnings.iter().cloned().chain(in_bodies) {
-            if printed.insert(warning.clone()) {
-                warning.split(['\n', '\r']).for_each(|line| println!("cargo::warning={line}"));
-            }
-        }
+        compiled.warnings.iter().cloned().chain(in_bodies)
+    });
+    let mut printed = BTreeSet::new();
+    for warning in of_files.chain(about_types).filter(|warning| printed.insert(warning.clone())) {
+        warning.split(['\n', '\r']).for_each(|line| println!("cargo::warning={line}"));
     }
 }

@@ -36,7 +36,12 @@ impl Compiler {
 
     /// Compiles and reflects the file at `path`, which may be of any [`SourceKind`].
     pub fn compile(&self, path: impl AsRef<Path>) -> Result<Compiled> {
-        let source = paths::absolute(path.as_ref());
+        self.compile_with(path.as_ref(), &self.options)
+    }
+
+    /// As [`compile`](Self::compile), with defines or flags for this file alone.
+    pub(crate) fn compile_with(&self, path: &Path, options: &Options) -> Result<Compiled> {
+        let source = paths::absolute(path);
         let kind = SourceKind::of(&source).ok_or_else(|| {
             let extensions = SourceKind::ALL.map(SourceKind::extension).join(", .");
             Error::new(format!("{} is not a kernel", source.display()))
@@ -44,16 +49,16 @@ impl Compiler {
         })?;
         let started = SystemTime::now();
         let contents = read_source(&source)?;
-        let Some(tool) = kind.tool() else { return self.compile_afresh(&source, kind) };
+        let Some(tool) = kind.tool() else { return self.compile_afresh(&source, kind, options) };
 
-        self.options.check_defines()?;
-        let slot = self.cache.slot(&source, &contents, kind, &self.options)?;
+        options.check_defines()?;
+        let slot = self.cache.slot(&source, &contents, kind, options)?;
         let identity = self.toolchain.get(tool, &self.options).map(|installed| tool.identity(installed));
         if let Some(compiled) = slot.load(identity.as_deref().ok()) {
             return Ok(compiled);
         }
         let identity = identity?;
-        let compiled = self.compile_afresh(&source, kind).map_err(|error| self.blame_age(tool, error))?;
+        let compiled = self.compile_afresh(&source, kind, options).map_err(|error| self.blame_age(tool, error))?;
         slot.store(&compiled, identity, started);
         Ok(compiled)
     }
@@ -73,14 +78,14 @@ impl Compiler {
         self.toolchain.found().map(|installed| installed.path.as_path())
     }
 
-    fn compile_afresh(&self, source: &Path, kind: SourceKind) -> Result<Compiled> {
+    fn compile_afresh(&self, source: &Path, kind: SourceKind, options: &Options) -> Result<Compiled> {
         let scratch = scratch_folder()?;
-        let job = Job { source, kind, options: &self.options, scratch: scratch.path(), toolchain: &self.toolchain };
+        let job = Job { source, kind, options, scratch: scratch.path(), toolchain: &self.toolchain };
         let mut compiled = match kind.language() {
             Language::Cuda => cuda::compile(&job)?,
             Language::Slang => slang::compile(&job)?,
         };
-        if kind == SourceKind::Cuda && !self.options.for_run_time {
+        if kind == SourceKind::Cuda && !options.for_run_time {
             compiled.bindings = generate::bindings(&compiled)?;
         }
         let mut others: Vec<PathBuf> = compiled.dependencies.iter().map(|path| paths::absolute(path)).collect();
@@ -88,7 +93,7 @@ impl Compiler {
         others.sort();
         others.dedup();
         compiled.dependencies = [vec![source.to_owned()], others].concat();
-        if kind == SourceKind::Slang && !self.options.for_run_time && !compiled.entries.is_empty() {
+        if kind == SourceKind::Slang && !options.for_run_time && !compiled.entries.is_empty() {
             compiled.numbers = slang::numeric_constants(&job, &compiled.dependencies);
         }
         Ok(compiled)
@@ -107,7 +112,7 @@ pub fn try_out(tool: Tool) -> Result<()> {
     let folder = scratch_folder()?;
     let source = folder.path().join("trial").with_extension(kind.extension());
     std::fs::write(&source, text).map_err(|cause| Error::io("write", &source, cause))?;
-    let compiled = Compiler::new(Options::default()).compile_afresh(&source, kind)?;
+    let compiled = Compiler::new(Options::default()).compile_afresh(&source, kind, &Options::default())?;
     match &compiled.entries[..] {
         [entry] if entry.interface.params.iter().any(|param| param.name == "x") => Ok(()),
         _ => Err(Error::new(format!("a trial kernel was misread\n{}", compiled.warnings.join("\n")))),

@@ -29,6 +29,7 @@ mod options;
 mod out_dir;
 mod parallel;
 mod paths;
+mod per_file;
 mod process;
 mod slang;
 mod source;

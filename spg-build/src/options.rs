@@ -46,6 +46,8 @@ pub struct Options {
     pub slangc_flags: Vec<String>,
     /// Whether no Rust is generated. Then types are told more exactly than generated code, which keeps its own, has them.
     pub for_run_time: bool,
+    /// Whether generated code has those exact types too.
+    pub shares_types: bool,
     /// Used instead of `SPG_NVCC`.
     pub nvcc: Option<PathBuf>,
     /// Used instead of `SPG_SLANGC`.
@@ -77,6 +79,11 @@ impl Options {
         architectures.sort();
         architectures.dedup();
         Ok(architectures)
+    }
+
+    /// Whether bfloat16 is a number, and a union of like members is its first.
+    pub(crate) fn has_exact_types(&self) -> bool {
+        self.for_run_time || self.shares_types
     }
 
     /// Refuses defines that could not reach a compiler as they were written.

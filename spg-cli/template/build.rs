@@ -1,3 +1,3 @@
 fn main() {
-    spg_build::compile("kernels");
+    spg_build::Builder::new().folder("kernels").shared_types().compile();
 }

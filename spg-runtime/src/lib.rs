@@ -67,9 +67,10 @@ pub mod raw {
 pub mod __private {
     pub use std::borrow::Cow;
 
-    pub use spg_abi::{Code, ElementType};
+    pub use spg_abi::{Code, ElementType, Layout};
 
     pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};
     pub use crate::raw::*;
+    pub use crate::typed::{bits_of, no_instance};
     pub use crate::untyped::{EmbeddedKernel, EmbeddedModule};
 }

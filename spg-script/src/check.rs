@@ -58,7 +58,7 @@ impl Inputs {
     }
 
     fn resource<T: Element>(self, name: &str, backing: Backing, shape: Shape) -> Self {
-        self.with(name, Input::Resource(Description { element: T::TYPE, backing, shape }))
+        self.with(name, Input::Resource(Description { element: T::type_on(spg_abi::ApiKind::Cuda), backing, shape }))
     }
 
     fn with(mut self, name: &str, input: Input) -> Self {

@@ -40,7 +40,7 @@ pub struct HostArray {
 pub(super) fn dtype_of(element: ElementType) -> Result<Dtype> {
     element
         .dtype()
-        .ok_or_else(|| refusal(format!("`{element}` is not a dtype"), "reinterpret a buffer of numbers or vectors"))
+        .ok_or_else(|| refusal(format!("`{element}` is not a dtype"), "only a `.npy` file holds structs and arrays"))
 }
 
 impl HostArray {

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use spg_abi::Layout;
 use spg_runtime::backing::Backing;
 use spg_runtime::by_name::AnyResource;
 use spg_runtime::{Api, Element, ErrorKind, Resource, Result};
@@ -16,9 +17,10 @@ use super::format::{Format, about_file};
 ///
 /// The file appears whole or not at all. `.npy` and TIFF keep every dtype exactly, and EXR all floats but doubles.
 /// PNG keeps 8- and 16-bit integers exactly, and floats clamped to 0..1 in 16 bits. JPEG is lossy and has no alpha.
+/// Structs go into `.npy` files, as records.
 pub fn save<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>, path: impl AsRef<Path>) -> Result<()> {
     let mut draft = Draft::create(path)?;
-    draft.write(&resource.into())?;
+    draft.write_as(&resource.into(), Some(T::layout_on(A::KIND)))?;
     draft.publish()
 }
 
@@ -50,11 +52,7 @@ impl Draft {
 
     /// Waits for all submitted work, and fills it by the rules of [`save`]. It says what the format could not keep.
     pub fn write(&mut self, resource: &AnyResource) -> Result<Option<String>> {
-        let array = HostArray::download(resource).map_err(|cause| {
-            let doing = format!("cannot save {}", self.destination.display());
-            if cause.kind() == ErrorKind::OutOfMemory { cause.context(doing) } else { cause }
-        })?;
-        self.encode(array).map_err(about_file("save", &self.destination))
+        self.write_as(resource, resource.layout())
     }
 
     /// Gives it its name, in one step.
@@ -84,11 +82,26 @@ impl Draft {
         }
     }
 
-    fn encode(&self, array: HostArray) -> Result<Option<String>> {
+    fn write_as(&mut self, resource: &AnyResource, layout: Option<&Layout>) -> Result<Option<String>> {
+        let array = HostArray::download(resource).map_err(|cause| {
+            let doing = format!("cannot save {}", self.destination.display());
+            if cause.kind() == ErrorKind::OutOfMemory { cause.context(doing) } else { cause }
+        })?;
+        let layout = layout.filter(|_| array.description.element.dtype().is_none());
+        self.encode(array, layout).map_err(about_file("save", &self.destination))
+    }
+
+    /// `layout` is that of elements that are no dtype.
+    #[cfg_attr(not(feature = "npy"), expect(unused_variables, reason = "only `.npy` has records"))]
+    fn encode(&self, array: HostArray, layout: Option<&Layout>) -> Result<Option<String>> {
         self.file.as_file().set_len(0)?;
         let mut writer = BufWriter::new(self.file.as_file());
         writer.rewind()?;
         let loss = match self.format {
+            #[cfg(feature = "npy")]
+            Format::Npy if let Some(layout) = layout => {
+                super::records::encode(&array, layout, &mut writer).map(|()| None)?
+            }
             #[cfg(feature = "npy")]
             Format::Npy => super::npy::encode(array, &mut writer).map(|()| None)?,
             #[cfg(feature = "image")]

@@ -1,7 +1,8 @@
 //! Reading a file of any format.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
+use std::panic::UnwindSafe;
 use std::path::Path;
 
 use spg_runtime::backing::Holds;
@@ -16,6 +17,7 @@ use super::format::{Format, about_file};
 /// An image is turned upright, and gains or drops alpha to suit `T`. Between floats and 8- and 16-bit unsigned
 /// integers, its white stays white: 1.0, 255 or 65535. An array's axes are in memory order with the components last,
 /// and its numbers keep their values. What is left out of a file, such as further pages, is a `tracing` warning.
+/// A kernel's struct is read from the records of a `.npy` file, by the names of its members.
 ///
 /// ```no_run
 /// # use spg::prelude::*;
@@ -26,7 +28,13 @@ use super::format::{Format, about_file};
 /// # spg::Result::<()>::Ok(())
 /// ```
 pub fn load<T: Element, B: Holds<T>, A: Api>(device: &Device<A>, path: impl AsRef<Path>) -> Result<Resource<T, B, A>> {
-    load_and_warn(device, path.as_ref(), &Request::of::<T, B>()?)
+    let path = path.as_ref();
+    #[cfg(feature = "npy")]
+    if T::TYPE.dtype().is_none() {
+        let array = read_records(path, T::type_on(A::KIND), T::layout_on(A::KIND)).map_err(about_file("load", path))?;
+        return warn_and_upload(device, path, &array);
+    }
+    warn_and_upload(device, path, &read(path, &Request::of::<T, B>()?)?)
 }
 
 /// Like [`load`], for a layer or a channel of an EXR file, such as `"diffuse"` or `"Z"`, or a page of a TIFF file,
@@ -37,15 +45,15 @@ pub fn load_layer<T: Element, B: Holds<T>, A: Api>(
     path: impl AsRef<Path>,
     layer: &str,
 ) -> Result<Resource<T, B, A>> {
-    load_and_warn(device, path.as_ref(), &Request { layer: Some(layer.into()), ..Request::of::<T, B>()? })
+    let request = Request { layer: Some(layer.into()), ..Request::of::<T, B>()? };
+    warn_and_upload(device, path.as_ref(), &read(&path, &request)?)
 }
 
-fn load_and_warn<T: Element, B: Holds<T>, A: Api>(
+fn warn_and_upload<T: Element, B: Holds<T>, A: Api>(
     device: &Device<A>,
     path: &Path,
-    request: &Request,
+    array: &HostArray,
 ) -> Result<Resource<T, B, A>> {
-    let array = read(path, request)?;
     for warning in &array.warnings {
         tracing::warn!("{}: {warning}", path.display());
     }
@@ -57,16 +65,30 @@ pub fn read(path: impl AsRef<Path>, request: &Request) -> Result<HostArray> {
     decode(path.as_ref(), request).map_err(about_file("load", path.as_ref()))
 }
 
-fn decode(path: &Path, request: &Request) -> Result<HostArray> {
+/// A file's format, its contents, and its length if that is known.
+fn open(path: &Path) -> Result<(Format, impl Read + UnwindSafe, Option<u64>)> {
     let mut file = File::open(path)?;
     let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     let mut start = Vec::new();
     (&mut file).take(Format::SIGNATURE_BYTES).read_to_end(&mut start)?;
-    let format = Format::of_content(&start)?;
+    Ok((Format::of_content(&start)?, Cursor::new(start).chain(file), length))
+}
+
+#[cfg(feature = "npy")]
+fn read_records(path: &Path, element: spg_abi::ElementType, layout: &spg_abi::Layout) -> Result<HostArray> {
+    match open(path)? {
+        (Format::Npy, contents, length) => super::records::decode(contents, length, element, layout),
+        (format, ..) => {
+            Err(refusal(format!("a {format} file cannot hold `{element}`"), "load a dtype, or a `.npy` file"))
+        }
+    }
+}
+
+fn decode(path: &Path, request: &Request) -> Result<HostArray> {
+    let (format, contents, length) = open(path)?;
     if request.layer.is_some() && !matches!(format, Format::Exr | Format::Tiff) {
         return Err(refusal(format!("a {format} file has no layers"), "choose one only of an EXR or a TIFF file"));
     }
-    let contents = start.chain(file);
     let decoded = std::panic::catch_unwind(|| match format {
         #[cfg(feature = "npy")]
         Format::Npy => super::npy::decode(contents, length, request),

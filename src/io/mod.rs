@@ -17,6 +17,8 @@ mod error;
 mod format;
 #[cfg(feature = "image")]
 mod image;
+#[cfg(feature = "npy")]
+mod literal;
 #[cfg(any(feature = "image", feature = "npy"))]
 mod load;
 mod memory;
@@ -24,6 +26,8 @@ mod memory;
 mod ndarray;
 #[cfg(feature = "npy")]
 mod npy;
+#[cfg(feature = "npy")]
+mod records;
 #[cfg(any(feature = "npy", feature = "ndarray"))]
 mod samples;
 

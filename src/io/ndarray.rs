@@ -1,8 +1,9 @@
 //! Arrays of the ndarray crate.
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
-use spg_abi::{Description, ElementType, Form, Scalar, Shape};
+use spg_abi::{ApiKind, Description, ElementType, Form, Scalar, Shape};
 use spg_runtime::backing::{Backing, Holds};
+use spg_runtime::by_name::AnyDevice;
 use spg_runtime::{Api, Device, Element, Resource, Result};
 
 use super::array::{HostArray, Request};
@@ -28,11 +29,12 @@ pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension
             let shape = shape.ok_or_else(|| {
                 refusal(format!("an array of the shape {:?} does not fit a {}", array.shape(), B::KIND), "reshape it")
             })?;
-            HostArray {
-                description: Description { element: T::TYPE, backing: B::KIND, shape },
-                bytes,
-                warnings: Vec::new(),
+            let description = Description { element: T::type_on(A::KIND), backing: B::KIND, shape };
+            if T::IN_SLANG.is_some() {
+                let mut resource: Resource<T, B, A> = AnyDevice::from(device).allocate(&description)?.try_into()?;
+                return resource.write(&bytes.chunks_exact(size).map(T::decode).collect::<Vec<_>>()).map(|()| resource);
             }
+            HostArray { description, bytes, warnings: Vec::new() }
         }
     };
     host.upload_typed(device)
@@ -43,7 +45,12 @@ pub fn from_ndarray<T: Element, B: Holds<T>, A: Api, Item: Element, D: Dimension
 /// It is the reverse of [`from_ndarray`].
 pub fn to_ndarray<Item: Element, T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>) -> Result<ArrayD<Item>> {
     let inner = component_scalar::<T, Item>()?.and(T::TYPE.dtype()).map(component_axes).unwrap_or_default();
-    let HostArray { description, bytes, .. } = HostArray::download(&resource.into())?;
+    let HostArray { description, mut bytes, .. } = HostArray::download(&resource.into())?;
+    // An item decodes from its own layout, which a shader's buffer of such a struct does not have.
+    if T::IN_SLANG.is_some() {
+        bytes = zeroed(resource.len() * T::TYPE.size())?;
+        resource.read()?.iter().zip(bytes.chunks_exact_mut(T::TYPE.size())).for_each(|(it, bytes)| it.encode(bytes));
+    }
     let axes = [description.shape.lengths(), &inner].concat();
     let count = axes.iter().product();
     let mut items = with_room(count)?;
@@ -54,7 +61,7 @@ pub fn to_ndarray<Item: Element, T: Element, B: Backing, A: Api>(resource: &Reso
 /// The scalar of `T` if `Item` is that, or `None` if `Item` is `T` itself.
 fn component_scalar<T: Element, Item: Element>() -> Result<Option<Scalar>> {
     match (T::TYPE, Item::TYPE) {
-        (element, item) if element == item => Ok(None),
+        (element, item) if element == item && T::type_on(ApiKind::Cuda) == Item::type_on(ApiKind::Cuda) => Ok(None),
         (ElementType::Dtype(element), ElementType::Dtype(item))
             if item.form() == Form::Vector(1) && item.scalar() == element.scalar() =>
         {

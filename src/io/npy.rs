@@ -12,12 +12,12 @@ use super::format::Format;
 use super::memory::zeroed;
 use super::samples::{Samples, component_axes};
 
-const MAX_DATA_BYTES: u64 = 16 << 30;
+pub(super) const MAX_DATA_BYTES: u64 = 16 << 30;
 const MAX_HEADER_BYTES: usize = 1 << 16;
 
 /// `length` is the file's, where that is known before reading it.
 pub(super) fn decode(mut file: impl Read, length: Option<u64>, request: &Request) -> Result<HostArray> {
-    let head = read_head(&mut file)?;
+    let head = read_plain_head(&mut file)?;
     let header = NpyHeader::from_reader(&head[..]).map_err(|_| Format::Npy.unsupported("its header does not parse"))?;
     let (scalar, is_big_endian) = scalar_of(&header.dtype())?;
     let axes: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
@@ -42,8 +42,8 @@ pub(super) fn decode(mut file: impl Read, length: Option<u64>, request: &Request
     Ok(array)
 }
 
-/// Everything before the data. The parser recurses and multiplies without care, so it gets only a harmless header.
-fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
+/// Everything before the data, and where the header's text starts in that.
+pub(super) fn read_head(file: &mut impl Read) -> Result<(Vec<u8>, usize)> {
     let mut head = Vec::new();
     let mut read = |count: usize| {
         let start = head.len();
@@ -65,7 +65,15 @@ fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
     if length > MAX_HEADER_BYTES {
         return Err(Format::Npy.unsupported(format_args!("a header over the limit of {MAX_HEADER_BYTES} bytes")));
     }
-    let text = read(length)?;
+    read(length)?;
+    let start = head.len() - length;
+    Ok((head, start))
+}
+
+/// The parser recurses and multiplies without care, so it gets only a harmless header.
+fn read_plain_head(file: &mut impl Read) -> Result<Vec<u8>> {
+    let (mut head, start) = read_head(file)?;
+    let text = &head[start..];
     if text.iter().filter(|byte| b"{(".contains(byte)).count() > 2 || text.iter().filter(|it| **it == b'[').count() > 1
     {
         return Err(not_plain());
@@ -80,7 +88,7 @@ fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
         ));
     }
     // Python 2 wrote lengths as `3L`.
-    for at in head.len() - length..head.len() {
+    for at in start..head.len() {
         if head[at] == b'L' && head[at - 1].is_ascii_digit() {
             head[at] = b' ';
         }
@@ -91,7 +99,7 @@ fn read_head(file: &mut impl Read) -> Result<Vec<u8>> {
 fn not_plain() -> Error {
     refusal(
         "it holds records (a structured dtype), which are unsupported",
-        "save one field, or stack the fields along a last axis",
+        "save one field, or stack the fields along a last axis; in Rust, load a buffer of the kernel's struct",
     )
 }
 
@@ -114,7 +122,7 @@ fn scalar_of(dtype: &DType) -> Result<(Scalar, bool)> {
     Ok((scalar, plain.endianness() == Endianness::Big))
 }
 
-fn type_code(scalar: Scalar) -> String {
+pub(super) fn type_code(scalar: Scalar) -> String {
     let kind = match scalar.class() {
         _ if scalar == Scalar::Bool => 'b',
         spg_abi::Class::Float => 'f',
@@ -125,7 +133,7 @@ fn type_code(scalar: Scalar) -> String {
 }
 
 /// Reorders items whose first axis varies fastest so that the last does.
-fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u8>> {
+pub(super) fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u8>> {
     let strides: Vec<usize> = (0..axes.len()).map(|axis| axes[..axis].iter().product::<usize>() * item).collect();
     let (mut index, mut source) = (vec![0; axes.len()], 0);
     let mut reordered = zeroed(bytes.len())?;
@@ -145,24 +153,38 @@ fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u
 }
 
 pub(super) fn encode(array: HostArray, file: &mut impl Write) -> Result<()> {
-    const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
     let dtype = dtype_of(array.description.element)?;
     let axes = [array.description.shape.lengths(), &component_axes(dtype)].concat();
-    let shape = match &axes[..] {
-        [only] => format!("{only},"),
-        _ => axes.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
-    };
-    // NumPy has no bfloat16, and a float holds each exactly.
-    let scalar = if dtype.scalar() == Scalar::Bfloat16 { Scalar::Float } else { dtype.scalar() };
-    let bytes = convert(array.bytes, dtype.scalar(), scalar, Number::kept_as)?;
-    let order = if scalar.size() == 1 { '|' } else { '<' };
-    let code = type_code(scalar);
-    let text = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let scalar = stored_as(dtype.scalar());
+    write_file(file, &type_text(scalar), &axes, &convert(array.bytes, dtype.scalar(), scalar, Number::kept_as)?)
+}
+
+/// NumPy has no bfloat16, and a float holds each exactly.
+pub(super) fn stored_as(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bfloat16 { Scalar::Float } else { scalar }
+}
+
+/// A scalar's `descr`.
+pub(super) fn type_text(scalar: Scalar) -> String {
+    format!("'{}{}'", if scalar.size() == 1 { '|' } else { '<' }, type_code(scalar))
+}
+
+pub(super) fn tuple(axes: &[usize]) -> String {
+    match axes {
+        [only] => format!("({only},)"),
+        _ => format!("({})", axes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+pub(super) fn write_file(file: &mut impl Write, descr: &str, axes: &[usize], data: &[u8]) -> Result<()> {
+    let text = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {}, }}", tuple(axes));
+    // Only version 3 takes UTF-8, and its header's length has four bytes.
+    let (prefix, width) =
+        if text.is_ascii() && text.len() < 60_000 { (b"\x93NUMPY\x01\x00", 2) } else { (b"\x93NUMPY\x03\x00", 4) };
     // The data starts at a multiple of 64 bytes, after a line feed.
-    let before = PREFIX.len() + size_of::<u16>();
-    let width = (before + text.len() + 1).next_multiple_of(64) - before - 1;
-    let text = format!("{text:width$}\n");
-    [PREFIX, &(text.len() as u16).to_le_bytes(), text.as_bytes(), &bytes]
+    let end = prefix.len() + width + text.len() + 1;
+    let text = format!("{text}{}\n", " ".repeat(end.next_multiple_of(64) - end));
+    [prefix, &(text.len() as u64).to_le_bytes()[..width], text.as_bytes(), data]
         .iter()
         .try_for_each(|part| file.write_all(part))
         .map_err(invalid)

@@ -12,6 +12,7 @@ mod graphs;
 mod layout;
 mod names;
 mod nodes;
+mod reinterpret;
 mod resources;
 mod right_forms;
 mod rule_book;

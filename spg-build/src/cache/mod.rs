@@ -42,17 +42,18 @@ impl Cache {
     ) -> Result<Slot<'a>> {
         let settings = match kind.language() {
             Language::Cuda => {
-                format!("{:?} {:?} {}", options.chosen_architectures()?, options.nvcc_flags, options.for_run_time)
+                format!("{:?} {:?} {}", options.chosen_architectures()?, options.nvcc_flags, options.has_exact_types())
             }
-            Language::Slang => format!("{:?} {}", options.slangc_flags, options.for_run_time),
+            Language::Slang => format!("{:?}", options.slangc_flags),
         };
         let key = format!(
-            "{} {:?} {} {:?} {} {settings}",
+            "{} {:?} {} {:?} {} {} {settings}",
             env!("SPG_BUILD_FINGERPRINT"),
             source.file_name(),
             digest(contents),
             options.defines,
             options.include_paths.len(),
+            options.for_run_time,
         );
         let name = digest(key.as_bytes());
         let folders = self.0.iter().map(|folder| folder.join(&name)).collect();

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use serde::{Deserialize, Serialize};
 use spg_abi::{Field, Language, Location, ResourceKind, ResourceType, Scalar, StructType, Type};
 
 use super::codec::{self, literal};
@@ -12,7 +13,7 @@ use super::names::{self, Case, Namespace};
 use super::resources;
 
 /// What a type is used for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Role {
     /// Part of a launch, where a resource is bound and borrowed.
     Argument,
@@ -22,14 +23,29 @@ pub(super) enum Role {
 
 /// A generated type.
 pub(super) struct Definition {
-    pub(super) home: ModulePath,
+    pub(super) key: Key,
+    pub(super) home: Home,
     pub(super) name: Ident,
+    /// The first of this crate's modules that has it, and its name there.
+    pub(super) exported: Option<(ModulePath, Ident)>,
     pub(super) language: Language,
     /// The type where it was first met.
     pub(super) ty: Type,
     pub(super) kind: Kind,
+    /// Its layout in CUDA, if it has one.
+    pub(super) in_cuda: Option<Type>,
     /// Its layout in a Slang buffer, once one holds it.
     pub(super) stored: Option<Type>,
+}
+
+/// Where a type is defined.
+pub(super) enum Home {
+    Module(ModulePath),
+    /// In the crate `name`, whose module has the Rust path `module`.
+    Library {
+        name: String,
+        module: String,
+    },
 }
 
 pub(super) enum Kind {
@@ -47,17 +63,44 @@ pub(super) enum Kind {
 }
 
 /// What makes two types the same Rust type.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) enum Key {
     Own(Language, Type, Role),
+    /// The name and members, wherever they were declared.
+    Shared(Type),
     Wrapper(Type, usize),
 }
 
 /// Every generated type of a build.
-#[derive(Default)]
 pub(super) struct Catalog {
     pub(super) definitions: Vec<Definition>,
     indices: HashMap<Key, usize>,
+    /// Whether languages and crates share types.
+    shares: bool,
+}
+
+impl Catalog {
+    pub(super) fn new(shares: bool) -> Self {
+        Self { definitions: Vec::new(), indices: HashMap::new(), shares }
+    }
+
+    /// Adds a type, unless there is one with its key. Returns the index of that key.
+    pub(super) fn define(&mut self, definition: Definition) -> usize {
+        *self.indices.entry(definition.key.clone()).or_insert_with(|| {
+            self.definitions.push(definition);
+            self.definitions.len() - 1
+        })
+    }
+
+    /// The key under which a struct or enum is shared, if it can be.
+    fn shared_key(&self, ty: &Type, language: Language, role: Role) -> Option<Key> {
+        let binds = ty.holds_resources() && (role == Role::Argument || language == Language::Slang);
+        let key = (self.shares && !binds).then(|| Key::Shared(outline(ty, false)))?;
+        // Slang code writes a struct member by member, but CUDA code relies on the type's own layout.
+        let fits = |known: &Definition| known.in_cuda.as_ref().is_some_and(|it| outline(it, true) == outline(ty, true));
+        let known = self.indices.get(&key).filter(|_| language == Language::Cuda && matches!(ty, Type::Struct(_)));
+        known.is_none_or(|&index| fits(&self.definitions[index])).then_some(key)
+    }
 }
 
 /// The types that one file's module can name.
@@ -116,9 +159,9 @@ impl<'a> Scope<'a> {
             Type::Resource(_) if role == Role::Stored => quote!(::spg::cuda::DeviceAddress),
             Type::Resource(ref resource) => resources::field_type(resource, |ty, stride| self.element(ty, stride)),
             Type::Enum(ref enumeration) => {
-                let name = self
-                    .intern(Key::Own(self.language, ty.clone(), role_of(ty, role)), ty, &enumeration.name, Kind::Enum)
-                    .1;
+                let own = || Key::Own(self.language, ty.clone(), Role::Stored);
+                let key = self.catalog.shared_key(ty, self.language, role).unwrap_or_else(own);
+                let name = self.intern(key, ty, &enumeration.name, Kind::Enum).1;
                 quote!(#name)
             }
             Type::Struct(ref structure) => self.structure(ty, structure, role).1,
@@ -129,7 +172,8 @@ impl<'a> Scope<'a> {
         let fields = structure.fields.iter().map(|field| self.rust_type(&field.ty, role)).collect();
         let role = role_of(ty, role);
         let borrows = role == Role::Argument && resources::borrows(ty);
-        let key = Key::Own(self.language, essence(ty, self.language == Language::Cuda, role), role);
+        let own = || Key::Own(self.language, essence(ty, self.language == Language::Cuda, role), role);
+        let key = self.catalog.shared_key(ty, self.language, role).unwrap_or_else(own);
         let (index, name) = self.intern(key, ty, &structure.name, Kind::Struct { fields, borrows });
         (index, if borrows { quote!(#name<'a>) } else { quote!(#name) })
     }
@@ -147,8 +191,11 @@ impl<'a> Scope<'a> {
         let layout = essence(ty, true, Role::Stored);
         if let Type::Struct(structure) = ty {
             let index = self.structure(ty, structure, Role::Stored).0;
-            let stored = self.catalog.definitions[index].stored.get_or_insert_with(|| ty.clone());
-            if stored.size() == stride && offsets(stored) == offsets(ty) {
+            let Definition { home, stored, .. } = &mut self.catalog.definitions[index];
+            if matches!(home, Home::Module(_)) {
+                stored.get_or_insert_with(|| ty.clone());
+            }
+            if stored.as_ref().is_some_and(|stored| stored.size() == stride && offsets(stored) == offsets(ty)) {
                 return inner;
             }
         }
@@ -159,22 +206,31 @@ impl<'a> Scope<'a> {
 
     /// Defines or imports a type, unless this module has it already. Returns its index and its name here.
     fn intern(&mut self, key: Key, ty: &Type, name: &str, kind: Kind) -> (usize, Ident) {
-        let fresh = self.catalog.definitions.len();
-        let index = *self.catalog.indices.entry(key).or_insert(fresh);
-        if let Some(known) = self.names.get(&index) {
-            return (index, known.clone());
+        let known = self.catalog.indices.get(&key).copied();
+        if let Some((index, name)) = known.and_then(|index| Some((index, self.names.get(&index)?))) {
+            return (index, name.clone());
         }
         let local = self.claim_name(name, &kind);
-        match self.catalog.definitions.get(index) {
-            Some(Definition { home, name, .. }) => {
-                let path = self.module.to(home);
-                let alias = (*name != local).then(|| quote!(as #local));
-                self.imports.push(quote!(pub use #path::#name #alias;));
-            }
-            None => {
-                let (home, name, language) = (self.module.clone(), local.clone(), self.language);
-                self.catalog.definitions.push(Definition { home, name, language, ty: ty.clone(), kind, stored: None });
-            }
+        let index = self.catalog.define(Definition {
+            key,
+            home: Home::Module(self.module.clone()),
+            name: local.clone(),
+            exported: None,
+            language: self.language,
+            ty: ty.clone(),
+            kind,
+            in_cuda: (self.language == Language::Cuda).then(|| ty.clone()),
+            stored: None,
+        });
+        let Definition { home, name, exported, .. } = &mut self.catalog.definitions[index];
+        exported.get_or_insert_with(|| (self.module.clone(), local.clone()));
+        if known.is_some() {
+            let path = match home {
+                Home::Module(home) => self.module.to(home),
+                Home::Library { module, .. } => module.parse().unwrap_or_default(),
+            };
+            let alias = (*name != local).then(|| quote!(as #local));
+            self.imports.push(quote!(pub use #path::#name #alias;));
         }
         self.names.insert(index, local.clone());
         (index, local)
@@ -243,6 +299,26 @@ fn essence(ty: &Type, keeps_layout: bool, role: Role) -> Type {
         }
         other => other,
     }
+}
+
+/// A type's name and members, and perhaps their places, less where and in which language it was declared.
+fn outline(ty: &Type, keeps_layout: bool) -> Type {
+    fn strip(ty: &mut Type) {
+        match ty {
+            Type::Vector { scalar, lane_size, .. } => *lane_size = scalar.size(),
+            Type::Array { element, .. } => strip(element),
+            // C++ makes an enum unsigned where Slang makes it signed.
+            Type::Enum(enumeration) if enumeration.scalar == Scalar::Uint => enumeration.scalar = Scalar::Int,
+            Type::Struct(structure) => {
+                (structure.location, structure.align) = Default::default();
+                structure.fields.iter_mut().for_each(|field| strip(&mut field.ty));
+            }
+            _ => {}
+        }
+    }
+    let mut outline = essence(ty, keeps_layout, Role::Stored);
+    strip(&mut outline);
+    outline
 }
 
 /// One spelling for a header that files reach by different ways.

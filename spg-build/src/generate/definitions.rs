@@ -8,13 +8,13 @@ use super::catalog::{self, Definition, Kind};
 use super::codec::{Offset, Transfer, literal};
 use super::docs::{self, Root};
 use super::names::{self, Case, Namespace};
-use super::{layout, resources};
+use super::{layout, members, resources};
 
 /// The standard library has `Default` for arrays up to this long.
 const DEFAULT_ARRAY_LENGTH: usize = 32;
 
 pub(super) fn items(definition: &Definition, root: &Root) -> TokenStream {
-    let Definition { name, language, ty, kind, .. } = definition;
+    let Definition { name, language, ty, kind, in_cuda, stored, .. } = definition;
     match (kind, ty) {
         (Kind::Wrapper { inner, stride }, _) => wrapper(name, ty, inner, *stride),
         (Kind::Struct { fields, borrows }, Type::Struct(structure)) => {
@@ -25,10 +25,12 @@ pub(super) fn items(definition: &Definition, root: &Root) -> TokenStream {
                 (false, false) => quote!(Clone, Copy, Debug, Default, PartialEq),
             };
             let declaration = declare(name, structure, fields, &derives, *borrows, root);
+            let own = in_cuda.as_ref().or(stored.as_ref()).unwrap_or(ty);
+            let layouts = layouts(own, stored.as_ref().filter(|it| in_cuda.is_some() && !members::lie_alike(own, it)));
             let element = match language {
                 _ if holds_bindings => None,
-                Language::Cuda => Some(cuda_element(name, structure)),
-                Language::Slang => slang_element(name, definition.stored.as_ref().unwrap_or(ty)),
+                Language::Cuda => Some(cuda_element(name, structure, &layouts)),
+                Language::Slang => slang_element(name, own, &layouts),
             };
             let assertions = (*language == Language::Cuda).then(|| layout::bound(structure).assertions);
             let default = (!holds_bindings && has_long_array(structure)).then(|| zeroed_default(name, structure));
@@ -90,11 +92,25 @@ fn zeroed_default(name: &Ident, structure: &StructType) -> TokenStream {
     }
 }
 
+/// The constants of an `Element` impl that say where its members are.
+fn layouts(own: &Type, in_slang: Option<&Type>) -> TokenStream {
+    let in_slang = in_slang.map(|ty| {
+        let (size, layout) = (literal(ty.size()), members::layout(ty));
+        quote! {
+            const IN_SLANG: ::core::option::Option<(usize, &'static ::spg::__private::Layout)> =
+                ::core::option::Option::Some((#size, &#layout));
+        }
+    });
+    let own = members::layout(own);
+    quote!(const LAYOUT: &'static ::spg::__private::Layout = &#own; #in_slang)
+}
+
 /// `transfer` gives the statements that move the Rust place that it is passed.
 fn element(
     name: &Ident,
     size: &TokenStream,
     holds_address: bool,
+    layouts: &TokenStream,
     transfer: impl Fn(Transfer, TokenStream) -> TokenStream,
 ) -> TokenStream {
     let shown = name.to_string();
@@ -103,6 +119,7 @@ fn element(
         impl ::spg::Element for #name {
             const TYPE: ::spg::__private::ElementType =
                 ::spg::__private::ElementType::Other { name: #shown, size: #size, holds_address: #holds_address };
+            #layouts
 
             fn encode(&self, bytes: &mut [u8]) { #encode }
 
@@ -115,11 +132,11 @@ fn element(
     }
 }
 
-fn cuda_element(name: &Ident, structure: &StructType) -> TokenStream {
+fn cuda_element(name: &Ident, structure: &StructType, layouts: &TokenStream) -> TokenStream {
     let layout::Bound { size, offsets, .. } = layout::bound(structure);
     let names = names::fields(&structure.fields, "field");
     let holds_address = structure.fields.iter().any(|field| field.ty.holds_resources());
-    element(name, &size, holds_address, |transfer, value| {
+    element(name, &size, holds_address, layouts, |transfer, value| {
         let fields = structure.fields.iter().zip(&names).zip(offsets.iter().cloned().map(Offset::computed));
         fields
             .map(|((field, name), at)| transfer.statements(&field.ty, &quote!(#value.#name), &at, Language::Cuda))
@@ -128,17 +145,17 @@ fn cuda_element(name: &Ident, structure: &StructType) -> TokenStream {
 }
 
 /// A struct with a uniform block of its own inside has no one layout, and so is no element.
-fn slang_element(name: &Ident, ty: &Type) -> Option<TokenStream> {
+fn slang_element(name: &Ident, ty: &Type, layouts: &TokenStream) -> Option<TokenStream> {
     let (mut is_contiguous, size) = (true, literal(ty.size()));
     ty.for_each_number(0, &mut |offset, _| is_contiguous &= offset < ty.size());
     let transfer = |transfer: Transfer, value| transfer.statements(ty, &value, &Offset::default(), Language::Slang);
-    is_contiguous.then(|| element(name, &quote!(#size), ty.holds_resources(), transfer))
+    is_contiguous.then(|| element(name, &quote!(#size), ty.holds_resources(), layouts, transfer))
 }
 
 /// The `Element` impl of a tuple struct that holds one `ty`.
 fn newtype_element(name: &Ident, ty: &Type, size: usize) -> TokenStream {
     let size = literal(size);
-    element(name, &quote!(#size), ty.holds_resources(), |transfer, value| {
+    element(name, &quote!(#size), ty.holds_resources(), &layouts(ty, None), |transfer, value| {
         transfer.statements(ty, &quote!(#value.0), &Offset::default(), Language::Slang)
     })
 }

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use spg_abi::{ApiKind, Constant, Interface, ResourceKind};
+use spg_abi::{ApiKind, Constant, Field, Interface, ResourceKind};
 
 use super::catalog::{Role, Scope};
 use super::codec::{Offset, Transfer};
@@ -18,46 +18,78 @@ pub(super) fn items(
     scope: &mut Scope<'_>,
     root: &Root,
 ) -> TokenStream {
-    let Interface { params, language, .. } = interface;
+    let covered = covered_texture(interface);
+    let declaration = declaration(interface, name, &summary(interface, covered.as_deref(), root), scope, root);
+    let kernel = quote!(static KERNEL: ::spg::__private::EmbeddedKernel = #entry; &KERNEL);
+    let writes = writes(interface, &quote!(self));
+    let implementation = implementation(interface, name, &kernel, &writes, covered.is_some());
+    quote!(#declaration #implementation)
+}
+
+/// `<'a>`, if its struct borrows.
+pub(super) fn lifetime(interface: &Interface) -> Option<TokenStream> {
+    interface.params.iter().any(|param| resources::borrows(&param.ty)).then(|| quote!(<'a>))
+}
+
+/// A struct with a field for each parameter.
+pub(super) fn declaration(
+    interface: &Interface,
+    name: &Ident,
+    summary: &str,
+    scope: &mut Scope<'_>,
+    root: &Root,
+) -> TokenStream {
+    let (params, lifetime) = (&interface.params, lifetime(interface));
     scope.user = name.to_string();
     let fields = names::fields(params, "arg");
     let types: Vec<_> = params.iter().map(|param| scope.rust_type(&param.ty, Role::Argument)).collect();
     let field_docs = params.iter().map(|param| root.field(param, resources::remark(&param.ty)));
-    let writes = params.iter().zip(&fields).map(|(param, field)| {
-        Transfer::Launch.statements(&param.ty, &quote!(self.#field), &Offset::at(param.offset), *language)
-    });
-    let (derives, declared, elided) = match params.iter().any(|param| resources::borrows(&param.ty)) {
-        true => (quote!(Debug), quote!(<'a>), quote!(<'_>)),
-        false => (quote!(Clone, Copy, Debug, PartialEq), quote!(), quote!()),
-    };
-    let api = match interface.api {
-        ApiKind::Cuda => quote!(::spg::Cuda),
-        ApiKind::Vulkan => quote!(::spg::Vulkan),
-    };
-    let covered = covered_texture(interface);
-    let covers =
-        covered.is_some().then(|| quote!(#[diagnostic::do_not_recommend] impl ::spg::Covers for #name #elided {}));
-    let docs = docs::attributes(&[docs::prose(&interface.docs), summary(interface, covered.as_deref(), root)]);
+    let derives = if lifetime.is_some() { quote!(Debug) } else { quote!(Clone, Copy, Debug, PartialEq) };
+    let docs = docs::attributes(&[docs::prose(&interface.docs), summary.to_owned()]);
     quote! {
         #docs
         #[derive(#derives)]
         #[must_use = "nothing runs until this is given to `launch` or `launch_over`"]
-        pub struct #name #declared {
+        pub struct #name #lifetime {
             #(#field_docs pub #fields: #types,)*
         }
+    }
+}
 
+/// The statements that give `args` the fields of the struct at the Rust place `owner`.
+pub(super) fn writes(Interface { params, language, .. }: &Interface, owner: &TokenStream) -> TokenStream {
+    let write = |(param, field): (&Field, Ident)| {
+        Transfer::Launch.statements(&param.ty, &quote!(#owner.#field), &Offset::at(param.offset), *language)
+    };
+    params.iter().zip(names::fields(params, "arg")).map(write).collect()
+}
+
+/// `Launch` with these bodies for its methods, and perhaps `Covers`.
+pub(super) fn implementation(
+    interface: &Interface,
+    name: &Ident,
+    kernel: &TokenStream,
+    writes: &TokenStream,
+    covers: bool,
+) -> TokenStream {
+    let elided = lifetime(interface).map(|_| quote!(<'_>));
+    let api = match interface.api {
+        ApiKind::Cuda => quote!(::spg::Cuda),
+        ApiKind::Vulkan => quote!(::spg::Vulkan),
+    };
+    let covers = covers.then(|| quote!(#[diagnostic::do_not_recommend] impl ::spg::Covers for #name #elided {}));
+    quote! {
         impl ::spg::Launch for #name #elided {
             type Api = #api;
 
             #[inline]
             fn kernel() -> &'static ::spg::__private::EmbeddedKernel {
-                static KERNEL: ::spg::__private::EmbeddedKernel = #entry;
-                &KERNEL
+                #kernel
             }
 
             #[inline]
             fn write(self, args: &mut ::spg::__private::Arguments<'_>) {
-                #(#writes)*
+                #writes
             }
         }
 
@@ -66,7 +98,7 @@ pub(super) fn items(
 }
 
 /// The texture that the kernel writes, if it writes exactly one.
-fn covered_texture(interface: &Interface) -> Option<String> {
+pub(super) fn covered_texture(interface: &Interface) -> Option<String> {
     let mut written = interface.slots().into_iter().filter(|slot| {
         slot.ty.writes && matches!(slot.ty.kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. })
     });

@@ -7,20 +7,28 @@ mod codec;
 mod definitions;
 mod docs;
 mod embed;
+mod families;
 mod launch;
 mod layout;
+mod library;
+mod members;
 mod modules;
 mod names;
 mod numeric;
 mod resources;
+mod sharing;
+mod variants;
+
+use std::path::PathBuf;
 
 pub(crate) use layout::bindings;
+pub(crate) use library::Library;
 pub(crate) use modules::KernelFile;
 use proc_macro2::TokenStream;
 use quote::quote;
 use spg_abi::{Language, Location};
 
-use self::catalog::{Catalog, Scope};
+use self::catalog::{Catalog, Home, Scope};
 use self::embed::Embedder;
 use self::modules::{ModulePath, Tree};
 use crate::compiled::Compiled;
@@ -28,23 +36,44 @@ use crate::error::{Error, Result};
 use crate::out_dir::OutDir;
 use crate::slang;
 
-pub(crate) fn generate(files: &[KernelFile], out: &OutDir) -> Result<()> {
-    let files: Vec<&KernelFile> = files.iter().filter(|file| !file.compiled.entries.is_empty()).collect();
+/// What a build that shares its types takes from other crates, and offers them.
+pub(crate) struct Sharing {
+    pub(crate) libraries: Vec<Library>,
+    /// Where its headers are.
+    pub(crate) folders: Vec<PathBuf>,
+}
+
+/// Writes the Rust for `files`, and gives the warnings about their types.
+pub(crate) fn generate(files: &[KernelFile], sharing: Option<Sharing>, out: &OutDir) -> Result<Vec<String>> {
+    let mut files: Vec<&KernelFile> = files.iter().filter(|file| !file.compiled.entries.is_empty()).collect();
     let mut tree = Tree::default();
     Error::gather(files.iter().filter_map(|file| tree.insert(file).err()))?;
 
-    let mut catalog = Catalog::default();
+    let mut catalog = Catalog::new(sharing.is_some());
+    if let Some(Sharing { libraries, .. }) = &sharing {
+        libraries.iter().for_each(|library| library.add_to(&mut catalog));
+        // A shared struct is defined beside a CUDA kernel, where bindgen's twin of it is.
+        files.sort_by_key(|file| file.compiled.language != Language::Cuda);
+    }
     let launches: Vec<_> = files.iter().map(|file| launches(file, &mut catalog, out)).collect::<Result<_>>()?;
+    let warnings = if sharing.is_some() { sharing::check(&catalog)? } else { Vec::new() };
+    if let Some(Sharing { folders, .. }) = sharing.filter(|_| Library::is_being_built()) {
+        sharing::forecast_layouts(&mut catalog);
+        Library::publish(&catalog, &folders, out)?;
+    }
     // Only now is every type known in full: a later file may be the first to put an earlier one's struct in a buffer.
     for (file, launches) in files.iter().zip(launches) {
         let (module, root) = (ModulePath::of(file), file.root());
-        let own = catalog.definitions.iter().filter(|definition| definition.home == module);
+        let own = catalog
+            .definitions
+            .iter()
+            .filter(|definition| matches!(&definition.home, Home::Module(home) if *home == module));
         let definitions = own.map(|definition| definitions::items(definition, &root));
         let bindings: TokenStream = file.compiled.bindings.parse().map_err(internal)?;
         let layouts = (!bindings.is_empty()).then(|| quote!(mod __layout { #bindings }));
         out.write(module.file(), print(quote!(#launches #(#definitions)* #layouts))?)?;
     }
-    out.write("spg_kernels.rs", print(tree.items())?).map(drop)
+    out.write("spg_kernels.rs", print(tree.items())?).map(|_| warnings)
 }
 
 /// A file's launch structs and constants, with the code that they need and the types that they borrow from others.
@@ -52,7 +81,7 @@ fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<To
     let Compiled { language, entries, constants, numbers, .. } = &file.compiled;
     let interfaces = match language {
         Language::Cuda => entries.iter().map(|entry| entry.interface.clone()).collect(),
-        Language::Slang => slang::own_interfaces(entries),
+        Language::Slang => families::with_shared_globals(slang::own_interfaces(entries), entries),
     };
     let (module, root) = (ModulePath::of(file), file.root());
     let shown = root.shorten(&Location { file: file.path.display().to_string(), line: 0 }).file;
@@ -68,6 +97,7 @@ fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<To
         items.extend(launch::items(interface, name, &entry, &mut scope, &root));
     }
     items.extend(launch::constants(constants, &embed::code_name(0), &mut scope, &root));
+    items.extend(variants::items(&interfaces, &names, &mut scope, &root));
     items.extend(numeric::items(numbers, &mut scope.namespace, &root));
     for (index, code) in codes.into_iter().enumerate() {
         items.extend(embedder.code(index, code)?);

@@ -39,6 +39,10 @@ impl ModulePath {
         Self(file.relative.iter().map(|part| Case::Snake.apply(&part.to_string_lossy(), "unnamed")).collect())
     }
 
+    pub(super) fn parts(&self) -> &[String] {
+        &self.0
+    }
+
     /// The module's own name.
     pub(super) fn name(&self) -> &str {
         self.0.last().map_or("", String::as_str)

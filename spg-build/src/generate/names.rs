@@ -131,7 +131,7 @@ pub(super) fn short(name: &str) -> String {
 }
 
 /// A function's name without the list of parameters that marks an overload.
-fn without_parameters(name: &str) -> &str {
+pub(super) fn without_parameters(name: &str) -> &str {
     let mut depth = 0;
     let list = name.char_indices().rev().find(|&(_, letter)| {
         depth += i32::from(letter == ')') - i32::from(letter == '(');

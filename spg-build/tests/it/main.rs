@@ -13,7 +13,9 @@ mod errors;
 #[cfg(unix)]
 mod files;
 mod foreign;
+mod numbers;
 mod precompiled;
 mod shader_entries;
 mod shaders;
+mod sharing;
 mod support;

@@ -2,7 +2,7 @@
 //!
 //! The texture backings also stand for the rank of a kernel's texture and surface parameters.
 
-use spg_abi::{Description, Shape};
+use spg_abi::{ApiKind, Description, Shape};
 
 use super::element::{Element, Texel};
 use super::size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D};
@@ -76,6 +76,6 @@ impl<T: Texel> Holds<T> for Typed {}
 impl<T: Element> Holds<T> for Storage {}
 
 #[inline]
-pub(crate) fn describe<T: Element, B: Backing>(size: impl Into<Shape>) -> Description {
-    Description { element: T::TYPE, backing: B::KIND, shape: size.into() }
+pub(crate) fn describe<T: Element, B: Backing>(api: ApiKind, size: impl Into<Shape>) -> Description {
+    Description { element: T::type_on(api), backing: B::KIND, shape: size.into() }
 }

@@ -1,10 +1,13 @@
 //! How Rust values become device bytes.
 
+use std::any::TypeId;
 use std::borrow::Cow;
 
-use spg_abi::ElementType;
+use spg_abi::{ApiKind, Dtype, ElementType, Layout, Scalar};
 
 use super::error::{Error, Result};
+use super::known::{Known, repack_for};
+use super::repack::Repack;
 
 /// A value that a resource can hold or a kernel can take.
 ///
@@ -17,6 +20,35 @@ use super::error::{Error, Result};
 pub trait Element: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const TYPE: ElementType;
+
+    /// Where `encode` puts its members.
+    #[doc(hidden)]
+    const LAYOUT: &'static Layout = &match Self::TYPE {
+        ElementType::Dtype(dtype) => Layout::Packed(dtype),
+        ElementType::Other { size, .. } => {
+            Layout::Array { element: &Layout::Packed(Dtype::of(Scalar::Uchar)), length: size, stride: 1 }
+        }
+    };
+
+    /// For a struct of both languages, its size and layout in a shader's buffer, if that is not CUDA's.
+    #[doc(hidden)]
+    const IN_SLANG: Option<(usize, &'static Layout)> = None;
+
+    /// What the description of a resource on `api` calls it.
+    #[doc(hidden)]
+    #[inline]
+    fn type_on(api: ApiKind) -> ElementType {
+        match Self::TYPE {
+            ElementType::Dtype(_) => Self::TYPE,
+            _ => Known::of(TypeId::of::<Self>(), (Self::TYPE, Self::LAYOUT), Self::IN_SLANG).element(api),
+        }
+    }
+
+    /// Where a resource on `api` has its members.
+    #[doc(hidden)]
+    fn layout_on(api: ApiKind) -> &'static Layout {
+        Self::IN_SLANG.filter(|_| api == ApiKind::Vulkan).map_or(Self::LAYOUT, |(_, layout)| layout)
+    }
 
     /// Writes it at the start of `bytes`, leaving padding as it is.
     #[doc(hidden)]
@@ -61,6 +93,7 @@ impl<T: Element, const STRIDE: usize> Element for Padded<T, STRIDE> {
         assert!(STRIDE >= T::TYPE.size(), "the stride is smaller than the element");
         ElementType::Other { name: "padded element", size: STRIDE, holds_address: T::TYPE.holds_address() }
     };
+    const LAYOUT: &'static Layout = T::LAYOUT;
 
     fn encode(&self, bytes: &mut [u8]) {
         self.0.encode(bytes);
@@ -80,6 +113,7 @@ impl<T, const STRIDE: usize> From<T> for Padded<T, STRIDE> {
 impl<T: Element, const LENGTH: usize> Element for [T; LENGTH] {
     const TYPE: ElementType =
         ElementType::Other { name: "array", size: LENGTH * T::TYPE.size(), holds_address: T::TYPE.holds_address() };
+    const LAYOUT: &'static Layout = &Layout::Array { element: T::LAYOUT, length: LENGTH, stride: T::TYPE.size() };
 
     fn encode(&self, bytes: &mut [u8]) {
         encode_into(self, bytes);
@@ -90,23 +124,42 @@ impl<T: Element, const LENGTH: usize> Element for [T; LENGTH] {
     }
 }
 
-pub(crate) fn encode_into<T: Element>(elements: &[T], bytes: &mut [u8]) {
+fn encode_into<T: Element>(elements: &[T], bytes: &mut [u8]) {
     match T::as_bytes(elements) {
         Some(own) => bytes[..own.len()].copy_from_slice(own),
         None => elements.iter().enumerate().for_each(|(index, it)| it.encode(&mut bytes[index * T::TYPE.size()..])),
     }
 }
 
-pub(crate) fn encode_all<T: Element>(elements: &[T]) -> Cow<'_, [u8]> {
+/// How to bring a `T` into the layout of `api`, if `held` is not its own.
+fn repack<T: Element>(held: ElementType, api: ApiKind) -> Option<&'static Repack> {
+    let own = T::IN_SLANG.map(|_| T::type_on(ApiKind::Cuda)).filter(|&own| own != held)?;
+    repack_for(if api == ApiKind::Cuda { held } else { own }, api)
+}
+
+/// Writes elements as a resource of `held` has them, leaving padding as it is.
+pub(crate) fn encode_to<T: Element>(elements: &[T], held: ElementType, bytes: &mut [u8]) {
+    match repack::<T>(held, ApiKind::Vulkan) {
+        Some(repack) => repack.apply(&encode_all(elements, repack.from), bytes),
+        None => encode_into(elements, bytes),
+    }
+}
+
+/// The bytes of elements, as a resource of `held` has them.
+pub(crate) fn encode_all<T: Element>(elements: &[T], held: ElementType) -> Cow<'_, [u8]> {
     T::as_bytes(elements).map(Cow::Borrowed).unwrap_or_else(|| {
-        let mut bytes = vec![0; elements.len() * T::TYPE.size()];
-        encode_into(elements, &mut bytes);
+        let mut bytes = vec![0; elements.len() * held.size()];
+        encode_to(elements, held, &mut bytes);
         Cow::Owned(bytes)
     })
 }
 
-/// `count` elements from the bytes that `fill` writes, without a second copy where the layouts agree.
-pub(crate) fn decode_all<T: Element>(count: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Vec<T>> {
+/// `count` elements from the bytes of `held` that `fill` writes, without a second copy where the layouts agree.
+pub(crate) fn decode_all<T: Element>(
+    count: usize,
+    held: ElementType,
+    fill: impl FnOnce(&mut [u8]) -> Result<()>,
+) -> Result<Vec<T>> {
     let size = T::TYPE.size();
     let mut elements = Vec::new();
     elements.try_reserve_exact(count).map_err(|_| Error::out_of_host_memory(count * size))?;
@@ -114,8 +167,11 @@ pub(crate) fn decode_all<T: Element>(count: usize, fill: impl FnOnce(&mut [u8]) 
     if let Some(own) = T::as_bytes_mut(&mut elements) {
         fill(own)?;
     } else {
-        let mut bytes = zeroed(count * size)?;
+        let mut bytes = zeroed(count * held.size())?;
         fill(&mut bytes)?;
+        if let Some(repack) = repack::<T>(held, ApiKind::Cuda) {
+            repack.apply(&std::mem::replace(&mut bytes, zeroed(count * size)?), &mut bytes);
+        }
         elements.iter_mut().enumerate().for_each(|(index, it)| *it = T::decode(&bytes[index * size..]));
     }
     Ok(elements)

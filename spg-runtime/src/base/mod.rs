@@ -6,7 +6,11 @@ mod element;
 mod error;
 mod extent;
 mod id;
+mod known;
 mod limits;
+#[cfg(feature = "mint")]
+mod mint;
+mod repack;
 mod sealed;
 mod size;
 mod texture_size;
@@ -14,11 +18,13 @@ pub mod types;
 
 pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
 pub use element::{Element, Padded, Texel};
-pub(crate) use element::{decode_all, encode_all, refuse_addresses, zeroed};
+pub(crate) use element::{decode_all, encode_all, encode_to, refuse_addresses, zeroed};
 pub use error::{Error, ErrorKind, Result};
 pub use extent::Extent;
 pub(crate) use id::unique_id;
+pub(crate) use known::{layout_of, repack_for};
 pub(crate) use limits::{KernelLimits, Limits};
+pub(crate) use repack::Repack;
 pub(crate) use sealed::Sealed;
 pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D};
 pub use texture_size::TextureSize;

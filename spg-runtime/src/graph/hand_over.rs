@@ -7,7 +7,7 @@ use spg_abi::ApiKind;
 use super::payload::Payload;
 use crate::base::Result;
 use crate::plan::{Recorder, Route};
-use crate::untyped::RawDevice;
+use crate::untyped::{AnyResource, RawDevice};
 
 pub(super) struct HandOverWork {
     to: ApiKind,
@@ -23,9 +23,19 @@ impl HandOverWork {
 
     pub(super) fn record(&self, recorder: &mut Recorder, payload: &Payload) -> Result<Payload> {
         payload.map_resources(|resource| match &self.route {
-            Some(route) if resource.device().api() != self.to => recorder.hand_over(route, resource, self.to),
+            Some(route) if resource.device().api() != self.to => self.carry(recorder, route, resource),
             _ => Ok(resource.clone()),
         })
+    }
+
+    /// Where the contents stay on the GPU, a struct with two layouts is repacked on CUDA's side.
+    fn carry(&self, recorder: &mut Recorder, route: &Arc<Route>, resource: &AnyResource) -> Result<AnyResource> {
+        if self.to == ApiKind::Vulkan && route.stays_on_device() {
+            let repacked = recorder.repack(resource, self.to)?;
+            return recorder.hand_over(route, &repacked, self.to);
+        }
+        let moved = recorder.hand_over(route, resource, self.to)?;
+        recorder.repack(&moved, self.to)
     }
 
     pub(super) fn describe(&self) -> &'static str {

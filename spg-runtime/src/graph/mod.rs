@@ -152,7 +152,7 @@ impl Graph {
         size: impl Into<B::Size>,
         elements: &[T],
     ) -> Result<()> {
-        let bytes = encode_all(elements);
+        let bytes = encode_all(elements, T::type_on(A::KIND));
         self.refill(input, size.into(), bytes.len(), |resource| resource.write_encoded(&bytes))
     }
 
@@ -199,7 +199,7 @@ impl Graph {
         bytes: usize,
         fill: impl FnOnce(&AnyResource) -> Result<()>,
     ) -> Result<()> {
-        let (port, description) = (self.settable(input.raw())?, describe::<T, B>(size));
+        let (port, description) = (self.settable(input.raw())?, describe::<T, B>(A::KIND, size));
         let blame = |error: Error| error.context(format!("input `{}`", self.ports[port].name));
         self.recorder
             .device(A::KIND)?

@@ -56,7 +56,7 @@ fn to_count(number: i64) -> Result<usize> {
 
 fn elements<T: Element>(value: &Value, is_array: bool) -> Result<Vec<T>> {
     let numbers = convert(value, dtype_of::<T>(), is_array)?;
-    decode_all(numbers.count(), |bytes| {
+    decode_all(numbers.count(), T::TYPE, |bytes| {
         bytes.copy_from_slice(numbers.bytes());
         Ok(())
     })
@@ -100,7 +100,7 @@ pub(super) fn from_host(host: &dyn Any) -> Option<Value> {
 }
 
 fn numbers<T: Element>(elements: &[T], is_array: bool) -> Option<Value> {
-    Numbers::from_bytes(dtype_of::<T>(), is_array, &*encode_all(elements)).map(Value::Numbers)
+    Numbers::from_bytes(dtype_of::<T>(), is_array, &*encode_all(elements, T::TYPE)).map(Value::Numbers)
 }
 
 fn dtype_of<T: Element>() -> Dtype {

@@ -80,7 +80,12 @@ pub unsafe fn adopt_address<T: Element>(
     shape: impl Into<Shape>,
     owner: impl Any + Send + Sync,
 ) -> Result<Buffer<T, Cuda>> {
-    adopt(device, describe::<T, backing::Storage>(shape), Storage::Linear(address), Box::new(owner))
+    adopt(
+        device,
+        describe::<T, backing::Storage>(spg_abi::ApiKind::Cuda, shape),
+        Storage::Linear(address),
+        Box::new(owner),
+    )
 }
 
 /// An array that something else made, as a texture. `owner` is dropped once the texture is, and the GPU is done.
@@ -96,7 +101,7 @@ pub unsafe fn adopt_array<T: Texel, S: TextureSize>(
     size: S,
     owner: impl Any + Send + Sync,
 ) -> Result<Resource<T, S::Backing, Cuda>> {
-    let (context, description) = (&gpu(device.raw())?.context, describe::<T, S::Backing>(size));
+    let (context, description) = (&gpu(device.raw())?.context, describe::<T, S::Backing>(spg_abi::ApiKind::Cuda, size));
     let expected = array_descriptor(&description);
     let mut found = expected;
     context.enter()?;

@@ -37,7 +37,7 @@ pub fn adopt_buffer<T: Element>(
     buffer: &wgpu::Buffer,
     shape: impl Into<Shape>,
 ) -> Result<Buffer<T, Vulkan>> {
-    adopt(device, describe::<T, backing::Storage>(shape), |gpu, description| {
+    adopt(device, describe::<T, backing::Storage>(spg_abi::ApiKind::Vulkan, shape), |gpu, description| {
         Memory::adopt_buffer(gpu, buffer, description)
     })
 }
@@ -58,7 +58,9 @@ pub fn adopt_texture<T: Texel, B: Backing<Size: TextureSize>>(
         spg_abi::Backing::Tex3D | spg_abi::Backing::Layered2D => [z, y, x].into(),
         _ => [y, x].into(),
     };
-    adopt(device, describe::<T, B>(shape), |gpu, description| Memory::adopt_texture(gpu, texture, description))
+    adopt(device, describe::<T, B>(spg_abi::ApiKind::Vulkan, shape), |gpu, description| {
+        Memory::adopt_texture(gpu, texture, description)
+    })
 }
 
 /// The part of a wgpu buffer that holds a buffer or view. It has no size if it is empty.

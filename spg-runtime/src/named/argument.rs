@@ -121,7 +121,8 @@ impl<'a> Argument<'a> {
     }
 
     fn elements<T: Element>(elements: &[T], is_array: bool) -> Self {
-        let numbers = T::TYPE.dtype().and_then(|dtype| Numbers::from_bytes(dtype, is_array, &*encode_all(elements)));
+        let numbers =
+            T::TYPE.dtype().and_then(|dtype| Numbers::from_bytes(dtype, is_array, &*encode_all(elements, T::TYPE)));
         numbers.map_or(Given::Unusable, |numbers| Given::Values(Values::of(&numbers))).into()
     }
 }

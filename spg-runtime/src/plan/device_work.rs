@@ -10,7 +10,8 @@ use spg_abi::Description;
 use super::checks::{check_bindings, check_owner, covered_texture};
 use super::geometry::Dispatch;
 use super::pool::{Pool, Usage};
-use crate::base::{Extent, Limits, Result};
+use super::variants::Specialized;
+use crate::base::{Extent, Limits, Repack, Result};
 use crate::untyped::{
     Access, AnyResource, Arguments, Batch, Command, EmbeddedKernel, LaunchCommand, Op, Pending, Program, Queue,
     RawDevice, Record, Region,
@@ -24,6 +25,8 @@ pub(super) struct DeviceWork {
     queues: Queues,
     /// By the index of each embedded kernel.
     programs: Vec<Option<Arc<Program>>>,
+    pub(super) specialized: Vec<Specialized>,
+    pub(super) repackers: Vec<(&'static Repack, Arc<Program>)>,
 }
 
 /// One queue for each batch that a frame is cut into.
@@ -58,6 +61,8 @@ impl DeviceWork {
             pool: Pool::new(),
             queues: Queues::default(),
             programs: Vec::new(),
+            specialized: Vec::new(),
+            repackers: Vec::new(),
         }
     }
 
@@ -117,6 +122,7 @@ impl DeviceWork {
         data: std::ops::Range<usize>,
         first_binding: usize,
     ) -> Result<()> {
+        let program = if self.record.instance.is_some() { self.variant(program)? } else { program };
         let bindings = first_binding..self.record.bindings.len();
         let bound = &self.record.bindings[bindings.clone()];
         let dispatch = check_bindings(&self.device, &self.limits, &program, bound)
@@ -132,7 +138,11 @@ impl DeviceWork {
                 Some((binding.region.as_ref()?.memory_id(), access))
             });
             self.record.pending.note(accesses.chain([(program.module.id, Access::Read)]));
-            self.push(node, Command::Launch(LaunchCommand { program, grid, block, shared_bytes, data, bindings }));
+            let launch = LaunchCommand { program, grid, block, shared_bytes, data, bindings };
+            if launch.program.interface.language.default_api() != launch.program.interface.api {
+                return self.push_repacking(node, launch);
+            }
+            self.push(node, Command::Launch(launch));
         }
         Ok(())
     }

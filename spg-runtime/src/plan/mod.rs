@@ -8,7 +8,9 @@ mod device_work;
 mod geometry;
 mod pool;
 mod recorder;
+mod repack;
 mod route;
+mod variants;
 
 pub use recorder::Recorder;
 pub(crate) use route::Route;

@@ -9,7 +9,7 @@ use spg_abi::{ApiKind, Backing, Description};
 use super::device_work::{DeviceWork, Submission};
 use super::pool::Usage;
 use super::route::Route;
-use crate::base::{Error, Extent, Result, refuse_addresses};
+use crate::base::{Error, Extent, Result, refuse_addresses, repack_for};
 use crate::untyped::{
     Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region,
 };
@@ -130,13 +130,25 @@ impl Recorder {
         })
     }
 
+    /// Records a copy of a CUDA buffer in the layout that its elements have on `api`, unless they have that already.
+    pub fn repack(&mut self, from: &AnyResource, api: ApiKind) -> Result<AnyResource> {
+        let Some(repack) = repack_for(from.description().element, api) else { return Ok(from.clone()) };
+        let (node, usage, work) = (self.node, self.usage, self.work(ApiKind::Cuda)?);
+        let from = work.hold(from, Access::Read)?;
+        work.repacked(node, from, repack, usage)
+    }
+
     /// Records a copy of `from` on the other API's device. CUDA gets a typed buffer as a storage buffer.
+    ///
+    /// A route through the host repacks the elements on the way. Any other moves their bytes as they are.
     pub(crate) fn hand_over(&mut self, route: &Arc<Route>, from: &AnyResource, api: ApiKind) -> Result<AnyResource> {
+        let element = from.description().element;
+        let element = repack_for(element, api).filter(|_| !route.stays_on_device()).map_or(element, |it| it.to);
         let backing = match (from.description().backing, api) {
             (Backing::Typed, ApiKind::Cuda) | (Backing::Pitched, _) => Backing::Storage,
             (backing, _) => backing,
         };
-        let to = self.create(api, &Description { backing, ..*from.description() })?;
+        let to = self.create(api, &Description { element, backing, ..*from.description() })?;
         let from = self.work(from.device().api())?.hold(from, Access::Read)?;
         self.hand_overs.push(HandOver {
             node: self.node,

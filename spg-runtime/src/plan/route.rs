@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 
 use crate::backend::{self, Dry};
-use crate::base::{Result, zeroed};
+use crate::base::{Result, repack_for, zeroed};
 use crate::untyped::{Bridge, RawDevice, Region};
 
 /// Stays on the GPU where a bridge exists, and goes through the host elsewhere.
@@ -15,7 +15,7 @@ pub(crate) struct Route {
 
 enum Way {
     Bridge(Box<dyn Bridge>),
-    Host(Vec<u8>),
+    Host { bytes: Vec<u8>, repacked: Vec<u8> },
 }
 
 impl Route {
@@ -25,7 +25,7 @@ impl Route {
             Some(_) => Some(Box::new(Dry::new(from.api())) as Box<dyn Bridge>),
             None => backend::bridge(from, to),
         };
-        let way = bridge.map_or(Way::Host(Vec::new()), Way::Bridge);
+        let way = bridge.map_or(Way::Host { bytes: Vec::new(), repacked: Vec::new() }, Way::Bridge);
         Self { from: from.clone(), to: to.clone(), way: Mutex::new(way) }
     }
 
@@ -36,12 +36,19 @@ impl Route {
     pub(super) fn carry(&self, from: &Region, to: &Region) -> Result<()> {
         match &mut *self.way.lock() {
             Way::Bridge(bridge) => bridge.carry(from, to),
-            Way::Host(bytes) => {
+            Way::Host { bytes, repacked } => {
                 if bytes.len() != from.description.bytes() {
                     *bytes = zeroed(from.description.bytes())?;
                 }
                 self.from.backend().read(from, bytes)?;
-                self.to.backend().write(to, bytes)
+                let repack = repack_for(from.description.element, self.to.api());
+                let Some(repack) = repack.filter(|repack| repack.to == to.description.element) else {
+                    return self.to.backend().write(to, bytes);
+                };
+                repacked.clear();
+                repacked.resize(to.description.bytes(), 0);
+                repack.apply(bytes, repacked);
+                self.to.backend().write(to, repacked)
             }
         }
     }

@@ -90,6 +90,12 @@ impl<A: Api> Device<A> {
         Staging::new(&self.raw, length)
     }
 
+    /// As [`staging`](Self::staging), filled with elements of any type, such as a kernel's structs.
+    pub fn staging_from<T: Element>(&self, elements: &[T]) -> Result<Staging<T, A>> {
+        let mut staging = Staging::new(&self.raw, elements.len())?;
+        staging.write(elements).map(|()| staging)
+    }
+
     pub(crate) fn wrap(raw: RawDevice) -> Self {
         Self { recorder: Arc::new(Mutex::new(Recorder::on(&raw))), raw, api: PhantomData }
     }
@@ -105,7 +111,7 @@ impl<A: Api> Device<A> {
     }
 
     fn allocate<T: Element, B: Backing>(&self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
-        self.raw.allocate(&describe::<T, B>(size)).map(Resource::wrap)
+        self.raw.allocate(&describe::<T, B>(A::KIND, size)).map(Resource::wrap)
     }
 
     fn allocate_from<T: Element, B: Backing>(&self, size: impl Into<Shape>, data: &[T]) -> Result<Resource<T, B, A>> {

@@ -78,7 +78,7 @@ impl<A: Api> Frame<A> {
 
     /// Fills a resource from the host, row by row.
     pub fn write<T: Element, B: Backing>(&mut self, resource: &mut Resource<T, B, A>, elements: &[T]) -> Result<()> {
-        self.recorder.upload(resource.raw(), &encode_all(elements))
+        self.recorder.upload(resource.raw(), &encode_all(elements, T::type_on(A::KIND)))
     }
 
     /// Submits what has been recorded, waits for the device, and reads a resource. This frame is not replayed.
@@ -122,7 +122,7 @@ impl<A: Api> Frame<A> {
 
     #[inline]
     fn create<T: Element, B: Backing>(&mut self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
-        self.recorder.create(A::KIND, &describe::<T, B>(size)).map(Resource::wrap)
+        self.recorder.create(A::KIND, &describe::<T, B>(A::KIND, size)).map(Resource::wrap)
     }
 
     fn create_from<T: Element, B: Backing>(&mut self, size: impl Into<Shape>, data: &[T]) -> Result<Resource<T, B, A>> {

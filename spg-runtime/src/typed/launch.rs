@@ -1,12 +1,16 @@
 //! What generated launch structs implement.
 
+use std::fmt::Debug;
+
 use super::api::Api;
+use crate::base::{Element, Error, Result};
 use crate::untyped::{Arguments, EmbeddedKernel};
 
 /// A kernel with all its arguments: one of the structs that `spg_build` generates.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel's launch struct",
-    note = "`kernels/fade.cu` gives `kernels::fade_cu::Fade`, with a field for each parameter"
+    note = "`kernels/fade.cu` gives `kernels::fade_cu::Fade`, with a field for each parameter",
+    note = "the struct that a template's instances share is launched as `.variant(..)?`"
 )]
 pub trait Launch {
     /// The API that runs it.
@@ -27,3 +31,17 @@ pub trait Launch {
     note = "call `cx.launch_over(extent, ..)` with a count of threads, a size, or an `Extent`"
 )]
 pub trait Covers: Launch {}
+
+/// The bits of a specialization constant's value.
+pub fn bits_of<T: Element>(value: &T) -> u64 {
+    let mut bytes = [0; 8];
+    value.encode(&mut bytes);
+    u64::from_le_bytes(bytes)
+}
+
+/// The error for template arguments that none of the compiled `instances` has.
+#[cold]
+pub fn no_instance<T>(template: &str, arguments: &[&dyn Debug], instances: &str) -> Result<T> {
+    Err(Error::invalid(format!("`{template}` has no instance for {arguments:?}; there are {instances}"))
+        .with_help("instantiate the CUDA template in its file, or name the Slang generic with `Builder::instance`"))
+}

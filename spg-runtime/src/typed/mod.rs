@@ -16,7 +16,7 @@ mod view;
 pub use api::{Api, Cuda, Vulkan};
 pub use device::Device;
 pub use frame::Frame;
-pub use launch::{Covers, Launch};
+pub use launch::{Covers, Launch, bits_of, no_instance};
 pub use resource::{
     Buffer, LayeredTexture1D, LayeredTexture2D, Resource, Texture1D, Texture2D, Texture3D, TypedBuffer,
 };

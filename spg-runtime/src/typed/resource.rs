@@ -59,7 +59,7 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
 
     /// Fills it from the host, row by row, after all submitted work. Inside a node, use [`Frame::write`](crate::Frame::write).
     pub fn write(&mut self, elements: &[T]) -> Result<()> {
-        self.raw.write_encoded(&encode_all(elements))
+        self.raw.write_encoded(&encode_all(elements, T::type_on(A::KIND)))
     }
 
     /// Starts to fill it from staging memory of the same length, after all submitted work, and does not wait.
@@ -69,24 +69,23 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
 
     /// Waits for all submitted work, and reads it, row by row. Inside a node, use [`Frame::read`](crate::Frame::read).
     pub fn read(&self) -> Result<Vec<T>> {
-        decode_all(self.len(), |bytes| self.raw.read_into(bytes))
+        decode_all(self.len(), T::type_on(A::KIND), |bytes| self.raw.read_into(bytes))
     }
 
     /// Starts to read what it holds after all submitted work. Later frames go ahead meanwhile, and may overwrite it.
     pub fn read_later(&self) -> Result<Readback<T>> {
-        Ok(Readback::new(self.raw.read_later()?, self.len()))
+        Ok(Readback::new(self.raw.read_later()?, self.len(), T::type_on(A::KIND)))
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn from_raw(raw: AnyResource) -> Result<Self> {
-        let description = raw.description();
-        if description.element == T::TYPE && description.backing == B::KIND && raw.device().api() == A::KIND {
+        let (description, element) = (raw.description(), T::type_on(A::KIND));
+        if description.element == element && description.backing == B::KIND && raw.device().api() == A::KIND {
             return Ok(Self::wrap(raw));
         }
         Err(Error::invalid(format!(
-            "expected a {} {} on {}, but got a {description} on {}",
-            T::TYPE,
+            "expected a {element} {} on {}, but got a {description} on {}",
             B::KIND,
             A::KIND,
             raw.device().api()

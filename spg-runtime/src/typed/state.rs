@@ -18,7 +18,7 @@ pub struct State<R> {
 impl<T: Element, B: Holds<T>, A: Api> State<Resource<T, B, A>> {
     /// The resource as the last frame left it, or a new one of zeros if there was none of this size.
     pub fn get(&mut self, cx: &mut Frame<A>, size: impl Into<B::Size>) -> Result<&mut Resource<T, B, A>> {
-        let (device, description) = (cx.raw().device(A::KIND)?, describe::<T, B>(size.into()));
+        let (device, description) = (cx.raw().device(A::KIND)?, describe::<T, B>(A::KIND, size.into()));
         let resource =
             match self.resource.take_if(|it| *it.raw().description() == description && it.raw().device() == device) {
                 Some(kept) => kept,

@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 
+use spg_abi::ElementType;
+
 use super::api::Api;
 use crate::base::backing::{Storage, describe};
-use crate::base::{Element, Error, Result, decode_all};
+use crate::base::{Element, Error, Result, decode_all, encode_to};
 use crate::untyped::{AnyResource, Download, RawDevice, StagingMemory};
 
 /// Pinned host memory that the caller fills in place, and that the device reads at full speed while it works.
@@ -18,13 +20,19 @@ pub struct Staging<T, A> {
 }
 
 impl<T: Element + bytemuck::Pod, A: Api> Staging<T, A> {
+    /// The elements, to be filled. Waits until the last upload has read them.
+    pub fn elements_mut(&mut self) -> Result<&mut [T]> {
+        bytemuck::try_cast_slice_mut(self.memory.bytes()?)
+            .map_err(|error| Error::invalid(format!("staging of `{}`: {error}", T::TYPE)))
+    }
+}
+
+impl<T: Element, A: Api> Staging<T, A> {
     pub(crate) fn new(device: &RawDevice, length: usize) -> Result<Self> {
-        let description = describe::<T, Storage>(length);
+        let description = describe::<T, Storage>(A::KIND, length);
         device.check(&description)?;
-        if size_of::<T>() != T::TYPE.size() || length == 0 {
-            return Err(Error::invalid(format!(
-                "staging needs at least one element with no padding, but got a {description}"
-            )));
+        if description.bytes() == 0 {
+            return Err(Error::invalid(format!("staging needs at least one element, but got a {description}")));
         }
         Ok(Self {
             memory: device.with_room(|| device.backend().staging(description.bytes()))?,
@@ -34,16 +42,21 @@ impl<T: Element + bytemuck::Pod, A: Api> Staging<T, A> {
         })
     }
 
-    /// The elements, to be filled. Waits until the last upload has read them.
-    pub fn elements_mut(&mut self) -> Result<&mut [T]> {
-        bytemuck::try_cast_slice_mut(self.memory.bytes()?)
-            .map_err(|error| Error::invalid(format!("staging of `{}`: {error}", T::TYPE)))
+    /// Fills it with as many elements of any type, such as a kernel's structs. Waits until the last upload has read it.
+    pub fn write(&mut self, elements: &[T]) -> Result<()> {
+        if elements.len() != self.length {
+            let given = elements.len();
+            return Err(Error::invalid(format!(
+                "the staging holds {} elements, but the data has {given}",
+                self.length
+            ))
+            .with_help("make one for each length"));
+        }
+        self.memory.bytes().map(|bytes| encode_to(elements, T::type_on(A::KIND), bytes))
     }
-}
 
-impl<T: Element, A> Staging<T, A> {
     pub(crate) fn bytes(&self) -> usize {
-        self.length * T::TYPE.size()
+        self.length * T::type_on(A::KIND).size()
     }
 
     pub(crate) fn upload(&mut self, to: &AnyResource) -> Result<()> {
@@ -67,12 +80,13 @@ impl<T, A> std::fmt::Debug for Staging<T, A> {
 pub struct Readback<T> {
     download: Box<dyn Download>,
     length: usize,
+    held: ElementType,
     element: PhantomData<T>,
 }
 
 impl<T: Element> Readback<T> {
-    pub(crate) fn new(download: Box<dyn Download>, length: usize) -> Self {
-        Self { download, length, element: PhantomData }
+    pub(crate) fn new(download: Box<dyn Download>, length: usize, held: ElementType) -> Self {
+        Self { download, length, held, element: PhantomData }
     }
 
     /// Whether [`wait`](Self::wait) would return without waiting for the device.
@@ -82,7 +96,7 @@ impl<T: Element> Readback<T> {
 
     /// Waits for this read alone, and gives the elements, row by row.
     pub fn wait(self) -> Result<Vec<T>> {
-        decode_all(self.length, |bytes| self.download.finish(bytes))
+        decode_all(self.length, self.held, |bytes| self.download.finish(bytes))
     }
 }
 

@@ -1,8 +1,10 @@
 //! Views of a storage buffer: a part of it, its rows, or its bytes as other elements.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+
+use spg_abi::{ApiKind, Form, misplaced};
 
 use super::api::{Api, Cuda};
 use super::resource::{Buffer, Resource};
@@ -38,6 +40,7 @@ impl<T: Element, A: Api> Buffer<T, A> {
 
     /// Views its bytes as elements of `U`, along one axis. They must come out even.
     ///
+    /// Two types that have the same members in different places are refused, as a struct of CUDA and of Slang may be.
     /// Other bytes cannot be viewed as a [`DeviceAddress`](crate::cuda::DeviceAddress), or as anything that holds one.
     pub fn reinterpret<U: Element>(&self) -> Result<View<'_, U, Storage, A>> {
         self.regroup::<U>().map(View::wrap)
@@ -66,12 +69,15 @@ impl<T: Element, A: Api> Buffer<T, A> {
                 self.len()
             )));
         }
-        self.raw().view(start * T::TYPE.size(), T::TYPE, (end - start).into())
+        let element = self.raw().description().element;
+        self.raw().view(start * element.size(), element, (end - start).into())
     }
 
     fn regroup<U: Element>(&self) -> Result<AnyResource> {
         check_no_address_is_made::<T, U>()?;
-        let (whole, size) = (self.raw().description(), U::TYPE.size());
+        check_members_lie_alike::<T, U>(A::KIND)?;
+        let (whole, element) = (self.raw().description(), U::type_on(A::KIND));
+        let size = element.size();
         let offset = self.raw().region().offset;
         if size == 0 || !whole.bytes().is_multiple_of(size) || !offset.is_multiple_of(align_of::<U>()) {
             return Err(Error::invalid(format!(
@@ -81,7 +87,7 @@ impl<T: Element, A: Api> Buffer<T, A> {
             ))
             .with_help("view a part that is"));
         }
-        self.raw().view(0, U::TYPE, (whole.bytes() / size).into())
+        self.raw().view(0, element, (whole.bytes() / size).into())
     }
 }
 
@@ -108,6 +114,23 @@ impl<T: Element> Resource<T, Pitched, Cuda> {
 
 fn check_no_address_is_made<From: Element, To: Element>() -> Result<()> {
     if TypeId::of::<From>() == TypeId::of::<To>() { Ok(()) } else { refuse_addresses(To::TYPE) }
+}
+
+fn check_members_lie_alike<From: Element, To: Element>(api: ApiKind) -> Result<()> {
+    let (from, to) = (From::type_on(api), To::type_on(api));
+    // Dtypes have no gaps, and a lone number is how one looks at raw memory.
+    let dtypes = [from.dtype(), to.dtype()];
+    if dtypes.iter().all(Option::is_some) || dtypes.iter().flatten().any(|it| it.form() == Form::Vector(1)) {
+        return Ok(());
+    }
+    let Some(what) = misplaced((From::layout_on(api), from.size()), (To::layout_on(api), to.size())) else {
+        return Ok(());
+    };
+    let (from, to) = (type_name::<From>(), type_name::<To>());
+    Err(Error::invalid(format!("`{from}` cannot be viewed as `{to}`: they keep {what} in different places")).with_help(
+        "convert the elements on the host or in a kernel; with `Builder::shared_types`, a struct of CUDA and Slang is \
+         one type, which a hand-over repacks",
+    ))
 }
 
 macro_rules! borrowed {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use spg_abi::Sampling;
 
 use super::command::{Binding, Command, Op};
+use super::embedded::EmbeddedKernel;
 use super::pending::Pending;
 use super::region::Region;
 use super::resource::AnyResource;
@@ -19,6 +20,9 @@ pub(crate) struct Record {
     /// Resources of other pools, which could otherwise hand them out before this work is submitted.
     borrowed: Vec<AnyResource>,
     pub(crate) pending: Arc<Pending>,
+    /// The kernel that the launch being written has chosen, and the id and bits of each constant that it sets.
+    pub(crate) instance: Option<&'static EmbeddedKernel>,
+    pub(crate) specializations: Vec<(u32, u64)>,
 }
 
 /// A resource or sampler for one slot of a launch.
@@ -52,6 +56,12 @@ impl Arguments<'_> {
         value.encode(&mut self.data()[offset..]);
     }
 
+    /// Launches `kernel` instead, whose data is laid out alike, with values for some of its specialization constants.
+    pub fn choose<const N: usize>(&mut self, kernel: &'static EmbeddedKernel, ids: [u32; N], bits: [Option<u64>; N]) {
+        self.record.instance = Some(kernel);
+        self.record.specializations.extend(ids.into_iter().zip(bits).filter_map(|(id, bits)| Some((id, bits?))));
+    }
+
     /// Fills the next slot.
     #[inline]
     pub fn bind<'r>(&mut self, argument: impl Into<Argument<'r>>) {
@@ -63,7 +73,8 @@ impl Arguments<'_> {
 
 impl Record {
     pub(crate) fn new(pending: Arc<Pending>) -> Self {
-        Self { ops: Vec::new(), data: Vec::new(), bindings: Vec::new(), borrowed: Vec::new(), pending }
+        let (ops, data, bindings, borrowed, specializations) = Default::default();
+        Self { ops, data, bindings, borrowed, pending, instance: None, specializations }
     }
 
     /// Keeps a resource's memory, and its contents, until this record is submitted.

@@ -4,13 +4,13 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use parking_lot::MutexGuard;
-use spg_abi::{Backing, Description, ElementType, Shape};
+use spg_abi::{Backing, Description, ElementType, Layout, Shape};
 
 use super::backend::{Download, StagingMemory};
 use super::device::RawDevice;
 use super::pending::{Access, would_overtake};
 use super::region::{Object, Region};
-use crate::base::{Error, Result, refuse_addresses, zeroed};
+use crate::base::{Error, Result, layout_of, refuse_addresses, zeroed};
 
 /// A handle to a resource or a view. Clones share the contents.
 #[derive(Clone)]
@@ -62,6 +62,12 @@ impl AnyResource {
     #[doc(hidden)]
     pub fn device(&self) -> &RawDevice {
         &self.0.device
+    }
+
+    /// The members of its elements, if they are no dtype and their name tells.
+    #[doc(hidden)]
+    pub fn layout(&self) -> Option<&'static Layout> {
+        layout_of(self.description().element)
     }
 
     /// Whether the two have any bytes in common.

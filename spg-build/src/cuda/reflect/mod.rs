@@ -116,7 +116,7 @@ fn reflect_unit(job: &Job, unit: &Unit) -> Result<Reflection> {
     }
     let mut passes = 1..MAX_PASSES;
     loop {
-        let mut reader = Reader::new(job.options.for_run_time);
+        let mut reader = Reader::new(job.options.has_exact_types());
         let reflection = read(job, unit, &kernels, &tree, &mut reader);
         // With the bodies skipped, nothing may have needed the template that a pointer points to.
         let demands = input::demands(reader.incomplete);

@@ -22,8 +22,14 @@ impl Reader {
         }
         if self.is_exact
             && declaration.kind() == CXCursor_UnionDecl
-            && let Some(member) = self.like_member(ty, size)
+            && let Some(mut member) = self.like_member(ty, size)
         {
+            if let Type::Struct(inner) = &mut member
+                && inner.name.ends_with("::Unnamed")
+                && !name.ends_with("Unnamed")
+            {
+                inner.name = name;
+            }
             return Ok(member);
         }
         let Members { fields, is_plain } = self.members(ty)?;

@@ -37,7 +37,7 @@ impl Problem {
 
 #[derive(Default)]
 pub(super) struct Reader {
-    /// Whether bfloat16 is a number and a union of like members is its first, which generated code does not know.
+    /// Whether bfloat16 is a number and a union of like members is its first.
     pub(super) is_exact: bool,
     /// Instances of templates that were pointed to but had no layout.
     pub(super) incomplete: BTreeSet<String>,

@@ -81,7 +81,7 @@ impl<T: ReadAs<Read, Api>, Read, Api> ReadFrom<T, Api> for Read {}
 /// An element of a buffer that a kernel which declares `Declared` can take.
 #[diagnostic::on_unimplemented(
     message = "the kernel declares elements of `{Declared}`, but this buffer holds `{Self}`",
-    note = "make the buffer of `{Declared}`, or, if its bytes are that already, view them with `.reinterpret()`",
+    note = "make the buffer of `{Declared}`; a struct is one type in CUDA and Slang if build.rs calls `Builder::shared_types`",
     note = "where the stride is wider than the element, as for `StructuredBuffer<float3>`, wrap each one in `Padded(..)`"
 )]
 pub trait ElementFor<Declared> {}

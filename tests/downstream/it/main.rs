@@ -1,0 +1,9 @@
+//! Shared types and variants, as a crate that builds on a library meets them.
+
+#[path = "../../src/devices.rs"]
+#[allow(dead_code, unreachable_pub, reason = "it is the other test package's file")]
+mod devices;
+mod mint;
+mod records;
+mod shared;
+mod variants;

@@ -1,0 +1,2 @@
+struct Particle { float3 position; float3 velocity; float4 color; };
+struct Range { float nearest; int2 bins; };

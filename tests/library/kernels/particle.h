@@ -1,0 +1,1 @@
+struct Particle { float3 position; float3 velocity; float4 color; };
