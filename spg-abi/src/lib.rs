@@ -10,6 +10,7 @@ mod element_layout;
 mod interface;
 mod layout;
 mod location;
+pub mod npy;
 mod number;
 mod resource;
 pub mod rules;

@@ -2,7 +2,7 @@
 
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Expr, Field, GenericParam, Ident, Lit, LitStr, Meta};
@@ -12,6 +12,7 @@ use crate::errors::Errors;
 /// A field, with the name that scripts know it by.
 struct Member<'a> {
     field: &'a Ident,
+    declared: &'a Field,
     name: String,
     is_param: bool,
     span: proc_macro2::Span,
@@ -32,15 +33,15 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
     let DeriveInput { ident, generics, .. } = item;
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (name, doc) = (ident.unraw().to_string(), documentation(&item.attrs));
-    let writes = members.iter().map(|Member { field, name, is_param, span }| match is_param {
+    let writes = members.iter().map(|Member { field, name, is_param, span, .. }| match is_param {
         true => quote_spanned!(*span=> writer.param(#name, &self.#field)?;),
         false => quote_spanned!(*span=> writer.channel(#name, &self.#field);),
     });
-    let reads = members.iter().map(|Member { field, name, is_param, span }| match is_param {
+    let reads = members.iter().map(|Member { field, name, is_param, span, .. }| match is_param {
         true => quote_spanned!(*span=> #field: reader.param(#name)?),
         false => quote_spanned!(*span=> #field: reader.channel(#name)?),
     });
-    let hand_over = hand_over(item);
+    let (hand_over, channels) = (hand_over(item), channels(item, &members));
 
     Ok(quote! {
         #[diagnostic::do_not_recommend]
@@ -58,11 +59,12 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
         }
 
         #hand_over
+        #channels
     })
 }
 
 impl<'a> Member<'a> {
-    fn parse(ident: &'a Ident, field: &Field) -> syn::Result<Self> {
+    fn parse(ident: &'a Ident, field: &'a Field) -> syn::Result<Self> {
         let mut marks = field.attrs.iter().filter(|it| it.path().is_ident("param") || it.path().is_ident("channel"));
         let mark = marks.next();
         if let Some(second) = marks.next() {
@@ -74,7 +76,47 @@ impl<'a> Member<'a> {
             None if is_param => ident.unraw().to_string().to_lower_camel_case(),
             None => ident.unraw().to_string().to_upper_camel_case(),
         };
-        Ok(Self { field: ident, name, is_param, span: field.ty.span() })
+        Ok(Self { field: ident, declared: field, name, is_param, span: field.ty.span() })
+    }
+}
+
+/// `HasChannels`. Its struct of ports has no name outside the block, so it collides with none of the user's.
+fn channels(item: &DeriveInput, members: &[Member<'_>]) -> TokenStream {
+    let DeriveInput { vis, ident, generics, .. } = item;
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let ports = format_ident!("ChannelsOf{}", ident.unraw());
+    let channels = || members.iter().filter(|member| !member.is_param);
+    let names = channels().map(|channel| &channel.name);
+    let declarations =
+        channels().map(|Member { field, declared: Field { vis, ty, .. }, .. }| quote!(#vis #field: ::spg::Port<#ty>));
+    let wraps =
+        channels().enumerate().map(|(index, Member { field, .. })| quote!(#field: ::spg::Port::from_raw(raw[#index])));
+    quote! {
+        const _: () = {
+            #[doc(hidden)]
+            #[allow(dead_code, missing_debug_implementations, non_snake_case, unnameable_types)]
+            #vis struct #ports #generics #where_clause {
+                #(#declarations,)*
+                __composite: ::core::marker::PhantomData<fn() -> #ident #type_generics>,
+            }
+
+            impl #impl_generics ::core::clone::Clone for #ports #type_generics #where_clause {
+                fn clone(&self) -> Self { *self }
+            }
+
+            impl #impl_generics ::core::marker::Copy for #ports #type_generics #where_clause {}
+
+            #[diagnostic::do_not_recommend]
+            impl #impl_generics ::spg::HasChannels for #ident #type_generics #where_clause {
+                type Ports = #ports #type_generics;
+
+                const CHANNELS: &'static [&'static str] = &[#(#names),*];
+
+                fn ports(raw: &[::spg::__private::RawPort]) -> Self::Ports {
+                    #ports { #(#wraps,)* __composite: ::core::marker::PhantomData }
+                }
+            }
+        };
     }
 }
 

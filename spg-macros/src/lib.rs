@@ -17,9 +17,10 @@ use syn::parse_macro_input;
 /// |---|---|
 /// | `cx: &mut Frame<A>`, first | the API that it runs on |
 /// | `&T`, or `Option<&T>` | a texture, buffer or composite that comes in |
+/// | `&[&T]` | any number of those |
 /// | `T`, `&str` or `&[T]` | a value that comes in; `#[default(..)]` makes it optional |
 /// | `&mut T` | memory that is kept between frames: a `State`, or any `Default + Clone` value |
-/// | `-> Result<T>` | one output, or several in a struct that derives [`Outputs`](derive@Outputs) |
+/// | `-> Result<T>` | one output; several in a tuple, or in a struct that derives [`Outputs`](derive@Outputs); or `()` |
 ///
 /// For `fn fade` it defines `FadeNode`, with a field for each input that has no default and a method for each that
 /// has one: `graph.add(FadeNode { color }.amount(0.25))`.
@@ -40,7 +41,8 @@ pub fn derive_outputs(item: TokenStream) -> TokenStream {
 ///
 /// Each field is a channel on the device, unless `#[param]` makes it a value on the host. Scripts and scenes know a
 /// channel by its name in `UpperCamelCase` and a parameter in `lowerCamelCase`; `#[channel("name")]` and
-/// `#[param("name")]` choose another. A struct whose only type parameter is its API can be handed over.
+/// `#[param("name")]` choose another. A struct whose only type parameter is its API can be handed over, and
+/// `Graph::channels` gives a port for each channel.
 #[proc_macro_derive(Composite, attributes(channel, param))]
 pub fn derive_composite(item: TokenStream) -> TokenStream {
     composite::expand(&parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -20,15 +20,17 @@ pub use base::{
     DeviceChoice, DeviceInfo, DeviceKind, Element, Error, ErrorKind, Extent, LayeredSize1D, LayeredSize2D, Padded,
     Result, Size2D, Size3D, Texel, TextureSize, backing, types,
 };
-pub use graph::node::Outputs;
+pub use graph::composite::HasChannels;
+pub use graph::outputs::Outputs;
 pub use graph::port::{Feedback, HandOver, Output, Port, PortType, Setting, Variable};
-pub use graph::run::NodeTime;
+pub use graph::times::NodeTime;
 pub use graph::{Graph, Node, PoolUsage};
 pub use spg_abi::{Address, Location, Shape};
 pub use typed::fields::{cuda, slang};
 pub use typed::{
-    Api, Buffer, Covers, Cuda, Device, Frame, Launch, LayeredTexture1D, LayeredTexture2D, Readback, Resource, Sampler,
-    Side, Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, View, ViewMut, Vulkan, bind,
+    Api, Buffer, Count, Covers, Cuda, Device, Fence, Frame, Launch, LayeredTexture1D, LayeredTexture2D, Readback,
+    Resource, Sampler, Side, Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, Uses, View, ViewMut, Vulkan,
+    bind,
 };
 
 /// What `spg::named` offers of the floors `named` and `graph`.
@@ -69,7 +71,9 @@ pub mod __private {
 
     pub use spg_abi::{Code, ElementType, Layout};
 
-    pub use crate::graph::typed::{CompositeReader, CompositeWriter, function_node};
+    pub use crate::graph::composite::{CompositeReader, CompositeWriter};
+    pub use crate::graph::function::{Memory, ValueType, function_node};
+    pub use crate::graph::node::Wires;
     pub use crate::raw::*;
     pub use crate::typed::{bits_of, no_instance};
     pub use crate::untyped::{EmbeddedKernel, EmbeddedModule};

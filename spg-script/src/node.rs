@@ -36,6 +36,8 @@ pub struct Wiring {
 /// The entry point that a script launches.
 pub(crate) struct Entry {
     pub(crate) kernel: Kernel,
+    /// The script's function for it.
+    pub(crate) function: String,
     pub(crate) is_bare_spirv: bool,
     /// The lines of the script's functions for other entry points.
     pub(crate) others: Vec<RangeInclusive<u32>>,
@@ -252,6 +254,16 @@ impl RawNode for RawScriptNode {
     fn roll_back(&mut self) {
         self.state.roll_back();
         self.variables.clear();
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        let fail = |problem| failure(&self.setting.source, &[problem]);
+        self.machine = Machine::load(&self.setting).map_err(fail)?;
+        self.machine.start(&self.entry.function).map_err(fail)?;
+        self.inputs.iter_mut().for_each(|seen| *seen = Seen::new(seen.name.to_string(), None));
+        self.checked = None;
+        self.state = State::default();
+        Ok(())
     }
 }
 

@@ -147,7 +147,7 @@ impl Script {
             |name: &str| wiring.inputs.iter().any(|input| input == name) || files.source.has_word("constants");
         let sets_variables = kernel.api() == ApiKind::Cuda && kernel.constants().any(|it| may_set(&it.name()));
         let kernel = if sets_variables { kernel.apart() } else { kernel };
-        let entry = Entry { kernel, is_bare_spirv: self.is_bare_spirv(), others };
+        let entry = Entry { kernel, function: function.clone(), is_bare_spirv: self.is_bare_spirv(), others };
         Ok(RawScriptNode::new(machine, setting, entry, wiring))
     }
 

@@ -133,6 +133,10 @@ impl RawNode for Typed {
     fn roll_back(&mut self) {
         self.script.iter_mut().for_each(RawNode::roll_back);
     }
+
+    fn reset(&mut self) -> Result<()> {
+        self.script.iter_mut().try_for_each(RawNode::reset)
+    }
 }
 
 /// What a [`ScriptNode`] can give: a [`Port`], or a tuple of two to six.

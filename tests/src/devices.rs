@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Vulkan};
 
@@ -36,4 +37,10 @@ pub fn gpu<A: Api>(device: Device<A>) -> Option<Device<A>> {
     let test = std::thread::current();
     _ = writeln!(std::io::stderr(), "skipped: {} needs a GPU", test.name().unwrap_or("a test"));
     None
+}
+
+/// Its allocations, objects and submissions so far.
+pub fn counts<A: Api>(device: &Device<A>) -> [u64; 3] {
+    let counters = device.raw().counters();
+    [&counters.allocations, &counters.objects, &counters.submissions].map(|count| count.load(Ordering::Relaxed))
 }

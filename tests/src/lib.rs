@@ -2,7 +2,7 @@
 
 mod devices;
 
-pub use devices::{cuda, gpu, gpu_is_required, vulkan};
+pub use devices::{counts, cuda, gpu, gpu_is_required, vulkan};
 
 spg::include_kernels!(pub);
 
@@ -14,6 +14,15 @@ mod pages {
 
     #[doc = include_str!("../../docs/by-name.md")]
     struct ByName;
+
+    #[doc = include_str!("../../docs/debugging.md")]
+    struct Debugging;
+
+    #[doc = include_str!("../../docs/sensors.md")]
+    struct Sensors;
+
+    #[doc = include_str!("../../docs/testing.md")]
+    struct Testing;
 
     #[doc = include_str!("../../docs/files.md")]
     struct Files;

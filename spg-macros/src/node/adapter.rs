@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{GenericParam, Ident, Index};
+use syn::{GenericParam, Ident};
 
 use super::signature::{NodeFn, Parameter, Role};
 
@@ -14,18 +14,20 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
     // Hygiene keeps these apart from the user's own names, which a default may mention.
     let [recorder, io, memory] = ["recorder", "io", "memory"].map(|name| Ident::new(name, Span::mixed_site()));
 
-    let (mut fetches, mut arguments, mut memory_types) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut fetches, mut arguments, mut memories) = (Vec::new(), Vec::new(), Vec::new());
     for parameter in &node.parameters {
         if let Role::Memory = parameter.role {
-            let index = Index::from(memory_types.len());
-            arguments.push(quote!(&mut #memory.#index));
-            memory_types.push(&parameter.held);
+            let held = &parameter.held;
+            let kept = format_ident!("memory_{}", memories.len(), span = Span::mixed_site());
+            arguments.push(quote!(#kept.get::<#held>()));
+            memories.push((kept, quote!(::spg::__private::Memory::new::<#held>())));
         } else {
             let (fetch, argument) = input(parameter, fetches.len(), &io);
             fetches.push(fetch);
             arguments.push(argument);
         }
     }
+    let (kept, new_memories): (Vec<_>, Vec<_>) = memories.into_iter().unzip();
     let type_arguments = generics.params.iter().filter_map(|param| match param {
         GenericParam::Type(param) => Some(&param.ident),
         GenericParam::Const(param) => Some(&param.ident),
@@ -48,7 +50,8 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
 
             #[allow(unused_variables, clippy::clone_on_copy, clippy::useless_conversion, clippy::needless_match)]
             fn instance() -> ::std::boxed::Box<dyn ::spg::__private::RawNode> {
-                ::spg::__private::function_node::<(#(#memory_types,)*)>(|#recorder, #io, #memory| {
+                ::spg::__private::function_node(::std::vec![#(#new_memories),*], |#recorder, #io, #memory| {
+                    let [#(#kept),*] = #memory else { ::core::unreachable!() };
                     #(#fetches)*
                     #outputs::store(#name::<#(#type_arguments),*>(::spg::Frame::from_raw(#recorder), #(#arguments),*)?, #io)
                 })
@@ -62,28 +65,38 @@ fn input(parameter: &Parameter, index: usize, io: &Ident) -> (TokenStream, Token
     let Parameter { held, declared, .. } = parameter;
     let fetched = format_ident!("input_{index}", span = Span::mixed_site());
     let missing = quote!(return ::core::result::Result::Err(#io.missing(#index)));
-    let (method, given, absent) = match &parameter.role {
-        Role::Resource { optional: true } => {
-            (quote!(resource), quote!(::core::option::Option::Some(given)), quote!(::core::option::Option::None))
+    let value_type = parameter.value_type();
+    let (fetch, given, absent) = match &parameter.role {
+        Role::List => {
+            let fetch = quote_spanned!(held.span()=> let #fetched = #io.list::<#held>(#index)?;);
+            return (fetch, quote!(&#fetched.iter().collect::<::std::vec::Vec<_>>()));
         }
-        Role::Value { default, borrowed } => (
-            quote!(value),
-            if *borrowed { quote!(given) } else { quote!(<#held as ::core::clone::Clone>::clone(given)) },
-            default.as_ref().map_or(missing, |default| match borrowed {
-                true => quote!(#default),
-                // Naming the type puts a mismatch on the default itself.
-                false => quote!({ let default: #held = #default; default }),
-            }),
-        ),
-        Role::Resource { optional: false } | Role::Memory => (quote!(resource), quote!(given), missing),
+        Role::Value { default, borrowed: true } => {
+            let absent = default.as_ref().map_or(missing, |default| quote!(#default));
+            (quote!(#value_type.borrowed(#io, #index)), quote!(given), absent)
+        }
+        Role::Value { default, borrowed: false } => {
+            // Naming the type puts a mismatch on the default itself.
+            let absent = default.as_ref().map_or(missing, |default| quote!({ let default: #held = #default; default }));
+            (quote!(#value_type.owned(#io, #index)), quote!(given), absent)
+        }
+        role => {
+            let fetch = quote_spanned!(held.span()=> #io.resource::<#held>(#index));
+            match role {
+                Role::Resource { optional: true } => {
+                    (fetch, quote!(::core::option::Option::Some(given)), quote!(::core::option::Option::None))
+                }
+                _ => (fetch, quote!(given), missing),
+            }
+        }
     };
-    let fetch = quote_spanned!(held.span()=> let #fetched = #io.#method::<#held>(#index)?;);
+    let borrow = (!matches!(parameter.role, Role::Value { borrowed: false, .. })).then(|| quote!(&));
     let argument = quote! {{
-        let argument: #declared = match &#fetched {
+        let argument: #declared = match #borrow #fetched {
             ::core::option::Option::Some(given) => #given,
             ::core::option::Option::None => #absent,
         };
         argument
     }};
-    (fetch, argument)
+    (quote!(let #fetched = #fetch?;), argument)
 }

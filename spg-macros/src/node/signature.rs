@@ -2,15 +2,19 @@
 
 use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
-use quote::format_ident;
+use quote::{format_ident, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
     Attribute, Expr, FnArg, GenericArgument, Generics, Ident, ItemFn, Pat, PatType, PathArguments, ReturnType, Type,
-    Visibility, parse_quote,
+    Visibility, parse_quote, parse_quote_spanned,
 };
 
 use crate::errors::Errors;
+
+const LIST: &str = "take a list of inputs as `&[&T]`";
+const STATE: &str = "the graph keeps a node's state; take it by `&mut`";
 
 pub(super) struct NodeFn {
     pub(super) vis: Visibility,
@@ -34,8 +38,15 @@ pub(super) struct Parameter {
 }
 
 pub(super) enum Role {
-    Resource { optional: bool },
-    Value { default: Option<Box<Expr>>, borrowed: bool },
+    Resource {
+        optional: bool,
+    },
+    /// Any number of resources or composites.
+    List,
+    Value {
+        default: Option<Box<Expr>>,
+        borrowed: bool,
+    },
     Memory,
 }
 
@@ -114,28 +125,49 @@ impl Parameter {
                 ((*memory.elem).clone(), Role::Memory)
             }
             (Type::Reference(shared), _) => match ungroup(&shared.elem) {
-                Type::Slice(syn::TypeSlice { elem, .. }) => (parse_quote!(::std::vec::Vec<#elem>), value(true)?),
+                Type::Slice(syn::TypeSlice { elem, .. }) => match ungroup(elem) {
+                    Type::Reference(item) if item.lifetime.is_none() && item.mutability.is_none() => {
+                        ((*item.elem).clone(), Role::List)
+                    }
+                    _ if is_resource(elem) => return Err(syn::Error::new_spanned(declared, LIST)),
+                    _ => (parse_quote_spanned!(elem.span()=> ::std::vec::Vec<#elem>), value(true)?),
+                },
+                _ if first_argument(&shared.elem, "State").is_some() => {
+                    return Err(syn::Error::new_spanned(declared, STATE));
+                }
                 Type::Path(text) if text.path.is_ident("str") => (parse_quote!(::std::string::String), value(true)?),
                 resource => (resource.clone(), Role::Resource { optional: false }),
             },
             (_, Some(Type::Reference(shared))) if shared.mutability.is_none() => {
                 ((*shared.elem).clone(), Role::Resource { optional: true })
             }
+            _ if first_argument(declared, "Vec").is_some_and(is_resource) => {
+                return Err(syn::Error::new_spanned(declared, LIST));
+            }
+            (_, Some(resource)) if is_resource(resource) => {
+                return Err(syn::Error::new_spanned(declared, "take an optional input as `Option<&T>`"));
+            }
             _ if is_resource(declared) => {
                 return Err(syn::Error::new_spanned(declared, "other nodes may read this input too; take it by `&`"));
             }
             _ if first_argument(declared, "State").is_some() => {
-                return Err(syn::Error::new_spanned(declared, "the graph keeps a node's state; take it by `&mut`"));
+                return Err(syn::Error::new_spanned(declared, STATE));
             }
             _ => (declared.clone(), value(false)?),
         };
-        if let (Some(attribute), Role::Resource { .. } | Role::Memory) = (default, &role) {
+        if let (Some(attribute), Role::Resource { .. } | Role::List | Role::Memory) = (default, &role) {
             let message =
                 "only a value has a default; an optional resource is an `Option<&..>`, and memory starts as `Default`";
             return Err(syn::Error::new_spanned(attribute, message));
         }
         let docs = parameter.attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).cloned().collect();
         Ok(Self { name: pattern.ident.clone(), docs, declared: declared.clone(), held, role })
+    }
+
+    /// Every use has the same text and place, so that rustc reports a wrong type once.
+    pub(super) fn value_type(&self) -> TokenStream {
+        let held = &self.held;
+        quote_spanned!(held.span()=> ::spg::__private::ValueType::<#held>::new())
     }
 
     pub(super) fn has_default(&self) -> bool {
@@ -159,12 +191,11 @@ fn frame_api(signature: &syn::Signature) -> syn::Result<Type> {
 }
 
 fn output_type(signature: &syn::Signature) -> syn::Result<Type> {
-    let message = "a node returns `spg::Result<T>`, where `T` is its output or a struct that derives `Outputs`";
+    let message = "a node returns `spg::Result<T>`, where `T` is its output, a tuple or struct of outputs, or `()`";
     let ReturnType::Type(_, returned) = &signature.output else {
         return Err(syn::Error::new_spanned(&signature.ident, message));
     };
     match first_argument(returned, "Result") {
-        Some(Type::Tuple(tuple)) => Err(syn::Error::new_spanned(tuple, message)),
         Some(output) if find_impl_trait(output).is_none() => Ok(output.clone()),
         _ => Err(syn::Error::new_spanned(returned, message)),
     }

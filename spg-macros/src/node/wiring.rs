@@ -41,16 +41,21 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
     }
 
     let mut settings = (1..).map(syn::Index::from);
-    let sources = node.inputs().map(|Parameter { name, role, .. }| match role {
-        Role::Resource { optional: true } => quote!(self.0.#name.map(::spg::Port::raw)),
-        Role::Value { default: Some(_), .. } => {
-            let field = settings.next();
-            quote!(self.#field.map(|setting| setting.into_port(graph)))
+    let sources = node.inputs().map(|input| {
+        let (name, value_type) = (&input.name, input.value_type());
+        match input.role {
+            Role::Resource { optional: true } => quote!(::spg::__private::Wires::optional(self.0.#name)),
+            Role::List => quote!(::spg::__private::Wires::list(self.0.#name)),
+            Role::Value { default: Some(_), .. } => {
+                let field = settings.next();
+                quote!(#value_type.wires(graph, self.#field))
+            }
+            Role::Value { .. } => quote!(#value_type.wires(graph, ::core::option::Option::Some(self.0.#name))),
+            _ => quote!(::core::option::Option::Some(self.0.#name.raw()).into()),
         }
-        Role::Value { default: None, .. } => quote!(::core::option::Option::Some(self.0.#name.into_port(graph))),
-        _ => quote!(::core::option::Option::Some(self.0.#name.raw())),
     });
     let outputs = quote_spanned!(output.span()=> <#output as ::spg::Outputs>);
+    let ports = quote_spanned!(output.span()=> #outputs::Ports);
     let doc = format!("Wires [`{}()`] into a graph, by `graph.add({wiring} {{ .. }})`.", name.unraw());
 
     quote! {
@@ -71,18 +76,18 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
         impl #impl_generics #tuned #type_generics #where_clause { #(#setters)* }
 
         impl #impl_generics ::spg::Node for #wiring #type_generics #where_clause {
-            type Ports = #outputs::Ports;
+            type Ports = #ports;
 
-            fn add_to(self, graph: &mut ::spg::Graph) -> Self::Ports {
+            fn add_to(self, graph: &mut ::spg::Graph) -> #ports {
                 graph.add(#untuned)
             }
         }
 
         impl #impl_generics ::spg::Node for #tuned #type_generics #where_clause {
-            type Ports = #outputs::Ports;
+            type Ports = #ports;
 
-            fn add_to(self, graph: &mut ::spg::Graph) -> Self::Ports {
-                let sources = ::std::vec![#(#sources),*];
+            fn add_to(self, graph: &mut ::spg::Graph) -> #ports {
+                let sources: ::std::vec::Vec<::spg::__private::Wires> = ::std::vec![#(#sources),*];
                 #outputs::ports(&graph.add_described::<#wiring #type_generics>(sources))
             }
         }
@@ -92,6 +97,7 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
 fn field_type(Parameter { held, role, .. }: &Parameter) -> TokenStream {
     match role {
         Role::Resource { optional: true } => quote!(::core::option::Option<::spg::Port<#held>>),
+        Role::List => quote!(::std::vec::Vec<::spg::Port<#held>>),
         Role::Value { .. } => quote!(::spg::Setting<#held>),
         _ => quote!(::spg::Port<#held>),
     }

@@ -1,5 +1,6 @@
 //! A device that holds and runs nothing, so that launches can be checked anywhere.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use spg_abi::{ApiKind, Code, Description, Interface};
@@ -85,8 +86,8 @@ impl Queue for DryQueue {
         }
     }
 
-    fn timings(&mut self, _: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        Ok(())
+    fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>> {
+        Ok(Vec::new())
     }
 }
 

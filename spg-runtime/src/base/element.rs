@@ -164,17 +164,26 @@ pub(crate) fn decode_all<T: Element>(
     let mut elements = Vec::new();
     elements.try_reserve_exact(count).map_err(|_| Error::out_of_host_memory(count * size))?;
     elements.resize(count, T::decode(&vec![0; size]));
-    if let Some(own) = T::as_bytes_mut(&mut elements) {
-        fill(own)?;
-    } else {
-        let mut bytes = zeroed(count * held.size())?;
-        fill(&mut bytes)?;
-        if let Some(repack) = repack::<T>(held, ApiKind::Cuda) {
-            repack.apply(&std::mem::replace(&mut bytes, zeroed(count * size)?), &mut bytes);
-        }
-        elements.iter_mut().enumerate().for_each(|(index, it)| *it = T::decode(&bytes[index * size..]));
+    decode_into(&mut elements, held, fill).map(|()| elements)
+}
+
+/// As [`decode_all`], in place of elements that the caller has.
+pub(crate) fn decode_into<T: Element>(
+    elements: &mut [T],
+    held: ElementType,
+    fill: impl FnOnce(&mut [u8]) -> Result<()>,
+) -> Result<()> {
+    if let Some(own) = T::as_bytes_mut(elements) {
+        return fill(own);
     }
-    Ok(elements)
+    let (count, size) = (elements.len(), T::TYPE.size());
+    let mut bytes = zeroed(count * held.size())?;
+    fill(&mut bytes)?;
+    if let Some(repack) = repack::<T>(held, ApiKind::Cuda) {
+        repack.apply(&std::mem::replace(&mut bytes, zeroed(count * size)?), &mut bytes);
+    }
+    elements.iter_mut().enumerate().for_each(|(index, it)| *it = T::decode(&bytes[index * size..]));
+    Ok(())
 }
 
 /// Host memory whose size a user chose, so that too much is an error and not the end of the process.

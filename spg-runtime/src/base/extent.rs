@@ -6,9 +6,9 @@ use super::texture_size::TextureSize;
 
 /// How many threads a launch runs.
 ///
-/// A `usize`, a [`Size2D`](crate::Size2D) or any other size converts to one thread for each of its points, rounded up
-/// to whole blocks. A CUDA block is 16×16 threads, or 256 along one axis, halved until the kernel allows it. A Slang
-/// block is the shader's `[numthreads]`.
+/// A `usize`, a [`Size2D`](crate::Size2D), any other size or a [`Shape`] converts to one thread for each of its points,
+/// rounded up to whole blocks. A CUDA block is 16×16 threads, or 256 along one axis, halved until the kernel allows it.
+/// A Slang block is the shader's `[numthreads]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
     pub(crate) sides: [usize; 3],
@@ -19,6 +19,10 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// Exactly one thread, where the extent `1` would run a whole block.
+    pub const ONE_THREAD: Self =
+        Self { sides: [1; 3], is_flat: true, counts_blocks: false, block: Some([1; 3]), shared_bytes: 0 };
+
     /// At least one thread for each point of `size`.
     pub fn threads(size: impl TextureSize) -> Self {
         Self::over(&size.into())
@@ -41,14 +45,13 @@ impl Extent {
         Self { shared_bytes, ..self }
     }
 
-    /// One thread for each element of a shape of up to three axes.
     #[inline]
     pub(crate) fn over(shape: &Shape) -> Self {
         let (sides, is_flat) = match *shape.lengths() {
             [] => ([1, 1, 1], true),
             [x] => ([x, 1, 1], true),
             [y, x] => ([x, y, 1], false),
-            [.., z, y, x] => ([x, y, z], false),
+            [ref rest @ .., y, x] => ([x, y, rest.iter().copied().fold(1, usize::saturating_mul)], false),
         };
         Self { sides, is_flat, counts_blocks: false, block: None, shared_bytes: 0 }
     }
@@ -57,5 +60,12 @@ impl Extent {
 impl<S: TextureSize> From<S> for Extent {
     fn from(size: S) -> Self {
         Self::threads(size)
+    }
+}
+
+/// The last axis runs along x, the one before along y, and all others together along z.
+impl From<Shape> for Extent {
+    fn from(shape: Shape) -> Self {
+        Self::over(&shape)
     }
 }

@@ -10,6 +10,7 @@ mod known;
 mod limits;
 #[cfg(feature = "mint")]
 mod mint;
+pub(crate) mod nvtx;
 mod repack;
 mod sealed;
 mod size;
@@ -18,7 +19,7 @@ pub mod types;
 
 pub use choice::{DeviceChoice, DeviceInfo, DeviceKind};
 pub use element::{Element, Padded, Texel};
-pub(crate) use element::{decode_all, encode_all, encode_to, refuse_addresses, zeroed};
+pub(crate) use element::{decode_all, decode_into, encode_all, encode_to, refuse_addresses, zeroed};
 pub use error::{Error, ErrorKind, Result};
 pub use extent::Extent;
 pub(crate) use id::unique_id;

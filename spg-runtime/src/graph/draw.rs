@@ -92,7 +92,7 @@ impl Graph {
                 work => {
                     for input in &node.inputs {
                         let label = if matches!(work, Work::Node(_)) { &input.name } else { "" };
-                        input.port.into_iter().for_each(|port| connect(port, format!("n{index}"), label, false));
+                        input.ports.iter().for_each(|&port| connect(port, format!("n{index}"), label, false));
                     }
                 }
             }
@@ -127,10 +127,7 @@ impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.recorder.devices().try_for_each(|device| writeln!(f, "device: {}", device.info()))?;
         for node in &self.nodes {
-            let sources: Vec<String> = match &node.work {
-                Work::History(history) => history.of.and_then(|of| self.source(of)).into_iter().collect(),
-                _ => node.inputs.iter().filter_map(|input| self.source(input.port?)).collect(),
-            };
+            let sources: Vec<String> = node.follows().filter_map(|port| self.source(port)).collect();
             let arrow = if sources.is_empty() { "" } else { " <- " };
             writeln!(f, "{}{arrow}{}", label(node), sources.join(", "))?;
         }

@@ -13,12 +13,23 @@ use crate::untyped::AnyResource;
 /// The furthest back that a graph remembers.
 pub(super) const MAX_FRAMES: usize = 8;
 
-/// Gives what the port `of` held `frames` frames ago. Its one input, `like`, shapes the zeros that stand in before
-/// then, and a change of that input's shape starts the history anew.
+/// What a history gives while it is too short, from its one input.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Start {
+    /// Zeros of that shape. When the shape changes, the history starts anew.
+    ZerosOfEachShape,
+    /// Zeros of that shape.
+    Zeros,
+    /// Those contents.
+    Given,
+}
+
+/// Gives what the port `of` held `frames` frames ago.
 pub(super) struct History {
     /// `None` until a feedback loop is closed.
     pub(super) of: Option<usize>,
-    pub(super) frames: usize,
+    frames: usize,
+    start: Start,
     /// Newest first.
     past: VecDeque<Payload>,
     shape: Vec<Description>,
@@ -27,23 +38,38 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn new(of: Option<usize>, frames: usize) -> Result<Self> {
+    pub(super) fn new(frames: usize, start: Start) -> Result<Self> {
         if !(1..=MAX_FRAMES).contains(&frames) {
             return Err(Error::limit(format!(
                 "a port is remembered for 1 to {MAX_FRAMES} frames, but {frames} were asked for"
             )));
         }
-        Ok(Self { of, frames, past: VecDeque::with_capacity(frames), shape: Vec::new(), new_shape: Vec::new() })
+        Ok(Self {
+            of: None,
+            frames,
+            start,
+            past: VecDeque::with_capacity(frames),
+            shape: Vec::new(),
+            new_shape: Vec::new(),
+        })
     }
 
     pub(super) fn recall(&mut self, recorder: &mut Recorder, like: &Payload) -> Result<Payload> {
         self.new_shape.clear();
-        self.new_shape.extend(like.resources().map(|resource| *resource.description()));
+        if self.start == Start::ZerosOfEachShape {
+            self.new_shape.extend(like.resources().map(|resource| *resource.description()));
+        }
         let past = (self.new_shape == self.shape).then_some(&self.past);
         if let Some(then) = past.and_then(|past| past.get(self.frames - 1)) {
             return Ok(then.clone());
         }
-        past.and_then(VecDeque::front).unwrap_or(like).map_resources(|model| {
+        let model = match self.start {
+            Start::ZerosOfEachShape => past.and_then(VecDeque::front).unwrap_or(like),
+            Start::Zeros => like,
+            // A copy, since the caller may write to an output.
+            Start::Given => return copy(recorder, like),
+        };
+        model.map_resources(|model| {
             let zeros = recorder.create(model.device().api(), model.description())?;
             recorder.zero(&zeros).map(|()| zeros)
         })
@@ -57,6 +83,10 @@ impl History {
     /// Whether it has this very resource, which nothing may then write.
     pub(super) fn holds(&self, resource: &AnyResource) -> bool {
         self.past.iter().flat_map(Payload::resources).any(|kept| kept.overlaps(resource))
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.past.clear();
     }
 
     /// Adds a frame that succeeded.

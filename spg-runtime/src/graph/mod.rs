@@ -1,38 +1,48 @@
 //! Graphs of nodes.
 
+pub(crate) mod composite;
 mod draw;
+mod dump;
 mod entries;
+pub(crate) mod function;
 mod hand_over;
 mod history;
 pub(crate) mod named;
 pub(crate) mod node;
+pub(crate) mod outputs;
 pub(crate) mod payload;
 pub(crate) mod port;
-pub(crate) mod run;
+mod rates;
+mod run;
 mod schedule;
-pub(crate) mod typed;
+pub(crate) mod times;
 mod value;
 mod wiring;
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use entries::{NodeEntry, PortEntry};
-use payload::Payload;
+use dump::Dump;
+use entries::{NodeEntry, Origin, PortEntry};
+use history::Start;
+use payload::{Payload, WeakPayload};
 use port::{Feedback, HandOver, Output, Port, PortType, Variable};
 use schedule::Schedule;
+use times::Times;
 
 use crate::base::backing::{Holds, describe};
 use crate::base::{Element, Error, Result, encode_all};
-use crate::plan::Recorder;
+use crate::plan::{Owner, Recorder, Span, Track};
 use crate::typed::{Api, Device, Resource, Staging};
-use crate::untyped::{AnyResource, WeakResource, check_length};
+use crate::untyped::{AnyResource, check_length};
 
 /// Nodes wired into a pipeline that runs once a frame.
 ///
-/// Only nodes that lead to an [`output`](Self::output) run. Their resources come from a pool and are reused once
-/// dead. A CUDA frame that repeats its launches is replayed as a CUDA graph, and a Vulkan frame is one submission.
+/// Only nodes that lead to an [`output`](Self::output), or to a node that returns nothing, run. Their resources come
+/// from a pool and are reused once dead. A CUDA frame that repeats its launches is replayed as a CUDA graph, and a
+/// Vulkan frame is one submission.
 ///
 /// Wiring cannot fail on the spot. The few mistakes that types do not catch, such as a port of another graph, are
 /// reported by [`run`](Self::run). The graph prints as a list of its devices and nodes.
@@ -44,13 +54,19 @@ pub struct Graph {
     payloads: Vec<Option<Payload>>,
     /// How many nodes have each name.
     names: HashMap<String, usize>,
+    /// What goes in front of the names that are added now.
+    scope: String,
     miswired: Option<Error>,
     schedule: Option<Schedule>,
-    timed: bool,
+    follows_new_inputs: bool,
+    /// Numbers the frames in traces and dumps, so a reset leaves it alone.
+    frames_run: u64,
+    times: Times,
+    dump: Option<Dump>,
     /// While a frame is recorded: the outputs of the one before, to be put back if it fails.
-    last_outputs: Vec<(usize, WeakResource)>,
-    /// While a frame is recorded: what each remembered port's history gets if it succeeds.
-    snapshots: Vec<Payload>,
+    last_outputs: Vec<(usize, WeakPayload)>,
+    /// While a frame is recorded: what each history gets if it succeeds.
+    snapshots: Vec<(usize, Payload)>,
     recorder: Recorder,
 }
 
@@ -106,6 +122,15 @@ impl Graph {
         node.add_to(self)
     }
 
+    /// Puts `name/` in front of the names of the nodes and inputs that `wire` adds, as in `rear/demosaic`.
+    pub fn scope<R>(&mut self, name: &str, wire: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.scope.len();
+        self.scope.extend([name, "/"]);
+        let wired = wire(self);
+        self.scope.truncate(outer);
+        wired
+    }
+
     /// A port as it was 1 to 8 frames ago. It is zeros before then, and again after the port changes size.
     pub fn previous<T: PortType>(&mut self, port: Port<T>, frames: usize) -> Port<T> {
         let (past, feedback) = self.feedback(port, frames);
@@ -113,11 +138,26 @@ impl Graph {
         past
     }
 
+    /// As [`previous`](Self::previous), but a change of size loses nothing: the past has the size that it had then.
+    pub fn previous_any_size<T: PortType>(&mut self, port: Port<T>, frames: usize) -> Port<T> {
+        let past = self.add_history_with(Start::Zeros, port.raw(), frames);
+        self.close_history(past, port.raw());
+        Port::from_raw(past)
+    }
+
     /// As [`previous`](Self::previous), for a port that depends on its own past and so does not exist yet.
     ///
     /// Name that port later with [`close`](Self::close). The zeros that stand in have the size of `like`.
     pub fn feedback<T: PortType>(&mut self, like: Port<T>, frames: usize) -> (Port<T>, Feedback<T>) {
         let past = self.add_history(like.raw(), frames);
+        (Port::from_raw(past), Feedback::from_raw(past))
+    }
+
+    /// As [`feedback`](Self::feedback), for a loop that starts from `first`. Its size may then change freely.
+    pub fn feedback_from<T: PortType>(&mut self, first: T, frames: usize) -> (Port<T>, Feedback<T>) {
+        let first = self.or_miswired(first.to_payload());
+        let first = self.add_port(String::new(), Origin::Value, first);
+        let past = self.add_history_with(Start::Given, first, frames);
         (Port::from_raw(past), Feedback::from_raw(past))
     }
 
@@ -184,6 +224,28 @@ impl Graph {
         T::from_payload(self.get_raw(output.raw())?)
     }
 
+    /// Makes each frame run only what follows from the inputs that were fed or uploaded since the last one.
+    ///
+    /// The other nodes keep their state, history and outputs. A node waits until each of its inputs has arrived once,
+    /// but for those that it takes as an `Option`. A variable is read when its node next runs. A node that follows no
+    /// input runs whenever its output is needed. The first frame after this call takes every input as new.
+    pub fn follow_new_inputs(&mut self, on: bool) {
+        if std::mem::replace(&mut self.follows_new_inputs, on) != on {
+            self.schedule = None;
+            self.renew_inputs();
+        }
+    }
+
+    /// Whether the last frame gave this output. One that [follows new inputs](Self::follow_new_inputs) may not.
+    pub fn is_new<T>(&self, output: Output<T>) -> bool {
+        self.index(output.raw()).is_ok_and(|port| self.ports[port].is_new && self.payloads[port].is_some())
+    }
+
+    /// Saves every node's outputs in the frames to come, as `FOLDER/NODE/PORT.FRAME.npy`, or stops. `SPG_DUMP` sets it too.
+    pub fn dump_to(&mut self, folder: Option<&Path>) {
+        self.dump = folder.map(|folder| Dump::to(folder.to_owned()));
+    }
+
     /// What its pools hold: intermediates, outputs, histories and uploaded inputs.
     pub fn pool_usage(&self) -> PoolUsage {
         self.recorder.pooled().fold(PoolUsage::default(), |sum, description| PoolUsage {
@@ -208,9 +270,14 @@ impl Graph {
             .map_err(blame)?;
         // The old contents go first, so that the same resource comes back and the launches repeat exactly.
         self.payloads[port] = None;
+        self.ports[port].has_arrived = false;
         let resource = self.recorder.create_input(port, A::KIND, &description)?;
-        fill(&resource)?;
-        self.payloads[port] = Some(Payload::Resource(resource));
-        Ok(())
+        if self.times.is_on {
+            let span = Span::around(Owner::Input(port), Track::Transfers, resource.device(), || fill(&resource))?;
+            self.times.note(self.frames_run, [span]);
+        } else {
+            fill(&resource)?;
+        }
+        self.set_raw(input.raw(), Payload::Resource(resource))
     }
 }

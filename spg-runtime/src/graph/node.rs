@@ -1,14 +1,12 @@
 //! Nodes as a graph runs them: with ports that are known by position and by name.
 
-use std::any::Any;
-use std::borrow::Cow;
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use spg_abi::ApiKind;
 
 use super::payload::Payload;
 use super::port::{Port, PortType, RawPort};
-use super::value;
 use crate::base::{Error, Result};
 use crate::plan::Recorder;
 
@@ -19,6 +17,11 @@ pub trait RawNode: Send {
 
     /// Takes back what the last `run` did to its memory, because that frame failed, here or later.
     fn roll_back(&mut self) {}
+
+    /// Forgets all that earlier frames left in its memory.
+    fn reset(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A node to add to a graph.
@@ -66,14 +69,41 @@ pub struct NodeIo<'a> {
 
 pub(super) struct Input {
     pub(super) name: String,
-    pub(super) port: Option<usize>,
+    /// At most one, unless it is a list.
+    pub(super) ports: SmallVec<[usize; 1]>,
+    /// Whether the node can run while they hold nothing.
+    pub(super) is_optional: bool,
+}
+
+/// What feeds one input of a node function.
+pub struct Wires {
+    pub(super) ports: Vec<RawPort>,
+    pub(super) is_optional: bool,
+}
+
+impl Wires {
+    /// For an input that the node can do without.
+    pub fn optional<T>(port: Option<Port<T>>) -> Self {
+        Self { is_optional: true, ..port.map(Port::raw).into() }
+    }
+
+    /// For an input that is a list.
+    pub fn list<T>(ports: Vec<Port<T>>) -> Self {
+        Self { ports: ports.into_iter().map(Port::raw).collect(), is_optional: false }
+    }
+}
+
+impl From<Option<RawPort>> for Wires {
+    fn from(port: Option<RawPort>) -> Self {
+        Self { ports: port.into_iter().collect(), is_optional: false }
+    }
 }
 
 impl NodeIo<'_> {
     /// What an input holds, unless it is unwired.
     #[inline]
     pub fn input(&self, index: usize) -> Option<&Payload> {
-        self.payloads[self.inputs.get(index)?.port?].as_ref()
+        self.payloads[*self.inputs.get(index)?.ports.first()?].as_ref()
     }
 
     /// Sets an output.
@@ -94,18 +124,11 @@ impl NodeIo<'_> {
         self.input(index).map(T::from_payload).transpose().map_err(|error| self.blame(index, error))
     }
 
-    /// An input as a Rust value.
-    #[inline]
-    pub fn value<T: Any + Clone>(&self, index: usize) -> Result<Option<Cow<'_, T>>> {
-        let Some(payload) = self.input(index) else { return Ok(None) };
-        if let Payload::Host(host) = payload
-            && let Some(same_type) = host.downcast_ref()
-        {
-            return Ok(Some(Cow::Borrowed(same_type)));
-        }
-        let converted =
-            payload.to_value().ok_or_else(|| payload.unexpected("a value")).and_then(|it| value::to_host(&it));
-        converted.map(|host| Some(Cow::Owned(host))).map_err(|error| self.blame(index, error))
+    /// An input that is a list of typed resources or composites.
+    pub fn list<T: PortType>(&self, index: usize) -> Result<Vec<T>> {
+        let ports = self.inputs.get(index).into_iter().flat_map(|input| &input.ports);
+        let payloads = ports.filter_map(|&port| self.payloads[port].as_ref());
+        payloads.map(T::from_payload).collect::<Result<_>>().map_err(|error| self.blame(index, error))
     }
 
     /// The error for a needed input that is unwired.
@@ -115,42 +138,7 @@ impl NodeIo<'_> {
     }
 
     #[cold]
-    fn blame(&self, index: usize, error: Error) -> Error {
+    pub(super) fn blame(&self, index: usize, error: Error) -> Error {
         error.context(format!("input `{}`", self.inputs.get(index).map_or("?", |input| &input.name)))
-    }
-}
-
-/// What a node can return: one [`PortType`], or a struct of them that derives `Outputs`.
-#[diagnostic::on_unimplemented(
-    message = "a node cannot return `{Self}`",
-    note = "return a texture, a buffer or a composite, or several in a struct with `#[derive(spg::Outputs)]`"
-)]
-pub trait Outputs {
-    /// What [`Graph::add`](crate::Graph::add) gives for it: a [`Port`], or a struct of them.
-    type Ports;
-
-    #[doc(hidden)]
-    const NAMES: &'static [&'static str];
-
-    #[doc(hidden)]
-    fn store(self, io: &mut NodeIo<'_>) -> Result<()>;
-
-    #[doc(hidden)]
-    fn ports(raw: &[RawPort]) -> Self::Ports;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: PortType> Outputs for T {
-    type Ports = Port<T>;
-
-    const NAMES: &'static [&'static str] = &["output"];
-
-    #[inline]
-    fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
-        self.to_payload().map(|payload| io.set_output(0, payload))
-    }
-
-    fn ports(raw: &[RawPort]) -> Port<T> {
-        Port::from_raw(raw[0])
     }
 }

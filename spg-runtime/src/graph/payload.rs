@@ -7,7 +7,7 @@ use spg_abi::Value;
 
 use super::value;
 use crate::base::{Error, Result};
-use crate::untyped::AnyResource;
+use crate::untyped::{AnyResource, WeakResource};
 
 /// What a port holds in one frame. Clones share it.
 #[derive(Clone, Debug)]
@@ -79,5 +79,44 @@ impl Payload {
             Self::Value(_) | Self::Host(_) => "a value".to_owned(),
         };
         Error::invalid(format!("expected {expected}, but got {found}")).with_help("wire it to a port of that kind")
+    }
+}
+
+/// A payload that does not keep a pool from reusing its resources.
+pub(super) enum WeakPayload {
+    Resource(WeakResource),
+    /// All but its channels, and those.
+    Composite(AnyComposite, Vec<(Arc<str>, WeakResource)>),
+    OnHost(Payload),
+}
+
+impl From<Payload> for WeakPayload {
+    #[inline]
+    fn from(payload: Payload) -> Self {
+        match payload {
+            Payload::Resource(resource) => Self::Resource(resource.downgrade()),
+            Payload::Composite(composite) => {
+                let mut rest = Arc::unwrap_or_clone(composite);
+                let channels = rest.channels.drain(..).map(|(name, channel)| (name, channel.downgrade())).collect();
+                Self::Composite(rest, channels)
+            }
+            Payload::Value(_) | Payload::Host(_) => Self::OnHost(payload),
+        }
+    }
+}
+
+impl WeakPayload {
+    pub(super) fn upgrade(&self) -> Option<Payload> {
+        match self {
+            Self::Resource(resource) => resource.upgrade().map(Payload::Resource),
+            Self::Composite(rest, channels) => {
+                let channels = channels.iter().map(|(name, channel)| Some((name.clone(), channel.upgrade()?)));
+                Some(Payload::Composite(Arc::new(AnyComposite {
+                    channels: channels.collect::<Option<_>>()?,
+                    ..rest.clone()
+                })))
+            }
+            Self::OnHost(payload) => Some(payload.clone()),
+        }
     }
 }

@@ -1,61 +1,78 @@
 //! Running one frame.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Duration;
 
-use super::entries::{Origin, Work};
+use super::entries::Work;
 use super::node::NodeIo;
-use super::payload::Payload;
-use super::schedule::{Schedule, Step};
+use super::payload::WeakPayload;
+use super::schedule::{Remembered, Schedule, Step};
 use super::{Graph, history};
-use crate::base::{Error, Result};
-
-/// The device time of one node in the last frame.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct NodeTime {
-    /// The node's name.
-    pub name: String,
-    /// From the start of its first command to the end of its last.
-    pub time: Duration,
-}
+use crate::base::{Error, Result, nvtx};
+use crate::plan::Owner;
+use crate::typed::Fence;
 
 impl Graph {
     /// Records one frame and submits it, without waiting for the device.
     ///
-    /// An error names its node and leaves the graph usable. Unless a node had read back, or the device refused the
-    /// work part way, nothing was launched, and states, histories and outputs are as they were. After a fault on the
+    /// An error names its node and leaves the graph usable. Unless a node had read back, or the device or foreign work
+    /// failed part way, nothing was launched, and states, histories and outputs are as they were. After a fault on the
     /// device, every call gives [`ErrorKind::DeviceLost`](crate::ErrorKind::DeviceLost).
     pub fn run(&mut self) -> Result<()> {
         if let Some(error) = &self.miswired {
             return Err(error.clone());
         }
-        let schedule = self.schedule.take().map_or_else(|| Schedule::new(&self.nodes, &self.ports), Ok)?;
-        let result = self.check_inputs(&schedule).and_then(|()| self.run_schedule(&schedule));
+        let _range = nvtx::Range::start(|| Some("spg frame"));
+        let schedule = self.schedule.take();
+        let mut schedule =
+            schedule.map_or_else(|| Schedule::new(&self.nodes, &self.ports, self.follows_new_inputs), Ok)?;
+        let result = self.choose_nodes(&mut schedule).and_then(|()| self.run_schedule(&schedule));
         self.schedule = Some(schedule);
         result
-    }
-
-    /// Turns the measuring of each node's device time on or off. A measured CUDA frame is not replayed.
-    pub fn measure_nodes(&mut self, on: bool) {
-        self.timed = on;
-    }
-
-    /// Waits for the last frame, and gives the device time of each node that had work in it, if it was measured.
-    pub fn node_times(&mut self) -> Result<Vec<NodeTime>> {
-        let mut times = vec![None; self.nodes.len()];
-        self.recorder.timings(&mut |node, time| *times[node].get_or_insert(Duration::ZERO) += time)?;
-        let named = self
-            .nodes
-            .iter()
-            .zip(times)
-            .filter_map(|(node, time)| Some(NodeTime { name: node.name.clone(), time: time? }));
-        Ok(named.collect())
     }
 
     /// Waits for all submitted frames, and reports their faults.
     pub fn synchronize(&self) -> Result<()> {
         self.recorder.devices().try_for_each(|device| device.synchronize())
+    }
+
+    /// A handle that says when the frames submitted so far are done.
+    pub fn fence(&self) -> Result<Fence> {
+        Fence::after(self.recorder.devices())
+    }
+
+    /// Makes the next frame a first one: states, memory, scripts, histories, outputs and the frame's index start anew.
+    ///
+    /// Inputs, variables, a kernel file's own variables and what a closure keeps stay as they are.
+    pub fn reset(&mut self) -> Result<()> {
+        self.recorder.reset_frame();
+        self.renew_inputs();
+        for node in &mut self.nodes {
+            self.payloads[node.outputs.clone()].fill(None);
+            match &mut node.work {
+                Work::Node(work) => work.reset().map_err(|error| error.context(format!("node `{}`", node.name)))?,
+                Work::History(history) => history.forget(),
+                Work::HandOver(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes every input that holds something count as new.
+    pub(super) fn renew_inputs(&mut self) {
+        for (port, payload) in self.ports.iter_mut().zip(&self.payloads) {
+            port.has_arrived = payload.is_some();
+            port.is_new = false;
+        }
+    }
+
+    fn choose_nodes(&mut self, schedule: &mut Schedule) -> Result<()> {
+        let Some(rates) = &mut schedule.rates else { return self.check_inputs(schedule) };
+        rates.choose(&self.nodes, &self.ports, &self.payloads);
+        self.recorder.spare(|owner| match owner {
+            Owner::Input(port) => !self.ports[port].has_arrived,
+            Owner::Node(node) => !rates.runs(node),
+        });
+        Ok(())
     }
 
     fn check_inputs(&self, schedule: &Schedule) -> Result<()> {
@@ -71,25 +88,26 @@ impl Graph {
     fn run_schedule(&mut self, schedule: &Schedule) -> Result<()> {
         self.last_outputs.clear();
         // Letting go of the last outputs lets this frame reuse them, and so repeat its launches exactly.
-        for &port in &schedule.outputs {
-            if let Some(Payload::Resource(resource)) = &self.payloads[port] {
-                self.last_outputs.push((port, resource.downgrade()));
-            }
-            self.payloads[port] = None;
+        for &(port, _) in schedule.lasting.iter().filter(|(_, node)| schedule.runs(*node)) {
+            self.last_outputs.extend(self.payloads[port].take().map(|last| (port, WeakPayload::from(last))));
         }
-        self.recorder.begin_frame(true, self.timed);
+        self.recorder.begin_frame(true, self.times.is_on);
         let mut started = 0;
         let result = catch_unwind(AssertUnwindSafe(|| {
             let recorded = schedule.steps.iter().try_for_each(|step| {
                 started += 1;
-                self.record_step(step).map_err(|error| error.in_node(step.node))
+                if schedule.runs(step.node) {
+                    self.record_step(step).map_err(|error| error.in_node(step.node))?;
+                }
+                step.last_use_of.iter().for_each(|&port| self.payloads[port] = None);
+                Ok(())
             });
             let recorded = recorded.and_then(|()| self.record_snapshots(schedule));
             self.recorder.end_frame(recorded)
         }));
         match result {
             Ok(Ok(())) => self.commit(schedule),
-            _ => self.roll_back(&schedule.steps[..started]),
+            _ => self.roll_back(schedule, started),
         }
         self.snapshots.clear();
         let result = result.inspect_err(|_| self.recorder.drop_frame()).unwrap_or_else(|panic| resume_unwind(panic));
@@ -102,6 +120,7 @@ impl Graph {
     #[inline]
     fn record_step(&mut self, step: &Step) -> Result<()> {
         let node = &mut self.nodes[step.node];
+        let _range = nvtx::Range::start(|| Some(&node.name));
         self.recorder.begin_node(step.node, step.outlives_frame);
         let mut io = NodeIo { payloads: &mut self.payloads, inputs: &node.inputs, outputs: node.outputs.clone() };
         match &mut node.work {
@@ -115,21 +134,29 @@ impl Graph {
                 io.set_output(0, moved);
             }
         }
-        if let Some(unset) = node.outputs.clone().find(|&port| self.payloads[port].is_none()) {
-            return Err(Error::invalid(format!("it did not set its output `{}`", self.ports[unset].name)));
+        for port in node.outputs.clone() {
+            let Some(payload) = &self.payloads[port] else {
+                return Err(Error::invalid(format!("it did not set its output `{}`", self.ports[port].name)));
+            };
+            if let Some(dump) = &mut self.dump {
+                dump.record(&mut self.recorder, self.frames_run, &node.name, &self.ports[port].name, payload)?;
+            }
         }
-        step.last_use_of.iter().for_each(|&port| self.payloads[port] = None);
         Ok(())
     }
 
     fn record_snapshots(&mut self, schedule: &Schedule) -> Result<()> {
-        for (port, histories) in &schedule.remembered {
-            self.recorder.begin_node(histories[0], true);
-            let now = self.payloads[*port].as_ref().expect("the schedule keeps a remembered port");
+        for Remembered { port, histories, .. } in &schedule.remembered {
+            let now = self.payloads[*port].as_ref().filter(|_| schedule.renews(&self.ports[*port]));
+            let Some((now, &first)) = now.zip(histories.iter().find(|&&node| schedule.runs(node))) else { continue };
+            self.recorder.begin_node(first, true);
             let now = history::snapshot(&mut self.recorder, now, self.ports[*port].wanted);
-            self.snapshots.push(now.map_err(|error| error.in_node(histories[0]))?);
-            if histories.len() > 1 {
-                histories.iter().try_for_each(|&node| self.copy_outputs_kept_by(node, schedule))?;
+            let now = now.map_err(|error| error.in_node(first))?;
+            for &node in histories.iter().filter(|&&node| schedule.runs(node)) {
+                self.snapshots.push((node, now.clone()));
+                if histories.len() > 1 {
+                    self.copy_outputs_kept_by(node, schedule)?;
+                }
             }
         }
         Ok(())
@@ -138,7 +165,7 @@ impl Graph {
     /// Histories of one port share its past, so what a short one gives as an output a longer one may still need.
     fn copy_outputs_kept_by(&mut self, node: usize, schedule: &Schedule) -> Result<()> {
         let Work::History(history) = &self.nodes[node].work else { return Ok(()) };
-        for &port in &schedule.outputs {
+        for &(port, _) in schedule.lasting.iter().filter(|(port, _)| self.ports[*port].wanted) {
             if let Some(output) = &mut self.payloads[port]
                 && output.resources().any(|resource| history.keeps(resource))
             {
@@ -149,20 +176,23 @@ impl Graph {
     }
 
     fn commit(&mut self, schedule: &Schedule) {
-        for ((port, histories), now) in schedule.remembered.iter().zip(&self.snapshots) {
-            for &node in histories {
-                if let Work::History(history) = &mut self.nodes[node].work {
-                    history.remember(now.clone());
-                }
-            }
-            if !self.ports[*port].wanted && matches!(self.ports[*port].origin, Origin::Node(_)) {
-                self.payloads[*port] = None;
+        for (node, now) in self.snapshots.drain(..) {
+            if let Work::History(history) = &mut self.nodes[node].work {
+                history.remember(now);
             }
         }
+        schedule.remembered.iter().filter(|it| it.is_passing).for_each(|it| self.payloads[it.port] = None);
+        for port in schedule.lasting.iter().map(|(port, _)| port).chain(&schedule.inputs) {
+            let port = &mut self.ports[*port];
+            port.is_new = schedule.renews(port);
+            port.has_arrived = false;
+        }
+        self.times.note(self.frames_run, self.recorder.take_spans());
+        self.frames_run += 1;
     }
 
-    fn roll_back(&mut self, started: &[Step]) {
-        for step in started {
+    fn roll_back(&mut self, schedule: &Schedule, started: usize) {
+        for step in schedule.steps[..started].iter().filter(|step| schedule.runs(step.node)) {
             let node = &mut self.nodes[step.node];
             self.payloads[node.outputs.clone()].fill(None);
             if let Work::Node(work) = &mut node.work {
@@ -170,8 +200,8 @@ impl Graph {
             }
         }
         if !self.recorder.has_submitted() {
-            for (port, resource) in &self.last_outputs {
-                self.payloads[*port] = resource.upgrade().map(Payload::Resource);
+            for (port, last) in &self.last_outputs {
+                self.payloads[*port] = last.upgrade();
             }
         }
     }

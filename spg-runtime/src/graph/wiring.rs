@@ -1,33 +1,21 @@
 //! Building a graph from untyped ports. The typed methods and scenes both come through here.
 
-use std::any::Any;
-use std::sync::Arc;
-
 use spg_abi::ApiKind;
 
 use super::Graph;
+use super::dump::Dump;
 use super::entries::{NodeEntry, Origin, PortEntry, Work};
 use super::hand_over::HandOverWork;
-use super::history::History;
-use super::node::{Described, Input, NodeSpec};
+use super::history::{History, Start};
+use super::node::{Described, Input, NodeSpec, Wires};
 use super::payload::Payload;
-use super::port::{RawPort, Setting, Source};
+use super::port::RawPort;
 use crate::base::{Error, Result, unique_id};
 use crate::plan::Recorder;
 use crate::untyped::RawDevice;
 
 /// The most nodes that a graph can have.
 const MAX_NODES: usize = 100_000;
-
-impl<T: Any + Send + Sync> Setting<T> {
-    #[doc(hidden)]
-    pub fn into_port(self, graph: &mut Graph) -> RawPort {
-        match self.0 {
-            Source::Fixed(value) => graph.add_value(Payload::Host(Arc::new(value))),
-            Source::Variable(port) => port,
-        }
-    }
-}
 
 #[doc(hidden)]
 impl Graph {
@@ -39,9 +27,13 @@ impl Graph {
             ports: Vec::new(),
             payloads: Vec::new(),
             names: Default::default(),
+            scope: String::new(),
             miswired: None,
             schedule: None,
-            timed: false,
+            follows_new_inputs: false,
+            frames_run: 0,
+            times: Default::default(),
+            dump: Dump::from_environment(),
             last_outputs: Vec::new(),
             snapshots: Vec::new(),
             recorder: Recorder::default(),
@@ -61,7 +53,7 @@ impl Graph {
 
     /// Adds an input that [`set_raw`](Self::set_raw) must fill.
     pub fn add_input(&mut self, name: &str) -> RawPort {
-        self.add_port(name.to_owned(), Origin::Input, None)
+        self.add_port(format!("{}{name}", self.scope), Origin::Input, None)
     }
 
     /// Adds a value, which [`set_raw`](Self::set_raw) can change.
@@ -71,27 +63,27 @@ impl Graph {
 
     /// Adds a node, and gives its outputs.
     pub fn add_raw(&mut self, spec: NodeSpec) -> Vec<RawPort> {
-        self.add_work(spec.name, Some(spec.api), spec.inputs, spec.outputs, Work::Node(spec.node))
+        let inputs = spec.inputs.iter().map(|(name, port)| (&**name, (*port).into()));
+        self.add_work(&spec.name, Some(spec.api), inputs, &spec.outputs, Work::Node(spec.node))
     }
 
     /// Adds a node function, with what feeds each of its signature's inputs.
-    pub fn add_described<N: Described>(&mut self, inputs: Vec<Option<RawPort>>) -> Vec<RawPort> {
+    pub fn add_described<N: Described>(&mut self, inputs: Vec<impl Into<Wires>>) -> Vec<RawPort> {
         let signature = N::signature();
-        self.add_raw(NodeSpec {
-            name: signature.name.to_owned(),
-            api: signature.api,
-            inputs: signature.inputs.iter().map(|&name| name.to_owned()).zip(inputs).collect(),
-            outputs: signature.outputs.iter().map(|&name| name.to_owned()).collect(),
-            node: N::instance(),
-        })
+        let inputs = signature.inputs.iter().copied().zip(inputs.into_iter().map(Into::into));
+        self.add_work(signature.name, Some(signature.api), inputs, signature.outputs, Work::Node(N::instance()))
     }
 
     /// Adds a port that gives, `frames` frames late, whatever [`close_history`](Self::close_history) names. Until
     /// then, and after `like` changes shape, it gives zeros shaped like `like`.
     pub fn add_history(&mut self, like: RawPort, frames: usize) -> RawPort {
-        let Some(history) = self.or_miswired(History::new(None, frames)) else { return like };
+        self.add_history_with(Start::ZerosOfEachShape, like, frames)
+    }
+
+    pub(super) fn add_history_with(&mut self, start: Start, like: RawPort, frames: usize) -> RawPort {
+        let Some(history) = self.or_miswired(History::new(frames, start)) else { return like };
         let name = if frames == 1 { "1 frame ago".to_owned() } else { format!("{frames} frames ago") };
-        self.add_filter(name, like, Work::History(history))
+        self.add_filter(&name, like, &["output"], Work::History(history))[0]
     }
 
     /// Names the port that a history remembers.
@@ -113,7 +105,7 @@ impl Graph {
         self.add_raw_device(to);
         let from = self.recorder.devices().find(|device| *device != to);
         let work = Work::HandOver(HandOverWork::new(from, to, through_host));
-        self.add_filter(format!("to {}", to.api()), port, work)
+        self.add_filter(&format!("to {}", to.api()), port, &["output"], work)[0]
     }
 
     /// Makes the graph compute a port, and keep it after each frame.
@@ -128,6 +120,7 @@ impl Graph {
     pub fn set_raw(&mut self, port: RawPort, payload: Payload) -> Result<()> {
         let port = self.settable(port)?;
         self.payloads[port] = Some(payload);
+        self.ports[port].has_arrived = true;
         Ok(())
     }
 
@@ -156,16 +149,17 @@ impl Graph {
         }
     }
 
-    fn add_filter(&mut self, name: String, input: RawPort, work: Work) -> RawPort {
-        self.add_work(name, None, vec![("input".to_owned(), Some(input))], vec!["output".to_owned()], work)[0]
+    /// Adds a node of the graph's own, which has one input.
+    pub(super) fn add_filter(&mut self, name: &str, input: RawPort, outputs: &[&str], work: Work) -> Vec<RawPort> {
+        self.add_work(name, None, [("input", Some(input).into())], outputs, work)
     }
 
-    fn add_work(
+    fn add_work<'a>(
         &mut self,
-        mut name: String,
+        name: &str,
         api: Option<ApiKind>,
-        inputs: Vec<(String, Option<RawPort>)>,
-        outputs: Vec<String>,
+        inputs: impl IntoIterator<Item = (&'a str, Wires)>,
+        outputs: &[impl ToString],
         work: Work,
     ) -> Vec<RawPort> {
         if self.nodes.len() == MAX_NODES {
@@ -173,25 +167,33 @@ impl Graph {
                 Error::limit(format!("a graph has at most {MAX_NODES} nodes")).with_help("split it")
             ));
         }
+        let mut name = format!("{}{name}", self.scope);
         let uses = *self.names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
         if uses > 1 {
             name = format!("{name} #{uses}");
         }
-        let inputs =
-            inputs.into_iter().map(|(name, port)| Input { name, port: port.and_then(|it| self.wired(it)) }).collect();
+        let input = |(name, Wires { ports, is_optional }): (&str, Wires)| {
+            let ports = ports.into_iter().filter_map(|port| self.wired(port)).collect();
+            Input { name: name.to_owned(), ports, is_optional }
+        };
+        let inputs = inputs.into_iter().map(input).collect();
         let (node, first) = (self.nodes.len(), self.ports.len());
-        let ports = outputs.into_iter().map(|name| self.add_port(name, Origin::Node(node), None)).collect();
+        let ports = outputs.iter().map(|name| self.add_port(name.to_string(), Origin::Node(node), None)).collect();
+        self.recorder.name_node(&name);
+        if outputs.is_empty() {
+            self.schedule = None;
+        }
         self.nodes.push(NodeEntry { name, api, inputs, outputs: first..self.ports.len(), work });
         ports
     }
 
-    fn add_port(&mut self, name: String, origin: Origin, payload: Option<Payload>) -> RawPort {
-        self.ports.push(PortEntry { name, origin, wanted: false });
+    pub(super) fn add_port(&mut self, name: String, origin: Origin, payload: Option<Payload>) -> RawPort {
+        self.ports.push(PortEntry { name, origin, wanted: false, has_arrived: false, is_new: false });
         self.payloads.push(payload);
         RawPort { graph: self.id, index: self.ports.len() - 1 }
     }
 
-    fn index(&self, port: RawPort) -> Result<usize> {
+    pub(super) fn index(&self, port: RawPort) -> Result<usize> {
         if port.graph == self.id {
             return Ok(port.index);
         }
@@ -204,7 +206,7 @@ impl Graph {
     }
 
     /// Keeps the first wiring mistake for `run` to report, so that wiring needs no `?`.
-    fn or_miswired<T>(&mut self, result: Result<T>) -> Option<T> {
+    pub(super) fn or_miswired<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.miswired.get_or_insert(error)).ok()
     }
 }

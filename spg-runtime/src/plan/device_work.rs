@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::MutexGuard;
 use spg_abi::Description;
@@ -10,11 +9,12 @@ use spg_abi::Description;
 use super::checks::{check_bindings, check_owner, covered_texture};
 use super::geometry::Dispatch;
 use super::pool::{Pool, Usage};
+use super::timeline::{Owner, Span, Track};
 use super::variants::Specialized;
 use crate::base::{Extent, Limits, Repack, Result};
 use crate::untyped::{
-    Access, AnyResource, Arguments, Batch, Command, EmbeddedKernel, LaunchCommand, Op, Pending, Program, Queue,
-    RawDevice, Record, Region,
+    Access, AnyResource, Arguments, Batch, Command, DeviceCount, EmbeddedKernel, Foreign, LaunchCommand, Op, Pending,
+    Program, Queue, RawDevice, Record, Region,
 };
 
 pub(super) struct DeviceWork {
@@ -25,6 +25,8 @@ pub(super) struct DeviceWork {
     queues: Queues,
     /// By the index of each embedded kernel.
     programs: Vec<Option<Arc<Program>>>,
+    /// For the launch that is being recorded: its count, with the largest that is not negative.
+    pub(super) count: Option<(Arc<Region>, u32)>,
     pub(super) specialized: Vec<Specialized>,
     pub(super) repackers: Vec<(&'static Repack, Arc<Program>)>,
 }
@@ -46,10 +48,29 @@ pub(super) struct Locked<'a> {
 }
 
 /// How the batches of a frame are run.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Submission {
-    pub(crate) repeats: bool,
-    pub(crate) timed: bool,
+#[derive(Default)]
+pub(super) struct Submission {
+    pub(super) repeats: bool,
+    /// What has been measured of the frame, if it is.
+    pub(super) spans: Option<Vec<Span>>,
+    pub(super) node_names: Vec<String>,
+}
+
+impl Submission {
+    /// Does work that goes past the queues, and ends on `device`.
+    pub(super) fn run(
+        &mut self,
+        node: usize,
+        track: Track,
+        device: &RawDevice,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let done = match &mut self.spans {
+            Some(spans) => Span::around(Owner::Node(node), track, device, work).map(|span| spans.push(span)),
+            None => work(),
+        };
+        done.map_err(|error| error.in_node(node))
+    }
 }
 
 impl DeviceWork {
@@ -61,6 +82,7 @@ impl DeviceWork {
             pool: Pool::new(),
             queues: Queues::default(),
             programs: Vec::new(),
+            count: None,
             specialized: Vec::new(),
             repackers: Vec::new(),
         }
@@ -79,7 +101,7 @@ impl DeviceWork {
 
     #[inline]
     pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<AnyResource> {
-        let resource = self.pool.take(&self.device, description, usage)?;
+        let resource = self.pool.take(&self.device, description, usage, Owner::Node(node))?;
         resource.region().set_taken(true);
         self.push(node, Command::Discard(resource.region().clone()));
         Ok(resource)
@@ -138,7 +160,9 @@ impl DeviceWork {
                 Some((binding.region.as_ref()?.memory_id(), access))
             });
             self.record.pending.note(accesses.chain([(program.module.id, Access::Read)]));
-            let launch = LaunchCommand { program, grid, block, shared_bytes, data, bindings };
+            let per_block = if extent.is_some_and(|extent| extent.counts_blocks) { 1 } else { block[0] };
+            let count = self.count.take().map(|(region, largest)| DeviceCount { region, largest, per_block });
+            let launch = LaunchCommand { program, grid, count, block, shared_bytes, data, bindings };
             if launch.program.interface.language.default_api() != launch.program.interface.api {
                 return self.push_repacking(node, launch);
             }
@@ -176,26 +200,53 @@ impl DeviceWork {
     pub(super) fn begin_frame(&mut self) {
         self.queues.used = 0;
     }
-
-    pub(super) fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.queues.all[..self.queues.used].iter_mut().try_for_each(|queue| queue.timings(report))
-    }
 }
 
 impl Locked<'_> {
     /// Submits the ops before `end` that are still waiting.
     #[inline]
-    pub(super) fn submit(&mut self, end: usize, Submission { repeats, timed }: Submission) -> Result<()> {
-        let Record { ops, data, bindings, .. } = self.record;
-        let ops = &ops[std::mem::replace(&mut self.ops_submitted, end)..end];
-        if ops.iter().all(|op| matches!(op.command, Command::Discard(_))) {
+    pub(super) fn submit(&mut self, end: usize, submission: &mut Submission) -> Result<()> {
+        let ops = &self.record.ops[std::mem::replace(&mut self.ops_submitted, end)..end];
+        for ops in ops.split_inclusive(|op| host_work(op).is_some()) {
+            self.submit_batch(ops, submission)?;
+            if let Some((node, work)) = ops.last().and_then(|op| Some((op.node, host_work(op)?))) {
+                submission.run(node, Track::Host, self.device, || work.run_on_host())?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn submit_batch(&mut self, ops: &[Op], Submission { repeats, spans, node_names }: &mut Submission) -> Result<()> {
+        if !ops.iter().any(is_device_work) {
             return Ok(());
         }
-        let Queues { all, used } = self.queues;
+        let (Record { data, bindings, .. }, Queues { all, used }) = (self.record, &mut *self.queues);
         if *used == all.len() {
             all.push(self.device.backend().queue());
         }
+        let queue = &mut all[*used];
         *used += 1;
-        all[*used - 1].submit(Batch { ops, data, bindings, repeats, timed })
+        queue.submit(Batch { ops, data, bindings, node_names, repeats: *repeats, timed: spans.is_some() })?;
+        if let Some(spans) = spans {
+            let working: HashSet<usize> = ops.iter().filter(|op| is_device_work(op)).map(|op| op.node).collect();
+            let mut times = queue.timings()?;
+            times.retain(|(node, _)| working.contains(node));
+            spans.extend(Span::of_batch(self.device.api(), times));
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn is_device_work(op: &Op) -> bool {
+    !matches!(op.command, Command::Discard(_)) && host_work(op).is_none()
+}
+
+#[inline]
+fn host_work(op: &Op) -> Option<&Foreign> {
+    match &op.command {
+        Command::Foreign(foreign) if foreign.is_on_host() => Some(foreign),
+        _ => None,
     }
 }

@@ -5,12 +5,16 @@
 
 mod checks;
 mod device_work;
+mod fill;
+mod foreign;
 mod geometry;
 mod pool;
 mod recorder;
 mod repack;
 mod route;
+mod timeline;
 mod variants;
 
 pub use recorder::Recorder;
 pub(crate) use route::Route;
+pub(crate) use timeline::{Owner, Span, Track};

@@ -1,7 +1,8 @@
 //! Resources that are used again once nobody holds them.
 
-use spg_abi::Description;
+use spg_abi::{Backing, Description};
 
+use super::timeline::Owner;
 use crate::base::{ErrorKind, Result, unique_id};
 use crate::untyped::{AnyResource, RawDevice};
 
@@ -34,8 +35,11 @@ pub(crate) enum Usage {
 
 struct Entry {
     resource: AnyResource,
+    /// What was allocated. A buffer whose length changes from frame to frame has room to spare.
+    room: Description,
     usage: Usage,
     last_used: u64,
+    last_owner: Owner,
 }
 
 impl Pool {
@@ -45,7 +49,13 @@ impl Pool {
 
     /// A resource that nobody else holds, with whatever contents it last had.
     #[inline]
-    pub(super) fn take(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<AnyResource> {
+    pub(super) fn take(
+        &mut self,
+        device: &RawDevice,
+        description: &Description,
+        usage: Usage,
+        owner: Owner,
+    ) -> Result<AnyResource> {
         let fits = |entry: &Entry| {
             entry.resource.has_handles(1) && entry.usage == usage && entry.resource.description() == description
         };
@@ -53,7 +63,7 @@ impl Pool {
             self.last_choices.get(self.requests).copied().filter(|&it| self.entries.get(it).is_some_and(fits));
         let choice = match last_choice.or_else(|| self.entries.iter().position(fits)) {
             Some(index) => index,
-            None => self.grow(device, description, usage)?,
+            None => self.resize_or_grow(device, description, usage, owner)?,
         };
         match self.last_choices.get_mut(self.requests) {
             Some(slot) => *slot = choice,
@@ -62,21 +72,57 @@ impl Pool {
         self.requests += 1;
         let entry = &mut self.entries[choice];
         entry.last_used = self.frame;
+        entry.last_owner = owner;
         Ok(entry.resource.clone())
     }
 
+    /// A lidar's sweeps all differ in length, so a buffer that its owner had in an earlier frame may get a new one.
     #[cold]
-    fn grow(&mut self, device: &RawDevice, description: &Description, usage: Usage) -> Result<usize> {
+    fn resize_or_grow(
+        &mut self,
+        device: &RawDevice,
+        wanted: &Description,
+        usage: Usage,
+        owner: Owner,
+    ) -> Result<usize> {
+        let is_former = |entry: &Entry| {
+            let is_alike =
+                [entry.room.backing, wanted.backing] == [Backing::Storage; 2] && entry.room.element == wanted.element;
+            let is_left = entry.resource.has_handles(1) && entry.last_used < self.frame;
+            is_alike && is_left && entry.usage == usage && entry.last_owner == owner
+        };
+        device.check(wanted)?;
+        let count = wanted.count();
+        let is_roomy = |entry: &Entry| (count..=count.saturating_mul(2)).contains(&entry.room.count());
+        let index = match self.entries.iter().position(|entry| is_former(entry) && is_roomy(entry)) {
+            Some(index) => index,
+            None if self.entries.iter().any(is_former) => {
+                let ample = Description { shape: count.saturating_add(count / 4).into(), ..*wanted };
+                self.grow(device, &ample, usage, owner).or_else(|_| self.grow(device, wanted, usage, owner))?
+            }
+            None => return self.grow(device, wanted, usage, owner),
+        };
+        let resource = &mut self.entries[index].resource;
+        *resource = resource.resized(*wanted);
+        Ok(index)
+    }
+
+    fn grow(&mut self, device: &RawDevice, room: &Description, usage: Usage, last_owner: Owner) -> Result<usize> {
         self.free_idle(IDLE_FRAMES_WHEN_GROWING);
-        let resource = match device.allocate_for(description, Some(self.id)) {
+        let resource = match device.allocate_for(room, Some(self.id)) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.free_idle(0);
-                device.allocate_for(description, Some(self.id))
+                device.allocate_for(room, Some(self.id))
             }
             first_try => first_try,
         }?;
-        self.entries.push(Entry { resource, usage, last_used: self.frame });
+        self.entries.push(Entry { resource, room: *room, usage, last_used: self.frame, last_owner });
         Ok(self.entries.len() - 1)
+    }
+
+    /// Keeps this frame from counting against what was last used by those who sit it out.
+    pub(super) fn spare(&mut self, sits_out: impl Fn(Owner) -> bool) {
+        self.entries.iter_mut().filter(|entry| sits_out(entry.last_owner)).for_each(|entry| entry.last_used += 1);
     }
 
     #[inline]
@@ -89,10 +135,11 @@ impl Pool {
     }
 
     fn free_idle(&mut self, frames: u64) {
-        self.entries.retain(|entry| !entry.resource.has_handles(1) || self.frame - entry.last_used < frames);
+        self.entries
+            .retain(|entry| !entry.resource.has_handles(1) || self.frame.saturating_sub(entry.last_used) < frames);
     }
 
     pub(super) fn descriptions(&self) -> impl Iterator<Item = &Description> {
-        self.entries.iter().map(|entry| entry.resource.description())
+        self.entries.iter().map(|entry| &entry.room)
     }
 }

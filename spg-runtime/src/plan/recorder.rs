@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
 use spg_abi::{ApiKind, Backing, Description};
 
 use super::device_work::{DeviceWork, Submission};
 use super::pool::Usage;
 use super::route::Route;
+use super::timeline::{Owner, Span, Track};
 use crate::base::{Error, Extent, Result, refuse_addresses, repack_for};
 use crate::untyped::{
     Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region,
+    refuse_in_foreign_work,
 };
 
 /// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
@@ -82,6 +83,29 @@ impl Recorder {
         work.launch(node, program, extent, fill)
     }
 
+    /// Has `launch` record a launch, which then runs only as far as the number in `count`.
+    pub(crate) fn launch_counted(
+        &mut self,
+        count: &AnyResource,
+        largest: u32,
+        launch: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if count.description().count() != 1 {
+            return Err(Error::invalid(format!("a count is one number, but got a {}", count.description()))
+                .with_help("view the one that is meant, as in `&counts.view(..1)?`"));
+        }
+        let (api, region) = (count.device().api(), self.hold(count, Access::Read)?);
+        self.work(api)?.count = Some((region, largest));
+        let launched = launch(self);
+        self.work(api)?.count = None;
+        launched
+    }
+
+    /// Notes that this frame uses a resource, which must be of its devices.
+    pub(crate) fn hold(&mut self, resource: &AnyResource, access: Access) -> Result<Arc<Region>> {
+        self.work(resource.device().api())?.hold(resource, access)
+    }
+
     /// Records the zeroing of a resource.
     pub fn zero(&mut self, resource: &AnyResource) -> Result<()> {
         self.record(resource.device().api(), |work| Ok(Command::Zero(work.hold(resource, Access::Write)?)))
@@ -149,7 +173,7 @@ impl Recorder {
             (backing, _) => backing,
         };
         let to = self.create(api, &Description { element, backing, ..*from.description() })?;
-        let from = self.work(from.device().api())?.hold(from, Access::Read)?;
+        let from = self.hold(from, Access::Read)?;
         self.hand_overs.push(HandOver {
             node: self.node,
             route: route.clone(),
@@ -196,7 +220,8 @@ impl Recorder {
 
     #[inline]
     pub(crate) fn begin_frame(&mut self, repeats: bool, timed: bool) {
-        self.submission = Submission { repeats, timed };
+        self.submission.repeats = repeats;
+        self.submission.spans = timed.then(Vec::new);
         self.has_submitted = false;
         self.pending.join();
         self.by_api.iter_mut().flatten().for_each(DeviceWork::begin_frame);
@@ -237,7 +262,7 @@ impl Recorder {
         description: &Description,
     ) -> Result<AnyResource> {
         let DeviceWork { pool, device, .. } = self.work(api)?;
-        pool.take(device, description, Usage::Input(input))
+        pool.take(device, description, Usage::Input(input), Owner::Input(input))
     }
 
     /// Whether a resource is from this recorder's pools and has no other holder, so that nothing else can write it.
@@ -250,12 +275,28 @@ impl Recorder {
         self.by_api.iter().flatten().flat_map(|work| work.pool.descriptions())
     }
 
-    pub(crate) fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.by_api.iter_mut().flatten().try_for_each(|work| work.timings(report))
+    /// Keeps the pooled resources of those who sit this frame out from growing older.
+    pub(crate) fn spare(&mut self, sits_out: impl Fn(Owner) -> bool) {
+        self.by_api.iter_mut().flatten().for_each(|work| work.pool.spare(&sits_out));
+    }
+
+    /// What was measured of the last frame.
+    pub(crate) fn take_spans(&mut self) -> Vec<Span> {
+        self.submission.spans.take().unwrap_or_default()
+    }
+
+    /// Gives the next node its name, for profilers and warnings.
+    pub(crate) fn name_node(&mut self, name: &str) {
+        self.submission.node_names.push(name.to_owned());
+    }
+
+    pub(crate) fn reset_frame(&mut self) {
+        self.frame = 0;
     }
 
     #[inline]
     fn submit(&mut self) -> Result<()> {
+        refuse_in_foreign_work()?;
         if self.pending.would_overtake() || self.by_api.iter().flatten().any(|work| work.record.uses_taken()) {
             return Err(overtakes());
         }
@@ -264,11 +305,11 @@ impl Recorder {
         let mut devices = self.by_api.each_mut().map(|work| work.as_mut().map(DeviceWork::lock));
         for HandOver { node, route, from, to, after } in &self.hand_overs {
             for (device, &end) in devices.iter_mut().flatten().zip(after) {
-                device.submit(end, self.submission)?;
+                device.submit(end, &mut self.submission)?;
             }
-            route.carry(from, to).map_err(|error| error.in_node(*node))?;
+            self.submission.run(*node, Track::Transfers, &route.to, || route.carry(from, to))?;
         }
-        devices.iter_mut().flatten().try_for_each(|device| device.submit(device.record.ops.len(), self.submission))
+        devices.iter_mut().flatten().try_for_each(|device| device.submit(device.record.ops.len(), &mut self.submission))
     }
 
     #[inline]
@@ -282,7 +323,11 @@ impl Recorder {
         self.by_api.each_ref().map(|work| work.as_ref().map_or(0, |work| work.record.ops.len()))
     }
 
-    fn record(&mut self, api: ApiKind, command: impl FnOnce(&mut DeviceWork) -> Result<Command>) -> Result<()> {
+    pub(super) fn record(
+        &mut self,
+        api: ApiKind,
+        command: impl FnOnce(&mut DeviceWork) -> Result<Command>,
+    ) -> Result<()> {
         let node = self.node;
         let work = self.work(api)?;
         let command = command(work)?;

@@ -9,7 +9,7 @@ use crate::untyped::{Bridge, RawDevice, Region};
 /// Stays on the GPU where a bridge exists, and goes through the host elsewhere.
 pub(crate) struct Route {
     from: RawDevice,
-    to: RawDevice,
+    pub(super) to: RawDevice,
     way: Mutex<Way>,
 }
 

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use spg_abi::Shape;
 
 use super::api::{Api, Vulkan};
+use super::fence::Fence;
 use super::frame::Frame;
 use super::resource::{Buffer, Resource, TypedBuffer};
 use super::transfer::Staging;
@@ -65,6 +66,11 @@ impl<A: Api> Device<A> {
         self.raw.synchronize()
     }
 
+    /// A handle that says when all work submitted so far is done.
+    pub fn fence(&self) -> Result<Fence> {
+        Fence::after([&self.raw])
+    }
+
     /// Makes a texture, whose rank follows from the type of `size`.
     pub fn image<T: Texel, S: TextureSize>(&self, size: S) -> Result<Resource<T, S::Backing, A>> {
         self.allocate(size)
@@ -83,6 +89,11 @@ impl<A: Api> Device<A> {
     /// Makes a storage buffer of one axis from its elements.
     pub fn buffer_from<T: Element>(&self, elements: &[T]) -> Result<Buffer<T, A>> {
         self.allocate_from(elements.len(), elements)
+    }
+
+    /// Makes a storage buffer of any [`Shape`] from its elements, row by row.
+    pub fn shaped_buffer_from<T: Element>(&self, shape: impl Into<Shape>, elements: &[T]) -> Result<Buffer<T, A>> {
+        self.allocate_from(shape, elements)
     }
 
     /// Makes host memory for `length` elements, from which uploads are fastest and overlap other work.

@@ -7,10 +7,10 @@ use spg_abi::Shape;
 
 use super::api::{Api, Cuda, Vulkan};
 use super::bind::Runs;
-use super::launch::{Covers, Launch};
+use super::launch::{Count, Covers, Launch};
 use super::resource::{Buffer, Resource, TypedBuffer};
 use crate::base::backing::{Backing, Holds, describe};
-use crate::base::{Element, Extent, Result, Texel, TextureSize, encode_all};
+use crate::base::{DeviceInfo, Element, Extent, Result, Texel, TextureSize, encode_all};
 use crate::plan::Recorder;
 use crate::typed::fields::cuda::Constant;
 
@@ -45,6 +45,23 @@ impl<A: Api> Frame<A> {
         self.recorder.launch_embedded(A::KIND, K::kernel(), Some(extent.into()), |arguments| kernel.write(arguments))
     }
 
+    /// Launches a kernel over the one number in `count`, as the work before leaves it, with no read-back.
+    ///
+    /// The count stands for `capacity` along x, up to that much; one below 1 runs nothing. It is rounded up to whole
+    /// blocks like any extent, so the kernel still compares its index with the count and the capacity.
+    pub fn launch_counted<K: Launch, N: Count>(
+        &mut self,
+        count: &Buffer<N, A>,
+        capacity: impl Into<Extent>,
+        kernel: K,
+    ) -> Result<()>
+    where
+        A: Runs<K::Api>,
+    {
+        let launch = |recorder: &mut Recorder| Self::from_raw(recorder).launch_over(capacity, kernel);
+        self.recorder.launch_counted(count.raw(), N::LARGEST, launch)
+    }
+
     /// Takes a texture from the pool. Its rank follows from the type of `size`.
     #[inline]
     pub fn image<T: Texel, S: TextureSize>(&mut self, size: S) -> Result<Resource<T, S::Backing, A>> {
@@ -69,6 +86,16 @@ impl<A: Api> Frame<A> {
     /// Takes a storage buffer of one axis from the pool, and fills it.
     pub fn buffer_from<T: Element>(&mut self, elements: &[T]) -> Result<Buffer<T, A>> {
         self.create_from(elements.len(), elements)
+    }
+
+    /// Takes a storage buffer of any [`Shape`] from the pool, and fills it, row by row.
+    pub fn shaped_buffer_from<T: Element>(&mut self, shape: impl Into<Shape>, elements: &[T]) -> Result<Buffer<T, A>> {
+        self.create_from(shape, elements)
+    }
+
+    /// Sets every element of a resource.
+    pub fn fill<T: Element, B: Backing>(&mut self, resource: &mut Resource<T, B, A>, element: T) -> Result<()> {
+        self.recorder.fill(resource.raw(), &encode_all(&[element], T::type_on(A::KIND)))
     }
 
     /// Fills a resource with zeros.
@@ -109,6 +136,11 @@ impl<A: Api> Frame<A> {
     /// The number of frames that this graph has run before this one.
     pub fn index(&self) -> u64 {
         self.recorder.frame()
+    }
+
+    /// What its device is.
+    pub fn device_info(&self) -> Result<&DeviceInfo> {
+        self.recorder.device(A::KIND).map(|device| device.info())
     }
 
     #[doc(hidden)]

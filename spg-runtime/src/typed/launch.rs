@@ -32,6 +32,21 @@ pub trait Launch {
 )]
 pub trait Covers: Launch {}
 
+/// A number on the device from which a launch can take its extent: `u32` or `i32`.
+#[diagnostic::on_unimplemented(message = "a count on the device is a `u32` or an `i32`, not a `{Self}`")]
+pub trait Count: Element {
+    #[doc(hidden)]
+    const LARGEST: u32;
+}
+
+impl Count for u32 {
+    const LARGEST: u32 = u32::MAX;
+}
+
+impl Count for i32 {
+    const LARGEST: u32 = i32::MAX as u32;
+}
+
 /// The bits of a specialization constant's value.
 pub fn bits_of<T: Element>(value: &T) -> u64 {
     let mut bytes = [0; 8];

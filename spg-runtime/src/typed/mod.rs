@@ -3,7 +3,9 @@
 mod api;
 pub mod bind;
 mod device;
+mod fence;
 pub(crate) mod fields;
+pub(crate) mod foreign;
 mod frame;
 mod launch;
 mod resource;
@@ -15,8 +17,10 @@ mod view;
 
 pub use api::{Api, Cuda, Vulkan};
 pub use device::Device;
+pub use fence::Fence;
+pub use foreign::Uses;
 pub use frame::Frame;
-pub use launch::{Covers, Launch, bits_of, no_instance};
+pub use launch::{Count, Covers, Launch, bits_of, no_instance};
 pub use resource::{
     Buffer, LayeredTexture1D, LayeredTexture2D, Resource, Texture1D, Texture2D, Texture3D, TypedBuffer,
 };

@@ -7,7 +7,7 @@ use spg_abi::Shape;
 use super::api::Api;
 use super::transfer::{Readback, Staging};
 use crate::base::backing::{Backing, Layered1D, Layered2D, Storage, Tex1D, Tex2D, Tex3D, Typed};
-use crate::base::{Element, Error, Result, TextureSize, decode_all, encode_all};
+use crate::base::{Element, Error, Result, Size2D, TextureSize, decode_all, decode_into, encode_all};
 use crate::untyped::AnyResource;
 
 /// Elements of `T` in the [backing](crate::backing) `B`, on a device of the API `A`.
@@ -72,6 +72,13 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
         decode_all(self.len(), T::type_on(A::KIND), |bytes| self.raw.read_into(bytes))
     }
 
+    /// As [`read`](Self::read), in place of as many elements that you have.
+    pub fn read_into(&self, elements: &mut [T]) -> Result<()> {
+        let held = T::type_on(A::KIND);
+        self.raw.check_length(elements.len() * held.size())?;
+        decode_into(elements, held, |bytes| self.raw.read_into(bytes))
+    }
+
     /// Starts to read what it holds after all submitted work. Later frames go ahead meanwhile, and may overwrite it.
     pub fn read_later(&self) -> Result<Readback<T>> {
         Ok(Readback::new(self.raw.read_later()?, self.len(), T::type_on(A::KIND)))
@@ -105,6 +112,17 @@ impl<T: Element, B: Backing<Size: TextureSize>, A: Api> Resource<T, B, A> {
     #[inline]
     pub fn height(&self) -> usize {
         if B::KIND == spg_abi::Backing::Layered1D { 1 } else { self.raw.description().extent()[1] }
+    }
+}
+
+impl<T: Element, A: Api> Buffer<T, A> {
+    /// Its width and height, if it has the two axes `[height, width]`.
+    pub fn size_2d(&self) -> Result<Size2D> {
+        match *self.shape().lengths() {
+            [height, width] => Ok(Size2D { width, height }),
+            _ => Err(Error::invalid(format!("a {} has no width and height", self.raw.description()))
+                .with_help("make it with a `Size2D`, or with the shape `[height, width]`")),
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! lock for whatever submits, reads or writes.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
@@ -54,6 +55,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Waits for all earlier work, reports its faults, and frees what was dropped before. No lock is held.
     fn synchronize(&self) -> Result<()>;
 
+    /// Stands for all earlier work. A back end that works on the spot has none under way.
+    fn fence(&self) -> Result<Box<dyn Fence>> {
+        self.synchronize().map(|()| Box::new(Finished(Vec::new())) as _)
+    }
+
     /// Frees the dropped objects that the device is done with. No lock is held, since a caller's code may run.
     fn free_retired(&self) {}
 }
@@ -63,8 +69,15 @@ pub(crate) trait Queue: Send {
     /// Starts the batch without waiting for it. An error of one op carries its node, by [`Error::in_node`].
     fn submit(&mut self, batch: Batch<'_>) -> Result<()>;
 
-    /// Waits for the last batch and, if it was timed, reports the device time of each run of ops of one node.
-    fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()>;
+    /// Waits for the last batch, which was timed. Gives each run of ops of one node, from when the first began.
+    fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>>;
+}
+
+/// A point in a device's work.
+pub(crate) trait Fence: Send + Sync {
+    fn is_done(&self) -> Result<bool>;
+
+    fn wait(&self) -> Result<()>;
 }
 
 /// A read in progress.
@@ -103,8 +116,18 @@ pub struct Counters {
     pub submissions: AtomicU64,
 }
 
-/// A read that was done on the spot.
+/// Work that was done on the spot, with what it read.
 struct Finished(Vec<u8>);
+
+impl Fence for Finished {
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+}
 
 impl Download for Finished {
     fn is_ready(&mut self) -> Result<bool> {

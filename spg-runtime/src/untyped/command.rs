@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use spg_abi::Sampling;
 
+use super::foreign::Foreign;
 use super::program::{Module, Program};
 use super::region::Region;
 
@@ -36,18 +37,31 @@ pub(crate) enum Command {
         symbol: Cow<'static, str>,
         data: Range<usize>,
     },
+    Foreign(Foreign),
 }
 
 pub(crate) struct LaunchCommand {
     pub(crate) program: Arc<Program>,
     /// Blocks along each axis; none is zero.
     pub(crate) grid: [u32; 3],
+    /// What shortens the grid along x when the launch runs.
+    pub(crate) count: Option<DeviceCount>,
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: u32,
     /// The interface's data, with zeros for padding and for CUDA's handles.
     pub(crate) data: Range<usize>,
     /// One for each of the program's slots.
     pub(crate) bindings: Range<usize>,
+}
+
+/// A number on the device that says how much of a launch's grid runs.
+pub(crate) struct DeviceCount {
+    /// Starts with the number, which has 32 bits.
+    pub(crate) region: Arc<Region>,
+    /// Bits above this are a negative number, which counts as 0.
+    pub(crate) largest: u32,
+    /// How many of what it counts make a block.
+    pub(crate) per_block: u32,
 }
 
 /// What one slot of a launch got.
@@ -66,6 +80,8 @@ pub(crate) struct Batch<'a> {
     pub(crate) ops: &'a [Op],
     pub(crate) data: &'a [u8],
     pub(crate) bindings: &'a [Binding],
+    /// What a profiler calls each node, if they have names.
+    pub(crate) node_names: &'a [String],
     /// Whether this queue will probably get the same launches again.
     pub(crate) repeats: bool,
     /// Whether to measure the device time of each node.

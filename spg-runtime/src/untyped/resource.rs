@@ -8,6 +8,7 @@ use spg_abi::{Backing, Description, ElementType, Layout, Shape};
 
 use super::backend::{Download, StagingMemory};
 use super::device::RawDevice;
+use super::foreign::refuse_in_foreign_work;
 use super::pending::{Access, would_overtake};
 use super::region::{Object, Region};
 use crate::base::{Error, Result, layout_of, refuse_addresses, zeroed};
@@ -117,8 +118,8 @@ impl AnyResource {
 
     /// Locks the device's order for a direct access, unless that would overtake recorded work.
     pub(crate) fn begin_transfer(&self, access: Access) -> Result<MutexGuard<'_, ()>> {
-        let region = self.region();
-        if region.is_taken() || would_overtake(region.memory_id(), access) {
+        refuse_in_foreign_work()?;
+        if self.is_in_open_frame(access) {
             let call = if access == Access::Write { "write" } else { "read" };
             return Err(Error::invalid(format!(
                 "a frame that is still being recorded uses this {}",
@@ -127,10 +128,15 @@ impl AnyResource {
             .with_help(format!("inside a node, call `cx.{call}(..)`, which keeps the order")));
         }
         if access == Access::Write {
-            region.check_writable()?;
+            self.region().check_writable()?;
         }
         self.device().backend().free_retired();
         Ok(self.device().lock_order())
+    }
+
+    /// Whether such an access now would come before recorded work that it should follow.
+    pub(crate) fn is_in_open_frame(&self, access: Access) -> bool {
+        self.region().is_taken() || would_overtake(self.region().memory_id(), access)
     }
 
     /// A view of this storage buffer as `shape` elements of `element`, starting `offset` bytes in.
@@ -172,6 +178,12 @@ impl AnyResource {
             parent: Some(self.clone()),
             device: self.device().clone(),
         })))
+    }
+
+    /// A pooled buffer's memory as a resource of another shape, which must fit, and which replaces it.
+    pub(crate) fn resized(&self, description: Description) -> Self {
+        let region = Arc::new(self.region().part(description, 0, 0));
+        Self(Arc::new(Lease { region, pool: self.pool(), parent: None, device: self.device().clone() }))
     }
 
     pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {

@@ -151,4 +151,9 @@ impl RawNode for Waiting {
     fn roll_back(&mut self) {
         self.script.roll_back();
     }
+
+    fn reset(&mut self) -> Result<()> {
+        self.first_frame = None;
+        self.script.reset()
+    }
 }

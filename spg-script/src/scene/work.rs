@@ -92,6 +92,10 @@ impl RawNode for InScene {
     fn roll_back(&mut self) {
         self.work.roll_back();
     }
+
+    fn reset(&mut self) -> Result<()> {
+        self.work.reset()
+    }
 }
 
 /// A built-in in Slang, where `uchar` and `uchar2` are integers and need an entry point of their own.
@@ -111,5 +115,9 @@ impl RawNode for ByFormat {
     fn roll_back(&mut self) {
         self.general.roll_back();
         self.integer.roll_back();
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        self.general.reset().and_then(|()| self.integer.reset())
     }
 }

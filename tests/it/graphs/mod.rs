@@ -13,12 +13,20 @@ macro_rules! on_both {
 }
 
 mod by_name;
+mod counted;
+mod debugging;
 mod eight_threads;
 mod failure;
+mod foreign;
+mod less_typing;
+mod libraries;
 mod mixed;
 mod nodes;
 mod overlap;
+mod ports;
+mod rates;
 mod state;
 mod steady;
+mod sweeps;
 mod threads;
 mod wiring;

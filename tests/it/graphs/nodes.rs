@@ -124,3 +124,11 @@ pub(super) fn shared<A: Steps>(device: &Device<A>, image: &Image<A>) -> Result<I
     graph.feed(input, image)?;
     graph.get(output)
 }
+
+pub(super) const POINT: Size2D = Size2D { width: 1, height: 1 };
+
+#[track_caller]
+pub(super) fn assert_mentions<T>(result: Result<T>, parts: &[&str]) {
+    let error = result.err().expect("it should fail").to_string();
+    assert!(parts.iter().all(|part| error.contains(part)), "{error}");
+}

@@ -1,20 +1,13 @@
 //! What a steady frame must not do. Each test opens a device of its own, so that the counts are its own.
 
-use std::sync::atomic::Ordering;
-
 use spg::prelude::*;
-use spg::{Api, DeviceKind, Result};
+use spg::{DeviceKind, Result};
+use spg_tests::counts;
 use spg_tests::kernels::graphs::steps_cu;
 
 use super::nodes::*;
 
 on_both!(a_long_chain_holds_three_images, a_steady_frame_makes_nothing, changing_sizes_do_not_pile_up);
-
-/// Allocations, objects and submissions so far.
-fn counts<A: Api>(device: &Device<A>) -> [u64; 3] {
-    let counters = device.raw().counters();
-    [&counters.allocations, &counters.objects, &counters.submissions].map(|count| count.load(Ordering::Relaxed))
-}
 
 fn a_long_chain_holds_three_images<A: Steps>(device: Device<A>) -> Result<()> {
     let mut graph = Graph::new(&device);

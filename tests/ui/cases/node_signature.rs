@@ -41,7 +41,7 @@ fn no_result(cx: &mut Frame<Cuda>) -> Photo<Cuda> {
 }
 
 #[spg::node]
-fn tuple(cx: &mut Frame<Cuda>) -> spg::Result<(Photo<Cuda>, Photo<Cuda>)> {
+fn tuple_with_a_number(cx: &mut Frame<Cuda>) -> spg::Result<(Photo<Cuda>, f32)> {
     unimplemented!()
 }
 

@@ -23,6 +23,7 @@ pub(super) const LARGE_BACKLOG: usize = 256 << 20;
 /// What every object of one GPU shares.
 pub(crate) struct Context {
     pub(crate) stream: Arc<CudaStream>,
+    foreign_stream: OnceLock<Arc<CudaStream>>,
     pub(crate) counters: Counters,
     pub(super) driver: &'static Driver,
     pub(crate) retired: Retired<CudaEvent>,
@@ -46,6 +47,7 @@ impl Context {
             driver().ok_or_else(|| Error::new(ErrorKind::Unavailable, "the CUDA driver library cannot be loaded"))?;
         Ok(Arc::new(Self {
             stream,
+            foreign_stream: OnceLock::new(),
             counters: Counters::default(),
             driver,
             retired: Retired::new(),
@@ -63,6 +65,15 @@ impl Context {
     #[inline]
     pub(crate) fn raw_stream(&self) -> sys::CUstream {
         self.stream.cu_stream()
+    }
+
+    /// The stream that other libraries get.
+    pub(crate) fn foreign_stream(&self) -> Result<&Arc<CudaStream>> {
+        if let Some(stream) = self.foreign_stream.get() {
+            return Ok(stream);
+        }
+        let stream = self.check(self.cudarc().new_stream(), "make a stream")?;
+        Ok(self.foreign_stream.get_or_init(|| stream))
     }
 
     /// Makes the context current on this thread. Every entry into the back end starts here.

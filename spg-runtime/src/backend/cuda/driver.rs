@@ -52,6 +52,14 @@ pub(super) struct LaunchConfig {
     pub(super) attribute_count: c_uint,
 }
 
+/// `CUlaunchAttributeValue`, as its member `deviceUpdatableKernelNode`.
+#[repr(C)]
+pub(super) struct UpdatableNode {
+    pub(super) is_updatable: c_uint,
+    pub(super) handle: u64,
+    pub(super) rest_of_union: [u64; 6],
+}
+
 pub(super) struct Driver {
     /// `cuLaunchKernelEx`, which takes the host a little less time than `cuLaunchKernel`.
     pub(super) launch:
@@ -59,6 +67,7 @@ pub(super) struct Driver {
     pub(super) add_kernel_node:
         unsafe extern "C" fn(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const KernelNode) -> CUresult,
     pub(super) set_kernel_node: unsafe extern "C" fn(CUgraphExec, CUgraphNode, *const KernelNode) -> CUresult,
+    pub(super) set_node_attribute: unsafe extern "C" fn(CUgraphNode, c_uint, *mut UpdatableNode) -> CUresult,
     pub(super) elapsed_milliseconds: unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> CUresult,
     _library: Library,
 }
@@ -74,6 +83,7 @@ pub(super) fn driver() -> Option<&'static Driver> {
                 launch: *library.get("cuLaunchKernelEx").ok()?,
                 add_kernel_node: *library.get("cuGraphAddKernelNode").ok()?,
                 set_kernel_node: *library.get("cuGraphExecKernelNodeSetParams").ok()?,
+                set_node_attribute: *library.get("cuGraphKernelNodeSetAttribute").ok()?,
                 elapsed_milliseconds: *library.get("cuEventElapsedTime").ok()?,
                 _library: library,
             })

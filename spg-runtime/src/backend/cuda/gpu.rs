@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::CudaStream;
+use cudarc::driver::{CudaEvent, CudaStream};
 use spg_abi::{ApiKind, Code, Description, Interface};
 
 use super::context::Context;
+use super::count::GridSetter;
 use super::memory::Memory;
 use super::module::{Function, Module};
 use super::{copy, queue, transfers};
 use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
-use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory, own};
+use crate::untyped::{Backend, Counters, Download, Fence, Object, Queue, Region, StagingMemory, own};
 
 /// One GPU, with one stream for all work that must stay in order.
 pub(crate) struct Gpu {
@@ -19,6 +20,7 @@ pub(crate) struct Gpu {
     limits: Limits,
     pub(crate) copier: Arc<copy::Copier>,
     transfers: Arc<transfers::Transfers>,
+    grid_setter: Arc<GridSetter>,
 }
 
 impl Gpu {
@@ -30,6 +32,7 @@ impl Gpu {
             info: DeviceInfo::new(ApiKind::Cuda, DeviceKind::Gpu, name),
             limits: context.limits()?,
             transfers: Arc::new(transfers::Transfers::new(&context, &copier)?),
+            grid_setter: Arc::default(),
             copier,
             context,
         })
@@ -68,7 +71,7 @@ impl Backend for Gpu {
     }
 
     fn queue(&self) -> Box<dyn Queue> {
-        Box::new(queue::GpuQueue::new(&self.context, &self.copier))
+        Box::new(queue::GpuQueue::new(&self.context, &self.copier, &self.grid_setter))
     }
 
     fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {
@@ -95,9 +98,30 @@ impl Backend for Gpu {
         self.context.retired.free_after(|| self.context.synchronize())
     }
 
+    fn fence(&self) -> Result<Box<dyn Fence>> {
+        self.context.enter()?;
+        let event = self.context.check(self.context.stream.record_event(None), "mark a frame's end")?;
+        Ok(Box::new(Recorded(event, self.context.clone())))
+    }
+
     fn free_retired(&self) {
         if self.context.retired.bytes() > 0 {
             self.context.free_retired();
         }
+    }
+}
+
+struct Recorded(CudaEvent, Arc<Context>);
+
+impl Fence for Recorded {
+    fn is_done(&self) -> Result<bool> {
+        self.1.enter()?;
+        self.1.check(self.0.try_is_complete(), "ask whether a frame is done")
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.1.enter()?;
+        self.1.check(self.0.synchronize(), "wait for a frame")?;
+        self.1.check_not_lost()
     }
 }

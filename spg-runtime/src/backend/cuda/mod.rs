@@ -2,9 +2,12 @@
 
 mod context;
 mod copy;
+mod count;
 mod discovery;
 mod driver;
+mod foreign;
 mod gpu;
+mod graph;
 mod memory;
 mod module;
 mod queue;
@@ -16,6 +19,7 @@ mod transfers;
 pub(crate) use discovery::open;
 #[cfg(feature = "vulkan")]
 pub(crate) use discovery::uuids;
+pub(crate) use foreign::StreamWork;
 pub(crate) use gpu::Gpu;
 pub(crate) use memory::{Memory, Owner, Storage, array_descriptor};
 #[cfg(all(feature = "vulkan", unix))]

@@ -52,6 +52,16 @@ impl Module {
         }
     }
 
+    pub(super) fn function(&self, symbol: &str) -> Result<sys::CUfunction> {
+        // SAFETY: the module is loaded.
+        let found = unsafe { result::module::get_function(self.raw.0, c_string(symbol)?) };
+        if found == Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) {
+            return Err(Error::new(ErrorKind::Unsupported, "the code for this GPU does not have it")
+                .with_help("see what its source asks of `__CUDA_ARCH__`, and name this GPU in SPG_CUDA_ARCH"));
+        }
+        self.context.check(found, "find the kernel")
+    }
+
     /// Fills a `__constant__` variable, in the stream's order.
     pub(super) fn set_variable(&self, symbol: &str, bytes: &[u8]) -> Result<()> {
         let (mut address, mut size) = (0, 0);
@@ -78,13 +88,7 @@ impl Drop for Module {
 impl Function {
     pub(super) fn load(module: &Module, interface: &Interface) -> Result<(Self, KernelLimits)> {
         let context = &module.context;
-        // SAFETY: the module is loaded.
-        let found = unsafe { result::module::get_function(module.raw.0, c_string(&interface.symbol)?) };
-        if found == Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) {
-            return Err(Error::new(ErrorKind::Unsupported, "the code for this GPU does not have it")
-                .with_help("see what its source asks of `__CUDA_ARCH__`, and name this GPU in SPG_CUDA_ARCH"));
-        }
-        let raw = context.check(found, "find the kernel")?;
+        let raw = module.function(&interface.symbol)?;
         let ask = |attribute| -> Result<usize> {
             // SAFETY: the function was just found.
             Ok(context

@@ -1,5 +1,6 @@
 //! Sends a batch to the stream: as CUDA graphs where it repeats, and command by command elsewhere.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,44 +8,93 @@ use cudarc::driver::CudaEvent;
 
 use super::context::Context;
 use super::copy::Copier;
+use super::count::GridSetter;
+use super::foreign;
+use super::graph::Parts;
 use super::memory::Memory;
 use super::module::Module;
-use super::replay::Replay;
+use super::replay::{Outcome, Replays};
 use super::step::{Step, Steps, enqueue, program_of};
-use crate::base::Result;
+use crate::base::{Result, nvtx};
 use crate::untyped::{Batch, Command, Queue};
 
 pub(super) struct GpuQueue {
     steps: Steps,
     /// One for each run of steps that a graph can hold.
-    replays: Vec<Replay>,
+    replays: Vec<Replays>,
+    /// For each count with its launch, where the rest is not replayed.
+    counted: Replays,
     /// The start and end of each node's commands in a timed batch. They are reused.
     events: Vec<[CudaEvent; 2]>,
     timed_nodes: Vec<usize>,
     copier: Arc<Copier>,
+    grid_setter: Arc<GridSetter>,
     context: Arc<Context>,
 }
 
+/// Sends the steps of one batch straight to the stream.
+struct Sender<'a> {
+    parts: Parts<'a>,
+    batch: Batch<'a>,
+    copier: &'a Copier,
+    counted: &'a mut Replays,
+}
+
 impl GpuQueue {
-    pub(super) fn new(context: &Arc<Context>, copier: &Arc<Copier>) -> Self {
-        let (context, copier) = (context.clone(), copier.clone());
+    pub(super) fn new(context: &Arc<Context>, copier: &Arc<Copier>, grid_setter: &Arc<GridSetter>) -> Self {
         Self {
             steps: Steps::default(),
             replays: Vec::new(),
+            counted: Replays::default(),
             events: Vec::new(),
             timed_nodes: Vec::new(),
-            copier,
-            context,
+            copier: copier.clone(),
+            grid_setter: grid_setter.clone(),
+            context: context.clone(),
+        }
+    }
+}
+
+impl Queue for GpuQueue {
+    fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
+        let Self { steps, context, grid_setter, copier, counted, .. } = self;
+        context.enter()?;
+        steps.prepare(context, batch)?;
+        let parts = Parts { context, grid_setter, arguments: &steps.arguments, node_names: batch.node_names };
+        let mut sender = Sender { parts, batch, copier, counted };
+        match (batch.timed, batch.repeats) {
+            (true, _) => sender.send_timed(&steps.list, &mut self.events, &mut self.timed_nodes),
+            (false, true) => sender.replay(&steps.list, &mut self.replays, &mut steps.uncapturable),
+            (false, false) => sender.send(&steps.list),
         }
     }
 
+    fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>> {
+        self.context.synchronize()?;
+        let time = |event: &CudaEvent| {
+            let (first, mut milliseconds) = (self.events[0][0].cu_event(), 0.0);
+            // SAFETY: both events were recorded, and the stream has passed them.
+            let measured =
+                unsafe { (self.context.driver.elapsed_milliseconds)(&mut milliseconds, first, event.cu_event()) };
+            self.context.call(measured, "time a node").map(|()| Duration::from_secs_f32(milliseconds.max(0.0) / 1000.0))
+        };
+        let spans = self.timed_nodes.iter().zip(&self.events);
+        spans.map(|(&node, [start, end])| Ok((node, time(start)?..time(end)?))).collect()
+    }
+}
+
+impl Sender<'_> {
     #[inline]
-    fn send(&self, batch: Batch<'_>, steps: &[(usize, Step)]) -> Result<()> {
-        for (index, step) in steps {
+    fn send(&mut self, steps: &[(usize, Step)]) -> Result<()> {
+        let Self { parts, batch, .. } = *self;
+        for group in steps.chunk_by(|(_, first), _| matches!(first, Step::Count(_))) {
+            let (index, step) = &group[0];
             let op = &batch.ops[*index];
+            let _range = nvtx::Range::start(|| batch.node_names.get(op.node).map(String::as_str));
             let sent = match step {
-                Step::Other => self.transfer(batch, &op.command),
-                _ => enqueue(&self.context, step, program_of(batch, *index), &self.steps.arguments),
+                Step::Count(_) => self.send_counted(group),
+                Step::Capture | Step::Other => self.send_other(&op.command),
+                _ => enqueue(parts.context, step, program_of(batch, *index), parts.arguments),
             };
             sent.map_err(|error| error.in_node(op.node))?;
         }
@@ -52,76 +102,76 @@ impl GpuQueue {
     }
 
     #[inline(never)]
-    fn transfer(&self, batch: Batch<'_>, command: &Command) -> Result<()> {
+    fn send_counted(&mut self, count_and_launch: &[(usize, Step)]) -> Result<()> {
+        // They need a graph even when they are new, and get it when they come again.
+        while let Outcome::New = self.counted.launch(self.parts, self.batch, count_and_launch)? {}
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn send_other(&self, command: &Command) -> Result<()> {
         match command {
             Command::Zero(to) => self.copier.zero(to.memory::<Memory>(), &to.description, to.offset, to.pitch),
             Command::Copy { from, to } => self.copier.copy(from, to),
-            Command::Upload { to, data } => self.copier.write(to, &batch.data[data.clone()]),
+            Command::Upload { to, data } => self.copier.write(to, &self.batch.data[data.clone()]),
             Command::SetConstant { module, symbol, data } => {
-                module.object::<Module>().set_variable(symbol, &batch.data[data.clone()])
+                module.object::<Module>().set_variable(symbol, &self.batch.data[data.clone()])
             }
+            Command::Foreign(work) => foreign::run(self.parts.context, work),
             Command::Launch(_) | Command::Discard(_) => unreachable!("these are steps of their own, or none"),
         }
     }
 
     #[inline(never)]
-    fn replay(&mut self, batch: Batch<'_>) -> Result<()> {
-        let mut replayed = 0;
-        for run in self.steps.list.chunk_by(|(_, first), (_, second)| *first != Step::Other && *second != Step::Other) {
+    fn replay(
+        &mut self,
+        steps: &[(usize, Step)],
+        replays: &mut Vec<Replays>,
+        uncapturable: &mut Vec<usize>,
+    ) -> Result<()> {
+        let mut place = 0;
+        for run in steps.chunk_by(|(_, first), (_, second)| *first != Step::Other && *second != Step::Other) {
             // One launch is quicker by itself.
             if run.len() > 1 {
-                if replayed == self.replays.len() {
-                    self.replays.push(Replay::default());
+                if place == replays.len() {
+                    replays.push(Replays::default());
                 }
-                replayed += 1;
-                if self.replays[replayed - 1].launch(&self.context, batch, run, &self.steps.arguments)? {
-                    continue;
+                place += 1;
+                match replays[place - 1].launch(self.parts, self.batch, run)? {
+                    Outcome::Launched => continue,
+                    Outcome::New => {}
+                    Outcome::Uncapturable(node, reason) => {
+                        let name = self.batch.node_names.get(node).map_or("", String::as_str);
+                        eprintln!("DEBUG {reason}");
+                        tracing::warn!("the foreign work of node `{name}` runs between CUDA graphs: {reason}");
+                        uncapturable.push(node);
+                    }
                 }
             }
-            self.send(batch, run)?;
+            self.send(run)?;
         }
         Ok(())
     }
 
     #[cold]
-    fn send_timed(&mut self, batch: Batch<'_>) -> Result<()> {
-        let node = |(op, _): &(usize, Step)| batch.ops[*op].node;
-        for (index, run) in self.steps.list.chunk_by(|first, second| node(first) == node(second)).enumerate() {
-            if index == self.events.len() {
-                self.events.push([self.context.event(true)?, self.context.event(true)?]);
+    fn send_timed(
+        &mut self,
+        steps: &[(usize, Step)],
+        events: &mut Vec<[CudaEvent; 2]>,
+        nodes: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (context, ops) = (self.parts.context, self.batch.ops);
+        nodes.clear();
+        for (index, run) in steps.chunk_by(|(first, _), (second, _)| ops[*first].node == ops[*second].node).enumerate()
+        {
+            if index == events.len() {
+                events.push([context.event(true)?, context.event(true)?]);
             }
-            let [start, end] = &self.events[index];
-            self.context.check(start.record(&self.context.stream), "time a node")?;
-            self.send(batch, run)?;
-            self.context.check(end.record(&self.context.stream), "time a node")?;
-            self.timed_nodes.push(node(&run[0]));
-        }
-        Ok(())
-    }
-}
-
-impl Queue for GpuQueue {
-    fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
-        self.context.enter()?;
-        self.timed_nodes.clear();
-        self.steps.prepare(&self.context, batch)?;
-        match (batch.timed, batch.repeats) {
-            (true, _) => self.send_timed(batch),
-            (false, true) => self.replay(batch),
-            (false, false) => self.send(batch, &self.steps.list),
-        }
-    }
-
-    fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.context.synchronize()?;
-        for (&node, [start, end]) in self.timed_nodes.iter().zip(&self.events) {
-            let mut milliseconds = 0.0;
-            // SAFETY: both events were recorded, and the stream has passed them.
-            let measured = unsafe {
-                (self.context.driver.elapsed_milliseconds)(&mut milliseconds, start.cu_event(), end.cu_event())
-            };
-            self.context.call(measured, "time a node")?;
-            report(node, Duration::from_secs_f32(milliseconds.max(0.0) / 1000.0));
+            let [start, end] = &events[index];
+            context.check(start.record(&context.stream), "time a node")?;
+            self.send(run)?;
+            context.check(end.record(&context.stream), "time a node")?;
+            nodes.push(ops[run[0].0].node);
         }
         Ok(())
     }

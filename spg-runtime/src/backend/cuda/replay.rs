@@ -1,165 +1,93 @@
-//! A run of launches as a CUDA graph, updated in place when only arguments or extents change.
+//! Runs of steps that come again, as CUDA graphs that are updated in place when only arguments or extents change.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use super::foreign;
+use super::graph::{CudaGraph, GraphStep, Parts};
+use super::step::{Step, program_of};
+use crate::base::{Error, Result};
+use crate::untyped::{Batch, Command};
 
-use cudarc::driver::sys;
+/// Sensors at their own rates make frames of several kinds. Four of them make 15.
+const KINDS_KEPT: usize = 16;
 
-use super::context::Context;
-use super::step::{Step, program_of, with_kernel_node};
-use crate::base::Result;
-use crate::untyped::{Batch, Program};
-
-/// What one place in a queue's batches held last time.
+/// What one place in a queue's batches has held, the latest first.
 #[derive(Default)]
-pub(super) struct Replay {
-    /// Made the second time in a row that the same kernels come, so that a passing frame costs no instantiation.
+pub(super) struct Replays(Vec<Replay>);
+
+struct Replay {
+    /// Made the second time that the same kernels come, so that a passing frame costs no instantiation.
     graph: Option<CudaGraph>,
-    steps: Vec<Remembered>,
+    steps: Vec<GraphStep>,
 }
 
-struct Remembered {
-    step: Step,
-    arguments: Vec<u8>,
-    /// Keeps the graph's code loaded.
-    program: Option<Arc<Program>>,
+pub(super) enum Outcome {
+    Launched,
+    /// Nothing was launched, since the kernels are new.
+    New,
+    /// Nothing was launched, since this node's foreign work does not fit in a graph.
+    Uncapturable(usize, Error),
 }
 
-struct CudaGraph {
-    /// The nodes belong to it, and updates name them.
-    template: sys::CUgraph,
-    executable: sys::CUgraphExec,
-    nodes: Vec<sys::CUgraphNode>,
+impl Replays {
+    /// Launches the steps as a graph, if the same kernels have come before.
+    #[inline]
+    pub(super) fn launch(&mut self, parts: Parts<'_>, batch: Batch<'_>, steps: &[(usize, Step)]) -> Result<Outcome> {
+        let Some(found) = self.0.iter().position(|replay| replay.has_kernels_of(steps)) else {
+            self.0.truncate(KINDS_KEPT - 1);
+            self.0.insert(0, Replay::new(parts, batch, steps));
+            return Ok(Outcome::New);
+        };
+        self.0[..=found].rotate_right(1);
+        self.0[0].launch(parts, batch, steps)
+    }
 }
-
-// SAFETY: the driver lets graphs move between threads, and `&mut` keeps it to one at a time.
-unsafe impl Send for CudaGraph {}
 
 impl Replay {
-    /// Launches the steps as a graph. False if they are new, and the caller must launch them one by one.
+    fn new(parts: Parts<'_>, batch: Batch<'_>, steps: &[(usize, Step)]) -> Self {
+        let steps = steps.iter().map(|(op, step)| GraphStep {
+            step: step.clone(),
+            node: batch.ops[*op].node,
+            arguments: own_arguments(step, parts.arguments).to_vec(),
+            program: program_of(batch, *op).cloned(),
+            captured: None,
+        });
+        Self { graph: None, steps: steps.collect() }
+    }
+
     #[inline]
-    pub(super) fn launch(
-        &mut self,
-        context: &Context,
-        batch: Batch<'_>,
-        steps: &[(usize, Step)],
-        arguments: &[u8],
-    ) -> Result<bool> {
-        let same_kernels = steps.len() == self.steps.len()
-            && steps.iter().zip(&self.steps).all(|((_, new), old)| kernel(new) == kernel(&old.step));
-        if !same_kernels {
-            self.graph = None;
-            self.steps.clear();
-            self.steps.extend(steps.iter().map(|(op, step)| Remembered {
-                step: step.clone(),
-                arguments: own_arguments(step, arguments).to_vec(),
-                program: program_of(batch, *op).cloned(),
-            }));
-            return Ok(false);
-        }
-        for (index, ((_, step), old)) in steps.iter().zip(&mut self.steps).enumerate() {
-            let new_arguments = own_arguments(step, arguments);
-            if old.step == *step && old.arguments == new_arguments {
+    fn has_kernels_of(&self, steps: &[(usize, Step)]) -> bool {
+        let is_same_kind = |new: &Step, old: &Step| match (new, old) {
+            (Step::Launch { program: new, .. }, Step::Launch { program: old, .. }) => new == old,
+            _ => std::mem::discriminant(new) == std::mem::discriminant(old),
+        };
+        steps.len() == self.steps.len()
+            && steps.iter().zip(&self.steps).all(|((_, new), old)| is_same_kind(new, &old.step))
+    }
+
+    #[inline]
+    fn launch(&mut self, parts: Parts<'_>, batch: Batch<'_>, steps: &[(usize, Step)]) -> Result<Outcome> {
+        for (index, ((op, step), old)) in steps.iter().zip(&mut self.steps).enumerate() {
+            let arguments = own_arguments(step, parts.arguments);
+            if let Command::Foreign(work) = &batch.ops[*op].command {
+                // Only running it again shows whether it has changed.
+                let node = batch.ops[*op].node;
+                match foreign::capture(parts.context, work).map_err(|error| error.in_node(node))? {
+                    Ok(captured) => old.captured = Some(captured),
+                    Err(reason) => return Ok(Outcome::Uncapturable(node, reason)),
+                }
+            } else if old.step == *step && old.arguments == arguments {
                 continue;
             }
             old.step = step.clone();
-            old.arguments.copy_from_slice(new_arguments);
-            // Older drivers refuse some updates, such as a memset's length; then the graph is made again.
-            self.graph.take_if(|graph| graph.update(context, index, old, arguments).is_err());
+            old.arguments.copy_from_slice(arguments);
+            // Some updates are refused, such as a capture of another form; then the graph is made again.
+            self.graph.take_if(|graph| graph.update(parts, index, old).is_err());
         }
         let graph = match &mut self.graph {
             Some(graph) => graph,
-            empty => empty.insert(CudaGraph::build(context, &self.steps, arguments)?),
+            empty => empty.insert(CudaGraph::build(parts, &self.steps)?),
         };
-        context.counters.submissions.fetch_add(1, Ordering::Relaxed);
         // SAFETY: every node now has this batch's arguments, whose memory is not freed before the stream is done.
-        context
-            .call(unsafe { sys::cuGraphLaunch(graph.executable, context.raw_stream()) }, "launch a CUDA graph")
-            .map(|()| true)
-    }
-}
-
-impl CudaGraph {
-    /// A chain, which runs in the same order as the stream would.
-    #[cold]
-    fn build(context: &Context, steps: &[Remembered], arguments: &[u8]) -> Result<Self> {
-        let mut graph = Self {
-            template: std::ptr::null_mut(),
-            executable: std::ptr::null_mut(),
-            nodes: Vec::with_capacity(steps.len()),
-        };
-        // SAFETY: every pointer is to a live local or a node of this graph, and the driver copies the arguments.
-        unsafe {
-            context.call(sys::cuGraphCreate(&mut graph.template, 0), "make a CUDA graph")?;
-            for Remembered { step, program, .. } in steps {
-                let mut node = std::ptr::null_mut();
-                let (after, count) =
-                    graph.nodes.last().map_or((std::ptr::null(), 0), |last| (std::ptr::from_ref(last), 1));
-                let added = match program {
-                    Some(program) => with_kernel_node(step, program, arguments, |kernel| {
-                        (context.driver.add_kernel_node)(&mut node, graph.template, after, count, kernel)
-                    }),
-                    None => sys::cuGraphAddMemsetNode(
-                        &mut node,
-                        graph.template,
-                        after,
-                        count,
-                        &memset(step),
-                        context.cudarc().cu_ctx(),
-                    ),
-                };
-                context.call(added, "add to a CUDA graph")?;
-                graph.nodes.push(node);
-            }
-            context.call(
-                sys::cuGraphInstantiateWithFlags(&mut graph.executable, graph.template, 0),
-                "instantiate a CUDA graph",
-            )?;
-        }
-        context.counters.objects.fetch_add(1, Ordering::Relaxed);
-        Ok(graph)
-    }
-
-    fn update(
-        &mut self,
-        context: &Context,
-        index: usize,
-        Remembered { step, program, .. }: &Remembered,
-        arguments: &[u8],
-    ) -> Result<()> {
-        let (executable, node) = (self.executable, self.nodes[index]);
-        // SAFETY: the node is this graph's and of this kind. Launches already in flight keep their old arguments.
-        let updated = unsafe {
-            match program {
-                Some(program) => with_kernel_node(step, program, arguments, |kernel| {
-                    (context.driver.set_kernel_node)(executable, node, kernel)
-                }),
-                None => sys::cuGraphExecMemsetNodeSetParams(executable, node, &memset(step), context.cudarc().cu_ctx()),
-            }
-        };
-        context.call(updated, "update a CUDA graph")
-    }
-}
-
-impl Drop for CudaGraph {
-    fn drop(&mut self) {
-        // SAFETY: both are ours, and the driver puts off freeing a graph that is in flight.
-        unsafe {
-            if !self.executable.is_null() {
-                let _ = sys::cuGraphExecDestroy(self.executable);
-            }
-            if !self.template.is_null() {
-                let _ = sys::cuGraphDestroy(self.template);
-            }
-        }
-    }
-}
-
-#[inline]
-fn kernel(step: &Step) -> Option<u64> {
-    match step {
-        Step::Launch { program, .. } => Some(*program),
-        Step::Zero { .. } | Step::Other => None,
+        unsafe { graph.launch(parts.context) }.map(|()| Outcome::Launched)
     }
 }
 
@@ -167,11 +95,6 @@ fn kernel(step: &Step) -> Option<u64> {
 fn own_arguments<'a>(step: &Step, all: &'a [u8]) -> &'a [u8] {
     match step {
         Step::Launch { arguments, .. } => &all[arguments.clone()],
-        Step::Zero { .. } | Step::Other => &[],
+        _ => &[],
     }
-}
-
-fn memset(step: &Step) -> sys::CUDA_MEMSET_NODE_PARAMS {
-    let Step::Zero { address, bytes } = *step else { unreachable!("a graph holds only launches and zeroings") };
-    sys::CUDA_MEMSET_NODE_PARAMS { dst: address, pitch: bytes, value: 0, elementSize: 1, width: bytes, height: 1 }
 }

@@ -11,10 +11,11 @@ use spg_abi::{Backing, ResourceKind};
 
 use super::context::Context;
 use super::copy::zero_linear;
+use super::count::Count;
 use super::driver::{Handle, KernelNode, LaunchConfig};
 use super::memory::Memory;
 use super::module::Function;
-use super::texture;
+use super::{foreign, texture};
 use crate::base::Result;
 use crate::untyped::{Batch, Command, LaunchCommand, Program};
 
@@ -32,6 +33,10 @@ pub(super) enum Step {
         address: sys::CUdeviceptr,
         bytes: usize,
     },
+    /// Sets the grid of the launch that follows, which it can only do in a graph.
+    Count(Count),
+    /// Foreign work that can be captured.
+    Capture,
     /// Anything that goes straight to the stream.
     Other,
 }
@@ -42,6 +47,8 @@ pub(super) struct Steps {
     /// Each with the index of its op.
     pub(super) list: Vec<(usize, Step)>,
     pub(super) arguments: Vec<u8>,
+    /// The nodes whose foreign work turned out not to fit in a graph.
+    pub(super) uncapturable: Vec<usize>,
 }
 
 impl Steps {
@@ -52,7 +59,14 @@ impl Steps {
         for (index, op) in batch.ops.iter().enumerate() {
             let step = match &op.command {
                 Command::Discard(_) => continue,
+                Command::Foreign(work) if work.is_on_host() => continue,
+                Command::Foreign(work) if foreign::is_capturable(work) && !self.uncapturable.contains(&op.node) => {
+                    Step::Capture
+                }
                 Command::Launch(launch) => {
+                    if let Some(count) = &launch.count {
+                        self.list.push((index, Step::Count(Count::new(count, launch.grid))));
+                    }
                     self.prepare_launch(context, batch, launch).map_err(|error| error.in_node(op.node))?
                 }
                 Command::Zero(region)

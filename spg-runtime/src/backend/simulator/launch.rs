@@ -3,11 +3,11 @@
 use spg_abi::{Address, Backing, Filter, ResourceKind, Sampling, Slot};
 use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
 
-use super::memory::{Memory, format};
+use super::memory::{self, Memory, format};
 use super::translate;
 use crate::backend::cuda_texels::reads_normalized;
 use crate::base::{Error, Result};
-use crate::untyped::{Batch, Binding, Command, LaunchCommand, Region};
+use crate::untyped::{self, Batch, Binding, Command, DeviceCount, LaunchCommand, Region};
 
 /// Runs `launch`, which is op `index` of the batch.
 pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, checks: Checks) -> Result<()> {
@@ -22,12 +22,24 @@ pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, checks
         let resource = resource(slot, region, binding.sampling, access)?;
         bindings.push(spg_sim::Binding { name: &slot.path, offset: Some(slot.offset), resource });
     }
-    let LaunchCommand { grid, block, shared_bytes, .. } = *launch;
+    let LaunchCommand { mut grid, block, shared_bytes, .. } = *launch;
+    if let Some(count) = &launch.count {
+        grid[0] = grid[0].min(counted_blocks(count)?);
+    }
+    if grid[0] == 0 {
+        return Ok(());
+    }
     let params = &batch.data[launch.data.clone()];
     let kernel = launch.program.object::<spg_sim::Kernel>();
     kernel
         .launch(&spg_sim::Launch { grid, block, shared_bytes, params, bindings: &bindings, checks })
         .map_err(translate)
+}
+
+fn counted_blocks(DeviceCount { region, largest, per_block }: &DeviceCount) -> Result<u32> {
+    let mut count = 0_u32;
+    memory::read(region, bytemuck::bytes_of_mut(&mut count))?;
+    Ok(if count > *largest { 0 } else { count.div_ceil(*per_block) })
 }
 
 fn resource<'a>(slot: &Slot, region: &'a Region, sampling: Sampling, access: Access) -> Result<Resource<'a>> {
@@ -92,6 +104,9 @@ fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
         && !rest_of_life.any(|op| match &op.command {
             Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
             Command::Zero(to) | Command::Copy { to, .. } | Command::Upload { to, .. } => is_it(to),
+            Command::Foreign(foreign) => {
+                foreign.uses.iter().any(|(used, access)| *access == untyped::Access::Write && is_it(used))
+            }
             Command::Discard(_) | Command::SetConstant { .. } => false,
         })
 }

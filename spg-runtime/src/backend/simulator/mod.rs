@@ -4,6 +4,7 @@ mod launch;
 mod memory;
 mod options;
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -100,31 +101,33 @@ impl Backend for Simulator {
 
 struct SimulatorQueue {
     stream: Arc<Stream>,
-    times: Vec<(usize, Duration)>,
+    times: Vec<(usize, Range<Duration>)>,
 }
 
 impl Queue for SimulatorQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         self.stream.check()?;
         self.times.clear();
+        let began = Instant::now();
         for (index, op) in batch.ops.iter().enumerate() {
-            let start = Instant::now();
+            let start = began.elapsed();
             if let Err(error) = run(batch, index, self.stream.checks) {
                 if error.kind() == ErrorKind::DeviceLost {
                     self.stream.lost.get_or_init(|| error.clone().context("the device is lost"));
                 }
                 return Err(error.in_node(op.node));
             }
-            if batch.timed {
-                self.times.push((op.node, start.elapsed()));
+            match self.times.last_mut() {
+                Some((node, time)) if *node == op.node => time.end = began.elapsed(),
+                _ if batch.timed => self.times.push((op.node, start..began.elapsed())),
+                _ => {}
             }
         }
         Ok(())
     }
 
-    fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.times.iter().for_each(|&(node, time)| report(node, time));
-        Ok(())
+    fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>> {
+        Ok(std::mem::take(&mut self.times))
     }
 }
 
@@ -132,7 +135,7 @@ fn run(batch: Batch<'_>, index: usize, checks: spg_sim::Checks) -> Result<()> {
     match &batch.ops[index].command {
         Command::Launch(launch) => launch::run(batch, index, launch, checks),
         Command::Discard(region) if checks.strict => region.memory::<Memory>().forget(),
-        Command::Discard(_) => Ok(()),
+        Command::Discard(_) | Command::Foreign(_) => Ok(()),
         Command::Zero(region) => memory::zero(region),
         Command::Copy { from, to } => {
             let mut bytes = zeroed(from.description.bytes())?;

@@ -14,7 +14,7 @@ use super::gpu::{Gpu, SubmissionId, driver_error};
 use super::memory::Buffer;
 use super::pipeline::BuiltinShader;
 use super::place::{Bytes, Place};
-use super::recording::Recording;
+use super::recording::{Grid, Recording};
 use super::submitter::Submitter;
 use crate::base::Result;
 
@@ -195,7 +195,11 @@ impl Recording<'_> {
             let resources = [Resource::Buffer(from.raw.clone(), 0, from.length), Resource::Image(image.view.clone())];
             Ok(Group::new(gpu, shader.pipeline.clone(), &resources, Vec::new()))
         })?;
-        self.commands.dispatch(group, &[], [image.raw.width().div_ceil(32), image.raw.height().div_ceil(8), 1]);
+        self.commands.dispatch(
+            group,
+            &[],
+            Grid::Known([image.raw.width().div_ceil(32), image.raw.height().div_ceil(8), 1]),
+        );
         Ok(())
     }
 }

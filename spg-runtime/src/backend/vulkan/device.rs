@@ -5,13 +5,13 @@ use std::sync::Arc;
 use spg_abi::{Code, Description, Interface};
 
 use super::copy_engine::CopyEngine;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, SubmissionId};
 use super::kernel::Kernel;
 use super::memory::Memory;
 use super::submitter::Submitter;
 use super::{admission, format, host, open, queue};
 use crate::base::{DeviceChoice, DeviceInfo, KernelLimits, Limits, Result};
-use crate::untyped::{Backend, Counters, Download, Object, Queue, Region, StagingMemory, own};
+use crate::untyped::{Backend, Counters, Download, Fence, Object, Queue, Region, StagingMemory, own};
 
 pub(crate) struct Vulkan {
     pub(crate) submitter: Arc<Submitter>,
@@ -88,8 +88,24 @@ impl Backend for Vulkan {
         self.submitter.gpu.synchronize()
     }
 
+    fn fence(&self) -> Result<Box<dyn Fence>> {
+        Ok(Box::new(Submitted(self.submitter.clone(), self.submitter.gpu.last_submission())))
+    }
+
     fn free_retired(&self) {
         self.submitter.release_dead();
         self.submitter.gpu.free_retired();
+    }
+}
+
+struct Submitted(Arc<Submitter>, SubmissionId);
+
+impl Fence for Submitted {
+    fn is_done(&self) -> Result<bool> {
+        self.0.gpu.is_done(self.1)
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.0.gpu.wait(self.1)
     }
 }

@@ -4,7 +4,7 @@ use crate::base::{Error, Result};
 use crate::untyped::LaunchCommand;
 
 /// What every device takes along each axis, and wgpu allows on most.
-const MOST_GROUPS: u32 = 65_535;
+pub(super) const MOST_GROUPS: u32 = 65_535;
 
 /// For a grid that is too long, one of x and y that has at least as many groups. The shader unfolds it.
 #[inline]

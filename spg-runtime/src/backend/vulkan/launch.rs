@@ -11,7 +11,7 @@ use super::bind::{Group, KeyPart, Resource, Uniforms};
 use super::gpu::Gpu;
 use super::kernel::{Choice, Kernel, Variant};
 use super::memory::{Memory, padded, plain_buffer};
-use super::recording::Recording;
+use super::recording::{Grid, Recording};
 use super::{admission, grid};
 use crate::base::{Error, Result};
 use crate::untyped::{Binding, LaunchCommand, Program, Region};
@@ -22,6 +22,10 @@ impl Recording<'_> {
         let kernel: &Kernel = program.object();
         let mut key = SmallVec::<[KeyPart; 12]>::new();
         let folded = grid::folded(launch)?;
+        let grid = match &launch.count {
+            Some(count) => self.counted_grid(count, launch.grid)?,
+            None => Grid::Known(folded.unwrap_or(launch.grid)),
+        };
         let true_grid = folded.map(|_| launch.grid);
         let [x, y, z] = true_grid.unwrap_or_default().map(u64::from);
         key.push(KeyPart(kernel.identity.id, x, y << 32 | z));
@@ -44,7 +48,7 @@ impl Recording<'_> {
         }
         let block = kernel.shader.layout.push_constants.map(|block| &program.interface.blocks[block]);
         let immediates = block.map_or(&[][..], |block| &data[block.offset..][..block.size]);
-        self.commands.dispatch(group, immediates, folded.unwrap_or(launch.grid));
+        self.commands.dispatch(group, immediates, grid);
 
         changed.into_iter().try_for_each(|(buffer, range)| self.set_uniforms(&data[range], &buffer))?;
         words.map_or(Ok(()), |(buffer, words)| self.set_uniforms(bytemuck::cast_slice::<u32, u8>(&words), &buffer))

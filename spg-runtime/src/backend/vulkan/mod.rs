@@ -4,6 +4,7 @@ mod admission;
 mod adopt;
 mod bind;
 mod copy_engine;
+mod count;
 mod device;
 mod features;
 mod format;
@@ -35,3 +36,4 @@ pub(crate) use self::gpu::Gpu;
 pub(crate) use self::memory::Memory;
 #[cfg(all(feature = "cuda", unix))]
 pub(super) use self::submitter::Submitter;
+pub(crate) use queue::EncoderWork;

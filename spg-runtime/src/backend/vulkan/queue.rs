@@ -1,5 +1,6 @@
 //! A batch as one submission.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,9 @@ use super::submitter::Submitter;
 use super::timer::Timer;
 use crate::base::{Error, Result};
 use crate::untyped::{Batch, Command, Queue};
+
+/// A caller's commands for the encoder of a frame.
+pub(crate) type EncoderWork = Box<dyn FnMut(&wgpu::Device, &mut wgpu::CommandEncoder) -> Result<()> + Send>;
 
 pub(super) struct VulkanQueue {
     timer: Timer,
@@ -42,8 +46,8 @@ impl Queue for VulkanQueue {
         if gpu.capabilities.is_llvmpipe { software::watch(gpu, batch) } else { Ok(()) }
     }
 
-    fn timings(&mut self, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        self.timer.report(&self.submitter, report)
+    fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>> {
+        self.timer.read(&self.submitter)
     }
 }
 
@@ -56,6 +60,9 @@ fn run(command: &Command, batch: Batch<'_>, recording: &mut Recording<'_>) -> Re
         Command::Zero(region) => recording.zero((&**region).into()),
         Command::Copy { from, to } => recording.copy((&**from).into(), (&**to).into()),
         Command::Upload { to, data } => recording.upload(&batch.data[data.clone()], (&**to).into()),
+        Command::Foreign(foreign) => {
+            foreign.run_native(|work: &mut EncoderWork| work(&recording.gpu.device, recording.encoder()))
+        }
         Command::SetConstant { .. } => Err(Error::invalid("only CUDA has `__constant__` variables")),
     }
 }

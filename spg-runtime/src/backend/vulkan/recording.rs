@@ -27,6 +27,8 @@ pub(super) struct State {
     pub(super) groups: Groups,
     pub(super) repacker: Option<BuiltinShader>,
     pub(super) image_upload_shader: Option<BuiltinShader>,
+    /// With the buffer in which it leaves the grid.
+    pub(super) grid_setter: Option<(BuiltinShader, wgpu::Buffer)>,
     /// For copies that take two steps, with the submission that used it last.
     scratch: Option<(Arc<Buffer>, u64)>,
     pub(super) submissions: u64,
@@ -59,8 +61,14 @@ pub(super) struct Commands {
     encoder: CommandEncoder,
 }
 
+/// How many groups a dispatch runs.
+pub(super) enum Grid {
+    Known([u32; 3]),
+    OnDevice(wgpu::Buffer),
+}
+
 impl Commands {
-    pub(super) fn dispatch(&mut self, group: &Group, immediates: &[u8], [x, y, z]: [u32; 3]) {
+    pub(super) fn dispatch(&mut self, group: &Group, immediates: &[u8], grid: Grid) {
         let descriptor = wgpu::ComputePassDescriptor { label: Some("spg launches"), ..Default::default() };
         let pass = self.pass.get_or_insert_with(|| self.encoder.begin_compute_pass(&descriptor).forget_lifetime());
         pass.set_pipeline(&group.pipeline.raw);
@@ -74,7 +82,10 @@ impl Commands {
             last_word[..rest.len()].copy_from_slice(rest);
             pass.set_immediates(words.len() as u32, &last_word);
         }
-        pass.dispatch_workgroups(x, y, z);
+        match grid {
+            Grid::Known([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+            Grid::OnDevice(buffer) => pass.dispatch_workgroups_indirect(&buffer, 0),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::bind::{Group, KeyPart, Resource};
 use super::memory::padded;
 use super::pipeline::{BuiltinShader, buffer_type};
 use super::place::Bytes;
-use super::recording::Recording;
+use super::recording::{Grid, Recording};
 use crate::base::{Error, Result};
 
 /// As in the shader.
@@ -60,7 +60,11 @@ impl Recording<'_> {
             immediates[..8].copy_from_slice([ends[0].1.layout, ends[1].1.layout].as_flattened());
             let groups = (ends[1].1.size / 4).div_ceil(THREADS) as u32;
             let across = groups.min(gpu.limits.max_compute_workgroups_per_dimension);
-            self.commands.dispatch(group, bytemuck::cast_slice(&immediates), [across, groups.div_ceil(across), 1]);
+            self.commands.dispatch(
+                group,
+                bytemuck::cast_slice(&immediates),
+                Grid::Known([across, groups.div_ceil(across), 1]),
+            );
         }
         Ok(())
     }

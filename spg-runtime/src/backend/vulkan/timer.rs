@@ -1,5 +1,6 @@
 //! The device time of each node, from a timestamp between each two.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -49,20 +50,16 @@ impl Timer {
         }
     }
 
-    pub(super) fn report(&self, submitter: &Arc<Submitter>, report: &mut dyn FnMut(usize, Duration)) -> Result<()> {
-        if self.nodes.is_empty() {
-            return Ok(());
-        }
+    pub(super) fn read(&self, submitter: &Arc<Submitter>) -> Result<Vec<(usize, Range<Duration>)>> {
         let mut ticks = vec![0_u64; self.nodes.len() + 1];
         for (((_, resolved), _), ticks) in self.used_pages().zip(ticks.chunks_mut(PAGE)) {
             let from = Place::Bytes(Bytes::front(resolved, size_of_val(ticks) as u64));
             Box::new(ReadBack::start(submitter, from)?).finish(bytemuck::cast_slice_mut(ticks))?;
         }
         let nanoseconds = f64::from(submitter.gpu.queue.get_timestamp_period());
-        for (&node, &[start, end]) in self.nodes.iter().zip(ticks.array_windows()) {
-            report(node, Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64));
-        }
-        Ok(())
+        let time = |tick: u64| Duration::from_nanos((tick.saturating_sub(ticks[0]) as f64 * nanoseconds) as u64);
+        let spans = ticks.array_windows().map(|&[start, end]| time(start)..time(end.max(start)));
+        Ok(self.nodes.iter().copied().zip(spans).collect())
     }
 
     fn stamp(&mut self, recording: &mut Recording<'_>) {

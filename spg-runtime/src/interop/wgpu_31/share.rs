@@ -1,4 +1,4 @@
-//! Sharing a device, buffers and textures with code that uses wgpu 31.
+//! Devices, buffers and textures that are shared between frames.
 
 use std::sync::Arc;
 
@@ -7,8 +7,9 @@ use spg_abi::{Description, Shape};
 use crate::backend::vulkan::{self, Gpu, Memory};
 use crate::base::backing::{self, Backing, describe};
 use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
+use crate::interop::in_frame::refuse_overtaking;
 use crate::typed::{Buffer, Device, Resource, Vulkan};
-use crate::untyped::{AnyResource, RawDevice};
+use crate::untyped::{Access, AnyResource, RawDevice, Region};
 
 /// What a device must be opened with to be [adopted](adopt_device). Its limits need a `max_immediate_size` of at
 /// least 36.
@@ -67,17 +68,24 @@ pub fn adopt_texture<T: Texel, B: Backing<Size: TextureSize>>(
 ///
 /// Keep the resource for as long as you need the contents: one from a frame's pool is reused once it is dropped.
 pub fn buffer<T: Element>(buffer: &Buffer<T, Vulkan>) -> Result<wgpu::BufferBinding<'_>> {
-    let region = buffer.raw().region();
-    let Memory::Buffer(memory) = memory(buffer.raw())? else { unreachable!("a storage buffer is held in a buffer") };
-    let size = wgpu::BufferSize::new(region.description.bytes() as u64);
-    Ok(wgpu::BufferBinding { buffer: &memory.raw, offset: region.offset as u64, size })
+    region_now(buffer.raw()).map(binding)
 }
 
 /// The wgpu texture that holds a texture, in the format that [`adopt_texture`] describes.
 ///
 /// Keep the resource for as long as you need the contents: one from a frame's pool is reused once it is dropped.
 pub fn texture<T: Texel, B: Backing<Size: TextureSize>>(texture: &Resource<T, B, Vulkan>) -> Result<&wgpu::Texture> {
-    match memory(texture.raw())? {
+    region_now(texture.raw()).and_then(image)
+}
+
+pub(super) fn binding(region: &Region) -> wgpu::BufferBinding<'_> {
+    let Memory::Buffer(memory) = region.memory() else { unreachable!("a storage buffer is held in a buffer") };
+    let size = wgpu::BufferSize::new(region.description.bytes() as u64);
+    wgpu::BufferBinding { buffer: &memory.raw, offset: region.offset as u64, size }
+}
+
+pub(super) fn image(region: &Region) -> Result<&wgpu::Texture> {
+    match region.memory() {
         Memory::Image(image) => Ok(&image.raw),
         Memory::Buffer(_) => Err(Error::invalid("a view of a buffer has no texture").with_help("ask for its `buffer`")),
     }
@@ -94,11 +102,13 @@ fn adopt<T, B>(
     Ok(Resource::wrap(AnyResource::new(device.raw(), description, Box::new(memory), None)))
 }
 
-fn memory(resource: &AnyResource) -> Result<&Memory> {
-    gpu(resource.device()).map(|_| resource.region().memory())
+/// A resource's region, for work that is submitted right away.
+fn region_now(resource: &AnyResource) -> Result<&Region> {
+    refuse_overtaking(resource, Access::Read, "wgpu_31")?;
+    gpu(resource.device()).map(|_| &**resource.region())
 }
 
-fn gpu(device: &RawDevice) -> Result<&Gpu> {
+pub(super) fn gpu(device: &RawDevice) -> Result<&Gpu> {
     let backend = device.backend_as::<vulkan::Vulkan>();
     backend
         .map(|backend| &backend.submitter.gpu)

@@ -1,10 +1,13 @@
-//! What the macros build on.
+//! What `#[derive(Composite)]` builds on.
 
 use std::any::{Any, type_name};
 use std::sync::Arc;
 
+use super::Graph;
+use super::entries::Work;
 use super::node::{NodeIo, RawNode};
 use super::payload::{AnyComposite, Payload};
+use super::port::{Port, PortType, RawPort};
 use super::value;
 use crate::base::backing::Backing;
 use crate::base::{Element, Error, Result};
@@ -12,28 +15,38 @@ use crate::plan::Recorder;
 use crate::typed::{Api, Resource};
 use crate::untyped::AnyResource;
 
-/// The signature of the adapter that `#[spg::node]` writes around a function.
-type Adapter<Memory> = fn(&mut Recorder, &mut NodeIo<'_>, &mut Memory) -> Result<()>;
+/// A struct that derives `Composite`: see [`Graph::channels`].
+#[diagnostic::on_unimplemented(message = "`{Self}` has no channels", note = "only a `#[derive(spg::Composite)]` has")]
+pub trait HasChannels: PortType {
+    /// A struct with a [`Port`] for each channel, under its field's name.
+    type Ports;
 
-/// A node that calls `adapter` each frame with the memory that it keeps for it.
-pub fn function_node<Memory: Default + Clone + Send + 'static>(adapter: Adapter<Memory>) -> Box<dyn RawNode> {
-    Box::new(FunctionNode { adapter, memory: Memory::default(), before: Memory::default() })
+    #[doc(hidden)]
+    const CHANNELS: &'static [&'static str];
+
+    #[doc(hidden)]
+    fn ports(raw: &[RawPort]) -> Self::Ports;
 }
 
-struct FunctionNode<Memory> {
-    adapter: Adapter<Memory>,
-    memory: Memory,
-    before: Memory,
-}
-
-impl<Memory: Clone + Send> RawNode for FunctionNode<Memory> {
-    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        self.before.clone_from(&self.memory);
-        (self.adapter)(recorder, io, &mut self.memory)
+impl Graph {
+    /// The ports of a composite's channels, as in `graph.channels(sweep).coordinates`. Nothing is copied.
+    pub fn channels<T: HasChannels>(&mut self, composite: Port<T>) -> T::Ports {
+        let split = Work::Node(Box::new(Split(T::CHANNELS)));
+        T::ports(&self.add_filter("channels", composite.raw(), T::CHANNELS, split))
     }
+}
 
-    fn roll_back(&mut self) {
-        self.memory.clone_from(&self.before);
+/// Gives out a composite's channels of these names.
+struct Split(&'static [&'static str]);
+
+impl RawNode for Split {
+    fn run(&mut self, _: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
+        let composite = io.input(0).ok_or_else(|| io.missing(0))?.clone();
+        let channels = &CompositeReader::new(&composite)?.0.channels;
+        for (index, name) in self.0.iter().enumerate() {
+            io.set_output(index, find(channels, "channel", name, PortType::to_payload)?);
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Sharing a stream and memory with code that uses cudarc 0.19.
+//! Streams and memory that are shared between frames.
 
 use std::any::{Any, type_name};
 use std::marker::PhantomData;
@@ -12,8 +12,11 @@ use spg_abi::{Description, Shape};
 use crate::backend::cuda::{Gpu, Memory, Owner, Storage, array_descriptor};
 use crate::base::backing::{self, Backing, describe};
 use crate::base::{Element, Error, ErrorKind, Result, Texel, TextureSize, refuse_addresses};
+use crate::interop::in_frame::refuse_overtaking;
 use crate::typed::{Buffer, Cuda, Device, Resource};
 use crate::untyped::{Access, AnyResource, RawDevice};
+
+const MODULE: &str = "cudarc_0_19";
 
 /// `CU_STREAM_PER_THREAD`.
 const PER_THREAD_STREAM: usize = 2;
@@ -119,8 +122,13 @@ pub unsafe fn adopt_array<T: Texel, S: TextureSize>(
 
 /// The array behind a texture. It is valid while the texture lives.
 pub fn array<T: Texel, B: Backing>(texture: &Resource<T, B, Cuda>) -> Result<sys::CUarray> {
-    gpu(texture.raw().device())?;
-    match texture.raw().region().memory::<Memory>().storage {
+    refuse_overtaking(texture.raw(), Access::Read, MODULE)?;
+    array_of(texture.raw())
+}
+
+pub(super) fn array_of(texture: &AnyResource) -> Result<sys::CUarray> {
+    gpu(texture.device())?;
+    match texture.region().memory::<Memory>().storage {
         Storage::Array(array) => Ok(array),
         Storage::Linear(_) => Err(Error::invalid("a buffer has no array").with_help("ask for its `address`")),
     }
@@ -128,6 +136,7 @@ pub fn array<T: Texel, B: Backing>(texture: &Resource<T, B, Cuda>) -> Result<sys
 
 /// The address of a buffer's first element. It is valid while the buffer lives.
 pub fn address<T: Element>(buffer: &Buffer<T, Cuda>) -> Result<sys::CUdeviceptr> {
+    refuse_overtaking(buffer.raw(), Access::Read, MODULE)?;
     gpu(buffer.raw().device()).map(|_| Memory::address(buffer.raw().region()))
 }
 
@@ -158,6 +167,7 @@ fn could_be_invalid<U>() -> Error {
 
 fn lend_any<T: Element, U>(buffer: &mut Buffer<T, Cuda>) -> Result<Lent<'_, U>> {
     refuse_addresses(T::TYPE)?;
+    refuse_overtaking(buffer.raw(), Access::Write, MODULE)?;
     let (bytes, size) = (buffer.raw().description().bytes(), size_of::<U>());
     if size == 0 || !bytes.is_multiple_of(size) {
         return Err(Error::invalid(format!("a buffer of {bytes} bytes is not a whole number of elements of {size}")));
@@ -207,8 +217,9 @@ fn adopt<T, B>(
     Ok(Resource::wrap(AnyResource::new(device.raw(), description, Box::new(memory), None)))
 }
 
-fn gpu(device: &RawDevice) -> Result<&Gpu> {
+pub(super) fn gpu(device: &RawDevice) -> Result<&Gpu> {
     device.backend_as().ok_or_else(|| {
-        Error::new(ErrorKind::Unsupported, "the simulator has nothing to share with cudarc").with_help("open a GPU")
+        Error::new(ErrorKind::Unsupported, "the simulator has nothing to share with cudarc")
+            .with_help("open a GPU, or use `cx.on_host(..)`")
     })
 }

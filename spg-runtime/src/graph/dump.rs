@@ -1,0 +1,96 @@
+//! Saving every node's outputs, frame by frame.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use spg_abi::Description;
+
+use super::payload::Payload;
+use crate::backend::Dry;
+use crate::base::{Error, Result, zeroed};
+use crate::plan::Recorder;
+use crate::untyped::{Access, AnyResource, ForeignWork};
+
+pub(super) struct Dump {
+    folder: PathBuf,
+    /// Whether every graph of the process was given this folder, and this one has yet to take a part of its own.
+    is_shared: bool,
+}
+
+impl Dump {
+    pub(super) fn to(folder: PathBuf) -> Self {
+        Self { folder, is_shared: false }
+    }
+
+    pub(super) fn from_environment() -> Option<Self> {
+        let folder = std::env::var_os("SPG_DUMP").filter(|folder| !folder.is_empty())?;
+        Some(Self { folder: folder.into(), is_shared: true })
+    }
+
+    /// Records the saving of what a port holds now.
+    pub(super) fn record(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: u64,
+        node: &str,
+        port: &str,
+        payload: &Payload,
+    ) -> Result<()> {
+        let channels = match payload {
+            Payload::Composite(composite) => &composite.channels[..],
+            _ => &[],
+        };
+        for (index, resource) in payload.resources().enumerate() {
+            if resource.device().backend_as::<Dry>().is_some() {
+                continue;
+            }
+            let channel = channels.get(index).map_or(String::new(), |(name, _)| format!(".{}", file_name(name)));
+            let mut path = self.own_folder().to_owned();
+            path.extend(node.strip_prefix('/').unwrap_or(node).split('/').map(file_name));
+            path.push(format!("{}{channel}.{frame:06}.npy", file_name(port)));
+            record_saving(recorder, resource, path)?;
+        }
+        Ok(())
+    }
+
+    fn own_folder(&mut self) -> &Path {
+        static GRAPHS: AtomicUsize = AtomicUsize::new(1);
+        if std::mem::take(&mut self.is_shared)
+            && let number @ 2.. = GRAPHS.fetch_add(1, Ordering::Relaxed)
+        {
+            self.folder.push(format!("graph.{number}"));
+        }
+        &self.folder
+    }
+}
+
+fn record_saving(recorder: &mut Recorder, resource: &AnyResource, path: PathBuf) -> Result<()> {
+    let (region, device) = (resource.region().clone(), resource.device().clone());
+    let save = move || {
+        let mut bytes = zeroed(region.description.bytes())?;
+        device.backend().read(&region, &mut bytes)?;
+        write(&path, &region.description, &bytes).map_err(|error| {
+            let error = Error::from(error).context(format!("cannot dump to {}", path.display()));
+            error.with_help("name a folder that can be written")
+        })
+    };
+    recorder.foreign(resource.device().api(), &[(resource.clone(), Access::Read)], ForeignWork::Host(Box::new(save)))
+}
+
+/// The file appears whole or not at all.
+fn write(path: &Path, description: &Description, bytes: &[u8]) -> std::io::Result<()> {
+    let draft = path.with_extension("part");
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let written = fs::File::create(&draft).and_then(|mut file| spg_abi::npy::write(description, bytes, &mut file));
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+/// A name as one part of a path, on any system. No two names give the same, and none leads out of the folder.
+fn file_name(name: &str) -> String {
+    let escape = |letter: char| match letter.is_alphanumeric() || " _-#(),".contains(letter) {
+        true => letter.to_string(),
+        false => letter.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect(),
+    };
+    if name.is_empty() { "%".to_owned() } else { name.chars().map(escape).collect() }
+}
