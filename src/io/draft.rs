@@ -99,11 +99,13 @@ impl Draft {
         writer.rewind()?;
         let loss = match self.format {
             #[cfg(feature = "npy")]
-            Format::Npy if let Some(layout) = layout => {
-                super::records::encode(&array, layout, &mut writer).map(|()| None)?
+            Format::Npy => {
+                let dtype = || super::array::dtype_of(array.description.element).map(Layout::Packed);
+                let layout = layout.copied().map_or_else(dtype, Ok)?;
+                spg_abi::npy::write(&array.description, &layout, &array.bytes, &mut writer)
+                    .map(|()| None)
+                    .map_err(invalid)?
             }
-            #[cfg(feature = "npy")]
-            Format::Npy => super::npy::encode(array, &mut writer).map(|()| None)?,
             #[cfg(feature = "image")]
             format if format != Format::Npy => super::image::encode(format, array, &mut writer)?,
             format => return Err(format.needs_feature()),

@@ -1,6 +1,7 @@
 //! Arrays of the ndarray crate.
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
+use spg_abi::npy::component_axes;
 use spg_abi::{ApiKind, Description, ElementType, Form, Scalar, Shape};
 use spg_runtime::backing::{Backing, Holds};
 use spg_runtime::by_name::AnyDevice;
@@ -9,7 +10,7 @@ use spg_runtime::{Api, Device, Element, Resource, Result};
 use super::array::{HostArray, Request};
 use super::error::{invalid, refusal};
 use super::memory::{with_room, zeroed};
-use super::samples::{Samples, component_axes};
+use super::samples::Samples;
 
 /// Puts an array of any layout into a new texture or buffer.
 ///

@@ -1,16 +1,17 @@
-//! NumPy's `.npy` files.
+//! Reading NumPy's `.npy` files.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
 use npyz::{DType, Endianness, NpyHeader, Order};
-use spg_abi::{Number, Scalar};
+use spg_abi::Scalar;
+use spg_abi::npy::type_code;
 use spg_runtime::{Error, Result};
 
-use super::array::{HostArray, Request, convert, dtype_of};
-use super::error::{invalid, refusal};
+use super::array::{HostArray, Request};
+use super::error::refusal;
 use super::format::Format;
 use super::memory::zeroed;
-use super::samples::{Samples, component_axes};
+use super::samples::Samples;
 
 pub(super) const MAX_DATA_BYTES: u64 = 16 << 30;
 const MAX_HEADER_BYTES: usize = 1 << 16;
@@ -122,16 +123,6 @@ fn scalar_of(dtype: &DType) -> Result<(Scalar, bool)> {
     Ok((scalar, plain.endianness() == Endianness::Big))
 }
 
-pub(super) fn type_code(scalar: Scalar) -> String {
-    let kind = match scalar.class() {
-        _ if scalar == Scalar::Bool => 'b',
-        spg_abi::Class::Float => 'f',
-        spg_abi::Class::Signed => 'i',
-        spg_abi::Class::Unsigned => 'u',
-    };
-    format!("{kind}{}", scalar.size())
-}
-
 /// Reorders items whose first axis varies fastest so that the last does.
 pub(super) fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u8>> {
     let strides: Vec<usize> = (0..axes.len()).map(|axis| axes[..axis].iter().product::<usize>() * item).collect();
@@ -150,42 +141,4 @@ pub(super) fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> R
         }
     }
     Ok(reordered)
-}
-
-pub(super) fn encode(array: HostArray, file: &mut impl Write) -> Result<()> {
-    let dtype = dtype_of(array.description.element)?;
-    let axes = [array.description.shape.lengths(), &component_axes(dtype)].concat();
-    let scalar = stored_as(dtype.scalar());
-    write_file(file, &type_text(scalar), &axes, &convert(array.bytes, dtype.scalar(), scalar, Number::kept_as)?)
-}
-
-/// NumPy has no bfloat16, and a float holds each exactly.
-pub(super) fn stored_as(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bfloat16 { Scalar::Float } else { scalar }
-}
-
-/// A scalar's `descr`.
-pub(super) fn type_text(scalar: Scalar) -> String {
-    format!("'{}{}'", if scalar.size() == 1 { '|' } else { '<' }, type_code(scalar))
-}
-
-pub(super) fn tuple(axes: &[usize]) -> String {
-    match axes {
-        [only] => format!("({only},)"),
-        _ => format!("({})", axes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
-    }
-}
-
-pub(super) fn write_file(file: &mut impl Write, descr: &str, axes: &[usize], data: &[u8]) -> Result<()> {
-    let text = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {}, }}", tuple(axes));
-    // Only version 3 takes UTF-8, and its header's length has four bytes.
-    let (prefix, width) =
-        if text.is_ascii() && text.len() < 60_000 { (b"\x93NUMPY\x01\x00", 2) } else { (b"\x93NUMPY\x03\x00", 4) };
-    // The data starts at a multiple of 64 bytes, after a line feed.
-    let end = prefix.len() + width + text.len() + 1;
-    let text = format!("{text}{}\n", " ".repeat(end.next_multiple_of(64) - end));
-    [prefix, &(text.len() as u64).to_le_bytes()[..width], text.as_bytes(), data]
-        .iter()
-        .try_for_each(|part| file.write_all(part))
-        .map_err(invalid)
 }

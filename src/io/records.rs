@@ -1,7 +1,8 @@
-//! Elements that are no dtypes, such as a kernel's structs, in `.npy` files. A struct is a record of a structured dtype.
+//! Reading elements that are no dtypes, such as a kernel's structs, from `.npy` files. A struct is a record of a structured dtype.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
+use spg_abi::npy::{describe, type_code};
 use spg_abi::{Backing, Column, Description, ElementType, Layout, Number, Scalar, Shape};
 use spg_runtime::{Error, Result};
 
@@ -10,8 +11,7 @@ use super::error::{invalid, refusal};
 use super::format::Format;
 use super::literal::Literal;
 use super::memory::zeroed;
-use super::npy::{MAX_DATA_BYTES, from_fortran_order, read_head, stored_as, tuple, type_code, type_text, write_file};
-use super::samples::component_axes;
+use super::npy::{MAX_DATA_BYTES, from_fortran_order, read_head};
 
 /// The most numbers and bytes of padding in one record.
 const MAX_RECORD_NUMBERS: usize = 1 << 24;
@@ -22,37 +22,6 @@ struct Record {
     /// Each with whether it is big-endian.
     columns: Vec<(Column, bool)>,
     size: usize,
-}
-
-pub(super) fn encode(array: &HostArray, layout: &Layout, file: &mut impl Write) -> Result<()> {
-    let (descr, inner) = describe(layout);
-    let dtype = Literal::parse(&descr).and_then(|descr| Record::of(&descr)?.repeated(&inner));
-    let record = dtype.ok_or_else(|| invalid(format!("`{}` is too large for a record", array.description.element)))?;
-    let (count, size) = (array.description.count(), array.description.element.size());
-    let mut bytes = zeroed(count.saturating_mul(record.size))?;
-    for (from, (to, _)) in layout.columns().iter().zip(&record.columns) {
-        copy(count, (from, &array.bytes, size), false, (to, &mut bytes, record.size))?;
-    }
-    write_file(file, &descr, &[array.description.shape.lengths(), &inner].concat(), &bytes)
-}
-
-/// NumPy's `descr` of a layout without its padding, and the axes that its arrays take.
-fn describe(layout: &Layout) -> (String, Vec<usize>) {
-    match *layout {
-        Layout::Packed(dtype) => (type_text(stored_as(dtype.scalar())), component_axes(dtype)),
-        Layout::WideBool => (type_text(Scalar::Bool), Vec::new()),
-        Layout::Array { element, length, .. } => {
-            let (descr, inner) = describe(element);
-            (descr, [vec![length], inner].concat())
-        }
-        Layout::Struct(members) => {
-            let field = |(name, _, layout): &(&str, usize, Layout)| match describe(layout) {
-                (descr, axes) if axes.is_empty() => format!("('{name}', {descr})"),
-                (descr, axes) => format!("('{name}', {descr}, {})", tuple(&axes)),
-            };
-            (format!("[{}]", members.iter().map(field).collect::<Vec<_>>().join(", ")), Vec::new())
-        }
-    }
 }
 
 /// Reads a storage buffer of `element`. Fields are found by name, and their numbers keep their values.

@@ -1,5 +1,6 @@
 //! The rules that turn the axes of a plain array into a dtype and a shape.
 
+use spg_abi::npy::component_axes;
 use spg_abi::{Backing, Dtype, Form, Number, Scalar};
 use spg_runtime::Result;
 
@@ -11,15 +12,6 @@ pub(super) struct Samples {
     pub(super) scalar: Scalar,
     pub(super) axes: Vec<usize>,
     pub(super) bytes: Vec<u8>,
-}
-
-/// The axes that the components of one element take.
-pub(super) fn component_axes(dtype: Dtype) -> Vec<usize> {
-    match dtype.form() {
-        Form::Vector(1) => vec![],
-        Form::Matrix(rows) => vec![rows.into(); 2],
-        Form::Vector(_) | Form::Quaternion => vec![dtype.components()],
-    }
 }
 
 impl Samples {

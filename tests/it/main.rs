@@ -14,6 +14,7 @@ mod names;
 mod nodes;
 mod reinterpret;
 mod resources;
+mod rig;
 mod right_forms;
 mod rule_book;
 mod scenes;

@@ -1,5 +1,6 @@
 //! The spg command, run as its users run it.
 
+mod debugging;
 mod files;
 mod frames;
 mod interrupts;

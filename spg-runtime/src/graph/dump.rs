@@ -4,13 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use spg_abi::Description;
+use spg_abi::{Description, Dtype, ElementType, Layout, Scalar};
 
 use super::payload::Payload;
 use crate::backend::Dry;
-use crate::base::{Error, Result, zeroed};
+use crate::base::{Error, Result, layout_of, zeroed};
 use crate::plan::Recorder;
 use crate::untyped::{Access, AnyResource, ForeignWork};
+
+/// An element whose members are unknown is saved as these.
+const BYTE: &Layout = &Layout::Packed(Dtype::of(Scalar::Uchar));
 
 pub(super) struct Dump {
     folder: PathBuf,
@@ -80,9 +83,14 @@ fn record_saving(recorder: &mut Recorder, resource: &AnyResource, path: PathBuf)
 
 /// The file appears whole or not at all.
 fn write(path: &Path, description: &Description, bytes: &[u8]) -> std::io::Result<()> {
+    let layout = match description.element {
+        ElementType::Dtype(dtype) => Layout::Packed(dtype),
+        other => layout_of(other).copied().unwrap_or(Layout::Array { element: BYTE, length: other.size(), stride: 1 }),
+    };
     let draft = path.with_extension("part");
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let written = fs::File::create(&draft).and_then(|mut file| spg_abi::npy::write(description, bytes, &mut file));
+    let written =
+        fs::File::create(&draft).and_then(|mut file| spg_abi::npy::write(description, &layout, bytes, &mut file));
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }
 

@@ -32,6 +32,21 @@ fn memory_is_kept_while_its_description_is() {
 }
 
 #[test]
+fn a_reset_forgets_memory_globals_and_the_frame() {
+    let counting = "calls = (calls or 0) + 1 self.memory.n = cuda.empty({1}, cuda.int)";
+    for (scratch, sums) in [
+        ("cuda.array(self.memory.n)", [1.0, 2.0, 3.0]),
+        ("cuda.array({10 * calls + rtx.frameId}, cuda.int)", [11.0, 22.0, 33.0]),
+    ] {
+        let mut rig = Rig::new(bump(counting, scratch), &[], &["Out"]);
+        for _ in 0..2 {
+            assert_eq!(sums.map(|_| rig.frame()[0]), sums);
+            rig.graph.reset().unwrap();
+        }
+    }
+}
+
+#[test]
 fn outputs_are_stateful_by_either_mark() {
     assert_eq!(frames(running("self.stateful = true"), 3), [1.0, 2.0, 3.0]);
     assert_eq!(

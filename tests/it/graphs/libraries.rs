@@ -5,6 +5,7 @@
 use std::sync::{Arc, OnceLock};
 
 use cudarc::cublas::sys::cublasOperation_t::CUBLAS_OP_N;
+use cudarc::cublas::sys::cublasSetWorkspace_v2;
 use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
 use cudarc::driver::{CudaStream, sys};
 use spg::interop::cudarc_0_19::{self, Memory};
@@ -40,6 +41,7 @@ fn multiply(
     right: &Numbers,
     scale: f32,
     is_captured: bool,
+    workspace: Option<&Buffer<u8, Cuda>>,
     blas: &mut Arc<OnceLock<CudaBlas>>,
 ) -> Result<Numbers> {
     let (Size2D { width: inner, height: rows }, columns) = (left.size_2d()?, right.size_2d()?.width);
@@ -54,9 +56,15 @@ fn multiply(
     let ([m, n, k], blas) = ([columns, rows, inner].map(|side| side as i32), blas.clone());
     let (transa, transb) = (CUBLAS_OP_N, CUBLAS_OP_N);
     let config = GemmConfig { transa, transb, m, n, k, alpha: scale, lda: m, ldb: k, beta: 0.0, ldc: m };
+    let workspace =
+        workspace.map(|bytes| cudarc_0_19::address(bytes).map(|address| (address, bytes.len()))).transpose()?;
     let work = move |stream: &Arc<CudaStream>,
                      (left, right, result): (&Memory<f32>, &Memory<f32>, &mut Memory<f32>)| {
         let blas = blas.get_or_init(|| CudaBlas::new(stream.clone()).unwrap());
+        if let Some((address, bytes)) = workspace {
+            // SAFETY: the graph holds that buffer for as long as the handle.
+            unsafe { cublasSetWorkspace_v2(*blas.handle(), address as _, bytes) }.result().map_err(Error::other)?;
+        }
         // SAFETY: the sides are those of the buffers.
         unsafe { blas.gemm(config, right, left, result) }.map_err(Error::other)
     };
@@ -69,12 +77,19 @@ fn multiply(
 }
 
 /// Runs a kernel, the product and a kernel on changing data, and gives the CUDA graphs that the last frame launched.
-fn multiply_between_kernels(sides @ [rows, inner, columns]: [usize; 3], is_captured: bool) -> Result<u64> {
+fn multiply_between_kernels(
+    sides @ [rows, inner, columns]: [usize; 3],
+    is_captured: bool,
+    has_workspace: bool,
+) -> Result<u64> {
     let device = Device::<Cuda>::new()?;
     let mut graph = Graph::new(&device);
     let (input, right, scale) = (graph.input("left"), graph.input("right"), graph.variable(0.0));
+    let workspace = has_workspace.then(|| graph.input("workspace"));
+    workspace.map_or(Ok(()), |workspace| graph.feed(workspace, &device.buffer(32 << 20)?))?;
     let left = graph.add(PlusOneNode { input });
-    let multiplied = graph.add(MultiplyNode { left, right, scale: scale.into(), is_captured: is_captured.into() });
+    let multiplied =
+        graph.add(MultiplyNode { left, right, scale: scale.into(), is_captured: is_captured.into(), workspace });
     let result = graph.add(PlusOneNode { input: multiplied });
     let result = graph.output(result);
 
@@ -98,16 +113,17 @@ fn multiply_between_kernels(sides @ [rows, inner, columns]: [usize; 3], is_captu
 
 #[test]
 fn a_node_multiplies_on_any_device() -> Result<()> {
-    multiply_between_kernels([5, 7, 3], false).map(drop)
+    multiply_between_kernels([5, 7, 3], false, false).map(drop)
 }
 
 #[test]
 fn cublas_joins_the_replayed_graph_or_runs_between_two() -> Result<()> {
     let Some(_) = gpu(cuda()) else { return Ok(()) };
-    assert_eq!(multiply_between_kernels([64, 48, 32], true)?, 1);
-    assert_eq!(multiply_between_kernels([64, 48, 32], false)?, 2);
-    // cuBLAS splits so long a sum, in memory that it allocates in the stream.
-    assert_eq!(multiply_between_kernels([32, 20_000, 32], true)?, 2);
+    assert_eq!(multiply_between_kernels([64, 48, 32], true, true)?, 1);
+    assert_eq!(multiply_between_kernels([32, 20_000, 32], true, true)?, 1);
+    assert_eq!(multiply_between_kernels([64, 48, 32], false, false)?, 2);
+    // Without a workspace, cuBLAS allocates one in the stream.
+    assert_eq!(multiply_between_kernels([32, 20_000, 32], true, false)?, 2);
     Ok(())
 }
 

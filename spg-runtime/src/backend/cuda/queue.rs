@@ -142,7 +142,6 @@ impl Sender<'_> {
                     Outcome::New => {}
                     Outcome::Uncapturable(node, reason) => {
                         let name = self.batch.node_names.get(node).map_or("", String::as_str);
-                        eprintln!("DEBUG {reason}");
                         tracing::warn!("the foreign work of node `{name}` runs between CUDA graphs: {reason}");
                         uncapturable.push(node);
                     }
