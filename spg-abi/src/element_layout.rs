@@ -126,10 +126,12 @@ fn sorted(column: &Column) -> Vec<usize> {
 }
 
 /// The offset and width of each number in memory order, and what it is apart from its sign.
-fn numbers(columns: &[Column]) -> (Vec<[usize; 2]>, Vec<(bool, bool, usize)>) {
+fn numbers(columns: &[Column]) -> (Vec<[usize; 2]>, Vec<Scalar>) {
     let mut all = Vec::new();
     for Column { scalar, width, offsets, .. } in columns {
-        let kind = (scalar.class() == Class::Float, *scalar == Scalar::Bool, scalar.size());
+        let is_unsigned = |other: &Scalar| other.class() == Class::Unsigned && *other != Scalar::Bool;
+        let unsigned = Scalar::ALL.into_iter().filter(is_unsigned).find(|other| other.size() == scalar.size());
+        let kind = unsigned.filter(|_| scalar.class() == Class::Signed).unwrap_or(*scalar);
         all.extend(offsets.iter().map(|&offset| ([offset, *width], kind)));
     }
     all.sort_unstable();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use serde::{Deserialize, Serialize};
-use spg_abi::{Field, Language, Location, ResourceKind, ResourceType, Scalar, StructType, Type};
+use spg_abi::{Class, Field, Language, Location, ResourceKind, ResourceType, Scalar, StructType, Type};
 
 use super::codec::{self, literal};
 use super::modules::ModulePath;
@@ -92,10 +92,20 @@ impl Catalog {
         })
     }
 
+    /// slangc shows an enum as its integer, and the source does not always tell. Another declaration may.
+    fn key_of(&self, outline: Type, language: Language) -> Key {
+        let key = Key::Shared(outline.clone());
+        if language == Language::Cuda || self.indices.contains_key(&key) {
+            return key;
+        }
+        let is_meant = |known: &&Definition| matches!(&known.key, Key::Shared(other) if is_blurred(&outline, other));
+        self.definitions.iter().find(is_meant).map_or(key, |known| known.key.clone())
+    }
+
     /// The key under which a struct or enum is shared, if it can be.
     fn shared_key(&self, ty: &Type, language: Language, role: Role) -> Option<Key> {
         let binds = ty.holds_resources() && (role == Role::Argument || language == Language::Slang);
-        let key = (self.shares && !binds).then(|| Key::Shared(outline(ty, false)))?;
+        let key = (self.shares && !binds).then(|| self.key_of(outline(ty, false), language))?;
         // Slang code writes a struct member by member, but CUDA code relies on the type's own layout.
         let fits = |known: &Definition| known.in_cuda.as_ref().is_some_and(|it| outline(it, true) == outline(ty, true));
         let known = self.indices.get(&key).filter(|_| language == Language::Cuda && matches!(ty, Type::Struct(_)));
@@ -319,6 +329,24 @@ fn outline(ty: &Type, keeps_layout: bool) -> Type {
     let mut outline = essence(ty, keeps_layout, Role::Stored);
     strip(&mut outline);
     outline
+}
+
+/// Whether `seen` is the outline `meant`, but for integers in place of some enums.
+fn is_blurred(seen: &Type, meant: &Type) -> bool {
+    match (seen, meant) {
+        (Type::Vector { scalar, lanes: 1, .. }, Type::Enum(_)) => {
+            scalar.class() != Class::Float && scalar.size() == meant.size()
+        }
+        (Type::Array { element, length, .. }, Type::Array { element: other, length: as_long, .. }) => {
+            length == as_long && is_blurred(element, other)
+        }
+        (Type::Struct(seen), Type::Struct(meant)) => {
+            let mut pairs = seen.fields.iter().zip(&meant.fields);
+            (&seen.name, seen.fields.len()) == (&meant.name, meant.fields.len())
+                && pairs.all(|(seen, meant)| seen.name == meant.name && is_blurred(&seen.ty, &meant.ty))
+        }
+        _ => seen == meant,
+    }
 }
 
 /// One spelling for a header that files reach by different ways.

@@ -97,8 +97,8 @@ fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<To
         items.extend(launch::items(interface, name, &entry, &mut scope, &root));
     }
     items.extend(launch::constants(constants, &embed::code_name(0), &mut scope, &root));
-    items.extend(variants::items(&interfaces, &names, &mut scope, &root));
     items.extend(numeric::items(numbers, &mut scope.namespace, &root));
+    items.extend(variants::items(&interfaces, &names, &mut scope, &root));
     for (index, code) in codes.into_iter().enumerate() {
         items.extend(embedder.code(index, code)?);
     }

@@ -12,7 +12,7 @@ use super::docs::{self, Root};
 use super::names::{self, Case, Namespace};
 use crate::numeric::NumericConstant;
 
-/// Call it last for a module, so that every other name is as it would be without these.
+/// Call it after the launch structs and `__constant__` variables, whose names come first.
 pub(super) fn items(constants: &[NumericConstant], namespace: &mut Namespace, root: &Root) -> TokenStream {
     let mut seen = HashSet::new();
     let constants: Vec<_> = constants.iter().filter(|constant| seen.insert(&constant.name)).collect();

@@ -60,8 +60,8 @@ fn plain_struct(definition: &Definition) -> Option<&StructType> {
     if let (Type::Struct(structure), false) = (&definition.ty, binds) { Some(structure) } else { None }
 }
 
-/// Only the header's name counts, so that a stale copy of it is found out.
+/// Only the header's name counts, so that a stale copy of it is found out. A macro may hide where Slang declares one.
 fn is_from_one_header(first: &StructType, second: &StructType) -> bool {
     let [ours, theirs] = [first, second].map(|it| Path::new(&it.location.file).file_name());
-    first.name == second.name && ours.is_some() && ours == theirs
+    first.name == second.name && (ours == theirs || ours.is_none())
 }

@@ -13,6 +13,10 @@ use super::families::{Family, families};
 use super::launch;
 use super::names::{self, Case, Namespace};
 
+/// Types of Rust's prelude and of spg's, which a glob import of a kernel's module must not hide.
+const IN_PRELUDES: &str = "Address Box Buffer Clone Copy Cuda Default Device Drop Extend Extent Frame From Graph Into \
+                           Option Port Result Sampler Send State String Sync Vec Vulkan";
+
 /// `names` has the launch struct of each of `interfaces`. Call it after those, whose types' names come first.
 pub(super) fn items(interfaces: &[Interface], names: &[Ident], scope: &mut Scope<'_>, root: &Root) -> TokenStream {
     let mut items = TokenStream::new();
@@ -138,7 +142,9 @@ fn family_items(
     let [short, qualified] =
         [&names::short(&interface.name), &interface.name].map(|it| Case::UpperCamel.apply(it, "Kernel"));
     let last = format!("{}Kernel", short.trim_end_matches('_'));
-    let name = scope.namespace.claim(Case::UpperCamel, &[short, qualified, last]);
+    let mut wishes = vec![short, qualified, last];
+    wishes.retain(|wish| IN_PRELUDES.split(' ').all(|taken| taken != wish));
+    let name = scope.namespace.claim(Case::UpperCamel, &wishes);
     let members: Vec<&Interface> = instances.iter().map(|(index, _)| &interfaces[*index]).collect();
     let listed = members.iter().map(|it| docs::code(&it.name)).collect::<Vec<_>>().join(", ");
     let summary = format!("The arguments of {listed}{}. `variant` chooses among them.", root.cite(&interface.location));

@@ -3,7 +3,6 @@
 //! slangc reflects none. So it is given an entry point that passes each to a function, and the SPIR-V shows what arrives.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use super::source;
@@ -39,7 +38,7 @@ pub(crate) fn numeric_constants(job: &Job, dependencies: &[PathBuf]) -> Vec<Nume
     let probe = Probe { job, staging };
 
     let names: HashSet<&str> = declared.iter().map(|it| source::unqualified(&it.name)).collect();
-    let mut asked = probe.expand(macros).unwrap_or_default();
+    let mut asked = probe.expand(&macros);
     asked.retain(|(_, expansion)| may_be_number(expansion, &names));
     let mut seen: HashSet<String> = asked.iter().map(|(candidate, _)| candidate.name.clone()).collect();
     asked.extend(declared.iter().filter(|it| seen.insert(it.name.clone())).map(|it| (it.clone(), it.name.clone())));
@@ -69,19 +68,26 @@ struct Probe<'a> {
 
 impl Probe<'_> {
     /// Each macro with its text at the end of the file. An error in a macro would not name the line that uses it.
-    fn expand(&self, macros: Vec<Candidate>) -> Option<Vec<(Candidate, String)>> {
+    fn expand(&self, macros: &[Candidate]) -> Vec<(Candidate, String)> {
         if macros.is_empty() {
-            return None;
+            return Vec::new();
         }
-        let mut text = String::new();
-        for Candidate { name, .. } in &macros {
-            _ = writeln!(text, "{MARK}\n#ifdef {name}\n{name}\n#endif");
+        let ask = |Candidate { name, .. }: &Candidate| format!("{MARK}\n#ifdef {name}\n{name}\n#endif\n");
+        let Some(Finished { succeeded, text }) =
+            self.run(&(macros.iter().map(ask).collect::<String>() + MARK), &["-E"])
+        else {
+            return Vec::new();
+        };
+        // Warnings may quote the mark, so the pieces are counted from the end.
+        let mut pieces: Vec<_> = text.rsplit(MARK).skip(1).take(macros.len()).collect();
+        pieces.reverse();
+        if succeeded && pieces.len() == macros.len() {
+            return macros.iter().cloned().zip(pieces.iter().map(|it| it.trim().replace(['\n', '\r'], " "))).collect();
         }
-        let printed = self.run(&(text + MARK), &["-E"])?.text;
-        let pieces: Vec<&str> = printed.split(MARK).collect();
-        // Warnings may quote the mark, so these are counted from the end.
-        let expansions = pieces[..pieces.len() - 1].rchunks_exact(macros.len()).next()?;
-        Some(macros.into_iter().zip(expansions.iter().map(|it| it.trim().replace(['\n', '\r'], " "))).collect())
+        // One that opens another's arguments spoils the whole run, unless the file itself does.
+        let (first, second) = macros.split_at(macros.len() / 2);
+        let is_readable = || self.run("", &["-E"]).is_some_and(|finished| finished.succeeded);
+        if first.is_empty() || !is_readable() { Vec::new() } else { [self.expand(first), self.expand(second)].concat() }
     }
 
     /// Drops the expressions that slangc refuses, until it takes the rest.

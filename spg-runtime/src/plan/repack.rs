@@ -10,7 +10,7 @@ use spg_abi::{
 use super::device_work::DeviceWork;
 use super::pool::Usage;
 use crate::base::{Extent, Repack, Result, repack_for};
-use crate::untyped::{AnyResource, Binding, Command, LaunchCommand, Program, RawDevice, Region};
+use crate::untyped::{AnyResource, Binding, Command, LaunchCommand, Program, RawDevice, Record, Region};
 
 impl DeviceWork {
     /// Records a copy of `from` in the layout that `repack` leads to.
@@ -27,16 +27,23 @@ impl DeviceWork {
     }
 
     /// Records a launch of a shader on CUDA. It gets a copy, in its own layout, of each buffer that has CUDA's.
-    pub(super) fn push_repacking(&mut self, node: usize, launch: LaunchCommand) -> Result<()> {
+    pub(super) fn push_repacking(&mut self, node: usize, mut launch: LaunchCommand) -> Result<()> {
         let (layouts, mut copies) = (launch.program.interface.language.default_api(), SmallVec::<[_; 4]>::new());
-        for index in launch.bindings.clone() {
-            let Binding { region: Some(region), writable, .. } = &self.record.bindings[index] else { continue };
+        let mut bindings: SmallVec<[Binding; 8]> = self.record.bindings.drain(launch.bindings.clone()).collect();
+        for (Binding { region, writable, .. }, slot) in bindings.iter_mut().zip(&launch.program.slots) {
+            let Some(region) = region else { continue };
             let Some(repack) = repack_for(region.description.element, layouts) else { continue };
-            let written =
-                (*writable && launch.program.slots[index - launch.bindings.start].ty.writes).then(|| region.clone());
             let copy = self.repacked(node, region.clone(), repack, Usage::Intermediate)?;
-            self.record.bindings[index].region = Some(copy.region().clone());
-            copies.push((copy, written));
+            let own = std::mem::replace(region, copy.region().clone());
+            copies.push((copy, (*writable && slot.ty.writes).then_some(own)));
+        }
+        // The launch's bindings and data must be the last of the record again.
+        let Record { bindings: all, data, .. } = &mut self.record;
+        launch.bindings = all.len()..all.len() + bindings.len();
+        all.extend(bindings);
+        if !copies.is_empty() {
+            data.extend_from_within(launch.data.clone());
+            launch.data = data.len() - launch.data.len()..data.len();
         }
         self.push(node, Command::Launch(launch));
         for (copy, written) in copies {

@@ -32,6 +32,7 @@ struct Limits { static const int MOST = 12; };
 // None of these is a number.
 #define OPEN {
 #define CLOSE }
+#define CALL SQUARE(
 #define LABEL "text"
 #define REAL float
 #define PAIR 1, 2

@@ -117,13 +117,6 @@ impl<'a> Cursor<'a> {
         !self.is_in_system_header() && ask!(clang_Location_isFromMainFile(clang_getCursorLocation(self.raw))) == 0
     }
 
-    /// Whether it defines a class's member outside the class.
-    pub(crate) fn is_out_of_line(self) -> bool {
-        let [owner, around] =
-            [ask!(clang_getCursorSemanticParent(self.raw)), ask!(clang_getCursorLexicalParent(self.raw))];
-        ask!(clang_equalCursors(owner, around)) == 0
-    }
-
     pub(crate) fn is_bit_field(self) -> bool {
         ask!(clang_Cursor_isBitField(self.raw)) != 0
     }

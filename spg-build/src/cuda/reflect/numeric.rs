@@ -88,7 +88,7 @@ fn visit(scope: Cursor, prefix: &str, found: &mut Vec<NumericConstant>) {
                 visit(child, &format!("{prefix}{name}::"), found);
             }
             CXCursor_Namespace | CXCursor_LinkageSpec | CXCursor_UnexposedDecl => visit(child, prefix, found),
-            CXCursor_VarDecl if !child.is_out_of_line() => found.extend(variable(candidate(child), child)),
+            CXCursor_VarDecl => found.extend(variable(candidate(child), child)),
             CXCursor_EnumDecl if types::name(child.ty().canonical()).ends_with("Unnamed") => {
                 let Some(scalar) = scalar(child.ty()) else { continue };
                 for variant in child.children().into_iter().filter(|it| it.kind() == CXCursor_EnumConstantDecl) {
