@@ -72,17 +72,12 @@ impl Probe<'_> {
         if macros.is_empty() {
             return Vec::new();
         }
-        let ask = |Candidate { name, .. }: &Candidate| format!("{MARK}\n#ifdef {name}\n{name}\n#endif\n");
-        let Some(Finished { succeeded, text }) =
-            self.run(&(macros.iter().map(ask).collect::<String>() + MARK), &["-E"])
-        else {
-            return Vec::new();
-        };
-        // Warnings may quote the mark, so the pieces are counted from the end.
-        let mut pieces: Vec<_> = text.rsplit(MARK).skip(1).take(macros.len()).collect();
-        pieces.reverse();
-        if succeeded && pieces.len() == macros.len() {
-            return macros.iter().cloned().zip(pieces.iter().map(|it| it.trim().replace(['\n', '\r'], " "))).collect();
+        let ask =
+            |(index, Candidate { name, .. }): (usize, &_)| format!("{MARK} {index}\n#ifdef {name}\n{name}\n#endif\n");
+        let asked: String = macros.iter().enumerate().map(ask).collect();
+        let printed = self.run(&format!("{asked}{MARK} end"), &["-E"]).filter(|it| it.succeeded).map(|it| it.text);
+        if let Some(expansions) = printed.as_deref().and_then(|text| expansions(text, macros.len())) {
+            return macros.iter().cloned().zip(expansions).collect();
         }
         // One that opens another's arguments spoils the whole run, unless the file itself does.
         let (first, second) = macros.split_at(macros.len() / 2);
@@ -132,6 +127,15 @@ impl Probe<'_> {
         }
         job.finish(command.args(flags)).ok()
     }
+}
+
+/// What follows each of `count` numbered marks, if all came out once and in order. The text is one line, among warnings.
+fn expansions(printed: &str, count: usize) -> Option<Vec<String>> {
+    let line = printed.lines().max_by_key(|line| line.matches(MARK).count())?;
+    let mut pieces = line.split(MARK).skip(1).map(str::trim_start);
+    let expansion = |index: usize| Some(pieces.next()?.strip_prefix(&format!("{index} "))?.trim().to_owned());
+    let expansions = (0..count).map(expansion).collect::<Option<_>>()?;
+    pieces.map(str::trim_end).eq(["end"]).then_some(expansions)
 }
 
 /// The lines of the probe that have errors: `probe(3): error` or, on the line below the error, `--> probe:3:1`.

@@ -40,3 +40,16 @@ fn a_shader_has_the_constants_that_it_can_see_and_that_nothing_can_change() {
         [numthreads(1, 1, 1)] void fill() { output[0] = TWICE + NEXT; }";
     assert_eq!(names(&project, "k.slang", source), ["SHOWN"]);
 }
+
+#[test]
+fn a_macro_that_opens_a_call_gives_its_neighbours_no_other_values() {
+    let project = Project::new();
+    let macros = "#define SAME(x) x\n#define A 1\n#define CALL SAME(\n#define B 2\n#define CLOSE )\n#define C 3\n";
+    let shader = "RWStructuredBuffer<int> output; [numthreads(1, 1, 1)] void fill() { output[0] = 0; }";
+    for (file, kernel) in [("k.cu", "__global__ void fill() {}"), ("k.slang", shader)] {
+        project.write(file, format!("{macros}{kernel}"));
+        let numbers = project.compile(file).unwrap().numbers;
+        let shown: Vec<_> = numbers.iter().map(|constant| format!("{}={}", constant.name, constant.value())).collect();
+        assert_eq!(shown, ["A=1", "B=2", "C=3"], "{file}");
+    }
+}
