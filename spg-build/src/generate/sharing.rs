@@ -26,31 +26,31 @@ pub(super) fn forecast_layouts(catalog: &mut Catalog) {
 pub(super) fn check(catalog: &Catalog) -> Result<Vec<String>> {
     let (mut errors, mut warnings) = (Vec::new(), Vec::new());
     let structs = || catalog.definitions.iter().filter_map(|it| Some((it, plain_struct(it)?)));
-    for (own, structure @ StructType { name, location, .. }) in
-        structs().filter(|(it, _)| matches!(it.home, Home::Module(_)))
-    {
-        let namesakes = structs()
-            .filter(|(it, other)| matches!(it.kind, Kind::Struct { .. }) && is_from_one_header(structure, other));
-        for (other, _) in namesakes {
+    for (own, structure) in structs().filter(|(it, _)| matches!(it.home, Home::Module(_))) {
+        let is_struct = |definition: &Definition| matches!(definition.kind, Kind::Struct { .. });
+        let StructType { name, location, .. } = structure;
+        for (other, _) in structs().filter(|(it, theirs)| is_struct(it) && is_from_one_header(structure, theirs)) {
             if let Home::Library { name: library, .. } = &other.home {
-                let theirs = if own.language == Language::Cuda { &other.in_cuda } else { &other.stored };
-                let [here, there] =
-                    members::difference(&own.ty, theirs.as_ref().unwrap_or(&other.ty), theirs.is_some());
-                let message = format!("{location}: `{name}` has {here} here, but {there} in the library `{library}`");
-                errors.push(Error::new(message).at(location.clone()).help(
-                    "include the library's own header, with the defines and compiler flags that the library has",
-                ));
+                errors.push(mismatch(own, other, library, structure));
                 break;
-            } else if (own.language, other.language) == (Language::Slang, Language::Cuda)
-                && matches!(own.kind, Kind::Struct { .. })
-            {
+            }
+            if (own.language, other.language) == (Language::Slang, Language::Cuda) && is_struct(own) {
                 let [here, there] = members::difference(&own.ty, &other.ty, false);
-                warnings
-                    .push(format!("{location}: `{name}` is two Rust types: Slang sees {here} where CUDA sees {there}"));
+                let cause = format!("Slang sees {here} where CUDA sees {there}");
+                warnings.push(format!("{location}: `{name}` is two Rust types: {cause}"));
             }
         }
     }
     Error::gather(errors).map(|()| warnings)
+}
+
+fn mismatch(own: &Definition, other: &Definition, library: &str, declared: &StructType) -> Error {
+    let StructType { name, location, .. } = declared;
+    let theirs = if own.language == Language::Cuda { &other.in_cuda } else { &other.stored };
+    let [here, there] = members::difference(&own.ty, theirs.as_ref().unwrap_or(&other.ty), theirs.is_some());
+    Error::new(format!("{location}: `{name}` has {here} here, but {there} in the library `{library}`"))
+        .at(location.clone())
+        .help("include the library's own header, with the defines and compiler flags that the library has")
 }
 
 /// The struct that it is or wraps, unless that binds resources.

@@ -64,7 +64,8 @@ pub(super) fn reflect(job: &Job, units: &[&Unit]) -> Result<Reflection> {
         all.numbers.extend(numbers);
     }
     if !job.options.for_run_time && !all.kernels.is_empty() {
-        all.numbers = numeric::constants(job, units, !all.numbers.is_empty())?;
+        // A macro that the kernel never uses must not stop its build, even if libclang fails on it.
+        all.numbers = numeric::constants(job, units, !all.numbers.is_empty()).unwrap_or_default();
     }
     let compiled: Vec<Name> = units.iter().flat_map(|unit| kernels_of(unit)).map(|(_, name)| name).collect();
     if compiled.is_empty() {
