@@ -132,7 +132,8 @@ impl Parameter {
                     _ if is_resource(elem) => return Err(syn::Error::new_spanned(declared, LIST)),
                     _ => (parse_quote_spanned!(elem.span()=> ::std::vec::Vec<#elem>), value(true)?),
                 },
-                _ if first_argument(&shared.elem, "State").is_some() => {
+                // A composite of the user's may be called `State` too.
+                _ if first_argument(&shared.elem, "State").is_some_and(is_resource) => {
                     return Err(syn::Error::new_spanned(declared, STATE));
                 }
                 Type::Path(text) if text.path.is_ident("str") => (parse_quote!(::std::string::String), value(true)?),

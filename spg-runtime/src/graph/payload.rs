@@ -7,6 +7,7 @@ use spg_abi::Value;
 
 use super::value;
 use crate::base::{Error, Result};
+use crate::plan::Recorder;
 use crate::untyped::{AnyResource, WeakResource};
 
 /// What a port holds in one frame. Clones share it.
@@ -106,11 +107,12 @@ impl From<Payload> for WeakPayload {
 }
 
 impl WeakPayload {
-    pub(super) fn upgrade(&self) -> Option<Payload> {
+    pub(super) fn upgrade(&self, recorder: &mut Recorder) -> Option<Payload> {
         match self {
-            Self::Resource(resource) => resource.upgrade().map(Payload::Resource),
+            Self::Resource(resource) => recorder.take_back(resource).map(Payload::Resource),
             Self::Composite(rest, channels) => {
-                let channels = channels.iter().map(|(name, channel)| Some((name.clone(), channel.upgrade()?)));
+                let channels =
+                    channels.iter().map(|(name, channel)| Some((name.clone(), recorder.take_back(channel)?)));
                 Some(Payload::Composite(Arc::new(AnyComposite {
                     channels: channels.collect::<Option<_>>()?,
                     ..rest.clone()

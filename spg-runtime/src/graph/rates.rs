@@ -2,16 +2,20 @@
 
 use super::entries::{NodeEntry, Origin, PortEntry};
 use super::payload::Payload;
+use crate::plan::Owner;
 
-/// The lists are by node.
 pub(super) struct Rates {
     needed: Vec<usize>,
-    /// How many of the graph's inputs each follows from. A reader follows all that its source does, so the two run
-    /// together exactly if their numbers agree.
-    inputs_followed: Vec<usize>,
-    /// Whether all that it cannot do without has arrived.
+    /// By port: the nodes that follow from it.
+    followers: Vec<Vec<usize>>,
+    /// By node: the input or node that it always runs with, unless it follows no input. Where rates meet, it is itself.
+    leaders: Vec<Option<Owner>>,
+    /// By node: whether all that it cannot do without has arrived.
     is_ready: Vec<bool>,
+    /// By node.
     runs: Vec<bool>,
+    /// The nodes that a search has yet to visit.
+    waiting: Vec<usize>,
 }
 
 impl Rates {
@@ -20,17 +24,21 @@ impl Rates {
         for &node in &needed {
             nodes[node].follows().for_each(|port| followers[port].push(node));
         }
-        let (mut inputs_followed, mut last_reached_by) = (vec![0; nodes.len()], vec![None; nodes.len()]);
-        for &input in inputs {
-            let mut waiting = followers[input].clone();
-            while let Some(node) = waiting.pop() {
-                if last_reached_by[node].replace(input) != Some(input) {
-                    inputs_followed[node] += 1;
-                    waiting.extend(followers[nodes[node].outputs.clone()].iter().flatten());
-                }
+        let (is_ready, runs) = (vec![true; nodes.len()], vec![false; nodes.len()]);
+        let mut rates = Self { needed, followers, leaders: Vec::new(), is_ready, runs, waiting: Vec::new() };
+        rates.add_followers(nodes, inputs.iter().copied());
+        rates.leaders = (0..nodes.len()).map(|node| rates.runs[node].then_some(Owner::Node(node))).collect();
+        for &node in &rates.needed {
+            let mut leaders = nodes[node].follows().filter_map(|port| match ports[port].origin {
+                Origin::Input => Some(Owner::Input(port)),
+                Origin::Value => None,
+                Origin::Node(source) => rates.leaders[source],
+            });
+            if let Some(only) = leaders.next().filter(|&first| leaders.all(|other| other == first)) {
+                rates.leaders[node] = Some(only);
             }
         }
-        Self { needed, inputs_followed, is_ready: vec![false; nodes.len()], runs: vec![false; nodes.len()] }
+        rates
     }
 
     /// The ports that may be read in a frame in which their own node does not run.
@@ -38,9 +46,7 @@ impl Rates {
         self.needed.iter().flat_map(move |&reader| {
             nodes[reader].reads().filter(move |&port| {
                 let Origin::Node(source) = ports[port].origin else { return false };
-                let run_together = self.inputs_followed[source] == self.inputs_followed[reader]
-                    && nodes[reader].follows().any(|followed| followed == port);
-                self.inputs_followed[source] > 0 && !run_together
+                self.leaders[source].is_some() && self.leaders[source] != self.leaders[reader]
             })
         })
     }
@@ -53,13 +59,19 @@ impl Rates {
     pub(super) fn renews(&self, port: &PortEntry) -> bool {
         match port.origin {
             Origin::Input => port.has_arrived,
-            Origin::Value => false,
+            Origin::Value => true,
             Origin::Node(node) => self.runs[node],
         }
     }
 
     /// Chooses the nodes of the next frame.
-    pub(super) fn choose(&mut self, nodes: &[NodeEntry], ports: &[PortEntry], payloads: &[Option<Payload>]) {
+    pub(super) fn choose(
+        &mut self,
+        nodes: &[NodeEntry],
+        ports: &[PortEntry],
+        payloads: &[Option<Payload>],
+        inputs: &[usize],
+    ) {
         self.runs.fill(false);
         for &node in &self.needed {
             let mut required = nodes[node].inputs.iter().filter(|input| !input.is_optional).flat_map(|it| &it.ports);
@@ -68,45 +80,42 @@ impl Rates {
                 Origin::Input | Origin::Value => payloads[port].is_some(),
             });
         }
-        // A feedback loop leads backwards, so one pass may not do.
-        while self.add_followers(nodes, ports) {}
-        for &node in &self.needed {
-            let (outputs, is_source) = (nodes[node].outputs.clone(), self.inputs_followed[node] == 0);
-            let is_owed = |port: usize| ports[port].wanted && (is_source || payloads[port].is_none());
-            self.runs[node] |=
-                self.is_ready[node] && (is_source && outputs.is_empty() || outputs.into_iter().any(is_owed));
+        self.add_followers(nodes, inputs.iter().copied().filter(|&input| ports[input].has_arrived));
+        for &node in self.needed.iter().filter(|&&node| self.leaders[node].is_none() && self.is_ready[node]) {
+            let outputs = &ports[nodes[node].outputs.clone()];
+            self.runs[node] = outputs.is_empty() || outputs.iter().any(|output| output.wanted);
         }
-        while self.add_sources(nodes, ports, payloads) {}
+        self.add_sources(nodes, ports, payloads);
     }
 
-    /// Adds the nodes that follow from something new. False if there were no more.
-    fn add_followers(&mut self, nodes: &[NodeEntry], ports: &[PortEntry]) -> bool {
-        let mut has_added = false;
-        for &node in &self.needed {
-            if self.is_ready[node] && !self.runs[node] && nodes[node].follows().any(|port| self.renews(&ports[port])) {
-                (self.runs[node], has_added) = (true, true);
+    /// Adds the nodes that are ready, and follow from these ports.
+    fn add_followers(&mut self, nodes: &[NodeEntry], new: impl Iterator<Item = usize>) {
+        self.waiting.extend(new.flat_map(|port| &self.followers[port]));
+        while let Some(node) = self.waiting.pop() {
+            if self.start(node) {
+                self.waiting.extend(self.followers[nodes[node].outputs.clone()].iter().flatten());
             }
         }
-        has_added
     }
 
     /// Adds the nodes that a running one needs: those that follow no input, and those that have left nothing behind.
-    fn add_sources(&mut self, nodes: &[NodeEntry], ports: &[PortEntry], payloads: &[Option<Payload>]) -> bool {
-        let mut has_added = false;
-        for &reader in self.needed.iter().rev() {
-            if !self.runs[reader] {
-                continue;
-            }
+    fn add_sources(&mut self, nodes: &[NodeEntry], ports: &[PortEntry], payloads: &[Option<Payload>]) {
+        self.waiting.extend(self.needed.iter().filter(|&&node| self.runs[node]));
+        while let Some(reader) = self.waiting.pop() {
             let missing = nodes[reader].reads().map(|port| (port, payloads[port].is_none()));
             for (port, is_missing) in missing.chain(nodes[reader].follows().map(|port| (port, false))) {
                 if let Origin::Node(source) = ports[port].origin
-                    && self.is_ready[source]
-                    && (is_missing || self.inputs_followed[source] == 0)
+                    && (is_missing || self.leaders[source].is_none())
+                    && self.start(source)
                 {
-                    has_added |= !std::mem::replace(&mut self.runs[source], true);
+                    self.waiting.push(source);
                 }
             }
         }
-        has_added
+    }
+
+    /// Has a node run. False if it is not ready, or runs already.
+    fn start(&mut self, node: usize) -> bool {
+        self.is_ready[node] && !std::mem::replace(&mut self.runs[node], true)
     }
 }

@@ -42,9 +42,9 @@ impl Graph {
 
     /// Makes the next frame a first one: states, memory, scripts, histories, outputs and the frame's index start anew.
     ///
-    /// Inputs, variables, a kernel file's own variables and what a closure keeps stay as they are.
+    /// Variables, a kernel file's own variables and what a closure keeps stay as they are. Inputs stay, and count as new.
     pub fn reset(&mut self) -> Result<()> {
-        self.recorder.reset_frame();
+        self.recorder.reset();
         self.renew_inputs();
         for node in &mut self.nodes {
             self.payloads[node.outputs.clone()].fill(None);
@@ -67,7 +67,7 @@ impl Graph {
 
     fn choose_nodes(&mut self, schedule: &mut Schedule) -> Result<()> {
         let Some(rates) = &mut schedule.rates else { return self.check_inputs(schedule) };
-        rates.choose(&self.nodes, &self.ports, &self.payloads);
+        rates.choose(&self.nodes, &self.ports, &self.payloads, &schedule.inputs);
         self.recorder.spare(|owner| match owner {
             Owner::Input(port) => !self.ports[port].has_arrived,
             Owner::Node(node) => !rates.runs(node),
@@ -192,6 +192,7 @@ impl Graph {
     }
 
     fn roll_back(&mut self, schedule: &Schedule, started: usize) {
+        self.ports.iter_mut().for_each(|port| port.is_new = false);
         for step in schedule.steps[..started].iter().filter(|step| schedule.runs(step.node)) {
             let node = &mut self.nodes[step.node];
             self.payloads[node.outputs.clone()].fill(None);
@@ -201,7 +202,7 @@ impl Graph {
         }
         if !self.recorder.has_submitted() {
             for (port, last) in &self.last_outputs {
-                self.payloads[*port] = last.upgrade();
+                self.payloads[*port] = last.upgrade(&mut self.recorder);
             }
         }
     }

@@ -53,7 +53,7 @@ impl Graph {
 
     /// Adds an input that [`set_raw`](Self::set_raw) must fill.
     pub fn add_input(&mut self, name: &str) -> RawPort {
-        self.add_port(format!("{}{name}", self.scope), Origin::Input, None)
+        self.add_port(self.scoped(name), Origin::Input, None)
     }
 
     /// Adds a value, which [`set_raw`](Self::set_raw) can change.
@@ -167,7 +167,7 @@ impl Graph {
                 Error::limit(format!("a graph has at most {MAX_NODES} nodes")).with_help("split it")
             ));
         }
-        let mut name = format!("{}{name}", self.scope);
+        let mut name = self.scoped(name);
         let uses = *self.names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
         if uses > 1 {
             name = format!("{name} #{uses}");
@@ -185,6 +185,12 @@ impl Graph {
         }
         self.nodes.push(NodeEntry { name, api, inputs, outputs: first..self.ports.len(), work });
         ports
+    }
+
+    /// A scene's nodes are named by their paths, which bring a slash of their own.
+    fn scoped(&self, name: &str) -> String {
+        let scope = self.scope.strip_suffix('/').filter(|_| name.starts_with('/')).unwrap_or(&self.scope);
+        format!("{scope}{name}")
     }
 
     pub(super) fn add_port(&mut self, name: String, origin: Origin, payload: Option<Payload>) -> RawPort {

@@ -200,6 +200,10 @@ impl DeviceWork {
     pub(super) fn begin_frame(&mut self) {
         self.queues.used = 0;
     }
+
+    pub(super) fn forget_replays(&mut self) {
+        self.queues = Queues::default();
+    }
 }
 
 impl Locked<'_> {

@@ -21,15 +21,18 @@ impl Recorder {
         if count <= filled {
             return self.upload(to, &element.repeat(count));
         }
-        let whole = Description { backing: Backing::Storage, shape: count.into(), ..*description };
-        let whole = self.create(to.device().api(), &whole)?;
-        let part = |start: usize, length: usize| whole.view(start * element.len(), description.element, length.into());
+        if description.backing != Backing::Storage {
+            let buffer = self.create(to.device().api(), &Description { backing: Backing::Storage, ..*description })?;
+            self.fill(&buffer, element)?;
+            return self.copy(&buffer, to);
+        }
+        let part = |start: usize, length: usize| to.view(start * element.len(), description.element, length.into());
         self.upload(&part(0, filled)?, &element.repeat(filled))?;
         while filled < count {
             let length = filled.min(count - filled);
             self.copy(&part(0, length)?, &part(filled, length)?)?;
             filled += length;
         }
-        self.copy(&whole, to)
+        Ok(())
     }
 }

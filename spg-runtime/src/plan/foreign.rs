@@ -3,6 +3,7 @@
 use spg_abi::ApiKind;
 
 use super::recorder::Recorder;
+use crate::backend::Dry;
 use crate::base::{Error, Result};
 use crate::untyped::{Access, AnyResource, Command, Foreign, ForeignWork};
 
@@ -15,6 +16,10 @@ impl Recorder {
                     format!("resources {first} and {second} of the work are the same {description}, which it writes");
                 return Err(Error::invalid(message).with_help("name it once, by `&mut`"));
             }
+        }
+        // A check or a rehearsal has no data for it, and must leave no trace.
+        if self.device(api)?.backend_as::<Dry>().is_some() {
+            return Ok(());
         }
         self.record(api, |device| {
             let held = uses.iter().map(|(resource, access)| Ok((device.hold(resource, *access)?, *access)));

@@ -4,7 +4,7 @@ use spg_abi::{Backing, Description};
 
 use super::timeline::Owner;
 use crate::base::{ErrorKind, Result, unique_id};
-use crate::untyped::{AnyResource, RawDevice};
+use crate::untyped::{AnyResource, RawDevice, WeakResource};
 
 /// Frames for which a free resource is kept in case its description comes back.
 const IDLE_FRAMES: u64 = 64;
@@ -118,6 +118,17 @@ impl Pool {
         }?;
         self.entries.push(Entry { resource, room: *room, usage, last_used: self.frame, last_owner });
         Ok(self.entries.len() - 1)
+    }
+
+    /// What a frame let go of, as it was then, since that frame was never submitted.
+    pub(super) fn take_back(&mut self, weak: &WeakResource) -> Option<AnyResource> {
+        let is_it = |entry: &&mut Entry| Some(entry.resource.region().memory_id()) == weak.memory_id;
+        let Entry { resource, last_used, .. } = self.entries.iter_mut().find(is_it)?;
+        *last_used = self.frame;
+        if resource.has_handles(1) {
+            *resource = resource.resized(weak.description);
+        }
+        (*resource.description() == weak.description).then(|| resource.clone())
     }
 
     /// Keeps this frame from counting against what was last used by those who sit it out.

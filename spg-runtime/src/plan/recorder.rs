@@ -11,7 +11,7 @@ use super::route::Route;
 use super::timeline::{Owner, Span, Track};
 use crate::base::{Error, Extent, Result, refuse_addresses, repack_for};
 use crate::untyped::{
-    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region,
+    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region, WeakResource,
     refuse_in_foreign_work,
 };
 
@@ -271,6 +271,11 @@ impl Recorder {
         is_pooled && resource.has_handles(2)
     }
 
+    /// What a frame let go of before it failed, with nothing submitted.
+    pub(crate) fn take_back(&mut self, weak: &WeakResource) -> Option<AnyResource> {
+        self.by_api.iter_mut().flatten().find_map(|work| work.pool.take_back(weak)).or_else(|| weak.upgrade())
+    }
+
     pub(crate) fn pooled(&self) -> impl Iterator<Item = &Description> {
         self.by_api.iter().flatten().flat_map(|work| work.pool.descriptions())
     }
@@ -290,8 +295,10 @@ impl Recorder {
         self.submission.node_names.push(name.to_owned());
     }
 
-    pub(crate) fn reset_frame(&mut self) {
+    /// Makes the next frame a first one. That is never replayed, so libraries can set themselves up again.
+    pub(crate) fn reset(&mut self) {
         self.frame = 0;
+        self.by_api.iter_mut().flatten().for_each(DeviceWork::forget_replays);
     }
 
     #[inline]

@@ -18,7 +18,12 @@ use crate::base::{Error, Result, layout_of, refuse_addresses, zeroed};
 pub struct AnyResource(Arc<Lease>);
 
 /// A handle that does not keep a pool from reusing the resource.
-pub(crate) struct WeakResource(Weak<Lease>);
+pub(crate) struct WeakResource {
+    lease: Weak<Lease>,
+    /// What a pool finds it by, even after giving it another length. `None` for a view.
+    pub(crate) memory_id: Option<u64>,
+    pub(crate) description: Description,
+}
 
 /// A pool reuses memory once only it holds the lease. Recorded work holds just the region: it runs in order, so the
 /// memory must stay, but may be given out again.
@@ -191,7 +196,8 @@ impl AnyResource {
     }
 
     pub(crate) fn downgrade(&self) -> WeakResource {
-        WeakResource(Arc::downgrade(&self.0))
+        let memory_id = self.0.parent.is_none().then(|| self.region().memory_id());
+        WeakResource { lease: Arc::downgrade(&self.0), memory_id, description: *self.description() }
     }
 
     #[inline]
@@ -219,7 +225,7 @@ impl std::fmt::Debug for AnyResource {
 
 impl WeakResource {
     pub(crate) fn upgrade(&self) -> Option<AnyResource> {
-        self.0.upgrade().map(AnyResource)
+        self.lease.upgrade().map(AnyResource)
     }
 }
 

@@ -107,7 +107,7 @@ pub(super) fn wait_for_composites(spec: NodeSpec, pipeline: &Arc<Pipeline>, posi
         Feed::Value(_) => None,
     };
     let sources = node.inputs.iter().filter_map(source).collect();
-    let waiting = Waiting { script: spec.node, pipeline: pipeline.clone(), position, sources, first_frame: None };
+    let waiting = Waiting { script: spec.node, pipeline: pipeline.clone(), position, sources, runs: 0 };
     NodeSpec { node: Box::new(waiting), ..spec }
 }
 
@@ -118,15 +118,16 @@ struct Waiting {
     position: usize,
     /// What its resource inputs are, by their indices.
     sources: Vec<(usize, Source)>,
-    first_frame: Option<u64>,
+    /// Not the graph's frames, some of which are for other sensors.
+    runs: usize,
 }
 
 impl RawNode for Waiting {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
         let frame = recorder.frame();
-        let age = frame - *self.first_frame.get_or_insert(frame);
+        self.runs += 1;
         let lacks_past = |(index, source): &(usize, Source)| {
-            age < source.frames_back as u64 && matches!(io.input(*index), Some(Payload::Composite(_)))
+            self.runs <= source.frames_back && matches!(io.input(*index), Some(Payload::Composite(_)))
         };
         if !self.sources.iter().any(lacks_past) {
             return self.script.run(recorder, io);
@@ -149,11 +150,12 @@ impl RawNode for Waiting {
     }
 
     fn roll_back(&mut self) {
+        self.runs -= 1;
         self.script.roll_back();
     }
 
     fn reset(&mut self) -> Result<()> {
-        self.first_frame = None;
+        self.runs = 0;
         self.script.reset()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use cudarc::cublas::sys::cublasOperation_t::CUBLAS_OP_N;
 use cudarc::cublas::sys::cublasSetWorkspace_v2;
 use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
-use cudarc::driver::{CudaStream, sys};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, sys};
 use spg::interop::cudarc_0_19::{self, Memory};
 use spg::interop::wgpu_31::{self, wgpu};
 use spg::prelude::*;
@@ -293,6 +293,44 @@ fn a_wgpu_pass_runs_between_two_shaders_in_one_submission() -> Result<()> {
         graph.run()?;
         assert_eq!(counts(&device)[2], submissions + 1);
         assert_eq!(graph.get(output)?.read()?, mapped(SIZE, frame, |x| 2.0 * x * x));
+    }
+    Ok(())
+}
+
+/// Copies weights, which it sets up in the stream when it is first called.
+#[spg::node]
+fn set_up(cx: &mut Frame<Cuda>, input: &Numbers, weights: &mut Arc<OnceLock<CudaSlice<f32>>>) -> Result<Numbers> {
+    let (mut output, weights) = (plus_one(cx, input)?, weights.clone());
+    // SAFETY: it touches only what it names, a constant, and the weights, which the graph keeps.
+    unsafe {
+        cudarc_0_19::record_capturable(cx, &mut output, move |stream, output| {
+            let weights = weights.get_or_init(|| stream.clone_htod(&[7.0; 100]).unwrap());
+            sys::cuMemcpyDtoDAsync_v2(output.address(), weights.device_ptr(stream).0, 400, stream.cu_stream())
+                .result()
+                .map_err(Error::other)
+        })
+    }?;
+    Ok(output)
+}
+
+#[test]
+fn a_library_sets_itself_up_outside_a_capture_for_each_node_and_after_a_reset() -> Result<()> {
+    let Some(device) = gpu(cuda()) else { return Ok(()) };
+    let mut graph = Graph::new(&device);
+    graph.follow_new_inputs(true);
+    let cameras = ["front", "rear"].map(|name| {
+        let input = graph.input(name);
+        let weights = graph.add(SetUpNode { input });
+        (input, graph.output(weights))
+    });
+    for frame in 0..12 {
+        let (input, output) = cameras[frame % 2];
+        if frame % 4 == 3 {
+            graph.reset()?;
+        }
+        graph.upload(input, 100, &[0.0; 100])?;
+        graph.run()?;
+        assert_eq!(graph.get(output)?.read()?, [7.0; 100], "frame {frame}");
     }
     Ok(())
 }

@@ -96,3 +96,21 @@ fn a_composite_output_outlasts_a_failed_frame<A: Steps>(device: Device<A>) -> Re
     assert_eq!((kept.gain, kept.scaled.read()?), (2.0, mapped(SIZE, 0.0, |x| 2.0 * x)));
     Ok(())
 }
+
+#[test]
+fn a_composite_may_be_called_state() -> Result<()> {
+    #[derive(spg::Composite)]
+    struct State<A: Api> {
+        image: Image<A>,
+    }
+
+    #[spg::node]
+    fn double(cx: &mut Frame<Cuda>, state: &State<Cuda>) -> Result<Image<Cuda>> {
+        affine(cx, &state.image, 2.0, 0.0)
+    }
+
+    let device = spg_tests::cuda();
+    let state = State { image: device.image_from(POINT, &[3.0])? };
+    assert_eq!(device.run(|cx| double(cx, &state))?.read()?, [6.0]);
+    Ok(())
+}

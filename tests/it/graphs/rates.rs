@@ -11,6 +11,8 @@ on_both!(
     a_failed_frame_loses_no_input,
     a_loop_that_two_sensors_drive_advances_with_either,
     a_node_without_inputs_runs_when_it_is_needed,
+    a_branch_that_still_waits_runs_no_node_twice,
+    an_output_waits_for_its_sensor,
     frames_of_several_kinds_make_nothing,
     random_graphs_do_what_a_model_does,
 );
@@ -69,7 +71,6 @@ fn a_failed_frame_loses_no_input<A: Steps>(device: Device<A>) -> Result<()> {
     let output = graph.output(passed);
     run(&mut graph, &[(camera, 1.0), (lidar, 10.0)])?;
     graph.set(closed, true)?;
-    graph.run()?;
     assert_mentions(run(&mut graph, &[(lidar, 20.0)]), &["the gate is closed"]);
     assert_eq!(seen(&graph, output), Some((11.0, false)));
     graph.set(closed, false)?;
@@ -111,6 +112,36 @@ fn a_node_without_inputs_runs_when_it_is_needed<A: Steps>(device: Device<A>) -> 
     assert_eq!(outputs.map(|output| seen(&graph, output)), [Some((2.0, true)), Some((101.0, false))]);
     run(&mut graph, &[(camera, 200.0)])?;
     assert_eq!(outputs.map(|output| seen(&graph, output)), [Some((3.0, true)), Some((206.0, true))]);
+    Ok(())
+}
+
+fn a_branch_that_still_waits_runs_no_node_twice<A: Steps>(device: Device<A>) -> Result<()> {
+    let (mut graph, [camera, left, right]) = graph_of(&device);
+    let stereo = graph.add(BothNode { first: left, second: right });
+    let fused = graph.add(SumNode { first: camera, second: Some(stereo) });
+    let total = graph.add(RunningTotalNode { input: fused });
+    let both = graph.add(BothNode { first: total, second: left });
+    let output = graph.output(both);
+    run(&mut graph, &[(camera, 1.0), (left, 10.0)])?;
+    run(&mut graph, &[(left, 20.0)])?;
+    assert_eq!(seen(&graph, output), Some((21.0, true)));
+    Ok(())
+}
+
+fn an_output_waits_for_its_sensor<A: Steps>(device: Device<A>) -> Result<()> {
+    let (mut graph, [camera]) = graph_of(&device);
+    let (past, feedback) = graph.feedback_from(device.image_from(POINT, &[100.0])?, 1);
+    let total = graph.add(RunningTotalNode { input: camera });
+    let next = graph.add(BothNode { first: past, second: total });
+    graph.close(feedback, next);
+    let past = graph.output(past);
+    graph.run()?;
+    assert_eq!(seen(&graph, past), None);
+    run(&mut graph, &[(camera, 1.0)])?;
+    let added_later = graph.output(total);
+    graph.run()?;
+    run(&mut graph, &[(camera, 2.0)])?;
+    assert_eq!([past, added_later].map(|output| seen(&graph, output)), [Some((101.0, true)), Some((3.0, true))]);
     Ok(())
 }
 

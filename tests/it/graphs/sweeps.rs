@@ -6,7 +6,12 @@ use spg_tests::counts;
 
 use super::nodes::*;
 
-on_both!(a_history_keeps_sweeps_of_other_lengths, a_loop_starts_from_given_values, a_loop_may_grow);
+on_both!(
+    a_history_keeps_sweeps_of_other_lengths,
+    a_loop_starts_from_given_values,
+    a_loop_may_grow,
+    an_output_outlasts_a_failed_frame_of_another_length
+);
 
 fn a_history_keeps_sweeps_of_other_lengths<A: Steps>(_: Device<A>) -> Result<()> {
     let device = Device::<A>::new()?;
@@ -65,6 +70,23 @@ fn a_loop_may_grow<A: Steps>(device: Device<A>) -> Result<()> {
         graph.run()?;
         expected.extend(sweep);
         assert_eq!(graph.get(map)?.read()?, expected);
+    }
+    Ok(())
+}
+
+fn an_output_outlasts_a_failed_frame_of_another_length<A: Steps>(device: Device<A>) -> Result<()> {
+    let (mut graph, image) = graph_with_input(&device)?;
+    let (sweep, closed) = (graph.input("sweep"), graph.variable(false));
+    let twice = graph.add(AppendNode::<A> { front: sweep, back: sweep });
+    let passed = graph.add(GateNode { input: image, closed: closed.into() });
+    let (twice, _) = (graph.output(twice), graph.output(passed));
+    graph.upload(sweep, 3, &[1, 2, 3])?;
+    graph.run()?;
+    graph.set(closed, true)?;
+    for length in [2, 3, 50, 70, 100, 200].into_iter().chain([1; 100]) {
+        graph.upload(sweep, length, &vec![9; length])?;
+        assert_mentions(graph.run(), &["the gate is closed"]);
+        assert_eq!(graph.get(twice)?.read()?, [1, 2, 3, 1, 2, 3], "after a sweep of {length}");
     }
     Ok(())
 }

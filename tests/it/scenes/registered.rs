@@ -1,5 +1,7 @@
 //! Rust node functions that a scene names by `info:id`.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use spg::prelude::*;
 use spg::script::Scene;
 use spg_tests::{cuda, vulkan};
@@ -53,4 +55,89 @@ fn what_does_not_match_is_named() {
     assert!(refusal(open(SCENE).register::<RaiseNode>("test:raise")).contains("it needs `In`"));
     let misspelled = open(&SCENE.replace("stepSize", "step")).register::<RaiseNode>("test:raise");
     assert!(refusal(misspelled).contains("`raise` has no input `step`; it takes `old_numbers`, `step_size`"));
+}
+
+static CALLS: AtomicU32 = AtomicU32::new(0);
+
+#[spg::node]
+fn add_on_host(
+    cx: &mut Frame<Cuda>,
+    new: &Buffer<f32, Cuda>,
+    old: &Buffer<f32, Cuda>,
+) -> spg::Result<Buffer<f32, Cuda>> {
+    let mut sum = cx.buffer(1)?;
+    cx.on_host((new, old, &mut sum), |(new, old, sum)| {
+        CALLS.fetch_add(1, Relaxed);
+        sum[0] = new[0] + old[0];
+        Ok(())
+    })?;
+    Ok(sum)
+}
+
+const LOOP: &str = r#"#usda 1.0
+def RenderProduct "Product" {
+    rel orderedVars = <Out>
+    def RenderVar "In" {}
+    def RenderVar "Past" { uniform string sourceName = "Out:-1" }
+    def RenderVar "Out" { opaque omni:rtx:aov.connect = <../Add.outputs:Sum> }
+    def Shader "Add" {
+        token info:id = "test:add"
+        opaque inputs:New.connect = <../In.omni:rtx:aov>
+        opaque inputs:Old.connect = <../Past.omni:rtx:aov>
+    }
+}"#;
+
+#[test]
+fn a_loop_in_a_scope_is_named_for_it_and_rehearsed_without_its_host_work() -> spg::Result<()> {
+    let mut graph = Graph::new(&cuda());
+    let number = graph.input::<Buffer<f32, Cuda>>("number");
+    let scene = open(LOOP).register::<AddOnHostNode>("test:add").input("In", number);
+    let sum: Port<Buffer<f32, Cuda>> = graph.scope("rear", |graph| scene.add_to(graph)?.port(graph, "Out"))?;
+    let sum = graph.output(sum);
+    graph.upload(number, 1, &[2.0])?;
+    (0..3).try_for_each(|_| graph.run())?;
+    assert_eq!((graph.get(sum)?.read()?, CALLS.load(Relaxed)), (vec![6.0], 3));
+    assert!(graph.to_string().contains("\nrear/Product/Add "), "{graph}");
+    Ok(())
+}
+
+#[derive(spg::Composite)]
+struct Scan {
+    range: Buffer<f32, Cuda>,
+}
+
+#[test]
+fn a_script_waits_for_the_past_of_its_own_sensor() -> spg::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let script = "function one(inputs, outputs)
+        outputs.Out = cuda.empty({ 1 }, cuda.float)
+        return cuda.kernel { args = { cuda.array(inputs.Old.tensors.Range), cuda.array(outputs.Out) } }
+    end";
+    let scene = r#"#usda 1.0
+    def RenderProduct "Product" {
+        rel orderedVars = <Out>
+        def RenderVar "Old" { uniform string sourceName = "Scan:-2" }
+        def RenderVar "Out" { opaque omni:rtx:aov.connect = <../one.outputs:Out> }
+        def Shader "one" {
+            asset info:spg:sourceAsset = @one.cu@
+            opaque inputs:Old.connect = <../Old.omni:rtx:aov>
+            opaque outputs:Out
+        }
+    }"#;
+    let kernel = "__global__ void one(const float* in, float* out) { *out = *in + 1; }";
+    for (name, text) in [("one.cu", kernel), ("one.cu.lua", script), ("scene.usda", scene)] {
+        std::fs::write(folder.path().join(name), text)?;
+    }
+    let mut graph = Graph::new(&cuda());
+    graph.follow_new_inputs(true);
+    let scan = graph.input::<Scan>("scan");
+    let published = Scene::open(folder.path().join("scene.usda"))?.input("Scan", scan).add_to(&mut graph)?;
+    let out: Port<Buffer<f32, Cuda>> = published.port(&mut graph, "Out")?;
+    let out = graph.output(out);
+    for (range, expected) in [(10.0, 0.0), (20.0, 0.0), (30.0, 11.0)] {
+        graph.feed(scan, &Scan { range: cuda().buffer_from(&[range])? })?;
+        (0..3).try_for_each(|_| graph.run())?;
+        assert_eq!(graph.get(out)?.read()?, [expected]);
+    }
+    Ok(())
 }

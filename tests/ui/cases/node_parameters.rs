@@ -53,7 +53,7 @@ fn owned_option(cx: &mut Frame<Cuda>, mask: Option<Buffer<u8, Cuda>>) -> spg::Re
 }
 
 #[spg::node]
-fn shared_state(cx: &mut Frame<Cuda>, trail: &State<Photo<Cuda>>) -> spg::Result<()> {
+fn shared_state(cx: &mut Frame<Cuda>, trail: &State<Texture2D<f32, Cuda>>) -> spg::Result<()> {
     Ok(())
 }
 

@@ -93,7 +93,7 @@ impl Sender<'_> {
             let _range = nvtx::Range::start(|| batch.node_names.get(op.node).map(String::as_str));
             let sent = match step {
                 Step::Count(_) => self.send_counted(group),
-                Step::Capture | Step::Other => self.send_other(&op.command),
+                Step::Capture(_) | Step::Other => self.send_other(&op.command),
                 _ => enqueue(parts.context, step, program_of(batch, *index), parts.arguments),
             };
             sent.map_err(|error| error.in_node(op.node))?;

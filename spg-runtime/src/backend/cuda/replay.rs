@@ -57,6 +57,7 @@ impl Replay {
     fn has_kernels_of(&self, steps: &[(usize, Step)]) -> bool {
         let is_same_kind = |new: &Step, old: &Step| match (new, old) {
             (Step::Launch { program: new, .. }, Step::Launch { program: old, .. }) => new == old,
+            (Step::Capture(new), Step::Capture(old)) => new == old,
             _ => std::mem::discriminant(new) == std::mem::discriminant(old),
         };
         steps.len() == self.steps.len()

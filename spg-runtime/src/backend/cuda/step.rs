@@ -35,8 +35,8 @@ pub(super) enum Step {
     },
     /// Sets the grid of the launch that follows, which it can only do in a graph.
     Count(Count),
-    /// Foreign work that can be captured.
-    Capture,
+    /// Foreign work that can be captured, with its node. Each node's is first run as it is, to set itself up.
+    Capture(usize),
     /// Anything that goes straight to the stream.
     Other,
 }
@@ -61,7 +61,7 @@ impl Steps {
                 Command::Discard(_) => continue,
                 Command::Foreign(work) if work.is_on_host() => continue,
                 Command::Foreign(work) if foreign::is_capturable(work) && !self.uncapturable.contains(&op.node) => {
-                    Step::Capture
+                    Step::Capture(op.node)
                 }
                 Command::Launch(launch) => {
                     if let Some(count) = &launch.count {

@@ -135,8 +135,12 @@ pub(super) fn array_of(texture: &AnyResource) -> Result<sys::CUarray> {
 }
 
 /// The address of a buffer's first element. It is valid while the buffer lives.
+///
+/// It is refused while a frame has yet to write the buffer. That frame's own kernels take
+/// [`address_for_kernels`](super::address_for_kernels).
 pub fn address<T: Element>(buffer: &Buffer<T, Cuda>) -> Result<sys::CUdeviceptr> {
-    refuse_overtaking(buffer.raw(), Access::Read, MODULE)?;
+    let help = "give the work its place with `cudarc_0_19::record(cx, ..)`; kernels take `address_for_kernels(cx, ..)`";
+    refuse_overtaking(buffer.raw(), Access::Read, MODULE).map_err(|error| error.with_help(help))?;
     gpu(buffer.raw().device()).map(|_| Memory::address(buffer.raw().region()))
 }
 
