@@ -17,8 +17,10 @@ const FIT_FOR_A_CHILD: [u32; 5] = [0, 1, 2, 4, 5];
 /// A caller's work for a stream.
 pub(crate) struct StreamWork {
     pub(crate) is_capturable: bool,
-    pub(crate) queue: Box<dyn FnMut(&Arc<CudaStream>) -> Result<()> + Send>,
+    pub(crate) queue: Box<Enqueue>,
 }
+
+type Enqueue = dyn FnMut(&Arc<CudaStream>) -> Result<()> + Send;
 
 /// A graph that has not been instantiated.
 pub(super) struct Template(pub(super) sys::CUgraph);
