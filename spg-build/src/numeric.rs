@@ -9,6 +9,9 @@ use spg_abi::{Location, Number, Scalar};
 use crate::options::Options;
 use crate::text;
 
+/// Directives after which a macro has no value if that depends on where it is used.
+pub(crate) const WITHOUT_PLACES: &str = "#undef __LINE__\n#undef __COUNTER__\n";
+
 /// A `constexpr`, a `static const`, a macro or a variant of an anonymous enum.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NumericConstant {
@@ -35,7 +38,7 @@ impl NumericConstant {
     }
 
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        (&self.name, self.scalar, self.bytes) == (&other.name, other.scalar, other.bytes)
+        (self.scalar, self.bytes) == (other.scalar, other.bytes)
     }
 }
 

@@ -56,6 +56,7 @@ pub mod by_name {
 /// The unchecked layer, for spg's own crates and tests. It is no part of the API.
 #[doc(hidden)]
 pub mod raw {
+    pub use crate::base::element_on;
     pub use crate::graph::node::{Described, NodeIo, NodeSpec, RawNode, Signature};
     pub use crate::graph::payload::{AnyComposite, Payload};
     pub use crate::graph::port::RawPort;

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use spg_abi::{Backing, Description, Shape};
-use spg_runtime::raw::{AnyComposite, NodeSpec, Payload, RawDevice};
+use spg_runtime::raw::{AnyComposite, NodeSpec, Payload, RawDevice, element_on};
 use spg_runtime::{Element, Error, ErrorKind, Graph, Result, Texel, TextureSize};
 
 use crate::input::{Input, unknown_type};
@@ -128,12 +128,14 @@ impl Script {
 }
 
 fn stand_in(device: &RawDevice, input: &Input) -> Result<Payload> {
+    let allocate =
+        |it: &Description| device.allocate(&Description { element: element_on(it.element, device.api()), ..*it });
     Ok(match input {
-        Input::Resource(description) => Payload::Resource(device.allocate(description)?),
+        Input::Resource(description) => Payload::Resource(allocate(description)?),
         Input::Value(value) => Payload::Value(value.clone()),
         Input::Composite { name, doc, channels, params } => {
             let channels =
-                channels.iter().map(|(name, it)| Ok((name.clone(), device.allocate(it)?))).collect::<Result<_>>()?;
+                channels.iter().map(|(name, it)| Ok((name.clone(), allocate(it)?))).collect::<Result<_>>()?;
             Payload::Composite(Arc::new(AnyComposite {
                 name: name.clone(),
                 doc: doc.clone(),

@@ -2,6 +2,8 @@
 
 /// Deeper than the records of any struct that a kernel can have.
 const MAX_DEPTH: usize = 64;
+/// NumPy's own limit.
+pub(super) const MAX_AXES: usize = 64;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Literal {
@@ -59,6 +61,7 @@ impl Literal {
     /// The numbers of a shape.
     pub(super) fn lengths(&self) -> Option<Vec<usize>> {
         let Self::List(items) = self else { return None };
-        items.iter().map(|item| if let Self::Length(length) = item { Some(*length) } else { None }).collect()
+        let length = |item: &Self| if let Self::Length(length) = item { Some(*length) } else { None };
+        (items.len() <= MAX_AXES).then(|| items.iter().map(length).collect())?
     }
 }

@@ -13,7 +13,7 @@ use super::format::Format;
 use super::memory::zeroed;
 use super::samples::Samples;
 
-pub(super) const MAX_DATA_BYTES: u64 = 16 << 30;
+const MAX_DATA_BYTES: u64 = 16 << 30;
 const MAX_HEADER_BYTES: usize = 1 << 16;
 
 /// `length` is the file's, where that is known before reading it.
@@ -22,18 +22,10 @@ pub(super) fn decode(mut file: impl Read, length: Option<u64>, request: &Request
     let header = NpyHeader::from_reader(&head[..]).map_err(|_| Format::Npy.unsupported("its header does not parse"))?;
     let (scalar, is_big_endian) = scalar_of(&header.dtype())?;
     let axes: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
-    let needed = header.len() * scalar.size() as u64;
-    let too_short = || Format::Npy.damaged(format_args!("its shape {axes:?} needs {needed} bytes of data"));
-    if length.is_some_and(|length| length < head.len() as u64 + needed) {
-        return Err(too_short());
-    }
-    let mut bytes = zeroed(needed as usize)?;
-    file.read_exact(&mut bytes).map_err(|_| too_short())?;
+    let left = length.map(|length| length.saturating_sub(head.len() as u64));
+    let mut bytes = read_items(&mut file, left, &axes, scalar.size(), header.order() == Order::Fortran)?;
     if is_big_endian {
         bytes.chunks_exact_mut(scalar.size()).for_each(<[u8]>::reverse);
-    }
-    if header.order() == Order::Fortran {
-        bytes = from_fortran_order(&bytes, &axes, scalar.size())?;
     }
     let mut array = Samples { scalar, axes, bytes }.into_array(request)?;
     let mut next = [0; 6];
@@ -71,6 +63,32 @@ pub(super) fn read_head(file: &mut impl Read) -> Result<(Vec<u8>, usize)> {
     Ok((head, start))
 }
 
+/// `factors` are the size of an item and the length of each axis.
+pub(super) fn check_size(factors: impl Iterator<Item = u64>) -> Result<()> {
+    if factors.map(|factor| factor.max(1)).fold(1, u64::saturating_mul) <= MAX_DATA_BYTES {
+        return Ok(());
+    }
+    Err(refusal(format!("its shape is over the limit of {} GiB for an array", MAX_DATA_BYTES >> 30), "split it"))
+}
+
+/// Items of `size` bytes, with the last axis varying fastest. `left` is what the file still holds, if that is known.
+pub(super) fn read_items(
+    file: &mut impl Read,
+    left: Option<u64>,
+    axes: &[usize],
+    size: usize,
+    is_fortran: bool,
+) -> Result<Vec<u8>> {
+    let needed = axes.iter().product::<usize>() * size;
+    let too_short = || Format::Npy.damaged(format_args!("its shape {axes:?} needs {needed} bytes of data"));
+    if left.is_some_and(|left| left < needed as u64) {
+        return Err(too_short());
+    }
+    let mut bytes = zeroed(needed)?;
+    file.read_exact(&mut bytes).map_err(|_| too_short())?;
+    if is_fortran && needed > 0 { from_fortran_order(&bytes, axes, size) } else { Ok(bytes) }
+}
+
 /// The parser recurses and multiplies without care, so it gets only a harmless header.
 fn read_plain_head(file: &mut impl Read) -> Result<Vec<u8>> {
     let (mut head, start) = read_head(file)?;
@@ -81,13 +99,7 @@ fn read_plain_head(file: &mut impl Read) -> Result<Vec<u8>> {
     }
     // Its only numbers are the size of an item and the length of each axis.
     let numbers = text.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    let value = |digits: &[u8]| String::from_utf8_lossy(digits).parse().unwrap_or(u64::MAX).max(1);
-    if numbers.map(value).fold(1, u64::saturating_mul) > MAX_DATA_BYTES {
-        return Err(refusal(
-            format!("its shape is over the limit of {} GiB for an array", MAX_DATA_BYTES >> 30),
-            "split it",
-        ));
-    }
+    check_size(numbers.map(|digits| String::from_utf8_lossy(digits).parse().unwrap_or(u64::MAX)))?;
     // Python 2 wrote lengths as `3L`.
     for at in start..head.len() {
         if head[at] == b'L' && head[at - 1].is_ascii_digit() {
@@ -124,7 +136,7 @@ fn scalar_of(dtype: &DType) -> Result<(Scalar, bool)> {
 }
 
 /// Reorders items whose first axis varies fastest so that the last does.
-pub(super) fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u8>> {
+fn from_fortran_order(bytes: &[u8], axes: &[usize], item: usize) -> Result<Vec<u8>> {
     let strides: Vec<usize> = (0..axes.len()).map(|axis| axes[..axis].iter().product::<usize>() * item).collect();
     let (mut index, mut source) = (vec![0; axes.len()], 0);
     let mut reordered = zeroed(bytes.len())?;

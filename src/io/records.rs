@@ -9,12 +9,9 @@ use spg_runtime::{Error, Result};
 use super::array::HostArray;
 use super::error::{invalid, refusal};
 use super::format::Format;
-use super::literal::Literal;
+use super::literal::{Literal, MAX_AXES};
 use super::memory::zeroed;
-use super::npy::{MAX_DATA_BYTES, from_fortran_order, read_head};
-
-/// The most numbers and bytes of padding in one record.
-const MAX_RECORD_NUMBERS: usize = 1 << 24;
+use super::npy::{check_size, read_head, read_items};
 
 /// One item of a file.
 #[derive(Default)]
@@ -34,20 +31,9 @@ pub(super) fn decode(
     let (head, text) = read_head(&mut file)?;
     let (mut record, mut axes, is_fortran) = parse_header(&String::from_utf8_lossy(&head[text..]))
         .ok_or_else(|| Format::Npy.unsupported("its header does not describe numbers or records of them"))?;
-    let items = axes.iter().fold(1_u64, |items, &axis| items.saturating_mul(axis.max(1) as u64));
-    if items.saturating_mul(record.size.max(1) as u64) > MAX_DATA_BYTES {
-        return Err(refusal(format!("it is over the limit of {} GiB for an array", MAX_DATA_BYTES >> 30), "split it"));
-    }
-    let needed = axes.iter().product::<usize>() * record.size;
-    let too_short = || Format::Npy.damaged(format_args!("its shape {axes:?} needs {needed} bytes of data"));
-    if length.is_some_and(|length| length < (head.len() + needed) as u64) {
-        return Err(too_short());
-    }
-    let mut data = zeroed(needed)?;
-    file.read_exact(&mut data).map_err(|_| too_short())?;
-    if is_fortran && needed > 0 {
-        data = from_fortran_order(&data, &axes, record.size)?;
-    }
+    check_size(axes.iter().chain([&record.size]).map(|&factor| factor as u64))?;
+    let left = length.map(|length| length.saturating_sub(head.len() as u64));
+    let data = read_items(&mut file, left, &axes, record.size, is_fortran)?;
 
     let inner = describe(layout).1;
     let outer = axes.strip_suffix(&inner[..]).map(<[usize]>::len).ok_or_else(|| {
@@ -83,8 +69,9 @@ fn copy(
     (to, target, target_size): (&Column, &mut [u8], usize),
 ) -> Result<()> {
     let size = from.scalar.size();
-    for item in 0..if from.offsets.is_empty() { 0 } else { count } {
-        for (source_offset, target_offset) in from.offsets.iter().zip(&to.offsets) {
+    let places: Vec<_> = from.offsets().into_iter().zip(to.offsets()).collect();
+    for item in 0..if places.is_empty() { 0 } else { count } {
+        for (source_offset, target_offset) in &places {
             let mut word = [0; 8];
             word[..size].copy_from_slice(&source[item * source_size + source_offset..][..size]);
             if is_big_endian {
@@ -127,8 +114,9 @@ impl Record {
                 _ => return None,
             };
             let Self { columns, size } = Self::of(descr)?.repeated(&axes)?;
-            record.columns.extend(columns.into_iter().map(|(it, order)| (it.within(name, record.size), order)));
-            record.size = Some(record.size + size).filter(|&size| size <= MAX_RECORD_NUMBERS)?;
+            let offset = record.size;
+            record.size = offset.checked_add(size)?;
+            record.columns.extend(columns.into_iter().map(|(it, order)| (it.within(name, offset), order)));
         }
         Some(record)
     }
@@ -146,9 +134,13 @@ impl Record {
 
     fn repeated(self, axes: &[usize]) -> Option<Self> {
         axes.iter().try_rfold(self, |Self { columns, size }, &length| {
-            length.checked_mul(size.max(1)).filter(|&size| size <= MAX_RECORD_NUMBERS)?;
-            let columns = columns.into_iter().map(|(column, order)| (column.repeated(length, size), order));
-            Some(Self { columns: columns.collect(), size: length * size })
+            let repeated = |(column, order): (Column, bool)| {
+                (column.shape.len() < MAX_AXES).then(|| (column.repeated(length, size), order))
+            };
+            Some(Self {
+                columns: columns.into_iter().map(repeated).collect::<Option<_>>()?,
+                size: length.checked_mul(size)?,
+            })
         })
     }
 

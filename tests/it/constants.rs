@@ -38,6 +38,7 @@ fn expressions_keep_their_types() {
 fn other_names_come_first() {
     let _: spg::cuda::Constant<f32> = tiles_cu::SCALE;
     assert_eq!([tiles_cu::SCALE_2, tiles_cu::None_, tiles_cu::r#type, tiles_cu::value], [8, 0, 1, 3]);
+    assert_eq!(tiles_cu::ALPHA, 0.5);
 }
 
 #[test]

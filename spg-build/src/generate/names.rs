@@ -42,9 +42,13 @@ impl Case {
     }
 }
 
-/// `name` as it is, if a constant can have it without hiding one of Rust's own or of the generated code's.
+/// `name` as it is, if a constant can have it without hiding one of Rust's own or of the generated code's. Greek is
+/// spelt out.
 pub(super) fn verbatim(name: &str) -> String {
     const RESERVED: [&str; 10] = ["_", "self", "Self", "super", "crate", "None", "Some", "Ok", "Err", "drop"];
+    if name.chars().any(|letter| spell(letter).len() > letter.len_utf8()) {
+        return Case::ShoutySnake.apply(name, "UNNAMED");
+    }
     let plain: String = name.chars().map(|letter| if may_continue(letter) { letter } else { '_' }).collect();
     match plain.chars().next() {
         Some(first) if !is_identifier(&format!("{first}_")) => format!("_{plain}"),

@@ -15,6 +15,7 @@ use crate::source::SourceKind;
 use crate::toolchain::Tool;
 
 const PROBE: &str = "spg-probe.slang";
+const OUTPUT: &str = "probe.spv";
 const MARK: &str = "spg_macro";
 
 /// The probe's second line. Each constant has a line of its own after it.
@@ -42,7 +43,7 @@ pub(crate) fn numeric_constants(job: &Job, dependencies: &[PathBuf]) -> Vec<Nume
     asked.retain(|(_, expansion)| may_be_number(expansion, &names));
     let mut seen: HashSet<String> = asked.iter().map(|(candidate, _)| candidate.name.clone()).collect();
     asked.extend(declared.iter().filter(|it| seen.insert(it.name.clone())).map(|it| (it.clone(), it.name.clone())));
-    probe.evaluate(asked).unwrap_or_default()
+    probe.evaluate(&asked)
 }
 
 /// Whether it stays within one argument, and has a number or a constant in it. slangc judges the rest.
@@ -75,38 +76,55 @@ impl Probe<'_> {
         let ask =
             |(index, Candidate { name, .. }): (usize, &_)| format!("{MARK} {index}\n#ifdef {name}\n{name}\n#endif\n");
         let asked: String = macros.iter().enumerate().map(ask).collect();
-        let printed = self.run(&format!("{asked}{MARK} end"), &["-E"]).filter(|it| it.succeeded).map(|it| it.text);
+        let text = format!("{}{asked}{MARK} {}", numeric::WITHOUT_PLACES, macros.len());
+        let printed = self.run(&text, &["-E"]).filter(|it| it.succeeded).map(|it| it.text);
         if let Some(expansions) = printed.as_deref().and_then(|text| expansions(text, macros.len())) {
             return macros.iter().cloned().zip(expansions).collect();
         }
-        // One that opens another's arguments spoils the whole run, unless the file itself does.
-        let (first, second) = macros.split_at(macros.len() / 2);
-        let is_readable = || self.run("", &["-E"]).is_some_and(|finished| finished.succeeded);
-        if first.is_empty() || !is_readable() { Vec::new() } else { [self.expand(first), self.expand(second)].concat() }
+        // One that opens another's arguments spoils the whole run.
+        self.in_halves(macros, || self.run("", &["-E"]), Self::expand)
     }
 
-    /// Drops the expressions that slangc refuses, until it takes the rest.
-    fn evaluate(&self, mut asked: Vec<(Candidate, String)>) -> Option<Vec<NumericConstant>> {
-        let output = self.job.scratch.join("probe.spv");
-        let flags = ["-target", "spirv", "-O0", "-entry", "spg_probe", "-stage", "compute", "-o", output.to_str()?];
-        while !asked.is_empty() {
-            let calls = asked.iter().enumerate().map(|(index, (_, value))| format!("spg_note({index}u, {value});\n"));
-            let finished = self.run(&format!("{HEAD}\n{}}}\n", calls.collect::<String>()), &flags)?;
-            if finished.succeeded {
-                let values = spg_spirv::noted_values(&std::fs::read(&output).ok()?, "spg_note").ok()?;
-                let constant = |(index, scalar, value): (usize, _, _)| {
-                    NumericConstant::new(asked.get(index)?.0.clone(), scalar, value)
-                };
-                return Some(values.into_iter().filter_map(constant).collect());
-            }
-            let (refused, before) = (refused_lines(&finished.text), asked.len());
-            let mut lines = FIRST_LINE..;
-            asked.retain(|_| lines.next().is_some_and(|line| !refused.contains(&line)));
-            if asked.len() == before {
-                break;
-            }
+    /// The values of the expressions that slangc takes.
+    fn evaluate(&self, asked: &[(Candidate, String)]) -> Vec<NumericConstant> {
+        let Some(finished) = Some(asked).filter(|it| !it.is_empty()).and_then(|it| self.compile(it)) else {
+            return Vec::new();
+        };
+        if finished.succeeded {
+            let code = std::fs::read(self.job.scratch.join(OUTPUT)).unwrap_or_default();
+            let constant = |(index, scalar, value): (usize, _, _)| {
+                NumericConstant::new(asked.get(index)?.0.clone(), scalar, value)
+            };
+            return spg_spirv::noted_values(&code, "spg_note").into_iter().flatten().filter_map(constant).collect();
         }
-        None
+        let refused = refused_lines(&finished.text);
+        let kept = asked.iter().zip(FIRST_LINE..).filter(|(_, line)| !refused.contains(line));
+        let kept: Vec<_> = kept.map(|(it, _)| it.clone()).collect();
+        if kept.len() < asked.len() {
+            return self.evaluate(&kept);
+        }
+        // An internal error or a crash may name no line.
+        self.in_halves(asked, || self.compile(&[]), Self::evaluate)
+    }
+
+    fn compile(&self, asked: &[(Candidate, String)]) -> Option<Finished> {
+        let output = self.job.scratch.join(OUTPUT);
+        let flags = ["-target", "spirv", "-O0", "-entry", "spg_probe", "-stage", "compute", "-o", output.to_str()?];
+        let calls = asked.iter().enumerate().map(|(index, (_, value))| format!("spg_note({index}u, {value});\n"));
+        self.run(&format!("{HEAD}\n{}}}\n", calls.collect::<String>()), &flags)
+    }
+
+    /// Asks again for each half of what spoilt a run, unless a run with none of it fails too.
+    fn in_halves<T, U>(
+        &self,
+        asked: &[T],
+        with_none: impl FnOnce() -> Option<Finished>,
+        ask: fn(&Self, &[T]) -> Vec<U>,
+    ) -> Vec<U> {
+        if asked.len() < 2 || !with_none().is_some_and(|finished| finished.succeeded) {
+            return Vec::new();
+        }
+        asked.chunks(asked.len().div_ceil(2)).flat_map(|half| ask(self, half)).collect()
     }
 
     /// Runs slangc on the shader followed by `text`.
@@ -135,7 +153,7 @@ fn expansions(printed: &str, count: usize) -> Option<Vec<String>> {
     let mut pieces = line.split(MARK).skip(1).map(str::trim_start);
     let expansion = |index: usize| Some(pieces.next()?.strip_prefix(&format!("{index} "))?.trim().to_owned());
     let expansions = (0..count).map(expansion).collect::<Option<_>>()?;
-    pieces.map(str::trim_end).eq(["end"]).then_some(expansions)
+    pieces.map(str::trim_end).eq([count.to_string()]).then_some(expansions)
 }
 
 /// The lines of the probe that have errors: `probe(3): error` or, on the line below the error, `--> probe:3:1`.

@@ -78,6 +78,11 @@ pub(crate) fn repack_for(element: ElementType, api: ApiKind) -> Option<&'static 
     all.iter().filter_map(|known| Some(&known.repacks.as_ref()?[api as usize])).find(|repack| repack.from == element)
 }
 
+/// `element` in the layout that it has on `api`.
+pub fn element_on(element: ElementType, api: ApiKind) -> ElementType {
+    repack_for(element, api).map_or(element, |repack| repack.to)
+}
+
 /// The members of `element`, unless types with different ones go by its name.
 pub(crate) fn layout_of(element: ElementType) -> Option<&'static Layout> {
     let all = ALL.read();

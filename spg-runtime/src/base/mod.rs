@@ -23,6 +23,7 @@ pub(crate) use element::{decode_all, decode_into, encode_all, encode_to, refuse_
 pub use error::{Error, ErrorKind, Result};
 pub use extent::Extent;
 pub(crate) use id::unique_id;
+pub use known::element_on;
 pub(crate) use known::{layout_of, repack_for};
 pub(crate) use limits::{KernelLimits, Limits};
 pub(crate) use repack::Repack;

@@ -27,7 +27,7 @@ impl Repack {
         for (source, target) in source.columns().iter().zip(target.columns()) {
             // Only a `bool` has two widths, and its first byte holds it.
             let length = source.width.min(target.width);
-            for (&from, &to) in source.offsets.iter().zip(&target.offsets) {
+            for (from, to) in source.offsets().into_iter().zip(target.offsets()) {
                 bits |= from | to | length;
                 match runs.last_mut() {
                     Some(last) if [last.from, last.to].map(|at| at + last.length) == [from, to] => {

@@ -9,7 +9,7 @@ use super::device_work::{DeviceWork, Submission};
 use super::pool::Usage;
 use super::route::Route;
 use super::timeline::{Owner, Span, Track};
-use crate::base::{Error, Extent, Result, refuse_addresses, repack_for};
+use crate::base::{Error, Extent, Result, element_on, refuse_addresses, repack_for};
 use crate::untyped::{
     Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region, WeakResource,
     refuse_in_foreign_work,
@@ -167,7 +167,7 @@ impl Recorder {
     /// A route through the host repacks the elements on the way. Any other moves their bytes as they are.
     pub(crate) fn hand_over(&mut self, route: &Arc<Route>, from: &AnyResource, api: ApiKind) -> Result<AnyResource> {
         let element = from.description().element;
-        let element = repack_for(element, api).filter(|_| !route.stays_on_device()).map_or(element, |it| it.to);
+        let element = if route.stays_on_device() { element } else { element_on(element, api) };
         let backing = match (from.description().backing, api) {
             (Backing::Typed, ApiKind::Cuda) | (Backing::Pitched, _) => Backing::Storage,
             (backing, _) => backing,

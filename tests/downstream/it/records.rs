@@ -67,6 +67,10 @@ fn padded_elements_are_plain_arrays() -> spg::Result<()> {
 #[test]
 fn a_file_that_does_not_fit_is_refused() {
     let deep = "[('a', ".repeat(1000);
+    // These must not cost time or memory for each number that they claim.
+    let many_axes = format!("[('a', '|u1', ({}16777216))]", "1, ".repeat(20_000));
+    let long_and_empty = format!("[{}]", "('a', '|u1', (16777216, 16777216, 0)), ".repeat(1500));
+    let nested = format!("{}'|u1'{}", "[('a', '|u1', (16777216,)), ('b', ".repeat(30), ")]".repeat(30));
     for (descr, shape, cause) in [
         ("[('position', '<f4', (3,))]", "(1,)", "needs `velocity` of the shape [3]"),
         ("[('position', '<f4', (4,))]", "(1,)", "needs `position` of the shape [3]"),
@@ -76,6 +80,9 @@ fn a_file_that_does_not_fit_is_refused() {
         ("[('position', '<f4', (4294967296, 4294967296))]", "(1,)", "its header"),
         ("[('position', '|O')]", "(1,)", "its header"),
         (&deep, "(1,)", "its header"),
+        (&many_axes, "(1,)", "its header"),
+        (&long_and_empty, "(1,)", "needs `position`"),
+        (&nested, "(1,)", "needs 503316481 bytes"),
     ] {
         let loaded: spg::Result<Buffer<Particle, Cuda>> = load(&cuda(), file(descr, shape, &[0; 64]));
         let error = loaded.unwrap_err().to_string();

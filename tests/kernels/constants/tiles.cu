@@ -11,6 +11,7 @@ enum : unsigned char { SMALL = 200 };
 // Names that Rust or the generated code has a use for.
 enum { None, type };
 constexpr int value = 3, args = 4, bytes = 5;
+constexpr float α = 0.5f;
 __constant__ float scale;
 #define SCALE 8
 

@@ -94,6 +94,11 @@ impl<'a> Cursor<'a> {
         self.other(ask!(clang_getCursorReferenced(self.raw)))
     }
 
+    /// The namespace, class or file that it is a member of, wherever it is written.
+    pub(crate) fn owner(self) -> Option<Self> {
+        self.other(ask!(clang_getCursorSemanticParent(self.raw)))
+    }
+
     /// The template that it is an instance of.
     pub(crate) fn template(self) -> Option<Self> {
         self.other(ask!(clang_getSpecializedCursorTemplate(self.raw)))

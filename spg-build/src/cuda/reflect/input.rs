@@ -15,14 +15,20 @@ use crate::text;
 /// The start of the names of variables that point to kernels. The kernel's index follows.
 pub(super) const PROBE: &str = "spg_probe_";
 
-/// The user's file, then a mention of each mangled kernel, so that libclang picks its overload or instantiates it.
-pub(super) fn text<'a>(job: &Job, unit: &Unit, kernels: impl Iterator<Item = &'a Name>) -> Result<Vec<u8>> {
+/// `preface`, the user's file, and a mention of each mangled kernel, so that libclang picks its overload or instance.
+pub(super) fn text<'a>(
+    job: &Job,
+    unit: &Unit,
+    preface: &str,
+    kernels: impl Iterator<Item = &'a Name>,
+) -> Result<Vec<u8>> {
     let mut before = unit.own_names.hide() + include_str!("prelude.h") + &unit.own_names.release();
     for define in &unit.setup.defines {
         let (name, value) = define[2..].split_once('=').unwrap_or((&define[2..], "1"));
         let _ = writeln!(before, "#define {name} {value}");
     }
     before += &defines::late(job.options);
+    before += preface;
     let mut after = String::new();
     for (index, Name { plain, parameters }) in kernels.enumerate() {
         if let Some(parameters) = parameters.as_ref().filter(|_| !plain.contains('{')) {
@@ -59,10 +65,17 @@ pub(super) fn arguments(job: &Job, unit: &Unit) -> Vec<OsString> {
     let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(crate::options::variable);
     let [before, after] = [before, after].map(|flags| flags.unwrap_or_default().to_string_lossy().into_owned());
     let flags = job.options.nvcc_flags.iter().map(String::as_str);
-    arguments.extend(preprocessor_flags(before.split_whitespace().chain(flags).chain(after.split_whitespace())));
+    let flags = before.split_whitespace().chain(flags).chain(after.split_whitespace());
+    arguments.extend(preprocessor_flags(flags.flat_map(passed_on)));
     arguments.extend(unit.setup.include_paths.iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
     arguments.extend(host_header_options());
     arguments
+}
+
+/// The flags in `-Xcompiler=…`, which nvcc preprocesses with too; or else the flag itself.
+fn passed_on(flag: &str) -> Vec<&str> {
+    let list = flag.strip_prefix("-Xcompiler=").or(flag.strip_prefix("--compiler-options="));
+    list.map_or(vec![flag], |list| list.split([',', ' ']).collect())
 }
 
 /// Those of the user's flags for nvcc that change what the source means, as clang spells them.

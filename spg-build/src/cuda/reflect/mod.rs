@@ -108,7 +108,7 @@ fn kernels_of(unit: &Unit) -> Vec<(&Function, Name)> {
 fn reflect_unit(job: &Job, unit: &Unit) -> Result<Reflection> {
     let kernels = kernels_of(unit);
     let mut arguments = input::arguments(job, unit);
-    let mut text = input::text(job, unit, kernels.iter().map(|(_, name)| name))?;
+    let mut text = input::text(job, unit, "", kernels.iter().map(|(_, name)| name))?;
     let files = input::decoded_files(unit);
     let mut tree = Tree::parse(&text, &files, &arguments)?;
     if !tree.errors().is_empty() {

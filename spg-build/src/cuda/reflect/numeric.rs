@@ -18,31 +18,44 @@ const VALUE: &str = "spg_value_";
 /// The same for the declarations that show that the parser got past a macro.
 const PAST: &str = "spg_past_";
 
+/// libclang poses as gcc 4. These lines make it another compiler, to show what depends on that.
+const AS_OTHER_COMPILER: &str = "#undef __clang__\n#undef __GNUC__\n#define __GNUC__ 99\n";
+
 /// The constants that have one value in all of `units`, which leaves out those that depend on the GPU.
 ///
 /// `declares_any` tells whether there may be others than macros.
 pub(super) fn constants(job: &Job, units: &[&Unit], declares_any: bool) -> Result<Vec<NumericConstant>> {
-    let mut all = in_unit(job, units[0], declares_any)?;
+    let texts = numeric::read_all(&units[0].dependencies);
+    let macros = numeric::macros(&texts, job.options);
+    if macros.is_empty() && !declares_any {
+        return Ok(Vec::new());
+    }
+    let by_name = |unit, preface| -> Result<HashMap<_, _>> {
+        let reversed = in_unit(job, unit, preface, &macros)?.into_iter().rev();
+        Ok(reversed.map(|constant| (constant.name.clone(), constant)).collect())
+    };
+    let mut all = in_unit(job, units[0], "", &macros)?;
     for unit in &units[1..] {
         if !all.is_empty() {
-            let others = in_unit(job, unit, declares_any)?;
-            all.retain(|constant| others.iter().any(|other| other.agrees_with(constant)));
+            let others = by_name(unit, "")?;
+            all.retain(|own| others.get(&own.name).is_some_and(|other| other.agrees_with(own)));
         }
+    }
+    if !all.is_empty() && texts.iter().any(|(_, text)| text.contains("__clang__") || text.contains("__GNUC__")) {
+        // The system's headers may not parse like that, so only another value counts.
+        let others = by_name(units[0], AS_OTHER_COMPILER)?;
+        all.retain(|own| others.get(&own.name).is_none_or(|other| other.agrees_with(own)));
     }
     Ok(all)
 }
 
-fn in_unit(job: &Job, unit: &Unit, declares_any: bool) -> Result<Vec<NumericConstant>> {
-    let macros = numeric::macros(&numeric::read_all(&unit.dependencies), job.options);
-    if macros.is_empty() && !declares_any {
-        return Ok(Vec::new());
-    }
-    let (source, files) = (input::text(job, unit, [].iter())?, input::decoded_files(unit));
+fn in_unit(job: &Job, unit: &Unit, preface: &str, macros: &[Candidate]) -> Result<Vec<NumericConstant>> {
+    let (source, files) = (input::text(job, unit, preface, [].iter())?, input::decoded_files(unit));
     let mut arguments = input::arguments(job, unit);
     // A value may need `M_PI`, or test for it.
     arguments.push("-DSPG_ALL_HEADERS".into());
 
-    let (mut found, mut waiting) = (Vec::new(), &macros[..]);
+    let (mut found, mut waiting) = (Vec::new(), macros);
     loop {
         let tree = Tree::parse(&[&source, probes(waiting).as_bytes()].concat(), &files, &arguments)?;
         let mut probes = Cursor::root(&tree).children();
@@ -65,6 +78,7 @@ fn in_unit(job: &Job, unit: &Unit, declares_any: bool) -> Result<Vec<NumericCons
 fn probes(macros: &[Candidate]) -> String {
     let mut text =
         format!("int {PAST};\ntemplate <class spg_T> constexpr spg_T spg_same(spg_T spg_x) {{ return spg_x; }}\n");
+    text += numeric::WITHOUT_PLACES;
     for (index, Candidate { name, .. }) in macros.iter().enumerate() {
         _ = writeln!(text, "#ifdef {name}\nconst auto {VALUE}{index} = spg_same({name});\n#endif\n;int {PAST}{index};");
     }
@@ -74,30 +88,41 @@ fn probes(macros: &[Candidate]) -> String {
 /// The constants of the user's files that are no macros.
 pub(super) fn declared(tree: &Tree) -> Vec<NumericConstant> {
     let mut found = Vec::new();
-    visit(Cursor::root(tree), "", &mut found);
+    visit(Cursor::root(tree), &mut found);
     found
 }
 
-fn visit(scope: Cursor, prefix: &str, found: &mut Vec<NumericConstant>) {
-    let candidate =
-        |cursor: Cursor| Candidate { name: format!("{prefix}{}", cursor.name()), location: comments::location(cursor) };
+fn visit(scope: Cursor, found: &mut Vec<NumericConstant>) {
     for child in scope.children().into_iter().filter(|child| child.is_in_user_file()) {
-        let name = child.name();
         match child.kind() {
-            CXCursor_Namespace | CXCursor_StructDecl | CXCursor_ClassDecl if !name.is_empty() => {
-                visit(child, &format!("{prefix}{name}::"), found);
-            }
-            CXCursor_Namespace | CXCursor_LinkageSpec | CXCursor_UnexposedDecl => visit(child, prefix, found),
-            CXCursor_VarDecl => found.extend(variable(candidate(child), child)),
+            CXCursor_Namespace | CXCursor_LinkageSpec | CXCursor_UnexposedDecl => visit(child, found),
+            CXCursor_StructDecl | CXCursor_ClassDecl if !child.name().is_empty() => visit(child, found),
+            CXCursor_VarDecl => found.extend(candidate(child).and_then(|it| variable(it, child))),
             CXCursor_EnumDecl if types::name(child.ty().canonical()).ends_with("Unnamed") => {
                 let Some(scalar) = scalar(child.ty()) else { continue };
                 for variant in child.children().into_iter().filter(|it| it.kind() == CXCursor_EnumConstantDecl) {
-                    found.extend(NumericConstant::new(candidate(variant), scalar, enumerator(variant, scalar)));
+                    let value = enumerator(variant, scalar);
+                    found.extend(candidate(variant).and_then(|it| NumericConstant::new(it, scalar, value)));
                 }
             }
             _ => {}
         }
     }
+}
+
+/// `None` for a member of a template or of its instances.
+fn candidate(declaration: Cursor) -> Option<Candidate> {
+    let mut name = declaration.name();
+    for owner in std::iter::successors(declaration.owner(), |it| it.owner()) {
+        match owner.kind() {
+            _ if owner.kind() == CXCursor_ClassTemplate || owner.template().is_some() => return None,
+            CXCursor_Namespace | CXCursor_StructDecl | CXCursor_ClassDecl if !owner.name().is_empty() => {
+                name = format!("{}::{name}", owner.name());
+            }
+            _ => {}
+        }
+    }
+    Some(Candidate { name, location: comments::location(declaration) })
 }
 
 fn variable(candidate: Candidate, declaration: Cursor) -> Option<NumericConstant> {

@@ -22,8 +22,10 @@ fn scan(mut tokens: &[Token<'_>], prefix: &str, depth: usize, report: &mut dyn F
         let text = |index: usize| item.get(index).map_or("", |token| token.text);
         let find = |word: &str| outermost(item).find(|&index| text(index) == word);
         match (["namespace", "struct", "enum"].into_iter().find_map(find), find("{")) {
+            // A generic's members have no one value.
+            (Some(keyword), _) if text(keyword + 2) == "<" || text(0) == "__generic" => {}
             (Some(keyword), Some(open)) if text(keyword) != "enum" => {
-                let head = item[keyword + 1..].iter().take_while(|token| !matches!(token.text, "{" | ":" | "<"));
+                let head = item[keyword + 1..].iter().take_while(|token| !matches!(token.text, "{" | ":"));
                 let names = head.filter(|token| token.is_word());
                 let prefix = names.fold(prefix.to_owned(), |prefix, name| format!("{prefix}{}::", name.text));
                 scan(inside(item, open), &prefix, depth + 1, report);

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use spg_abi::rules::{self, Rule};
-use spg_abi::{Description, Dtype, ResourceKind, ResourceType, Sampling, Scalar, Type};
+use spg_abi::rules::{self, Rule, Verdict};
+use spg_abi::{Description, Dtype, ElementType, ResourceKind, ResourceType, Sampling, Scalar, Type};
 use spg_ptx::analysis::{Role, Usage, Writes};
 
 use super::checker::Checker;
 use super::place::{Place, Root};
+use crate::base::{element_on, layout_of};
 use crate::named::argument::{Argument, Given, Source};
 use crate::named::checked::Filled;
 use crate::named::parameter::may_write;
@@ -115,6 +116,10 @@ impl<'a> Checker<'_, 'a> {
         if rules::check_description(given).is_err() {
             return;
         }
+        // A shader on CUDA gets a repacked copy.
+        let layouts = self.interface.language.default_api();
+        let element = if layouts == self.interface.api { given.element } else { element_on(given.element, layouts) };
+        let given = &Description { element, ..*given };
         let restated = argument.remarks.seen_as.map(|dtype| Description { element: dtype.into(), ..*given });
         let is_flat = given.element.dtype().is_some_and(|dtype| dtype.components() == 1);
         let elements = declared.kind.elements();
@@ -133,6 +138,7 @@ impl<'a> Checker<'_, 'a> {
             }
             breach
         });
+        let verdict = verdict.and_then(|()| check_places(declared, element));
         if !suits_as_restated && !self.allows(place, argument, verdict) {
             return;
         }
@@ -179,4 +185,12 @@ fn role_of(kind: &ResourceKind) -> Option<Role> {
         ResourceKind::SurfaceObject { .. } => Some(Role::Surface),
         _ => None,
     }
+}
+
+/// The rule book sees only the size of a struct, which two layouts may share.
+fn check_places(declared: &ResourceType, given: ElementType) -> Verdict {
+    let Some((wanted, stride)) = declared.kind.elements().filter(|_| given.dtype().is_none()) else { return Ok(()) };
+    let Some(what) = layout_of(given).and_then(|layout| layout.misplaced_for(wanted, stride)) else { return Ok(()) };
+    let fix = "make the buffer of a struct that is generated from the kernel's own declaration";
+    Err(Rule::Stride.broken(format!("elements of `{wanted}`"), format!("`{given}`, which keeps {what} elsewhere"), fix))
 }
