@@ -21,6 +21,7 @@ fn main() -> std::io::Result<()> {
             }
         }
     }
-    builder.compile();
+    // The nodes have CUDA C++ of their own, so only the examples launch shaders on CUDA.
+    if cfg!(feature = "_examples") { builder.slang_on_cuda() } else { builder }.compile();
     Ok(())
 }

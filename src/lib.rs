@@ -38,7 +38,8 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Address, Buffer, Cuda, Device, Extent, Frame, Graph, LayeredSize1D, LayeredSize2D, LayeredTexture1D,
-        LayeredTexture2D, Port, Sampler, Size2D, Size3D, State, Texture1D, Texture2D, Texture3D, TypedBuffer, Vulkan,
+        LayeredTexture2D, Port, Sampler, Size2D, Size3D, State, Texture1D, Texture2D, Texture3D, TypedBuffer,
+        TypedBuffers, Vulkan,
     };
 }
 

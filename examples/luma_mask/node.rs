@@ -1,3 +1,4 @@
+use spg::Api;
 use spg::prelude::*;
 
 use super::kernels::{luma_mask_cu, luma_mask_slang};
@@ -15,13 +16,13 @@ pub(crate) fn mask_in_cuda(
     Ok(mask)
 }
 
-/// The same on typed buffers, through which a shader can write single bytes on any device.
+/// The same on typed buffers, through which a shader can write single bytes on either API.
 #[spg::node]
-pub(crate) fn mask_in_slang(
-    cx: &mut Frame<Vulkan>,
-    pixels: &TypedBuffer<uchar4, Vulkan>,
+pub(crate) fn mask_in_slang<A: Api>(
+    cx: &mut Frame<A>,
+    pixels: &TypedBuffer<uchar4, A>,
     #[default(128)] level: u32,
-) -> spg::Result<TypedBuffer<u8, Vulkan>> {
+) -> spg::Result<TypedBuffer<u8, A>> {
     let (count, mut mask) = (pixels.try_len()?, cx.typed_buffer(pixels.shape())?);
     let kernel = luma_mask_slang::LumaMask { count, level, pixels: pixels.typed(), mask: mask.typed_mut() };
     cx.launch_over(pixels.len(), kernel)?;

@@ -1,4 +1,4 @@
-//! One shader writes `RWBuffer<float4>` over RGBA8, and the next reads `Buffer<float4>`:
+//! One shader writes `RWBuffer<float4>` over RGBA8, and the next reads `Buffer<float4>`, on each API:
 //! `cargo run --example typed_chain`.
 
 mod node;
@@ -9,9 +9,13 @@ use spg::prelude::*;
 spg::include_kernels!();
 
 fn main() -> spg::Result<()> {
-    let device = Device::<Vulkan>::new()?;
-    let mut graph = Graph::new(&device);
-    let colors = graph.add(RampNode { length: 6.into() });
+    run(&Device::<Vulkan>::new()?)?;
+    run(&Device::<Cuda>::new()?)
+}
+
+fn run<A: spg::Api>(device: &Device<A>) -> spg::Result<()> {
+    let mut graph = Graph::new(device);
+    let colors: Port<TypedBuffer<uchar4, A>> = graph.add(RampNode { length: 6.into() });
     let lumas = graph.add(MeasureNode { colors });
     let (colors, lumas) = (graph.output(colors), graph.output(lumas));
     graph.run()?;

@@ -207,6 +207,12 @@ impl Description {
         }
     }
 
+    /// The size of the elements as the device stores them, without row padding.
+    #[doc(hidden)]
+    pub fn stored_bytes(&self) -> usize {
+        self.count().saturating_mul(self.stored_element_size())
+    }
+
     /// The lengths of the three innermost axes, innermost first, with 1 for those it lacks. A layer axis comes
     /// right after the image's own, and axes beyond the third are folded into it.
     #[inline]

@@ -27,7 +27,7 @@ pub enum ApiKind {
 }
 
 impl Language {
-    /// The API that its kernels are compiled for.
+    /// The API that runs its kernels, unless another is asked for.
     pub const fn default_api(self) -> ApiKind {
         match self {
             Self::Cuda => ApiKind::Cuda,
@@ -57,7 +57,7 @@ pub struct Interface {
     pub symbol: String,
     /// The language of its source.
     pub language: Language,
-    /// The API that it was compiled for, which its layout follows.
+    /// The API that runs it. A shader has the same layout on both.
     pub api: ApiKind,
     /// Its comment.
     pub docs: String,
@@ -144,6 +144,9 @@ pub struct Warning {
     pub location: Location,
     /// The cause and the fix.
     pub message: String,
+    /// The one API on which it holds, if it does not on both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api: Option<ApiKind>,
 }
 
 /// A place in a launch that takes one resource or sampler.
@@ -196,6 +199,20 @@ impl Interface {
             unwritten: Vec::new(),
             spare: Vec::new(),
             warnings: Vec::new(),
+        }
+    }
+
+    /// Whether it is a shader that runs as a CUDA kernel.
+    #[inline]
+    pub fn is_shader_on_cuda(&self) -> bool {
+        (self.language, self.api) == (Language::Slang, ApiKind::Cuda)
+    }
+
+    /// Makes `api` the one that runs it, if it is a shader.
+    pub fn run_slang_on(&mut self, api: ApiKind) {
+        if self.language == Language::Slang {
+            self.api = api;
+            self.warnings.retain(|warning| warning.api.is_none_or(|only| only == api));
         }
     }
 

@@ -10,7 +10,7 @@ use crate::options::{Options, VARIABLES};
 use crate::out_dir::OutDir;
 use crate::per_file::PerFile;
 use crate::source::SourceKind;
-use crate::{parallel, paths};
+use crate::{parallel, paths, slang};
 
 /// Compiles kernels with more say than [`compile`](crate::compile) gives.
 ///
@@ -34,6 +34,7 @@ pub struct Builder {
     per_file: BTreeMap<PathBuf, PerFile>,
     libraries: Vec<String>,
     out_dir: Option<PathBuf>,
+    slang_on_cuda: bool,
 }
 
 impl Builder {
@@ -114,6 +115,14 @@ impl Builder {
         self
     }
 
+    /// Lets shaders run on CUDA too: their launch structs become generic over the API. It needs no nvcc.
+    ///
+    /// A shader that CUDA cannot run gets a warning with the line and the reason, and stays with Vulkan.
+    pub fn slang_on_cuda(mut self) -> Self {
+        self.slang_on_cuda = true;
+        self
+    }
+
     /// Writes the generated files to `folder` instead of cargo's `OUT_DIR`, for use outside a build script.
     pub fn out_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.out_dir = Some(folder.as_ref().to_owned());
@@ -147,9 +156,15 @@ impl Builder {
         let libraries = self.libraries.iter().map(|path| Library::find(path)).collect::<Result<Vec<_>>>()?;
         self.options.include_paths.extend(libraries.iter().flat_map(|library| library.folders.clone()));
         let compiler = Compiler::with_spare_cache(self.options.clone(), Some(out_dir.path().join("spg-cache")));
-        let results = parallel::map(&sources, |(_, path)| match self.per_file.get(path) {
-            Some(own) => own.compile(&compiler, path, &self.options),
-            None => compiler.compile(path),
+        let results = parallel::map(&sources, |(_, path)| {
+            let mut compiled = match self.per_file.get(path) {
+                Some(own) => own.compile(&compiler, path, &self.options)?,
+                None => compiler.compile(path)?,
+            };
+            if self.slang_on_cuda {
+                slang::admit_to_cuda(&mut compiled);
+            }
+            Ok(compiled)
         });
 
         let (mut files, mut errors) = (Vec::new(), Vec::new());
@@ -161,7 +176,7 @@ impl Builder {
         }
         Error::gather(errors)?;
         let sharing = self.options.shares_types.then(|| Sharing { libraries, folders: self.header_folders() });
-        let warnings = generate::generate(&files, sharing, &out_dir)?;
+        let warnings = generate::generate(&files, sharing, self.slang_on_cuda, &out_dir)?;
         self.ask_for_reruns(&files, &compiler, &out_dir);
         print_warnings(&files, warnings);
         Ok(())

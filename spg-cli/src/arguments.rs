@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use spg::named::Loader;
+use spg::named::{ApiKind, Loader};
 
 use crate::values::{Assignment, Binding, Destination};
 
@@ -104,11 +104,27 @@ pub(crate) struct CompilerArguments {
     /// A macro, which is 1 unless it is given a value
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// The API that runs Slang
+    #[arg(long, value_name = "API", value_enum, default_value_t, ignore_case = true)]
+    slang_on: SlangApi,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum SlangApi {
+    /// A Vulkan device
+    #[default]
+    Vulkan,
+    /// An NVIDIA GPU, or the simulator, which reports overruns and races
+    Cuda,
 }
 
 impl CompilerArguments {
     pub(crate) fn loader(&self) -> Loader {
-        let loader = self.includes.iter().fold(Loader::new(), Loader::include);
+        let api = match self.slang_on {
+            SlangApi::Vulkan => ApiKind::Vulkan,
+            SlangApi::Cuda => ApiKind::Cuda,
+        };
+        let loader = self.includes.iter().fold(Loader::new().slang_on(api), Loader::include);
         let defines = self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")));
         defines.fold(loader, |loader, (name, value)| loader.define(name, value))
     }

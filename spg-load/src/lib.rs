@@ -21,6 +21,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Module> {
 #[must_use]
 pub struct Loader {
     options: Options,
+    slang_api: Option<ApiKind>,
 }
 
 impl Loader {
@@ -41,11 +42,24 @@ impl Loader {
         self
     }
 
+    /// Chooses the API that runs shaders, which is Vulkan otherwise.
+    pub fn slang_on(mut self, api: ApiKind) -> Self {
+        self.slang_api = Some(api);
+        self
+    }
+
+    /// The API that runs kernels of a language.
+    #[doc(hidden)]
+    pub fn api(&self, language: Language) -> ApiKind {
+        self.slang_api.filter(|_| language == Language::Slang).unwrap_or(language.default_api())
+    }
+
     /// Compiles a file that has one of [`Module::extensions`], unless the cache has it.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref().to_owned();
         let options = Options { for_run_time: true, ..self.options.clone() };
-        let compiled = Compiler::new(options).compile(&path).map_err(compile_error)?;
+        let mut compiled = Compiler::new(options).compile(&path).map_err(compile_error)?;
+        compiled.entries.iter_mut().for_each(|entry| entry.interface.run_slang_on(self.api(Language::Slang)));
         Ok(Module { kernels: kernels_of(&compiled), compiled: Arc::new(compiled), path, loader: self.clone() })
     }
 }
@@ -82,7 +96,7 @@ impl Module {
 
     /// The API that runs its kernels.
     pub fn api(&self) -> ApiKind {
-        self.language().default_api()
+        self.loader.api(self.language())
     }
 
     /// Its entry points, in the order of the source.

@@ -29,8 +29,8 @@ pub use spg_abi::{Address, Location, Shape};
 pub use typed::fields::{cuda, slang};
 pub use typed::{
     Api, Buffer, Count, Covers, Cuda, Device, Fence, Frame, Launch, LayeredTexture1D, LayeredTexture2D, Readback,
-    Resource, Sampler, Side, Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, Uses, View, ViewMut, Vulkan,
-    bind,
+    Resource, Sampler, Side, Staging, State, Texture1D, Texture2D, Texture3D, TypedBuffer, TypedBuffers, Uses, View,
+    ViewMut, Vulkan, bind,
 };
 
 /// What `spg::named` offers of the floors `named` and `graph`.

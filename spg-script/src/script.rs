@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use spg_abi::ApiKind;
+use spg_abi::{ApiKind, Language};
 use spg_load::{Loader, Module};
 use spg_runtime::by_name::Kernel;
 use spg_runtime::{Error, ErrorKind, Result};
@@ -51,7 +51,12 @@ impl Script {
 
     /// As [`open`](Self::open), with the script's text given instead of read.
     pub fn with_source(kernel: impl AsRef<Path>, script: impl AsRef<[u8]>) -> Result<Self> {
-        let module = spg_load::load(kernel)?;
+        Self::of_module(spg_load::load(kernel)?, script)
+    }
+
+    /// The same for a kernel that is loaded.
+    #[doc(hidden)]
+    pub fn of_module(module: Module, script: impl AsRef<[u8]>) -> Result<Self> {
         let source = Source::new(&script_path(&module), script.as_ref())?;
         Ok(Self::new(module, source))
     }
@@ -95,6 +100,10 @@ impl Script {
     /// The API that runs the kernel.
     pub fn api(&self) -> ApiKind {
         self.files.module.api()
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        &self.files.module
     }
 
     /// The same kernel with another script, without a look at the compiler's cache.
@@ -145,7 +154,7 @@ impl Script {
         // A node that may set `__constant__` variables needs its own.
         let may_set =
             |name: &str| wiring.inputs.iter().any(|input| input == name) || files.source.has_word("constants");
-        let sets_variables = kernel.api() == ApiKind::Cuda && kernel.constants().any(|it| may_set(&it.name()));
+        let sets_variables = interface.language == Language::Cuda && kernel.constants().any(|it| may_set(&it.name()));
         let kernel = if sets_variables { kernel.apart() } else { kernel };
         let entry = Entry { kernel, function: function.clone(), is_bare_spirv: self.is_bare_spirv(), others };
         Ok(RawScriptNode::new(machine, setting, entry, wiring))

@@ -140,6 +140,8 @@ pub(crate) enum Effect {
     Clock(Reg),
     Printf(Call),
     AssertionFailure(Call),
+    /// A shader's own check has failed. Its arguments are a text, and the numbers for each `{}` in it.
+    Overrun(Call),
     Trap,
 }
 

@@ -101,7 +101,7 @@ impl Scene {
         self
     }
 
-    /// Compiles its kernels with a loader's include folders and defines.
+    /// Compiles its kernels with a loader's include folders and defines, and runs its shaders on the loader's API.
     #[must_use]
     pub fn loader(mut self, loader: Loader) -> Self {
         self.composed.loader = loader;

@@ -10,6 +10,7 @@ mod heap;
 mod launch;
 mod scripts;
 mod simulator;
+mod slang_on_cuda;
 mod soak;
 mod vulkan;
 
@@ -30,6 +31,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("slang graph", vulkan::sixteen_nodes),
     ("slang hand-over", vulkan::hand_overs),
     ("slang upload", vulkan::upload),
+    ("slang on-cuda shaders", slang_on_cuda::ready_made_shaders),
+    ("slang on-cuda graph", slang_on_cuda::sixteen_nodes),
+    ("slang on-cuda alternating", slang_on_cuda::alternating_languages),
     ("cuda soak", soak::changing_sizes::<spg::Cuda>),
     ("slang soak", soak::changing_sizes::<spg::Vulkan>),
     ("simulator", simulator::grayscale),

@@ -7,6 +7,21 @@ use std::path::PathBuf;
 
 const DEFAULT_SEED: u64 = 1;
 
+/// The shaders of the ready-made nodes, which launch them only on Vulkan.
+const READY_MADE: [&str; 11] = [
+    "add",
+    "blur",
+    "difference",
+    "grayscale",
+    "histogram",
+    "invert",
+    "multiply",
+    "scale",
+    "swizzle",
+    "threshold",
+    "trail",
+];
+
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-env-changed=SPG_LAYOUT_SEED");
     let seed = std::env::var("SPG_LAYOUT_SEED").map_or(DEFAULT_SEED, |seed| seed.parse().expect("a whole number"));
@@ -15,6 +30,10 @@ fn main() -> std::io::Result<()> {
     for (name, text) in seeded::files(seed) {
         std::fs::write(folder.join(name), text)?;
     }
-    spg_build::Builder::new().folder("kernels").folder("../examples/kernels").folder(folder).compile();
+    // The snapshots also hold what a build generates that asks for nothing.
+    spg_build::Builder::new().folder("kernels/snapshot").out_dir(folder.with_file_name("plain")).compile();
+    let builder = spg_build::Builder::new().folder("kernels").folder("../examples/kernels").folder(folder);
+    let ready_made = READY_MADE.iter().map(|name| format!("../kernels/{name}.slang"));
+    ready_made.fold(builder, spg_build::Builder::file).slang_on_cuda().compile();
     Ok(())
 }

@@ -5,13 +5,17 @@ use spg::named::{
 };
 use spg::prelude::*;
 use spg::{Api, ErrorKind};
-use spg_tests::{cuda, vulkan};
+use spg_tests::{cuda, shared, vulkan};
 
 const ARGUMENTS: &str = "kernels/cuda/arguments.cu";
 const ONE: Size2D = Size2D { width: 1, height: 1 };
 
 fn kernel(file: &str, name: &str) -> Kernel {
     named::load(file).unwrap().kernel(name).unwrap()
+}
+
+fn kernel_on<A: Api>(file: &str, name: &str) -> Kernel {
+    Loader::new().slang_on(A::KIND).load(file).unwrap().kernel(name).unwrap()
 }
 
 fn one_thread(kernel: &Kernel) -> Call<'_> {
@@ -57,9 +61,8 @@ fn a_pointer_can_be_null() -> spg::Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_shader_takes_blocks_enums_and_loose_uniforms() -> spg::Result<()> {
-    let (device, gather) = (vulkan(), kernel("kernels/shaders/blocks.slang", "gather"));
+fn a_shader_takes_blocks_enums_and_loose_uniforms<A: Api>() -> spg::Result<()> {
+    let (device, gather) = (shared::<A>(), kernel_on::<A>("kernels/shaders/blocks.slang", "gather"));
     let image = device.image_from(Size2D { width: 2, height: 1 }, &[0.0_f32, 3.0])?;
     let mut numbers = device.buffer::<f32>(11)?;
     let real = Argument::real;
@@ -85,9 +88,8 @@ fn a_shader_takes_blocks_enums_and_loose_uniforms() -> spg::Result<()> {
     Ok(())
 }
 
-#[test]
-fn the_globals_of_other_entry_points_may_be_left_out() -> spg::Result<()> {
-    let (device, reset) = (vulkan(), kernel("kernels/shaders/passes.slang", "reset"));
+fn the_globals_of_other_entry_points_may_be_left_out<A: Api>() -> spg::Result<()> {
+    let (device, reset) = (shared::<A>(), kernel_on::<A>("kernels/shaders/passes.slang", "reset"));
     let mut counts = device.buffer::<u32>(4)?;
     device.run(|cx| reset.over(4).arg("start", 5_u32).arg("counts", &mut counts).launch(cx))?;
     assert_eq!(counts.read()?, [5, 6, 7, 8]);
@@ -108,9 +110,8 @@ fn constants_must_be_set_and_then_keep_their_values() -> spg::Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_shader_takes_constants_triples_combined_samplers_and_inputs_that_it_could_write() -> spg::Result<()> {
-    let (device, gather) = (vulkan(), kernel("kernels/by_name/settings.slang", "gather"));
+fn a_shader_takes_constants_triples_combined_samplers_and_inputs_that_it_could_write<A: Api>() -> spg::Result<()> {
+    let (device, gather) = (shared::<A>(), kernel_on::<A>("kernels/by_name/settings.slang", "gather"));
     assert!(gather.parameters().filter(|it| it.is_written()).map(|it| it.name()).eq(["result"]));
     assert_eq!(gather.parameters().nth(1).unwrap().backing(), Some(named::Backing::Storage));
     let picture = device.image_from(Size2D { width: 2, height: 1 }, &[uchar4(0, 0, 0, 0), uchar4(255, 0, 0, 0)])?;
@@ -181,7 +182,7 @@ fn what_scripts_get_away_with_is_refused() -> spg::Result<()> {
 }
 
 fn closure_nodes_between_typed_ports<A: Api>(device: &Device<A>, file: &str) -> spg::Result<()> {
-    let fade = kernel(file, "fade");
+    let fade = kernel_on::<A>(file, "fade");
     let mut graph = Graph::new(device);
     let (color, amount) = (graph.input::<Texture2D<uchar4, A>>("color"), graph.variable(0.5_f32));
     let mut port: AnyPort = color.cast();
@@ -192,7 +193,7 @@ fn closure_nodes_between_typed_ports<A: Api>(device: &Device<A>, file: &str) -> 
             let Payload::Value(amount) = ports.get("amount")? else { panic!("a variable is a value") };
             let mut faded = cx.create(color.description())?;
             let mut call = fade.call().arg("amount", &amount).arg("input", &color).arg("output", &mut faded);
-            if fade.api() == ApiKind::Cuda {
+            if fade.parameters().any(|it| it.name() == "width") {
                 call = call.arg("width", 1).arg("height", 1);
             }
             call.launch(cx)?;
@@ -215,6 +216,7 @@ fn closure_nodes_between_typed_ports<A: Api>(device: &Device<A>, file: &str) -> 
 #[test]
 fn closures_are_nodes_on_both_apis() -> spg::Result<()> {
     closure_nodes_between_typed_ports(&cuda(), "kernels/fade.cu")?;
+    closure_nodes_between_typed_ports(&cuda(), "kernels/fade.slang")?;
     closure_nodes_between_typed_ports(&vulkan(), "kernels/fade.slang")
 }
 
@@ -250,3 +252,9 @@ fn a_loader_passes_include_folders_and_defines_and_kernels_share_variables() -> 
     assert_eq!(out.read()?, [43]);
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    a_shader_takes_blocks_enums_and_loose_uniforms,
+    the_globals_of_other_entry_points_may_be_left_out,
+    a_shader_takes_constants_triples_combined_samplers_and_inputs_that_it_could_write,
+);

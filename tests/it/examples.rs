@@ -13,9 +13,10 @@ mod typed_chain;
 
 use std::array::from_fn;
 
+use spg::Api;
 use spg::Result;
 use spg::prelude::*;
-use spg_tests::{cuda, kernels, vulkan};
+use spg_tests::{cuda, kernels, shared, vulkan};
 
 use crate::nodes::picture::{Picture, luma};
 
@@ -76,14 +77,15 @@ fn luma_mask_is_the_same_in_both_languages() -> Result<()> {
 
     let pixels = cuda.buffer_from(&photo.texels())?;
     assert!(cuda.run(|cx| luma_mask::mask_in_cuda(cx, &pixels, 128))?.read()? == expected);
+    let pixels = cuda.typed_buffer_from(&photo.texels())?;
+    assert!(cuda.run(|cx| luma_mask::mask_in_slang(cx, &pixels, 128))?.read()? == expected);
     let pixels = vulkan.typed_buffer_from(&photo.texels())?;
     assert!(vulkan.run(|cx| luma_mask::mask_in_slang(cx, &pixels, 128))?.read()? == expected);
     Ok(())
 }
 
-#[test]
-fn the_typed_chain_converts_both_ways() -> Result<()> {
-    let device = vulkan();
+fn the_typed_chain_converts_both_ways<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let colors = device.run(|cx| typed_chain::ramp(cx, 86))?;
     let lumas = device.run(|cx| typed_chain::measure(cx, &colors))?.read()?;
 
@@ -117,3 +119,5 @@ fn orbits_leave_glowing_trails() -> Result<()> {
     Picture::read(&graph.get(picture)?)?.assert_within(2, &trails.zip(&trails.blurred(7.0), glow));
     Ok(())
 }
+
+spg_tests::on_both_apis!(the_typed_chain_converts_both_ways,);

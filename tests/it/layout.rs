@@ -1,9 +1,10 @@
 //! Padding, strides and matrix order are right with no help from the user.
 
+use spg::Api;
 use spg::prelude::*;
 use spg::{Padded, Result};
 use spg_tests::kernels::layout::{matrices_slang, padding_cu, padding_slang, relabel_cu, relabel_slang};
-use spg_tests::{cuda, vulkan};
+use spg_tests::{cuda, shared, vulkan};
 
 #[test]
 fn a_cuda_struct_is_one_type_in_every_file_that_includes_it() -> Result<()> {
@@ -20,9 +21,8 @@ fn a_cuda_struct_is_one_type_in_every_file_that_includes_it() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_slang_struct_is_one_type_in_a_uniform_block_and_in_another_files_buffer() -> Result<()> {
-    let device = vulkan();
+fn a_slang_struct_is_one_type_in_a_uniform_block_and_in_another_files_buffer<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let point = |label| padding_slang::Point { position: float3(1.0, 2.0, 3.0), label, history: [5.0, 7.0] };
     let (mut points, mut numbers) = (device.buffer_from(&[point(10), point(20)])?, device.buffer::<f32>(3)?);
     device.run(|cx| {
@@ -51,6 +51,7 @@ macro_rules! bools_and_empty_members {
 }
 
 bools_and_empty_members!(cuda_bools_and_empty_members_take_one_byte, cuda, padding_cu);
+bools_and_empty_members!(slang_has_the_same_on_cuda, cuda, padding_slang);
 bools_and_empty_members!(slang_bools_take_four_bytes_and_empty_members_none, vulkan, padding_slang);
 
 #[test]
@@ -69,9 +70,8 @@ fn cuda_parameters_of_mixed_sizes_are_aligned() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn structured_buffers_have_the_shaders_stride() -> Result<()> {
-    let device = vulkan();
+fn structured_buffers_have_the_shaders_stride<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let triples = device.buffer_from(&[Padded(float3(1.0, 2.0, 3.0)), Padded(float3(4.0, 5.0, 6.0))])?;
     let truths = device.buffer_from(&[false, true, false].map(Padded::<bool, 4>))?;
     let mut numbers = device.buffer::<f32>(4)?;
@@ -85,10 +85,9 @@ fn structured_buffers_have_the_shaders_stride() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_row_in_rust_is_that_row_in_the_shader_whatever_the_order() -> Result<()> {
+fn a_row_in_rust_is_that_row_in_the_shader_whatever_the_order<A: Api>() -> Result<()> {
     use matrices_slang::{Float4x4Element, ReadRows};
-    let device = vulkan();
+    let device = shared::<A>();
     let counting =
         float4x4 { rows: std::array::from_fn(|row| std::array::from_fn(|column| (row * 4 + column) as f32)) };
     let stored = device.buffer_from(&[Float4x4Element::default(), counting.into()])?;
@@ -107,3 +106,9 @@ fn a_row_in_rust_is_that_row_in_the_shader_whatever_the_order() -> Result<()> {
     assert_eq!(stored.read()?[1].0, counting);
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    a_slang_struct_is_one_type_in_a_uniform_block_and_in_another_files_buffer,
+    structured_buffers_have_the_shaders_stride,
+    a_row_in_rust_is_that_row_in_the_shader_whatever_the_order,
+);

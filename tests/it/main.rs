@@ -1,5 +1,6 @@
 //! Tests of spg through its public API, on kernels that `build/main.rs` compiled.
 
+mod both_apis;
 mod by_name;
 mod constants;
 mod cuda_arguments;

@@ -1,9 +1,10 @@
 //! The nearest right form of each mistake in `tests/ui`, on the same kernels.
 
+use spg::Api;
 use spg::prelude::*;
 use spg::{Padded, Result};
 use spg_tests::kernels::mistakes::{cases_cu as kernel, cases_slang as shader};
-use spg_tests::{cuda, vulkan};
+use spg_tests::{cuda, shared, vulkan};
 
 const PAIR: Size2D = Size2D { width: 2, height: 1 };
 const PHOTO: [uchar4; 2] = [uchar4(200, 100, 0, 255), uchar4(8, 16, 32, 64)];
@@ -23,11 +24,11 @@ fn fade(
 }
 
 #[spg::node]
-fn fade_in_slang(
-    cx: &mut Frame<Vulkan>,
-    color: &Texture2D<uchar4, Vulkan>,
+fn fade_in_slang<A: Api>(
+    cx: &mut Frame<A>,
+    color: &Texture2D<uchar4, A>,
     #[default(0.5)] amount: f32,
-) -> Result<Texture2D<uchar4, Vulkan>> {
+) -> Result<Texture2D<uchar4, A>> {
     let mut faded = cx.image(color.size())?;
     cx.launch(shader::Fade { output: faded.surface(), input: color.texture(), amount })?;
     Ok(faded)
@@ -37,6 +38,7 @@ fn fade_in_slang(
 fn every_argument_by_name_with_an_output_of_its_own_on_its_own_api() -> Result<()> {
     let (on_cuda, on_vulkan) = (cuda().image_from(PAIR, &PHOTO)?, vulkan().image_from(PAIR, &PHOTO)?);
     assert_eq!(cuda().run(|cx| fade(cx, &on_cuda, 0.5))?.read()?, HALVED);
+    assert_eq!(cuda().run(|cx| fade_in_slang(cx, &on_cuda, 0.5))?.read()?, HALVED);
     assert_eq!(vulkan().run(|cx| fade_in_slang(cx, &on_vulkan, 0.5))?.read()?, HALVED);
     Ok(())
 }
@@ -86,15 +88,14 @@ fn a_backing_is_converted_by_an_explicit_copy() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_typed_buffer_is_read_as_one_or_converted() -> Result<()> {
-    let device = vulkan();
+fn a_typed_buffer_is_read_as_one_or_converted<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let mut colors = device.typed_buffer::<float4>(1)?;
     let (mut typed, mut stored) = (device.buffer::<float4>(1)?, device.buffer::<float4>(1)?);
     device.run(|cx| {
         cx.launch_over(1, shader::Paint { colors: colors.typed_mut() })?;
         cx.launch_over(1, shader::FirstTyped { colors: colors.typed(), first: typed.buffer_mut() })?;
-        let converted: Buffer<float4, Vulkan> = cx.convert(&colors)?;
+        let converted: Buffer<float4, A> = cx.convert(&colors)?;
         cx.launch_over(1, shader::FirstStored { colors: converted.buffer(), first: stored.buffer_mut() })
     })?;
     assert_eq!([typed.read()?, stored.read()?], [[float4(1.0, 0.0, 0.2, 1.0)]; 2]);
@@ -127,11 +128,10 @@ fn two_halves_of_one_buffer_may_be_input_and_output() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn triples_are_padded_to_the_shaders_stride() -> Result<()> {
-    let points = vulkan().buffer_from(&[float3(1.0, 2.0, 3.0), float3(4.0, 5.0, 6.0)].map(Padded))?;
-    let mut height = vulkan().buffer::<f32>(1)?;
-    vulkan()
+fn triples_are_padded_to_the_shaders_stride<A: Api>() -> Result<()> {
+    let points = shared::<A>().buffer_from(&[float3(1.0, 2.0, 3.0), float3(4.0, 5.0, 6.0)].map(Padded))?;
+    let mut height = shared::<A>().buffer::<f32>(1)?;
+    shared::<A>()
         .run(|cx| cx.launch_over(1, shader::SecondHeight { points: points.buffer(), height: height.buffer_mut() }))?;
     assert_eq!(height.read()?, [6.0]);
     Ok(())
@@ -161,10 +161,11 @@ fn a_float_read_can_be_filtered_and_normalises_bytes() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn an_integer_read_takes_an_integer_texture() -> Result<()> {
-    let (labels, mut label) = (vulkan().image_from(PAIR, &[uint4(1, 2, 3, 70_000); 2])?, vulkan().buffer::<u32>(1)?);
-    vulkan().run(|cx| cx.launch_over(1, shader::FirstLabel { labels: labels.texture(), label: label.buffer_mut() }))?;
+fn an_integer_read_takes_an_integer_texture<A: Api>() -> Result<()> {
+    let (labels, mut label) =
+        (shared::<A>().image_from(PAIR, &[uint4(1, 2, 3, 70_000); 2])?, shared::<A>().buffer::<u32>(1)?);
+    shared::<A>()
+        .run(|cx| cx.launch_over(1, shader::FirstLabel { labels: labels.texture(), label: label.buffer_mut() }))?;
     assert_eq!(label.read()?, [70_000]);
     Ok(())
 }
@@ -196,3 +197,9 @@ fn a_node_may_be_generic_over_the_texels_that_its_kernel_can_read() -> Result<()
     assert_eq!(cuda().run(|cx| halve(cx, &photo))?.read()?, HALVED);
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    a_typed_buffer_is_read_as_one_or_converted,
+    triples_are_padded_to_the_shaders_stride,
+    an_integer_read_takes_an_integer_texture,
+);

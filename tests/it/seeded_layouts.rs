@@ -31,3 +31,11 @@ mod slang {
 
     include!(concat!(env!("OUT_DIR"), "/seeded/slang_cases.rs"));
 }
+
+mod slang_on_cuda {
+    use spg::types::*;
+    use spg_tests::cuda as device;
+    use spg_tests::kernels::seeded_slang::*;
+
+    include!(concat!(env!("OUT_DIR"), "/seeded/slang_cases.rs"));
+}

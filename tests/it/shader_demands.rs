@@ -1,16 +1,17 @@
 //! Shaders that ask for more than a device plainly gives. Each gets the right result or a clear error.
 
+use spg::Api;
+use spg::named::Loader;
 use spg::prelude::*;
 use spg::raw::{Argument, Program, RawDevice};
 use spg::{DeviceKind, ErrorKind, Launch, Result};
 use spg_abi::ApiKind;
 use spg_tests::kernels::resources::features_slang;
 use spg_tests::kernels::shaders::{constants_slang, demands_slang, registers_slang};
-use spg_tests::vulkan;
+use spg_tests::{shared, vulkan};
 
-#[test]
-fn more_than_65535_groups_run_along_any_axis() -> Result<()> {
-    let device = vulkan();
+fn more_than_65535_groups_run_along_any_axis<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     for [width, height, depth] in [[65_535, 1, 1], [65_537, 1, 1], [2, 70_001, 1], [1, 2, 66_003], [131_075, 1, 1]] {
         let mut places = device.buffer::<uint4>(2 * width * height * depth)?;
         let extent = Extent::blocks(Size3D { width, height, depth });
@@ -23,9 +24,8 @@ fn more_than_65535_groups_run_along_any_axis() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_long_loop_runs_to_its_end_or_is_an_error() -> Result<()> {
-    let device = vulkan();
+fn a_long_loop_runs_to_its_end_or_is_an_error<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let step = device.buffer_from(&[1.0_f32; 2])?;
     let mut total = device.buffer::<f32>(1)?;
     for rounds in [60_000, 100_000, 65_000, 1_000_000, 3] {
@@ -63,9 +63,8 @@ fn a_wave_size_holds_or_is_refused() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn float_atomics_need_the_feature_for_their_memory() -> Result<()> {
-    let device = vulkan();
+fn float_atomics_need_the_feature_for_their_memory<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let mut total = device.buffer::<f32>(1)?;
     device.run(|cx| cx.launch_over(1, demands_slang::SumShared { total: total.buffer_mut() }))?;
     assert_eq!(total.read()?, [120.0]);
@@ -78,10 +77,9 @@ fn float_atomics_need_the_feature_for_their_memory() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn each_combined_sampler_keeps_its_own_texture_and_settings() -> Result<()> {
+fn each_combined_sampler_keeps_its_own_texture_and_settings<A: Api>() -> Result<()> {
     use demands_slang::{Mix, Sampler1D, Sampler2D};
-    let device = vulkan();
+    let device = shared::<A>();
     let size = Size2D { width: 2, height: 1 };
     let [first, second] = [[2.0_f32, 4.0], [10.0, 20.0]].map(|texels| device.image_from(size, &texels).unwrap());
     let ramp = device.image_from(2, &[100_u32, 200])?;
@@ -100,20 +98,19 @@ fn each_combined_sampler_keeps_its_own_texture_and_settings() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn specialization_constants_keep_their_defaults_or_take_values() -> Result<()> {
+fn specialization_constants_keep_their_defaults_or_take_values<A: Api>() -> Result<()> {
     use constants_slang::Reverse;
-    let device = vulkan();
+    let device = shared::<A>();
     let mut results = device.buffer::<f32>(4)?;
     device.run(|cx| cx.launch_over(1, Reverse { offset: 10.0, results: results.buffer_mut() }))?;
     assert_eq!(results.read()?, [11.5, 10.0, 0.0, 0.0]);
 
     let load = |values: [u64; 3]| {
-        let mut interface = Reverse::kernel().load(device.raw())?.interface().clone();
+        let mut interface = Reverse::<A>::kernel().load(device.raw())?.interface().clone();
         for index in 0..3 {
             interface.specialize(index, values[interface.specializations[index].id as usize]);
         }
-        Program::load(device.raw(), &device.raw().load(Reverse::kernel().module().code())?, interface)
+        Program::load(device.raw(), &device.raw().load(Reverse::<A>::kernel().module().code())?, interface)
     };
     let program = load([3, 4.0_f32.to_bits().into(), 1])?;
     let argument = Argument { resource: Some(results.raw()), writable: true, ..Argument::default() };
@@ -123,26 +120,24 @@ fn specialization_constants_keep_their_defaults_or_take_values() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_value_reaches_the_shader_past_an_unused_pointer() -> Result<()> {
+fn a_value_reaches_the_shader_past_an_unused_pointer<A: Api>() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("k.slang");
     let source = "uniform float* unused; uniform float gain; RWStructuredBuffer<float> out;
         [numthreads(1, 1, 1)] void k() { out[0] = gain; }";
     std::fs::write(&file, source)?;
-    let (device, kernel) = (vulkan(), spg::named::load(&file)?.kernel("k")?);
+    let (device, kernel) = (shared::<A>(), Loader::new().slang_on(A::KIND).load(&file)?.kernel("k")?);
     let mut out = device.buffer::<f32>(1)?;
     device.run(|cx| kernel.over(1).arg("gain", 2.5_f32).arg("out", &mut out).launch(cx))?;
     assert_eq!(out.read()?, [2.5]);
     Ok(())
 }
 
-#[test]
-fn one_texture_can_be_both_sampled_and_read_through_an_rw_declaration() -> Result<()> {
-    let device = vulkan();
+fn one_texture_can_be_both_sampled_and_read_through_an_rw_declaration<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let image = device.image_from(Size2D { width: 2, height: 1 }, &[1.0_f32, 20.0])?;
     let results = device.buffer::<f32>(1)?;
-    let program = demands_slang::ReadTwice::kernel().load(device.raw())?;
+    let program = demands_slang::ReadTwice::<A>::kernel().load(device.raw())?;
     let argument = |resource, writable| Argument { resource: Some(resource), writable, ..Argument::default() };
     let given = [argument(image.raw(), false), argument(image.raw(), false), argument(results.raw(), true)];
     device.run(|cx| {
@@ -152,9 +147,8 @@ fn one_texture_can_be_both_sampled_and_read_through_an_rw_declaration() -> Resul
     Ok(())
 }
 
-#[test]
-fn registers_of_one_number_and_different_letters_are_different_resources() -> Result<()> {
-    let device = vulkan();
+fn registers_of_one_number_and_different_letters_are_different_resources<A: Api>() -> Result<()> {
+    let device = shared::<A>();
     let [idle, image] =
         [9.0_f32, 2.0].map(|texel| device.image_from(Size2D { width: 1, height: 1 }, &[texel]).unwrap());
     let bytes = device.buffer_from(&[0.5_f32.to_bits(), 7])?;
@@ -194,3 +188,14 @@ fn the_checking_device_has_vulkans_limits() -> Result<()> {
     }
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    more_than_65535_groups_run_along_any_axis,
+    a_long_loop_runs_to_its_end_or_is_an_error,
+    float_atomics_need_the_feature_for_their_memory,
+    each_combined_sampler_keeps_its_own_texture_and_settings,
+    specialization_constants_keep_their_defaults_or_take_values,
+    a_value_reaches_the_shader_past_an_unused_pointer,
+    one_texture_can_be_both_sampled_and_read_through_an_rw_declaration,
+    registers_of_one_number_and_different_letters_are_different_resources,
+);

@@ -1,14 +1,14 @@
 //! Every way in which a shader can declare its parameters.
 
+use spg::Api;
 use spg::Result;
 use spg::prelude::*;
 use spg_tests::kernels::shaders::{blocks_slang, passes_slang};
-use spg_tests::vulkan;
+use spg_tests::shared;
 
-#[test]
-fn blocks_of_every_kind_reach_the_shader() -> Result<()> {
+fn blocks_of_every_kind_reach_the_shader<A: Api>() -> Result<()> {
     use blocks_slang::{Gather, Inner, Mode, Outer, Pushed};
-    let device = vulkan();
+    let device = shared::<A>();
     let image = device.image_from(Size2D { width: 2, height: 1 }, &[0.0_f32, 3.0])?;
     let (table, never_read) = (device.buffer_from(&[0.0_f32, 5.0])?, device.buffer::<i32>(1)?);
     let mut numbers = device.buffer::<f32>(11)?;
@@ -27,10 +27,9 @@ fn blocks_of_every_kind_reach_the_shader() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn an_entry_point_has_no_field_for_another_ones_globals() -> Result<()> {
+fn an_entry_point_has_no_field_for_another_ones_globals<A: Api>() -> Result<()> {
     use passes_slang::{Draw, Reset};
-    let device = vulkan();
+    let device = shared::<A>();
     let (mut counts, mut chart) = (device.buffer::<u32>(4)?, device.image::<u32, _>(Size2D { width: 4, height: 1 })?);
     device.run(|cx| {
         cx.launch_over(4, Reset { start: 5, counts: counts.buffer_mut() })?;
@@ -39,3 +38,5 @@ fn an_entry_point_has_no_field_for_another_ones_globals() -> Result<()> {
     assert_eq!(chart.read()?, [50, 60, 70, 80]);
     Ok(())
 }
+
+spg_tests::on_both_apis!(blocks_of_every_kind_reach_the_shader, an_entry_point_has_no_field_for_another_ones_globals,);

@@ -1,13 +1,12 @@
 //! The Rust generated for `kernels/snapshot`, which this package also compiles. `SPG_BLESS=1` accepts a change.
 
 macro_rules! snapshot {
-    ($module:ident) => {
+    ($name:ident, $file:literal) => {
         #[test]
-        fn $module() {
-            let generated =
-                include_str!(concat!(env!("OUT_DIR"), "/spg_kernels/snapshot/", stringify!($module), ".rs"));
-            let expected = include_str!(concat!("../snapshots/", stringify!($module), ".rs.txt"));
-            compare(stringify!($module), generated, expected);
+        fn $name() {
+            let generated = include_str!(concat!(env!("OUT_DIR"), $file));
+            let expected = include_str!(concat!("../snapshots/", stringify!($name), ".rs.txt"));
+            compare(stringify!($name), generated, expected);
         }
     };
 }
@@ -25,5 +24,6 @@ fn compare(module: &str, generated: &str, expected: &str) {
     assert_eq!(generated.lines().count(), expected.lines().count());
 }
 
-snapshot!(tint_cu);
-snapshot!(tint_slang);
+snapshot!(tint_cu, "/plain/spg_kernels/tint_cu.rs");
+snapshot!(tint_slang, "/plain/spg_kernels/tint_slang.rs");
+snapshot!(tint_slang_on_cuda, "/spg_kernels/snapshot/tint_slang.rs");

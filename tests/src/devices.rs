@@ -1,5 +1,6 @@
 //! Opening devices. Under `SPG_REQUIRE_GPU=1` every one must be hardware.
 
+use std::any::{Any, TypeId};
 use std::io::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
@@ -26,6 +27,25 @@ pub fn cuda() -> Device<Cuda> {
 pub fn vulkan() -> Device<Vulkan> {
     static DEVICE: LazyLock<Device<Vulkan>> = LazyLock::new(open);
     DEVICE.clone()
+}
+
+/// One of those two, by its API.
+pub fn shared<A: Api>() -> Device<A> {
+    let on_cuda = (TypeId::of::<A>() == TypeId::of::<Cuda>()).then(|| Box::new(cuda()) as Box<dyn Any>);
+    *on_cuda.unwrap_or_else(|| Box::new(vulkan())).downcast().expect("there are two APIs")
+}
+
+/// Makes each function that is generic over the API a test on both.
+#[macro_export]
+macro_rules! on_both_apis {
+    ($($test:ident),+ $(,)?) => {
+        mod on_cuda {
+            $(#[test] fn $test() -> spg::Result<()> { super::$test::<spg::Cuda>() })+
+        }
+        mod on_vulkan {
+            $(#[test] fn $test() -> spg::Result<()> { super::$test::<spg::Vulkan>() })+
+        }
+    };
 }
 
 /// `device` if it is hardware. Otherwise it reports the running test as skipped, which should then return.

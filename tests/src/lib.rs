@@ -2,7 +2,7 @@
 
 mod devices;
 
-pub use devices::{counts, cuda, gpu, gpu_is_required, vulkan};
+pub use devices::{counts, cuda, gpu, gpu_is_required, shared, vulkan};
 
 spg::include_kernels!(pub);
 

@@ -106,7 +106,7 @@ impl<'a> Entry<'a> {
                     ptx: text(take(ptx)?)?,
                     newer_ptx: newer_ptx.into_iter().map(|ptx| text(take(ptx)?)).collect::<Option<_>>()?,
                 },
-                CodeLengths::Spirv(words) => Code::Spirv(take(words)?.into()),
+                CodeLengths::Spirv(words) => Code::Spirv(relocation.spirv(take(words)?)?.into()),
             }));
         }
         let entry = |(interface, code): (Interface, usize)| {

@@ -39,6 +39,13 @@ impl Relocation {
         }
     }
 
+    pub(super) fn spirv(&self, spirv: Vec<u8>) -> Option<Vec<u8>> {
+        if self.0.is_empty() {
+            return Some(spirv);
+        }
+        spg_spirv::rename_files(&spirv, |path| self.path(path).map(str::to_owned)).ok()
+    }
+
     /// Every [`spg_abi::Location`] in `value`, at any depth.
     pub(super) fn locations<T: Serialize + DeserializeOwned>(&self, value: T) -> Option<T> {
         if self.0.is_empty() {

@@ -29,7 +29,7 @@ pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
                 interface.name
             );
             interface.grid_sync = Some(location.clone());
-            interface.warnings.push(Warning { location, message });
+            interface.warnings.push(Warning { location, message, api: None });
         }
         for access in analysis::misaligned_surface_accesses(module, kernel) {
             let location = locate(module.user_position(access.function, access.instruction));
@@ -38,7 +38,7 @@ pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
                 "in `{name}`, the x of this surface access is not a multiple of its {size} bytes, so a GPU will \
                  fault; a surface's x counts bytes, not elements: multiply the element's index by {size}"
             );
-            let warning = Warning { location, message };
+            let warning = Warning { location, message, api: None };
             if !interface.warnings.contains(&warning) {
                 interface.warnings.push(warning);
             }

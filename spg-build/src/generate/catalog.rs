@@ -74,6 +74,8 @@ pub(super) enum Key {
 /// Every generated type of a build.
 pub(super) struct Catalog {
     pub(super) definitions: Vec<Definition>,
+    /// Whether Slang structs that borrow resources are generic over the API.
+    pub(super) slang_on_cuda: bool,
     indices: HashMap<Key, usize>,
     /// Whether languages and crates share types.
     shares: bool,
@@ -81,7 +83,7 @@ pub(super) struct Catalog {
 
 impl Catalog {
     pub(super) fn new(shares: bool) -> Self {
-        Self { definitions: Vec::new(), indices: HashMap::new(), shares }
+        Self { definitions: Vec::new(), indices: HashMap::new(), shares, slang_on_cuda: false }
     }
 
     /// Adds a type, unless there is one with its key. Returns the index of that key.

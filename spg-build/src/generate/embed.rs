@@ -1,5 +1,7 @@
 //! Compiled code and interfaces, as files beside the generated Rust that includes them.
 
+use std::path::Path;
+
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use serde_json::Value;
@@ -47,7 +49,11 @@ impl Embedder<'_> {
                 })
             }
             Code::Spirv(words) => {
-                let words = self.write(index, "spv", words)?;
+                // Like an interface, it names its sources without the build machine's folders.
+                let is_source = |text: &str| Path::new(text).is_absolute() && Path::new(text).is_file();
+                let shorten = |path: &str| self.root.shorten(&Location { file: path.to_owned(), line: 0 }).file;
+                let words = spg_spirv::rename_files(words, |text| is_source(text).then(|| shorten(text)));
+                let words = self.write(index, "spv", &words.map_err(|error| Error::new(error.to_string()))?)?;
                 quote!(Spirv(#borrowed(::core::include_bytes!(#words))))
             }
         };

@@ -22,6 +22,7 @@ pub(crate) struct Library {
     /// Where its kernels look for headers.
     pub(crate) folders: Vec<PathBuf>,
     types: Vec<Export>,
+    slang_on_cuda: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,7 +84,8 @@ impl Library {
             })
         };
         let types = catalog.definitions.iter().filter_map(export).collect();
-        let library = Self { path: String::new(), folders: folders.to_vec(), types };
+        let library =
+            Self { path: String::new(), folders: folders.to_vec(), types, slang_on_cuda: catalog.slang_on_cuda };
         let json = serde_json::to_vec(&library).map_err(|cause| Error::new(format!("cannot write {FILE}: {cause}")))?;
         out.write(FILE, json)?;
         println!("cargo::metadata={METADATA}={}", out.path().join(FILE).display());
@@ -93,6 +95,10 @@ impl Library {
     /// Makes its types the ones that kernels with the same declarations get.
     pub(super) fn add_to(&self, catalog: &mut Catalog) {
         for Export { key, module, name, is_struct, borrows, language, ty, in_cuda, stored } in &self.types {
+            // Such a struct has a parameter for the API in only one of the two crates.
+            if *borrows && *language == Language::Slang && self.slang_on_cuda != catalog.slang_on_cuda {
+                continue;
+            }
             let module: String = module.iter().map(|part| format!("::{}", names::ident(part))).collect();
             let library = self.path.split("::").next().unwrap_or_default().to_owned();
             catalog.define(Definition {

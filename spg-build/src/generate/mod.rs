@@ -2,6 +2,7 @@
 //!
 //! `spg_kernels.rs` holds the tree of modules. Each kernel file's Rust, code and interfaces are in `spg_kernels/`.
 
+mod both_apis;
 mod catalog;
 mod codec;
 mod definitions;
@@ -44,12 +45,18 @@ pub(crate) struct Sharing {
 }
 
 /// Writes the Rust for `files`, and gives the warnings about their types.
-pub(crate) fn generate(files: &[KernelFile], sharing: Option<Sharing>, out: &OutDir) -> Result<Vec<String>> {
+pub(crate) fn generate(
+    files: &[KernelFile],
+    sharing: Option<Sharing>,
+    slang_on_cuda: bool,
+    out: &OutDir,
+) -> Result<Vec<String>> {
     let mut files: Vec<&KernelFile> = files.iter().filter(|file| !file.compiled.entries.is_empty()).collect();
     let mut tree = Tree::default();
     Error::gather(files.iter().filter_map(|file| tree.insert(file).err()))?;
 
     let mut catalog = Catalog::new(sharing.is_some());
+    catalog.slang_on_cuda = slang_on_cuda;
     if let Some(Sharing { libraries, .. }) = &sharing {
         libraries.iter().for_each(|library| library.add_to(&mut catalog));
         // A shared struct is defined beside a CUDA kernel, where bindgen's twin of it is.
@@ -71,7 +78,11 @@ pub(crate) fn generate(files: &[KernelFile], sharing: Option<Sharing>, out: &Out
         let definitions = own.map(|definition| definitions::items(definition, &root));
         let bindings: TokenStream = file.compiled.bindings.parse().map_err(internal)?;
         let layouts = (!bindings.is_empty()).then(|| quote!(mod __layout { #bindings }));
-        out.write(module.file(), print(quote!(#launches #(#definitions)* #layouts))?)?;
+        let mut items = quote!(#launches #(#definitions)* #layouts);
+        if slang_on_cuda && file.compiled.language == Language::Slang {
+            items = both_apis::generalize(items).map_err(internal)?;
+        }
+        out.write(module.file(), print(items)?)?;
     }
     out.write("spg_kernels.rs", print(tree.items())?).map(|_| warnings)
 }

@@ -1,6 +1,6 @@
 //! What an interface learns from a shader's code.
 
-use spg_abi::{BlockPlace, Interface, Warning};
+use spg_abi::{ApiKind, BlockPlace, Interface, Warning};
 use spg_spirv::reflect::EntryPoint;
 
 pub(super) fn add(mut interface: Interface, compiled: &EntryPoint) -> Interface {
@@ -12,8 +12,8 @@ pub(super) fn add(mut interface: Interface, compiled: &EntryPoint) -> Interface 
     unplaced.for_each(|location| location.clone_from(&interface.location));
     if compiled.prints {
         let name = &interface.name;
-        let message = format!("`{name}` calls `printf`, which prints nothing on Vulkan; write the values to a buffer");
-        interface.warnings.push(Warning { location: interface.location.clone(), message });
+        let message = format!("`{name}` calls `printf`, which prints nothing on Vulkan; run it on CUDA");
+        interface.warnings.push(Warning { location: interface.location.clone(), message, api: Some(ApiKind::Vulkan) });
     }
     interface
 }

@@ -9,6 +9,7 @@ mod entries;
 mod json;
 mod numeric;
 mod omissions;
+mod on_cuda;
 mod places;
 mod reflect;
 mod resources;
@@ -21,6 +22,7 @@ mod values;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use on_cuda::admit as admit_to_cuda;
 use spg_abi::{Code, Language};
 use spg_spirv::reflect as spirv;
 pub use usage::own_interfaces;

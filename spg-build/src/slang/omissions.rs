@@ -31,7 +31,7 @@ pub(super) fn settle(
             Obstacle::Unbindable(what) if is_used => errors.push(refusal(name, what, &location)),
             Obstacle::Unbindable(what) => {
                 let message = format!("{}. Nothing uses it, so it is left out", what.error(name));
-                warnings.push(Warning { location, message });
+                warnings.push(Warning { location, message, api: None });
             }
             Obstacle::Unused => {}
             Obstacle::Disagreement(how) => errors.push(

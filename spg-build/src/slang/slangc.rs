@@ -110,6 +110,8 @@ impl<'a> Slangc<'a> {
         command.arg(staging.source());
         // The wheel that `spg setup` installs has no optimiser, and drivers optimise anyway.
         command.args(["-target", "spirv", "-O0", "-fvk-use-entrypoint-name", "-default-image-format-unknown"]);
+        // Lines, for the faults and refusals of a shader on CUDA.
+        command.arg("-g1");
         command.args(["-warnings-disable", HARMLESS_WARNINGS]);
         for folder in staging.search_path(job) {
             command.arg("-I").arg(folder);
@@ -123,12 +125,22 @@ impl<'a> Slangc<'a> {
         Ok(Finished { text: staging.restore_text(&finished.text), ..finished })
     }
 
+    /// Names the user's files as dependencies are named, and not by their copies.
+    fn with_own_files(&self, spirv: &[u8], read: &[PathBuf]) -> Result<Vec<u8>> {
+        let read: Vec<PathBuf> = read.iter().map(|path| paths::absolute(path)).collect();
+        let rename = |name: &str| {
+            let path = paths::absolute(Path::new(name));
+            read.contains(&path).then(|| self.staging.restore(&path).display().to_string())
+        };
+        spg_spirv::rename_files(spirv, rename).map_err(|error| self.job.failure(&error.to_string()).because(error))
+    }
+
     fn output(&self, printed: &str) -> Result<Output> {
         let read = |path: &Path| std::fs::read(path).map_err(|cause| Error::io("read slangc's output", path, cause));
         let reflection = serde_json::from_str(&text::decode(&read(&self.scratch("shader.json"))?));
         let listed = depfile::read(&self.scratch("shader.d"))?;
         Ok(Output {
-            spirv: read(&self.scratch("shader.spv"))?,
+            spirv: self.with_own_files(&read(&self.scratch("shader.spv"))?, &listed)?,
             reflection: reflection
                 .map_err(|error| self.job.failure(&format!("slangc's reflection is unusable: {error}")))?,
             dependencies: listed.iter().map(|path| self.staging.restore(&paths::absolute(path))).collect(),

@@ -73,6 +73,9 @@ impl Limits {
 }
 
 impl KernelLimits {
+    /// Those of a shader on CUDA, whose kernels are compiled to fit its `numthreads`.
+    pub(crate) const SHADER: Self = Self { threads: 1024, dynamic_shared_bytes: 0 };
+
     /// An H100's limits for a kernel that uses few registers.
     pub(crate) fn reference(interface: &Interface, static_shared_bytes: usize) -> Self {
         Self {

@@ -19,7 +19,7 @@ use crate::untyped::{
 
 pub(super) struct DeviceWork {
     pub(super) device: RawDevice,
-    limits: Limits,
+    pub(super) limits: Limits,
     pub(super) record: Record,
     pub(super) pool: Pool,
     queues: Queues,
@@ -152,7 +152,10 @@ impl DeviceWork {
                 Some(extent) => Ok(extent),
                 None => covered_texture(&program, bound).map(|texture| Extent::over(&texture.description.shape)),
             })
-            .and_then(|extent| extent.resolve(&program, &self.limits))
+            .and_then(|extent| match program.interface.is_shader_on_cuda() {
+                false => extent.resolve(&program, &self.limits),
+                true => extent.resolve(&program, &self.limits.for_shaders()),
+            })
             .map_err(|error| error.in_kernel(&program.interface))?;
         if let Some(Dispatch { grid, block, shared_bytes }) = dispatch {
             let accesses = bound.iter().filter_map(|binding| {
@@ -163,7 +166,7 @@ impl DeviceWork {
             let per_block = if extent.is_some_and(|extent| extent.counts_blocks) { 1 } else { block[0] };
             let count = self.count.take().map(|(region, largest)| DeviceCount { region, largest, per_block });
             let launch = LaunchCommand { program, grid, count, block, shared_bytes, data, bindings };
-            if launch.program.interface.language.default_api() != launch.program.interface.api {
+            if launch.program.interface.is_shader_on_cuda() {
                 return self.push_repacking(node, launch);
             }
             self.push(node, Command::Launch(launch));

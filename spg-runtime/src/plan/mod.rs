@@ -12,6 +12,7 @@ mod pool;
 mod recorder;
 mod repack;
 mod route;
+mod shader;
 mod timeline;
 mod variants;
 

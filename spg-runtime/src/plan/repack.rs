@@ -45,7 +45,7 @@ impl DeviceWork {
             data.extend_from_within(launch.data.clone());
             launch.data = data.len() - launch.data.len()..data.len();
         }
-        self.push(node, Command::Launch(launch));
+        self.push_shader(node, launch)?;
         for (copy, written) in copies {
             if let Some((to, repack)) = written.zip(repack_for(copy.description().element, self.device.api())) {
                 self.repack(node, copy.region().clone(), to, repack)?;

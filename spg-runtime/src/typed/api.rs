@@ -8,7 +8,7 @@ pub trait Api: Send + Sync + 'static + crate::base::Sealed {
     const KIND: ApiKind;
 }
 
-/// Runs CUDA kernels, on an NVIDIA GPU or in the simulator.
+/// Runs CUDA kernels, and shaders where that is asked for, on an NVIDIA GPU or in the simulator.
 #[derive(Clone, Copy, Debug)]
 pub enum Cuda {}
 

@@ -121,11 +121,15 @@ impl<A: Api> Device<A> {
         &self.raw
     }
 
-    fn allocate<T: Element, B: Backing>(&self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
+    pub(super) fn allocate<T: Element, B: Backing>(&self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
         self.raw.allocate(&describe::<T, B>(A::KIND, size)).map(Resource::wrap)
     }
 
-    fn allocate_from<T: Element, B: Backing>(&self, size: impl Into<Shape>, data: &[T]) -> Result<Resource<T, B, A>> {
+    pub(super) fn allocate_from<T: Element, B: Backing>(
+        &self,
+        size: impl Into<Shape>,
+        data: &[T],
+    ) -> Result<Resource<T, B, A>> {
         let mut resource = self.allocate(size)?;
         resource.write(data).map(|()| resource)
     }

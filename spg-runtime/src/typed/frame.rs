@@ -153,11 +153,15 @@ impl<A: Api> Frame<A> {
     }
 
     #[inline]
-    fn create<T: Element, B: Backing>(&mut self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
+    pub(super) fn create<T: Element, B: Backing>(&mut self, size: impl Into<Shape>) -> Result<Resource<T, B, A>> {
         self.recorder.create(A::KIND, &describe::<T, B>(A::KIND, size)).map(Resource::wrap)
     }
 
-    fn create_from<T: Element, B: Backing>(&mut self, size: impl Into<Shape>, data: &[T]) -> Result<Resource<T, B, A>> {
+    pub(super) fn create_from<T: Element, B: Backing>(
+        &mut self,
+        size: impl Into<Shape>,
+        data: &[T],
+    ) -> Result<Resource<T, B, A>> {
         let mut resource = self.create(size)?;
         self.write(&mut resource, data).map(|()| resource)
     }

@@ -13,6 +13,7 @@ mod sampler;
 mod sides;
 mod state;
 mod transfer;
+mod typed_buffers;
 mod view;
 
 pub use api::{Api, Cuda, Vulkan};
@@ -28,4 +29,5 @@ pub use sampler::Sampler;
 pub use sides::Side;
 pub use state::State;
 pub use transfer::{Readback, Staging};
+pub use typed_buffers::TypedBuffers;
 pub use view::{View, ViewMut};

@@ -9,7 +9,9 @@ use spg_abi::{ApiKind, Backing, Code, Description, Interface, rules};
 
 use super::backend::{Backend, Counters};
 use super::program::{Module, Program};
-use crate::base::{DeviceInfo, Error, ErrorKind, Result, unique_id};
+use super::region::Object;
+use super::shader::CudaShader;
+use crate::base::{DeviceInfo, Error, ErrorKind, KernelLimits, Result, unique_id};
 
 /// An open device. Clones share it, and its resources keep it open.
 #[derive(Clone)]
@@ -47,11 +49,12 @@ impl RawDevice {
 
     /// Loads compiled code.
     pub fn load(&self, code: &Code) -> Result<Arc<Module>> {
-        Ok(Arc::new(Module {
-            id: unique_id(),
-            device: self.identity().clone(),
-            object: self.backend().load_module(code)?,
-        }))
+        let object = match (code, self.api()) {
+            // It is translated when it is launched.
+            (Code::Spirv(_), ApiKind::Cuda) => Box::new(code.clone()),
+            _ => self.backend().load_module(code)?,
+        };
+        Ok(Arc::new(Module { id: unique_id(), device: self.identity().clone(), object }))
     }
 
     /// Waits for all submitted work, and reports its faults.
@@ -77,11 +80,8 @@ impl RawDevice {
     /// Checks that this device can hold such a resource.
     pub(crate) fn check(&self, description: &Description) -> Result<()> {
         rules::check_description(description)?;
-        match (description.backing, self.api()) {
-            (Backing::Typed, ApiKind::Cuda) => {
-                Err(Error::invalid("CUDA has no typed buffers").with_help("use a storage buffer"))
-            }
-            (Backing::Pitched, _) => {
+        match description.backing {
+            Backing::Pitched => {
                 Err(Error::invalid("a pitched view cannot be made by itself").with_help("view a buffer"))
             }
             _ => self.backend().limits().check(description),
@@ -117,13 +117,17 @@ impl RawDevice {
 
 impl Program {
     /// Loads the entry point of `module` that `interface` describes.
-    pub fn load(device: &RawDevice, module: &Arc<Module>, interface: Interface) -> Result<Arc<Self>> {
+    pub fn load(device: &RawDevice, module: &Arc<Module>, mut interface: Interface) -> Result<Arc<Self>> {
+        interface.run_slang_on(device.api());
         if !device.is(&module.device) {
             return Err(Error::invalid("the module was loaded on another device"));
         }
-        let loaded = match &interface.grid_sync {
-            None => device.backend().load_kernel(&module.object, &interface),
-            Some(location) => {
+        let loaded = match (&interface.grid_sync, module.object.downcast_ref()) {
+            (None, Some(Code::Spirv(spirv))) if device.api() == ApiKind::Cuda => {
+                CudaShader::new(spirv, &interface).map(|shader| (Box::new(shader) as Object, KernelLimits::SHADER))
+            }
+            (None, _) => device.backend().load_kernel(&module.object, &interface),
+            (Some(location), _) => {
                 let message = format!("{location}: `grid.sync()` needs a cooperative launch, which spg does not have");
                 let refusal = Error::new(ErrorKind::Unsupported, message).at(location.clone());
                 Err(refusal.with_help("split the kernel in two there"))

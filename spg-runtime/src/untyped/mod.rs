@@ -12,6 +12,7 @@ mod program;
 mod record;
 mod region;
 mod resource;
+mod shader;
 
 pub use backend::Counters;
 pub(crate) use backend::{Backend, Bridge, Download, Fence, Queue, StagingMemory};
@@ -26,3 +27,4 @@ pub use record::{Argument, Arguments};
 pub(crate) use region::{Object, Region, own};
 pub use resource::AnyResource;
 pub(crate) use resource::{WeakResource, check_length};
+pub(crate) use shader::CudaShader;

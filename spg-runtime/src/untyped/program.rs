@@ -52,7 +52,7 @@ impl Program {
         &self.slots
     }
 
-    /// What the back end's `load_kernel` returned.
+    /// What the back end's `load_kernel` returned, or a shader's [`CudaShader`](super::CudaShader).
     #[inline]
     pub(crate) fn object<T: 'static>(&self) -> &T {
         own(&self.object)

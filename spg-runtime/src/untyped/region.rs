@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use spg_abi::{Backing, Description, ElementType};
+use spg_abi::{ApiKind, Backing, Description, ElementType};
 
+use crate::base::backing::{Storage, describe};
 use crate::base::{DeviceInfo, Result, refuse_addresses, unique_id};
 
 /// A back end's own memory, module or kernel. Dropping it neither waits nor frees what the device may still use.
@@ -48,6 +49,11 @@ impl Region {
     /// A part of it, `offset` bytes in.
     pub(super) fn part(&self, description: Description, offset: usize, pitch: usize) -> Self {
         Self { description, offset: self.offset + offset, pitch, allocation: self.allocation.clone() }
+    }
+
+    /// Its span as bytes, to the end of its last word. CUDA's back ends allocate whole words.
+    pub(crate) fn whole_words(&self) -> Self {
+        self.part(describe::<u8, Storage>(ApiKind::Cuda, self.span().len().next_multiple_of(4)), 0, 0)
     }
 
     /// What the back end's `allocate` returned.
@@ -92,6 +98,7 @@ impl Region {
             (Backing::Pitched, [width, height, _]) => {
                 (height - 1) * self.pitch + width * self.description.element.size()
             }
+            (Backing::Typed, _) => self.description.stored_bytes(),
             _ => self.description.bytes(),
         };
         self.offset..self.offset + length

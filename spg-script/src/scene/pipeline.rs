@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use spg_abi::ApiKind;
+use spg_abi::{ApiKind, Language};
 use spg_load::Loader;
 use spg_runtime::{Error, Result};
 
@@ -14,7 +14,7 @@ use super::node::{Kind, Node};
 use super::plan::Plan;
 use super::stdlib;
 use super::values::Assets;
-use super::work::Work;
+use super::work::{Work, own_language};
 use crate::script::Script;
 
 /// Nodes that are ready to be added to a graph.
@@ -28,16 +28,17 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    /// Compiles each kernel once. A built-in takes the API of its neighbours, or else `preferred`.
+    /// Compiles each kernel once. A built-in takes the language of its neighbours, or else that of `preferred`.
     pub(super) fn compile(plan: Plan, preferred: Option<ApiKind>) -> Result<Self> {
         let positions: HashMap<_, _> = plan.nodes.iter().map(|node| node.prim.path.clone()).zip(0..).collect();
         let mut scripts = plan.open_scripts()?;
         let language_of = |node: &Node, scripts: &HashMap<PathBuf, Script>| match &node.kind {
-            Kind::Script { kernel, .. } => Some(scripts[kernel].api()),
-            Kind::Function(function) => Some(function.signature.api),
+            Kind::Script { kernel, .. } => Some(scripts[kernel].module().language()),
+            Kind::Function(function) => Some(own_language(function.signature.api)),
             Kind::BuiltIn(_) => None,
         };
-        let mut usual = plan.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred);
+        let mut usual = plan.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred.map(own_language));
+        let loader = Loader::new().slang_on(plan.scene.loader.api(Language::Slang));
 
         let mut work: Vec<Work> = Vec::new();
         for node in &plan.nodes {
@@ -48,21 +49,19 @@ impl Pipeline {
                     let folder = plan.scene.attributes.document.files.scratch()?;
                     stdlib::unpack(plan.scene.built_ins, &folder)?;
                     let upstream = node.sources().find_map(|source| match &source.origin {
-                        Origin::Output { node, .. } => work.get(positions[node]).map(Work::api),
+                        Origin::Output { node, .. } => work.get(positions[node]).map(Work::language),
                         Origin::Input(_) => None,
                     });
-                    let first = upstream.or(usual).unwrap_or(ApiKind::Cuda);
-                    let second = if first == ApiKind::Cuda { ApiKind::Vulkan } else { ApiKind::Cuda };
-                    let mut open = |api: ApiKind| {
-                        let kernel = built_in.kernel(&folder, api);
-                        let script = scripts
-                            .get(&kernel)
-                            .cloned()
-                            .map_or_else(|| plan.open_script(&kernel, &Loader::new()), Ok)?;
+                    let first = upstream.or(usual).unwrap_or(Language::Cuda);
+                    let second = if first == Language::Cuda { Language::Slang } else { Language::Cuda };
+                    let mut open = |language: Language| {
+                        let kernel = built_in.kernel(&folder, language);
+                        let script =
+                            scripts.get(&kernel).cloned().map_or_else(|| plan.open_script(&kernel, &loader), Ok)?;
                         Ok(scripts.entry(kernel).or_insert(script).clone())
                     };
                     let script = open(first).or_else(|error| open(second).map_err(|_: Error| node.blame(error)))?;
-                    usual.get_or_insert(script.api());
+                    usual.get_or_insert(script.module().language());
                     Work::BuiltIn(script, built_in)
                 }
             };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use spg_abi::ApiKind;
+use spg_abi::Language;
 use spg_runtime::Result;
 
 use super::links::Feed;
@@ -53,10 +53,10 @@ impl BuiltIn {
     }
 
     /// Its kernel, among the sources in `folder`.
-    pub(super) fn kernel(&self, folder: &Path, api: ApiKind) -> PathBuf {
-        let extension = match api {
-            ApiKind::Cuda => "cu",
-            ApiKind::Vulkan => "slang",
+    pub(super) fn kernel(&self, folder: &Path, language: Language) -> PathBuf {
+        let extension = match language {
+            Language::Cuda => "cu",
+            Language::Slang => "slang",
         };
         folder.join(self.name.to_lowercase()).with_extension(extension)
     }

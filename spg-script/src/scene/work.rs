@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spg_abi::{ApiKind, Scalar};
+use spg_abi::{ApiKind, Language, ResourceKind, Scalar};
 use spg_runtime::Result;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 
@@ -39,6 +39,21 @@ impl Work {
         }
     }
 
+    /// A function counts as of its API's own language.
+    pub(super) fn language(&self) -> Language {
+        match self {
+            Self::Script(script) | Self::BuiltIn(script, _) => script.module().language(),
+            Self::Function(function) => own_language(function.signature.api),
+        }
+    }
+
+    /// Whether it is a shader on CUDA that takes a typed buffer.
+    pub(super) fn has_typed_buffers_on_cuda(&self) -> bool {
+        let Self::Script(script) = self else { return false };
+        let mut slots = script.module().kernels().iter().flat_map(|kernel| kernel.interface().slots());
+        script.api() == ApiKind::Cuda && slots.any(|slot| matches!(slot.ty.kind, ResourceKind::TypedBuffer { .. }))
+    }
+
     /// A new instance, with memory of its own.
     pub(super) fn place(&self, placement: Placement) -> Result<NodeSpec> {
         let Placement { node, inputs: wired, stage, life, is_silent } = placement;
@@ -55,9 +70,9 @@ impl Work {
             Self::BuiltIn(script, built_in) => {
                 let entry = built_in.name.to_lowercase();
                 let general = instance(script.clone().entry(&entry))?;
-                match script.api() {
-                    ApiKind::Cuda => general,
-                    ApiKind::Vulkan => Box::new(ByFormat {
+                match script.module().language() {
+                    Language::Cuda => general,
+                    Language::Slang => Box::new(ByFormat {
                         general,
                         integer: instance(script.clone().entry(format!("{entry}_uint")))?,
                     }),
@@ -75,6 +90,10 @@ impl Work {
         let work = Box::new(InScene { work, _stage: stage, _life: life });
         Ok(NodeSpec { name, api: self.api(), inputs, outputs: node.outputs.clone(), node: work })
     }
+}
+
+pub(super) fn own_language(api: ApiKind) -> Language {
+    if api == ApiKind::Cuda { Language::Cuda } else { Language::Slang }
 }
 
 struct InScene {

@@ -3,7 +3,7 @@
 use spg_runtime::raw::Payload;
 use spg_script::Script;
 
-use crate::rig::*;
+use super::rig::*;
 
 pub(crate) fn weigh(constants: &str) -> Script {
     let launch = format!("cuda.kernel{{args = {{cuda.array(outputs.Out)}}, block = {{2}}, constants = {constants}}}");

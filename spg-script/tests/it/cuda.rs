@@ -6,7 +6,7 @@ use spg_abi::{ApiKind::Cuda, Backing, Value};
 use spg_runtime::raw::{AnyComposite, Payload};
 use spg_script::internal::Wiring;
 
-use crate::rig::*;
+use super::rig::*;
 
 pub(crate) const FADE: &str = "
     local color = inputs.Color

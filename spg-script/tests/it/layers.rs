@@ -1,10 +1,10 @@
 //! Layered textures, made and taken.
 
-use spg_abi::ApiKind::{Cuda, Vulkan};
+use spg_abi::ApiKind::Cuda;
 use spg_abi::Backing::{Layered1D, Layered2D, Tex2D, Tex3D};
 
-use crate::cuda::volume;
-use crate::rig::*;
+use super::cuda::volume;
+use super::rig::*;
 
 const COUNTING: [f64; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
 
@@ -19,7 +19,7 @@ fn slices_and_rows_are_taken_as_layers() {
         let input = |api| [("In", floats(api, backing, &[3, 1, 2], &COUNTING))];
         assert_eq!(run(read_in_cuda("read_layers"), &input(Cuda)), [2.0, 4.0, 6.0]);
         let bind = "slang.Texture2DArray(inputs.In), slang.RWStructuredBuffer(outputs.Out)";
-        assert_eq!(run(shader("read_layers", "empty({3}, slang.float)", bind), &input(Vulkan)), [2.0, 4.0, 6.0]);
+        assert_eq!(run(shader("read_layers", "empty({3}, slang.float)", bind), &input(SLANG_API)), [2.0, 4.0, 6.0]);
     }
     for backing in [Tex2D, Layered1D] {
         let input = [("In", floats(Cuda, backing, &[3, 2], &COUNTING))];

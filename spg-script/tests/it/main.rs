@@ -17,3 +17,21 @@ mod structs;
 mod stubs;
 mod triples;
 mod typed;
+
+const SLANG_API: spg_abi::ApiKind = spg_abi::ApiKind::Vulkan;
+
+/// The files that launch shaders, and those that they borrow from, once more.
+#[path = "."]
+#[allow(clippy::duplicate_mod, dead_code, reason = "they are the same tests for another API")]
+mod slang_on_cuda {
+    const SLANG_API: spg_abi::ApiKind = spg_abi::ApiKind::Cuda;
+
+    mod constants;
+    mod cuda;
+    mod layers;
+    mod outputs;
+    mod rig;
+    mod slang;
+    mod structs;
+    mod triples;
+}

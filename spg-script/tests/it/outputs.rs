@@ -1,9 +1,9 @@
 //! Outputs that are assigned twice, start as copies, or are read by their own launch.
 
-use spg_abi::ApiKind::{Cuda, Vulkan};
+use spg_abi::ApiKind::Cuda;
 use spg_abi::Backing::{Storage, Tex2D};
 
-use crate::rig::*;
+use super::rig::*;
 
 fn count(code: &str, argument: &str) -> spg_script::Script {
     function(FORMS, "count", &format!("{code}\nreturn cuda.kernel{{args = {{{argument}}}}}"))
@@ -62,7 +62,7 @@ fn writes_that_miss_an_output_are_reported() {
 fn an_output_starts_as_a_copy_of_an_input() {
     let in_cuda = "outputs.Out = inputs.In return cuda.kernel{args = {cuda.array(outputs.Out)}, block = {3}}";
     let in_slang = "outputs.Out = inputs.In return slang.compute{bind = {slang.RWStructuredBuffer(outputs.Out)}}";
-    for (api, file, body) in [(Cuda, PARTS, in_cuda), (Vulkan, SHADERS, in_slang)] {
+    for (api, file, body) in [(Cuda, PARTS, in_cuda), (SLANG_API, SHADERS, in_slang)] {
         let inputs = [("In", floats(api, Storage, &[3], &[1.0, 2.0, 3.0]))];
         let frames = |before: &str| {
             let mut rig = Rig::new(function(file, "twice", &format!("{before} {body}")), &inputs, &["Out"]);
@@ -79,7 +79,7 @@ fn an_output_starts_as_a_copy_of_an_input() {
 fn a_texture_of_the_launchs_own_output_shows_it_as_it_was() {
     let in_cuda = "cuda.kernel{args = {cuda.TextureObject(outputs.Out), cuda.SurfaceObject(outputs.Out)}, block = {3}}";
     let in_slang = "slang.compute{bind = {slang.Texture2D(outputs.Out), slang.RWTexture2D(outputs.Out)}}";
-    for (api, file, launch) in [(Cuda, PARTS, in_cuda), (Vulkan, SHADERS, in_slang)] {
+    for (api, file, launch) in [(Cuda, PARTS, in_cuda), (SLANG_API, SHADERS, in_slang)] {
         let shift = |output: &str| function(file, "shift", &format!("outputs.Out = {output} return {launch}"));
         let mut rig = Rig::new(shift("cuda.image(3, 1, cuda.float, cuda.stateful)"), &[], &["Out"]);
         assert_eq!([rig.frame(), rig.frame(), rig.frame()], [[1.0; 3], [2.0; 3], [3.0; 3]]);
@@ -90,7 +90,7 @@ fn a_texture_of_the_launchs_own_output_shows_it_as_it_was() {
 
 #[test]
 fn an_rw_buffer_that_is_only_read_takes_an_input() {
-    let inputs = [("In", floats(Vulkan, Storage, &[2], &[5.0, 6.0]))];
+    let inputs = [("In", floats(SLANG_API, Storage, &[2], &[5.0, 6.0]))];
     for source in ["RWStructuredBuffer(inputs.In)", "StructuredBuffer(inputs.In)", "RWStructuredBuffer({5, 6})"] {
         let bind = format!("slang.{source}, slang.RWStructuredBuffer(outputs.Out)");
         assert_eq!(run(shader("copy", "empty({2}, slang.float)", &bind), &inputs), [5.0, 6.0]);

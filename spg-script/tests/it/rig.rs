@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use spg_abi::{ApiKind, Backing, Description, Dtype, Number, Numbers, Shape, Value};
+use spg_load::Loader;
 use spg_runtime::raw::{AnyResource, NodeSpec, Payload, RawDevice, RawPort};
 use spg_runtime::{DeviceChoice, Graph, Result};
 use spg_script::Script;
 use spg_script::internal::{Input, Wiring};
 
+pub(crate) const SLANG_API: ApiKind = super::SLANG_API;
 pub(crate) const FORMS: &str = "forms.cu";
 pub(crate) const PARTS: &str = "parts.cu";
 pub(crate) const SHADERS: &str = "parts.slang";
@@ -26,7 +28,10 @@ pub(crate) fn device(api: ApiKind) -> RawDevice {
 /// A test kernel with this whole script.
 pub(crate) fn script(kernel: &str, lua: impl AsRef<[u8]>) -> Script {
     static COMPILED: LazyLock<Mutex<HashMap<String, Script>>> = LazyLock::new(Mutex::default);
-    let compile = || Script::with_source(format!("tests/kernels/{kernel}"), "").unwrap();
+    let compile = || {
+        let module = Loader::new().slang_on(SLANG_API).load(format!("tests/kernels/{kernel}")).unwrap();
+        Script::of_module(module, "").unwrap()
+    };
     let compiled = COMPILED
         .lock()
         .unwrap_or_else(PoisonError::into_inner)
@@ -139,7 +144,7 @@ pub(crate) fn run_warned(script: Script, inputs: &[(&str, Payload)], words: &str
 pub(crate) fn check(script: Script, inputs: &[(&str, Input)]) -> Result<Vec<String>> {
     let (script, messages) = Messages::of(script);
     let is_typed = |input: &Input| matches!(input, Input::Resource(it) if it.backing == Backing::Typed);
-    let possible = inputs.iter().filter(|(_, input)| script.api() == ApiKind::Vulkan || !is_typed(input));
+    let possible = inputs.iter().filter(|(_, input)| script.api() == SLANG_API || !is_typed(input));
     let inputs: Vec<(String, Input)> = possible.map(|(name, input)| ((*name).to_owned(), input.clone())).collect();
     script.dry_run(&inputs, Wiring::default()).map(|_| messages.take())
 }

@@ -1,10 +1,10 @@
 //! Every form of the `slang` table, by the values that arrive.
 
-use spg_abi::{ApiKind::Vulkan, Backing};
+use spg_abi::Backing;
 use spg_runtime::raw::Payload;
 use spg_script::Script;
 
-use crate::rig::*;
+use super::rig::*;
 
 pub(crate) const BLOCK: [f64; 9] = [0.5, 3.0, 1.0, 7.0, 0.25, 0.0, 20.0, -2.0, 9.0];
 
@@ -89,7 +89,10 @@ pub(crate) fn mix_case() -> ([(&'static str, Payload); 2], Vec<f64>) {
     let a: Vec<f64> = (0..4 * 9 * 5).map(f64::from).collect();
     let mixed = a.iter().map(|a| (0.75 * a + 0.25 * 8.0) * 2.0 + 100.0).collect();
     (
-        [("A", texture(Vulkan, "float4", [5, 9], &a)), ("B", texture(Vulkan, "float4", [5, 9], &vec![8.0; a.len()]))],
+        [
+            ("A", texture(SLANG_API, "float4", [5, 9], &a)),
+            ("B", texture(SLANG_API, "float4", [5, 9], &vec![8.0; a.len()])),
+        ],
         mixed,
     )
 }
@@ -160,7 +163,12 @@ fn byte_address_buffers_bind_uploads_and_stateful_outputs() {
 fn an_empty_array_binds_a_placeholder() {
     let (inputs, _) = mix_case();
     let body = MIX_PARTS.replace("{2}", "{}") + "return slang.compute{bind = {block, a, b, out, gains}}";
-    assert_eq!(run(function("mix.slang", "mix", &body), &inputs).len(), 4 * 9 * 5);
+    // The shader reads past its end, which would lose the simulator that the tests share.
+    if SLANG_API == spg_abi::ApiKind::Vulkan {
+        assert_eq!(run(function("mix.slang", "mix", &body), &inputs).len(), 4 * 9 * 5);
+    }
+    let unread = body.replace("compute{", "compute{grid = {0, 1, 1}, ");
+    Rig::new(function("mix.slang", "mix", &unread), &inputs, &["Out"]).graph.run().unwrap();
 }
 
 #[test]
@@ -173,12 +181,12 @@ fn four_components_fill_a_padded_triple() {
 fn a_sampler_filters() {
     let bind =
         "slang.RWStructuredBuffer(outputs.Out), slang.Texture2D(inputs.In), slang.SamplerState{filter = 'linear'}";
-    let input = texture(Vulkan, "half4", [1, 2], &[[2.0; 4], [4.0; 4]].concat());
+    let input = texture(SLANG_API, "half4", [1, 2], &[[2.0; 4], [4.0; 4]].concat());
     assert_eq!(run(buffers("blend", "empty({1}, slang.float4)", bind), &[("In", input)]), [3.0; 4]);
 }
 
 #[test]
 fn the_default_grid_covers_a_volume() {
     let script = buffers("volume", "image({2, 3, 4}, slang.int)", "slang.RWTexture3D(outputs.Out)");
-    assert_eq!(run(script, &[]), crate::cuda::volume());
+    assert_eq!(run(script, &[]), super::cuda::volume());
 }

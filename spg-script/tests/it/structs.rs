@@ -6,8 +6,8 @@ use spg_abi::Value;
 use spg_runtime::raw::Payload;
 use spg_script::Script;
 
-use crate::rig::*;
-use crate::slang::{BLOCK, block};
+use super::rig::*;
+use super::slang::{BLOCK, block};
 
 /// A kernel whose last parameter gets `count` floats.
 pub(crate) fn launch(entry: &str, count: usize, arguments: &str) -> Script {

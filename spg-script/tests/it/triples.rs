@@ -1,13 +1,12 @@
 //! Triples of 12 bytes, which a shader has 16 bytes apart.
 
-use spg_abi::ApiKind::Vulkan;
 use spg_abi::Backing::Storage;
 use spg_runtime::raw::Payload;
 use spg_script::Script;
 
-use crate::rig::*;
-use crate::slang::buffers;
-use crate::structs::launch;
+use super::rig::*;
+use super::slang::buffers;
+use super::structs::launch;
 
 /// Gives the second triple, and a 1.
 fn second(triples: &str) -> Script {
@@ -67,14 +66,14 @@ fn buffers_of_triples_are_refused_and_padded_ones_are_read() {
     }
     let counting: Vec<f64> = (0..12).map(f64::from).collect();
     for (binder, shape) in [("inputs.In", &[3, 4][..]), ("slang.array(inputs.In, slang.float4)", &[12])] {
-        assert_eq!(run(second(binder), &[("In", floats(Vulkan, Storage, shape, &counting))]), [4.0, 5.0, 6.0, 1.0]);
+        assert_eq!(run(second(binder), &[("In", floats(SLANG_API, Storage, shape, &counting))]), [4.0, 5.0, 6.0, 1.0]);
     }
 }
 
 #[test]
 fn a_flat_buffer_is_taken_as_padded_unless_the_output_has_one_for_each_triple() {
     let counting: Vec<f64> = (0..12).map(f64::from).collect();
-    let inputs = [("In", floats(Vulkan, Storage, &[12], &counting))];
+    let inputs = [("In", floats(SLANG_API, Storage, &[12], &counting))];
     assert_eq!(run_warned(second("inputs.In"), &inputs, "show how they are grouped"), [4.0, 5.0, 6.0, 1.0]);
     let bind = "slang.RWStructuredBuffer(outputs.Out), slang.StructuredBuffer(inputs.In)";
     for output in ["empty({4}, slang.float4)", "empty({4, 4}, slang.float)"] {

@@ -56,6 +56,11 @@ impl Decoder<'_> {
             arguments: self.arguments(operands.get(1 + usize::from(has_results)), false)?,
             results: self.arguments(operands.first(), true)?,
         };
+        if matches!(target, Operand::Symbol(Symbol::Module(name), _) if &**name == "__spg_overrun")
+            && let [Argument::Register(_), Argument::Register(_), Argument::Register(_)] = call.arguments[..]
+        {
+            return self.effect(Effect::Overrun(call), 0);
+        }
         self.out.program.uses_stack = true;
         if let Operand::Symbol(Symbol::Module(name), _) = target
             && let Some(Item::Function(index)) = self.module.item(name)

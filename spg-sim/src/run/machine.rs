@@ -65,6 +65,7 @@ impl<'a> Machine<'a> {
             }
             Effect::Clock(dest) => lanes(active).for_each(|lane| self.registers.put(*dest, lane, self.worker.steps)),
             Effect::Printf(call) => lanes(active).try_for_each(|lane| self.printf(call, lane))?,
+            Effect::Overrun(call) => return Err(self.overrun(call, first_lane(active))),
             Effect::AssertionFailure(call) => return Err(self.assertion_failure(call, first_lane(active))),
             Effect::Trap => {
                 return Err(fault(first_lane(active), ErrorKind::Assertion, "the kernel trapped".to_owned()));

@@ -208,6 +208,22 @@ impl Machine<'_> {
         Ok(())
     }
 
+    pub(super) fn overrun(&mut self, call: &Call, lane: usize) -> Fault {
+        let [text, offset, size] =
+            [0, 1, 2].map(|index| self.stacks[lane].argument(self.registers, lane, call.arguments[index]));
+        match self.string(lane, text, MAX_FIELD) {
+            Ok(text) => {
+                let text = String::from_utf8_lossy(&text).replacen("{}", &(offset as i64).to_string(), 1);
+                fault(
+                    lane,
+                    ErrorKind::OutOfBounds,
+                    format!("out-of-bounds {}", text.replacen("{}", &size.to_string(), 1)),
+                )
+            }
+            Err(fault) => fault,
+        }
+    }
+
     pub(super) fn assertion_failure(&mut self, call: &Call, lane: usize) -> Fault {
         let condition = self.stacks[lane].argument(self.registers, lane, call.arguments[0]);
         match self.string(lane, condition, MAX_FIELD) {

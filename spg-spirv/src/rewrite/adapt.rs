@@ -9,11 +9,11 @@ use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use super::context::{Bound, Context};
 use super::emit::{Emitter, ids};
 use super::entry::{self, Extras};
-use super::handles::Handles;
-use super::layout::{Kind, Layout, Placed};
 use super::{buffers, images};
 use crate::error::Result;
+use crate::handles::Handles;
 use crate::index::{Index, Operands, globals, version};
+use crate::layout::{Kind, Layout, Placed};
 use crate::verify;
 
 const KEPT: [Decoration; 4] = [Decoration::Coherent, Decoration::Volatile, Decoration::Restrict, Decoration::Aliased];

@@ -6,9 +6,9 @@ use spg_abi::Class;
 
 use super::context::Context;
 use super::emit::{Emitter, ids};
-use super::layout::Placed;
 use crate::error::{Error, Result};
 use crate::index::Operands;
+use crate::layout::Placed;
 
 /// What stands for an instruction in the new module, if anything.
 pub(super) fn rewrite(access: Instruction, context: &Context<'_>, out: &mut Emitter) -> Result<Option<Instruction>> {

@@ -4,9 +4,9 @@ use rspirv::spirv::{ImageFormat, Op, StorageClass, Word};
 use spg_abi::{Class, Sampling};
 
 use super::emit::{Emitter, Value, ids};
-use super::handles::Handles;
-use super::layout::Layout;
+use crate::handles::Handles;
 use crate::index::Index;
+use crate::layout::Layout;
 
 /// The texels of an image, as the device holds them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

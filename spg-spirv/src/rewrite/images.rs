@@ -14,9 +14,9 @@ use spg_abi::{Backing, Class, Filter, Sampling};
 
 use super::context::{Bound, Context, Texels};
 use super::emit::{Emitter, Value, ids};
-use super::layout::{Binding, Kind, SAMPLER_SHIFT};
 use crate::error::{Error, Result, malformed};
 use crate::index::Operands;
+use crate::layout::{Binding, Kind, SAMPLER_SHIFT};
 
 /// wgpu has no typed buffers, so one is a 2D texture with rows of this many elements. Every device allows the width.
 pub const TYPED_ROW: u32 = 8192;
@@ -151,6 +151,14 @@ impl<'a> Image<'a> {
         let mut lanes = out.split(given);
         if self.backing == Backing::Layered1D {
             lanes.insert(1, out.constant(given.class, 0));
+        }
+        // Mesa ignores the layer of a texture that has only one, so a layer past the last moves x past the edge too.
+        if let (true, &[x, _, layer, ..]) = (self.is_layered(), &lanes[..]) {
+            let (layer, size) = (out.bitcast(layer, Class::Unsigned), self.size(out));
+            let sides = out.split(size);
+            let exists = out.compare(Op::ULessThan, [layer, sides[sides.len() - 1]]);
+            let edge = out.bitcast(sides[0], x.class);
+            lanes[0] = out.value(Op::Select, x.class, 1, ids([exists, x.id, edge.id]));
         }
         write(&lanes, out)
     }

@@ -14,10 +14,7 @@ mod context;
 mod demands;
 mod emit;
 mod entry;
-mod handles;
 mod images;
-mod layout;
-mod prune;
 
 use std::collections::BTreeSet;
 
@@ -29,10 +26,10 @@ use spg_abi::Interface;
 pub use self::context::{Bound, Texels};
 pub use self::entry::Extras;
 pub use self::images::TYPED_ROW;
-pub use self::layout::{Binding, Kind, Layout, Source};
-use crate::error::{Error, Result, malformed};
+use crate::error::Result;
 use crate::index::{self, Index, Operands};
-use crate::{parse, specialization, verify};
+pub use crate::layout::{Binding, Kind, Layout, Source};
+use crate::{parse, prune};
 
 /// One entry point, checked against its interface.
 pub struct Shader {
@@ -59,17 +56,11 @@ impl Shader {
     /// Entry-point uniforms move to a buffer if they are larger than `push_constant_limit`.
     pub fn new(code: &[u8], interface: &Interface, push_constant_limit: usize) -> Result<Self> {
         let mut module = parse::module(code)?;
-        let main = prune::to_entry_point(&mut module, &interface.symbol)?;
-        specialization::apply(&mut module, &interface.specializations);
-        verify::structure(&module)?;
+        let (main, workgroup) = prune::to_interface(&mut module, interface)?;
+        for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+            block.instructions.retain(|instruction| instruction.op() != parse::PRINT);
+        }
         let index = Index::new(&module);
-        let workgroup = index.workgroup(main).ok_or_else(|| malformed("no workgroup size"))?;
-        if workgroup.contains(&0) {
-            return Err(Error::Unsupported(format!("its `numthreads` is {workgroup:?}"), "make each side 1 or more"));
-        }
-        if let Some(declared) = interface.required_block.filter(|declared| *declared != workgroup) {
-            return Err(Error::Mismatch(format!("`numthreads` is {workgroup:?}, not {declared:?}")));
-        }
         let layout = Layout::new(&index, interface, push_constant_limit)?;
         let shared_bytes = demands::shared_bytes(&index);
         let atomic_features = demands::atomic_features(&index);

@@ -32,7 +32,7 @@ pub(crate) fn scans() -> Vec<Scan> {
 }
 
 #[spg::node]
-fn shade(cx: &mut Frame<Vulkan>, from: &Buffer<Particle, Vulkan>) -> spg::Result<Buffer<Particle, Vulkan>> {
+fn shade<A: Api>(cx: &mut Frame<A>, from: &Buffer<Particle, A>) -> spg::Result<Buffer<Particle, A>> {
     let (mut to, wind) =
         (cx.buffer(from.shape())?, Particle { velocity: float3(1.0, 2.0, 3.0), ..Particle::default() });
     cx.launch_over(from.len(), shade_slang::Shade { from: from.buffer(), to: to.buffer_mut(), wind })?;
@@ -62,6 +62,16 @@ fn a_hand_over_repacks_in_both_directions() -> spg::Result<()> {
     }
     let way = if crate::devices::gpu_is_required() { "on the device" } else { "to Vulkan" };
     assert!(graph.to_string().contains(way));
+    Ok(())
+}
+
+#[test]
+fn a_shader_on_cuda_takes_a_buffer_in_cudas_layout() -> spg::Result<()> {
+    let (cuda, vulkan) = (cuda(), vulkan());
+    let (on_cuda, on_vulkan) = (cuda.buffer_from(&particles(100))?, vulkan.buffer_from(&particles(100))?);
+    let shaded = cuda.run(|cx| shade(cx, &on_cuda))?.read()?;
+    assert_eq!(shaded[7].velocity, float3(5.0, -5.0, 9.0));
+    assert_eq!(shaded, vulkan.run(|cx| shade(cx, &on_vulkan))?.read()?);
     Ok(())
 }
 

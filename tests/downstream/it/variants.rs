@@ -64,12 +64,15 @@ fn instances_may_differ_in_what_they_write_and_in_types() -> spg::Result<()> {
 
 #[test]
 fn a_generic_has_the_instances_and_defines_that_the_build_names() -> spg::Result<()> {
+    fill(&vulkan()).and(fill(&cuda()))
+}
+
+fn fill(device: &Device<impl spg::Api>) -> spg::Result<()> {
     assert_eq!((mark_cu::OFFSET, fill_slang::OFFSET), (1, 1000));
-    let vulkan = vulkan();
-    let (mut output, extra) = (vulkan.buffer::<i32>(2)?, vulkan.buffer_from(&[50])?);
+    let (mut output, extra) = (device.buffer::<i32>(2)?, device.buffer_from(&[50])?);
     for (step, sign, expected) in [(2, 1, [1000, 1002]), (3, 1, [1050, 1053]), (3, -1, [-950, -953])] {
         let fill = Fill { output: output.buffer_mut(), extra: extra.buffer() };
-        vulkan.run(|cx| cx.launch_over(2, fill.variant(step)?.with_sign(sign)))?;
+        device.run(|cx| cx.launch_over(2, fill.variant(step)?.with_sign(sign)))?;
         assert_eq!(output.read()?, expected);
     }
     Ok(())
@@ -77,9 +80,12 @@ fn a_generic_has_the_instances_and_defines_that_the_build_names() -> spg::Result
 
 #[test]
 fn specialization_constants_hold_for_one_launch() -> spg::Result<()> {
-    let vulkan = vulkan();
-    let mut values = vulkan.buffer_from(&[0.25_f32; 5])?;
-    vulkan.run(|cx| {
+    tone(&vulkan()).and(tone(&cuda()))
+}
+
+fn tone(device: &Device<impl spg::Api>) -> spg::Result<()> {
+    let mut values = device.buffer_from(&[0.25_f32; 5])?;
+    device.run(|cx| {
         let one_block = Extent::blocks(1);
         cx.launch_over(one_block, Tone { values: values.buffer_mut() }.with_gain(2.0).with_is_inverted(true))?;
         cx.launch_over(one_block, Tone { values: values.buffer_mut() })?;
@@ -87,7 +93,7 @@ fn specialization_constants_hold_for_one_launch() -> spg::Result<()> {
     })?;
     assert_eq!(values.read()?, [-6.0, -6.0, -1.0, -1.0, 0.25]);
     for width in [0, -1, 1 << 20] {
-        assert!(vulkan.run(|cx| cx.launch_over(1, Tone { values: values.buffer_mut() }.with_width(width))).is_err());
+        assert!(device.run(|cx| cx.launch_over(1, Tone { values: values.buffer_mut() }.with_width(width))).is_err());
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Shaders whose bindings, formats and features wgpu would not take as they are.
 
+use spg::Api;
 use spg::Texel;
 use spg::bind::{Float, ReadAs};
 use spg::prelude::*;
@@ -8,7 +9,7 @@ use super::device;
 use spg_tests::kernels::resources::{arrays_slang, bindings_slang, features_slang};
 
 /// Runs `accumulate` twice on a target of `T`.
-fn accumulated<T: Texel + ReadAs<Float, Vulkan>>(device: &Device<Vulkan>) -> spg::Result<Vec<T>> {
+fn accumulated<T: Texel + ReadAs<Float, Vulkan>>(device: &Device<impl Api>) -> spg::Result<Vec<T>> {
     let size = Size2D { width: 2, height: 1 };
     let (depth, offsets) = (device.image_from(size, &[0.125_f32, 0.25])?, device.buffer_from(&[0.2_f32, 0.75])?);
     let (unused_picture, mut unused_buffer) = (device.image::<float4, _>(size)?, device.buffer::<f32>(1)?);
@@ -28,9 +29,8 @@ fn accumulated<T: Texel + ReadAs<Float, Vulkan>>(device: &Device<Vulkan>) -> spg
     target.read()
 }
 
-#[test]
-fn one_shader_with_scattered_bindings_reads_and_writes_each_format() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn one_shader_with_scattered_bindings_reads_and_writes_each_format<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     assert_eq!(accumulated::<float4>(&device)?, [float4(0.375, 0.4, 1.5, 0.5), float4(0.75, 0.4, 1.5, 0.5)]);
     assert_eq!(accumulated::<f16>(&device)?, [0.375, 0.75].map(f16::from_f32));
     assert_eq!(accumulated::<half4>(&device)?[1].z, f16::from_f32(1.5));
@@ -41,9 +41,8 @@ fn one_shader_with_scattered_bindings_reads_and_writes_each_format() -> spg::Res
     Ok(())
 }
 
-#[test]
-fn each_thread_can_pick_its_own_element_of_an_array_of_resources() -> spg::Result<()> {
-    let (device, size) = (device::<Vulkan>(), Size2D { width: 1, height: 1 });
+fn each_thread_can_pick_its_own_element_of_an_array_of_resources<A: Api>() -> spg::Result<()> {
+    let (device, size) = (device::<A>(), Size2D { width: 1, height: 1 });
     let bytes = device.image_from(size, &[uchar4(255, 0, 255, 0)])?;
     let floats = device.image_from(size, &[float4(0.2, 0.4, 0.6, 2.0)])?;
     let (mut to_bytes, mut to_floats) = (device.image::<uchar4, _>(size)?, device.image::<float4, _>(size)?);
@@ -59,9 +58,8 @@ fn each_thread_can_pick_its_own_element_of_an_array_of_resources() -> spg::Resul
     Ok(())
 }
 
-#[test]
-fn entry_point_uniforms_may_be_larger_than_push_constants() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn entry_point_uniforms_may_be_larger_than_push_constants<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let table = features_slang::Table { rows: std::array::from_fn(|row| float4(row as f32, 1.0, 2.0, -(row as f32))) };
     let mut rows = device.buffer::<float4>(24)?;
     device.run(|cx| cx.launch_over(24, features_slang::WideUniforms { table, rows: rows.buffer_mut() }))?;
@@ -69,7 +67,7 @@ fn entry_point_uniforms_may_be_larger_than_push_constants() -> spg::Result<()> {
     Ok(())
 }
 
-pub(super) fn arithmetic(device: &Device<Vulkan>) -> spg::Result<(Vec<f64>, Vec<u64>, Vec<f32>)> {
+pub(super) fn arithmetic(device: &Device<impl Api>) -> spg::Result<(Vec<f64>, Vec<u64>, Vec<f32>)> {
     let (mut results, mut total, mut sum) =
         (device.buffer::<f64>(4)?, device.buffer::<u64>(1)?, device.buffer::<f32>(1)?);
     let kernel = features_slang::Arithmetic {
@@ -84,15 +82,13 @@ pub(super) fn arithmetic(device: &Device<Vulkan>) -> spg::Result<(Vec<f64>, Vec<
     Ok((results.read()?, total.read()?, sum.read()?))
 }
 
-#[test]
-fn narrow_and_wide_numbers_waves_and_atomics_are_turned_on() -> spg::Result<()> {
-    assert_eq!(arithmetic(&device())?, (vec![2.25, 1.0 + 1e-12, 144.0, 4.0], vec![4 << 40], vec![2.0]));
+fn narrow_and_wide_numbers_waves_and_atomics_are_turned_on<A: Api>() -> spg::Result<()> {
+    assert_eq!(arithmetic(&device::<A>())?, (vec![2.25, 1.0 + 1e-12, 144.0, 4.0], vec![4 << 40], vec![2.0]));
     Ok(())
 }
 
-#[test]
-fn a_byte_address_buffer_takes_any_type_and_textures_take_atomics() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn a_byte_address_buffer_takes_any_type_and_textures_take_atomics<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let mut bytes = device.buffer_from(&[0_u32, 0x0403_0201, 0, 0])?;
     let mut least = device.image::<i32, _>(Size2D { width: 2, height: 1 })?;
     let mut sums = device.image::<u32, _>(LayeredSize1D { width: 1, layers: 2 })?;
@@ -103,3 +99,11 @@ fn a_byte_address_buffer_takes_any_type_and_textures_take_atomics() -> spg::Resu
     assert_eq!((least.read()?, sums.read()?), (vec![0, -3], vec![2, 4]));
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    one_shader_with_scattered_bindings_reads_and_writes_each_format,
+    each_thread_can_pick_its_own_element_of_an_array_of_resources,
+    entry_point_uniforms_may_be_larger_than_push_constants,
+    narrow_and_wide_numbers_waves_and_atomics_are_turned_on,
+    a_byte_address_buffer_takes_any_type_and_textures_take_atomics,
+);

@@ -29,7 +29,7 @@ fn every_backing_copies_into_every_other<A: Api>(buffers: &[Backing]) {
 
 #[test]
 fn cuda_copies_between_all_backings() {
-    every_backing_copies_into_every_other::<Cuda>(&[Backing::Storage]);
+    every_backing_copies_into_every_other::<Cuda>(&[Backing::Storage, Backing::Typed]);
 }
 
 #[test]
@@ -84,9 +84,8 @@ fn vulkan_views_touch_only_their_own_bytes() -> spg::Result<()> {
     views_touch_only_their_own_bytes::<Vulkan>()
 }
 
-#[test]
-fn a_shader_reads_one_part_of_a_buffer_and_writes_another() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn a_shader_reads_one_part_of_a_buffer_and_writes_another<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let mut buffer = device.buffer_from(&(0..132).collect::<Vec<u32>>())?;
     let [front, mut back] = buffer.split_at_mut(128)?;
     let from = front.view(64..67)?;
@@ -108,9 +107,8 @@ fn a_shader_reads_one_part_of_a_buffer_and_writes_another() -> spg::Result<()> {
     Ok(())
 }
 
-#[test]
-fn an_empty_buffer_binds_and_has_no_length() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn an_empty_buffer_binds_and_has_no_length<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let (empty, mut to) = (device.buffer_from::<u32>(&[])?, device.buffer_from(&[9_u32, 9])?);
     device.run(|cx| cx.launch_over(1, Count { from: empty.buffer(), to: to.buffer_mut() }))?;
     assert_eq!((empty.read()?, to.read()?), (vec![], vec![0, 9]));
@@ -139,3 +137,8 @@ fn vulkan_transfers_keep_their_order_without_waiting() -> spg::Result<()> {
     }
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    a_shader_reads_one_part_of_a_buffer_and_writes_another,
+    an_empty_buffer_binds_and_has_no_length,
+);

@@ -62,23 +62,23 @@ fn assert_mirrored(pairs: &[AnyResource], dtype: Dtype, sources: &[(Backing, Vec
     }
 }
 
-#[test]
-fn slang_textures_and_typed_buffers() {
-    let device = device::<Vulkan>();
+fn slang_textures_and_typed_buffers<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     for dtype in texel_dtypes() {
         let sources = sources(dtype, TEXTURES.into_iter().chain([Backing::Typed]));
         for read in reads(spg_abi::ApiKind::Vulkan, dtype) {
             let (seen, pairs) = (notebook(&device, read, sources.len()), with_targets(&device, dtype, &sources));
             let resources: Vec<_> = [&seen].into_iter().chain(&pairs).collect();
             match read {
-                Class::Float => launch::<texels_slang::Floats>(&device, COUNT, &[], &resources),
-                Class::Signed => launch::<texels_slang::Ints>(&device, COUNT, &[], &resources),
-                Class::Unsigned => launch::<texels_slang::Uints>(&device, COUNT, &[], &resources),
+                Class::Float => launch::<texels_slang::Floats<A>>(&device, COUNT, &[], &resources),
+                Class::Signed => launch::<texels_slang::Ints<A>>(&device, COUNT, &[], &resources),
+                Class::Unsigned => launch::<texels_slang::Uints<A>>(&device, COUNT, &[], &resources),
             }
             assert_saw(&seen, dtype, &sources);
             assert_mirrored(&pairs, dtype, &sources);
         }
     }
+    Ok(())
 }
 
 #[test]
@@ -168,13 +168,12 @@ fn cuda_pointers_to_buffers_and_pitched_views() {
     }
 }
 
-#[test]
-fn slang_byte_address_buffers() {
-    let device = device::<Vulkan>();
+fn slang_byte_address_buffers<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     for dtype in Dtype::all() {
         let sources = sources(dtype, [Backing::Storage]);
         let pair = with_targets(&device, dtype, &sources);
-        launch::<storage_slang::ReverseBytes>(
+        launch::<storage_slang::ReverseBytes<A>>(
             &device,
             COUNT * dtype.size(),
             &[dtype.size(), COUNT],
@@ -182,13 +181,13 @@ fn slang_byte_address_buffers() {
         );
         assert_mirrored(&pair, dtype, &sources);
     }
+    Ok(())
 }
 
 /// The count is odd, so the lengths of the narrow buffers are right only if their padding is not counted.
-#[test]
-fn slang_structured_buffers() {
-    let device = device::<Vulkan>();
-    let program = storage_slang::ReverseElements::kernel().load(device.raw()).unwrap();
+fn slang_structured_buffers<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
+    let program = storage_slang::ReverseElements::<A>::kernel().load(device.raw()).unwrap();
     let dtype = |slot: &spg_abi::Slot| match &slot.ty.kind {
         ResourceKind::StructuredBuffer { element, .. } => element.dtype().unwrap(),
         other => panic!("{other:?}"),
@@ -196,11 +195,12 @@ fn slang_structured_buffers() {
     let dtypes: Vec<Dtype> = program.slots().iter().map(dtype).collect();
     let buffers: Vec<_> =
         dtypes.iter().map(|&dtype| filled(&device, dtype, Backing::Storage, &random_elements(dtype, 1))).collect();
-    launch::<storage_slang::ReverseElements>(&device, COUNT, &[], &buffers.iter().collect::<Vec<_>>());
+    launch::<storage_slang::ReverseElements<A>>(&device, COUNT, &[], &buffers.iter().collect::<Vec<_>>());
     assert_eq!(dtypes.len(), 29);
     for (dtype, buffer) in dtypes.into_iter().zip(buffers) {
         assert_eq!(buffer.read().unwrap(), reversed(&random_elements(dtype, 1), dtype.size()), "{dtype}");
     }
+    Ok(())
 }
 
 #[test]
@@ -215,3 +215,5 @@ fn sizes_that_fit_no_pitch_and_no_block() -> spg::Result<()> {
     }
     Ok(())
 }
+
+spg_tests::on_both_apis!(slang_textures_and_typed_buffers, slang_byte_address_buffers, slang_structured_buffers,);

@@ -113,7 +113,7 @@ fn textures<A: Api>(device: &Device<A>) -> spg::Result<Textures<A>> {
     ))
 }
 
-fn sample_in_slang(device: &Device<Vulkan>, mode: Mode) -> spg::Result<Vec<f32>> {
+fn sample_in_slang(device: &Device<impl Api>, mode: Mode) -> spg::Result<Vec<f32>> {
     let (from, points) = (textures(device)?, device.buffer_from(&mode.coordinates())?);
     let mut seen = device.buffer::<f32>(5 * points.len())?;
     let kernel = sampling_slang::Probe {
@@ -156,10 +156,9 @@ fn sample_in_cuda(device: &Device<Cuda>, mode: Mode) -> spg::Result<Vec<f32>> {
     seen.read()
 }
 
-#[test]
-fn slang_samples_as_the_textbook_says() {
-    let device = device::<Vulkan>();
-    Mode::all().for_each(|mode| mode.assert_right(&sample_in_slang(&device, mode).unwrap(), false));
+fn slang_samples_as_the_textbook_says<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
+    Mode::all().try_for_each(|mode| sample_in_slang(&device, mode).map(|seen| mode.assert_right(&seen, false)))
 }
 
 #[test]
@@ -187,9 +186,8 @@ fn wrap_and_mirror_need_normalised_coordinates() {
     }
 }
 
-#[test]
-fn a_shader_filters_floats_and_not_integers() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn a_shader_filters_floats_and_not_integers<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let picture =
         device.image_from(Size2D { width: 2, height: 1 }, &[uchar4(0, 10, 255, 51), uchar4(255, 20, 255, 153)])?;
     let mut seen = device.buffer::<float4>(3)?;
@@ -212,3 +210,5 @@ fn a_shader_filters_floats_and_not_integers() -> spg::Result<()> {
     );
     Ok(())
 }
+
+spg_tests::on_both_apis!(slang_samples_as_the_textbook_says, a_shader_filters_floats_and_not_integers,);

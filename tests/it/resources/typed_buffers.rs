@@ -1,5 +1,6 @@
-//! Slang's `Buffer` and `RWBuffer`, which are held in 2D textures without showing it.
+//! Slang's `Buffer` and `RWBuffer`, which Vulkan holds in 2D textures without showing it.
 
+use spg::Api;
 use spg::ErrorKind;
 use spg::prelude::*;
 
@@ -9,9 +10,8 @@ use spg_tests::kernels::resources::typed_slang::{Halve, Tally};
 /// On both sides of the width at which the texture behind a buffer gets a second row.
 const LENGTHS: [usize; 6] = [1, 100, 8191, 8192, 8193, 20_000];
 
-#[test]
-fn each_binding_converts_its_own_format() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn each_binding_converts_its_own_format<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     for length in LENGTHS {
         let bytes: Vec<uchar4> = (0..length).map(|i| uchar4(i as u8 & !7, (i >> 7) as u8 & !7, 0, 248)).collect();
         let from = device.typed_buffer_from(&bytes)?;
@@ -32,9 +32,8 @@ fn each_binding_converts_its_own_format() -> spg::Result<()> {
     Ok(())
 }
 
-#[test]
-fn lengths_are_true_atomics_work_and_nothing_lies_past_the_end() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn lengths_are_true_atomics_work_and_nothing_lies_past_the_end<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     for bin_count in LENGTHS {
         let mut random = fastrand::Rng::with_seed(6);
         let past_the_end = [bin_count as u32, bin_count as u32 + 1, 1 << 31, u32::MAX];
@@ -52,9 +51,8 @@ fn lengths_are_true_atomics_work_and_nothing_lies_past_the_end() -> spg::Result<
     Ok(())
 }
 
-#[test]
-fn an_empty_one_binds() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn an_empty_one_binds<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let (values, mut bins) = (device.typed_buffer_from::<u32>(&[])?, device.typed_buffer::<u32>(0)?);
     let mut report = device.buffer_from(&[9_u32; 3])?;
     device.run(|cx| {
@@ -64,9 +62,8 @@ fn an_empty_one_binds() -> spg::Result<()> {
     Ok(())
 }
 
-#[test]
-fn atomics_need_whole_words() -> spg::Result<()> {
-    let device = device::<Vulkan>();
+fn atomics_need_whole_words<A: Api>() -> spg::Result<()> {
+    let device = device::<A>();
     let (values, mut bins) = (device.typed_buffer_from(&[0_u8])?, device.typed_buffer::<u16>(4)?);
     let mut report = device.buffer::<u32>(3)?;
     let kernel = Tally { values: values.typed(), bins: bins.typed_mut(), report: report.buffer_mut() };
@@ -74,3 +71,10 @@ fn atomics_need_whole_words() -> spg::Result<()> {
     assert_fails(device.run(|cx| cx.launch_over(1, kernel)), ErrorKind::Invalid, &["kernel `tally`", message]);
     Ok(())
 }
+
+spg_tests::on_both_apis!(
+    each_binding_converts_its_own_format,
+    lengths_are_true_atomics_work_and_nothing_lies_past_the_end,
+    an_empty_one_binds,
+    atomics_need_whole_words,
+);

@@ -1,5 +1,6 @@
 //! Each scene in examples/scenes gives the bytes of its Rust node.
 
+use spg::named::{ApiKind, Loader};
 use spg::nodes::{BlurNode, DifferenceNode, GrayscaleNode, Lidar, LidarHistogramNode, NodeApi, TrailNode};
 use spg::prelude::*;
 use spg::script::Scene;
@@ -7,15 +8,15 @@ use spg_tests::{cuda, vulkan};
 
 type Picture<A> = Port<Texture2D<uchar4, A>>;
 
-fn open(name: &str) -> Scene {
-    Scene::open(format!("../examples/scenes/{name}.usda")).unwrap()
+fn open<A: NodeApi>(name: &str) -> Scene {
+    Scene::open(format!("../examples/scenes/{name}.usda")).unwrap().loader(Loader::new().slang_on(A::KIND))
 }
 
 /// Runs both on the same frames of noise, whose size changes on the way.
 fn compare<A: NodeApi>(device: &Device<A>, scene: &str, output: &str, node: fn(&mut Graph, Picture<A>) -> Picture<A>) {
     let mut graph = Graph::new(device);
     let color = graph.input("color");
-    let published = open(scene).input("LdrColor", color).add_to(&mut graph).unwrap();
+    let published = open::<A>(scene).input("LdrColor", color).add_to(&mut graph).unwrap();
     let ports = [published.port(&mut graph, output).unwrap(), node(&mut graph, color)];
     let outputs = ports.map(|port| graph.output(port));
     let mut random = fastrand::Rng::with_seed(1);
@@ -24,7 +25,11 @@ fn compare<A: NodeApi>(device: &Device<A>, scene: &str, output: &str, node: fn(&
         graph.upload(color, Size2D { width, height: 21 }, &(0..width * 21).map(texel).collect::<Vec<_>>()).unwrap();
         graph.run().unwrap();
         let [scripted, typed] = outputs.map(|output| graph.get(output).unwrap().read().unwrap());
-        assert!(scripted == typed && typed.iter().any(|texel| *texel != typed[0]), "{scene} at a width of {width}");
+        // On CUDA a Rust node is CUDA C++, whose sums may round the other way than a shader's.
+        let steps = u8::from(scene == "blur-slang" && A::KIND == ApiKind::Cuda);
+        let bytes = |texels: &[uchar4]| bytemuck::cast_slice::<_, u8>(texels).to_vec();
+        let are_alike = bytes(&scripted).into_iter().zip(bytes(&typed)).all(|(a, b)| a.abs_diff(b) <= steps);
+        assert!(are_alike && typed.iter().any(|texel| *texel != typed[0]), "{scene} at a width of {width}");
     }
 }
 
@@ -46,7 +51,7 @@ fn compare_charts<A: NodeApi>(device: &Device<A>, scene: &str) {
 
     let mut graph = Graph::new(device);
     let sweep = graph.input("sweep");
-    let published = open(scene).input("Cloud", sweep).add_to(&mut graph).unwrap();
+    let published = open::<A>(scene).input("Cloud", sweep).add_to(&mut graph).unwrap();
     let ports = [published.port(&mut graph, "Chart").unwrap(), graph.add(LidarHistogramNode { sweep })];
     let outputs = ports.map(|port| graph.output(port));
     graph.feed(sweep, &cloud).and_then(|()| graph.run()).unwrap();
@@ -64,4 +69,10 @@ fn in_cuda() {
 fn in_slang() {
     compare_pictures(&vulkan(), "-slang");
     compare_charts(&vulkan(), "histogram-slang");
+}
+
+#[test]
+fn in_slang_on_cuda() {
+    compare_pictures(&cuda(), "-slang");
+    compare_charts(&cuda(), "histogram-slang");
 }

@@ -76,9 +76,9 @@ impl Copier {
         let (source, target) = (&from.description, &to.description);
         // SAFETY: the recorder checked that both have as many elements of one size, and the scratch is made that large.
         unsafe {
-            if target.backing == Backing::Storage {
+            if is_packed(target) {
                 self.pack(from, Place::Device(Memory::address(to)))
-            } else if source.backing == Backing::Storage {
+            } else if is_packed(source) {
                 self.unpack(Place::Device(Memory::address(from)), to)
             } else if stored_box(source) == stored_box(target) && source.backing == target.backing {
                 self.copy_box(place(from), place(to), stored_box(source))
@@ -102,7 +102,9 @@ impl Copier {
                 };
                 return self.context.call(cleared, "zero rows");
             }
-            Storage::Linear(base) => return zero_linear(&self.context, base + offset as u64, description.bytes()),
+            Storage::Linear(base) => {
+                return zero_linear(&self.context, base + offset as u64, description.stored_bytes());
+            }
         };
         let rows_at_once = (ZEROS_BYTES / row).clamp(1, rows);
         let planes_at_once = (ZEROS_BYTES / (row * rows)).clamp(1, planes);
@@ -140,7 +142,7 @@ impl Copier {
         let (size, stored_size) = (description.element.size(), description.stored_element_size());
         // SAFETY: the caller vouches for `packed`, and the scratch is made as large as the stored texels.
         let hop = |(from, to): (Place, Place), size: [usize; 3]| unsafe { self.copy_box(from, to, size) };
-        if size == stored_size {
+        if size == stored_size || description.count() == 0 {
             return hop(order(place(region), packed), stored_box(description));
         }
         // An array cannot be copied with gaps between texels, so they pass through linear memory as short rows.
@@ -153,7 +155,8 @@ impl Copier {
             (order(Place::Rows(padded, stored_size), Place::Device(tight)), [size, count, 1]),
             (order(Place::Device(tight), packed), [count * size, 1, 1]),
         ];
-        if matches!(hops[0].0, (_, Place::Array(..))) {
+        let fills_region = matches!(hops[1].0, (_, Place::Rows(..)));
+        if fills_region {
             zero_linear(&self.context, padded, count * stored_size)?;
             hops.reverse();
         }
@@ -228,6 +231,12 @@ pub(super) fn zero_linear(context: &Context, address: sys::CUdeviceptr, bytes: u
     context.call(unsafe { sys::cuMemsetD8Async(address, 0, bytes, context.raw_stream()) }, "zero memory")
 }
 
+/// Whether it is linear memory that holds its elements as the host does.
+fn is_packed(description: &Description) -> bool {
+    matches!(description.backing, Backing::Storage | Backing::Typed)
+        && description.stored_bytes() == description.bytes()
+}
+
 fn place(region: &Region) -> Place {
     match (region.memory::<Memory>().storage, region.description.backing) {
         (Storage::Array(array), _) => Place::Array(array, [0, 0]),
@@ -240,7 +249,7 @@ fn place(region: &Region) -> Place {
 fn stored_box(description: &Description) -> [usize; 3] {
     let [width, y, z] = description.extent();
     match description.backing {
-        Backing::Storage => [description.bytes(), 1, 1],
+        Backing::Storage | Backing::Typed => [description.stored_bytes(), 1, 1],
         Backing::Layered1D => [width * description.stored_element_size(), 1, y],
         _ => [width * description.stored_element_size(), y, z],
     }

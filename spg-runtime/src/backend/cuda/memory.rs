@@ -77,7 +77,7 @@ impl Memory {
     /// The contents are undefined.
     pub(super) fn allocate(context: &Arc<Context>, description: &Description) -> Result<Self> {
         if !description.backing.is_texture() {
-            return Self::linear(context, description.bytes());
+            return Self::linear(context, description.stored_bytes().next_multiple_of(4));
         }
         let mut array = std::ptr::null_mut();
         // SAFETY: both pointers are to live locals.

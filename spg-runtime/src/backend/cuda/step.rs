@@ -70,9 +70,10 @@ impl Steps {
                     self.prepare_launch(context, batch, launch).map_err(|error| error.in_node(op.node))?
                 }
                 Command::Zero(region)
-                    if region.description.backing == Backing::Storage && region.description.bytes() > 0 =>
+                    if matches!(region.description.backing, Backing::Storage | Backing::Typed)
+                        && !region.span().is_empty() =>
                 {
-                    Step::Zero { address: Memory::address(region), bytes: region.description.bytes() }
+                    Step::Zero { address: Memory::address(region), bytes: region.span().len() }
                 }
                 _ => Step::Other,
             };

@@ -23,7 +23,11 @@ impl Memory {
             Backing::Tex3D => Shape::D3 { width, height: y, depth: z },
             Backing::Layered1D => Shape::Layered1D { width, layers: y },
             Backing::Layered2D => Shape::Layered2D { width, height: y, layers: z },
-            _ => return spg_sim::Memory::new(description.bytes()).map(Self::Linear).map_err(translate),
+            _ => {
+                return spg_sim::Memory::new(description.stored_bytes().next_multiple_of(4))
+                    .map(Self::Linear)
+                    .map_err(translate);
+            }
         };
         Array::new(shape, format(description)).map(Self::Array).map_err(translate)
     }
@@ -44,37 +48,34 @@ pub(super) fn format(description: &Description) -> Format {
 
 pub(super) fn write(to: &Region, bytes: &[u8]) -> Result<()> {
     let (size, stored_size) = (to.description.element.size(), to.description.stored_element_size());
+    let mut padded = Vec::new();
+    if size != stored_size {
+        padded = zeroed(to.description.stored_bytes())?;
+        let texels = padded.chunks_mut(stored_size).zip(bytes.chunks(size));
+        texels.for_each(|(texel, given)| texel[..size].copy_from_slice(given));
+    }
+    let stored = if size == stored_size { bytes } else { &padded };
     match to.memory() {
-        Memory::Linear(memory) => rows(to).try_for_each(|(offset, packed)| memory.write(offset, &bytes[packed])),
-        Memory::Array(array) if size == stored_size => array.write(0, bytes),
-        Memory::Array(array) => {
-            let mut padded = zeroed(array.size())?;
-            padded
-                .chunks_mut(stored_size)
-                .zip(bytes.chunks(size))
-                .for_each(|(texel, given)| texel[..size].copy_from_slice(given));
-            array.write(0, &padded)
-        }
+        Memory::Linear(memory) => rows(to).try_for_each(|(offset, packed)| memory.write(offset, &stored[packed])),
+        Memory::Array(array) => array.write(0, stored),
     }
     .map_err(translate)
 }
 
 pub(super) fn read(from: &Region, bytes: &mut [u8]) -> Result<()> {
+    let read_stored = |stored: &mut [u8]| match from.memory() {
+        Memory::Linear(memory) => rows(from).try_for_each(|(offset, packed)| memory.read(offset, &mut stored[packed])),
+        Memory::Array(array) => array.read(0, stored),
+    };
     let (size, stored_size) = (from.description.element.size(), from.description.stored_element_size());
-    match from.memory() {
-        Memory::Linear(memory) => rows(from).try_for_each(|(offset, packed)| memory.read(offset, &mut bytes[packed])),
-        Memory::Array(array) if size == stored_size => array.read(0, bytes),
-        Memory::Array(array) => {
-            let mut padded = zeroed(array.size())?;
-            array.read(0, &mut padded).map(|()| {
-                bytes
-                    .chunks_mut(size)
-                    .zip(padded.chunks(stored_size))
-                    .for_each(|(wanted, texel)| wanted.copy_from_slice(&texel[..size]));
-            })
-        }
+    if size == stored_size {
+        return read_stored(bytes).map_err(translate);
     }
-    .map_err(translate)
+    let mut padded = zeroed(from.description.stored_bytes())?;
+    read_stored(&mut padded).map_err(translate)?;
+    let texels = bytes.chunks_mut(size).zip(padded.chunks(stored_size));
+    texels.for_each(|(wanted, texel)| wanted.copy_from_slice(&texel[..size]));
+    Ok(())
 }
 
 pub(super) fn zero(region: &Region) -> Result<()> {
@@ -90,6 +91,6 @@ pub(super) fn zero(region: &Region) -> Result<()> {
 /// Each unbroken run of a buffer's bytes: where it starts in memory, and where it lies in packed data.
 fn rows(region: &Region) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
     let count = if region.description.backing == Backing::Pitched { region.description.extent()[1] } else { 1 };
-    let length = region.description.bytes() / count;
+    let length = region.description.stored_bytes() / count;
     (0..count).map(move |row| (region.offset + row * region.pitch, row * length..(row + 1) * length))
 }

@@ -14,7 +14,7 @@ pub(super) fn shader(
     limits: &wgpu::Limits,
     capabilities: &Capabilities,
 ) -> Result<Shader> {
-    let shader = Shader::new(spirv(code)?, interface, limits.max_immediate_size as usize).map_err(refusal)?;
+    let shader = Shader::new(spirv(code)?, interface, limits.max_immediate_size as usize).map_err(Error::of_shader)?;
     capabilities.check(&shader, interface)?;
     check_limits(&shader, interface, limits, capabilities.watches_loops(&shader))?;
     Ok(shader)
@@ -50,10 +50,6 @@ pub(super) fn check_view(region: &Region, limits: &wgpu::Limits) -> Result<()> {
         return Err(Error::limit(cause).with_help("bind a view of a part at a time"));
     }
     Ok(())
-}
-
-pub(super) fn refusal(error: spg_spirv::Error) -> Error {
-    Error::invalid(&error).with_help(error.help()).with_source(error)
 }
 
 fn check_limits(shader: &Shader, interface: &Interface, limits: &wgpu::Limits, watches_loops: bool) -> Result<()> {

@@ -15,7 +15,7 @@ use super::format::view_dimension;
 use super::gpu::{Gpu, Identity};
 use super::host_buffer::HostBuffer;
 use super::pipeline::{Pipeline, buffer_type};
-use crate::base::Result;
+use crate::base::{Error, Result};
 
 pub(super) struct Kernel {
     pub(super) shader: Shader,
@@ -63,7 +63,7 @@ impl Kernel {
         let shader = &self.shader;
         let bound: Vec<Bound> = variant.choices.iter().map(|choice| choice.bound).collect();
         let extras = Extras { folds_grid: variant.folds_grid, watches_loops: self.cut_short.is_some() };
-        let words = shader.adapt(&bound, extras).map_err(admission::refusal)?;
+        let words = shader.adapt(&bound, extras).map_err(Error::of_shader)?;
         let [x, y, z] = shader.workgroup;
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
             label: Some(&interface.name),

@@ -9,7 +9,8 @@ use crate::typed::api::{Api, Cuda, Vulkan};
 /// The API of a frame that can launch kernels of `Kernel`.
 #[diagnostic::on_unimplemented(
     message = "a `Frame<{Self}>` cannot launch a kernel that runs on `{Kernel}`",
-    note = "launch the kernel's twin in the other language, or make this a node on `Frame<{Kernel}>`"
+    note = "launch the kernel's twin in the other language, or make this a node on `Frame<{Kernel}>`",
+    note = "a shader runs on both APIs if `build.rs` calls `Builder::slang_on_cuda`"
 )]
 pub trait Runs<Kernel> {}
 
@@ -67,7 +68,7 @@ pub trait IsTyped {}
 /// An element that a kernel of `Api` can read as `Read`.
 #[diagnostic::on_unimplemented(
     message = "the kernel reads `{Read}` values, which elements of `{Self}` cannot give on `{Api}`",
-    note = "floats come from `half` and `float`, from `uchar4` as 0..1, and in CUDA from any 8-bit or 16-bit integer; integers come from integers of the same sign",
+    note = "floats come from `half` and `float`, from `uchar4` as 0..1, and in CUDA C++ from any 8-bit or 16-bit integer; integers come from integers of the same sign",
     note = "change the kernel's read, or bind a resource of another element"
 )]
 pub trait ReadAs<Read, Api> {}
@@ -153,6 +154,12 @@ impl<A: Api> Runs<A> for A {}
 
 #[diagnostic::do_not_recommend]
 impl<A: Api> SharesDevice<A> for A {}
+
+#[diagnostic::do_not_recommend]
+impl<A: Api> SharesDevice<SlangOn<A>> for A {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ReadAs<Read, Vulkan>, Read, A> ReadAs<Read, SlangOn<A>> for T {}
 
 impl<T: Texel> ReadAs<AnyRead, Cuda> for T {}
 

@@ -32,3 +32,7 @@ markers! {
     /// A sampler that interpolates.
     LinearFilter,
 }
+
+/// A shader on the API `A`. It binds that API's resources, and reads each format as it does on Vulkan.
+#[derive(Debug)]
+pub struct SlangOn<A>(std::marker::PhantomData<A>);

@@ -14,7 +14,8 @@ pub use fits::{
     Unwritten,
 };
 pub use markers::{
-    AnyElement, AnyRank, AnyRead, Float, LinearFilter, LinearMemory, PointFilter, ReadOnly, ReadWrite, Signed, Unsigned,
+    AnyElement, AnyRank, AnyRead, Float, LinearFilter, LinearMemory, PointFilter, ReadOnly, ReadWrite, Signed, SlangOn,
+    Unsigned,
 };
 pub(crate) use params::param;
 pub use params::{BufferParam, Param, SurfaceParam, TextureParam, TypedBufferParam};

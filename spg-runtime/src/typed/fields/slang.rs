@@ -1,8 +1,14 @@
 //! The field types of Slang launch structs, named for what the shader declares.
 
+use std::fmt;
+use std::marker::PhantomData;
+
 use spg_abi::Sampling;
 
-use crate::typed::bind::{AnyElement, ReadOnly, ReadWrite, param};
+use crate::base::Sealed;
+use crate::typed::bind::{
+    AnyElement, BufferParam, Param, ReadOnly, ReadWrite, SlangOn, SurfaceParam, TextureParam, TypedBufferParam, param,
+};
 use crate::untyped::Argument;
 
 param! {
@@ -54,4 +60,50 @@ impl From<SamplerState> for Argument<'_> {
     fn from(state: SamplerState) -> Self {
         Self { sampling: state.0, ..Self::default() }
     }
+}
+
+/// One of this module's other types, for a shader that runs on the API `A`. It is bound as that type is.
+///
+/// Launch structs have such fields if `build.rs` calls `Builder::slang_on_cuda`.
+pub struct On<A, P>(P, PhantomData<A>);
+
+impl<A, P> Sealed for On<A, P> {}
+
+impl<A, P: fmt::Debug> fmt::Debug for On<A, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<'a, A, P: Param<'a>> From<On<A, P>> for Argument<'a> {
+    #[inline]
+    fn from(param: On<A, P>) -> Self {
+        param.0.into()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, A, P: Param<'a>> Param<'a> for On<A, P> {
+    type Api = SlangOn<A>;
+
+    #[inline]
+    fn new(argument: Argument<'a>) -> Self {
+        Self(P::new(argument), PhantomData)
+    }
+}
+
+macro_rules! bound_alike {
+    ($($kind:ident: $($item:ident)+;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, A, P: $kind<'a>> $kind<'a> for On<A, P> {
+            $(type $item = P::$item;)+
+        }
+    )+};
+}
+
+bound_alike! {
+    TextureParam: Rank Read;
+    SurfaceParam: Rank Read Access;
+    BufferParam: Element Access;
+    TypedBufferParam: Read Access;
 }

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use rspirv::spirv::{Op, Word};
 
-use super::layout::{Kind, Layout, Placed, SAMPLER_SHIFT};
 use crate::error::{Result, malformed};
 use crate::index::{Index, Operands, arguments};
+use crate::layout::{Kind, Layout, Placed, SAMPLER_SHIFT};
 
-pub(super) struct Handles<'a> {
+pub(crate) struct Handles<'a> {
     index: &'a Index<'a>,
     layout: &'a Layout,
     /// What each function parameter is given, over all calls.
@@ -17,12 +17,12 @@ pub(super) struct Handles<'a> {
 }
 
 impl<'a> Handles<'a> {
-    pub(super) fn new(index: &'a Index<'a>, layout: &'a Layout) -> Self {
+    pub(crate) fn new(index: &'a Index<'a>, layout: &'a Layout) -> Self {
         Self { index, layout, arguments: arguments(index.module) }
     }
 
     /// The numbers that an image, a pointer to one or a sampled image can hold once it is an integer.
-    pub(super) fn values(&self, handle: Word) -> Result<Vec<u32>> {
+    pub(crate) fn values(&self, handle: Word) -> Result<Vec<u32>> {
         let ty = self.index.pointee(handle).map(|(_, ty)| ty).or(self.index.type_of(handle))?;
         let is_sampler = |at: usize| self.layout.bindings[at].kind == Kind::Sampler;
         let images = |ty| self.bindings(handle, |placed, at| placed.variable.ty == ty && !is_sampler(at));
@@ -67,14 +67,14 @@ impl<'a> Handles<'a> {
 
 impl Placed {
     /// The integer that stands for each element of an image or sampler variable.
-    pub(super) fn handles(&self, layout: &Layout) -> Vec<u32> {
+    pub(crate) fn handles(&self, layout: &Layout) -> Vec<u32> {
         let shift = |at: usize| if layout.bindings[at].kind == Kind::Sampler { SAMPLER_SHIFT } else { 0 };
         let parts: Vec<u32> = self.bindings.clone().map(|at| (at as u32) << shift(at)).collect();
         parts.chunks(self.variable.slots_per_element()).map(|parts| parts.iter().sum()).collect()
     }
 
     /// The bindings that these indices into the variable can reach.
-    pub(super) fn reach(&self, indices: &[Word], index: &Index<'_>) -> Range<usize> {
+    pub(crate) fn reach(&self, indices: &[Word], index: &Index<'_>) -> Range<usize> {
         let mut reach = self.bindings.clone();
         for (&(_, length), &at) in self.variable.levels.iter().zip(indices) {
             let Some(at) = index.constant(at).filter(|&at| at < length) else { break };

@@ -5,10 +5,11 @@ use std::ops::RangeInclusive;
 
 use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::spirv::{Capability, Decoration, Op, Word};
+use spg_abi::Interface;
 
 use crate::error::{Error, Result, malformed};
-use crate::index::{Operands, code, compute_name};
-use crate::parse::PRINT;
+use crate::index::{Index, Operands, code, compute_name};
+use crate::{specialization, verify};
 
 const STORAGE_BUFFERS: &str = "SPV_KHR_storage_buffer_storage_class";
 
@@ -28,8 +29,23 @@ const INDEXING: [RangeInclusive<Capability>; 2] = [
     Capability::InputAttachmentArrayDynamicIndexing..=Capability::StorageTexelBufferArrayNonUniformIndexing,
 ];
 
+/// Leaves the entry point that `interface` describes, specialized and verified. Returns its function and workgroup.
+pub(crate) fn to_interface(module: &mut Module, interface: &Interface) -> Result<(Word, [u32; 3])> {
+    let main = to_entry_point(module, &interface.symbol)?;
+    specialization::apply(module, &interface.specializations);
+    verify::structure(module)?;
+    let workgroup = Index::new(module).workgroup(main).ok_or_else(|| malformed("no workgroup size"))?;
+    if workgroup.contains(&0) {
+        return Err(Error::Unsupported(format!("its `numthreads` is {workgroup:?}"), "make each side 1 or more"));
+    }
+    if let Some(declared) = interface.required_block.filter(|declared| *declared != workgroup) {
+        return Err(Error::Mismatch(format!("`numthreads` is {workgroup:?}, not {declared:?}")));
+    }
+    Ok((main, workgroup))
+}
+
 /// Removes other entry points, and functions and variables that are not used. Returns the entry point's function.
-pub(super) fn to_entry_point(module: &mut Module, symbol: &str) -> Result<Word> {
+fn to_entry_point(module: &mut Module, symbol: &str) -> Result<Word> {
     module.entry_points.retain(|entry| compute_name(entry) == Some(symbol));
     module.entry_points.truncate(1);
     let Some(entry) = module.entry_points.first_mut() else {
@@ -41,9 +57,6 @@ pub(super) fn to_entry_point(module: &mut Module, symbol: &str) -> Result<Word> 
 
     let reached = reached_functions(&module.functions, main)?;
     module.functions.retain(|function| function.def_id().is_some_and(|id| reached.contains(&id)));
-    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
-        block.instructions.retain(|instruction| instruction.op() != PRINT);
-    }
     let used: HashSet<Word> = code(module).chain(&module.types_global_values).flat_map(Operands::ids).collect();
     let is_used = |global: &Instruction| global.result_id.is_some_and(|id| used.contains(&id));
     module.types_global_values.retain(|global| global.op() != Op::Variable || is_used(global));
@@ -75,7 +88,7 @@ fn reached_functions(functions: &[Function], main: Word) -> Result<HashSet<Word>
 }
 
 /// Declares the capabilities and extensions that the rewritten module needs, and returns the former.
-pub(super) fn requirements(module: &mut Module) -> Vec<Capability> {
+pub(crate) fn requirements(module: &mut Module) -> Vec<Capability> {
     use Capability as C;
     let mut all = vec![C::ImageQuery, C::StorageImageExtendedFormats];
     for declared in module.capabilities.drain(..) {

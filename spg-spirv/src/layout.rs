@@ -11,7 +11,7 @@ use crate::index::{Index, Operands, code, globals};
 use crate::reflect::variable::{Content, Variable, count};
 
 /// A sampled image is held as its image's binding plus its sampler's, shifted left by this.
-pub(super) const SAMPLER_SHIFT: u32 = 16;
+pub(crate) const SAMPLER_SHIFT: u32 = 16;
 
 /// Where in a launch a binding's resource comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,15 +44,15 @@ pub struct Binding {
 }
 
 /// A variable of the module, and the bindings that take its place.
-pub(super) struct Placed {
-    pub(super) variable: Variable,
-    pub(super) bindings: Range<usize>,
+pub(crate) struct Placed {
+    pub(crate) variable: Variable,
+    pub(crate) bindings: Range<usize>,
 }
 
 /// What a shader must be given.
 #[derive(Default)]
 pub struct Layout {
-    pub(super) placed: BTreeMap<Word, Placed>,
+    pub(crate) placed: BTreeMap<Word, Placed>,
     /// The resources that it uses, each at the binding of its index.
     pub bindings: Vec<Binding>,
     /// The bindings whose true length it reads: one `u32` each, from a uniform buffer that follows the bindings.
@@ -62,7 +62,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(index: &Index<'_>, interface: &Interface, push_constant_limit: usize) -> Result<Self> {
+    pub(crate) fn new(index: &Index<'_>, interface: &Interface, push_constant_limit: usize) -> Result<Self> {
         // wgpu has no switch for 8- and 16-bit push constants, so a caller's device would lack them.
         let narrow = [Capability::StoragePushConstant8.into(), Capability::StoragePushConstant16.into()];
         let is_narrow = index.module.capabilities.iter().any(|it| narrow.contains(&it.operands[0]));

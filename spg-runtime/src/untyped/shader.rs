@@ -1,0 +1,67 @@
+//! A shader on CUDA, where it is an ordinary kernel for each choice of formats and samplers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use spg_abi::{Code, Interface, Waiting};
+use spg_spirv::ptx::{self, Bound, Overrun, Parameter, Variant};
+
+use super::device::RawDevice;
+use super::program::Program;
+use crate::base::{DeviceKind, Error, Result};
+
+pub(crate) struct CudaShader {
+    shader: ptx::Shader,
+    kernels: Mutex<Vec<Arc<ShaderKernel>>>,
+}
+
+/// One translation, loaded.
+pub(crate) struct ShaderKernel {
+    bound: Vec<Bound>,
+    folds_grid: bool,
+    pub(crate) program: Arc<Program>,
+    /// What each of the program's parameters must be given.
+    pub(crate) parameters: Vec<Parameter>,
+}
+
+impl CudaShader {
+    pub(super) fn new(spirv: &[u8], interface: &Interface) -> Result<Self> {
+        Ok(Self { shader: ptx::Shader::new(spirv, interface).map_err(Error::of_shader)?, kernels: Mutex::default() })
+    }
+
+    /// The kernel for what a launch binds. The first launch with each choice compiles it.
+    #[inline]
+    pub(crate) fn kernel(&self, device: &RawDevice, bound: &[Bound], folds_grid: bool) -> Result<Arc<ShaderKernel>> {
+        let mut kernels = self.kernels.lock();
+        if let Some(known) = kernels.iter().find(|it| it.bound == bound && it.folds_grid == folds_grid) {
+            return Ok(known.clone());
+        }
+        let new = Arc::new(self.load(device, bound, folds_grid)?);
+        kernels.push(new.clone());
+        Ok(new)
+    }
+
+    #[cold]
+    fn load(&self, device: &RawDevice, bound: &[Bound], folds_grid: bool) -> Result<ShaderKernel> {
+        let overrun = if device.info().kind() == DeviceKind::Simulator { Overrun::Reported } else { Overrun::Skipped };
+        let ptx::Kernel { ptx, interface, parameters } =
+            self.shader.translate(Variant { bound, folds_grid, overrun }).map_err(Error::of_shader)?;
+        let what = format!("the CUDA driver to compile `{}`; long unrolled loops slow it", interface.name);
+        let _waiting = Waiting::on(what, Duration::from_secs(5));
+        let (binary, architectures, newer_ptx) = Default::default();
+        let module = device.load(&Code::Cuda { binary, architectures, ptx: ptx.into(), newer_ptx })?;
+        let program = Program::load(device, &module, interface)?;
+        Ok(ShaderKernel { bound: bound.to_vec(), folds_grid, program, parameters })
+    }
+}
+
+impl Error {
+    pub(crate) fn of_shader(error: spg_spirv::Error) -> Self {
+        let refusal = match error {
+            spg_spirv::Error::OverLimit(_) => Self::limit(&error),
+            _ => Self::invalid(&error),
+        };
+        error.location().cloned().into_iter().fold(refusal, Self::at).with_help(error.help()).with_source(error)
+    }
+}

@@ -1,0 +1,195 @@
+//! Calls, which are all inlined, and branches.
+
+use std::collections::HashMap;
+
+use rspirv::dr::{Block, Instruction, Operand};
+use rspirv::spirv::{Op, Word};
+use spg_abi::Scalar::{Bool, Uint};
+
+use super::over_limit;
+use super::scopes::{self, FUNCTION, Scopes};
+use super::translator::{Item, Translator, Values, assign, unknown};
+use super::value::Value;
+use super::waves::needs_lanes;
+use super::writer::{Label, emit};
+use crate::error::{Result, malformed};
+use crate::index::Operands;
+
+const MAX_DEPTH: u64 = 128;
+
+/// One call of a function.
+struct Call<'a> {
+    scopes: Scopes,
+    blocks: HashMap<Word, Target<'a>>,
+    /// For each scope, its join and the lanes that entered it.
+    joins: Vec<Label>,
+    entered: Vec<Value<'a>>,
+    /// The scope that a lane is on its way out of.
+    leaving: Value<'a>,
+    result: Values<'a>,
+}
+
+struct Target<'a> {
+    /// Where branches from above come in, and where a loop's later rounds do.
+    label: Label,
+    next_round: Option<Label>,
+    is_loop: bool,
+    /// The lanes that come to it together.
+    active: Option<Value<'a>>,
+    /// Each phi, and the registers that a branch leaves its value in.
+    phis: Vec<(&'a Instruction, Values<'a>)>,
+}
+
+impl<'a> Translator<'a> {
+    /// Translates a function's body here, and gives its result.
+    pub(super) fn inline(&mut self, id: Word, arguments: Vec<Item<'a>>) -> Result<Values<'a>> {
+        let function = self.shader.functions.get(&id).map(|&at| &self.index.module.functions[at]);
+        let function = function.ok_or_else(|| malformed(format!("function %{id} is missing")))?;
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(over_limit(self.depth, "calls within one another", MAX_DEPTH));
+        }
+        function.parameters.iter().zip(arguments).for_each(|(it, argument)| self.define_item(it, argument));
+        let scopes = Scopes::new(function, |it| needs_lanes(it, self.index, &self.shader.wave_functions))?;
+        let mut call = Call {
+            blocks: HashMap::new(),
+            joins: scopes.list.iter().map(|_| self.out.label()).collect(),
+            entered: vec![self.active; scopes.list.len()],
+            leaving: self.out.variable(Uint),
+            result: self.registers(self.index.definition(id)?)?,
+            scopes,
+        };
+        for block in &function.blocks {
+            let phis = block.instructions.iter().filter(|it| it.op() == Op::Phi);
+            let phis = phis.map(|phi| Ok((phi, self.registers(phi)?))).collect::<Result<_>>()?;
+            let is_loop = scopes::is_loop(block);
+            let target = Target { label: self.out.label(), next_round: None, is_loop, active: None, phis };
+            call.blocks.insert(scopes::label(block), target);
+        }
+        let caller = self.out.location();
+        function.blocks.iter().try_for_each(|block| self.block(block, &mut call))?;
+        self.out.place(call.joins[FUNCTION]);
+        self.out.set_location(caller);
+        self.active = call.entered[FUNCTION];
+        self.depth -= 1;
+        Ok(call.result)
+    }
+
+    fn block(&mut self, block: &'a Block, call: &mut Call<'a>) -> Result<()> {
+        let id = scopes::label(block);
+        self.count_instruction()?;
+        self.enter(block, call)?;
+        for (phi, incoming) in &call.blocks[&id].phis {
+            self.define(phi, incoming.iter().map(|value| value.copy()).collect())?;
+        }
+        let Some((end, body)) = block.instructions.split_last() else { return Err(malformed("a block is empty")) };
+        for it in body.iter().filter(|it| !matches!(it.op(), Op::Phi | Op::LoopMerge | Op::SelectionMerge)) {
+            self.instruction(it)?;
+        }
+        let scope = call.scopes.ends_in[&id];
+        let (cases, default) = match end.op() {
+            Op::Branch => (Vec::new(), end.id(0)?),
+            // The block for true usually comes next.
+            Op::BranchConditional => (vec![(!self.scalar(end, 0)?.convert(Bool), end.id(2)?)], end.id(1)?),
+            Op::Switch => (self.cases(end)?, end.id(1)?),
+            Op::Return | Op::ReturnValue | Op::Unreachable => {
+                if end.op() == Op::ReturnValue {
+                    assign(&call.result, &self.operand(end, 0)?);
+                }
+                emit!(self.out, "bra {}", call.leave(scope, FUNCTION));
+                return Ok(());
+            }
+            _ => return Err(unknown(end)),
+        };
+        for (is_taken, target) in cases.into_iter().filter(|&(_, target)| target != default) {
+            let mut taking = self.active;
+            if call.scopes.list[scope].is_tracked {
+                taking = self.ballot(is_taken);
+                self.active = self.active ^ taking;
+            }
+            let label = self.prepare_branch(id, target, taking, call)?;
+            emit!(self.out, "@{is_taken} bra {label}");
+        }
+        let label = self.prepare_branch(id, default, self.active, call)?;
+        emit!(self.out, "bra {label}");
+        Ok(())
+    }
+
+    /// Writes the labels of a block and of the scopes that end at it, and finds which lanes are there.
+    fn enter(&mut self, block: &Block, call: &mut Call<'a>) -> Result<()> {
+        let id = scopes::label(block);
+        self.active = call.blocks[&id].active.unwrap_or(call.entered[FUNCTION]);
+        for &at in call.scopes.joined_at.get(&id).into_iter().flatten().rev() {
+            let scope = &call.scopes.list[at];
+            self.out.place(call.joins[at]);
+            self.active = call.entered[at];
+            if scope.is_tracked && scope.is_escaped {
+                let stays = call.leaving.compare("eq", at as i64);
+                self.active = self.ballot(stays);
+                emit!(self.out, "@!{stays} bra {}", call.joins[scope.parent]);
+            }
+        }
+        let (innermost, opened) = (call.scopes.ends_in[&id], scopes::joins(block)?.len());
+        call.entered[innermost + 1 - opened..=innermost].fill(self.active);
+        let target = call.blocks.get_mut(&id).ok_or_else(|| malformed("a block has no label"))?;
+        self.out.place(target.label);
+        if target.is_loop {
+            let whole_loop = innermost + 1 - opened;
+            if call.scopes.list[whole_loop].is_tracked {
+                self.active = *target.active.insert(self.active.copy());
+                call.entered[whole_loop + 1..=innermost].fill(self.active);
+            }
+            self.out.place(*target.next_round.insert(self.out.label()));
+        }
+        Ok(())
+    }
+
+    /// The condition for each block that a switch names.
+    fn cases(&self, switch: &Instruction) -> Result<Vec<(Value<'a>, Word)>> {
+        let selector = self.scalar(switch, 0)?;
+        let mut cases: Vec<(Value<'a>, Word)> = Vec::new();
+        for at in (2..switch.operands.len()).step_by(2) {
+            let number = match switch.operands[at] {
+                Operand::LiteralBit64(number) => number,
+                _ => switch.literal(at)?.into(),
+            };
+            let (matches, target) = (selector.compare("eq", number as i64), switch.id(at + 1)?);
+            match cases.iter_mut().find(|(_, known)| *known == target) {
+                Some((any, _)) => *any = *any | matches,
+                None => cases.push((matches, target)),
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Sets what the block `to` expects, and gives the label to go to. No harm is done if the branch is not taken.
+    fn prepare_branch(&self, from: Word, to: Word, active: Value<'a>, call: &mut Call<'a>) -> Result<Label> {
+        let scope = call.scopes.ends_in[&from];
+        let target = call.blocks.get_mut(&to).ok_or_else(|| malformed("a branch leaves its function"))?;
+        for (phi, incoming) in &target.phis {
+            let way = (1..phi.operands.len()).step_by(2).find(|&at| phi.id(at) == Ok(from));
+            assign(incoming, &self.operand(phi, way.ok_or_else(|| malformed("a phi lacks a value"))? - 1)?);
+        }
+        if let Some(left) = call.scopes.left(scope, to) {
+            return Ok(call.leave(scope, left));
+        }
+        match target.active {
+            _ if !call.scopes.list[scope].is_tracked => _ = target.active.get_or_insert(active),
+            Some(shared) => shared.set(active),
+            None if call.scopes.ways_in[&to] > 1 && !target.is_loop => target.active = Some(active.copy()),
+            None => target.active = Some(active),
+        }
+        Ok(target.next_round.unwrap_or(target.label))
+    }
+}
+
+impl Call<'_> {
+    /// Where a lane goes to get from within the scope `from` to the join of `left`.
+    fn leave(&self, from: usize, left: usize) -> Label {
+        if !self.scopes.list[from].is_tracked {
+            return self.joins[left];
+        }
+        self.leaving.set(left as i64);
+        self.joins[from]
+    }
+}

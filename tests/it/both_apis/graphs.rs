@@ -1,0 +1,52 @@
+//! Shaders among CUDA kernels in one graph.
+
+use std::sync::atomic::Ordering;
+
+use spg::prelude::*;
+use spg::{Api, DeviceChoice, Result};
+use spg_tests::kernels::bench::{brighten_cu, brighten_slang};
+
+type Image<A> = Texture2D<uchar4, A>;
+
+#[spg::node]
+fn in_slang<A: Api>(cx: &mut Frame<A>, color: &Image<A>, amount: i32) -> Result<Image<A>> {
+    let mut brighter = cx.image(color.size())?;
+    cx.launch(brighten_slang::Brighten { amount, input: color.texture(), output: brighter.surface() })?;
+    Ok(brighter)
+}
+
+#[spg::node]
+fn in_cuda(cx: &mut Frame<Cuda>, color: &Image<Cuda>) -> Result<Image<Cuda>> {
+    let (mut brighter, [width, height]) = (cx.image(color.size())?, color.sides());
+    cx.launch(brighten_cu::Brighten { width, height, amount: 10, input: color.texture(), output: brighter.surface() })?;
+    Ok(brighter)
+}
+
+/// One shader runs twice in each frame, and no frame waits for the one before.
+#[test]
+fn a_shader_joins_a_cuda_graph_with_values_of_its_own_for_each_launch() -> Result<()> {
+    let device =
+        Device::<Cuda>::open(if spg_tests::gpu_is_required() { DeviceChoice::Gpu } else { DeviceChoice::Auto })?;
+    let mut graph = Graph::new(&device);
+    let (color, amount) = (graph.input("color"), graph.variable(0));
+    let first = graph.add(InSlangNode { color, amount: amount.into() });
+    let second = graph.add(InCudaNode { color: first });
+    let third = graph.add(InSlangNode { color: second, amount: 100.into() });
+    let output = graph.output(third);
+    graph.feed(color, &device.image_from(Size2D { width: 19, height: 3 }, &[uchar4(1, 2, 3, 4); 57])?)?;
+
+    let counters = device.raw().counters();
+    let made = || [&counters.allocations, &counters.objects].map(|count| count.load(Ordering::Relaxed));
+    let mut reads = Vec::new();
+    for frame in 0..20_u8 {
+        let before = made();
+        graph.set(amount, frame.into())?;
+        graph.run()?;
+        assert!(frame < 4 || made() == before, "frame {frame}");
+        reads.push((frame, graph.get(output)?.read_later()?));
+    }
+    for (frame, read) in reads {
+        assert_eq!(read.wait()?, [uchar4(111 + frame, 112 + frame, 113 + frame, 4); 57]);
+    }
+    Ok(())
+}
