@@ -1,6 +1,9 @@
 //! Every form of the `slang` table, by the values that arrive.
 
-use spg_abi::Backing;
+use spg_abi::{Backing, Description};
+use spg_runtime::DeviceChoice;
+use spg_runtime::raw::RawDevice;
+use spg_script::internal::Wiring;
 use spg_runtime::raw::Payload;
 use spg_script::Script;
 
@@ -163,12 +166,17 @@ fn byte_address_buffers_bind_uploads_and_stateful_outputs() {
 fn an_empty_array_binds_a_placeholder() {
     let (inputs, _) = mix_case();
     let body = MIX_PARTS.replace("{2}", "{}") + "return slang.compute{bind = {block, a, b, out, gains}}";
-    // The shader reads past its end, which would lose the simulator that the tests share.
+    // The shader reads past its end, which the simulator reports.
     if SLANG_API == spg_abi::ApiKind::Vulkan {
         assert_eq!(run(function("mix.slang", "mix", &body), &inputs).len(), 4 * 9 * 5);
+    } else {
+        let simulator = RawDevice::open(SLANG_API, DeviceChoice::Cpu).unwrap();
+        let one = simulator.allocate(&Description { shape: [1, 1].into(), ..*inputs[0].1.resources().next().unwrap().description() });
+        let one = Payload::Resource(one.unwrap());
+        let wiring = Wiring { outputs: vec!["Out".into()], ..Wiring::default() };
+        let mut rig = Rig::on(&simulator, function("mix.slang", "mix", &body), &[("A", one.clone()), ("B", one)], wiring);
+        assert!(rig.graph.run().unwrap_err().message().contains("of `gains`, which has 0 bytes"));
     }
-    let unread = body.replace("compute{", "compute{grid = {0, 1, 1}, ");
-    Rig::new(function("mix.slang", "mix", &unread), &inputs, &["Out"]).graph.run().unwrap();
 }
 
 #[test]

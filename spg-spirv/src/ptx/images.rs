@@ -43,9 +43,9 @@ impl Image<'_> {
 
     /// PTX's name for its rank, and the operand for a handle with these coordinates.
     pub(super) fn operand(&self, handle: Value<'_>, at: &[Value<'_>]) -> (&'static str, String) {
-        let mut at: Vec<String> = at.iter().map(Value::to_string).collect();
+        let mut at: Values = at.iter().map(|it| it.in_register()).collect();
         at.rotate_right(self.is_layered().into());
-        at.extend(at.get(2).cloned());
+        at.extend(at.get(2).copied());
         let geometry = match self.backing {
             Backing::Tex1D => "1d",
             Backing::Tex3D => "3d",
@@ -228,7 +228,7 @@ impl<'a> Translator<'a> {
     fn write_texel(&mut self, it: &Instruction, image: &Image<'_>) -> Result<()> {
         let (at, guard) = self.within(it, image, &self.operand(it, 1)?)?;
         let given = Some(self.operand(it, 2)?).filter(|given| !given.is_empty()).ok_or_else(|| wrong_types(it))?;
-        let narrow = |(word, ty): (Value<'a>, _)| if ty == Half { word.convert(Ushort).cast(ty) } else { word };
+        let narrow = |(word, ty): (Value<'a>, _)| if ty == Half { word.convert(Ushort).cast(ty) } else { word.in_register() };
         let parts: Values = image.format.encode(&given).into_iter().zip(self.parts(image)).map(narrow).collect();
         self.move_texel(image, &at, &parts, true, guard);
         Ok(())

@@ -117,6 +117,11 @@ impl<'a> Value<'a> {
         copy
     }
 
+    /// ptxas refuses a list of operands that has constants of different types.
+    pub(super) fn in_register(self) -> Self {
+        if self.bits().is_some() { self.copy() } else { self }
+    }
+
     /// The same bits as another type of the same size.
     pub(super) fn cast(self, ty: Scalar) -> Self {
         match (self.source, self.ty, ty) {
