@@ -53,6 +53,8 @@ impl<'a> Translator<'a> {
 
     /// The active lanes in which a condition holds.
     pub(super) fn ballot(&self, holds: Value<'a>) -> Value<'a> {
+        // The detour through a number matters. Without it, CUDA 13.0 inverts a vote on whether a flag equals 1.
+        let holds = holds.convert(Uint).compare("ne", 0);
         self.out.compute(Uint, "vote.sync.ballot.b32", &[holds, self.active])
     }
 
