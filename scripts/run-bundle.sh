@@ -74,6 +74,8 @@ for part in "${parts[@]}"; do
                 attempt "spg run $kernel" . "$work/spg" run "$kernel" --device "$SPG_DEVICE" \
                     --texture color=examples/data/chelsea.png --output "gray=$work/gray.png"
             done
+            attempt "spg run --slang-on cuda" . "$work/spg" run kernels/grayscale.slang --slang-on cuda \
+                --device "$SPG_DEVICE" --texture color=examples/data/chelsea.png --output "gray=$work/gray.png"
             ;;
         bench) ((${#sanitizer[@]})) || attempt benchmarks tests "$work/bench" ;;
         faults) ((${#sanitizer[@]})) || attempt "fault test" tests "$work/gpu_fault" --quiet ;;

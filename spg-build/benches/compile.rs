@@ -12,6 +12,7 @@ use spg_build::tools::Tool;
 const KERNELS: usize = 20;
 const ROUNDS: usize = 3;
 const TARGET: f64 = 1.5;
+const ON_CUDA: &str = " for both APIs";
 
 const CUDA: &str = "
 struct Settings { float3 weights; float gain; };
@@ -39,12 +40,15 @@ void gray(uint2 at: SV_DispatchThreadID) {
 
 fn main() -> std::io::Result<()> {
     if let Some(kernels) = std::env::var_os("SPG_BENCH_KERNELS") {
-        spg_build::compile(kernels);
+        let builder = spg_build::Builder::new().folder(kernels);
+        if std::env::args().any(|it| it == ON_CUDA) { builder.slang_on_cuda() } else { builder }.compile();
         return Ok(());
     }
     let jobs = std::thread::available_parallelism()?.get();
     println!("{KERNELS} kernels, {jobs} jobs, median of {ROUNDS} rounds; the target is a ratio of at most {TARGET}");
-    for (tool, extension, source) in [(Tool::Nvcc, "cu", CUDA), (Tool::Slangc, "slang", SLANG)] {
+    for (tool, extension, source, option) in
+        [(Tool::Nvcc, "cu", CUDA, ""), (Tool::Slangc, "slang", SLANG, ""), (Tool::Slangc, "slang", SLANG, ON_CUDA)]
+    {
         let Ok(program) = tool.find() else {
             println!("{}: skipped, since it is not installed", tool.name());
             continue;
@@ -60,13 +64,13 @@ fn main() -> std::io::Result<()> {
             let bare = seconds(|| run_all(jobs, files.iter().map(|file| bare(tool, &program, file, out.path()))));
             let mut build = Command::new(std::env::current_exe()?);
             build.env("SPG_BENCH_KERNELS", kernels.path()).env("SPG_CUDA_ARCH", "90").env("NUM_JOBS", jobs.to_string());
-            build.env("OUT_DIR", out.path()).env("SPG_CACHE_DIR", out.path().join("cache"));
+            build.arg(option).env("OUT_DIR", out.path()).env("SPG_CACHE_DIR", out.path().join("cache"));
             rounds.push([bare, seconds(|| run(&mut build)), seconds(|| run(&mut build))]);
         }
         rounds.sort_by(|first, second| (first[1] / first[0]).total_cmp(&(second[1] / second[0])));
         let [bare, cold, warm] = rounds[ROUNDS / 2];
         println!(
-            "{}: bare {bare:.2} s, spg {cold:.2} s, ratio {:.2}; from the cache {warm:.2} s",
+            "{}{option}: bare {bare:.2} s, spg {cold:.2} s, ratio {:.2}; from the cache {warm:.2} s",
             tool.name(),
             cold / bare
         );

@@ -21,17 +21,17 @@ impl Limits {
 
 impl DeviceWork {
     /// Records the launch of the kernel for what a shader's launch binds.
-    pub(super) fn push_shader(&mut self, node: usize, launch: LaunchCommand) -> Result<()> {
-        self.translate_launch(node, &launch).map_err(|error| error.in_kernel(&launch.program.interface))
+    pub(super) fn push_shader(&mut self, node: usize, mut launch: LaunchCommand) -> Result<()> {
+        self.translate_launch(node, &mut launch).map_err(|error| error.in_kernel(&launch.program.interface))
     }
 
-    fn translate_launch(&mut self, node: usize, launch: &LaunchCommand) -> Result<()> {
+    fn translate_launch(&mut self, node: usize, launch: &mut LaunchCommand) -> Result<()> {
         let take = |binding: &mut Binding| Binding { region: binding.region.take(), ..*binding };
         let given: SmallVec<[Binding; 8]> =
             self.record.bindings[launch.bindings.clone()].iter_mut().map(take).collect();
         let bound = launch.program.slots.iter().zip(&given).map(|(slot, binding)| bound(slot, binding));
         let bound: SmallVec<[Bound; 8]> = bound.collect::<Result<_>>()?;
-        let folded = self.folded(launch.grid)?;
+        let folded = self.folded(launch)?;
         let kernel = launch.program.object::<CudaShader>().kernel(&self.device, &bound, folded.is_some())?;
         let region = |slot: usize| given[slot].region.as_ref().expect("only a sampler is bound to nothing");
 
@@ -83,6 +83,7 @@ impl DeviceWork {
         let kernel_launch = LaunchCommand {
             program: kernel.program.clone(),
             grid: folded.unwrap_or(launch.grid),
+            count: launch.count.take(),
             data: start..self.record.data.len(),
             bindings: first_binding..self.record.bindings.len(),
             ..*launch
@@ -108,10 +109,14 @@ impl DeviceWork {
     }
 
     /// For a grid that is too long along y or z, one that has all its groups along x.
-    fn folded(&self, grid @ [x, y, z]: [u32; 3]) -> Result<Option<[u32; 3]>> {
-        let [most, ..] = self.limits.grid;
+    fn folded(&self, launch: &LaunchCommand) -> Result<Option<[u32; 3]>> {
+        let (grid @ [x, y, z], [most, side, _]) = (launch.grid, self.limits.grid);
         if grid.iter().zip(self.limits.grid).all(|(&side, limit)| side <= limit) {
             return Ok(None);
+        }
+        if launch.count.is_some() {
+            let message = format!("a counted grid of {x}×{y}×{z} blocks is over the limit of {side} along y and z");
+            return Err(Error::limit(message).with_help("use larger blocks, or a smaller capacity"));
         }
         match grid.into_iter().try_fold(1, u32::checked_mul).filter(|&groups| groups <= most) {
             Some(groups) => Ok(Some([groups, 1, 1])),

@@ -1,11 +1,12 @@
-//! Takes any bytes through reflection and rewriting. The fuzz target shares this file.
+//! Takes any bytes through reflection, rewriting and translation. The fuzz target shares this file.
 
 use spg_abi::{
-    Block, BlockPlace, Class, Field, Filter, Interface, Language, ResourceKind, ResourceType, Sampling, Type,
+    Backing, Block, BlockPlace, Class, Dtype, Field, Filter, Interface, Language, ResourceKind, ResourceType, Sampling,
+    Scalar, Slot, Type,
 };
 use spg_spirv::reflect::{Content, EntryPoint, entry_points};
 use spg_spirv::rewrite::{Binding, Bound, Extras, Kind, Shader, Texels};
-use spg_spirv::{ImageFormat, Result};
+use spg_spirv::{ImageFormat, Result, ptx};
 
 /// Returns how many entry points could be rewritten.
 pub(crate) fn exercise(code: &[u8]) -> usize {
@@ -15,6 +16,8 @@ pub(crate) fn exercise(code: &[u8]) -> usize {
     let choice = |bit: u8| code.get(8).is_some_and(|byte| byte & bit != 0);
     let push_constant_limit = if choice(1) { 128 } else { 0 };
     let extras = Extras { folds_grid: choice(2), watches_loops: choice(4) };
+    let overrun = if choice(4) { ptx::Overrun::Reported } else { ptx::Overrun::Skipped };
+    entries.iter().for_each(|entry| _ = translate(code, &interface(entry), choice(2), overrun));
     entries.iter().filter(|entry| rewrite(code, &interface(entry), push_constant_limit, extras).is_ok()).count()
 }
 
@@ -38,6 +41,22 @@ pub(crate) fn rewrite(
         _ => Bound::Buffer { writable: true },
     };
     shader.adapt(&shader.layout.bindings.iter().enumerate().map(bound).collect::<Vec<_>>(), extras)
+}
+
+/// Translates a shader for bytes and a linear sampler.
+pub(crate) fn translate(code: &[u8], interface: &Interface, folds_grid: bool, overrun: ptx::Overrun) -> Result<String> {
+    let texels = |backing, read| {
+        let scalar = if read == Class::Float { Scalar::Uchar } else { Scalar::Uint };
+        ptx::Bound::Texels(backing, Dtype::of(scalar))
+    };
+    let bound = |slot: &Slot| match slot.ty.kind {
+        ResourceKind::Texture { rank, read } => texels(rank.backing(), read),
+        ResourceKind::TypedBuffer { read } => texels(Backing::Typed, read),
+        ResourceKind::Sampler => ptx::Bound::Sampler(Sampling { filter: Filter::Linear, ..Sampling::default() }),
+        _ => ptx::Bound::Buffer { odd_bytes: 0 },
+    };
+    let bound: Vec<_> = interface.slots().iter().map(bound).collect();
+    Ok(ptx::Shader::new(code, interface)?.translate(ptx::Variant { bound: &bound, folds_grid, overrun })?.ptx)
 }
 
 /// An interface that declares just what the entry point uses.

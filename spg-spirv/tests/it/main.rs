@@ -1,4 +1,4 @@
-//! Reflecting and rewriting SPIR-V.
+//! Reflecting, rewriting and translating SPIR-V.
 
 mod exercise;
 mod rewrite;

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use spg::prelude::*;
 use spg::{Api, DeviceChoice, Result};
 use spg_tests::kernels::bench::{brighten_cu, brighten_slang};
+use spg_tests::kernels::graphs::counted_slang::Mark;
 
 type Image<A> = Texture2D<uchar4, A>;
 
@@ -48,5 +49,20 @@ fn a_shader_joins_a_cuda_graph_with_values_of_its_own_for_each_launch() -> Resul
     for (frame, read) in reads {
         assert_eq!(read.wait()?, [uchar4(111 + frame, 112 + frame, 113 + frame, 4); 57]);
     }
+    Ok(())
+}
+
+/// `Mark` adds the number of groups to the place of each thread.
+#[test]
+fn a_count_on_the_device_sets_the_grid_that_a_shader_sees() -> Result<()> {
+    let device = spg_tests::cuda();
+    let (count, mut marks) = (device.buffer_from(&[33_u32])?, device.buffer::<u32>(128)?);
+    let mut mark = |capacity: Extent| {
+        device.run(|cx| cx.launch_counted(&count, capacity, Mark { row: 128, marks: marks.buffer_mut() }))
+    };
+    mark(128.into())?;
+    let error = mark(Size2D { width: 128, height: 70_000 }.into()).unwrap_err().to_string();
+    assert!(error.contains("a counted grid of 4×70000×1"), "{error}");
+    assert_eq!(marks.read()?, [[2; 64], [0; 64]].concat());
     Ok(())
 }

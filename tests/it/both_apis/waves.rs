@@ -2,7 +2,7 @@
 
 use spg::Result;
 use spg_tests::cuda;
-use spg_tests::kernels::both_apis::waves_slang::{Diverge, Exchange};
+use spg_tests::kernels::both_apis::waves_slang::{Diverge, Exchange, Vote};
 
 /// What one wave of `diverge` gives.
 fn diverged(values: &[u32]) -> Vec<u32> {
@@ -52,6 +52,16 @@ fn a_wave_operation_takes_the_lanes_that_came_the_same_way() -> Result<()> {
             assert_eq!(seen, expected, "seed {seed}, thread {thread}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_vote_on_a_flag_is_not_inverted() -> Result<()> {
+    let (device, values) = (cuda(), Vec::from_iter(0..32_u32));
+    let (given, mut seen) = (device.buffer_from(&values)?, device.buffer(32)?);
+    device.run(|cx| cx.launch_over(1, Vote { given: given.buffer(), seen: seen.buffer_mut() }))?;
+    let flagged: u32 = values.iter().filter(|value| format!("{value:b}").contains("101")).map(|lane| 1 << lane).sum();
+    assert_eq!(seen.read()?, [spg::prelude::uint2(flagged, !flagged); 32]);
     Ok(())
 }
 

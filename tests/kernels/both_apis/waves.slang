@@ -35,6 +35,19 @@ void diverge(uint i: SV_GroupIndex, uniform StructuredBuffer<uint> given, unifor
     seen[8 * i + 7] = WaveIsFirstLane() ? 100 : WaveGetLaneIndex();
 }
 
+/// CUDA's compiler has been seen to invert votes on a flag.
+[numthreads(32, 1, 1)]
+void vote(uint i: SV_GroupIndex, uniform StructuredBuffer<uint> given, uniform RWStructuredBuffer<uint2> seen) {
+    uint flag = 0;
+    for (uint rest = given[i]; rest != 0; rest /= 2) {
+        if (rest % 8 == 5) {
+            flag = 1;
+            break;
+        }
+    }
+    seen[i] = uint2(WaveActiveBallot(flag == 1).x, WaveActiveBallot(flag != 1).x);
+}
+
 [numthreads(32, 1, 1)]
 void exchange(uint i: SV_GroupIndex, uniform StructuredBuffer<int> given, uniform RWStructuredBuffer<double> seen) {
     const int value = given[i];
