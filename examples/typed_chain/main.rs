@@ -15,7 +15,7 @@ fn main() -> spg::Result<()> {
 
 fn run<A: spg::Api>(device: &Device<A>) -> spg::Result<()> {
     let mut graph = Graph::new(device);
-    let colors: Port<TypedBuffer<uchar4, A>> = graph.add(RampNode { length: 6.into() });
+    let colors = graph.add(RampNode { length: 6.into(), types: std::marker::PhantomData::<A> });
     let lumas = graph.add(MeasureNode { colors });
     let (colors, lumas) = (graph.output(colors), graph.output(lumas));
     graph.run()?;

@@ -53,4 +53,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/slang.md")]
     struct Slang;
+
+    #[doc = include_str!("../../docs/slang-on-cuda.md")]
+    struct SlangOnCuda;
 }

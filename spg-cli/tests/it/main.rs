@@ -9,5 +9,6 @@ mod limits;
 mod openusd;
 mod project;
 mod scenes;
+mod slang_on_cuda;
 mod tools;
 mod watch;

@@ -2,10 +2,10 @@
 
 use spg_abi::{Backing, Description};
 use spg_runtime::DeviceChoice;
-use spg_runtime::raw::RawDevice;
-use spg_script::internal::Wiring;
 use spg_runtime::raw::Payload;
+use spg_runtime::raw::RawDevice;
 use spg_script::Script;
+use spg_script::internal::Wiring;
 
 use super::rig::*;
 
@@ -171,10 +171,12 @@ fn an_empty_array_binds_a_placeholder() {
         assert_eq!(run(function("mix.slang", "mix", &body), &inputs).len(), 4 * 9 * 5);
     } else {
         let simulator = RawDevice::open(SLANG_API, DeviceChoice::Cpu).unwrap();
-        let one = simulator.allocate(&Description { shape: [1, 1].into(), ..*inputs[0].1.resources().next().unwrap().description() });
+        let one = simulator
+            .allocate(&Description { shape: [1, 1].into(), ..*inputs[0].1.resources().next().unwrap().description() });
         let one = Payload::Resource(one.unwrap());
         let wiring = Wiring { outputs: vec!["Out".into()], ..Wiring::default() };
-        let mut rig = Rig::on(&simulator, function("mix.slang", "mix", &body), &[("A", one.clone()), ("B", one)], wiring);
+        let mut rig =
+            Rig::on(&simulator, function("mix.slang", "mix", &body), &[("A", one.clone()), ("B", one)], wiring);
         assert!(rig.graph.run().unwrap_err().message().contains("of `gains`, which has 0 bytes"));
     }
 }

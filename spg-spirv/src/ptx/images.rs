@@ -228,7 +228,8 @@ impl<'a> Translator<'a> {
     fn write_texel(&mut self, it: &Instruction, image: &Image<'_>) -> Result<()> {
         let (at, guard) = self.within(it, image, &self.operand(it, 1)?)?;
         let given = Some(self.operand(it, 2)?).filter(|given| !given.is_empty()).ok_or_else(|| wrong_types(it))?;
-        let narrow = |(word, ty): (Value<'a>, _)| if ty == Half { word.convert(Ushort).cast(ty) } else { word.in_register() };
+        let narrow =
+            |(word, ty): (Value<'a>, _)| if ty == Half { word.convert(Ushort).cast(ty) } else { word.in_register() };
         let parts: Values = image.format.encode(&given).into_iter().zip(self.parts(image)).map(narrow).collect();
         self.move_texel(image, &at, &parts, true, guard);
         Ok(())

@@ -169,7 +169,9 @@ impl<'a> Translator<'a> {
             let count = memory.run(&scalars[done..]);
             let (vector, data) = match &values[done..done + count] {
                 [only] => (String::new(), only.to_string()),
-                several => (format!(".v{count}"), braces(&several.iter().map(|it| it.in_register()).collect::<Values>())),
+                several => {
+                    (format!(".v{count}"), braces(&several.iter().map(|it| it.in_register()).collect::<Values>()))
+                }
             };
             let (form, address) = (format!("{space}{vector}.{}", type_in_memory(ty)), memory.address(offset));
             match writes {

@@ -2,3 +2,4 @@
 
 mod exercise;
 mod rewrite;
+mod translate;

@@ -1,6 +1,7 @@
 //! Waves of 32 lanes on CUDA, against plain Rust.
 
 use spg::Result;
+use spg::types::uint2;
 use spg_tests::cuda;
 use spg_tests::kernels::both_apis::waves_slang::{Diverge, Exchange, Vote};
 
@@ -58,10 +59,10 @@ fn a_wave_operation_takes_the_lanes_that_came_the_same_way() -> Result<()> {
 #[test]
 fn a_vote_on_a_flag_is_not_inverted() -> Result<()> {
     let (device, values) = (cuda(), Vec::from_iter(0..32_u32));
-    let (given, mut seen) = (device.buffer_from(&values)?, device.buffer(32)?);
+    let (given, mut seen) = (device.buffer_from(&values)?, device.buffer::<uint2>(32)?);
     device.run(|cx| cx.launch_over(1, Vote { given: given.buffer(), seen: seen.buffer_mut() }))?;
     let flagged: u32 = values.iter().filter(|value| format!("{value:b}").contains("101")).map(|lane| 1 << lane).sum();
-    assert_eq!(seen.read()?, [spg::prelude::uint2(flagged, !flagged); 32]);
+    assert_eq!(seen.read()?, [uint2(flagged, !flagged); 32]);
     Ok(())
 }
 
