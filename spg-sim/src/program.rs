@@ -211,6 +211,8 @@ pub(crate) struct Sample {
     pub(crate) dests: [Reg; 4],
     /// The channel that `tld4` takes from four texels.
     pub(crate) gather: Option<usize>,
+    /// Whether its coordinates are integers. They name a texel, or give zero, whatever the sampler says.
+    pub(crate) is_fetch: bool,
 }
 
 /// What a surface does with coordinates outside it.

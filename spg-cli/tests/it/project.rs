@@ -152,6 +152,7 @@ impl Project {
         let number = |it: &[u8]| match &*descr {
             "u1" => it[0].into(),
             "u2" => u16::from_le_bytes(it.try_into().unwrap()).into(),
+            "u4" => u32::from_le_bytes(it.try_into().unwrap()).into(),
             "u8" => u64::from_le_bytes(it.try_into().unwrap()) as f64,
             "i4" => i32::from_le_bytes(it.try_into().unwrap()).into(),
             "f2" => f16::from_le_bytes(it.try_into().unwrap()).into(),

@@ -52,6 +52,7 @@ impl Decoder<'_> {
         let geometry = match (geometry, coordinate) {
             (Geometry::D1, Type::S32) => Geometry::Linear,
             (_, Type::F32) => geometry,
+            (_, Type::S32) if !gathers => geometry,
             _ => return Err(unsupported()),
         };
         let image = self.image(1, geometry, coordinate)?;
@@ -69,7 +70,10 @@ impl Decoder<'_> {
                 *dest = self.write(target)?;
             }
         }
-        self.effect(Effect::Sample(Sample { image, dests, gather: channel }), 2 * ACCESS)
+        self.effect(
+            Effect::Sample(Sample { image, dests, gather: channel, is_fetch: coordinate == Type::S32 }),
+            2 * ACCESS,
+        )
     }
 
     pub(super) fn surface(&mut self, stores: bool) -> Result<()> {

@@ -64,7 +64,7 @@ impl Machine<'_> {
             let sampler = image.sampler.unwrap_or_default();
             pending &= !mask;
             self.registers.active = mask;
-            if sampler.filter == Filter::Linear || sample.gather.is_some() {
+            if sampler.filter == Filter::Linear && !sample.is_fetch || sample.gather.is_some() {
                 self.sample_four(sample, image, sampler)?;
             } else {
                 self.sample_one(sample, image, sampler)?;
@@ -80,11 +80,12 @@ impl Machine<'_> {
 
     fn sample_one(&mut self, sample: &Sample, image: &Image<'_>, sampler: Sampler) -> Outcome {
         let (size, given) = (image.format.size(), sample.image.coordinates.map(|slot| self.registers.row(slot)));
-        let nearest = |index| nearest_texels(Axis::new(image, sampler, index), given[index]);
+        let nearest = |index: usize| match sample.is_fetch {
+            true => (*given[index], mask_where(|lane| given[index][lane] >= image.extent[index])),
+            false => nearest_texels(Axis::new(image, sampler, index), given[index]),
+        };
         let [x, y, z] = match sample.image.geometry {
-            Geometry::Linear => {
-                [(*given[0], mask_where(|lane| given[0][lane] >= image.extent[0])), ([0; WARP], 0), ([0; WARP], 0)]
-            }
+            Geometry::Linear => [nearest(0), ([0; WARP], 0), ([0; WARP], 0)],
             Geometry::D1 | Geometry::D2 => [nearest(0), nearest(1), ([0; WARP], 0)],
             Geometry::D3 => [nearest(0), nearest(1), nearest(2)],
             Geometry::Layered1D | Geometry::Layered2D => [nearest(0), nearest(1), (self.layers(sample, image), 0)],

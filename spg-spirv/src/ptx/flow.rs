@@ -1,12 +1,13 @@
 //! Calls, which are all inlined, and branches.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Block, Instruction, Operand};
 use rspirv::spirv::{Op, Word};
 use spg_abi::Scalar::{Bool, Uint};
 
 use super::over_limit;
+use super::pointers::Place;
 use super::scopes::{self, FUNCTION, Scopes};
 use super::translator::{Item, Translator, Values, assign, unknown};
 use super::value::Value;
@@ -16,6 +17,9 @@ use crate::error::{Result, malformed};
 use crate::index::Operands;
 
 const MAX_DEPTH: u64 = 128;
+
+/// The instructions of a branch that may also run where it is not taken.
+const MAX_HOISTED: usize = 8;
 
 /// One call of a function.
 struct Call<'a> {
@@ -27,9 +31,12 @@ struct Call<'a> {
     /// The scope that a lane is on its way out of.
     leaving: Value<'a>,
     result: Values<'a>,
+    /// The results that were worked out before the branch to their block.
+    hoisted: HashSet<Word>,
 }
 
 struct Target<'a> {
+    block: &'a Block,
     /// Where branches from above come in, and where a loop's later rounds do.
     label: Label,
     next_round: Option<Label>,
@@ -57,13 +64,14 @@ impl<'a> Translator<'a> {
             entered: vec![self.active; scopes.list.len()],
             leaving: self.out.variable(Uint),
             result: self.registers(self.index.definition(id)?)?,
+            hoisted: HashSet::new(),
             scopes,
         };
         for block in &function.blocks {
             let phis = block.instructions.iter().filter(|it| it.op() == Op::Phi);
             let phis = phis.map(|phi| Ok((phi, self.registers(phi)?))).collect::<Result<_>>()?;
             let is_loop = scopes::is_loop(block);
-            let target = Target { label: self.out.label(), next_round: None, is_loop, active: None, phis };
+            let target = Target { block, label: self.out.label(), next_round: None, is_loop, active: None, phis };
             call.blocks.insert(scopes::label(block), target);
         }
         let caller = self.out.location();
@@ -84,7 +92,12 @@ impl<'a> Translator<'a> {
         }
         let Some((end, body)) = block.instructions.split_last() else { return Err(malformed("a block is empty")) };
         for it in body.iter().filter(|it| !matches!(it.op(), Op::Phi | Op::LoopMerge | Op::SelectionMerge)) {
-            self.instruction(it)?;
+            if !it.result_id.is_some_and(|id| call.hoisted.contains(&id)) {
+                self.instruction(it)?;
+            }
+        }
+        if end.op() == Op::BranchConditional {
+            end.ids().skip(1).try_for_each(|arm| self.hoist_divisions(arm, call))?;
         }
         let scope = call.scopes.ends_in[&id];
         let (cases, default) = match end.op() {
@@ -112,6 +125,33 @@ impl<'a> Translator<'a> {
         }
         let label = self.prepare_branch(id, default, self.active, call)?;
         emit!(self.out, "bra {label}");
+        Ok(())
+    }
+
+    /// Does the integer divisions at the start of a branch before it, where they do no harm.
+    ///
+    /// Most of a division is the work on its divisor. Only outside a branch does the driver share that with other
+    /// divisions, or take it out of a loop.
+    fn hoist_divisions(&mut self, arm: Word, call: &mut Call<'a>) -> Result<()> {
+        let Some(target) = call.blocks.get(&arm).filter(|_| call.scopes.ways_in.get(&arm) == Some(&1)) else {
+            return Ok(());
+        };
+        let divides = |it: &Instruction| matches!(it.op(), Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod);
+        let start: Vec<_> =
+            target.block.instructions.iter().filter(|it| it.op() != Op::Line).take(MAX_HOISTED).collect();
+        let count = start.iter().rposition(|it| divides(it)).map_or(0, |last| last + 1);
+        for &it in &start[..count] {
+            let is_harmless = match it.op() {
+                Op::Load => self.pointer(it.id(0)?).is_ok_and(|from| matches!(from.place, Place::Registers { .. })),
+                Op::IAdd | Op::ISub | Op::IMul | Op::Bitcast | Op::CompositeExtract => true,
+                _ => divides(it),
+            };
+            if !is_harmless {
+                break;
+            }
+            self.instruction(it)?;
+            call.hoisted.extend(it.result_id);
+        }
         Ok(())
     }
 

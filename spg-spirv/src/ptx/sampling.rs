@@ -35,7 +35,10 @@ impl<'a> Translator<'a> {
         let (at, layer) = self.coordinates(it, image)?;
         let mut at: Values = at.into_iter().map(|given| as_index(given).cast(Int)).collect();
         at.iter_mut().zip(offsets).for_each(|(at, offset)| *at = *at + offset);
-        let mut at: Values = at.into_iter().map(|at| at.convert(Float)).collect();
+        // Integers are fetched a quarter faster than floats, but in one dimension they are for linear memory.
+        if image.backing == Backing::Tex1D {
+            at[0] = at[0].convert(Float);
+        }
         let mut guard = level.filter(|level| level.bits() != Some(0)).map(|level| level.compare("eq", 0));
         if let Some(layer) = layer.map(|layer| as_index(layer).cast(Uint)) {
             guard = both(guard, layer.compare("lt", self.side(image, at.len())));
@@ -131,7 +134,8 @@ impl<'a> Translator<'a> {
         let (geometry, operand) = image.operand(handle, at);
         let texel = [(); 4].map(|()| self.out.variable(ty));
         texel.iter().filter(|_| guard.is_some()).for_each(|channel| channel.set(0));
-        emit!(self.out, "{}tex.{geometry}.v4.{}.f32 {}, {operand}", when(guard), suffix(ty), braces(&texel));
+        let types = format!("{}.{}", suffix(ty), suffix(at[0].ty));
+        emit!(self.out, "{}tex.{geometry}.v4.{types} {}, {operand}", when(guard), braces(&texel));
         image.format.complete(&texel)
     }
 }

@@ -1,8 +1,8 @@
 //! Takes any bytes through reflection, rewriting and translation. The fuzz target shares this file.
 
 use spg_abi::{
-    Backing, Block, BlockPlace, Class, Dtype, Field, Filter, Interface, Language, ResourceKind, ResourceType, Sampling,
-    Scalar, Slot, Type,
+    Backing, Block, BlockPlace, Class, Field, Filter, Interface, Language, ResourceKind, ResourceType, Sampling, Slot,
+    Type,
 };
 use spg_spirv::reflect::{Content, EntryPoint, entry_points};
 use spg_spirv::rewrite::{Binding, Bound, Extras, Kind, Shader, Texels};
@@ -46,8 +46,8 @@ pub(crate) fn rewrite(
 /// Translates a shader for bytes and a linear sampler.
 pub(crate) fn translate(code: &[u8], interface: &Interface, folds_grid: bool, overrun: ptx::Overrun) -> Result<String> {
     let texels = |backing, read| {
-        let scalar = if read == Class::Float { Scalar::Uchar } else { Scalar::Uint };
-        ptx::Bound::Texels(backing, Dtype::of(scalar))
+        let dtype = if read == Class::Float { "uchar4" } else { "uint" };
+        ptx::Bound::Texels(backing, dtype.parse().expect("a dtype"))
     };
     let bound = |slot: &Slot| match slot.ty.kind {
         ResourceKind::Texture { rank, read } => texels(rank.backing(), read),
