@@ -36,12 +36,15 @@ fn compare(trial: &Trial, tolerance: Tolerance) -> Option<String> {
 
 #[test]
 fn generated_declarations_have_one_layout() {
+    let mut faults = Vec::new();
     for case in 0..12 {
         let mut random = random(case);
         let source = declarations::shader(&mut random);
         let trial = Trial::new(&compile(&source).kernels()[0], &mut random);
-        assert_eq!(compare(&trial, Tolerance { floats: 0.0, steps: 0.0 }), None, "{source}");
+        let fault = compare(&trial, Tolerance { floats: 0.0, steps: 0.0 });
+        faults.extend(fault.map(|fault| format!("case {case}: {fault}\n{source}")));
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]

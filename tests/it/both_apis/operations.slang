@@ -30,7 +30,7 @@ ENTRY(transcendentals, float4) {
     SEE(sin(a)); SEE(cos(a)); SEE(tan(a / 2)); SEE(asin(a / 2)); SEE(acos(a / 2)); SEE(atan(a * 3)); SEE(atan2(a, b));
     SEE(sinh(a)); SEE(cosh(a)); SEE(tanh(a * 3)); SEE(asinh(a)); SEE(acosh(abs(a) + 1.1)); SEE(atanh(a / 2.1));
     SEE(exp(a)); SEE(exp2(a)); SEE(log(abs(a) + 0.01)); SEE(log2(abs(a) + 0.01)); SEE(log10(abs(a) + 0.01));
-    SEE(pow(abs(a) + 0.01, b)); SEE(pow(a, 2));
+    SEE(pow(abs(a) + 0.01, b)); SEE(pow(abs(a), 2));
 }
 
 ENTRY(geometry, float4) {
@@ -62,13 +62,14 @@ ENTRY(comparisons, float4) {
     SEE(select(a > 0, b > 0, c > 0));
 }
 
+// Vulkan leaves the remainder of a negative number undefined.
 #define INTEGERS(NAME, S, BITS) typealias NAME##4 = vector<S, 4>; ENTRY(NAME, NAME##4) {                       \
     typealias T = NAME##4;                                                                                   \
     START;                                                                                                   \
     const T x = T(vector<uint64_t, 4>(scatter(uint4(a), i)) << 32 | scatter(uint4(c), i + 99));              \
     const T y = T(vector<uint64_t, 4>(scatter(uint4(b), i)) << 32 | scatter(uint4(a), i + 7));               \
     const T count = c * T(5) % T(BITS);                                                                      \
-    SEE(x + y); SEE(x - y); SEE(x * y); SEE(x / b); SEE(x % b); SEE(T(0) - x); SEE(~x);                      \
+    SEE(x + y); SEE(x - y); SEE(x * y); SEE(x / b); SEE(max(x, T(0)) % b); SEE(T(0) - x); SEE(~x);           \
     SEE(x & y); SEE(x | y); SEE(x ^ y); SEE(x << count); SEE(x >> count); SEE(x / T(7));                     \
     SEE(min(x, y)); SEE(max(x, y)); SEE(clamp(x, a, T(100))); SEE(abs(x)); SEE(T(x < y)); SEE(T(x >= y));    \
     SEE(T(vector<int8_t, 4>(x))); SEE(T(vector<uint8_t, 4>(x))); SEE(T(vector<int16_t, 4>(x)));              \

@@ -13,6 +13,9 @@ use spg_abi::{
 /// The elements of each buffer.
 const LENGTH: usize = 1024;
 
+/// The differences that a failure lists.
+const LISTED: usize = 24;
+
 /// One launch, with all that it is given.
 pub(crate) struct Trial {
     kernel: Kernel,
@@ -77,25 +80,22 @@ impl Trial {
         resources.iter().map(|resource| resource.as_ref().map_or(Ok(Vec::new()), |it| it.read())).collect()
     }
 
-    /// The first number in which two runs differ. Padding is left out.
+    /// The first numbers in which two runs differ. Padding is left out.
     pub(crate) fn difference(&self, [first, second]: &[Vec<Vec<u8>>; 2], tolerance: Tolerance) -> Option<String> {
         self.inputs.iter().zip(first.iter().zip(second)).find_map(|(input, (first, second))| {
             let (description, _) = input.resource.as_ref()?;
             let (ty, stride) = input.element(description);
-            let mut difference = None;
-            for start in (0..first.len()).step_by(stride).rev() {
+            let mut differences = Vec::new();
+            for start in (0..first.len()).step_by(stride) {
                 ty.for_each_number(start, &mut |at, scalar| {
                     let [a, b] = [first, second].map(|bytes| Number::read(scalar, &bytes[at..at + scalar.size()]));
-                    if !input.are_alike(scalar, a, b, tolerance) {
-                        let (name, element) = (&input.slot.path, start / stride);
-                        difference = Some(format!(
-                            "{a} and {b} in `{name}` ({description}): element {element}, byte {}",
-                            at - start
-                        ));
+                    if differences.len() < LISTED && !input.are_alike(scalar, a, b, tolerance) {
+                        differences.push(format!("{a} and {b} at element {}, byte {}", start / stride, at - start));
                     }
                 });
             }
-            difference
+            let name = &input.slot.path;
+            (!differences.is_empty()).then(|| format!("in `{name}` ({description}): {}", differences.join("; ")))
         })
     }
 

@@ -8,10 +8,11 @@ use spg_tests::kernels::both_apis::waves_slang::{Diverge, Exchange, Vote};
 /// What one wave of `diverge` gives.
 fn diverged(values: &[u32]) -> Vec<u32> {
     let lanes = |keeps: &dyn Fn(u32) -> bool| -> Vec<usize> {
-        (0..values.len()).filter(|&lane| values[lane] % 7 != 0 && keeps(values[lane])).collect()
+        (0..values.len()).filter(|&lane| !values[lane].is_multiple_of(7) && keeps(values[lane])).collect()
     };
     let of = |lanes: Vec<usize>| lanes.into_iter().map(|lane| values[lane]);
-    let counts_in = |value: u32, round: u32| (value >> round) % 4 != 0 && (0..=round).all(|it| (value >> it) % 8 != 1);
+    let counts_in =
+        |value: u32, round: u32| !(value >> round).is_multiple_of(4) && (0..=round).all(|it| (value >> it) % 8 != 1);
     let results = |(lane, &own): (usize, &u32)| {
         let before = |keeps: &dyn Fn(u32) -> bool| lanes(keeps).into_iter().filter(|&it| it < lane).collect::<Vec<_>>();
         let rounds = (0..6).filter(|&round| counts_in(own, round));
