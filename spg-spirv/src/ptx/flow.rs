@@ -105,6 +105,11 @@ impl<'a> Translator<'a> {
             // The block for true usually comes next.
             Op::BranchConditional => (vec![(!self.scalar(end, 0)?.convert(Bool), end.id(2)?)], end.id(1)?),
             Op::Switch => (self.cases(end)?, end.id(1)?),
+            // Votes and barriers wait for no lane that has exited. At a join, it would keep others from a barrier.
+            Op::Return if self.depth == 1 => {
+                self.out.line("ret");
+                return Ok(());
+            }
             Op::Return | Op::ReturnValue | Op::Unreachable => {
                 if end.op() == Op::ReturnValue {
                     assign(&call.result, &self.operand(end, 0)?);

@@ -176,13 +176,13 @@ fn format(x: Value<'_>) -> (i64, i64) {
     if x.ty == Double { (52, 1023) } else { (23, 127) }
 }
 
-/// In two steps, since the power itself may be no float.
+/// In three steps, since the least float is more than two powers from the largest.
 fn ldexp<'a>(x: Value<'a>, exponent: Value<'a>) -> Value<'a> {
     let (fraction, bias) = format(x);
     let power = |exponent: Value<'a>| ((exponent + bias).convert(x.signed().ty) << fraction).cast(x.ty);
-    let whole = exponent.max(2 - 2 * bias).min(2 * bias);
-    let half = whole >> 1;
-    x * power(half) * power(whole - half)
+    let whole = exponent.max(-5 * bias / 2).min(5 * bias / 2);
+    let third = whole / 3;
+    x * power(third) * power(third) * power(whole - third * 2)
 }
 
 fn frexp(x: Value<'_>) -> (Value<'_>, Value<'_>) {

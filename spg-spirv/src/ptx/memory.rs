@@ -2,6 +2,7 @@
 
 use spg_abi::Scalar::{self, Bool, Half, Int64, Uchar, Uint64};
 
+use super::composites::regroup;
 use super::parameters::DATA;
 use super::pointers::{Check, Memory, Place, Pointer, Space};
 use super::translator::{Translator, Values, assign};
@@ -126,9 +127,11 @@ impl<'a> Translator<'a> {
             }
             (Some(LastWord { is_it, own_bits }), true) => {
                 self.transfer(memory, scalars, values, true, both(guard, !is_it));
-                let (when, address) = (when(both(guard, is_it)), memory.address(0));
-                emit!(self.out, "{when}red.global.and.b32 {address}, {}", !own_bits);
-                emit!(self.out, "{when}red.global.or.b32 {address}, {}", own_bits & values[0]);
+                let bytes = regroup(values, Uchar).into_iter().zip(regroup(&[own_bits], Uchar));
+                for (at, (byte, is_own)) in (0..3).zip(bytes) {
+                    let guard = both(guard, is_it & is_own.convert(Bool));
+                    self.transfer(memory, &[(Uchar, at)], &[byte.in_register()], true, guard);
+                }
             }
         }
     }
@@ -201,9 +204,9 @@ impl<'a> Translator<'a> {
         let text = |text: &str| out.named(Uint64, &out.table(format!("{text}\0").into_bytes()));
         emit!(out, "@{is_within} bra {fine}");
         // An array of resources has no bytes, so its index is told.
-        let stride = check.stride as i64;
-        let (index, length) = (check.index.convert(Int64), check.length.convert(Uint64));
-        let (offset, size) = if check.stride == 0 { (index, length) } else { (index * stride, length * stride) };
+        let unit = check.stride.max(1) as i64;
+        let offset = check.index.convert(Int64) * unit;
+        let size = check.bytes.map_or_else(|| check.length.convert(Uint64) * unit, |bytes| bytes.convert(Uint64));
         let words = match check.stride {
             0 => format!("{what} at index {{}} of {}, which has {{}} elements", check.array),
             _ => format!("{what} at offset {{}} of {}, which has {{}} bytes", check.array),

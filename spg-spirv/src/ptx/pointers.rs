@@ -12,7 +12,7 @@ use super::parameters::{DATA, Parameter};
 use super::translator::{Item, Translator, Values, wrong_types};
 use super::types::{Packing, Shape, Type};
 use super::value::Value;
-use super::{Bound, only_on_vulkan};
+use super::{Bound, Overrun, only_on_vulkan};
 use crate::error::{Error, Result, malformed};
 use crate::index::Operands;
 
@@ -76,6 +76,8 @@ pub(super) struct Check<'a> {
     pub(super) stride: u64,
     /// The array, as a message names it.
     pub(super) array: String,
+    /// For that message, the size of an array whose buffer may end within an element.
+    pub(super) bytes: Option<Value<'a>>,
     /// The bytes of a last word that the length leaves out, since the buffer ends within it.
     pub(super) odd_bytes: Option<Value<'a>>,
 }
@@ -209,17 +211,18 @@ impl<'a> Translator<'a> {
     }
 
     fn check(&mut self, array: &Pointer<'a>, index: Value<'a>, length: Option<u32>, stride: u64) -> Result<Check<'a>> {
-        let (length, odd_bytes) = match (length, &array.place) {
-            (Some(length), _) => (self.out.uint(length), None),
+        let (length, bytes, odd_bytes) = match (length, &array.place) {
+            (Some(length), _) => (self.out.uint(length), None, None),
             (None, Place::Memory(memory)) => {
                 let is_odd = |&slot: &usize| self.variant.bound[slot] != Bound::Buffer { odd_bytes: 0 };
                 let ends_in_word = stride == 4 && memory.slots.iter().any(is_odd);
                 let odd_bytes = ends_in_word.then(|| self.of_buffer(memory, |this, _, odd| this.out.uint(odd.into())));
-                (self.length(memory, stride)?, odd_bytes.transpose()?)
+                let bytes = (self.variant.overrun == Overrun::Reported).then(|| self.length(memory, 1));
+                (self.length(memory, stride)?, bytes.transpose()?, odd_bytes.transpose()?)
             }
             (None, _) => return Err(malformed("an array has no length")),
         };
-        Ok(Check { index, length, stride, array: array.describe(), odd_bytes })
+        Ok(Check { index, length, stride, array: array.describe(), bytes, odd_bytes })
     }
 
     pub(super) fn array_length(&mut self, it: &Instruction) -> Result<Value<'a>> {

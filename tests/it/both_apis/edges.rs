@@ -2,7 +2,7 @@
 
 use spg::prelude::*;
 use spg::{Api, ErrorKind, Result, SimulatorOptions};
-use spg_tests::kernels::both_apis::edges_slang::{Bump, Reach, Row, Stray, Tickets};
+use spg_tests::kernels::both_apis::edges_slang::{Bump, Reach, Row, Spell, Stray, Tickets};
 use spg_tests::{cuda, gpu, shared};
 
 /// Runs `reach` on views in the middle of one buffer. Gives that buffer, the row, and what the shader saw.
@@ -71,6 +71,21 @@ fn on_cuda_the_last_word_of_a_view_of_bytes_stops_at_its_end() -> Result<()> {
         let last = std::array::from_fn(|at| u8::from(4 + at < length));
         assert_eq!(seen.read()?, [0x0101_0101, u32::from_le_bytes(last)]);
     }
+    Ok(())
+}
+
+#[test]
+fn strict_mode_lets_a_last_word_be_written_and_tells_the_true_size() -> Result<()> {
+    let device = Device::simulator(SimulatorOptions::default().strict(true));
+    let spell = |words: usize| {
+        device.run(|cx| {
+            let mut bytes = cx.buffer::<u8>(7)?;
+            cx.launch_over(words, Spell { bytes: bytes.buffer_mut() }).map(|()| bytes)
+        })
+    };
+    assert_eq!(spell(2)?.read()?, [1, 2, 3, 4, 1, 2, 3]);
+    let error = spell(3).unwrap_err();
+    assert!(error.message().contains("at offset 8 of `bytes`, which has 7 bytes"), "{error}");
     Ok(())
 }
 

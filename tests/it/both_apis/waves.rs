@@ -3,7 +3,7 @@
 use spg::Result;
 use spg::types::uint2;
 use spg_tests::cuda;
-use spg_tests::kernels::both_apis::waves_slang::{Diverge, Exchange, Vote};
+use spg_tests::kernels::both_apis::waves_slang::{Diverge, Exchange, Leave, Vote};
 
 /// What one wave of `diverge` gives.
 fn diverged(values: &[u32]) -> Vec<u32> {
@@ -88,5 +88,18 @@ fn lanes_exchange_numbers_of_every_width() -> Result<()> {
         ];
         assert_eq!(seen, expected, "lane {lane}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_lane_that_has_returned_holds_up_no_barrier() -> Result<()> {
+    let device = cuda();
+    let mut seen = device.buffer::<u32>(64)?;
+    device.run(|cx| cx.launch_over(1, Leave { rounds: 3, seen: seen.buffer_mut() }))?;
+    let expected = (0..64_u32).map(|thread| {
+        let rank = |round| (0..thread % 32).filter(|lane| lane % 8 > round).count() as u32;
+        (0..(thread % 8).min(3)).map(rank).sum::<u32>() + if thread % 8 < 3 { 0 } else { 2000 }
+    });
+    assert_eq!(seen.read()?, expected.collect::<Vec<_>>());
     Ok(())
 }

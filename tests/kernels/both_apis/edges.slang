@@ -42,3 +42,9 @@ void tickets(uint i: SV_DispatchThreadID, uniform RWTexture3D<uint> counters, un
     InterlockedAdd(counters[uint3(1, i % 2, 2)], 1, taken[i]);
     InterlockedAdd(counters[uint3(2, i % 2, 2)], 1);
 }
+
+/// Writes a word for each thread, and reads nothing.
+[numthreads(1, 1, 1)]
+void spell(uint word: SV_DispatchThreadID, uniform RWByteAddressBuffer bytes) {
+    bytes.Store(4 * word, 0x04030201);
+}

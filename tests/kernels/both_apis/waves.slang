@@ -60,3 +60,18 @@ void exchange(uint i: SV_GroupIndex, uniform StructuredBuffer<int> given, unifor
     seen[8 * i + 6] = WaveMatch(value & 3).x;
     seen[8 * i + 7] = WavePrefixProduct(value < 0 ? -1 : 1) * int(WaveGetLaneCount());
 }
+
+groupshared uint ranks[64];
+
+/// Vulkan forbids a return before a barrier, but drivers allow it, and shaders rely on that.
+[numthreads(64, 1, 1)]
+void leave(uint i: SV_GroupIndex, uniform uint rounds, uniform RWStructuredBuffer<uint> seen) {
+    for (uint round = 0; round < rounds; ++round) {
+        if (i % 8 == round) return;
+        ranks[i] = WavePrefixCountBits(true);
+        GroupMemoryBarrierWithGroupSync();
+        seen[i] += ranks[i ^ 32];
+        GroupMemoryBarrierWithGroupSync();
+    }
+    seen[i] += 100 * WaveActiveCountBits(true);
+}
