@@ -4,6 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use spg_abi::Language;
 use spg_runtime::by_name::AnyComposite;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 use spg_runtime::{Graph, Node, Port, PortType, Result, Variable};
@@ -107,7 +108,11 @@ impl<P: Ports> Node for ScriptNode<P> {
         let names = inputs.iter().map(|(name, _)| name.clone()).collect();
         let script = self.script.raw_node(Wiring { inputs: names, ..self.wiring });
         let name = script.as_ref().map_or("script", RawScriptNode::entry).to_owned();
-        let node = Box::new(Typed { script, outputs: outputs.iter().cloned().zip(self.checks).collect() });
+        let node = Box::new(Typed {
+            script,
+            language: self.script.module().language(),
+            outputs: outputs.iter().cloned().zip(self.checks).collect(),
+        });
         let first = if gives_all { outputs.len() } else { 0 };
         outputs.extend(gives_all.then(|| "all".to_owned()));
         P::from_raw(&graph.add_raw(NodeSpec { name, api: self.script.api(), inputs, outputs, node })[first..])
@@ -117,12 +122,17 @@ impl<P: Ports> Node for ScriptNode<P> {
 struct Typed {
     /// Wiring cannot fail, so a script that does not load fails its first frame.
     script: Result<RawScriptNode>,
+    language: Language,
     outputs: Vec<(String, TypeCheck)>,
 }
 
 impl RawNode for Typed {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        self.script.as_mut().map_err(|error| error.clone())?.run(recorder, io)?;
+        let script = self.script.as_mut().map_err(|error| error.clone())?;
+        match self.language {
+            Language::Cuda => io.with_storage_buffers(recorder, |recorder, io| script.run(recorder, io))?,
+            Language::Slang => script.run(recorder, io)?,
+        }
         self.outputs.iter().enumerate().try_for_each(|(index, (name, check))| {
             io.output(index)
                 .map_or(Ok(()), check)

@@ -26,7 +26,7 @@ pub(crate) use id::unique_id;
 pub use known::element_on;
 pub(crate) use known::{layout_of, repack_for};
 pub(crate) use limits::{KernelLimits, Limits};
-pub(crate) use repack::Repack;
+pub(crate) use repack::{REPACKER, Repack};
 pub(crate) use sealed::Sealed;
 pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D};
 pub use texture_size::TextureSize;

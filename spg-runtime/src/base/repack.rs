@@ -12,6 +12,9 @@ pub(crate) struct Repack {
     pub(crate) unit: usize,
 }
 
+/// The name of each kernel that repacks.
+pub(crate) const REPACKER: &str = "__spg_repack";
+
 /// Bytes of an element that move together.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {

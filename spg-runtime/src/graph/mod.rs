@@ -169,9 +169,9 @@ impl Graph {
     /// A port's contents on the other API's device.
     ///
     /// They stay on the GPU if both devices are the same NVIDIA GPU, and otherwise go through the host. The printed
-    /// graph says which. CUDA has no typed buffers, so convert one to a storage buffer first.
+    /// graph says which.
     pub fn hand_over<T: HandOver<To>, To: Api>(&mut self, port: Port<T>, to: &Device<To>) -> Port<T::Moved> {
-        Port::from_raw(self.add_hand_over(port.raw(), to.raw(), false))
+        Port::from_raw(self.add_hand_over_with(port.raw(), to.raw(), false, true))
     }
 
     /// Makes the graph compute a port, and keep it after each frame for [`get`](Self::get).

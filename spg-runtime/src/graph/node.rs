@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use spg_abi::ApiKind;
+use spg_abi::{ApiKind, Backing, Description};
 
 use super::payload::Payload;
 use super::port::{Port, PortType, RawPort};
 use crate::base::{Error, Result};
 use crate::plan::Recorder;
+use crate::untyped::AnyResource;
 
 /// The work of one node.
 pub trait RawNode: Send {
@@ -116,6 +117,36 @@ impl NodeIo<'_> {
     #[inline]
     pub fn output(&self, index: usize) -> Option<&Payload> {
         self.payloads[self.outputs.clone()].get(index)?.as_ref()
+    }
+
+    /// Runs `work` with a storage buffer in the place of each typed buffer among the inputs, as CUDA C++ needs.
+    pub fn with_storage_buffers(
+        &mut self,
+        recorder: &mut Recorder,
+        work: impl FnOnce(&mut Recorder, &mut NodeIo<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let is_typed =
+            |it: &AnyResource| (it.description().backing, it.device().api()) == (Backing::Typed, ApiKind::Cuda);
+        let ports = || self.inputs.iter().flat_map(|input| input.ports.iter().copied());
+        if !ports().flat_map(|port| &self.payloads[port]).flat_map(Payload::resources).any(is_typed) {
+            return work(recorder, self);
+        }
+        let mut to_storage = |given: &AnyResource| {
+            if !is_typed(given) {
+                return Ok(given.clone());
+            }
+            let copy =
+                recorder.create(ApiKind::Cuda, &Description { backing: Backing::Storage, ..*given.description() })?;
+            recorder.copy(given, &copy).map(|()| copy)
+        };
+        let mut payloads = vec![None; self.payloads.len()];
+        for port in ports() {
+            payloads[port] = self.payloads[port].as_ref().map(|it| it.map_resources(&mut to_storage)).transpose()?;
+        }
+        let outputs = self.outputs.clone();
+        work(recorder, &mut NodeIo { payloads: &mut payloads, inputs: self.inputs, outputs: outputs.clone() })?;
+        self.payloads[outputs.clone()].swap_with_slice(&mut payloads[outputs]);
+        Ok(())
     }
 
     /// An input as a typed resource or composite.

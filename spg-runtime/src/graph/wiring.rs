@@ -101,10 +101,22 @@ impl Graph {
     }
 
     /// Adds a port with the same contents on `to`. The graph must already have the device that the port is on.
+    ///
+    /// CUDA gets a typed buffer as a storage buffer, which is how a scene gives out its outputs.
     pub fn add_hand_over(&mut self, port: RawPort, to: &RawDevice, through_host: bool) -> RawPort {
+        self.add_hand_over_with(port, to, through_host, false)
+    }
+
+    pub(super) fn add_hand_over_with(
+        &mut self,
+        port: RawPort,
+        to: &RawDevice,
+        through_host: bool,
+        keeps_typed: bool,
+    ) -> RawPort {
         self.add_raw_device(to);
         let from = self.recorder.devices().find(|device| *device != to);
-        let work = Work::HandOver(HandOverWork::new(from, to, through_host));
+        let work = Work::HandOver(HandOverWork::new(from, to, through_host, keeps_typed));
         self.add_filter(&format!("to {}", to.api()), port, &["output"], work)[0]
     }
 

@@ -162,16 +162,17 @@ impl Recorder {
         work.repacked(node, from, repack, usage)
     }
 
-    /// Records a copy of `from` on the other API's device. CUDA gets a typed buffer as a storage buffer.
+    /// Records a copy of `from` on the other API's device.
     ///
     /// A route through the host repacks the elements on the way. Any other moves their bytes as they are.
-    pub(crate) fn hand_over(&mut self, route: &Arc<Route>, from: &AnyResource, api: ApiKind) -> Result<AnyResource> {
-        let element = from.description().element;
+    pub(crate) fn hand_over(
+        &mut self,
+        route: &Arc<Route>,
+        from: &AnyResource,
+        backing: Backing,
+    ) -> Result<AnyResource> {
+        let (api, element) = (route.to.api(), from.description().element);
         let element = if route.stays_on_device() { element } else { element_on(element, api) };
-        let backing = match (from.description().backing, api) {
-            (Backing::Typed, ApiKind::Cuda) | (Backing::Pitched, _) => Backing::Storage,
-            (backing, _) => backing,
-        };
         let to = self.create(api, &Description { element, backing, ..*from.description() })?;
         let from = self.hold(from, Access::Read)?;
         self.hand_overs.push(HandOver {

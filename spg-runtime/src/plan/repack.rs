@@ -9,7 +9,7 @@ use spg_abi::{
 
 use super::device_work::DeviceWork;
 use super::pool::Usage;
-use crate::base::{Extent, Repack, Result, repack_for};
+use crate::base::{Extent, REPACKER, Repack, Result, repack_for};
 use crate::untyped::{AnyResource, Binding, Command, LaunchCommand, Program, RawDevice, Record, Region};
 
 impl DeviceWork {
@@ -93,7 +93,7 @@ fn load(device: &RawDevice, repack: &Repack) -> Result<Arc<Program>> {
         Field::bare("from", 8, pointer(false)),
         Field::bare("to", 16, pointer(true)),
     ];
-    Program::load(device, &module, Interface { params, data_size: 24, ..Interface::new("repack", Language::Cuda) })
+    Program::load(device, &module, Interface { params, data_size: 24, ..Interface::new(REPACKER, Language::Cuda) })
 }
 
 /// Each thread writes one unit, so that neighbours write neighbours. A table says where in its element each comes from.
@@ -108,7 +108,7 @@ fn ptx(&Repack { from, to, ref runs, unit }: &Repack) -> String {
         .target sm_50
         .address_size 64
         .global .align 4 .s32 sources[{count}] = {{{sources}}};
-        .visible .entry repack(.param .u64 units, .param .u64 from, .param .u64 to)
+        .visible .entry {REPACKER}(.param .u64 units, .param .u64 from, .param .u64 to)
         {{
             .reg .pred %is;
             .reg .b32 %block, %threads, %thread, %value;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spg_abi::{ApiKind, Backing, Description, Language};
-use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
+use spg_abi::ApiKind;
+use spg_runtime::raw::{NodeSpec, RawNode, RawPort};
 use spg_runtime::{Graph, Result};
 
 use super::links::{Feed, Origin, Source};
@@ -12,7 +12,7 @@ use super::node::Node;
 use super::pipeline::Pipeline;
 use super::stage::SceneStage;
 use super::values::Values;
-use super::work::{Placement, Work};
+use super::work::Placement;
 
 pub(super) struct Wirer<'a> {
     pipeline: &'a Pipeline,
@@ -43,7 +43,7 @@ impl<'a> Wirer<'a> {
         let mut inputs = Vec::new();
         for (name, feed) in &node.inputs {
             let port = match feed {
-                Feed::Resource(source) => Some(self.port_for(work, source)),
+                Feed::Resource(source) => Some(self.port_on(work.api(), source)),
                 Feed::Value(_) => values.get(name).copied(),
             };
             inputs.extend(port.map(|port| (name.clone(), port)));
@@ -97,17 +97,6 @@ impl<'a> Wirer<'a> {
         past
     }
 
-    /// CUDA C++ gets a shader's typed buffer as a storage buffer, whichever API the shader ran on.
-    fn port_for(&mut self, reader: &Work, source: &Source) -> RawPort {
-        let port = self.port_on(reader.api(), source);
-        let writer = self.pipeline.position_of(&source.origin).map(|position| &self.pipeline.work[position]);
-        if reader.language() == Language::Slang || !writer.is_some_and(Work::has_typed_buffers_on_cuda) {
-            return port;
-        }
-        let inputs = vec![("typed".into(), Some(port))];
-        self.add_helper("to storage".into(), ApiKind::Cuda, inputs, vec!["storage".into()], ToStorage)[0]
-    }
-
     /// The port on the device of `api`. What is given may be on either, which the hand-over finds out each frame.
     fn port_on(&mut self, api: ApiKind, source: &Source) -> RawPort {
         let port = self.port(source);
@@ -137,25 +126,5 @@ impl<'a> Wirer<'a> {
         }
         let ports = self.add_helper(format!("values of {}", node.prim.path), api, Vec::new(), names.clone(), values);
         names.into_iter().zip(ports).collect()
-    }
-}
-
-/// Copies a typed buffer into a storage buffer, and hands anything else on.
-struct ToStorage;
-
-impl RawNode for ToStorage {
-    fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        let output = match io.input(0) {
-            Some(Payload::Resource(typed)) if typed.description().backing == Backing::Typed => {
-                let description = Description { backing: Backing::Storage, ..*typed.description() };
-                let storage = recorder.create(ApiKind::Cuda, &description)?;
-                recorder.copy(typed, &storage)?;
-                Payload::Resource(storage)
-            }
-            Some(other) => other.clone(),
-            None => return Ok(()),
-        };
-        io.set_output(0, output);
-        Ok(())
     }
 }

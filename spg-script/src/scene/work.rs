@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spg_abi::{ApiKind, Language, ResourceKind, Scalar};
+use spg_abi::{ApiKind, Language, Scalar};
 use spg_runtime::Result;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 
@@ -47,13 +47,6 @@ impl Work {
         }
     }
 
-    /// Whether it is a shader on CUDA that takes a typed buffer.
-    pub(super) fn has_typed_buffers_on_cuda(&self) -> bool {
-        let Self::Script(script) = self else { return false };
-        let mut slots = script.module().kernels().iter().flat_map(|kernel| kernel.interface().slots());
-        script.api() == ApiKind::Cuda && slots.any(|slot| matches!(slot.ty.kind, ResourceKind::TypedBuffer { .. }))
-    }
-
     /// A new instance, with memory of its own.
     pub(super) fn place(&self, placement: Placement) -> Result<NodeSpec> {
         let Placement { node, inputs: wired, stage, life, is_silent } = placement;
@@ -87,7 +80,7 @@ impl Work {
                 (function.instance)()
             }
         };
-        let work = Box::new(InScene { work, _stage: stage, _life: life });
+        let work = Box::new(InScene { work, language: self.language(), _stage: stage, _life: life });
         Ok(NodeSpec { name, api: self.api(), inputs, outputs: node.outputs.clone(), node: work })
     }
 }
@@ -98,6 +91,7 @@ pub(super) fn own_language(api: ApiKind) -> Language {
 
 struct InScene {
     work: Box<dyn RawNode>,
+    language: Language,
     /// Keeps the unpacked files on disk.
     _stage: Arc<SceneStage>,
     _life: Arc<()>,
@@ -105,7 +99,10 @@ struct InScene {
 
 impl RawNode for InScene {
     fn run(&mut self, recorder: &mut Recorder, io: &mut NodeIo<'_>) -> Result<()> {
-        self.work.run(recorder, io)
+        match self.language {
+            Language::Cuda => io.with_storage_buffers(recorder, |recorder, io| self.work.run(recorder, io)),
+            Language::Slang => self.work.run(recorder, io),
+        }
     }
 
     fn roll_back(&mut self) {

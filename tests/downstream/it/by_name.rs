@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use sensors::Particle;
 use spg::script::{Inputs, Script};
-use spg::{Element, named};
+use spg::{Api, Device, Element, named};
 use spg_test_downstream::kernels::label_cu::Label;
 use tempfile::TempDir;
 
@@ -25,9 +24,9 @@ fn shader(folder: &TempDir, declaration: &str, member: &str) -> PathBuf {
     write(folder, "pick.slang", &format!("{declaration} {globals} {function}"))
 }
 
-fn speed<T: Element>(item: T) -> spg::Result<Vec<f32>> {
-    let (device, folder) = (vulkan(), tempfile::tempdir()?);
-    let kernel = named::load(shader(&folder, PARTICLE, "velocity.x"))?.kernel("pick")?;
+fn speed<A: Api, T: Element>(device: Device<A>, item: T) -> spg::Result<Vec<f32>> {
+    let (loader, folder) = (named::Loader::new().slang_on(A::KIND), tempfile::tempdir()?);
+    let kernel = loader.load(shader(&folder, PARTICLE, "velocity.x"))?.kernel("pick")?;
     let (items, mut output) = (device.buffer_from(&[item])?, device.buffer(1)?);
     device.run(|cx| kernel.over(1).arg("items", &items).arg("output", &mut output).launch(cx))?;
     output.read()
@@ -35,10 +34,12 @@ fn speed<T: Element>(item: T) -> spg::Result<Vec<f32>> {
 
 #[test]
 fn a_struct_of_the_right_size_but_another_layout_is_refused() -> spg::Result<()> {
-    assert_eq!(speed(particles(1)[0])?, [4.0]);
+    let particle = particles(1)[0];
+    assert_eq!([speed(vulkan(), particle)?, speed(cuda(), particle)?], [[4.0]; 2]);
     // An array has CUDA's layout on any device.
-    let error = speed::<[Particle; 1]>([particles(1)[0]]).unwrap_err().to_string();
-    assert!(error.contains("keeps the member `velocity` elsewhere"), "{error}");
+    for error in [speed(vulkan(), [particle]), speed(cuda(), [particle])].map(Result::unwrap_err) {
+        assert!(error.to_string().contains("keeps the member `velocity` elsewhere"), "{error}");
+    }
     Ok(())
 }
 

@@ -75,6 +75,15 @@ fn a_shader_on_cuda_takes_a_buffer_in_cudas_layout() -> spg::Result<()> {
     Ok(())
 }
 
+#[test]
+fn strict_mode_does_not_mind_the_repacking_of_an_unwritten_output() -> spg::Result<()> {
+    let device = Device::simulator(SimulatorOptions::default().strict(true));
+    let from = device.buffer_from(&particles(3))?;
+    let twice = device.run(|cx| shade(cx, &from).and_then(|once| shade(cx, &once)))?;
+    assert_eq!(twice.read()?[1].velocity, float3(6.0, 3.0, 12.0));
+    Ok(())
+}
+
 #[derive(spg::Composite)]
 struct Sweep<A: Api> {
     scans: Buffer<Scan, A>,

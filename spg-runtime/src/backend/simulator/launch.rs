@@ -6,11 +6,13 @@ use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
 use super::memory::{self, Memory, format};
 use super::translate;
 use crate::backend::cuda_texels::reads_normalized;
-use crate::base::{Error, Result};
+use crate::base::{Error, REPACKER, Result};
 use crate::untyped::{self, Batch, Binding, Command, DeviceCount, LaunchCommand, Region};
 
 /// Runs `launch`, which is op `index` of the batch.
-pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, checks: Checks) -> Result<()> {
+pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut checks: Checks) -> Result<()> {
+    // Like any copy, a repacking may move what nothing has written.
+    checks.strict &= launch.program.interface.symbol != REPACKER;
     let mut bindings = Vec::new();
     for (slot, binding) in launch.program.slots.iter().zip(&batch.bindings[launch.bindings.clone()]) {
         let Some(region) = binding.region.as_deref() else { continue };
