@@ -35,6 +35,14 @@ fn strict_mode_finds_a_missing_barrier() {
 }
 
 #[test]
+fn ldexp_goes_from_the_largest_float_down_to_zero() {
+    let project = project("result[i] = asuint(ldexp(asfloat(0x7f000000), -6 * int(i)));");
+    project.succeeds(RUN);
+    let bits = |step: i32| f64::from((2_f64.powi(127 - 6 * step) as f32).to_bits());
+    assert_eq!(project.numbers("out.npy"), (0..64).map(bits).collect::<Vec<_>>());
+}
+
+#[test]
 fn printf_prints() {
     let body = r#"result[i] = i;
         if (i == 3) printf("%u%% \"%5.2f\" %d %x %lu|%v2f\n", i, half(i) / 2, -int(i), i + 250, uint64_t(i) << 40, float2(i, 1));"#;

@@ -23,7 +23,6 @@ ENTRY(floats, float4) {
     SEE(modf(a, whole)); SEE(whole); SEE(frexp(a * 100, exponent)); SEE(exponent);
     precise float4 apart = a * b + c;
     SEE(apart);
-    SEE(ldexp(a * 1e38, int4(b * 9) - 320) * 1e38);
 }
 
 ENTRY(transcendentals, float4) {
