@@ -103,6 +103,8 @@ fn exact<'a>(function: Function, operands: &[Value<'a>]) -> Option<Value<'a>> {
         (FindSMsb | FindUMsb, []) => x.highest_bit(),
         (FMin | NMin | SMin | UMin, &[y]) => x.min(y),
         (FMax | NMax | SMax | UMax, &[y]) => x.max(y),
+        // In this order it is one instruction.
+        (SClamp, &[low, high]) if low.bits() == Some(0) => x.min(high).max(low),
         (FClamp | NClamp | SClamp | UClamp, &[low, high]) => x.max(low).min(high),
         (FMix, &[y, share]) => y.mul_add(share, x * (1.like(x) - share)),
         (Step, &[y]) => y.compare("lt", x).select(0.like(x), 1),
@@ -143,7 +145,7 @@ fn approximate<'a>(function: Function, operands: &[Value<'a>]) -> Option<Value<'
         (Log, []) => log(x),
         (Exp2, []) => unit("ex2", x),
         (Log2, []) => unit("lg2", x),
-        // Drivers multiply out small powers, and shaders rely on that for negative numbers.
+        // Some drivers multiply out small powers, and shaders rely on that for negative numbers.
         (Pow, &[y]) => match (1..=4).find(|&power| y.bits() == power.like(y).bits()) {
             Some(power) => (1..power).fold(x, |product, _| product * x),
             None => unit("ex2", unit("lg2", x) * y),

@@ -15,6 +15,7 @@ mod demands;
 mod emit;
 mod entry;
 mod images;
+mod lone_elements;
 
 use std::collections::BTreeSet;
 
@@ -60,6 +61,7 @@ impl Shader {
         for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
             block.instructions.retain(|instruction| instruction.op() != parse::PRINT);
         }
+        lone_elements::index_by_zero(&mut module);
         let index = Index::new(&module);
         let layout = Layout::new(&index, interface, push_constant_limit)?;
         let shared_bytes = demands::shared_bytes(&index);
