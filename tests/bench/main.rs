@@ -3,6 +3,7 @@
 //! `make bench` runs them all, and `make bench ONLY=graph` those whose names hold that word.
 
 mod copy_rate;
+mod counted;
 mod graph;
 mod hand_written;
 mod harness;
@@ -24,6 +25,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda launch", launch::typed_launch),
     ("cuda graph", graph::sixteen_nodes),
     ("cuda graph length", graph::long_chains),
+    ("cuda counted", counted::sparse_cloud),
     ("cuda scripts", scripts::sixteen_nodes),
     ("cuda copy-rate", copy_rate::cuda_nodes),
     ("slang copy-rate", copy_rate::slang_nodes),
