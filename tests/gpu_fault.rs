@@ -1,7 +1,6 @@
 //! Real faults on the GPU. One ends CUDA for the whole process and can end other processes' Vulkan devices, so each
 //! test has a process to itself, and they take turns.
 
-use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use ash::vk;
@@ -13,18 +12,9 @@ use spg_tests::kernels::resources::step_cu;
 
 /// Runs the calling test again in a process of its own, and gives that one the GPU.
 fn gpu_alone() -> Option<Device<Cuda>> {
-    const ALONE: &str = "SPG_TEST_IS_ALONE";
     static TURN: Mutex<()> = Mutex::new(());
-    if std::env::var_os(ALONE).is_some() {
-        return spg_tests::gpu(spg_tests::cuda());
-    }
     let _turn = TURN.lock();
-    let mut again = Command::new(std::env::current_exe().unwrap());
-    again.args(["--exact", std::thread::current().name().unwrap(), "--test-threads=2"]);
-    let output = again.env(ALONE, "1").stderr(Stdio::inherit()).output().unwrap();
-    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stdout));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"));
-    None
+    spg_tests::gpu_alone()
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::io::Write;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
@@ -63,4 +64,24 @@ pub fn gpu<A: Api>(device: Device<A>) -> Option<Device<A>> {
 pub fn counts<A: Api>(device: &Device<A>) -> [u64; 3] {
     let counters = device.raw().counters();
     [&counters.allocations, &counters.objects, &counters.submissions].map(|count| count.load(Ordering::Relaxed))
+}
+
+/// Whether the running test has its process to itself. If not, it has now passed in one with this environment.
+pub fn is_alone(environment: &[(&str, &str)]) -> bool {
+    const ALONE: &str = "SPG_TEST_IS_ALONE";
+    if std::env::var_os(ALONE).is_some() {
+        return true;
+    }
+    let mut again = Command::new(std::env::current_exe().expect("a test is a program"));
+    again.args(["--exact", std::thread::current().name().expect("a test's thread has its name"), "--test-threads=2"]);
+    again.env(ALONE, "1").envs(environment.iter().copied()).stderr(Stdio::inherit());
+    let output = again.output().expect("the test starts again");
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("ok. 1 passed"), "{}: {report}", output.status);
+    false
+}
+
+/// As [`gpu`], in a process where no other test can disturb it.
+pub fn gpu_alone() -> Option<Device<Cuda>> {
+    is_alone(&[]).then(cuda).and_then(gpu)
 }

@@ -2,7 +2,7 @@
 
 mod devices;
 
-pub use devices::{counts, cuda, gpu, gpu_is_required, shared, vulkan};
+pub use devices::{counts, cuda, gpu, gpu_alone, gpu_is_required, is_alone, shared, vulkan};
 
 spg::include_kernels!(pub);
 

@@ -1,4 +1,6 @@
 //! cuBLAS, the CUDA driver and wgpu at their places in a frame.
+//!
+//! A test that captures runs alone, since other tests wait for the whole context, which a capture forbids.
 
 #![allow(unsafe_code, reason = "the libraries' calls are unsafe")]
 
@@ -13,7 +15,7 @@ use spg::interop::wgpu_31::{self, wgpu};
 use spg::prelude::*;
 use spg::{DeviceKind, Error, Result, SimulatorOptions};
 use spg_tests::kernels::graphs::steps_cu::CountUp;
-use spg_tests::{counts, cuda, gpu, vulkan};
+use spg_tests::{counts, cuda, gpu, gpu_alone, vulkan};
 
 use super::nodes::*;
 
@@ -118,7 +120,7 @@ fn a_node_multiplies_on_any_device() -> Result<()> {
 
 #[test]
 fn cublas_joins_the_replayed_graph_or_runs_between_two() -> Result<()> {
-    let Some(_) = gpu(cuda()) else { return Ok(()) };
+    let Some(_) = gpu_alone() else { return Ok(()) };
     assert_eq!(multiply_between_kernels([64, 48, 32], true, true)?, 1);
     assert_eq!(multiply_between_kernels([32, 20_000, 32], true, true)?, 1);
     assert_eq!(multiply_between_kernels([64, 48, 32], false, false)?, 2);
@@ -157,7 +159,7 @@ fn awkward(cx: &mut Frame<Cuda>, input: &Numbers, habit: Habit) -> Result<Number
 
 #[test]
 fn awkward_work_is_right_or_refused() -> Result<()> {
-    let Some(device) = gpu(cuda()) else { return Ok(()) };
+    let Some(device) = gpu_alone() else { return Ok(()) };
     let run = |habit: Habit| {
         let mut graph = Graph::new(&device);
         let input = graph.input("numbers");
@@ -315,7 +317,7 @@ fn set_up(cx: &mut Frame<Cuda>, input: &Numbers, weights: &mut Arc<OnceLock<Cuda
 
 #[test]
 fn a_library_sets_itself_up_outside_a_capture_for_each_node_and_after_a_reset() -> Result<()> {
-    let Some(device) = gpu(cuda()) else { return Ok(()) };
+    let Some(device) = gpu_alone() else { return Ok(()) };
     let mut graph = Graph::new(&device);
     graph.follow_new_inputs(true);
     let cameras = ["front", "rear"].map(|name| {

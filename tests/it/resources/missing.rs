@@ -4,14 +4,9 @@ use spg::prelude::*;
 use spg::{DeviceChoice, ErrorKind};
 
 fn assert_refused(environment: &[(&str, &str)], advice: &[&str]) {
-    const ALONE: &str = "SPG_TEST_IS_ALONE";
-    if std::env::var_os(ALONE).is_some() {
-        return super::assert_fails(Device::<Vulkan>::open(DeviceChoice::Cpu), ErrorKind::Unavailable, advice);
+    if spg_tests::is_alone(environment) {
+        super::assert_fails(Device::<Vulkan>::open(DeviceChoice::Cpu), ErrorKind::Unavailable, advice);
     }
-    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
-    again.args(["--exact", std::thread::current().name().unwrap()]).env(ALONE, "1").envs(environment.iter().copied());
-    let report = String::from_utf8(again.output().unwrap().stdout).unwrap();
-    assert!(report.contains("ok. 1 passed"), "{report}");
 }
 
 #[test]

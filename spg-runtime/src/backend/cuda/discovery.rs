@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUresult;
-use cudarc::driver::{CudaContext, DriverError};
+use cudarc::driver::{CudaContext, CudaStream, DriverError};
 
 use super::context::describe;
 use super::gpu::Gpu;
@@ -32,9 +32,21 @@ pub(crate) fn open(choice: DeviceChoice) -> Result<Arc<dyn Backend>> {
         count if index >= count => Err(unavailable(format!("there is no CUDA GPU {index}"))
             .with_help(format!("the indices here are 0 to {}", count - 1))),
         _ => {
-            let stream = CudaContext::new(index).and_then(|context| context.new_stream()).map_err(unusable)?;
+            let stream = first_stream(index).map_err(unusable)?;
             Ok(Arc::new(Gpu::on(stream)?))
         }
+    }
+}
+
+/// With its tracking on, cudarc would first wait for the whole GPU, which fails while another thread captures a stream.
+fn first_stream(index: usize) -> Result<Arc<CudaStream>, DriverError> {
+    let context = CudaContext::new(index)?;
+    // SAFETY: this handle has made no slice, and makes none before the tracking is back on.
+    unsafe {
+        context.disable_event_tracking();
+        let stream = context.new_stream();
+        context.enable_event_tracking();
+        stream
     }
 }
 
