@@ -7,6 +7,7 @@ mod code;
 mod description;
 mod dtype;
 mod element_layout;
+pub mod footprint;
 mod interface;
 mod layout;
 mod location;
