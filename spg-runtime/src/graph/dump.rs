@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use spg_abi::{Description, Dtype, ElementType, Layout, Scalar};
 
 use super::payload::Payload;
-use crate::backend::Dry;
 use crate::base::{Error, Result, layout_of, zeroed};
 use crate::plan::Recorder;
 use crate::untyped::{Access, AnyResource, ForeignWork};
@@ -15,25 +15,24 @@ use crate::untyped::{Access, AnyResource, ForeignWork};
 /// An element whose members are unknown is saved as these.
 const BYTE: &Layout = &Layout::Packed(Dtype::of(Scalar::Uchar));
 
-pub(super) struct Dump {
-    folder: PathBuf,
-    /// Whether every graph of the process was given this folder, and this one has yet to take a part of its own.
-    is_shared: bool,
-}
+/// It is settled when the first file is saved, so that a check or a rehearsal takes no graph's number.
+type Folder = LazyLock<PathBuf, Box<dyn FnOnce() -> PathBuf + Send>>;
+
+pub(super) struct Dump(Arc<Folder>);
 
 impl Dump {
     pub(super) fn to(folder: PathBuf) -> Self {
-        Self { folder, is_shared: false }
+        Self(Arc::new(Folder::new(Box::new(|| folder))))
     }
 
     pub(super) fn from_environment() -> Option<Self> {
         let folder = std::env::var_os("SPG_DUMP").filter(|folder| !folder.is_empty())?;
-        Some(Self { folder: folder.into(), is_shared: true })
+        Some(Self(Arc::new(Folder::new(Box::new(|| own_part(folder.into()))))))
     }
 
     /// Records the saving of what a port holds now.
     pub(super) fn record(
-        &mut self,
+        &self,
         recorder: &mut Recorder,
         frame: u64,
         node: &str,
@@ -45,34 +44,30 @@ impl Dump {
             _ => &[],
         };
         for (index, resource) in payload.resources().enumerate() {
-            if resource.device().backend_as::<Dry>().is_some() {
-                continue;
-            }
             let channel = channels.get(index).map_or(String::new(), |(name, _)| format!(".{}", file_name(name)));
-            let mut path = self.own_folder().to_owned();
-            path.extend(node.strip_prefix('/').unwrap_or(node).split('/').map(file_name));
+            let mut path = PathBuf::from_iter(node.strip_prefix('/').unwrap_or(node).split('/').map(file_name));
             path.push(format!("{}{channel}.{frame:06}.npy", file_name(port)));
-            record_saving(recorder, resource, path)?;
+            record_saving(recorder, resource, self.0.clone(), path)?;
         }
         Ok(())
     }
+}
 
-    fn own_folder(&mut self) -> &Path {
-        static GRAPHS: AtomicUsize = AtomicUsize::new(1);
-        if std::mem::take(&mut self.is_shared)
-            && let number @ 2.. = GRAPHS.fetch_add(1, Ordering::Relaxed)
-        {
-            self.folder.push(format!("graph.{number}"));
-        }
-        &self.folder
+/// One graph's part of the folder that every graph of the process was given.
+fn own_part(shared: PathBuf) -> PathBuf {
+    static GRAPHS: AtomicUsize = AtomicUsize::new(1);
+    match GRAPHS.fetch_add(1, Ordering::Relaxed) {
+        1 => shared,
+        number => shared.join(format!("graph.{number}")),
     }
 }
 
-fn record_saving(recorder: &mut Recorder, resource: &AnyResource, path: PathBuf) -> Result<()> {
+fn record_saving(recorder: &mut Recorder, resource: &AnyResource, folder: Arc<Folder>, path: PathBuf) -> Result<()> {
     let (region, device) = (resource.region().clone(), resource.device().clone());
     let save = move || {
         let mut bytes = zeroed(region.description.bytes())?;
         device.backend().read(&region, &mut bytes)?;
+        let path = folder.join(&path);
         write(&path, &region.description, &bytes).map_err(|error| {
             let error = Error::from(error).context(format!("cannot dump to {}", path.display()));
             error.with_help("name a folder that can be written")

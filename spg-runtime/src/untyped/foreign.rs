@@ -1,7 +1,7 @@
 //! A caller's code that runs at its place in a frame, while the frame is submitted.
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -37,12 +37,17 @@ impl Foreign {
         }
     }
 
-    /// Gives `run` the work, as the back end that it was recorded for knows it.
+    /// The work as the back end that it was recorded for knows it, unless it is for the host.
+    pub(crate) fn native<W: 'static>(&self) -> Option<RefMut<'_, W>> {
+        let native = RefMut::filter_map(self.work.borrow_mut(), |work| match work {
+            ForeignWork::Host(_) => None,
+            ForeignWork::Native(work) => Some(work.downcast_mut().expect("a back end sees only its own work")),
+        });
+        native.ok()
+    }
+
     pub(crate) fn run_native<W: 'static>(&self, run: impl FnOnce(&mut W) -> Result<()>) -> Result<()> {
-        match &mut *self.work.borrow_mut() {
-            ForeignWork::Host(_) => Ok(()),
-            ForeignWork::Native(work) => call(|| run(work.downcast_mut().expect("a back end sees only its own work"))),
-        }
+        self.native().map_or(Ok(()), |mut work| call(|| run(&mut work)))
     }
 }
 

@@ -38,12 +38,7 @@ impl Drop for Template {
 }
 
 pub(super) fn is_capturable(foreign: &Foreign) -> bool {
-    let mut is_capturable = false;
-    let asked = foreign.run_native(|work: &mut StreamWork| {
-        is_capturable = work.is_capturable;
-        Ok(())
-    });
-    asked.is_ok() && is_capturable
+    foreign.native::<StreamWork>().is_some_and(|work| work.is_capturable)
 }
 
 /// Runs it after all that the device's stream has, and before all that it gets.
