@@ -27,7 +27,6 @@ fn demosaic(cx: &mut Frame<Cuda>, raw: &Raw, exposure: &Setting, mosaic: Mosaic)
 #[spg::node]
 fn adapt(cx: &mut Frame<Cuda>, color: &Color, used: &Setting) -> Result<Setting> {
     let ([width, height], mut total, mut next) = (color.sides(), cx.buffer::<u64>(1)?, cx.buffer(1)?);
-    cx.zero(&mut total)?;
     let tiles = Extent::threads(color.size()).block(square(TILE));
     cx.launch_over(tiles, Meter { width, height, color: color.texture(), total: total.buffer_mut() })?;
     let kernel =
@@ -59,7 +58,6 @@ struct Cloud {
 #[spg::node]
 fn crop(cx: &mut Frame<Cuda>, sweep: &Points) -> Result<Cloud> {
     let (mut points, mut count) = (cx.buffer(sweep.len())?, cx.buffer(1)?);
-    cx.zero(&mut count)?;
     let (length, kept) = (sweep.try_len()?, points.buffer_mut());
     cx.launch_over(
         sweep.len(),
@@ -72,7 +70,6 @@ fn crop(cx: &mut Frame<Cuda>, sweep: &Points) -> Result<Cloud> {
 #[spg::node]
 fn rasterize(cx: &mut Frame<Cuda>, clouds: &[&Cloud]) -> Result<Buffer<u32, Cuda>> {
     let mut grid = cx.buffer(square(CELLS))?;
-    cx.zero(&mut grid)?;
     for Cloud { points, count } in clouds {
         let kernel =
             Rasterize { points: points.buffer(), count: count.buffer(), bounds: BOUNDS, grid: grid.buffer_mut() };

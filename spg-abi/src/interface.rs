@@ -83,6 +83,9 @@ pub struct Interface {
     pub specializations: Vec<Specialization>,
     /// The `RW` resources of a shader that it provably never writes.
     pub unwritten: Vec<Descriptor>,
+    /// The resources that it may store to, and provably neither reads nor updates atomically.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub write_only: Vec<SlotPlace>,
     /// The parameters that are there only for entry points that spg does not run, such as a vertex shader.
     pub spare: Vec<String>,
     /// What looks wrong in its body.
@@ -125,6 +128,16 @@ pub enum BlockPlace {
     PushConstants,
 }
 
+/// Where a kernel's code finds a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SlotPlace {
+    /// At this offset in a CUDA launch's data.
+    Data(usize),
+    /// At a shader's descriptor, which the elements of an array share.
+    Descriptor(Descriptor),
+}
+
 /// A `__constant__` variable, which all kernels of its file share.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Constant {
@@ -162,6 +175,8 @@ pub struct Slot {
     pub offset: usize,
     /// What it takes.
     pub ty: ResourceType,
+    /// Whether it is among [`Interface::write_only`].
+    pub is_write_only: bool,
 }
 
 /// A parameter or nested field that is neither a struct nor an array of structs or resources.
@@ -197,6 +212,7 @@ impl Interface {
             wave_size: None,
             specializations: Vec::new(),
             unwritten: Vec::new(),
+            write_only: Vec::new(),
             spare: Vec::new(),
             warnings: Vec::new(),
         }
@@ -256,13 +272,17 @@ impl Interface {
     /// The resources that a launch must supply, in the order of [`Self::leaves`].
     pub fn slots(&self) -> Vec<Slot> {
         let slot = |leaf: Leaf<'_>| match leaf.ty {
-            Type::Resource(ty) => Some(Slot {
-                path: leaf.path,
-                declaration: leaf.field.declaration.clone(),
-                location: leaf.field.location.clone(),
-                offset: leaf.offset,
-                ty: ty.clone(),
-            }),
+            Type::Resource(ty) => {
+                let place = ty.descriptor.map_or(SlotPlace::Data(leaf.offset), SlotPlace::Descriptor);
+                Some(Slot {
+                    path: leaf.path,
+                    declaration: leaf.field.declaration.clone(),
+                    location: leaf.field.location.clone(),
+                    offset: leaf.offset,
+                    ty: ty.clone(),
+                    is_write_only: ty.writes && self.write_only.contains(&place),
+                })
+            }
             _ => None,
         };
         self.leaves().into_iter().filter_map(slot).collect()

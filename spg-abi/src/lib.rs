@@ -23,7 +23,9 @@ pub use code::Code;
 pub use description::{Backing, Description, ElementType, Shape};
 pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
 pub use element_layout::{Column, Layout, misplaced};
-pub use interface::{ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Slot, Specialization, Warning};
+pub use interface::{
+    ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Slot, SlotPlace, Specialization, Warning,
+};
 pub use layout::{EnumType, Field, StructType, Type};
 pub use location::Location;
 pub use number::Number;

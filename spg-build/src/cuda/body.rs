@@ -1,6 +1,6 @@
 //! Putting what a kernel's body does into its interface.
 
-use spg_abi::{Interface, Location, ResourceKind, ResourceType, Scalar, Type, Warning};
+use spg_abi::{Interface, Location, ResourceKind, ResourceType, Scalar, SlotPlace, Type, Warning};
 use spg_ptx::analysis::{self, Analysis, Role, Usage, Writes};
 use spg_ptx::{Module, Position};
 
@@ -15,6 +15,9 @@ pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
             usages.fold(Usage::default(), Usage::with)
         };
         narrow(&mut param.ty, &[0], &usage);
+        // Every word counts, since a launch by name may give a resource for an integer.
+        let write_only = (0..param.ty.size()).step_by(8).filter(|&word| usage(&[word]).is_write_only());
+        interface.write_only.extend(write_only.map(|word| SlotPlace::Data(param.offset + word)));
     }
 
     for (module, kernel) in kernels {

@@ -99,3 +99,32 @@ __global__ void difference(const char* in, char* out, int n) {
     while (*found != n) found += *found;
     out[found - in] = 1;
 }
+
+struct Pair {
+    float* written;
+    float* updated;
+};
+
+__device__ __noinline__ void put(float* to, const float* from) { *to = *from; }
+
+__global__ void stores(float* stored, float* summed, int* atomic, float* called, float* source, float* hooked,
+                       float* unused, Pair pair, Surf out, Surf updated, float* copied, char* text) {
+    __shared__ float tile[32];
+    stored[threadIdx.x] = 1;
+    summed[threadIdx.x] += 1;
+    atomicAdd(atomic, 1);
+    put(called, source);
+    *hooked = 1;
+    hook(hooked, nullptr);
+    *pair.written = ++*pair.updated;
+    surf2Dwrite(1, out, 0, 0);
+    surf2Dwrite(surf2Dread<int>(updated, 0, 0) + 1, updated, 0, 0);
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((unsigned)__cvta_generic_to_shared(tile)), "l"(copied));
+#else
+    tile[0] = *copied;
+#endif
+    copied[1] = tile[threadIdx.x];
+    text[0] = 'a';
+    printf("%s", text);
+}

@@ -56,6 +56,12 @@ fn only_what_may_be_written_is_written() {
 }
 
 #[test]
+fn only_what_is_never_read_is_write_only() {
+    let write_only = kernel(&COMPILED, "stores").slots().into_iter().filter(|slot| slot.is_write_only);
+    assert_eq!(write_only.map(|slot| slot.path).collect::<Vec<_>>(), ["stored", "called", "pair.written", "out"]);
+}
+
+#[test]
 fn a_pointer_that_cancels_out_of_an_address_is_not_written() {
     assert_eq!(uses_of("difference"), "in: read, out: written");
 }

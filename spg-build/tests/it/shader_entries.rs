@@ -163,3 +163,30 @@ fn writable_resources_that_are_only_read_are_known() {
     let unwritten = k.slots().into_iter().filter(|slot| k.unwritten.contains(&slot.ty.descriptor.unwrap()));
     assert_eq!(unwritten.map(|slot| slot.path).collect::<Vec<_>>(), ["read", "seen"]);
 }
+
+#[test]
+fn only_what_is_never_read_is_write_only() {
+    let compiled = compile(
+        "RWStructuredBuffer<float2> stored, summed, passed, source, unused;
+         RWByteAddressBuffer bytes, aliased;
+         RWTexture2D<uint> image, seen, counted, layers[2];
+         RWBuffer<float> typed;
+         [noinline] void put(RWStructuredBuffer<float2> to, RWStructuredBuffer<float2> from) { to[0] = from[0]; }
+         [numthreads(4, 1, 1)] void k(uint i: SV_GroupIndex) {
+             uint width, height;
+             image.GetDimensions(width, height);
+             stored[i].y = width;
+             summed[i] += 1;
+             put(passed, source);
+             bytes.Store(4 * i, 1);
+             aliased.Store<uint>(0, uint(aliased.Load<float>(4 * i)));
+             image[uint2(i, 0)] = seen[uint2(i, 0)]++;
+             InterlockedAdd(counted[uint2(i, 0)], 1);
+             layers[i & 1][uint2(i, 0)] = 1;
+             typed[i] = 1;
+         }",
+    );
+    let write_only = kernel(&compiled, "k").slots().into_iter().filter(|slot| slot.is_write_only);
+    let paths: Vec<_> = write_only.map(|slot| slot.path).collect();
+    assert_eq!(paths, ["stored", "passed", "bytes", "image", "layers[0]", "layers[1]", "typed"]);
+}

@@ -127,3 +127,16 @@ fn a_typed_number_does_not_wrap_however_a_script_reaches_it() {
         assert_eq!(project.numbers("o.npy"), [wrapped]);
     }
 }
+
+#[test]
+fn an_output_that_a_kernel_adds_to_starts_each_frame_as_zeros() {
+    let project = Project::new();
+    project.write("k.cu", r#"extern "C" __global__ void k(int* count) { atomicAdd(count, 1); }"#);
+    let script = "function k(i, o)
+        o.count = cuda.empty({ 1 }, cuda.int)
+        return cuda.kernel({ args = { cuda.array(o.count) }, block = { 10 }, grid = { 1 } })
+    end";
+    project.write("k.cu.lua", script);
+    Outcome::of(&mut project.command("run k.cu --frames 5 --output count=out.npy")).expect(0, &[]);
+    assert_eq!(project.numbers("out.npy"), [10.0]);
+}

@@ -45,6 +45,8 @@ pub(super) struct Memory {
     /// Each with the register that holds its base address.
     indirect: Vec<(Node, Access)>,
     lost: Vec<Node>,
+    /// Whether `printf` is called. It gets its arguments by their address, and reads through one for `%s`.
+    pub(super) is_printed: bool,
 }
 
 impl Memory {
@@ -127,6 +129,8 @@ impl Memory {
             }
             if variable.is_exposed {
                 flow.mark(variable.read_anywhere, Usage::LOST);
+            } else if self.is_printed && variable.is_address_taken {
+                flow.mark(variable.read_anywhere, Usage::LOAD);
             }
         }
         self.lost.iter().for_each(|&node| flow.mark(node, Usage::LOST));

@@ -106,6 +106,7 @@ impl Reader<'_> {
     fn call(&mut self, call: &Call) {
         let callee = call.name.and_then(|name| self.program.indices.get(name)).copied();
         if callee.is_none() && call.name.is_some_and(|name| READ_ONLY_CALLS.contains(&name)) {
+            self.memory.is_printed |= call.name == Some("vprintf");
             return self.define_as_foreign(call.results.iter().filter(|result| result.register().is_some()));
         }
         let (params, returns) = callee.map_or_else(Default::default, |callee| {
@@ -219,7 +220,7 @@ impl Reader<'_> {
             Base::Symbol(symbol) => (self.variable(symbol), FOREIGN),
             other => (None, self.node(&Operand::Address(other.clone(), 0))),
         };
-        self.mark_address(instruction, pointer, if is_store { Usage::STORE } else { Usage::default() });
+        self.mark_address(instruction, pointer, if is_store { Usage::STORE } else { Usage::LOAD });
         // What one caller passes in seems to come back to all of them, and a stack slot may be used again.
         let step = match base {
             Base::Symbol(Symbol::Return(_)) if self.places[self.current].callers > 1 => Step::Blur,
@@ -258,10 +259,11 @@ impl Reader<'_> {
                     // If it points into a variable, what that holds is not followed through this instruction.
                     self.blurred(pointer);
                     match opcode {
-                        "atom" | "red" => self.mark_address(instruction, pointer, Usage::STORE),
-                        "cp" if index == 1 => {}
-                        _ if only_reads => self.mark_address(instruction, pointer, Usage::default()),
-                        _ => self.flow.mark(pointer, Usage::STORE.blurred()),
+                        "atom" | "red" => self.mark_address(instruction, pointer, Usage::UPDATE),
+                        "cp" if index == 1 => self.flow.mark(pointer, Usage::LOAD.blurred()),
+                        _ if only_reads => self.mark_address(instruction, pointer, Usage::LOAD),
+                        "wmma" => self.flow.mark(pointer, Usage::STORE.blurred()),
+                        _ => self.flow.mark(pointer, Usage::UPDATE.blurred()),
                     }
                 }
                 _ if index == 0 && has_result => self.define_as_foreign([operand]),

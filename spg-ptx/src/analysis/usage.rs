@@ -34,6 +34,7 @@ const ADDRESS: u32 = 1 << 18;
 const STORE: u32 = 1 << 19;
 const LOST: u32 = 1 << 20;
 const NUMBER: u32 = 1 << 21;
+const LOAD: u32 = 1 << 22;
 
 /// The uses of a value. Each set of marks holds the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,7 +50,9 @@ pub struct Usage {
 impl Usage {
     pub(super) const LOST: Self = Self::marked(LOST);
     pub(super) const ADDRESS: Self = Self::marked(ADDRESS);
+    pub(super) const LOAD: Self = Self::marked(LOAD);
     pub(super) const STORE: Self = Self::marked(STORE);
+    pub(super) const UPDATE: Self = Self::marked(LOAD | STORE);
     /// It is subtracted, multiplied or the like. Then it may cancel out of an address, as `a` does in `b + (a + i - a)`.
     pub(super) const NUMBER: Self = Self::marked(NUMBER);
 
@@ -78,9 +81,10 @@ impl Usage {
                 _ => CLASSES.len(),
             };
         Self::marked(match instruction.opcode() {
-            "tex" | "tld4" => rank << TEXTURE_RANKS | class << READ_CLASSES,
-            "suld" => rank << SURFACE_RANKS,
-            "sust" | "sured" => rank << SURFACE_RANKS | STORE,
+            "tex" | "tld4" => rank << TEXTURE_RANKS | class << READ_CLASSES | LOAD,
+            "suld" => rank << SURFACE_RANKS | LOAD,
+            "sust" => rank << SURFACE_RANKS | STORE,
+            "sured" => rank << SURFACE_RANKS | LOAD | STORE,
             _ => LOST,
         })
     }
@@ -140,6 +144,11 @@ impl Usage {
         } else {
             Writes::Never
         }
+    }
+
+    /// Whether the kernel may store through it, and provably neither reads through it nor updates atomically.
+    pub fn is_write_only(self) -> bool {
+        self.possible & (LOAD | STORE | LOST) == STORE
     }
 
     fn only<T: Copy>(self, group: u32, values: &[T]) -> Option<T> {

@@ -105,12 +105,12 @@ impl Graph {
             let recorded = recorded.and_then(|()| self.record_snapshots(schedule));
             self.recorder.end_frame(recorded)
         }));
+        let result = result.inspect_err(|_| self.recorder.drop_frame());
         match result {
             Ok(Ok(())) => self.commit(schedule),
             _ => self.roll_back(schedule, started),
         }
-        self.snapshots.clear();
-        let result = result.inspect_err(|_| self.recorder.drop_frame()).unwrap_or_else(|panic| resume_unwind(panic));
+        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
         result.map_err(|error| match error.node().and_then(|node| self.nodes.get(node)) {
             Some(node) => error.context(format!("node `{}`", node.name)),
             None => error,
@@ -138,7 +138,7 @@ impl Graph {
             let Some(payload) = &self.payloads[port] else {
                 return Err(Error::invalid(format!("it did not set its output `{}`", self.ports[port].name)));
             };
-            if let Some(dump) = &mut self.dump {
+            if let Some(dump) = &self.dump {
                 dump.record(&mut self.recorder, self.frames_run, &node.name, &self.ports[port].name, payload)?;
             }
         }
@@ -205,5 +205,7 @@ impl Graph {
                 self.payloads[*port] = last.upgrade(&mut self.recorder);
             }
         }
+        self.snapshots.clear();
+        self.recorder.zero_abandoned();
     }
 }

@@ -14,7 +14,7 @@ pub struct AnyFrame<'a> {
 }
 
 impl AnyFrame<'_> {
-    /// Takes a resource from the pool. **It holds leftovers** until it is written or zeroed.
+    /// Takes a resource from the pool. It reads as zeros until it is written, as a [`Frame`]'s does.
     pub fn create(&mut self, description: &Description) -> Result<AnyResource> {
         self.recorder.create(self.api, description)
     }

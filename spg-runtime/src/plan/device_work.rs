@@ -8,6 +8,7 @@ use spg_abi::Description;
 
 use super::checks::{check_bindings, check_owner, covered_texture};
 use super::geometry::Dispatch;
+use super::leftovers::Leftovers;
 use super::pool::{Pool, Usage};
 use super::timeline::{Owner, Span, Track};
 use super::variants::Specialized;
@@ -22,6 +23,7 @@ pub(super) struct DeviceWork {
     pub(super) limits: Limits,
     pub(super) record: Record,
     pub(super) pool: Pool,
+    pub(super) leftovers: Leftovers,
     queues: Queues,
     /// By the index of each embedded kernel.
     programs: Vec<Option<Arc<Program>>>,
@@ -80,6 +82,7 @@ impl DeviceWork {
             limits: device.backend().limits().clone(),
             record: Record::new(pending.clone()),
             pool: Pool::new(),
+            leftovers: Leftovers::default(),
             queues: Queues::default(),
             programs: Vec::new(),
             count: None,
@@ -102,8 +105,7 @@ impl DeviceWork {
     #[inline]
     pub(super) fn create(&mut self, node: usize, description: &Description, usage: Usage) -> Result<AnyResource> {
         let resource = self.pool.take(&self.device, description, usage, Owner::Node(node))?;
-        resource.region().set_taken(true);
-        self.push(node, Command::Discard(resource.region().clone()));
+        self.take(node, resource.region().clone());
         Ok(resource)
     }
 
@@ -118,6 +120,7 @@ impl DeviceWork {
 
     #[inline]
     pub(super) fn push(&mut self, node: usize, command: Command) {
+        self.note_command(&command);
         self.record.ops.push(Op { node, command });
     }
 
@@ -166,8 +169,9 @@ impl DeviceWork {
             let per_block = if extent.is_some_and(|extent| extent.counts_blocks) { 1 } else { block[0] };
             let count = self.count.take().map(|(region, largest)| DeviceCount { region, largest, per_block });
             let launch = LaunchCommand { program, grid, count, block, shared_bytes, data, bindings };
+            self.note_launch(&launch);
             if launch.program.interface.is_shader_on_cuda() {
-                return self.push_repacking(node, launch);
+                return self.push_repacking(node, launch).inspect_err(|_| self.zero_all_taken());
             }
             self.push(node, Command::Launch(launch));
         }
@@ -247,7 +251,7 @@ impl Locked<'_> {
 
 #[inline]
 fn is_device_work(op: &Op) -> bool {
-    !matches!(op.command, Command::Discard(_)) && host_work(op).is_none()
+    !matches!(op.command, Command::Discard { zero: false, .. }) && host_work(op).is_none()
 }
 
 #[inline]

@@ -8,6 +8,7 @@ mod device_work;
 mod fill;
 mod foreign;
 mod geometry;
+mod leftovers;
 mod pool;
 mod recorder;
 mod repack;

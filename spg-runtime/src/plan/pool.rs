@@ -131,6 +131,13 @@ impl Pool {
         (*resource.description() == weak.description).then(|| resource.clone())
     }
 
+    /// Whether anything but the pool has a handle to this memory.
+    pub(super) fn is_held(&self, memory_id: u64) -> bool {
+        self.entries
+            .iter()
+            .any(|Entry { resource, .. }| resource.region().memory_id() == memory_id && !resource.has_handles(1))
+    }
+
     /// Keeps this frame from counting against what was last used by those who sit it out.
     pub(super) fn spare(&mut self, sits_out: impl Fn(Owner) -> bool) {
         self.entries.iter_mut().filter(|entry| sits_out(entry.last_owner)).for_each(|entry| entry.last_used += 1);

@@ -50,7 +50,7 @@ impl Recorder {
         self.frame
     }
 
-    /// A resource from the pool, with unspecified contents. It goes back when its last handle is dropped.
+    /// A resource from the pool, which reads as zeros until it is written. It goes back when its last handle is dropped.
     #[inline]
     pub fn create(&mut self, api: ApiKind, description: &Description) -> Result<AnyResource> {
         let (node, usage) = (self.node, self.usage);
@@ -101,9 +101,10 @@ impl Recorder {
         launched
     }
 
-    /// Notes that this frame uses a resource, which must be of its devices.
+    /// Notes that this frame reads a resource, which must be of its devices, and perhaps writes it too.
     pub(crate) fn hold(&mut self, resource: &AnyResource, access: Access) -> Result<Arc<Region>> {
-        self.work(resource.device().api())?.hold(resource, access)
+        let work = self.work(resource.device().api())?;
+        work.hold(resource, access).inspect(|region| work.note_read(region))
     }
 
     /// Records the zeroing of a resource.
@@ -175,6 +176,7 @@ impl Recorder {
         let element = if route.stays_on_device() { element } else { element_on(element, api) };
         let to = self.create(api, &Description { element, backing, ..*from.description() })?;
         let from = self.hold(from, Access::Read)?;
+        self.work(api)?.note_write(to.region());
         self.hand_overs.push(HandOver {
             node: self.node,
             route: route.clone(),
@@ -189,7 +191,9 @@ impl Recorder {
     pub fn flush(&mut self) -> Result<()> {
         self.submission.repeats = false;
         if let Err(error) = self.submit() {
-            self.clear();
+            self.abandon();
+            // The node may carry on with what it has taken.
+            self.by_api.iter_mut().flatten().for_each(|work| work.take_abandoned(self.node));
             return Err(error);
         }
         self.pending.clear();
@@ -237,17 +241,33 @@ impl Recorder {
     #[inline]
     pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
         let result = recorded.and_then(|value| self.submit().map(|()| value));
-        self.frame += u64::from(result.is_ok());
-        self.drop_frame();
+        match result {
+            Ok(_) => {
+                self.frame += 1;
+                self.close_frame();
+            }
+            Err(_) => self.drop_frame(),
+        }
         result
     }
 
-    /// Ends a frame, also one in which something panicked.
-    #[inline]
+    /// Ends a frame that failed, or in which something panicked. [`Self::zero_abandoned`] must follow.
+    #[cold]
     pub(crate) fn drop_frame(&mut self) {
-        self.clear();
-        self.pending.end_frame();
-        self.by_api.iter_mut().flatten().for_each(|work| work.pool.end_frame());
+        self.abandon();
+        self.close_frame();
+    }
+
+    /// Zeroes what a failed frame took from the pools, if a caller has kept it and it was not taken back.
+    #[cold]
+    pub(crate) fn zero_abandoned(&mut self) {
+        self.by_api.iter_mut().flatten().for_each(|work| work.take_abandoned(self.node));
+        if self.recorded() != [0; 2] {
+            (self.submission.repeats, self.submission.spans) = (false, None);
+            // The caller gets the frame's own error.
+            let _ = self.submit();
+            self.clear();
+        }
     }
 
     /// Whether any of the last frame may have reached a device.
@@ -274,7 +294,7 @@ impl Recorder {
 
     /// What a frame let go of before it failed, with nothing submitted.
     pub(crate) fn take_back(&mut self, weak: &WeakResource) -> Option<AnyResource> {
-        self.by_api.iter_mut().flatten().find_map(|work| work.pool.take_back(weak)).or_else(|| weak.upgrade())
+        self.by_api.iter_mut().flatten().find_map(|work| work.take_back(weak)).or_else(|| weak.upgrade())
     }
 
     pub(crate) fn pooled(&self) -> impl Iterator<Item = &Description> {
@@ -310,6 +330,7 @@ impl Recorder {
         }
         self.devices().for_each(|device| device.backend().free_retired());
         self.has_submitted = true;
+        self.by_api.iter_mut().flatten().for_each(DeviceWork::zero_unwritten);
         let mut devices = self.by_api.each_mut().map(|work| work.as_mut().map(DeviceWork::lock));
         for HandOver { node, route, from, to, after } in &self.hand_overs {
             for (device, &end) in devices.iter_mut().flatten().zip(after) {
@@ -318,6 +339,18 @@ impl Recorder {
             self.submission.run(*node, Track::Transfers, &route.to, || route.carry(from, to))?;
         }
         devices.iter_mut().flatten().try_for_each(|device| device.submit(device.record.ops.len(), &mut self.submission))
+    }
+
+    #[inline]
+    fn close_frame(&mut self) {
+        self.clear();
+        self.pending.end_frame();
+        self.by_api.iter_mut().flatten().for_each(|work| work.pool.end_frame());
+    }
+
+    fn abandon(&mut self) {
+        self.by_api.iter_mut().flatten().for_each(DeviceWork::abandon);
+        self.clear();
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use spg_abi::{
-    Backing, Code, Description, Dtype, Field, Interface, Language, ResourceKind, ResourceType, Scalar, Type,
+    Backing, Code, Description, Dtype, Field, Interface, Language, ResourceKind, ResourceType, Scalar, SlotPlace, Type,
 };
 
 use super::device_work::DeviceWork;
@@ -93,7 +93,9 @@ fn load(device: &RawDevice, repack: &Repack) -> Result<Arc<Program>> {
         Field::bare("from", 8, pointer(false)),
         Field::bare("to", 16, pointer(true)),
     ];
-    Program::load(device, &module, Interface { params, data_size: 24, ..Interface::new(REPACKER, Language::Cuda) })
+    let write_only = vec![SlotPlace::Data(16)];
+    let interface = Interface { params, data_size: 24, write_only, ..Interface::new(REPACKER, Language::Cuda) };
+    Program::load(device, &module, interface)
 }
 
 /// Each thread writes one unit, so that neighbours write neighbours. A table says where in its element each comes from.

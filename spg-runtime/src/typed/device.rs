@@ -58,7 +58,11 @@ impl<A: Api> Device<A> {
             let recorded = record(Frame::from_raw(recorder));
             recorder.end_frame(recorded)
         }));
-        result.inspect_err(|_| recorder.drop_frame()).unwrap_or_else(|panic| resume_unwind(panic))
+        let result = result.inspect_err(|_| recorder.drop_frame());
+        if !matches!(result, Ok(Ok(_))) {
+            recorder.zero_abandoned();
+        }
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Waits for all submitted work, and reports its faults.

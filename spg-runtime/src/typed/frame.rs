@@ -17,8 +17,8 @@ use crate::typed::fields::cuda::Constant;
 /// Records the work of one frame, which [`Device::run`](crate::Device::run) or a [`Graph`](crate::Graph) submits.
 ///
 /// The work runs in the order in which it is recorded, and keeps its resources alive until the device is done.
-/// Resources made here come from a pool and return to it when dropped. **They hold leftovers** until they are written
-/// or [zeroed](Self::zero).
+/// Resources made here come from a pool and return to it when dropped. They read as zeros until they are written. A
+/// kernel that only writes one is trusted to fill it: [zero](Self::zero) it first if the kernel leaves gaps.
 #[derive(RefCastCustom)]
 #[repr(transparent)]
 pub struct Frame<A> {

@@ -19,7 +19,11 @@ pub(crate) struct Op {
 pub(crate) enum Command {
     Launch(LaunchCommand),
     /// The region came out of a pool: what it holds means nothing until it is written.
-    Discard(Arc<Region>),
+    Discard {
+        region: Arc<Region>,
+        /// Whether it must be zeroed here, since something may read it first.
+        zero: bool,
+    },
     Zero(Arc<Region>),
     /// Between regions of any backings that do not overlap, with the same number of elements of the same size.
     Copy {

@@ -112,7 +112,7 @@ impl Record {
     pub(crate) fn clear(&mut self) {
         self.bindings.clear();
         for op in self.ops.drain(..) {
-            if let Command::Discard(region) = op.command {
+            if let Command::Discard { region, .. } = op.command {
                 region.set_taken(false);
             }
         }

@@ -18,6 +18,7 @@ mod debugging;
 mod eight_threads;
 mod failure;
 mod foreign;
+mod leftovers;
 mod less_typing;
 mod libraries;
 mod mixed;

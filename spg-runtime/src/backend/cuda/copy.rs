@@ -8,6 +8,7 @@ use cudarc::driver::sys::{self, CUmemorytype as MemoryType};
 use parking_lot::Mutex;
 use spg_abi::{Backing, Description};
 
+use super::clear::Clearer;
 use super::context::Context;
 use super::memory::{Memory, Storage};
 use crate::base::Result;
@@ -34,6 +35,7 @@ pub(crate) struct Copier {
     /// Three-component texels with their fourth.
     padded: Mutex<Scratch>,
     zeros: Mutex<Scratch>,
+    pub(super) clearer: Clearer,
 }
 
 /// Zeroed device memory that grows to the largest size asked for. Holding its lock keeps two uses apart in the stream.
@@ -55,7 +57,8 @@ impl Scratch {
 
 impl Copier {
     pub(super) fn new(context: &Arc<Context>) -> Self {
-        Self { context: context.clone(), packed: Mutex::default(), padded: Mutex::default(), zeros: Mutex::default() }
+        let (packed, padded, zeros, clearer) = Default::default();
+        Self { context: context.clone(), packed, padded, zeros, clearer }
     }
 
     pub(super) fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {
@@ -246,7 +249,7 @@ fn place(region: &Region) -> Place {
 }
 
 /// The bytes of a row as the device stores it, the rows of a plane, and the planes.
-fn stored_box(description: &Description) -> [usize; 3] {
+pub(super) fn stored_box(description: &Description) -> [usize; 3] {
     let [width, y, z] = description.extent();
     match description.backing {
         Backing::Storage | Backing::Typed => [description.stored_bytes(), 1, 1],

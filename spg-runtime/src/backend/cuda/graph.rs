@@ -151,6 +151,7 @@ fn with_params<R>(parts: Parts<'_>, step: &GraphStep, target: u64, use_it: impl 
                 sys::CUDA_MEMSET_NODE_PARAMS { dst, pitch: bytes, value: 0, elementSize: 1, width: bytes, height: 1 };
             Ok(use_it(Params::Memset(&memset)))
         }
+        (&Step::Clear(clear), ..) => Ok(clear.with_kernel_node(|kernel| use_it(Params::Kernel(kernel)))),
         (launch, Some(program), _) => {
             Ok(with_kernel_node(launch, program, parts.arguments, |kernel| use_it(Params::Kernel(kernel))))
         }

@@ -99,6 +99,11 @@ impl Memory {
         Self { context: context.clone(), storage, handles: Handles::default(), owner }
     }
 
+    /// Whether it is an array that is sure to allow surfaces, which a caller's may not.
+    pub(super) fn is_own_array(&self) -> bool {
+        matches!((self.storage, &self.owner), (Storage::Array(_), Owner::Spg { .. }))
+    }
+
     /// The address of linear memory, and 0 for an array.
     #[inline]
     pub(super) fn base(&self) -> sys::CUdeviceptr {

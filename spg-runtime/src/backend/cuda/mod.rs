@@ -1,5 +1,6 @@
 //! CUDA on a GPU, through the driver API.
 
+mod clear;
 mod context;
 mod copy;
 mod count;

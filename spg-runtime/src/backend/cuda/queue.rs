@@ -59,7 +59,7 @@ impl Queue for GpuQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         let Self { steps, context, grid_setter, copier, counted, .. } = self;
         context.enter()?;
-        steps.prepare(context, batch)?;
+        steps.prepare(context, &copier.clearer, batch)?;
         let parts = Parts { context, grid_setter, arguments: &steps.arguments, node_names: batch.node_names };
         let mut sender = Sender { parts, batch, copier, counted };
         match (batch.timed, batch.repeats) {
@@ -118,7 +118,7 @@ impl Sender<'_> {
                 module.object::<Module>().set_variable(symbol, &self.batch.data[data.clone()])
             }
             Command::Foreign(work) => foreign::run(self.parts.context, work),
-            Command::Launch(_) | Command::Discard(_) => unreachable!("these are steps of their own, or none"),
+            Command::Launch(_) | Command::Discard { .. } => unreachable!("these are steps of their own, or none"),
         }
     }
 

@@ -9,6 +9,7 @@ use cudarc::driver::sys;
 use smallvec::SmallVec;
 use spg_abi::{Backing, ResourceKind};
 
+use super::clear::{Clear, Clearer};
 use super::context::Context;
 use super::copy::zero_linear;
 use super::count::Count;
@@ -33,6 +34,7 @@ pub(super) enum Step {
         address: sys::CUdeviceptr,
         bytes: usize,
     },
+    Clear(Clear),
     /// Sets the grid of the launch that follows, which it can only do in a graph.
     Count(Count),
     /// Foreign work that can be captured, with its node. Each node's is first run as it is, to set itself up.
@@ -53,12 +55,12 @@ pub(super) struct Steps {
 
 impl Steps {
     #[inline]
-    pub(super) fn prepare(&mut self, context: &Context, batch: Batch<'_>) -> Result<()> {
+    pub(super) fn prepare(&mut self, context: &Arc<Context>, clearer: &Clearer, batch: Batch<'_>) -> Result<()> {
         self.list.clear();
         self.arguments.clear();
         for (index, op) in batch.ops.iter().enumerate() {
             let step = match &op.command {
-                Command::Discard(_) => continue,
+                Command::Discard { zero: false, .. } => continue,
                 Command::Foreign(work) if work.is_on_host() => continue,
                 Command::Foreign(work) if foreign::is_capturable(work) && !self.uncapturable.contains(&op.node) => {
                     Step::Capture(op.node)
@@ -69,12 +71,16 @@ impl Steps {
                     }
                     self.prepare_launch(context, batch, launch).map_err(|error| error.in_node(op.node))?
                 }
-                Command::Zero(region)
-                    if matches!(region.description.backing, Backing::Storage | Backing::Typed)
-                        && !region.span().is_empty() =>
-                {
-                    Step::Zero { address: Memory::address(region), bytes: region.span().len() }
-                }
+                Command::Zero(region) | Command::Discard { region, zero: true } => match region.description.backing {
+                    _ if region.span().is_empty() => continue,
+                    Backing::Storage | Backing::Typed => {
+                        Step::Zero { address: Memory::address(region), bytes: region.span().len() }
+                    }
+                    _ if region.memory::<Memory>().is_own_array() => {
+                        Step::Clear(clearer.prepare(context, region).map_err(|error| error.in_node(op.node))?)
+                    }
+                    _ => Step::Other,
+                },
                 _ => Step::Other,
             };
             self.list.push((index, step));
@@ -142,17 +148,18 @@ pub(super) fn with_kernel_node<R>(
 /// Sends a launch or a zeroing straight to the stream.
 #[inline]
 pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Program>>, arguments: &[u8]) -> Result<()> {
-    if let Step::Zero { address, bytes } = *step {
-        return zero_linear(context, address, bytes);
-    }
-    let Some(program) = program else { return Ok(()) };
-    let launched = with_kernel_node(step, program, arguments, |node| {
+    let launch = |node: &KernelNode| {
         let KernelNode { function, grid, block, shared_bytes, params, extra } = *node;
         let (stream, attributes) = (context.raw_stream(), null_mut());
         let config = LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count: 0 };
         // SAFETY: the arguments follow the interface, which the build checked against the code, and the memory that
         // they name is not freed before the stream is done. What the kernel does with them is trusted like linked C.
         unsafe { (context.driver.launch)(&config, function, params, extra) }
-    });
-    context.call(launched, "launch the kernel")
+    };
+    match (step, program) {
+        (&Step::Zero { address, bytes }, _) => zero_linear(context, address, bytes),
+        (&Step::Clear(clear), _) => context.call(clear.with_kernel_node(launch), "zero a texture"),
+        (_, Some(program)) => context.call(with_kernel_node(step, program, arguments, launch), "launch the kernel"),
+        (_, None) => Ok(()),
+    }
 }

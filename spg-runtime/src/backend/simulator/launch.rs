@@ -101,7 +101,7 @@ fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
     let writes_it = |binding: &Binding| binding.writable && binding.region.as_deref().is_some_and(is_it);
     let rest_of_node = batch.ops[index + 1..].iter().take_while(|op| op.node == batch.ops[index].node);
     let mut rest_of_life =
-        rest_of_node.take_while(|op| !matches!(&op.command, Command::Discard(reused) if is_it(reused)));
+        rest_of_node.take_while(|op| !matches!(&op.command, Command::Discard { region: reused, .. } if is_it(reused)));
     region.description.backing.is_texture()
         && !rest_of_life.any(|op| match &op.command {
             Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
@@ -109,6 +109,6 @@ fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
             Command::Foreign(foreign) => {
                 foreign.uses.iter().any(|(used, access)| *access == untyped::Access::Write && is_it(used))
             }
-            Command::Discard(_) | Command::SetConstant { .. } => false,
+            Command::Discard { .. } | Command::SetConstant { .. } => false,
         })
 }

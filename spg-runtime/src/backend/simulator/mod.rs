@@ -134,8 +134,14 @@ impl Queue for SimulatorQueue {
 fn run(batch: Batch<'_>, index: usize, checks: spg_sim::Checks) -> Result<()> {
     match &batch.ops[index].command {
         Command::Launch(launch) => launch::run(batch, index, launch, checks),
-        Command::Discard(region) if checks.strict => region.memory::<Memory>().forget(),
-        Command::Discard(_) | Command::Foreign(_) => Ok(()),
+        Command::Discard { region, zero } => {
+            if checks.strict {
+                region.memory::<Memory>().forget()?;
+            }
+            // A kernel may rely on these zeros, so they count as written.
+            if *zero { memory::zero(region) } else { Ok(()) }
+        }
+        Command::Foreign(_) => Ok(()),
         Command::Zero(region) => memory::zero(region),
         Command::Copy { from, to } => {
             let mut bytes = zeroed(from.description.bytes())?;

@@ -56,8 +56,8 @@ fn run(command: &Command, batch: Batch<'_>, recording: &mut Recording<'_>) -> Re
         Command::Launch(launch) => recording
             .launch(launch, &batch.data[launch.data.clone()], &batch.bindings[launch.bindings.clone()])
             .map_err(|error| error.in_kernel(&launch.program.interface)),
-        Command::Discard(_) => Ok(()),
-        Command::Zero(region) => recording.zero((&**region).into()),
+        Command::Discard { zero: false, .. } => Ok(()),
+        Command::Zero(region) | Command::Discard { region, zero: true } => recording.zero((&**region).into()),
         Command::Copy { from, to } => recording.copy((&**from).into(), (&**to).into()),
         Command::Upload { to, data } => recording.upload(&batch.data[data.clone()], (&**to).into()),
         Command::Foreign(foreign) => {
