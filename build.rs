@@ -21,7 +21,6 @@ fn main() -> std::io::Result<()> {
             }
         }
     }
-    // The nodes have CUDA C++ of their own, so only the examples launch shaders on CUDA.
-    if cfg!(feature = "_examples") { builder.slang_on_cuda() } else { builder }.compile();
+    builder.slang_on_cuda().compile();
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Runs grayscale and the lidar histogram in both languages, and saves the pictures. `make demo` runs it.
+//! Runs grayscale and the lidar histogram in both languages and on both APIs, and saves the pictures: `make demo`.
 
 mod sweep;
 
@@ -33,5 +33,6 @@ fn run<A: NodeApi>(language: &str) -> spg::Result<()> {
 fn main() -> spg::Result<()> {
     std::fs::create_dir_all(FOLDER)?;
     run::<Cuda>("cuda")?;
-    run::<Vulkan>("slang")
+    run::<Vulkan>("slang")?;
+    nodes::in_slang(|| run::<Cuda>("slang-on-cuda"))
 }

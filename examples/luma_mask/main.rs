@@ -2,6 +2,8 @@
 
 mod node;
 
+use std::ffi::OsStr;
+
 use spg::prelude::*;
 
 spg::include_kernels!();
@@ -16,9 +18,13 @@ fn main() -> spg::Result<()> {
     spg::io::save(&cuda.run(|cx| node::mask_in_cuda(cx, &pixels, 128))?, "target/demo/mask-cuda.png")?;
     println!("{} wrote target/demo/mask-cuda.png", cuda.info());
 
-    let vulkan = Device::<Vulkan>::new()?;
-    let pixels = spg::io::load(&vulkan, &path)?;
-    spg::io::save(&vulkan.run(|cx| node::mask_in_slang(cx, &pixels, 128))?, "target/demo/mask-slang.png")?;
-    println!("{} wrote target/demo/mask-slang.png", vulkan.info());
+    run_slang(&Device::<Vulkan>::new()?, &path, "target/demo/mask-slang.png")?;
+    run_slang(&cuda, &path, "target/demo/mask-slang-on-cuda.png")
+}
+
+fn run_slang<A: spg::Api>(device: &Device<A>, photo: &OsStr, mask: &str) -> spg::Result<()> {
+    let pixels = spg::io::load(device, photo)?;
+    spg::io::save(&device.run(|cx| node::mask_in_slang(cx, &pixels, 128))?, mask)?;
+    println!("{} wrote {mask}", device.info());
     Ok(())
 }

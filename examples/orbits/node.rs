@@ -1,7 +1,7 @@
 use std::f32::consts::TAU;
 
-use spg::Output;
-use spg::nodes::{AddNode, BlurNode, TrailNode};
+use spg::Port;
+use spg::nodes::{BlurWeights, NodeApi, TrailNode, add, blur, in_slang};
 use spg::prelude::*;
 
 use super::kernels::orbits_cu::{DrawLights, Light};
@@ -40,19 +40,22 @@ pub(crate) fn lights(cx: &mut Frame<Cuda>, size: Size2D) -> spg::Result<Texture2
     Ok(picture)
 }
 
-/// CUDA draws the lights and their trails, and Slang makes them glow.
-pub(crate) fn wire(
-    cuda: &Device<Cuda>,
-    vulkan: &Device<Vulkan>,
-    size: Size2D,
-) -> (Graph, Output<Texture2D<uchar4, Vulkan>>) {
-    let mut graph = Graph::new(cuda);
+/// Adds a haze around whatever is bright, by the ready-made shaders.
+#[spg::node]
+pub(crate) fn glow<A: NodeApi>(
+    cx: &mut Frame<A>,
+    color: &Texture2D<uchar4, A>,
+    weights: &mut BlurWeights<A>,
+) -> spg::Result<Texture2D<uchar4, A>> {
+    in_slang(|| {
+        let haze = blur(cx, color, 7.0, weights)?;
+        let haze = add(cx, &haze, &haze)?;
+        add(cx, color, &haze)
+    })
+}
+
+/// Adds the nodes by which CUDA C++ draws the lights and their trails.
+pub(crate) fn trails(graph: &mut Graph, size: Size2D) -> Port<Texture2D<uchar4, Cuda>> {
     let lights = graph.add(LightsNode { size: size.into() });
-    let trails = graph.add(TrailNode { color: lights }.decay(0.94));
-    let trails = graph.hand_over(trails, vulkan);
-    let haze = graph.add(BlurNode { color: trails }.sigma(7.0));
-    let glow = graph.add(AddNode { a: haze, b: haze });
-    let picture = graph.add(AddNode { a: trails, b: glow });
-    let picture = graph.output(picture);
-    (graph, picture)
+    graph.add(TrailNode { color: lights }.decay(0.94))
 }

@@ -1,7 +1,7 @@
 //! The launches of the CUDA kernels.
 
 use super::generated::kernels::*;
-use super::launches::{Launches, NodeApi, Rgba};
+use super::launches::Rgba;
 use super::pixel::Pixel;
 use crate::Result;
 use crate::prelude::*;
@@ -16,169 +16,168 @@ fn quads(size: Size2D) -> Size2D {
     Size2D { width: size.width.div_ceil(QUAD_PIXELS), ..size }
 }
 
-impl NodeApi for Cuda {}
+pub(super) fn grayscale(cx: &mut Frame<Cuda>, color: &Rgba<Cuda>, gray: &mut Rgba<Cuda>) -> Result<()> {
+    let [width, height] = color.sides();
+    let kernel = grayscale_cu::GrayscaleWide { width, height, color: color.surface_ref(), gray: gray.surface() };
+    cx.launch_over(quads(color.size()), kernel)
+}
 
-impl Launches for Cuda {
-    fn grayscale(cx: &mut Frame<Self>, color: &Rgba<Self>, gray: &mut Rgba<Self>) -> Result<()> {
-        let [width, height] = color.sides();
-        let kernel = grayscale_cu::GrayscaleWide { width, height, color: color.surface_ref(), gray: gray.surface() };
-        cx.launch_over(quads(color.size()), kernel)
-    }
+pub(super) fn invert(cx: &mut Frame<Cuda>, color: &Rgba<Cuda>, negative: &mut Rgba<Cuda>) -> Result<()> {
+    let [width, height] = color.sides();
+    let kernel = invert_cu::InvertWide { width, height, color: color.surface_ref(), negative: negative.surface() };
+    cx.launch_over(quads(color.size()), kernel)
+}
 
-    fn invert(cx: &mut Frame<Self>, color: &Rgba<Self>, negative: &mut Rgba<Self>) -> Result<()> {
-        let [width, height] = color.sides();
-        let kernel = invert_cu::InvertWide { width, height, color: color.surface_ref(), negative: negative.surface() };
-        cx.launch_over(quads(color.size()), kernel)
-    }
+pub(super) fn threshold(cx: &mut Frame<Cuda>, level: u32, color: &Rgba<Cuda>, mask: &mut Rgba<Cuda>) -> Result<()> {
+    let [width, height] = color.sides();
+    cx.launch_over(
+        quads(color.size()),
+        threshold_cu::ThresholdWide { width, height, level, color: color.surface_ref(), mask: mask.surface() },
+    )
+}
 
-    fn threshold(cx: &mut Frame<Self>, level: u32, color: &Rgba<Self>, mask: &mut Rgba<Self>) -> Result<()> {
-        let [width, height] = color.sides();
-        cx.launch_over(
-            quads(color.size()),
-            threshold_cu::ThresholdWide { width, height, level, color: color.surface_ref(), mask: mask.surface() },
-        )
-    }
+pub(super) fn blur(
+    cx: &mut Frame<Cuda>,
+    axis: int2,
+    weights: &Buffer<f32, Cuda>,
+    color: &Rgba<Cuda>,
+    blurred: &mut Rgba<Cuda>,
+) -> Result<()> {
+    let [width, height] = color.sides();
+    cx.launch(blur_cu::Blur {
+        width,
+        height,
+        axis,
+        radius: weights.try_len::<i32>()? - 1,
+        weights: weights.buffer(),
+        color: color.texture(),
+        blurred: blurred.surface(),
+    })
+}
 
-    fn blur(
-        cx: &mut Frame<Self>,
-        axis: int2,
-        weights: &Buffer<f32, Self>,
-        color: &Rgba<Self>,
-        blurred: &mut Rgba<Self>,
-    ) -> Result<()> {
-        let [width, height] = color.sides();
-        cx.launch(blur_cu::Blur {
-            width,
-            height,
-            axis,
-            radius: weights.try_len::<i32>()? - 1,
-            weights: weights.buffer(),
-            color: color.texture(),
-            blurred: blurred.surface(),
-        })
-    }
+pub(super) fn difference(
+    cx: &mut Frame<Cuda>,
+    current: &Rgba<Cuda>,
+    previous: &Rgba<Cuda>,
+    change: &mut Rgba<Cuda>,
+) -> Result<()> {
+    let [width, height] = current.sides();
+    let kernel = difference_cu::DifferenceWide {
+        width,
+        height,
+        current: current.surface_ref(),
+        previous: previous.surface_ref(),
+        change: change.surface(),
+    };
+    cx.launch_over(quads(current.size()), kernel)
+}
 
-    fn difference(
-        cx: &mut Frame<Self>,
-        current: &Rgba<Self>,
-        previous: &Rgba<Self>,
-        change: &mut Rgba<Self>,
-    ) -> Result<()> {
-        let [width, height] = current.sides();
-        let kernel = difference_cu::DifferenceWide {
-            width,
-            height,
-            current: current.surface_ref(),
-            previous: previous.surface_ref(),
-            change: change.surface(),
-        };
-        cx.launch_over(quads(current.size()), kernel)
-    }
+pub(super) fn trail(cx: &mut Frame<Cuda>, decay: f32, color: &Rgba<Cuda>, history: &mut Rgba<Cuda>) -> Result<()> {
+    let [width, height] = color.sides();
+    cx.launch_over(
+        quads(color.size()),
+        trail_cu::TrailWide { width, height, decay, color: color.surface_ref(), history: history.surface() },
+    )
+}
 
-    fn trail(cx: &mut Frame<Self>, decay: f32, color: &Rgba<Self>, history: &mut Rgba<Self>) -> Result<()> {
-        let [width, height] = color.sides();
-        cx.launch_over(
-            quads(color.size()),
-            trail_cu::TrailWide { width, height, decay, color: color.surface_ref(), history: history.surface() },
-        )
-    }
+pub(super) fn histogram(
+    cx: &mut Frame<Cuda>,
+    bins: i32,
+    max_range: f32,
+    coordinates: &Buffer<f32, Cuda>,
+    counts: &Buffer<i32, Cuda>,
+    chart: &mut Rgba<Cuda>,
+) -> Result<()> {
+    let [width, height] = chart.sides();
+    let kernel = histogram_cu::Histogram {
+        width,
+        height,
+        bins,
+        max_range,
+        capacity: (coordinates.len() / 3).try_into()?,
+        coordinates: coordinates.buffer(),
+        counts: counts.buffer(),
+        chart: chart.surface(),
+    };
+    cx.launch_over(Extent::blocks(1).block(1024), kernel)
+}
 
-    fn histogram(
-        cx: &mut Frame<Self>,
-        bins: i32,
-        max_range: f32,
-        coordinates: &Buffer<f32, Self>,
-        counts: &Buffer<i32, Self>,
-        chart: &mut Rgba<Self>,
-    ) -> Result<()> {
-        let [width, height] = chart.sides();
-        let kernel = histogram_cu::Histogram {
-            width,
-            height,
-            bins,
-            max_range,
-            capacity: (coordinates.len() / 3).try_into()?,
-            coordinates: coordinates.buffer(),
-            counts: counts.buffer(),
-            chart: chart.surface(),
-        };
-        cx.launch_over(Extent::blocks(1).block(1024), kernel)
+pub(super) fn add<T: Pixel>(cx: &mut Frame<Cuda>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
+    let [width, height] = a.sides();
+    if T::IS_UCHAR4 {
+        return cx.launch_over(
+            quads(a.size()),
+            add_cu::AddWide { width, height, a: a.surface_ref(), b: b.surface_ref(), result: result.surface() },
+        );
     }
+    cx.launch(add_cu::Add {
+        width,
+        height,
+        channels: T::CHANNELS,
+        channel_bytes: T::CHANNEL_BYTES,
+        a: a.texture(),
+        b: b.texture(),
+        result: result.surface(),
+    })
+}
 
-    fn add<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        let [width, height] = a.sides();
-        if T::IS_UCHAR4 {
-            return cx.launch_over(
-                quads(a.size()),
-                add_cu::AddWide { width, height, a: a.surface_ref(), b: b.surface_ref(), result: result.surface() },
-            );
-        }
-        cx.launch(add_cu::Add {
-            width,
-            height,
-            channels: T::CHANNELS,
-            channel_bytes: T::CHANNEL_BYTES,
-            a: a.texture(),
-            b: b.texture(),
-            result: result.surface(),
-        })
+pub(super) fn multiply<T: Pixel>(
+    cx: &mut Frame<Cuda>,
+    a: &Image<T>,
+    b: &Image<T>,
+    result: &mut Image<T>,
+) -> Result<()> {
+    let [width, height] = a.sides();
+    if T::IS_UCHAR4 {
+        let (threads, a, b) = (quads(a.size()), a.surface_ref(), b.surface_ref());
+        return cx.launch_over(threads, multiply_cu::MultiplyWide { width, height, a, b, result: result.surface() });
     }
+    cx.launch(multiply_cu::Multiply {
+        width,
+        height,
+        channels: T::CHANNELS,
+        channel_bytes: T::CHANNEL_BYTES,
+        a: a.texture(),
+        b: b.texture(),
+        result: result.surface(),
+    })
+}
 
-    fn multiply<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        let [width, height] = a.sides();
-        if T::IS_UCHAR4 {
-            let (threads, a, b) = (quads(a.size()), a.surface_ref(), b.surface_ref());
-            return cx
-                .launch_over(threads, multiply_cu::MultiplyWide { width, height, a, b, result: result.surface() });
-        }
-        cx.launch(multiply_cu::Multiply {
-            width,
-            height,
-            channels: T::CHANNELS,
-            channel_bytes: T::CHANNEL_BYTES,
-            a: a.texture(),
-            b: b.texture(),
-            result: result.surface(),
-        })
-    }
+pub(super) fn scale<T: Pixel>(cx: &mut Frame<Cuda>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
+    let [width, height] = output.sides();
+    let [input_width, input_height] = input.sides();
+    cx.launch(scale_cu::Resize {
+        width,
+        height,
+        channels: T::CHANNELS,
+        channel_bytes: T::CHANNEL_BYTES,
+        input_width,
+        input_height,
+        input: input.texture(),
+        output: output.surface(),
+    })
+}
 
-    fn scale<T: Pixel>(cx: &mut Frame<Self>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        let [width, height] = output.sides();
-        let [input_width, input_height] = input.sides();
-        cx.launch(scale_cu::Resize {
-            width,
-            height,
-            channels: T::CHANNELS,
-            channel_bytes: T::CHANNEL_BYTES,
-            input_width,
-            input_height,
-            input: input.texture(),
-            output: output.surface(),
-        })
+pub(super) fn swizzle<T: Pixel>(
+    cx: &mut Frame<Cuda>,
+    sources: uint4,
+    input: &Image<T>,
+    output: &mut Image<T>,
+) -> Result<()> {
+    let [width, height] = input.sides();
+    if T::IS_UCHAR4 {
+        return cx.launch_over(
+            quads(input.size()),
+            swizzle_cu::SwizzleWide { width, height, sources, input: input.surface_ref(), output: output.surface() },
+        );
     }
-
-    fn swizzle<T: Pixel>(cx: &mut Frame<Self>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        let [width, height] = input.sides();
-        if T::IS_UCHAR4 {
-            return cx.launch_over(
-                quads(input.size()),
-                swizzle_cu::SwizzleWide {
-                    width,
-                    height,
-                    sources,
-                    input: input.surface_ref(),
-                    output: output.surface(),
-                },
-            );
-        }
-        cx.launch(swizzle_cu::Swizzle {
-            width,
-            height,
-            channels: T::CHANNELS,
-            channel_bytes: T::CHANNEL_BYTES,
-            sources,
-            input: input.texture(),
-            output: output.surface(),
-        })
-    }
+    cx.launch(swizzle_cu::Swizzle {
+        width,
+        height,
+        channels: T::CHANNELS,
+        channel_bytes: T::CHANNEL_BYTES,
+        sources,
+        input: input.texture(),
+        output: output.surface(),
+    })
 }

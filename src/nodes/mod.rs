@@ -29,6 +29,8 @@ mod color;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod generated;
+#[cfg(all(feature = "cuda", feature = "slang"))]
+mod language;
 mod launches;
 mod lidar;
 mod motion;
@@ -42,6 +44,8 @@ mod slang;
 pub use self::arithmetic::*;
 pub use self::blur::*;
 pub use self::color::*;
+#[cfg(all(feature = "cuda", feature = "slang"))]
+pub use self::language::in_slang;
 pub use self::launches::NodeApi;
 pub use self::lidar::*;
 pub use self::motion::*;

@@ -1,109 +1,118 @@
-//! The launches of the Slang kernels.
+//! The launches of the Slang kernels, on either API.
 
 use super::generated::kernels::*;
-use super::launches::{Launches, NodeApi, Rgba};
+use super::launches::Rgba;
 use super::pixel::Pixel;
-use super::shaders::{Image, Shaders, strips};
-use crate::Result;
+use super::shaders::{Shaders, strips};
 use crate::prelude::*;
+use crate::{Api, Result};
 
-impl NodeApi for Vulkan {}
+pub(super) fn grayscale<A: Api>(cx: &mut Frame<A>, color: &Rgba<A>, gray: &mut Rgba<A>) -> Result<()> {
+    cx.launch_over(strips(color.size()), grayscale_slang::Grayscale { color: color.texture(), gray: gray.surface() })
+}
 
-impl Launches for Vulkan {
-    fn grayscale(cx: &mut Frame<Self>, color: &Rgba<Self>, gray: &mut Rgba<Self>) -> Result<()> {
-        cx.launch_over(
-            strips(color.size()),
-            grayscale_slang::Grayscale { color: color.texture(), gray: gray.surface() },
-        )
-    }
+pub(super) fn invert<A: Api>(cx: &mut Frame<A>, color: &Rgba<A>, negative: &mut Rgba<A>) -> Result<()> {
+    cx.launch_over(strips(color.size()), invert_slang::Invert { color: color.texture(), negative: negative.surface() })
+}
 
-    fn invert(cx: &mut Frame<Self>, color: &Rgba<Self>, negative: &mut Rgba<Self>) -> Result<()> {
-        cx.launch_over(
-            strips(color.size()),
-            invert_slang::Invert { color: color.texture(), negative: negative.surface() },
-        )
-    }
+pub(super) fn threshold<A: Api>(cx: &mut Frame<A>, level: u32, color: &Rgba<A>, mask: &mut Rgba<A>) -> Result<()> {
+    cx.launch_over(
+        strips(color.size()),
+        threshold_slang::Threshold { level, color: color.texture(), mask: mask.surface() },
+    )
+}
 
-    fn threshold(cx: &mut Frame<Self>, level: u32, color: &Rgba<Self>, mask: &mut Rgba<Self>) -> Result<()> {
-        cx.launch_over(
-            strips(color.size()),
-            threshold_slang::Threshold { level, color: color.texture(), mask: mask.surface() },
-        )
-    }
+pub(super) fn blur<A: Api>(
+    cx: &mut Frame<A>,
+    axis: int2,
+    weights: &Buffer<f32, A>,
+    color: &Rgba<A>,
+    blurred: &mut Rgba<A>,
+) -> Result<()> {
+    cx.launch(blur_slang::Blur {
+        axis,
+        radius: (weights.len() - 1).try_into()?,
+        weights: weights.buffer(),
+        color: color.texture(),
+        blurred: blurred.surface(),
+    })
+}
 
-    fn blur(
-        cx: &mut Frame<Self>,
-        axis: int2,
-        weights: &Buffer<f32, Self>,
-        color: &Rgba<Self>,
-        blurred: &mut Rgba<Self>,
-    ) -> Result<()> {
-        cx.launch(blur_slang::Blur {
-            axis,
-            radius: (weights.len() - 1).try_into()?,
-            weights: weights.buffer(),
-            color: color.texture(),
-            blurred: blurred.surface(),
-        })
-    }
+pub(super) fn difference<A: Api>(
+    cx: &mut Frame<A>,
+    current: &Rgba<A>,
+    previous: &Rgba<A>,
+    change: &mut Rgba<A>,
+) -> Result<()> {
+    cx.launch_over(
+        strips(current.size()),
+        difference_slang::Difference {
+            current: current.texture(),
+            previous: previous.texture(),
+            change: change.surface(),
+        },
+    )
+}
 
-    fn difference(
-        cx: &mut Frame<Self>,
-        current: &Rgba<Self>,
-        previous: &Rgba<Self>,
-        change: &mut Rgba<Self>,
-    ) -> Result<()> {
-        cx.launch_over(
-            strips(current.size()),
-            difference_slang::Difference {
-                current: current.texture(),
-                previous: previous.texture(),
-                change: change.surface(),
-            },
-        )
-    }
+pub(super) fn trail<A: Api>(cx: &mut Frame<A>, decay: f32, color: &Rgba<A>, history: &mut Rgba<A>) -> Result<()> {
+    cx.launch_over(
+        strips(color.size()),
+        trail_slang::Trail { decay, color: color.texture(), history: history.surface() },
+    )
+}
 
-    fn trail(cx: &mut Frame<Self>, decay: f32, color: &Rgba<Self>, history: &mut Rgba<Self>) -> Result<()> {
-        cx.launch_over(
-            strips(color.size()),
-            trail_slang::Trail { decay, color: color.texture(), history: history.surface() },
-        )
-    }
+pub(super) fn histogram<A: Api>(
+    cx: &mut Frame<A>,
+    bins: i32,
+    max_range: f32,
+    coordinates: &Buffer<f32, A>,
+    counts: &Buffer<i32, A>,
+    chart: &mut Rgba<A>,
+) -> Result<()> {
+    // As the shader's `GROUP_PIXELS`.
+    let groups = (chart.width() * chart.height()).div_ceil(1 << 21);
+    let kernel = histogram_slang::Histogram {
+        bins,
+        max_range,
+        capacity: (coordinates.len() / 3).try_into()?,
+        coordinates: coordinates.buffer(),
+        counts: counts.buffer(),
+        chart: chart.surface(),
+    };
+    cx.launch_over(Extent::blocks(groups), kernel)
+}
 
-    fn histogram(
-        cx: &mut Frame<Self>,
-        bins: i32,
-        max_range: f32,
-        coordinates: &Buffer<f32, Self>,
-        counts: &Buffer<i32, Self>,
-        chart: &mut Rgba<Self>,
-    ) -> Result<()> {
-        // As the shader's `GROUP_PIXELS`.
-        let groups = (chart.width() * chart.height()).div_ceil(1 << 21);
-        let kernel = histogram_slang::Histogram {
-            bins,
-            max_range,
-            capacity: (coordinates.len() / 3).try_into()?,
-            coordinates: coordinates.buffer(),
-            counts: counts.buffer(),
-            chart: chart.surface(),
-        };
-        cx.launch_over(Extent::blocks(groups), kernel)
-    }
+pub(super) fn add<T: Pixel, A: Api>(
+    cx: &mut Frame<A>,
+    a: &Texture2D<T, A>,
+    b: &Texture2D<T, A>,
+    result: &mut Texture2D<T, A>,
+) -> Result<()> {
+    T::SlangRead::add(cx, a, b, result)
+}
 
-    fn add<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        T::SlangRead::add(cx, a, b, result)
-    }
+pub(super) fn multiply<T: Pixel, A: Api>(
+    cx: &mut Frame<A>,
+    a: &Texture2D<T, A>,
+    b: &Texture2D<T, A>,
+    result: &mut Texture2D<T, A>,
+) -> Result<()> {
+    T::SlangRead::multiply(cx, a, b, result)
+}
 
-    fn multiply<T: Pixel>(cx: &mut Frame<Self>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
-        T::SlangRead::multiply(cx, a, b, result)
-    }
+pub(super) fn scale<T: Pixel, A: Api>(
+    cx: &mut Frame<A>,
+    input: &Texture2D<T, A>,
+    output: &mut Texture2D<T, A>,
+) -> Result<()> {
+    T::SlangRead::scale(cx, input, output)
+}
 
-    fn scale<T: Pixel>(cx: &mut Frame<Self>, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        T::SlangRead::scale(cx, input, output)
-    }
-
-    fn swizzle<T: Pixel>(cx: &mut Frame<Self>, sources: uint4, input: &Image<T>, output: &mut Image<T>) -> Result<()> {
-        T::SlangRead::swizzle(cx, sources, input, output)
-    }
+pub(super) fn swizzle<T: Pixel, A: Api>(
+    cx: &mut Frame<A>,
+    sources: uint4,
+    input: &Texture2D<T, A>,
+    output: &mut Texture2D<T, A>,
+) -> Result<()> {
+    T::SlangRead::swizzle(cx, sources, input, output)
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 const DEFAULT_SEED: u64 = 1;
 
-/// The shaders of the ready-made nodes, which launch them only on Vulkan.
+/// The shaders of the ready-made nodes, for launching them directly.
 const READY_MADE: [&str; 11] = [
     "add",
     "blur",

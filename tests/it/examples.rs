@@ -98,9 +98,13 @@ fn the_typed_chain_converts_both_ways<A: Api>() -> Result<()> {
 }
 
 #[test]
-fn orbits_leave_glowing_trails() -> Result<()> {
+fn orbits_leave_glowing_trails_on_both_apis() -> Result<()> {
     let (cuda, size) = (cuda(), Size2D { width: 45, height: 22 });
-    let (mut graph, picture) = orbits::wire(&cuda, &vulkan(), size);
+    let mut graph = Graph::new(&cuda);
+    let color = orbits::trails(&mut graph, size);
+    let moved = graph.hand_over(color, &vulkan());
+    let (on_cuda, on_vulkan) = (graph.add(orbits::GlowNode { color }), graph.add(orbits::GlowNode { color: moved }));
+    let (on_cuda, on_vulkan) = (graph.output(on_cuda), graph.output(on_vulkan));
     let mut lights_alone = Graph::new(&cuda);
     let lights = lights_alone.add(orbits::LightsNode { size: size.into() });
     let lights = lights_alone.output(lights);
@@ -116,7 +120,11 @@ fn orbits_leave_glowing_trails() -> Result<()> {
         trails = lights.zip(&trails, |now, old| from_fn(|at| now[at].max((f32::from(old[at]) * 0.94) as u8)));
     }
     let glow = |trail: [u8; 4], haze: [u8; 4]| from_fn(|at| trail[at].saturating_add(haze[at].saturating_mul(2)));
-    Picture::read(&graph.get(picture)?)?.assert_within(2, &trails.zip(&trails.blurred(7.0), glow));
+    let expected = trails.zip(&trails.blurred(7.0), glow);
+    let (on_cuda, on_vulkan) = (Picture::read(&graph.get(on_cuda)?)?, Picture::read(&graph.get(on_vulkan)?)?);
+    on_cuda.assert_within(2, &expected);
+    on_vulkan.assert_within(2, &expected);
+    on_cuda.assert_within(2, &on_vulkan);
     Ok(())
 }
 
