@@ -57,6 +57,24 @@ fn strict_mode_finds_texels_that_no_thread_reached() {
 }
 
 #[test]
+fn strict_mode_waits_for_a_write_after_host_work_or_a_read_back() {
+    let run = |between: fn(&mut Frame<Cuda>, &Buffer<u8, Cuda>, &Texture2D<f32, Cuda>) -> Result<()>, completes| {
+        Device::simulator(SimulatorOptions::default().strict(true)).run(|cx| {
+            let (other, mut output) = (cx.buffer(1)?, cx.image(Size2D { width: 4, height: 2 })?);
+            cx.launch(faults_cu::FirstRowOnly { output: output.surface() })?;
+            between(cx, &other, &output)?;
+            if completes { cx.launch(faults_cu::Narrow { output: output.surface() }) } else { Ok(()) }
+        })
+    };
+    run(|cx, other, _| cx.on_host(other, |_| Ok(())), true).unwrap();
+    run(|cx, other, _| cx.read(other).map(drop), true).unwrap();
+    let never_completed = run(|cx, other, _| cx.on_host(other, |_| Ok(())), false);
+    for fault in [never_completed, run(|cx, _, output| cx.read(output).map(drop), true)] {
+        assert!(fault.unwrap_err().to_string().contains("first_row_only"));
+    }
+}
+
+#[test]
 fn the_step_limit_ends_a_runaway() -> Result<()> {
     let device = Device::simulator(SimulatorOptions::default().step_limit(10_000));
     let flag = device.buffer::<i32>(1)?;

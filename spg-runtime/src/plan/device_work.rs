@@ -15,7 +15,7 @@ use super::variants::Specialized;
 use crate::base::{Extent, Limits, Repack, Result};
 use crate::untyped::{
     Access, AnyResource, Arguments, Batch, Command, DeviceCount, EmbeddedKernel, Foreign, LaunchCommand, Op, Pending,
-    Program, Queue, RawDevice, Record, Region,
+    Program, Queue, RawDevice, ReadBack, Record, Region,
 };
 
 pub(super) struct DeviceWork {
@@ -53,6 +53,7 @@ pub(super) struct Locked<'a> {
 #[derive(Default)]
 pub(super) struct Submission {
     pub(super) repeats: bool,
+    pub(super) read_back: Option<ReadBack>,
     /// What has been measured of the frame, if it is.
     pub(super) spans: Option<Vec<Span>>,
     pub(super) node_names: Vec<String>,
@@ -217,8 +218,9 @@ impl Locked<'_> {
     /// Submits the ops before `end` that are still waiting.
     #[inline]
     pub(super) fn submit(&mut self, end: usize, submission: &mut Submission) -> Result<()> {
-        let ops = &self.record.ops[std::mem::replace(&mut self.ops_submitted, end)..end];
+        let ops = &self.record.ops[self.ops_submitted..end];
         for ops in ops.split_inclusive(|op| host_work(op).is_some()) {
+            self.ops_submitted += ops.len();
             self.submit_batch(ops, submission)?;
             if let Some((node, work)) = ops.last().and_then(|op| Some((op.node, host_work(op)?))) {
                 submission.run(node, Track::Host, self.device, || work.run_on_host())?;
@@ -228,7 +230,8 @@ impl Locked<'_> {
     }
 
     #[inline]
-    fn submit_batch(&mut self, ops: &[Op], Submission { repeats, spans, node_names }: &mut Submission) -> Result<()> {
+    fn submit_batch(&mut self, ops: &[Op], submission: &mut Submission) -> Result<()> {
+        let Submission { repeats, read_back, ref mut spans, ref node_names } = *submission;
         if !ops.iter().any(is_device_work) {
             return Ok(());
         }
@@ -238,7 +241,8 @@ impl Locked<'_> {
         }
         let queue = &mut all[*used];
         *used += 1;
-        queue.submit(Batch { ops, data, bindings, node_names, repeats: *repeats, timed: spans.is_some() })?;
+        let later = &self.record.ops[self.ops_submitted..];
+        queue.submit(Batch { ops, later, read_back, data, bindings, node_names, repeats, timed: spans.is_some() })?;
         if let Some(spans) = spans {
             let working: HashSet<usize> = ops.iter().filter(|op| is_device_work(op)).map(|op| op.node).collect();
             let mut times = queue.timings()?;

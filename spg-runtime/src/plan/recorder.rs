@@ -11,8 +11,8 @@ use super::route::Route;
 use super::timeline::{Owner, Span, Track};
 use crate::base::{Error, Extent, Result, element_on, refuse_addresses, repack_for};
 use crate::untyped::{
-    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, Region, WeakResource,
-    refuse_in_foreign_work,
+    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, ReadBack, Region,
+    WeakResource, refuse_in_foreign_work,
 };
 
 /// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
@@ -187,10 +187,13 @@ impl Recorder {
         Ok(to)
     }
 
-    /// Submits what has been recorded, so that it can be read back. The rest of the frame will not be replayed.
-    pub fn flush(&mut self) -> Result<()> {
+    /// Submits what has been recorded, so that a resource can be read. The rest of the frame will not be replayed.
+    pub fn flush(&mut self, to_read: &AnyResource) -> Result<()> {
         self.submission.repeats = false;
-        if let Err(error) = self.submit() {
+        self.submission.read_back = Some(ReadBack { node: self.node, memory_id: to_read.region().memory_id() });
+        let submitted = self.submit();
+        self.submission.read_back = None;
+        if let Err(error) = submitted {
             self.abandon();
             // The node may carry on with what it has taken.
             self.by_api.iter_mut().flatten().for_each(|work| work.take_abandoned(self.node));

@@ -110,7 +110,7 @@ impl<A: Api> Frame<A> {
 
     /// Submits what has been recorded, waits for the device, and reads a resource. This frame is not replayed.
     pub fn read<T: Element, B: Backing>(&mut self, resource: &Resource<T, B, A>) -> Result<Vec<T>> {
-        self.recorder.flush()?;
+        self.recorder.flush(resource.raw())?;
         resource.read()
     }
 

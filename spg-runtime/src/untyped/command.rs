@@ -78,10 +78,21 @@ pub(crate) struct Binding {
     pub(crate) writable: bool,
 }
 
+/// A node's read in the middle of its recording.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadBack {
+    pub(crate) node: usize,
+    pub(crate) memory_id: u64,
+}
+
 /// A run of ops for one queue. The ranges in its commands index `data` and `bindings`.
 #[derive(Clone, Copy)]
 pub(crate) struct Batch<'a> {
     pub(crate) ops: &'a [Op],
+    /// The device's recorded ops that later batches will have.
+    pub(crate) later: &'a [Op],
+    /// What has the frame submitted before it is whole.
+    pub(crate) read_back: Option<ReadBack>,
     pub(crate) data: &'a [u8],
     pub(crate) bindings: &'a [Binding],
     /// What a profiler calls each node, if they have names.

@@ -16,7 +16,7 @@ mod shader;
 
 pub use backend::Counters;
 pub(crate) use backend::{Backend, Bridge, Download, Fence, Queue, StagingMemory};
-pub(crate) use command::{Batch, Binding, Command, DeviceCount, LaunchCommand, Op};
+pub(crate) use command::{Batch, Binding, Command, DeviceCount, LaunchCommand, Op, ReadBack};
 pub use device::RawDevice;
 pub use embedded::{EmbeddedKernel, EmbeddedModule};
 pub(crate) use foreign::{Foreign, ForeignWork, refuse_in_foreign_work};

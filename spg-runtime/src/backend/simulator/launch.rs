@@ -99,10 +99,13 @@ fn sampler(sampling: Sampling, normalized: bool) -> spg_sim::Sampler {
 fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
     let is_it = |other: &Region| other.memory_id() == region.memory_id();
     let writes_it = |binding: &Binding| binding.writable && binding.region.as_deref().is_some_and(is_it);
-    let rest_of_node = batch.ops[index + 1..].iter().take_while(|op| op.node == batch.ops[index].node);
+    let node = batch.ops[index].node;
+    let is_recording = batch.read_back.is_some_and(|read| read.node == node && read.memory_id != region.memory_id());
+    let rest_of_node = batch.ops[index + 1..].iter().chain(batch.later).take_while(|op| op.node == node);
     let mut rest_of_life =
         rest_of_node.take_while(|op| !matches!(&op.command, Command::Discard { region: reused, .. } if is_it(reused)));
     region.description.backing.is_texture()
+        && !is_recording
         && !rest_of_life.any(|op| match &op.command {
             Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
             Command::Zero(to) | Command::Copy { to, .. } | Command::Upload { to, .. } => is_it(to),
