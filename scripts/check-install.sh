@@ -10,7 +10,7 @@
 set -euo pipefail
 
 readonly checkout="$(cd "$(dirname "$0")/.." && pwd)"
-readonly crates=(spg-abi spg-ptx spg-spirv spg-build spg-sim spg-runtime spg-macros spg-load spg-script spg-rs spg-cli)
+readonly crates=(spg-abi spg-ptx spg-proof spg-spirv spg-build spg-sim spg-runtime spg-macros spg-load spg-script spg-rs spg-cli)
 readonly work="$(mktemp -d "${TMPDIR:-/tmp}/spg café.XXXXXX")"
 trap 'rm -rf "$work"' EXIT
 

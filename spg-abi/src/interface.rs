@@ -1,9 +1,11 @@
 //! Everything that a launch must know about an entry point.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::footprint::{Footprint, Target};
 use crate::{Descriptor, Field, Location, ResourceType, Type};
 
 /// The language of a kernel's source.
@@ -90,6 +92,8 @@ pub struct Interface {
     pub spare: Vec<String>,
     /// What looks wrong in its body.
     pub warnings: Vec<Warning>,
+    /// Where its accesses go, for each PTX that it has. A shader gets one as it is translated for CUDA.
+    pub footprints: Vec<Arc<Footprint>>,
 }
 
 /// A constant of a shader that can be changed before the shader is loaded.
@@ -215,6 +219,7 @@ impl Interface {
             write_only: Vec::new(),
             spare: Vec::new(),
             warnings: Vec::new(),
+            footprints: Vec::new(),
         }
     }
 
@@ -222,6 +227,12 @@ impl Interface {
     #[inline]
     pub fn is_shader_on_cuda(&self) -> bool {
         (self.language, self.api) == (Language::Slang, ApiKind::Cuda)
+    }
+
+    /// Whether it uses dynamic shared memory, as far as that is known.
+    pub fn uses_dynamic_shared(&self) -> bool {
+        let is_used = |footprint: &Arc<Footprint>| footprint.targets.contains(&Target::DynamicShared);
+        self.footprints.iter().any(is_used)
     }
 
     /// Makes `api` the one that runs it, if it is a shader.

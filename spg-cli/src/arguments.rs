@@ -41,7 +41,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         compiler: CompilerArguments,
     },
-    /// Compile a kernel or a scene and check its bindings, without any device
+    /// Compile a kernel or a scene and check its bindings and indexing, without any device
     Check {
         #[command(flatten)]
         job: JobArguments,
@@ -91,8 +91,35 @@ pub(crate) struct JobArguments {
     /// A value: true, 3, 0.5, 1,2,3 (a vector, or a matrix row by row), or else a token
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub(crate) values: Vec<Assignment>,
+    /// What to ask of each launch's indexing
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) proofs: Proofs,
+    /// Save the last frame's launches, and whether each is proved, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) compiler: CompilerArguments,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Proofs {
+    /// Refuse a launch that certainly goes outside a resource
+    #[default]
+    Attempted,
+    /// Refuse one that is not proved to stay inside
+    Demanded,
+    /// Refuse none
+    Skipped,
+}
+
+impl From<Proofs> for spg::Proofs {
+    fn from(proofs: Proofs) -> Self {
+        match proofs {
+            Proofs::Attempted => Self::Attempted,
+            Proofs::Demanded => Self::Demanded,
+            Proofs::Skipped => Self::Skipped,
+        }
+    }
 }
 
 /// How kernels are compiled, in either language.

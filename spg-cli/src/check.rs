@@ -7,12 +7,12 @@ use spg::named::{Kernel, Payload};
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::job::{self, Context, Inputs, Mode, script_path};
-use crate::report;
+use crate::{launches, report};
 
 pub(crate) fn run(arguments: &JobArguments, deny_warnings: bool) -> Result {
     job::check_usage(arguments)?;
     let inputs = Inputs::new(arguments, Mode::Check)?;
-    let context = Context::new(Mode::Check, None);
+    let context = Context::new(Mode::Check, arguments.proofs.into(), None);
     let findings = if job::is_scene(&arguments.path) || script_path(&arguments.path).exists() {
         check_bindings(arguments, &inputs, &context)
     } else {
@@ -33,7 +33,10 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
     let first_frames = inputs.files().filter_map(|name| Some(*name.frames_found()?.start()));
     let frame = first_frames.max().unwrap_or(0);
     let mut job = job::build(arguments, inputs, &[], context)?;
+    job.graph.make_reports(true);
     job.run_frame(frame, context)?;
+    job.graph.report().iter().flat_map(|report| &report.warnings).for_each(|warning| context.warn(warning));
+    arguments.report.iter().try_for_each(|path| launches::save(job.graph.report(), path))?;
     for (name, port) in &job.outputs {
         match job.graph.get(*port)? {
             Payload::Resource(resource) => lines.push(line(name, resource.description())),
@@ -68,6 +71,7 @@ fn check_kernel(arguments: &JobArguments, inputs: &Inputs, context: &Context) ->
         ));
     }
     kernels.iter().try_for_each(Kernel::check)?;
+    arguments.report.iter().try_for_each(|path| launches::save(None, path))?;
     Ok(kernels.iter().map(Kernel::name).map(|name| line(name, "entry point")).collect())
 }
 

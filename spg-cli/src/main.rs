@@ -6,6 +6,7 @@ mod doctor;
 mod failure;
 mod interrupt;
 mod job;
+mod launches;
 mod new;
 mod pip;
 mod reflect;

@@ -9,10 +9,10 @@ use spg::io::Draft;
 
 use crate::arguments::RunArguments;
 use crate::failure::{Failure, Result};
-use crate::interrupt;
 use crate::job::{self, Context, Inputs, Job, Mode};
 use crate::values::{Destination, FileName};
 use crate::watch::{self, FileList};
+use crate::{interrupt, launches};
 
 /// A run that is over sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -28,7 +28,7 @@ pub(crate) fn run(arguments: &RunArguments) -> Result {
     if arguments.watch && watcher.is_none() {
         return watch::run(arguments.job.compiler.includes.clone());
     }
-    let context = Context::new(mode, watcher);
+    let context = Context::new(mode, arguments.job.proofs.into(), watcher);
     let outcome = run_once(arguments, &inputs, &context);
     context.progress.finish_and_clear();
     outcome
@@ -48,12 +48,15 @@ fn run_once(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> Res
     let numbers = arguments.frame_numbers();
     for frame in numbers.clone() {
         let is_last = frame + 1 == numbers.end;
+        let report = arguments.job.report.as_ref().filter(|_| is_last);
+        job.graph.make_reports(report.is_some());
         let due = outputs.iter().filter(|output| is_last || output.file.is_sequence());
         let outcome = job.run_frame(frame, context).and_then(|()| {
             if is_last || frame % MAX_FRAMES_AHEAD == 0 {
                 job.graph.synchronize()?;
             }
-            save(&job, due, frame, context)
+            save(&job, due, frame, context)?;
+            report.map_or(Ok(()), |path| launches::save(job.graph.report(), path))
         });
         outcome.map_err(|it| if *frames > 1 { it.context(format_args!("frame {frame}")) } else { it })?;
         context.progress.inc(1);
@@ -85,7 +88,7 @@ fn draft(file: &FileName, frame: u64) -> spg::Result<Draft> {
 fn check_distinct(arguments: &RunArguments) -> Result {
     let frames = arguments.frame_numbers();
     for frame in [frames.start, frames.end - 1] {
-        let mut paths = HashSet::new();
+        let mut paths: HashSet<_> = arguments.job.report.iter().map(|path| std::path::absolute(path).ok()).collect();
         for Destination { file, .. } in &arguments.outputs {
             if !paths.insert(std::path::absolute(file.at(frame)).ok()) {
                 return Err(Failure::usage(format!("two outputs go to {file}; give each a file of its own")));
@@ -108,6 +111,7 @@ fn check_files(arguments: &RunArguments, inputs: &Inputs, context: &Context) -> 
             path.metadata().map_err(|cause| with_frames_found(Failure::io("load", &path)(cause), name))?;
         }
     }
+    arguments.job.report.as_deref().map_or(Ok(()), launches::check_folder)?;
     for file in written() {
         draft(file, frames.start)?;
         if arguments.frames > 1 && file.resembles_sequence() {

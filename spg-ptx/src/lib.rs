@@ -12,13 +12,16 @@
 //! ```
 
 pub mod analysis;
+mod footprint;
 mod instruction;
 mod lexer;
 mod module;
+pub mod names;
 mod parser;
 mod source;
 mod variable;
 
+pub use footprint::{footprint, target_name};
 pub use instruction::{Base, Constant, Guard, Instruction, Location, LocationId, Operand, Symbol};
 pub use module::{Function, Label, Module, Register};
 pub use parser::{ParseError, parse};

@@ -18,13 +18,14 @@ mod untyped;
 pub use backend::simulator::SimulatorOptions;
 pub use base::{
     DeviceChoice, DeviceInfo, DeviceKind, Element, Error, ErrorKind, Extent, LayeredSize1D, LayeredSize2D, Padded,
-    Result, Size2D, Size3D, Texel, TextureSize, backing, types,
+    Proofs, Result, Size2D, Size3D, Texel, TextureSize, backing, types,
 };
 pub use graph::composite::HasChannels;
 pub use graph::outputs::Outputs;
 pub use graph::port::{Feedback, HandOver, Output, Port, PortType, Setting, Variable};
 pub use graph::times::NodeTime;
 pub use graph::{Graph, Node, PoolUsage};
+pub use plan::{FrameReport, LaunchReport};
 pub use spg_abi::{Address, Location, Shape};
 pub use typed::fields::{cuda, slang};
 pub use typed::{

@@ -1,6 +1,6 @@
 //! Arithmetic on ranges of integers. On single values it is exact, so it also says what each operation means.
 
-use super::term::{Binary, Integer};
+use super::term::{Binary, Input, Integer, Term, TermId, Unary};
 
 /// The integers from `least` to `most`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,8 +13,6 @@ pub struct Bounds {
 impl Bounds {
     /// Anything, which is also the result of an overflow.
     pub const ANY: Self = Self::new(i128::MIN, i128::MAX);
-    /// What an [`Input::Iteration`](super::Input::Iteration) may be, for all that is known of a loop.
-    pub const ITERATIONS: Self = Self::of(Integer::Unsigned(48));
 
     /// Both ends are included.
     pub const fn new(least: i128, most: i128) -> Self {
@@ -27,6 +25,7 @@ impl Bounds {
     }
 
     /// The values of a type.
+    #[inline]
     pub const fn of(ty: Integer) -> Self {
         match ty {
             Integer::Signed(bits) => Self::new(i128::MIN >> (128 - bits), i128::MAX >> (128 - bits)),
@@ -50,32 +49,37 @@ impl Bounds {
     }
 
     /// The distance between its ends.
+    #[inline]
     pub const fn width(self) -> u128 {
         self.most.abs_diff(self.least)
     }
 
     /// The values that are in both.
     #[must_use]
+    #[inline]
     pub fn and(self, other: Self) -> Self {
         Self::new(self.least.max(other.least), self.most.min(other.most))
     }
 
     /// The values of either, and those between.
     #[must_use]
+    #[inline]
     pub fn or(self, other: Self) -> Self {
         Self::new(self.least.min(other.least), self.most.max(other.most))
     }
 
     /// Itself plus `factor` times `other`.
     #[must_use]
+    #[inline]
     pub fn plus(self, factor: i128, other: Self) -> Self {
         let (low, high) = if factor < 0 { (other.most, other.least) } else { (other.least, other.most) };
-        let end = |own: i128, theirs: i128| own.checked_add(factor.checked_mul(theirs)?);
+        let end = |own: i128, theirs: i128| own.checked_add(product(factor, theirs)?);
         end(self.least, low).zip(end(self.most, high)).map_or(Self::ANY, |(least, most)| Self::new(least, most))
     }
 
     /// Its values' low bits as `ty`.
     #[must_use]
+    #[inline]
     pub fn wrapped(self, ty: Integer) -> Self {
         let ends = Self::new(ty.wrap(self.least), ty.wrap(self.most));
         if !ends.is_empty() && ends.width() == self.width() { ends } else { Self::of(ty) }
@@ -89,10 +93,11 @@ impl Bounds {
 
     /// What an operation on integers gives.
     #[must_use]
+    #[inline]
     pub fn apply(self, operation: Binary, other: Self) -> Self {
         let is_positive = other.least > 0;
         let result = match (operation, self.only().zip(other.only())) {
-            (Binary::Product, _) => self.at_corners(other, i128::checked_mul),
+            (Binary::Product, _) => self.at_corners(other, product),
             (Binary::Floor, _) if is_positive => self.at_corners(other, i128::checked_div_euclid),
             (Binary::Quotient, _) if is_positive || other.most < 0 => self.at_corners(other, i128::checked_div),
             (Binary::Remainder, Some((first, second))) => first.checked_rem(second).map(Self::exactly),
@@ -127,6 +132,61 @@ impl Bounds {
             (_, true, true) => Self::new(0, ones.min(self.most.saturating_add(other.most))),
             _ => Self::new(!ones, ones),
         }
+    }
+}
+
+impl Term {
+    /// Its range, given those of its operands. An input's is that of any launch.
+    #[inline]
+    pub fn bounds(&self, mut of: impl FnMut(TermId) -> Bounds) -> Bounds {
+        let truth = |always: bool, never: bool| Bounds::new(always.into(), (!never).into());
+        match *self {
+            Self::Sum(constant, ref parts) => {
+                let add = |sum: Bounds, &(factor, part): &(i64, TermId)| sum.plus(factor.into(), of(part));
+                parts.iter().fold(Bounds::exactly(constant.into()), add)
+            }
+            Self::Input(input) => input.bounds(),
+            Self::Unary(operation, value) => match (operation, of(value)) {
+                (Unary::Wrap(ty), value) => value.wrapped(ty),
+                (Unary::Index, value) => value,
+                (Unary::PowerOfTwo, value) => value.power_of_two(),
+                (Unary::IsNegative, value) => truth(value.most < 0, value.least >= 0),
+                (Unary::IsZero | Unary::Not, value) => {
+                    truth(value.only() == Some(0), value.least > 0 || value.most < 0)
+                }
+                (Unary::ToInteger(_, ty), _) => Bounds::of(ty),
+                _ => Bounds::ANY,
+            },
+            Self::Binary(Binary::Both, first, second) => of(first).apply(Binary::And, of(second)),
+            Self::Binary(Binary::IsLess | Binary::IsAtMost, ..) => truth(false, false),
+            Self::Binary(operation, first, second) => of(first).apply(operation, of(second)),
+            Self::Select(condition, first, second) => match of(condition).only() {
+                Some(holds) => of(if holds == 0 { second } else { first }),
+                None => of(first).or(of(second)),
+            },
+        }
+    }
+}
+
+impl Input {
+    /// Its range in any launch.
+    #[inline]
+    pub const fn bounds(self) -> Bounds {
+        match self {
+            Self::Parameter(_, ty) | Self::Address(_, ty) | Self::Data(_, ty) | Self::Unsolved(_, ty) => Bounds::of(ty),
+            Self::Thread(_) | Self::BlockSide(_) => Bounds::new(0, 1024),
+            Self::Block(_) | Self::GridSide(_) | Self::SharedBytes => Bounds::of(Integer::Unsigned(31)),
+            Self::Iteration(_) => Bounds::of(Integer::ITERATIONS),
+        }
+    }
+}
+
+/// `checked_mul`, which is slow for 128 bits, but for the usual small numbers.
+#[inline]
+pub fn product(first: i128, second: i128) -> Option<i128> {
+    match (i64::try_from(first), i64::try_from(second)) {
+        (Ok(first), Ok(second)) => Some(i128::from(first) * i128::from(second)),
+        _ => first.checked_mul(second),
     }
 }
 

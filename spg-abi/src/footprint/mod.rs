@@ -9,7 +9,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::bounds::Bounds;
+pub use self::bounds::{Bounds, product};
 pub use self::term::{Binary, FloatOperator, Input, Integer, Precision, Rounding, Term, TermId, Unary};
 use crate::Location;
 
@@ -107,6 +107,13 @@ pub enum Place {
     Texture([TermId; 3]),
 }
 
+impl Access {
+    /// Its condition, and its offset or coordinates.
+    pub fn terms(&self) -> impl Iterator<Item = TermId> {
+        self.place.terms().iter().copied().chain([self.condition])
+    }
+}
+
 impl Place {
     /// Its one offset or its three coordinates.
     pub fn terms(&self) -> &[TermId] {
@@ -126,6 +133,29 @@ impl Place {
 }
 
 impl Footprint {
+    /// For each term, whether it is made of data.
+    pub fn has_data(&self) -> Vec<bool> {
+        let mut has_data: Vec<bool> = Vec::with_capacity(self.terms.len());
+        for term in &self.terms {
+            let mut own = matches!(term, Term::Input(Input::Data(..)));
+            term.each_operand(|operand| own |= has_data[operand.index()]);
+            has_data.push(own);
+        }
+        has_data
+    }
+
+    /// The accesses that may go outside their targets.
+    pub fn checked(&self) -> impl Iterator<Item = &Access> {
+        let is_check = |access: &Access| matches!(self.targets[access.target], Target::FailedCheck(_));
+        self.accesses.iter().filter(move |access| is_check(access) || !matches!(access.place, Place::Texture(_)))
+    }
+
+    /// Whether it may write through a pointer that is not followed.
+    pub fn may_write_anywhere(&self) -> bool {
+        let is_wild = |access: &Access| access.effect != Effect::Read && self.targets[access.target] == Target::Unknown;
+        !self.is_whole || self.accesses.iter().any(is_wild)
+    }
+
     /// The inputs that these terms are made of.
     pub fn inputs(&self, of: impl IntoIterator<Item = TermId>) -> impl Iterator<Item = Input> {
         let used = self.terms.iter().zip(Term::used_by(&self.terms, of));

@@ -38,12 +38,14 @@ pub enum Input {
     GridSide(usize),
     /// The size of the dynamic shared memory.
     SharedBytes,
-    /// The address or handle of the target with this index.
-    Address(usize),
+    /// The address or handle of the target with this index, and a type that holds it.
+    Address(usize, Integer),
     /// How often the loop with this number has gone round. An access's condition says how far that goes.
     Iteration(u32),
     /// Something that is not followed, such as what a load gives, with a number that tells it from the others.
     Data(u32, Integer),
+    /// The same, for what a loop gives where its formula does not hold.
+    Unsolved(u32, Integer),
 }
 
 /// An operation on one term.
@@ -51,6 +53,8 @@ pub enum Input {
 pub enum Unary {
     /// Its low bits as this type.
     Wrap(Integer),
+    /// Itself, where that is a thread's index along one axis of the grid. It keeps that from dissolving in other sums.
+    Index,
     /// Two to its power.
     PowerOfTwo,
     /// The condition that it is below zero.
@@ -139,19 +143,33 @@ pub enum Rounding {
 
 impl TermId {
     /// The index.
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 }
 
 impl Integer {
+    /// No loop that ends goes round more often than this can count.
+    pub const ITERATIONS: Self = Self::Unsigned(48);
+
     /// Its width.
     pub const fn bits(self) -> u32 {
         let (Self::Signed(bits) | Self::Unsigned(bits)) = self;
         bits
     }
 
+    /// The type of the same sign with another width.
+    #[must_use]
+    pub const fn with_bits(self, bits: u32) -> Self {
+        match self {
+            Self::Signed(_) => Self::Signed(bits),
+            Self::Unsigned(_) => Self::Unsigned(bits),
+        }
+    }
+
     /// The low bits of `value` as this type.
+    #[inline]
     pub const fn wrap(self, value: i128) -> i128 {
         let spare = 128 - self.bits();
         match self {

@@ -20,7 +20,9 @@ pub(super) fn apply(interface: &mut Interface, modules: &[&Module]) {
         interface.write_only.extend(write_only.map(|word| SlotPlace::Data(param.offset + word)));
     }
 
+    let slots = interface.slots();
     for (module, kernel) in kernels {
+        interface.footprints.push(spg_ptx::footprint(module, kernel, &slots).into());
         let declared = interface.location.clone();
         let locate = |position: Option<Position>| position.map_or_else(|| declared.clone(), Location::from);
         interface.stack_grows |= analysis::stack_grows(module, kernel);

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use spg_abi::footprint::{Access, Target};
 use spg_abi::{ApiKind, Constant, Field, Interface, ResourceKind};
 
 use super::catalog::{Role, Scope};
@@ -116,7 +117,34 @@ fn summary(interface: &Interface, covered: Option<&str>, root: &Root) -> String 
         (None, Some(most)) => format!("A block has at most {most} threads."),
         (None, None) => String::new(),
     };
-    [origin, extent, block].join("\n")
+    let shared = if interface.uses_dynamic_shared() { "It takes dynamic shared memory." } else { "" };
+    let launching = [origin, extent, block, shared.to_owned()].into_iter().filter(|line| !line.is_empty());
+    format!("{}\n\n{}", launching.collect::<Vec<_>>().join("\n"), indexing(interface, root))
+}
+
+/// What can be said of its indexing before the values and sizes of a launch are known.
+fn indexing(interface: &Interface, root: &Root) -> String {
+    let Some(footprint) = interface.footprints.first() else {
+        let on_cuda = "On CUDA its indexing is checked before each launch, and on Vulkan it is not.";
+        return if interface.api == ApiKind::Cuda { on_cuda } else { "Its indexing is not checked on Vulkan." }.into();
+    };
+    if !footprint.is_whole {
+        return "Its indexing cannot be proved: the kernel is too large or too tangled to follow.".into();
+    }
+    let (has_data, slots) = (footprint.has_data(), interface.slots());
+    let mut open: Vec<String> = Vec::new();
+    for Access { target, location, place, .. } in footprint.checked() {
+        let (target, location) = (&footprint.targets[*target], &footprint.locations[*location]);
+        let name = docs::prose(&spg_ptx::target_name(target, &slots));
+        let is_open = *target == Target::Unknown || place.terms().iter().any(|term| has_data[term.index()]);
+        if is_open && !open.iter().any(|told| told.starts_with(&name)) {
+            open.push(name + &root.cite(location));
+        }
+    }
+    match open.join(", ") {
+        open if open.is_empty() => "No index depends on data, so a launch is checked by its values and sizes.".into(),
+        open => format!("Data decides an index into {open}. A launch is proved only if the kernel bounds that."),
+    }
 }
 
 /// A typed constant for each `__constant__` variable in the `EmbeddedModule` called `module`.

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
-use spg::DeviceChoice;
 use spg::named::AnyDevice;
 use spg::script::{Level, Message};
+use spg::{DeviceChoice, Proofs};
 use spg_abi::ApiKind;
 
 use crate::arguments::Hardware;
@@ -25,6 +25,7 @@ pub(crate) enum Mode {
 
 pub(crate) struct Context {
     pub(super) mode: Mode,
+    proofs: Proofs,
     pub(crate) progress: ProgressBar,
     warnings: Arc<AtomicUsize>,
     told: RefCell<HashSet<String>>,
@@ -33,9 +34,10 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(mode: Mode, watcher: Option<FileList>) -> Self {
+    pub(crate) fn new(mode: Mode, proofs: Proofs, watcher: Option<FileList>) -> Self {
         Self {
             mode,
+            proofs,
             progress: ProgressBar::hidden(),
             warnings: Arc::default(),
             told: RefCell::default(),
@@ -57,6 +59,7 @@ impl Context {
             Mode::Run(Hardware::Auto) => AnyDevice::open(api, DeviceChoice::Auto)
                 .inspect(|device| report::note(format_args!("running on {}", device.info())))?,
         };
+        device.set_proofs(self.proofs);
         devices.push(device.clone());
         Ok(device)
     }

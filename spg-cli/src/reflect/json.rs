@@ -44,6 +44,9 @@ fn entry_point(interface: &Interface, language: Language) -> Value {
             "message": warning.message,
         })),
     });
+    if interface.uses_dynamic_shared() {
+        object["dynamic_shared_memory"] = true.into();
+    }
     if language == Language::Slang {
         object["wave_size"] = interface.wave_size.into();
         object["specialization_constants"] =

@@ -26,6 +26,7 @@ fn entry_point(interface: &Interface) -> String {
     lines.extend(interface.docs.lines().map(|line| format!("  // {line}")));
     lines.extend(interface.required_block.map(|[x, y, z]| format!("  runs in blocks of {x}×{y}×{z}")));
     lines.extend(interface.max_threads.map(|threads| format!("  runs at most {threads} threads a block")));
+    lines.extend(interface.uses_dynamic_shared().then(|| "  needs dynamic shared memory".into()));
     lines.extend(interface.wave_size.map(|lanes| format!("  needs waves of {lanes} lanes")));
     lines.extend(table(&interface.params, &interface.unwritten));
     lines.extend(interface.specializations.iter().map(|Specialization { id, field, .. }| {

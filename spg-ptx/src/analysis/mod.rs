@@ -24,7 +24,7 @@ mod flow;
 mod memory;
 mod needs;
 mod picked;
-mod program;
+pub(crate) mod program;
 mod reader;
 mod remainder;
 mod surface_x;

@@ -5,22 +5,22 @@ use std::collections::HashMap;
 use crate::{Function, Instruction, Module, Operand, Symbol};
 
 /// A kernel, then the defined functions that it calls by name at any depth.
-pub(super) struct Program<'a> {
-    pub(super) functions: Vec<&'a Function>,
-    pub(super) indices: HashMap<&'a str, usize>,
+pub(crate) struct Program<'a> {
+    pub(crate) functions: Vec<&'a Function>,
+    pub(crate) indices: HashMap<&'a str, usize>,
 }
 
 impl<'a> Program<'a> {
-    pub(super) fn of(module: &'a Module, kernel: &'a Function) -> Self {
+    pub(crate) fn of(module: &'a Module, kernel: &'a Function) -> Self {
         Self::reach(module, kernel, Vec::new())
     }
 
     /// The same, with all that a call through a pointer may reach.
-    pub(super) fn with_indirect_calls(module: &'a Module, kernel: &'a Function) -> Self {
+    pub(crate) fn with_indirect_calls(module: &'a Module, kernel: &'a Function) -> Self {
         Self::reach(module, kernel, module.addressed_functions().collect())
     }
 
-    pub(super) fn index(&self, name: &str) -> Option<usize> {
+    pub(crate) fn index(&self, name: &str) -> Option<usize> {
         self.indices.get(name).copied()
     }
 
@@ -44,15 +44,15 @@ impl<'a> Program<'a> {
 }
 
 /// The parts of a `call`.
-pub(super) struct Call<'a> {
-    pub(super) results: &'a [Operand],
+pub(crate) struct Call<'a> {
+    pub(crate) results: &'a [Operand],
     /// `None` for a call through a pointer.
-    pub(super) name: Option<&'a str>,
-    pub(super) arguments: &'a [Operand],
+    pub(crate) name: Option<&'a str>,
+    pub(crate) arguments: &'a [Operand],
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn of(instruction: &'a Instruction) -> Option<Self> {
+    pub(crate) fn of(instruction: &'a Instruction) -> Option<Self> {
         let (results, rest): (&[Operand], _) = match instruction.operands.as_slice() {
             _ if instruction.opcode() != "call" => return None,
             [Operand::List(results), rest @ ..] => (results, rest),
@@ -67,7 +67,7 @@ impl<'a> Call<'a> {
 }
 
 /// Calls `visit` with every operand in `operand` that is not a group of others.
-pub(super) fn each_leaf(operand: &Operand, visit: &mut impl FnMut(&Operand)) {
+pub(crate) fn each_leaf(operand: &Operand, visit: &mut impl FnMut(&Operand)) {
     match operand {
         Operand::Vector(_) | Operand::List(_) | Operand::Image(_) | Operand::Pair(_) => {
             operand.elements().iter().for_each(|element| each_leaf(element, visit));

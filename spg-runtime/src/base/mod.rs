@@ -11,6 +11,7 @@ mod limits;
 #[cfg(feature = "mint")]
 mod mint;
 pub(crate) mod nvtx;
+mod proofs;
 mod repack;
 mod sealed;
 mod size;
@@ -26,6 +27,7 @@ pub(crate) use id::unique_id;
 pub use known::element_on;
 pub(crate) use known::{layout_of, repack_for};
 pub(crate) use limits::{KernelLimits, Limits};
+pub use proofs::Proofs;
 pub(crate) use repack::{REPACKER, Repack};
 pub(crate) use sealed::Sealed;
 pub use size::{LayeredSize1D, LayeredSize2D, Size2D, Size3D};

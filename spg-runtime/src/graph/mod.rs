@@ -34,7 +34,7 @@ use times::Times;
 
 use crate::base::backing::{Holds, describe};
 use crate::base::{Element, Error, Result, encode_all};
-use crate::plan::{Owner, Recorder, Span, Track};
+use crate::plan::{FrameReport, Owner, Recorder, Span, Track};
 use crate::typed::{Api, Device, Resource, Staging};
 use crate::untyped::{AnyResource, check_length};
 
@@ -244,6 +244,16 @@ impl Graph {
     /// Saves every node's outputs in the frames to come, as `FOLDER/NODE/PORT.FRAME.npy`, or stops. `SPG_DUMP` sets it too.
     pub fn dump_to(&mut self, folder: Option<&Path>) {
         self.dump = folder.map(|folder| Dump::to(folder.to_owned()));
+    }
+
+    /// Has each later frame make a [`report`](Self::report), which takes far longer than the frame's recording.
+    pub fn make_reports(&mut self, on: bool) {
+        self.recorder.report = on.then(FrameReport::default);
+    }
+
+    /// The last frame's launches, with the verdict on each one's indexing, if it [makes reports](Self::make_reports).
+    pub fn report(&self) -> Option<&FrameReport> {
+        self.recorder.report.as_ref()
     }
 
     /// What its pools hold: intermediates, outputs, histories and uploaded inputs.

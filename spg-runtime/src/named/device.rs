@@ -3,7 +3,7 @@
 use spg_abi::{ApiKind, Description};
 
 use super::frame::AnyFrame;
-use crate::base::{DeviceChoice, DeviceInfo, Result};
+use crate::base::{DeviceChoice, DeviceInfo, Proofs, Result};
 use crate::typed::{Cuda, Device, Vulkan};
 use crate::untyped::{AnyResource, RawDevice};
 
@@ -49,6 +49,11 @@ impl AnyDevice {
             Self::Cuda(device) => device.run(|frame| record(&mut frame.into())),
             Self::Vulkan(device) => device.run(|frame| record(&mut frame.into())),
         }
+    }
+
+    /// As [`Device::set_proofs`].
+    pub fn set_proofs(&self, proofs: Proofs) {
+        self.raw().set_proofs(proofs);
     }
 
     /// Waits for all submitted work, and reports its faults.

@@ -8,14 +8,15 @@ use spg_abi::Description;
 
 use super::checks::{check_bindings, check_owner, covered_texture};
 use super::geometry::Dispatch;
+use super::indexing::Verdicts;
 use super::leftovers::Leftovers;
 use super::pool::{Pool, Usage};
 use super::timeline::{Owner, Span, Track};
 use super::variants::Specialized;
 use crate::base::{Extent, Limits, Repack, Result};
 use crate::untyped::{
-    Access, AnyResource, Arguments, Batch, Command, DeviceCount, EmbeddedKernel, Foreign, LaunchCommand, Op, Pending,
-    Program, Queue, RawDevice, ReadBack, Record, Region,
+    Access, AnyResource, Arguments, Batch, Command, DeviceCount, EmbeddedKernel, Foreign, Indexing, LaunchCommand, Op,
+    Pending, Program, Queue, RawDevice, ReadBack, Record, Region,
 };
 
 pub(super) struct DeviceWork {
@@ -29,6 +30,7 @@ pub(super) struct DeviceWork {
     programs: Vec<Option<Arc<Program>>>,
     /// For the launch that is being recorded: its count, with the largest that is not negative.
     pub(super) count: Option<(Arc<Region>, u32)>,
+    pub(super) verdicts: Verdicts,
     pub(super) specialized: Vec<Specialized>,
     pub(super) repackers: Vec<(&'static Repack, Arc<Program>)>,
 }
@@ -87,6 +89,7 @@ impl DeviceWork {
             queues: Queues::default(),
             programs: Vec::new(),
             count: None,
+            verdicts: Verdicts::default(),
             specialized: Vec::new(),
             repackers: Vec::new(),
         }
@@ -169,11 +172,14 @@ impl DeviceWork {
             self.record.pending.note(accesses.chain([(program.module.id, Access::Read)]));
             let per_block = if extent.is_some_and(|extent| extent.counts_blocks) { 1 } else { block[0] };
             let count = self.count.take().map(|(region, largest)| DeviceCount { region, largest, per_block });
-            let launch = LaunchCommand { program, grid, count, block, shared_bytes, data, bindings };
-            self.note_launch(&launch);
+            let indexing = Indexing::Unjudged;
+            let mut launch = LaunchCommand { program, grid, count, block, shared_bytes, data, bindings, indexing };
             if launch.program.interface.is_shader_on_cuda() {
+                self.note_launch(&launch);
                 return self.push_repacking(node, launch).inspect_err(|_| self.zero_all_taken());
             }
+            self.judge(&mut launch, None).map_err(|error| error.in_kernel(&launch.program.interface))?;
+            self.note_launch(&launch);
             self.push(node, Command::Launch(launch));
         }
         Ok(())
@@ -207,6 +213,7 @@ impl DeviceWork {
     #[inline]
     pub(super) fn begin_frame(&mut self) {
         self.queues.used = 0;
+        self.verdicts.begin_frame();
     }
 
     pub(super) fn forget_replays(&mut self) {

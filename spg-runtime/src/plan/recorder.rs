@@ -7,6 +7,7 @@ use spg_abi::{ApiKind, Backing, Description};
 
 use super::device_work::{DeviceWork, Submission};
 use super::pool::Usage;
+use super::report::FrameReport;
 use super::route::Route;
 use super::timeline::{Owner, Span, Track};
 use crate::base::{Error, Extent, Result, element_on, refuse_addresses, repack_for};
@@ -28,6 +29,8 @@ pub struct Recorder {
     node: usize,
     /// What its resources are for.
     usage: Usage,
+    /// The present or last frame, if frames are reported.
+    pub(crate) report: Option<FrameReport>,
 }
 
 struct HandOver {
@@ -190,6 +193,7 @@ impl Recorder {
     /// Submits what has been recorded, so that a resource can be read. The rest of the frame will not be replayed.
     pub fn flush(&mut self, to_read: &AnyResource) -> Result<()> {
         self.submission.repeats = false;
+        self.add_to_report(false);
         self.submission.read_back = Some(ReadBack { node: self.node, memory_id: to_read.region().memory_id() });
         let submitted = self.submit();
         self.submission.read_back = None;
@@ -231,6 +235,7 @@ impl Recorder {
         self.submission.repeats = repeats;
         self.submission.spans = timed.then(Vec::new);
         self.has_submitted = false;
+        self.report.iter_mut().for_each(|last| *last = FrameReport::default());
         self.pending.join();
         self.by_api.iter_mut().flatten().for_each(DeviceWork::begin_frame);
     }
@@ -243,6 +248,7 @@ impl Recorder {
     /// Submits the frame if it was recorded without error, and drops it otherwise.
     #[inline]
     pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
+        self.add_to_report(true);
         let result = recorded.and_then(|value| self.submit().map(|()| value));
         match result {
             Ok(_) => {
@@ -323,6 +329,12 @@ impl Recorder {
     pub(crate) fn reset(&mut self) {
         self.frame = 0;
         self.by_api.iter_mut().flatten().for_each(DeviceWork::forget_replays);
+    }
+
+    #[inline]
+    fn add_to_report(&mut self, is_last: bool) {
+        let Some(report) = &mut self.report else { return };
+        self.by_api.iter().flatten().for_each(|work| report.add(&work.record, &self.submission.node_names, is_last));
     }
 
     #[inline]

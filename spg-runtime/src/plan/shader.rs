@@ -10,7 +10,7 @@ use super::device_work::DeviceWork;
 use super::pool::Usage;
 use crate::base::backing::{Storage, describe};
 use crate::base::{Error, Limits, Result};
-use crate::untyped::{AnyResource, Binding, Command, CudaShader, LaunchCommand, Region};
+use crate::untyped::{AnyResource, Binding, Command, CudaShader, Indexing, LaunchCommand, Region};
 
 impl Limits {
     /// A shader's grid may be as long on every axis as along x, since it is then folded.
@@ -37,7 +37,8 @@ impl DeviceWork {
 
         let interface = &kernel.program.interface;
         let (start, first_binding) = (self.record.data.len(), self.record.bindings.len());
-        if kernel.parameters.first() == Some(&Parameter::Data) {
+        let holds_data = kernel.parameters.first() == Some(&Parameter::Data);
+        if holds_data {
             self.record.data.extend_from_within(launch.data.clone());
         }
         self.record.data.resize(start + interface.data_size, 0);
@@ -80,14 +81,16 @@ impl DeviceWork {
                 }
             }
         }
-        let kernel_launch = LaunchCommand {
+        let mut kernel_launch = LaunchCommand {
             program: kernel.program.clone(),
             grid: folded.unwrap_or(launch.grid),
             count: launch.count.take(),
             data: start..self.record.data.len(),
             bindings: first_binding..self.record.bindings.len(),
+            indexing: Indexing::Unjudged,
             ..*launch
         };
+        self.judge(&mut kernel_launch, holds_data.then_some(&launch.program.interface))?;
         self.push(node, Command::Launch(kernel_launch));
         copies_back.into_iter().for_each(|copy| self.push(node, copy));
         Ok(())

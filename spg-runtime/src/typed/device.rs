@@ -15,7 +15,7 @@ use super::transfer::Staging;
 #[cfg(feature = "cuda")]
 use crate::backend::simulator::{Simulator, SimulatorOptions};
 use crate::base::backing::{Backing, describe};
-use crate::base::{DeviceChoice, DeviceInfo, Element, Result, Texel, TextureSize};
+use crate::base::{DeviceChoice, DeviceInfo, Element, Proofs, Result, Texel, TextureSize};
 use crate::plan::Recorder;
 use crate::untyped::RawDevice;
 
@@ -63,6 +63,11 @@ impl<A: Api> Device<A> {
             recorder.zero_abandoned();
         }
         result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Sets what it asks of the indexing of later launches, those of graphs included.
+    pub fn set_proofs(&self, proofs: Proofs) {
+        self.raw.set_proofs(proofs);
     }
 
     /// Waits for all submitted work, and reports its faults.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use spg_abi::Sampling;
 
 use super::foreign::Foreign;
+use super::indexing::Indexing;
 use super::program::{Module, Program};
 use super::region::Region;
 
@@ -56,6 +57,7 @@ pub(crate) struct LaunchCommand {
     pub(crate) data: Range<usize>,
     /// One for each of the program's slots.
     pub(crate) bindings: Range<usize>,
+    pub(crate) indexing: Indexing,
 }
 
 /// A number on the device that says how much of a launch's grid runs.

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 use spg_abi::{ApiKind, Backing, Code, Description, Interface, rules};
@@ -11,7 +12,7 @@ use super::backend::{Backend, Counters};
 use super::program::{Module, Program};
 use super::region::Object;
 use super::shader::CudaShader;
-use crate::base::{DeviceInfo, Error, ErrorKind, KernelLimits, Result, unique_id};
+use crate::base::{DeviceInfo, Error, ErrorKind, KernelLimits, Proofs, Result, unique_id};
 
 /// An open device. Clones share it, and its resources keep it open.
 #[derive(Clone)]
@@ -21,6 +22,7 @@ struct Shared {
     identity: Arc<DeviceInfo>,
     /// Held while a frame or a transfer goes to the back end, so that nothing comes between its parts.
     order: Mutex<()>,
+    proofs: AtomicU8,
     /// Loaded once for the device, since kernels of one file share its `__constant__` variables.
     embedded: Mutex<HashMap<usize, Arc<Module>>>,
     backend: Arc<dyn Backend>,
@@ -29,7 +31,13 @@ struct Shared {
 impl RawDevice {
     pub(crate) fn from_backend(backend: Arc<dyn Backend>) -> Self {
         let identity = Arc::new(backend.info().clone());
-        Self(Arc::new(Shared { identity, order: Mutex::default(), embedded: Mutex::default(), backend }))
+        Self(Arc::new(Shared {
+            identity,
+            order: Mutex::default(),
+            proofs: (Proofs::Attempted as u8).into(),
+            embedded: Mutex::default(),
+            backend,
+        }))
     }
 
     /// What it is.
@@ -45,6 +53,16 @@ impl RawDevice {
     /// What it has done so far.
     pub fn counters(&self) -> &Counters {
         self.backend().counters()
+    }
+
+    /// Sets what it asks of the indexing of the launches that are recorded from now on.
+    pub fn set_proofs(&self, proofs: Proofs) {
+        self.0.proofs.store(proofs as u8, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn proofs(&self) -> Proofs {
+        [Proofs::Attempted, Proofs::Demanded, Proofs::Skipped][usize::from(self.0.proofs.load(Ordering::Relaxed))]
     }
 
     /// Loads compiled code.

@@ -7,6 +7,7 @@ mod command;
 mod device;
 mod embedded;
 mod foreign;
+mod indexing;
 mod pending;
 mod program;
 mod record;
@@ -20,6 +21,7 @@ pub(crate) use command::{Batch, Binding, Command, DeviceCount, LaunchCommand, Op
 pub use device::RawDevice;
 pub use embedded::{EmbeddedKernel, EmbeddedModule};
 pub(crate) use foreign::{Foreign, ForeignWork, refuse_in_foreign_work};
+pub(crate) use indexing::{Grounds, Indexing, Judge};
 pub(crate) use pending::{Access, Pending};
 pub use program::{Module, Program};
 pub(crate) use record::Record;

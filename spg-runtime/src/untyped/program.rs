@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spg_abi::{Interface, ResourceKind, Slot};
 
+use super::indexing::Judge;
 use super::region::{Object, own};
 use crate::base::{DeviceInfo, KernelLimits, unique_id};
 
@@ -22,6 +23,7 @@ pub struct Program {
     /// The slot of the one texture that it writes, if there is just one.
     pub(crate) covered_slot: Option<usize>,
     pub(crate) limits: KernelLimits,
+    pub(crate) judge: Judge,
     object: Object,
     pub(crate) module: Arc<Module>,
 }
@@ -39,7 +41,8 @@ impl Program {
         let is_texture = |kind: &_| matches!(kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. });
         let mut written = (0..slots.len()).filter(|&at| slots[at].ty.writes && is_texture(&slots[at].ty.kind));
         let covered_slot = written.next().filter(|_| written.next().is_none());
-        Self { id: unique_id(), interface, slots, covered_slot, limits, object, module: module.clone() }
+        let judge = Judge::new(&interface);
+        Self { id: unique_id(), interface, slots, covered_slot, limits, judge, object, module: module.clone() }
     }
 
     /// Its interface.

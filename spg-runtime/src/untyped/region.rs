@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use spg_abi::{ApiKind, Backing, Description, ElementType};
+use spg_proof::Resource;
 
 use crate::base::backing::{Storage, describe};
 use crate::base::{DeviceInfo, Result, refuse_addresses, unique_id};
@@ -26,6 +27,8 @@ pub(crate) struct Region {
     pub(crate) offset: usize,
     /// Bytes from one row to the next, in a pitched view.
     pub(crate) pitch: usize,
+    /// Where it ends, for the proof of each launch.
+    pub(crate) size: Resource,
     allocation: Arc<Allocation>,
 }
 
@@ -43,12 +46,24 @@ impl Region {
     pub(super) fn whole(device: Arc<DeviceInfo>, description: Description, memory: Object) -> Self {
         let allocation =
             Allocation { id: unique_id(), memory, element: description.element, is_taken: false.into(), device };
-        Self { description, offset: 0, pitch: 0, allocation: Arc::new(allocation) }
+        Self::new(description, 0, 0, Arc::new(allocation))
     }
 
     /// A part of it, `offset` bytes in.
     pub(super) fn part(&self, description: Description, offset: usize, pitch: usize) -> Self {
-        Self { description, offset: self.offset + offset, pitch, allocation: self.allocation.clone() }
+        Self::new(description, self.offset + offset, pitch, self.allocation.clone())
+    }
+
+    fn new(description: Description, offset: usize, pitch: usize, allocation: Arc<Allocation>) -> Self {
+        let region = Self { description, offset, pitch, size: Resource::None, allocation };
+        let size = match description.extent() {
+            [width, height, depth] if description.backing.is_texture() => {
+                Resource::Image([width * description.stored_element_size(), height, depth])
+            }
+            // Only its alignment matters, so views of one length share a verdict.
+            _ => Resource::Buffer { start: offset % 32, bytes: region.span().len() },
+        };
+        Self { size, ..region }
     }
 
     /// Its span as bytes, to the end of its last word. CUDA's back ends allocate whole words.

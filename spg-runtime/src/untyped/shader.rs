@@ -8,6 +8,7 @@ use spg_abi::{Code, Interface, Waiting};
 use spg_spirv::ptx::{self, Bound, Overrun, Parameter, Variant};
 
 use super::device::RawDevice;
+use super::indexing::add_footprint;
 use super::program::Program;
 use crate::base::{DeviceKind, Error, Result};
 
@@ -44,9 +45,14 @@ impl CudaShader {
 
     #[cold]
     fn load(&self, device: &RawDevice, bound: &[Bound], folds_grid: bool) -> Result<ShaderKernel> {
-        let overrun = if device.info().kind() == DeviceKind::Simulator { Overrun::Reported } else { Overrun::Skipped };
-        let ptx::Kernel { ptx, interface, parameters } =
-            self.shader.translate(Variant { bound, folds_grid, overrun }).map_err(Error::of_shader)?;
+        let translate =
+            |overrun| self.shader.translate(Variant { bound, folds_grid, overrun }).map_err(Error::of_shader);
+        let ptx::Kernel { mut ptx, mut interface, parameters } = translate(Overrun::Reported)?;
+        // Only this translation shows where the shader itself would go.
+        add_footprint(&mut interface, &ptx);
+        if device.info().kind() != DeviceKind::Simulator {
+            ptx = translate(Overrun::Skipped)?.ptx;
+        }
         let what = format!("the CUDA driver to compile `{}`; long unrolled loops slow it", interface.name);
         let _waiting = Waiting::on(what, Duration::from_secs(5));
         let (binary, architectures, newer_ptx) = Default::default();

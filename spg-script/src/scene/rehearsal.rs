@@ -8,7 +8,7 @@ use spg_abi::{ApiKind, Backing, Description, Dtype, Form, Scalar, Shape};
 use spg_runtime::by_name::{AnyComposite, AnyResource};
 use spg_runtime::raw::{NodeIo, Payload, RawDevice, RawNode, Recorder};
 use spg_runtime::types::uchar4;
-use spg_runtime::{Element, Error, Graph, Result};
+use spg_runtime::{Element, Error, Graph, Proofs, Result};
 
 use super::links::Origin;
 use super::node::Node;
@@ -61,7 +61,10 @@ impl Rehearsal<'_> {
     fn attempt(&self, outputs: &[Origin], guess: Guess) -> Result<Vec<Description>> {
         let mut graph = Graph::default();
         for api in [ApiKind::Cuda, ApiKind::Vulkan] {
-            graph.add_raw_device(&RawDevice::dry(api));
+            let device = RawDevice::dry(api);
+            // The sizes of stand-ins are guesses.
+            device.set_proofs(Proofs::Skipped);
+            graph.add_raw_device(&device);
         }
         let mut wirer = Wirer::new(self.pipeline, &mut graph, Some(self.frame));
         for &(origin, payload) in &self.given {

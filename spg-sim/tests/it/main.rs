@@ -3,4 +3,5 @@
 mod conformance;
 mod fuzz;
 mod nvcc;
+mod proofs;
 mod sanitizer;

@@ -12,7 +12,7 @@ use super::parameters::{DATA, Parameter};
 use super::translator::{Item, Translator, Values, wrong_types};
 use super::types::{Packing, Shape, Type};
 use super::value::Value;
-use super::{Bound, Overrun, only_on_vulkan};
+use super::{Bound, only_on_vulkan};
 use crate::error::{Error, Result, malformed};
 use crate::index::Operands;
 
@@ -217,8 +217,8 @@ impl<'a> Translator<'a> {
                 let is_odd = |&slot: &usize| self.variant.bound[slot] != Bound::Buffer { odd_bytes: 0 };
                 let ends_in_word = stride == 4 && memory.slots.iter().any(is_odd);
                 let odd_bytes = ends_in_word.then(|| self.of_buffer(memory, |this, _, odd| this.out.uint(odd.into())));
-                let bytes = (self.variant.overrun == Overrun::Reported).then(|| self.length(memory, 1));
-                (self.length(memory, stride)?, bytes.transpose()?, odd_bytes.transpose()?)
+                let bytes = self.length(memory, 1)?;
+                (self.length(memory, stride)?, Some(bytes), odd_bytes.transpose()?)
             }
             (None, _) => return Err(malformed("an array has no length")),
         };

@@ -7,7 +7,7 @@ fn identifier(text: &str) -> Option<(&str, &str)> {
 }
 
 /// The qualified name without its argument types, or the symbol itself where it is not mangled.
-pub(crate) fn plain(symbol: &str) -> String {
+pub fn plain(symbol: &str) -> String {
     let demangled = || {
         let mangled = symbol.strip_prefix("_Z")?;
         if let Some(local) = mangled.strip_prefix('Z') {

@@ -1,0 +1,34 @@
+//! `--report`: the launches of the last frame, as JSON.
+//!
+//! Other programs read it. Keys may be added; anything else needs a new [`FORMAT_VERSION`].
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use spg::{FrameReport, LaunchReport};
+
+use crate::failure::{Failure, Result};
+use crate::interrupt;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// Finds a missing folder before any time is spent.
+pub(crate) fn check_folder(path: &Path) -> Result {
+    path.with_file_name(".").metadata().map(drop).map_err(Failure::io("save", path))
+}
+
+pub(crate) fn save(report: Option<&FrameReport>, path: &Path) -> Result {
+    let launches = Value::from_iter(report.iter().flat_map(|report| &report.launches).map(launch));
+    let document = json!({"format_version": FORMAT_VERSION, "launches": launches});
+    interrupt::postponed(|| std::fs::write(path, format!("{document:#}\n"))).map_err(Failure::io("save", path))
+}
+
+fn launch(LaunchReport { nodes, kernel, is_proved, unproved, .. }: &LaunchReport) -> Value {
+    let unproved = unproved.iter().map(|(at, target)| json!({"file": at.file, "line": at.line, "target": target}));
+    json!({
+        "nodes": nodes,
+        "kernel": kernel,
+        "indexing": if *is_proved { "proved" } else { "unknown" },
+        "unproved": Value::from_iter(unproved),
+    })
+}

@@ -1,0 +1,58 @@
+//! What can be told of a frame as it is submitted.
+
+use spg_abi::Location;
+
+use super::refusal::location;
+use super::unwritten::unwritten;
+use crate::untyped::{Command, Indexing, LaunchCommand, Op, Record};
+
+/// One frame as it was submitted: see [`Graph::report`](crate::Graph::report).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// CUDA's in their order, and then Vulkan's.
+    pub launches: Vec<LaunchReport>,
+    /// What is suspect, such as an output that is certainly left part unwritten. Each starts with a file and line.
+    pub warnings: Vec<String>,
+}
+
+/// One launch of a [`FrameReport`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LaunchReport {
+    /// The names of the nodes whose work it does.
+    pub nodes: Vec<String>,
+    /// The kernel's name.
+    pub kernel: String,
+    /// Whether it is proved to stay within its resources.
+    pub is_proved: bool,
+    /// If it is not: the line of each access in doubt and what that reaches, as far as they are known.
+    pub unproved: Vec<(Location, String)>,
+}
+
+impl FrameReport {
+    /// Adds a device's work. Unless it `is_last` of the frame, more may be written later.
+    pub(super) fn add(&mut self, record: &Record, node_names: &[String], is_last: bool) {
+        for (index, Op { node, command }) in record.ops.iter().enumerate() {
+            let node = node_names.get(*node).map_or("", String::as_str);
+            match command {
+                Command::Launch(launch) => self.launches.push(LaunchReport::of(node, launch)),
+                Command::Discard { region, .. } if is_last => self.warnings.extend(unwritten(node, region, record, index)),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl LaunchReport {
+    fn of(node: &str, LaunchCommand { program, indexing, .. }: &LaunchCommand) -> Self {
+        let mut unproved = Vec::new();
+        for (footprint, access) in indexing.unproved(&program.interface) {
+            let target = spg_ptx::target_name(&footprint.targets[access.target], &program.slots);
+            let doubt = (location(&program.interface, footprint, access), target);
+            unproved.extend(Some(doubt).filter(|doubt| !unproved.contains(doubt)));
+        }
+        let (nodes, kernel) = (vec![node.to_owned()], program.interface.name.clone());
+        Self { nodes, kernel, is_proved: matches!(indexing, Indexing::Proved), unproved }
+    }
+}

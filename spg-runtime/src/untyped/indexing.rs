@@ -1,0 +1,151 @@
+//! The verdict on a launch's indexing, and what a kernel keeps in order to give it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use spg_abi::Interface;
+use spg_abi::footprint::{Access, Footprint, Input};
+use spg_proof::{Launch, Overrun, Prover, Resource, Verdict};
+
+/// How many verdicts that took a search a kernel remembers.
+const MAX_REMEMBERED: usize = 64;
+
+#[derive(Clone, Default)]
+pub(crate) enum Indexing {
+    Proved,
+    /// For each of the kernel's footprints, the accesses that are not proved.
+    Unknown(Arc<[Vec<usize>]>),
+    /// Any access may go anywhere.
+    #[default]
+    Unjudged,
+}
+
+/// Judges the launches of one kernel.
+pub(crate) struct Judge {
+    /// The parts of a launch's data that its accesses depend on.
+    deciding: Vec<Range<usize>>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// One for each footprint, from the first launch on.
+    provers: Vec<Prover>,
+    remembered: VecDeque<(Grounds, Indexing)>,
+}
+
+/// All that a verdict on a kernel's launch follows from.
+#[derive(Default)]
+pub(crate) struct Grounds {
+    geometry: ([u32; 3], [u32; 3], u32, bool),
+    values: SmallVec<[u64; 8]>,
+    resources: SmallVec<[Resource; 4]>,
+}
+
+impl Indexing {
+    /// The accesses that are not proved, with their footprints. One that is not whole has none.
+    pub(crate) fn unproved<'a>(&'a self, of: &'a Interface) -> impl Iterator<Item = (&'a Footprint, &'a Access)> {
+        let lists = if let Self::Unknown(lists) = self { &lists[..] } else { &[] };
+        let pairs = of.footprints.iter().zip(lists);
+        pairs.flat_map(|(footprint, list)| list.iter().map(|&index| (&**footprint, &footprint.accesses[index])))
+    }
+}
+
+impl Judge {
+    pub(super) fn new(interface: &Interface) -> Self {
+        let mut deciding = Vec::new();
+        for footprint in &interface.footprints {
+            for input in footprint.inputs(footprint.checked().flat_map(Access::terms)) {
+                let Input::Parameter(offset, ty) = input else { continue };
+                let bytes = offset..offset + ty.bits() as usize / 8;
+                if bytes.end <= interface.data_size && !deciding.contains(&bytes) {
+                    deciding.push(bytes);
+                }
+            }
+        }
+        Self { deciding, state: Mutex::default() }
+    }
+
+    /// Whether `grounds` are those of `launch`.
+    #[inline]
+    pub(crate) fn is_same(&self, grounds: &Grounds, launch: &Launch<'_>) -> bool {
+        grounds.geometry == geometry(launch)
+            && *grounds.resources == *launch.resources
+            && self.values(launch).eq(grounds.values.iter().copied())
+    }
+
+    /// Makes `grounds` those of `launch`.
+    pub(crate) fn note(&self, grounds: &mut Grounds, launch: &Launch<'_>) {
+        grounds.geometry = geometry(launch);
+        grounds.values.clear();
+        grounds.values.extend(self.values(launch));
+        grounds.resources.clear();
+        grounds.resources.extend_from_slice(launch.resources);
+    }
+
+    /// The verdict, or an access of the first footprint that goes outside. Being `thorough` may take longer.
+    pub(crate) fn judge(&self, of: &Interface, launch: &Launch<'_>, thorough: bool) -> Result<Indexing, Overrun> {
+        let State { provers, remembered } = &mut *self.state.lock();
+        if provers.is_empty() {
+            provers.extend(of.footprints.iter().cloned().map(Prover::new));
+        }
+        let is_enough = |indexing: &Indexing| !thorough || matches!(indexing, Indexing::Proved);
+        let quick: Option<Verdicts> = provers.iter_mut().map(|prover| prover.judge_quickly(launch)).collect();
+        if let Some(indexing) = quick.map(|quick| combine(of, quick)).transpose()?.filter(is_enough) {
+            return Ok(indexing);
+        }
+        if let Some((_, known)) = remembered.iter().find(|it| self.is_same(&it.0, launch) && is_enough(&it.1)) {
+            return Ok(known.clone());
+        }
+        provers.iter_mut().filter(|_| thorough).for_each(Prover::refresh);
+        let indexing = combine(of, provers.iter_mut().map(|prover| prover.judge(launch)).collect())?;
+        let mut grounds = Grounds::default();
+        self.note(&mut grounds, launch);
+        remembered.truncate(MAX_REMEMBERED - 1);
+        remembered.push_front((grounds, indexing.clone()));
+        Ok(indexing)
+    }
+
+    #[inline]
+    fn values(&self, launch: &Launch<'_>) -> impl Iterator<Item = u64> {
+        self.deciding.iter().map(|bytes| match launch.data[bytes.clone()] {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            ref other => other.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)),
+        })
+    }
+}
+
+/// Gives a kernel that spg has written itself its footprint.
+pub(super) fn add_footprint(interface: &mut Interface, ptx: &str) {
+    let Ok(module) = spg_ptx::parse(ptx) else { return };
+    let footprint = module.function(&interface.symbol).map(|it| spg_ptx::footprint(&module, it, &interface.slots()));
+    interface.footprints.extend(footprint.map(Arc::new));
+}
+
+type Verdicts = SmallVec<[Verdict; 2]>;
+
+/// Which of its versions a device runs is the driver's choice, so they must agree.
+fn combine(of: &Interface, verdicts: Verdicts) -> Result<Indexing, Overrun> {
+    let is_wrong = |verdict: &Verdict| matches!(verdict, Verdict::Wrong(_));
+    match verdicts.first() {
+        None => return Ok(Indexing::Unjudged),
+        Some(&Verdict::Wrong(overrun)) if verdicts.iter().all(is_wrong) => return Err(overrun),
+        _ if verdicts.iter().all(|verdict| *verdict == Verdict::Proved) => return Ok(Indexing::Proved),
+        _ if of.footprints.iter().any(|footprint| !footprint.is_whole) => return Ok(Indexing::Unjudged),
+        _ => {}
+    }
+    let unproved = |(verdict, footprint): (Verdict, &Arc<Footprint>)| match verdict {
+        Verdict::Proved => Vec::new(),
+        Verdict::Unknown(accesses) => accesses,
+        Verdict::Wrong(_) => (0..footprint.accesses.len()).collect(),
+    };
+    Ok(Indexing::Unknown(verdicts.into_iter().zip(&of.footprints).map(unproved).collect()))
+}
+
+#[inline]
+fn geometry(launch: &Launch<'_>) -> ([u32; 3], [u32; 3], u32, bool) {
+    (launch.grid, launch.block, launch.shared_bytes, launch.is_counted)
+}
