@@ -25,6 +25,8 @@ pub struct Module {
     pub aliases: Vec<(Arc<str>, Arc<str>)>,
     /// Source paths by their `.file` number.
     pub files: BTreeMap<u32, String>,
+    /// The texts of the `.debug_str` section, by their labels.
+    pub(crate) debug_strings: BTreeMap<Arc<str>, String>,
 }
 
 impl Module {
@@ -92,6 +94,8 @@ pub struct Function {
     pub instructions: Vec<Instruction>,
     /// Source locations, indexed by [`LocationId`](crate::LocationId).
     pub locations: Vec<Location>,
+    /// By the index of a location, the label of the name of the inlined function that it lies in.
+    pub(crate) inlined_names: BTreeMap<usize, Arc<str>>,
 }
 
 impl Function {

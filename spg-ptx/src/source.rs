@@ -61,6 +61,11 @@ impl Module {
         )
     }
 
+    /// The mangled name of the innermost inlined function that an instruction of `function` came from.
+    pub fn inlined_function(&self, function: &Function, instruction: &Instruction) -> Option<&str> {
+        self.debug_strings.get(function.inlined_names.get(&instruction.location?.index())?).map(String::as_str)
+    }
+
     /// The innermost position outside the toolkit's headers, or failing that the outermost.
     pub fn user_position<'a>(&'a self, function: &'a Function, instruction: &Instruction) -> Option<Position<'a>> {
         let positions = || self.positions(function, instruction);

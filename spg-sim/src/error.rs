@@ -55,12 +55,18 @@ pub enum ErrorKind {
     StackOverflow,
     /// A block ran past [`Checks::step_limit`](crate::Checks::step_limit).
     StepLimit,
-    /// Strict mode: two threads touched the same shared memory with nothing to order them.
+    /// Strict mode: two threads touched the same memory with nothing to order them, or one overtook a `cp.async`.
     Race,
     /// Strict mode: a read of what nothing wrote.
     UnwrittenRead,
     /// Strict mode: part of an output was reached by no thread.
     UnwrittenOutput,
+    /// Strict mode: a write depends on a shuffle from a lane that took no part.
+    AbsentLane,
+    /// Strict mode: floats were stored into a surface of another format.
+    Unconverted,
+    /// [`Checks::nan`](crate::Checks::nan): a NaN that the kernel made was stored.
+    Nan,
 }
 
 impl Error {
@@ -84,6 +90,12 @@ impl Error {
         if let Place::Source(location) = place {
             self.0.location = Some(location);
         }
+        self
+    }
+
+    /// Adds a second finding, on a line of its own.
+    pub(crate) fn followed_by(mut self, other: &Self) -> Self {
+        self.0.message = format!("{}\n{}", self.0.message, other.message());
         self
     }
 

@@ -30,8 +30,10 @@ impl Default for Launch<'_> {
 /// The checks that can be chosen. Bounds, alignment, writes to inputs and barriers are always checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Checks {
-    /// Also find shared-memory races, reads of what nothing wrote, and unwritten parts of an [`Access::Fill`].
+    /// Also find races, uses of undefined values, unconverted texels, and unwritten parts of an [`Access::Fill`].
     pub strict: bool,
+    /// Also find the first NaN that is made from numbers and then stored.
+    pub nan: bool,
     /// The most steps that one block may take. A step is one simple instruction of one warp; slower ones count as
     /// several, so that the limit stands for a time. The default is a few seconds' worth: 250 million, or 10 million
     /// where this crate is compiled without optimisation.
@@ -43,7 +45,7 @@ pub struct Checks {
 impl Default for Checks {
     fn default() -> Self {
         let step_limit = if cfg!(unoptimized) { 10_000_000 } else { 250_000_000 };
-        Self { strict: false, step_limit, stack_bytes: 32 * 1024 }
+        Self { strict: false, nan: false, step_limit, stack_bytes: 32 * 1024 }
     }
 }
 

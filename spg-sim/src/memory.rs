@@ -80,6 +80,13 @@ impl Memory {
         self.0.storage.forget()
     }
 
+    /// Among the elements of `size` bytes in a range, the index of the first of which no byte has been written since
+    /// [`forget`](Self::forget), and how many such there are. The range is cut to the memory.
+    pub fn unwritten(&self, range: Range<usize>, size: usize) -> Option<(usize, usize)> {
+        let whole = (range.start..range.end.min(self.size())).len().checked_div(size).filter(|&count| count > 0)?;
+        self.0.storage.unwritten(range.start..range.start + whole * size, size)
+    }
+
     pub(crate) fn storage(&self) -> &Storage {
         &self.0.storage
     }

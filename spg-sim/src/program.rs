@@ -1,5 +1,10 @@
 //! A kernel and all that it calls, decoded into one list of operations.
 
+use std::sync::atomic::AtomicBool;
+
+use spg_ptx::Type;
+
+use crate::float::Float;
 use crate::registers::{Reg, Registers, Slot};
 
 pub(crate) const MAX_SHARED_BYTES: u32 = 227 * 1024;
@@ -20,6 +25,8 @@ pub(crate) struct Program {
     pub(crate) ops: Vec<Op>,
     /// For each operation, the indices of its PTX function and instruction.
     pub(crate) origins: Vec<(usize, usize)>,
+    /// For each operation, what it does to registers if it is an [`Action::Compute`].
+    pub(crate) flows: Vec<Flow>,
     /// By the index of the PTX function; `None` for those that the kernel cannot reach.
     pub(crate) routines: Vec<Option<Routine>>,
     pub(crate) start: Pc,
@@ -39,6 +46,10 @@ pub(crate) struct Program {
     pub(crate) stack_grows: bool,
     /// Whether the order in which blocks run can show in the results.
     pub(crate) observes_order: bool,
+    /// Whether cores have met in memory in an earlier launch, which they then probably would again.
+    pub(crate) has_overlapped: AtomicBool,
+    /// The last atomic operation that may go to shared memory, and to global memory.
+    pub(crate) last_atomics: [Pc; 2],
 }
 
 pub(crate) struct Routine {
@@ -108,6 +119,58 @@ pub(crate) struct Guard {
 
 pub(crate) type Compute = Box<dyn Fn(&mut Registers) + Send + Sync>;
 
+/// How a computed value depends on its sources.
+pub(crate) struct Flow {
+    pub(crate) dest: Reg,
+    pub(crate) sources: [Reg; 4],
+    pub(crate) rule: Rule,
+    pub(crate) nans: Nans,
+}
+
+impl Flow {
+    pub(crate) const NONE: Self = Self { dest: Reg::SINK, sources: [Reg::ZERO; 4], rule: Rule::All, nans: Nans::Moved };
+}
+
+/// Which sources matter to the result.
+#[derive(Clone, Copy)]
+pub(crate) enum Rule {
+    All,
+    /// The third, and the one of the first two that it chooses.
+    Select,
+    /// If either of the first two is zero, the other does not.
+    Product,
+    /// If either predicate is true, the other does not.
+    Either,
+}
+
+/// What an operation has to do with NaNs, with the type of its result.
+#[derive(Clone, Copy)]
+pub(crate) enum Nans {
+    /// It may carry the bits of one.
+    Moved,
+    Dropped,
+    Converted(Type),
+    /// It may make one from numbers.
+    Made(Type),
+    /// It may give a literal one, which a library function has in place of making it.
+    Literal(Type),
+}
+
+impl Nans {
+    /// How far up each number lies in a value.
+    pub(crate) fn parts(ty: Type) -> impl Iterator<Item = u32> {
+        [0, 16].into_iter().take(1 + usize::from(matches!(ty, Type::F16x2 | Type::Bf16x2)))
+    }
+
+    #[inline]
+    pub(crate) fn is_nan(self, result: u64) -> bool {
+        let (Self::Converted(ty) | Self::Made(ty) | Self::Literal(ty)) = self else { return false };
+        Float::of(ty).is_some_and(|format| {
+            Self::parts(ty).any(|shift| result >> shift & (format.sign() - 1) > format.infinity())
+        })
+    }
+}
+
 pub(crate) enum Action {
     /// Anything that touches only registers.
     Compute(Compute),
@@ -133,10 +196,15 @@ pub(crate) enum Effect {
         size: usize,
         valid: Reg,
     },
+    CommitCopies,
+    /// Waits for all groups of copies but this many of the latest.
+    AwaitCopies(u32),
     Sample(Sample),
     SurfaceLoad(SurfaceAccess),
     SurfaceStore(SurfaceAccess),
-    Fence,
+    Fence {
+        crosses_blocks: bool,
+    },
     Clock(Reg),
     Printf(Call),
     AssertionFailure(Call),
@@ -155,8 +223,9 @@ pub(crate) enum AddressSpace {
     Stack,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Strength {
+    #[default]
     Plain,
     Volatile,
     Atomic,
@@ -180,11 +249,15 @@ pub(crate) struct Payload {
 /// Gives the new value from the old one, the two operands and whether the memory is global.
 pub(crate) type Update = Box<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync>;
 
+/// An operation, a size and whether it has a sign. Updates of different kinds do not commute.
+pub(crate) type UpdateKind = (u8, u8, bool);
+
 pub(crate) struct Atomic {
     /// For each element: where the old value goes, and the two operands.
     pub(crate) elements: Vec<[Reg; 3]>,
     pub(crate) element_size: usize,
     pub(crate) update: Update,
+    pub(crate) kind: UpdateKind,
     /// Whether the kernel looks at the old value.
     pub(crate) is_read: bool,
 }
@@ -227,6 +300,17 @@ pub(crate) struct SurfaceAccess {
     pub(crate) image: ImageOperand,
     pub(crate) boundary: Boundary,
     pub(crate) payload: Payload,
+    pub(crate) strength: Strength,
+    pub(crate) contents: Contents,
+}
+
+/// What the source says that a surface store holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Contents {
+    Bits,
+    Floats,
+    /// Floats that were read from a surface as they are, and so may be any bits.
+    TexelsAsFloats,
 }
 
 pub(crate) struct Call {
@@ -265,6 +349,12 @@ pub(crate) enum Exchange {
     And,
     Or,
     Xor,
+}
+
+impl Exchange {
+    pub(crate) fn is_shuffle(self) -> bool {
+        matches!(self, Self::ShuffleUp | Self::ShuffleDown | Self::ShuffleXor | Self::ShuffleIndex)
+    }
 }
 
 /// An operation that waits for other warps of the block.

@@ -15,6 +15,15 @@ pub(crate) struct Storage {
     unwritten: OnceLock<Box<[AtomicU32]>>,
 }
 
+/// A copy of part of a [`Storage`].
+pub(crate) struct Snapshot {
+    start: usize,
+    /// Empty if all are zero, as those of a new resource are.
+    words: Vec<u32>,
+    unwritten: Vec<u32>,
+    len: usize,
+}
+
 #[expect(unsafe_code, reason = "the standard library cannot allocate zeroed atomics fallibly")]
 fn zeroed_words(count: usize) -> Result<Box<[AtomicU32]>> {
     let refusal = || {
@@ -32,7 +41,7 @@ fn zeroed_words(count: usize) -> Result<Box<[AtomicU32]>> {
 }
 
 /// Each word of a bitmap that `range` touches, with the bits of it that are in the range.
-fn bit_spans(range: Range<usize>) -> impl Iterator<Item = (usize, u32)> {
+pub(crate) fn bit_spans(range: Range<usize>) -> impl Iterator<Item = (usize, u32)> {
     (range.start / 32..range.end.div_ceil(32)).map(move |word| {
         let (from, to) = (range.start.saturating_sub(word * 32), (range.end - word * 32).min(32));
         (word, ((1u64 << to) - (1u64 << from)) as u32)
@@ -144,8 +153,28 @@ impl Storage {
         range.clone().step_by(chunk.len()).try_for_each(|at| self.write(at, &chunk[..chunk.len().min(range.end - at)]))
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.words.iter_mut().for_each(|word| *word.get_mut() = 0);
+    pub(crate) fn clear(&self) {
+        self.words.iter().for_each(|word| word.store(0, Relaxed));
+    }
+
+    /// Copies a range that starts at a multiple of 32, as far as there is storage.
+    pub(crate) fn snapshot(&self, Range { start, end }: Range<usize>) -> Snapshot {
+        let copy = |words: &[AtomicU32]| words.iter().map(|word| word.load(Relaxed)).collect();
+        let end = end.min(self.len);
+        let words = &self.words[start / 4..end.div_ceil(4)];
+        let is_zero = words.iter().all(|word| word.load(Relaxed) == 0);
+        let unwritten = self.unwritten.get().map_or(&[][..], |bits| &bits[start / 32..end.div_ceil(32)]);
+        Snapshot { start, len: words.len(), words: copy(if is_zero { &[] } else { words }), unwritten: copy(unwritten) }
+    }
+
+    pub(crate) fn restore(&self, Snapshot { start, words, unwritten, len }: &Snapshot) {
+        let values = words.iter().chain(std::iter::repeat(&0));
+        let bits = self.unwritten.get().into_iter().flatten().skip(start / 32).zip(unwritten);
+        self.words[start / 4..][..*len]
+            .iter()
+            .zip(values)
+            .chain(bits)
+            .for_each(|(word, &old)| word.store(old, Relaxed));
     }
 
     pub(crate) fn forget(&self) -> Result<()> {

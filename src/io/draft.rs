@@ -17,11 +17,20 @@ use super::format::{Format, about_file};
 ///
 /// The file appears whole or not at all. `.npy` and TIFF keep every dtype exactly, and EXR all floats but doubles.
 /// PNG keeps 8- and 16-bit integers exactly, and floats clamped to 0..1 in 16 bits. JPEG is lossy and has no alpha.
-/// Structs go into `.npy` files, as records.
+/// Both turn a NaN into 0, with a `tracing` warning. Structs go into `.npy` files, as records.
 pub fn save<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>, path: impl AsRef<Path>) -> Result<()> {
     let mut draft = Draft::create(path)?;
-    draft.write_as(&resource.into(), Some(T::layout_on(A::KIND)))?;
+    if let Some(nans) = draft.write_as(&resource.into(), Some(T::layout_on(A::KIND)))?.nans {
+        tracing::warn!("{}: {nans}", draft.destination.display());
+    }
     draft.publish()
+}
+
+/// What a format could not keep.
+#[derive(Default)]
+pub(super) struct Losses {
+    pub(super) nans: Option<String>,
+    pub(super) precision: Option<&'static str>,
 }
 
 /// A hidden file that is to take a name, for saving resources of any type, or several together.
@@ -52,7 +61,11 @@ impl Draft {
 
     /// Waits for all submitted work, and fills it by the rules of [`save`]. It says what the format could not keep.
     pub fn write(&mut self, resource: &AnyResource) -> Result<Option<String>> {
-        self.write_as(resource, resource.layout())
+        let Losses { nans, precision } = self.write_as(resource, resource.layout())?;
+        Ok(nans
+            .into_iter()
+            .chain(precision.map(str::to_owned))
+            .reduce(|nans, precision| format!("{nans}; {precision}")))
     }
 
     /// Gives it its name, in one step.
@@ -82,7 +95,7 @@ impl Draft {
         }
     }
 
-    fn write_as(&mut self, resource: &AnyResource, layout: Option<&Layout>) -> Result<Option<String>> {
+    fn write_as(&mut self, resource: &AnyResource, layout: Option<&Layout>) -> Result<Losses> {
         let array = HostArray::download(resource).map_err(|cause| {
             let doing = format!("cannot save {}", self.destination.display());
             if cause.kind() == ErrorKind::OutOfMemory { cause.context(doing) } else { cause }
@@ -93,7 +106,7 @@ impl Draft {
 
     /// `layout` is that of elements that are no dtype.
     #[cfg_attr(not(feature = "npy"), expect(unused_variables, reason = "only `.npy` has records"))]
-    fn encode(&self, array: HostArray, layout: Option<&Layout>) -> Result<Option<String>> {
+    fn encode(&self, array: HostArray, layout: Option<&Layout>) -> Result<Losses> {
         self.file.as_file().set_len(0)?;
         let mut writer = BufWriter::new(self.file.as_file());
         writer.rewind()?;
@@ -103,7 +116,7 @@ impl Draft {
                 let dtype = || super::array::dtype_of(array.description.element).map(Layout::Packed);
                 let layout = layout.copied().map_or_else(dtype, Ok)?;
                 spg_abi::npy::write(&array.description, &layout, &array.bytes, &mut writer)
-                    .map(|()| None)
+                    .map(|()| Losses::default())
                     .map_err(invalid)?
             }
             #[cfg(feature = "image")]

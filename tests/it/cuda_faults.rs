@@ -75,6 +75,28 @@ fn strict_mode_waits_for_a_write_after_host_work_or_a_read_back() {
 }
 
 #[test]
+fn strict_mode_finds_unwritten_elements_when_they_are_read_back() -> Result<()> {
+    let device = Device::simulator(SimulatorOptions::default().strict(true));
+    let store = |indices: &[i64]| {
+        device.run(|cx| {
+            let mut values = cx.buffer::<f32>(3)?;
+            for &index in indices {
+                cx.launch_over(Extent::ONE_THREAD, faults_cu::StoreAt { index, values: values.buffer_mut() })?;
+            }
+            Ok(values)
+        })
+    };
+    assert_eq!(store(&[2, 0, 1])?.read()?.len(), 3);
+    let partial = store(&[0, 2])?;
+    assert_eq!(
+        partial.read().unwrap_err().message(),
+        "kernel `store_at`: no thread wrote 1 of the 3 elements of `values`, the first at index 1"
+    );
+    assert_eq!(partial.view(2..)?.read()?.len(), 1);
+    Ok(())
+}
+
+#[test]
 fn the_step_limit_ends_a_runaway() -> Result<()> {
     let device = Device::simulator(SimulatorOptions::default().step_limit(10_000));
     let flag = device.buffer::<i32>(1)?;

@@ -10,5 +10,6 @@ mod openusd;
 mod project;
 mod scenes;
 mod slang_on_cuda;
+mod strict;
 mod tools;
 mod watch;

@@ -104,20 +104,24 @@ impl<'a> Parser<'a> {
 
     fn location(&mut self, body: &mut Body<'a>) -> Result<()> {
         let place = self.place()?;
-        let mut inlined_at = None;
+        let (mut inlined_at, mut name) = (None, None);
         while self.eat(',') {
             if self.name()? == "inlined_at" {
                 let caller = self.place()?;
                 let known = body.latest_locations.get(&caller).copied();
                 inlined_at = Some(known.unwrap_or_else(|| body.add_location(caller, None)));
             } else {
-                self.advance();
-                self.offset()?;
+                let label = self.advance();
+                name = (self.offset()? == 0).then_some(label);
             }
         }
         // Line 0 marks code that the compiler moved; the line before it is the best guess left.
         if place[1] != 0 || inlined_at.is_some() {
-            body.location = Some(body.add_location(place, inlined_at));
+            let id = body.add_location(place, inlined_at);
+            body.location = Some(id);
+            if let Some(Token::Name(label)) = name {
+                body.function.inlined_names.insert(id.index(), self.intern(label));
+            }
         }
         Ok(())
     }

@@ -37,7 +37,7 @@ impl Parser<'_> {
                 ("target", _) => self.target()?,
                 ("address_size", _) => self.module.address_size = self.small_number()?,
                 ("file", _) => self.file()?,
-                ("section", _) => self.skip_past('}')?,
+                ("section", _) => self.section()?,
                 ("pragma", _) => self.skip_past(';')?,
                 ("alias", _) => self.alias()?,
                 ("entry" | "func", _) => self.function(directive == "entry")?,
@@ -86,6 +86,22 @@ impl Parser<'_> {
         }
         self.module.files.insert(number, parts.join("/"));
         Ok(())
+    }
+
+    /// Keeps the names of inlined functions, and skips all other debugging data.
+    fn section(&mut self) -> Result<()> {
+        let (holds_names, mut label) = (self.eat_dotted("debug_str"), None);
+        while holds_names && !matches!(self.token, Token::End | Token::Punct('}')) {
+            match (self.advance(), &label) {
+                (Token::Name(name), _) => label = Some(self.intern(name)),
+                (Token::Number(byte), Some(label)) => {
+                    let letter = byte.parse::<u8>().ok().filter(|&byte| byte != 0).map(char::from);
+                    self.module.debug_strings.entry(label.clone()).or_default().extend(letter);
+                }
+                _ => {}
+            }
+        }
+        self.skip_past('}')
     }
 
     fn alias(&mut self) -> Result<()> {

@@ -40,6 +40,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Waits for all earlier work, and fills `description.bytes()` packed bytes.
     fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()>;
 
+    /// Refuses a program's read of elements that its kernels left out, if the back end knows of any.
+    fn check_written(&self, _: &Region) -> Result<()> {
+        Ok(())
+    }
+
     /// Starts a read of what the region holds after all earlier work. Later work may overwrite it at once.
     fn read_later(&self, from: &Region) -> Result<Box<dyn Download>> {
         let mut bytes = zeroed(from.description.bytes())?;

@@ -111,12 +111,14 @@ impl AnyResource {
         // The long wait comes first, so that other threads can submit meanwhile.
         self.device().synchronize()?;
         let _in_order = self.begin_transfer(Access::Read)?;
+        self.device().backend().check_written(self.region())?;
         self.device().backend().read(self.region(), bytes)
     }
 
     pub(crate) fn read_later(&self) -> Result<Box<dyn Download>> {
         self.device().with_room(|| {
             let _in_order = self.begin_transfer(Access::Read)?;
+            self.device().backend().check_written(self.region())?;
             self.device().backend().read_later(self.region())
         })
     }

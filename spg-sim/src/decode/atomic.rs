@@ -8,8 +8,10 @@ use super::integer::Int;
 use super::memory::{is_cache_hint, is_ordering};
 use crate::Result;
 use crate::float::{Float, Rounding};
-use crate::program::{Atomic, Effect, MAX_ACCESS_BYTES, Strength, Update};
+use crate::program::{AddressSpace, Atomic, Effect, MAX_ACCESS_BYTES, Pc, Strength, Update};
 use crate::registers::Reg;
+
+const OPERATIONS: [&str; 10] = ["add", "min", "max", "and", "or", "xor", "inc", "dec", "cas", "exch"];
 
 fn integer_update(operation: &str, int: Int) -> Update {
     let update: fn(i128, i128, i128) -> i128 = match operation {
@@ -41,8 +43,7 @@ impl Decoder<'_> {
     pub(super) fn atomic(&mut self, has_result: bool) -> Result<()> {
         self.fence_if_releasing()?;
         self.modifiers.ignore(|word| is_cache_hint(word) || is_ordering(word) || word == "noftz");
-        let operation =
-            self.modifiers.require(&["add", "min", "max", "and", "or", "xor", "inc", "dec", "cas", "exch"])?;
+        let operation = self.modifiers.require(&OPERATIONS)?;
         let (count, ty, first) = (self.modifiers.vector(), self.modifiers.ty()?, usize::from(has_result));
         let update = match Float::of(ty) {
             None => integer_update(operation, Int::of(ty)),
@@ -65,7 +66,14 @@ impl Decoder<'_> {
             results.iter().filter_map(Operand::register).any(|id| self.registers.usage[id.index()].mentions > 1);
         let commutes = !ty.is_float() && !matches!(operation, "cas" | "exch" | "inc" | "dec");
         self.out.program.observes_order |= (is_read || !commutes) && location.may_be_global();
-        let atomic = Atomic { elements, element_size: ty.size() as usize, update, is_read };
+        let pc = self.out.program.ops.len() as Pc;
+        let [in_shared, in_global] = &mut self.out.program.last_atomics;
+        *in_shared = if location.space == AddressSpace::Device { *in_shared } else { pc };
+        *in_global = if location.may_be_global() { pc } else { *in_global };
+        // A sum is the same with a sign as without.
+        let is_signed = ty.is_signed() && operation != "add";
+        let kind = (OPERATIONS.iter().take_while(|&&it| it != operation).count() as u8, ty.size() as u8, is_signed);
+        let atomic = Atomic { elements, element_size: ty.size() as usize, update, kind, is_read };
         self.effect(Effect::Atomic(location, atomic), SLOW * count as u32)
     }
 }

@@ -1,6 +1,6 @@
 //! The state of decoding, and the choice of a decoder for each opcode.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spg_ptx::{Function, Instruction, Type};
 
@@ -47,6 +47,8 @@ pub(super) struct Decoder<'a> {
     pub(super) registers: RegisterMap,
     /// The products of this basic block that a sum may be fused with, by the index of their register.
     pub(super) products: HashMap<usize, Product>,
+    /// The lines on which a literal NaN is the maths library's.
+    pub(super) library_lines: HashSet<(u32, u32)>,
     /// The indices of the current function and instruction.
     pub(super) origin: (usize, usize),
     pub(super) modifiers: Modifiers<'a>,

@@ -8,7 +8,7 @@ use spg_ptx::Type;
 use super::decoder::Decoder;
 use super::slots::visit_registers;
 use crate::Result;
-use crate::program::{Action, Compute, Effect, Guard, Op};
+use crate::program::{Action, Compute, Effect, Flow, Guard, Op};
 use crate::registers::{Reg, Registers, SINK, Value, WARP, ZERO, lanes, row};
 
 /// The weight of an operation that is done lane by lane.
@@ -39,6 +39,7 @@ impl Decoder<'_> {
     pub(super) fn emit(&mut self, action: Action, weight: u32) {
         self.out.program.ops.push(Op { action, guard: self.guard, weight });
         self.out.program.origins.push(self.origin);
+        self.out.program.flows.push(Flow::NONE);
     }
 
     /// Sets the weight of the latest operation.
@@ -51,8 +52,10 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    pub(super) fn compute(&mut self, compute: Compute, weight: u32) {
+    pub(super) fn compute(&mut self, dest: Reg, sources: [Reg; 4], compute: Compute, weight: u32) {
+        let (flow, pc) = (self.flow(dest, sources), self.out.program.ops.len());
         self.emit(Action::Compute(compute), weight);
+        self.out.program.flows[pc] = flow;
     }
 
     pub(super) fn map<A: Value, B: Value, C: Value, D: Value>(
@@ -61,7 +64,8 @@ impl Decoder<'_> {
         sources: [Reg; 3],
         f: impl Fn(A, B, C) -> D + Copy + Send + Sync + 'static,
     ) {
-        self.compute(Box::new(move |registers| registers.map(dest, sources, f)), 2 * u32::from(A::WIDE || D::WIDE));
+        let ([a, b, c], weight) = (sources, 2 * u32::from(A::WIDE || D::WIDE));
+        self.compute(dest, [a, b, c, Reg::ZERO], Box::new(move |registers| registers.map(dest, sources, f)), weight);
     }
 
     pub(super) fn map1<A: Value, D: Value>(
@@ -103,7 +107,7 @@ impl Decoder<'_> {
             registers.set_row(dest.low, &row(|lane| results[lane] as u32));
             registers.set_row(dest.high, &row(|lane| (results[lane] >> 32) as u32));
         };
-        self.compute(Box::new(run), weight);
+        self.compute(dest, sources, Box::new(run), weight);
     }
 
     /// The whole instruction, whose sources have these types, as a function of their bits.

@@ -3,9 +3,9 @@
 use spg_ptx::{Operand, Type};
 
 use super::decoder::{Decoder, invalid, unsupported};
-use super::memory::{ACCESS, is_cache_hint};
+use super::memory::ACCESS;
 use crate::Result;
-use crate::program::{Boundary, Effect, Geometry, ImageOperand, Sample, SurfaceAccess};
+use crate::program::{Boundary, Contents, Effect, Geometry, ImageOperand, Sample, SurfaceAccess};
 use crate::registers::{Reg, ZERO};
 
 impl Decoder<'_> {
@@ -78,7 +78,7 @@ impl Decoder<'_> {
 
     pub(super) fn surface(&mut self, stores: bool) -> Result<()> {
         self.modifiers.require(&["b"])?;
-        self.modifiers.ignore(|word| is_cache_hint(word) || word == "cv");
+        let strength = self.strength();
         let boundary = match self.modifiers.require(&["trap", "clamp", "zero"])? {
             "trap" => Boundary::Trap,
             "clamp" => Boundary::Clamp,
@@ -88,7 +88,12 @@ impl Decoder<'_> {
         let image = self.image(usize::from(!stores), geometry, Type::S32)?;
         let payload = self.payload(usize::from(stores), !stores)?;
         let weight = payload.weight(ACCESS);
-        let access = SurfaceAccess { image, boundary, payload };
+        let contents = match stores && self.stores_floats() {
+            false => Contents::Bits,
+            true if self.stores_texels(self.operand(1)?) => Contents::TexelsAsFloats,
+            true => Contents::Floats,
+        };
+        let access = SurfaceAccess { image, boundary, payload, strength, contents };
         self.effect(if stores { Effect::SurfaceStore(access) } else { Effect::SurfaceLoad(access) }, weight)
     }
 }

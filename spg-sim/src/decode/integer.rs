@@ -207,7 +207,7 @@ impl Decoder<'_> {
                 }
             }
         };
-        self.compute(Box::new(run), SCALAR);
+        self.compute(dest, [sources[0], sources[1], sources[2], Reg::ZERO], Box::new(run), SCALAR);
         Ok(())
     }
 }

@@ -21,12 +21,14 @@ pub(super) fn is_ordering(word: &str) -> bool {
 }
 
 impl Decoder<'_> {
-    fn strength(&mut self) -> Strength {
+    pub(super) fn strength(&mut self) -> Strength {
         self.modifiers.ignore(is_cache_hint);
         match (self.modifiers.one_of(&["volatile", "cv"]), self.modifiers.take_with(|it| is_ordering(it).then_some(())))
         {
             (_, Some(())) => Strength::Atomic,
             (Some(_), None) => Strength::Volatile,
+            // Past the first cache, blocks see one another's writes. Older code passes its flags that way.
+            (None, None) if self.current().has("cg") => Strength::Volatile,
             (None, None) => Strength::Plain,
         }
     }
@@ -66,7 +68,8 @@ impl Decoder<'_> {
             return self.load_argument(index, offset);
         }
         let (location, payload) = (self.location(1, strength)?, self.payload(0, true)?);
-        self.out.program.observes_order |= strength != Strength::Plain && location.may_be_global();
+        let may_wait = strength != Strength::Plain && !self.current().has("cg");
+        self.out.program.observes_order |= may_wait && location.may_be_global();
         let weight = payload.weight(ACCESS);
         self.effect(Effect::Load(location, payload), weight)
     }
@@ -135,12 +138,20 @@ impl Decoder<'_> {
         })
     }
 
-    /// `cp.async`. The copy is done at once, so there is never anything to wait for.
+    /// `cp.async`, and the instructions that wait for it.
     pub(super) fn copy(&mut self) -> Result<()> {
         self.modifiers.require(&["async"])?;
         self.modifiers.ignore(is_cache_hint);
-        if self.modifiers.one_of(&["commit_group", "wait_group", "wait_all"]).is_some() {
-            return Ok(());
+        match (self.modifiers.one_of(&["commit_group", "wait_group", "wait_all"]), &self.current().operands[..]) {
+            (None, _) => {}
+            (Some("commit_group"), _) => return self.effect(Effect::CommitCopies, 0),
+            (Some("wait_all"), _) => {
+                return self.effect(Effect::CommitCopies, 0).and_then(|()| self.effect(Effect::AwaitCopies(0), 0));
+            }
+            (_, [Operand::Constant(latest)]) => {
+                return self.effect(Effect::AwaitCopies(latest.bits(Type::U32) as u32), 0);
+            }
+            _ => return Err(invalid("it needs a number of groups")),
         }
         let size = match self.operand(2) {
             Ok(&Operand::Constant(spg_ptx::Constant::Int(size @ (4 | 8 | 16)))) => size as usize,
@@ -167,7 +178,7 @@ impl Decoder<'_> {
 }
 
 impl Location {
-    pub(super) fn may_be_global(&self) -> bool {
+    pub(crate) fn may_be_global(&self) -> bool {
         matches!(self.space, AddressSpace::Generic | AddressSpace::Device)
     }
 }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use spg_ptx::{Function, Instruction, Operand, Space, Symbol, Variable};
 
 use super::decoder::{Decoder, Frame, Shared, invalid};
-use super::layout;
 use super::slots::{RegisterMap, Slots};
+use super::{flow, layout};
 use crate::Result;
 use crate::module::{Item, Loaded};
 use crate::program::{
@@ -117,6 +117,7 @@ fn routine(module: &Loaded, index: usize, out: &mut Shared) -> Result<Routine> {
         frame: Frame::of(function)?,
         registers: RegisterMap::new(function, &blocks),
         products: HashMap::new(),
+        library_lines: flow::library_lines(function),
         origin: (index, 0),
         modifiers: Default::default(),
         guard: None,

@@ -7,19 +7,19 @@ use super::emit::SCALAR;
 use super::memory::is_ordering;
 use crate::Result;
 use crate::program::{Action, Barrier, BarrierKind, Collective, Effect, Exchange};
-use crate::registers::Reg;
+use crate::registers::{Reg, Registers};
 
 impl Decoder<'_> {
     pub(super) fn fence(&mut self) -> Result<()> {
         self.modifiers.ignore(is_ordering);
-        self.modifiers.require(&["cta", "gl", "gpu", "sys"])?;
-        self.effect(Effect::Fence, 1)
+        let scope = self.modifiers.require(&["cta", "gl", "gpu", "sys"])?;
+        self.effect(Effect::Fence { crosses_blocks: scope != "cta" }, 1)
     }
 
     /// A release is a fence and then the access, as far as the search for races goes.
     pub(super) fn fence_if_releasing(&mut self) -> Result<()> {
         if self.current().has("release") || self.current().has("acq_rel") {
-            self.effect(Effect::Fence, 0)
+            self.effect(Effect::Fence { crosses_blocks: !self.current().has("cta") }, 0)
         } else {
             Ok(())
         }
@@ -58,7 +58,8 @@ impl Decoder<'_> {
         let ty = if matches!(opcode, "bar" | "elect") { Type::B32 } else { self.modifiers.ty()? };
         if opcode == "activemask" {
             let dest = self.dest(0)?;
-            self.compute(Box::new(move |registers| registers.set_row(dest.low, &[registers.active; _])), 0);
+            let run = move |registers: &mut Registers| registers.set_row(dest.low, &[registers.active; _]);
+            self.compute(dest, [Reg::ZERO; 4], Box::new(run), 0);
             return Ok(());
         }
         self.modifiers.require(&["sync"])?;

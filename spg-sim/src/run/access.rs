@@ -5,13 +5,12 @@ use std::borrow::Cow;
 use super::context::Context;
 use super::fault::Outcome;
 use super::machine::Machine;
-use super::race::{Conflict, Touch, report};
-use super::request::Request;
+use super::request::{Deed, Request};
 use super::resources::{Region, RegionKind};
 use super::stack::Stack;
 use super::transfer::Columns;
 use crate::program::{AddressSpace, Location, Payload, Strength};
-use crate::registers::{Lanes, Reg, WARP, first_lane, lanes, mask_where, row};
+use crate::registers::{Lanes, first_lane, lanes, mask_where, row};
 use crate::storage::Storage;
 use crate::{address, names};
 
@@ -30,7 +29,15 @@ fn shared_region<'a>(context: &Context<'a>, storage: &'a Storage, address: u64) 
         _ => (RegionKind::Shared, variable.size),
     };
     let base = address::SHARED + address::shared_variable(index);
-    Some(Region { name: variable.name.as_str().into(), kind, base, size, storage, start: variable.start })
+    Some(Region {
+        name: variable.name.as_str().into(),
+        kind,
+        base,
+        size,
+        storage,
+        start: variable.start,
+        writable: None,
+    })
 }
 
 /// What [`Machine::visit`] lends to its visitor.
@@ -82,12 +89,13 @@ impl Machine<'_> {
                 continue;
             }
             let is_shared = window == address::window(address::SHARED);
-            let region = match space {
-                AddressSpace::Generic | AddressSpace::Shared if is_shared => {
-                    shared_region(context, &self.block.shared, address).map(Cow::Owned)
+            let shared = is_shared.then(|| self.block.shared.clone());
+            let region = match (space, &shared) {
+                (AddressSpace::Generic | AddressSpace::Shared, Some(shared)) => {
+                    shared_region(context, shared, address).map(Cow::Owned)
                 }
-                AddressSpace::Generic | AddressSpace::Device => {
-                    context.resources.region(address, size, request.writes).map(Cow::Borrowed)
+                (AddressSpace::Generic | AddressSpace::Device, _) => {
+                    context.resources.region(address, size, request.writes()).map(Cow::Borrowed)
                 }
                 _ => None,
             };
@@ -101,32 +109,13 @@ impl Machine<'_> {
             };
             let all_fit = (0..addresses.len()).fold(0, |all, lane| all | flaw(lane)) >> 63 == 0;
             let mask = if all_fit { pending } else { pending & mask_where(|lane| flaw(lane) >> 63 == 0) };
-            if mask & 1 << lane == 0 || (request.writes && !region.is_writable()) {
+            if mask & 1 << lane == 0 || (request.writes() && !region.is_writable()) {
                 return Err(request.refusal(lane, address, base, region.size, region.describe()));
             }
             let offsets = row(|lane| (addresses[lane].wrapping_sub(base) as usize).wrapping_add(region.start));
-            if context.launch.checks.strict && region.kind != RegionKind::Reserved {
-                for lane in lanes(mask) {
-                    let (range, offset) = (offsets[lane]..offsets[lane] + size, offsets[lane] - region.start);
-                    let touch = Touch { thread: self.first_thread + lane, pc: self.pc, request };
-                    let conflict = match self.block.shadow.as_mut().filter(|_| is_shared) {
-                        Some(shadow) => {
-                            shadow.touch(touch, range, |at| self.worker.columns.0[at / 4][lane].to_le_bytes()[at % 4])
-                        }
-                        None => (request.reads && region.storage.is_unwritten(range)).then_some(Conflict::Unwritten),
-                    };
-                    let fault = |conflict| report(context, request, conflict, lane, offset, &region);
-                    match conflict {
-                        // CUB reads past what it has written on purpose, and drops the value.
-                        Some(Conflict::Unwritten) if is_shared && context.is_in_cub(self.pc) => {}
-                        Some(Conflict::Unwritten) if is_shared => {
-                            let first = || (self.first_thread + lane, self.pc, fault(Conflict::Unwritten).error);
-                            self.block.unwritten_read.get_or_insert_with(first);
-                        }
-                        Some(conflict) => return Err(fault(conflict)),
-                        None => {}
-                    }
-                }
+            self.leave_trail(request, region.writable, &offsets, mask);
+            if context.launch.checks.strict {
+                self.check_strictly(request, &region, &offsets, mask)?;
             }
             let place = Place::Storage { storage: region.storage, is_global: !is_shared };
             visitor(Target { place, mask, offsets: &offsets, columns: &mut self.worker.columns, stacks: self.stacks });
@@ -152,10 +141,10 @@ impl Machine<'_> {
         }
         let start = area.bytes.start + offset as usize;
         if let Some(written) = stack.written.get_mut(start..start + request.size) {
-            if request.reads && !written.contains(&true) {
+            if request.reads() && !written.contains(&true) {
                 return Err(request.unwritten(lane, offset as usize, object()));
             }
-            if request.writes {
+            if request.writes() {
                 written.fill(true);
             }
         }
@@ -172,9 +161,9 @@ impl Machine<'_> {
     }
 
     /// Writes from the worker's columns.
-    fn write(&mut self, location: &Location, size: usize) -> Outcome {
+    pub(super) fn write(&mut self, location: &Location, size: usize, deed: Deed) -> Outcome {
         self.block.progressed |= location.space != AddressSpace::Stack;
-        let (request, addresses) = (Request::new(location, size, false, true), self.addresses(location));
+        let (request, addresses) = (Request::new(location, size, deed), self.addresses(location));
         self.visit(
             request,
             &addresses,
@@ -187,17 +176,18 @@ impl Machine<'_> {
         )
     }
 
-    pub(super) fn note_poll(&mut self) {
+    pub(super) fn note_poll(&mut self, is_global: bool) {
         self.block.polled = true;
-        self.block.shadow.iter_mut().for_each(|shadow| shadow.acquire(self.first_thread));
+        let warp = self.warp();
+        self.block.strict.iter_mut().for_each(|strict| strict.order.poll(warp, is_global));
     }
 
     pub(super) fn load(&mut self, location: &Location, payload: &Payload) -> Outcome {
         if location.strength != Strength::Plain {
-            self.note_poll();
+            self.note_poll(location.may_be_global());
         }
         self.read(
-            Request::new(location, payload.size(), true, false),
+            Request::new(location, payload.size(), Deed::Read),
             &self.addresses(location),
             self.registers.active,
         )?;
@@ -207,27 +197,12 @@ impl Machine<'_> {
 
     pub(super) fn store(&mut self, location: &Location, payload: &Payload) -> Outcome {
         self.worker.columns.pack(payload, self.registers);
-        self.write(location, payload.size())
-    }
-
-    pub(super) fn copy(&mut self, to: &Location, from: &Location, size: usize, valid: Reg) -> Outcome {
-        let (active, valid, addresses) = (self.registers.active, *self.registers.row(valid.low), self.addresses(from));
-        let whole = active & mask_where(|lane| valid[lane] as usize >= size);
-        let mut parts = [[0; 16]; WARP];
-        for lane in lanes(active & !whole) {
-            for (at, byte) in parts[lane][..valid[lane] as usize].iter_mut().enumerate() {
-                *byte = self.read_value(lane, addresses[lane].wrapping_add(at as u64), 1)? as u8;
-            }
-        }
-        self.read(Request::new(from, size, true, false), &addresses, whole)?;
-        lanes(active & !whole).for_each(|lane| self.worker.columns.set_lane_bytes(lane, &parts[lane][..size]));
-        self.write(to, size)
+        self.write(location, payload.size(), Deed::Write)
     }
 
     /// Reads up to eight bytes at a generic address, for one lane.
     pub(super) fn read_value(&mut self, lane: usize, address: u64, size: usize) -> Outcome<u64> {
-        let request =
-            Request { space: AddressSpace::Generic, strength: Strength::Plain, size, reads: true, writes: false };
+        let request = Request { space: AddressSpace::Generic, strength: Strength::Plain, size, deed: Deed::Read };
         self.read(request, &[address; _], 1 << lane)?;
         let [low, high, ..] = &self.worker.columns.0;
         Ok(u64::from(low[lane]) | if size == 8 { u64::from(high[lane]) << 32 } else { 0 })

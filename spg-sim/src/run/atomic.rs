@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::access::Place;
 use super::fault::Outcome;
 use super::machine::Machine;
-use super::request::Request;
+use super::request::{Deed, Request};
 use crate::program::{Atomic, Location};
 use crate::registers::{Lanes, lanes, row};
 use crate::storage::Storage;
@@ -17,9 +17,9 @@ static WIDE_ATOMICS: Mutex<()> = Mutex::new(());
 impl Machine<'_> {
     pub(super) fn atomic(&mut self, location: &Location, atomic: &Atomic) -> Outcome {
         let (size, active, addresses) = (atomic.element_size, self.registers.active, self.addresses(location));
-        let mut request = Request::new(location, size * atomic.elements.len(), true, true);
+        let mut request = Request::new(location, size * atomic.elements.len(), Deed::Update(atomic.kind));
         if atomic.is_read {
-            self.note_poll();
+            self.note_poll(location.may_be_global());
         }
         for (index, &[dest, operand, replacement]) in atomic.elements.iter().enumerate() {
             let [operands, replacements] = [operand, replacement].map(|reg| row(self.registers.view::<u64>(reg)));

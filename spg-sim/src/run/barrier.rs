@@ -88,8 +88,8 @@ impl Block {
             if arrivals.needed.is_none() && self.is_split(context, arrivals.waiting) {
                 return Err(self.deadlock(context));
             }
-            if let Some(shadow) = &mut self.state.shadow {
-                shadow.synchronize_warps(arrivals.warps | !self.live);
+            if let Some(strict) = &mut self.state.strict {
+                strict.order.synchronize_warps(arrivals.warps | !self.live);
             }
             for index in lanes(arrivals.waiting) {
                 self.warps[index].iter_mut().for_each(|warp| warp.pass_barrier(context, &arrivals));

@@ -1,8 +1,11 @@
 //! Takes turns among the warps of a block.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::context::Context;
 use super::machine::{BlockState, Worker};
-use super::race::Shadow;
+use super::race::Strict;
 use super::stack::Stack;
 use super::warp::Warp;
 use crate::launch::unflatten;
@@ -54,12 +57,11 @@ pub(super) struct Block {
 impl Block {
     pub(super) fn new(context: &Context<'_>) -> Result<Self> {
         let size = context.program.shared[0].start + context.launch.shared_bytes as usize;
-        let shadow = (context.launch.checks.strict && size > 0).then(|| Shadow::new(size, context.threads));
         let state = BlockState {
             index: [0; 3],
-            shared: Storage::new(size)?,
-            shadow,
-            unwritten_read: None,
+            shared: Rc::new(Storage::new(size)?),
+            strict: None,
+            marks: HashMap::new(),
             polled: false,
             progressed: false,
         };
@@ -71,7 +73,9 @@ impl Block {
     pub(super) fn start(&mut self, context: &Context<'_>, index: u64) {
         self.state.index = unflatten(index, context.launch.grid);
         self.state.shared.clear();
-        self.state.shadow.iter_mut().for_each(Shadow::start_block);
+        self.state.marks.clear();
+        let history = self.state.strict.take().map(|strict| strict.history).unwrap_or_default();
+        self.state.strict = context.launch.checks.strict.then(|| Strict::new(context, index, history));
         self.live = u32::MAX >> (32 - self.warps.len());
         self.barriers = Barriers::default();
     }
@@ -84,11 +88,15 @@ impl Block {
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Status> {
         let outcome = self.run_rounds(context, worker, may_pause, is_cancelled);
-        let explains_it = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Race);
-        match self.state.unwritten_read.take_if(|_| outcome != Ok(Status::Paused) && !explains_it) {
-            Some((thread, pc, error)) => Err(context.locate(error, context.position([pc]), self.state.index, thread)),
-            None => outcome,
-        }
+        let strict = self.state.strict.as_mut().filter(|_| outcome != Ok(Status::Paused));
+        let Some((thread, pc, error)) = strict.and_then(|strict| strict.early_read.take()) else { return outcome };
+        let error = context.locate(error, context.position([pc]), self.state.index, thread);
+        Err(match outcome {
+            Err(race) if race.kind() == ErrorKind::Race && error.kind() == ErrorKind::UnwrittenRead => race,
+            // Other faults may well follow from the value that was read.
+            Err(separate) if separate.kind() == ErrorKind::AbsentLane => error.followed_by(&separate),
+            _ => error,
+        })
     }
 
     fn run_rounds(
@@ -123,7 +131,7 @@ impl Block {
         let warp =
             |warp: &Warp| size_of_val(&*warp.registers.slots) + warp.stacks.iter().map(Stack::size).sum::<usize>();
         let warps = self.warps.iter().flatten().chain(&self.spare_warps);
-        warps.map(warp).sum::<usize>() + self.state.shadow.as_ref().map_or(0, Shadow::footprint)
+        warps.map(warp).sum::<usize>() + self.state.strict.as_ref().map_or(0, |strict| strict.history.footprint())
     }
 
     fn turn(&mut self, context: &Context<'_>, worker: &mut Worker, index: usize) -> Result<()> {

@@ -5,11 +5,11 @@ use super::fault::{Outcome, fault};
 use super::machine::BlockState;
 use super::warp::Warp;
 use crate::ErrorKind;
-use crate::program::{Action, Collective, Exchange};
-use crate::registers::{WARP, first_lane, lanes, mask_where, row};
+use crate::program::{Action, Collective, Exchange, Pc};
+use crate::registers::{Lanes, WARP, first_lane, lanes, mask_where, row};
 
 /// The lane that a shuffle reads from, if it is in range.
-fn shuffle_source(kind: Exchange, lane: usize, operand: u64, control: u64) -> Option<usize> {
+pub(super) fn shuffle_source(kind: Exchange, lane: usize, operand: u64, control: u64) -> Option<usize> {
     let (operand, segment) = (operand as usize % WARP, (control >> 8) as usize % WARP);
     let bound = lane & segment | (control as usize % WARP) & !segment;
     match kind {
@@ -53,6 +53,7 @@ impl Warp {
         context: &Context<'_>,
         block: &mut BlockState,
         op: &Collective,
+        pc: Pc,
     ) -> Outcome<bool> {
         let (active, members) = (self.registers.active, self.registers.row(op.members.low));
         if context.launch.checks.strict
@@ -67,7 +68,7 @@ impl Warp {
         let absent = self.live & !active;
         let is_complete = active & mask_where(|lane| members[lane] & absent != 0) == 0;
         if is_complete {
-            self.exchange(block, active, &[op; WARP]);
+            self.exchange(context, block, active, &[op; WARP], &[pc; WARP]);
         }
         Ok(is_complete)
     }
@@ -87,14 +88,25 @@ impl Warp {
             let present = pending & mask_where(|lane| key(lane) == wanted);
             pending &= !present;
             if wanted.1 & self.live & !present == 0 {
-                self.exchange(block, present, &ops);
+                let pcs = *self.pcs;
+                self.exchange(context, block, present, &ops, &pcs);
                 self.at_collective &= !present;
                 lanes(present).for_each(|lane| self.pcs[lane] += 1);
             }
         }
     }
 
-    fn exchange(&mut self, block: &mut BlockState, present: u32, ops: &[&Collective; WARP]) {
+    fn exchange(
+        &mut self,
+        context: &Context<'_>,
+        block: &mut BlockState,
+        present: u32,
+        ops: &[&Collective; WARP],
+        pcs: &Lanes<Pc>,
+    ) {
+        let (warp, mut order) = (self.first_thread / WARP, block.strict.as_mut().map(|strict| &mut strict.order));
+        order.iter_mut().for_each(|order| order.meet(warp));
+        self.marks.iter_mut().for_each(|marks| marks.exchange(context, &self.registers, present, ops, pcs));
         let (registers, kind) = (&mut self.registers, ops[first_lane(present)].kind);
         // A shuffle from a lane that takes no part gives zero.
         let values = row(|lane| if present & 1 << lane == 0 { 0 } else { registers.get(ops[lane].sources[0], lane) });
@@ -103,7 +115,7 @@ impl Warp {
             let (op, own) = (ops[lane], values[lane]);
             let members = registers.row(op.members.low)[lane];
             let (result, predicate) = match kind {
-                Exchange::ShuffleUp | Exchange::ShuffleDown | Exchange::ShuffleXor | Exchange::ShuffleIndex => {
+                _ if kind.is_shuffle() => {
                     let source = shuffle_source(
                         kind,
                         lane,
@@ -116,8 +128,8 @@ impl Warp {
                 _ => match last {
                     Some((same, outcome)) if same == members && kind != Exchange::MatchAny => outcome,
                     _ => {
-                        if let (Exchange::Sync, Some(shadow)) = (kind, &mut block.shadow) {
-                            shadow.synchronize_lanes(self.first_thread, members);
+                        if let (Exchange::Sync, Some(order)) = (kind, &mut order) {
+                            order.synchronize_lanes(warp, members);
                         }
                         last.insert((members, combine(kind, members & present, &values, own))).1
                     }

@@ -1,5 +1,8 @@
 //! What the blocks of a launch share, and the names of places in it.
 
+use spg_ptx::Instruction;
+
+use super::overlap::Backup;
 use super::resources::Resources;
 use crate::error::Place;
 use crate::launch::unflatten;
@@ -15,6 +18,8 @@ pub(super) struct Context<'a> {
     pub(super) entry: usize,
     pub(super) launch: &'a Launch<'a>,
     pub(super) resources: Resources<'a>,
+    /// Of each memory that the launch may write, if it runs on several cores.
+    pub(super) backups: Vec<Backup<'a>>,
     /// For each warp of a block, `threadIdx` in each lane.
     pub(super) thread_indices: Vec<[Lanes<u32>; 3]>,
     pub(super) threads: usize,
@@ -24,7 +29,7 @@ impl Context<'_> {
     #[cold]
     pub(super) fn locate(&self, error: Error, place: Place, block: [u32; 3], thread: usize) -> Error {
         let kernel = names::plain(&self.module.ptx.functions[self.entry].name);
-        let error = error.at(format_args!("block {}, {}", triple(block), self.thread_name(thread)));
+        let error = error.at(format_args!("{}, {}", self.block_name(block), self.thread_name(thread)));
         error.located(place).at(format_args!("kernel `{kernel}`"))
     }
 
@@ -32,11 +37,20 @@ impl Context<'_> {
         self.module.position(pcs.into_iter().map(|pc| self.program.origins[pc as usize]))
     }
 
+    pub(super) fn instruction(&self, pc: Pc) -> &Instruction {
+        let (function, index) = self.program.origins[pc as usize];
+        &self.module.ptx.functions[function].instructions[index]
+    }
+
     pub(super) fn is_in_cub(&self, pc: Pc) -> bool {
         let (ptx, (function, index)) = (&self.module.ptx, self.program.origins[pc as usize]);
         let function = &ptx.functions[function];
         let innermost = ptx.positions(function, &function.instructions[index]).next();
         innermost.is_some_and(|position| position.path.split(['/', '\\']).any(|folder| folder == "cub"))
+    }
+
+    pub(super) fn block_name(&self, block: [u32; 3]) -> String {
+        format!("block {}", triple(block))
     }
 
     pub(super) fn thread_name(&self, thread: usize) -> String {

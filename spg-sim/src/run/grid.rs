@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::block::{Block, Status};
 use super::context::Context;
 use super::machine::Worker;
+use super::overlap::{Backup, Trail};
 use super::resources::Resources;
 use super::workers;
 use crate::launch::unflatten;
@@ -36,15 +37,16 @@ pub(crate) fn run(
     let threads = launch.block.iter().product::<u32>() as usize;
     let indices = |first: usize| [0, 1, 2].map(|axis| row(|lane| unflatten((first + lane) as u64, launch.block)[axis]));
     let thread_indices = (0..threads).step_by(WARP).map(indices).collect();
-    let context = Context { module, program, entry, launch, resources, thread_indices, threads };
+    let mut context =
+        Context { module, program, entry, launch, resources, backups: Vec::new(), thread_indices, threads };
     let blocks = launch.grid.iter().map(|&side| u64::from(side)).product();
-    if program.observes_order || blocks == 1 {
-        let mut worker = Worker::default();
+    if program.observes_order {
+        let mut worker = Worker::new(&context);
         let outcome = run_in_order(&context, &mut worker, blocks);
         output.append(&mut worker.output);
         outcome?;
     } else {
-        run_in_parallel(&context, blocks)?;
+        run_as_on_one_core(&mut context, blocks)?;
     }
     context.resources.check_filled(launch).map_err(in_kernel)
 }
@@ -79,16 +81,32 @@ fn run_in_order(context: &Context<'_>, worker: &mut Worker, blocks: u64) -> Resu
     }
 }
 
+/// Runs on all cores, and if they meet in memory, again on one. So even a racy kernel has one result.
+fn run_as_on_one_core(context: &mut Context<'_>, blocks: u64) -> Result<()> {
+    let cores = blocks.min(workers::count());
+    if cores > 1 && !context.program.has_overlapped.load(Relaxed) {
+        context.backups = context.resources.writable.iter().map(|storage| Backup::new(storage)).collect();
+        if let Some(outcome) = run_in_parallel(context, blocks, cores) {
+            return outcome;
+        }
+        context.program.has_overlapped.store(true, Relaxed);
+        context.backups.drain(..).for_each(|backup| backup.restore());
+    }
+    let (mut worker, mut block) = (Worker::new(context), Block::new(context)?);
+    (0..blocks).try_for_each(|index| {
+        block.start(context, index);
+        block.run(context, &mut worker, false, &|| false).map(drop)
+    })
+}
+
 /// Blocks start in order, and a fault stops only later ones. The fault reported is thus always that of the first block
-/// that has one.
-fn run_in_parallel(context: &Context<'_>, blocks: u64) -> Result<()> {
-    let workers = blocks.min(workers::count());
+/// that has one. `None` if the cores met in memory.
+fn run_in_parallel(context: &Context<'_>, blocks: u64, cores: u64) -> Option<Result<()>> {
     // Neighbouring blocks share cache lines, so they go to one core.
-    let chunk = (blocks / workers / 16).clamp(1, 64);
+    let chunk = (blocks / cores / 16).clamp(1, 64);
     let (next, first_faulty) = (AtomicU64::new(0), AtomicU64::new(blocks));
-    let faults = Mutex::new(Vec::new());
-    let work = || -> std::result::Result<(), (u64, Error)> {
-        let (mut worker, mut block) = (Worker::default(), Block::new(context).map_err(|error| (0, error))?);
+    let work = |worker: &mut Worker| -> std::result::Result<(), (u64, Error)> {
+        let mut block = Block::new(context).map_err(|error| (0, error))?;
         loop {
             let start = next.fetch_add(chunk, Relaxed);
             for index in start..start + chunk {
@@ -97,17 +115,21 @@ fn run_in_parallel(context: &Context<'_>, blocks: u64) -> Result<()> {
                     return Ok(());
                 }
                 block.start(context, index);
-                block.run(context, &mut worker, false, &is_cancelled).map_err(|error| (index, error))?;
+                block.run(context, worker, false, &is_cancelled).map_err(|error| (index, error))?;
             }
         }
     };
-    let work_and_report = || {
-        if let Err((index, error)) = work() {
-            first_faulty.fetch_min(index, Relaxed);
-            faults.lock().unwrap_or_else(PoisonError::into_inner).push((index, error));
-        }
-    };
-    workers::run(workers, work_and_report);
-    let faults = faults.into_inner().unwrap_or_else(PoisonError::into_inner);
-    faults.into_iter().min_by_key(|&(index, _)| index).map_or(Ok(()), |(_, error)| Err(error))
+    let ends = Mutex::new(Vec::new());
+    workers::run(cores, || {
+        let mut worker = Worker { trail: Some(Trail::default()), ..Worker::new(context) };
+        let fault = work(&mut worker).err().inspect(|&(index, _)| _ = first_faulty.fetch_min(index, Relaxed));
+        ends.lock().unwrap_or_else(PoisonError::into_inner).push((worker.trail, fault));
+    });
+    let (trails, faults): (Vec<_>, Vec<_>) =
+        ends.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().unzip();
+    let mut all = Trail::default();
+    if trails.into_iter().flatten().any(|trail| all.merge(trail)) {
+        return None;
+    }
+    Some(faults.into_iter().flatten().min_by_key(|&(index, _)| index).map_or(Ok(()), |(_, error)| Err(error)))
 }

@@ -21,6 +21,8 @@ pub(super) struct Image<'a> {
     /// `None` for a surface.
     pub(super) sampler: Option<Sampler>,
     pub(super) is_writable: bool,
+    /// The index of its storage among those that the launch may write.
+    pub(super) writable: Option<usize>,
 }
 
 pub(super) fn geometry(shape: Shape) -> Geometry {
@@ -110,7 +112,18 @@ impl<'a> Image<'a> {
         let (storage, geometry, format, extent) =
             (array.storage(), geometry(array.shape()), array.format(), array.shape().extent());
         let pitch = extent[0] as usize * format.size();
-        Self { name, storage, geometry, format, extent, start: 0, pitch, sampler: None, is_writable: false }
+        Self {
+            name,
+            storage,
+            geometry,
+            format,
+            extent,
+            start: 0,
+            pitch,
+            sampler: None,
+            is_writable: false,
+            writable: None,
+        }
     }
 
     fn of_rows(
@@ -130,7 +143,18 @@ impl<'a> Image<'a> {
         }
         storage.range(start, pitch.saturating_mul(height as usize - 1).saturating_add(row))?;
         let (geometry, extent) = (Geometry::D2, [width, height, 1]);
-        Ok(Self { name, storage, geometry, format, extent, start, pitch, sampler: None, is_writable: false })
+        Ok(Self {
+            name,
+            storage,
+            geometry,
+            format,
+            extent,
+            start,
+            pitch,
+            sampler: None,
+            is_writable: false,
+            writable: None,
+        })
     }
 
     /// The offset in the storage of a texel, with x in bytes. Coordinates outside the image give nonsense, not a panic.

@@ -1,25 +1,30 @@
 //! The state that an instruction with an effect works on.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::context::Context;
 use super::fault::{Outcome, fault};
+use super::history::History;
 use super::image::Image;
-use super::race::Shadow;
+use super::marks::Mark;
+use super::order::Published;
+use super::overlap::Trail;
+use super::race::Strict;
 use super::stack::Stack;
 use super::transfer::Columns;
+use crate::ErrorKind;
 use crate::program::{Effect, Geometry, ImageOperand, Pc};
-use crate::registers::{Lanes, Registers, first_lane, lanes, mask_where};
+use crate::registers::{Lanes, Registers, WARP, first_lane, lanes, mask_where};
 use crate::storage::Storage;
-use crate::{Error, ErrorKind};
 
 /// The state of a block that its warps share.
 pub(super) struct BlockState {
     pub(super) index: [u32; 3],
-    pub(super) shared: Storage,
-    /// Present in strict mode.
-    pub(super) shadow: Option<Shadow>,
-    /// The first read of unwritten shared memory, by thread and operation. It is held back until the block ends, since
-    /// a later write may show that the real fault is a missing barrier.
-    pub(super) unwritten_read: Option<(usize, Pc, Error)>,
+    pub(super) shared: Rc<Storage>,
+    pub(super) strict: Option<Strict>,
+    /// The doubtful bytes of shared memory, by address.
+    pub(super) marks: HashMap<u64, Mark>,
     /// Whether a thread has read memory in a way that suggests waiting for it to change.
     pub(super) polled: bool,
     /// Whether a thread has done something that could end another's wait.
@@ -33,6 +38,17 @@ pub(super) struct Worker {
     pub(super) steps: u64,
     pub(super) output: Vec<u8>,
     pub(super) columns: Columns,
+    /// Present while other cores run too.
+    pub(super) trail: Option<Trail>,
+    /// For strict mode, of each memory that the launch may write.
+    pub(super) histories: Vec<History>,
+    pub(super) published: Published,
+}
+
+impl Worker {
+    pub(super) fn new(context: &Context<'_>) -> Self {
+        Self { histories: context.resources.writable.iter().map(|_| History::default()).collect(), ..Self::default() }
+    }
 }
 
 /// All that an [`Effect`] can touch.
@@ -58,11 +74,9 @@ impl<'a> Machine<'a> {
             Effect::Sample(sample) => self.sample(sample)?,
             Effect::SurfaceLoad(access) => self.surface(access, false)?,
             Effect::SurfaceStore(access) => self.surface(access, true)?,
-            Effect::Fence => {
-                if let Some(shadow) = &mut self.block.shadow {
-                    shadow.publish(self.first_thread);
-                }
-            }
+            Effect::CommitCopies => self.commit_copies(),
+            Effect::AwaitCopies(latest) => self.await_copies(*latest),
+            Effect::Fence { crosses_blocks } => self.fence(*crosses_blocks),
             Effect::Clock(dest) => lanes(active).for_each(|lane| self.registers.put(*dest, lane, self.worker.steps)),
             Effect::Printf(call) => lanes(active).try_for_each(|lane| self.printf(call, lane))?,
             Effect::Overrun(call) => return Err(self.overrun(call, first_lane(active))),
@@ -72,6 +86,19 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The index of the warp within its block.
+    pub(super) fn warp(&self) -> usize {
+        self.first_thread / WARP
+    }
+
+    fn fence(&mut self, crosses_blocks: bool) {
+        let (warp, Some(strict)) = (self.warp(), &mut self.block.strict) else { return };
+        strict.order.fence(warp);
+        if crosses_blocks {
+            strict.order.publish(warp, &mut self.worker.published);
+        }
     }
 
     /// The image of the first of the `pending` lanes, and all of them that have the same.

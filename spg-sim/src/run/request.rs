@@ -1,7 +1,7 @@
 //! What an access asks for, and the words for each way in which it can be wrong.
 
 use super::fault::{Fault, bytes, fault};
-use crate::program::{AddressSpace, Location, Strength};
+use crate::program::{AddressSpace, Location, Strength, UpdateKind};
 use crate::{ErrorKind, address};
 
 /// What an instruction does at each of its addresses.
@@ -10,20 +10,36 @@ pub(super) struct Request {
     pub(super) space: AddressSpace,
     pub(super) strength: Strength,
     pub(super) size: usize,
-    pub(super) reads: bool,
-    pub(super) writes: bool,
+    pub(super) deed: Deed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Deed {
+    Read,
+    Write,
+    /// The write of a `cp.async`.
+    Copy,
+    Update(UpdateKind),
 }
 
 impl Request {
-    pub(super) fn new(location: &Location, size: usize, reads: bool, writes: bool) -> Self {
-        Self { space: location.space, strength: location.strength, size, reads, writes }
+    pub(super) fn new(location: &Location, size: usize, deed: Deed) -> Self {
+        Self { space: location.space, strength: location.strength, size, deed }
+    }
+
+    pub(super) fn reads(self) -> bool {
+        matches!(self.deed, Deed::Read | Deed::Update(_))
+    }
+
+    pub(super) fn writes(self) -> bool {
+        self.deed != Deed::Read
     }
 
     pub(super) fn describe(self) -> String {
-        let verb = match (self.reads, self.writes) {
-            (true, true) => "atomic update",
-            (false, true) => "write",
-            _ => "read",
+        let verb = match self.deed {
+            Deed::Read => "read",
+            Deed::Write | Deed::Copy => "write",
+            Deed::Update(_) => "atomic update",
         };
         format!("{verb} of {}", bytes(self.size))
     }

@@ -1,13 +1,14 @@
 //! What a launch can reach: its bindings, its arguments and its module's variables.
 
 use std::borrow::Cow;
+use std::ptr;
 
 use super::image::Image;
 use crate::launch::unflatten;
 use crate::module::Loaded;
 use crate::program::Program;
 use crate::storage::Storage;
-use crate::{Access, Binding, Error, ErrorKind, Launch, Resource, Result, address};
+use crate::{Access, Binding, Channel, Error, ErrorKind, Launch, Resource, Result, address};
 
 pub(super) struct Resources<'a> {
     /// In order of address.
@@ -15,6 +16,8 @@ pub(super) struct Resources<'a> {
     /// By the index of their binding.
     images: Vec<Option<Image<'a>>>,
     pub(super) params: &'a Storage,
+    /// Each memory that the launch may write, once.
+    pub(super) writable: Vec<&'a Storage>,
 }
 
 /// A run of addresses that a kernel may use.
@@ -27,6 +30,8 @@ pub(super) struct Region<'a> {
     pub(super) storage: &'a Storage,
     /// The offset of `base` in the storage.
     pub(super) start: usize,
+    /// The index of the storage in [`Resources::writable`]. A read-only view has one too, if another view is not.
+    pub(super) writable: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,6 +111,7 @@ impl<'a> Resources<'a> {
                     size,
                     storage,
                     start,
+                    writable: None,
                 });
             }
         }
@@ -116,6 +122,7 @@ impl<'a> Resources<'a> {
             size: global.memory.size(),
             storage: global.memory.storage(),
             start: 0,
+            writable: None,
         }));
         let kernel = &module.ptx.functions[entry];
         regions.extend(program.addressed_params.iter().map(|&(index, start)| Region {
@@ -125,9 +132,18 @@ impl<'a> Resources<'a> {
             size: kernel.params[index].size() as usize,
             storage: params,
             start,
+            writable: None,
         }));
         regions.sort_by_key(|region| region.base);
-        Ok(Self { regions, images, params })
+        let buffers = regions.iter().filter(|region| region.is_writable()).map(|region| region.storage);
+        let surfaces = images.iter().flatten().filter(|image| image.is_writable).map(|image| image.storage);
+        let mut writable: Vec<_> = buffers.chain(surfaces).collect();
+        writable.sort_by_key(|&storage| ptr::from_ref(storage));
+        writable.dedup_by_key(|storage| ptr::from_ref(*storage));
+        let index = |storage: &Storage| writable.binary_search_by_key(&ptr::from_ref(storage), |&it| it).ok();
+        regions.iter_mut().for_each(|region| region.writable = index(region.storage));
+        images.iter_mut().flatten().for_each(|image| image.writable = index(image.storage));
+        Ok(Self { regions, images, params, writable })
     }
 
     /// The region that an access means, though it may lie outside: among views of one memory, the one that fits best.
@@ -137,6 +153,11 @@ impl<'a> Resources<'a> {
         let views = self.regions[first..].iter().take_while(|region| address::window(region.base) == window);
         let last = address.saturating_add(size as u64 - 1);
         views.min_by_key(|view| (view.distance(address), view.distance(last), writes && !view.is_writable()))
+    }
+
+    /// Whether the launch binds a surface of floats.
+    pub(super) fn has_float_surface(&self) -> bool {
+        self.images.iter().flatten().any(|image| image.sampler.is_none() && image.format.channel == Channel::F32)
     }
 
     pub(super) fn image(&self, handle: u64) -> Option<&Image<'a>> {

@@ -3,13 +3,20 @@
 use super::fault::{Fault, Outcome, bytes, fault};
 use super::image::Image;
 use super::machine::Machine;
-use crate::ErrorKind;
-use crate::program::{Boundary, Geometry, SurfaceAccess};
+use super::race::{Conflict, Scope};
+use super::request::{Deed, Request};
+use crate::program::{AddressSpace, Boundary, Contents, Geometry, Strength, SurfaceAccess};
 use crate::registers::{Lanes, first_lane, lanes, mask_where, row};
+use crate::{Channel, ErrorKind};
 
 impl Machine<'_> {
     pub(super) fn surface(&mut self, access: &SurfaceAccess, writes: bool) -> Outcome {
         let (size, mut pending) = (access.payload.size(), self.registers.active);
+        let deed = if writes { Deed::Write } else { Deed::Read };
+        let request = Request { space: AddressSpace::Device, strength: access.strength, size, deed };
+        if !writes && access.strength != Strength::Plain {
+            self.note_poll(true);
+        }
         if writes {
             self.worker.columns.pack(&access.payload, self.registers);
         } else if access.boundary != Boundary::Trap {
@@ -50,23 +57,59 @@ impl Machine<'_> {
                 image.offsets([x, y, z], 0)
             };
             let mask = mask & !outside;
+            self.leave_trail(request, image.writable, &offsets, mask);
+            if self.context.launch.checks.strict {
+                self.check_surface(request, image, access, &offsets, mask)?;
+            }
             if writes {
                 self.worker.columns.scatter(image.storage, &offsets, mask, size);
-                continue;
+            } else {
+                self.worker.columns.gather(image.storage, &offsets, mask, size);
             }
-            if self.context.launch.checks.strict
-                && let Some(lane) =
-                    lanes(mask).find(|&lane| image.storage.is_unwritten(offsets[lane]..offsets[lane] + size))
-            {
-                return Err(refusal(ErrorKind::UnwrittenRead, 1 << lane));
-            }
-            self.worker.columns.gather(image.storage, &offsets, mask, size);
         }
         if !writes {
             self.worker.columns.unpack(&access.payload, self.registers);
         }
         Ok(())
     }
+
+    /// Strict mode's check of an access.
+    fn check_surface(
+        &mut self,
+        request: Request,
+        image: &Image<'_>,
+        access: &SurfaceAccess,
+        offsets: &Lanes<usize>,
+        mask: u32,
+    ) -> Outcome {
+        let conflict = self.find_conflict(request, (Scope::Global(image.writable), image.storage), offsets, mask);
+        let at = access.image.coordinates.map(|slot| self.registers.row(slot));
+        let holds_floats = match access.contents {
+            Contents::Bits => false,
+            Contents::Floats => true,
+            Contents::TexelsAsFloats => self.context.resources.has_float_surface(),
+        };
+        if holds_floats && image.format.channel != Channel::F32 {
+            // Zero has the same bits in every format.
+            let is_zero = |lane| access.payload.regs.iter().all(|reg| self.registers.row(reg.low)[lane] == 0);
+            if let Some(lane) = lanes(mask).find(|&lane| !is_zero(lane)) {
+                return Err(refusal(image, access, true, ErrorKind::Unconverted, lane, at).with_help(
+                    "a surface converts nothing: convert to the texel's type first, or use a texture of floats",
+                ));
+            }
+        }
+        let Some((lane, conflict)) = conflict else { return Ok(()) };
+        Err(match conflict {
+            Conflict::Unwritten => refusal(image, access, false, ErrorKind::UnwrittenRead, lane, at),
+            Conflict::Race(earlier) => self.race(lane, &describe(image, access, request.writes(), lane, at), earlier),
+        })
+    }
+}
+
+fn describe(image: &Image<'_>, access: &SurfaceAccess, writes: bool, lane: usize, at: [&Lanes<u32>; 3]) -> String {
+    let at = access.image.geometry.coordinates(at.map(|values| (values[lane] as i32).into()));
+    let verb = if writes { "write" } else { "read" };
+    format!("surface {verb} of {} at {at} of `{}`", bytes(access.payload.size()), image.name)
 }
 
 #[cold]
@@ -78,12 +121,15 @@ fn refusal(
     lane: usize,
     at: [&Lanes<u32>; 3],
 ) -> Fault {
-    let at = access.image.geometry.coordinates(at.map(|values| (values[lane] as i32).into()));
-    let (verb, size, extent) = (if writes { "write" } else { "read" }, access.payload.size(), image.describe_size());
-    let access = format!("surface {verb} of {} at {at} of `{}`", bytes(size), image.name);
+    let (size, extent) = (access.payload.size(), image.describe_size());
+    let access = describe(image, access, writes, lane, at);
     let message = match kind {
         ErrorKind::ReadOnly => format!("{access}, which has {extent} and is read-only"),
         ErrorKind::UnwrittenRead => format!("{access}, which nothing has written"),
+        ErrorKind::Unconverted => {
+            let channel = format!("{:?}", image.format.channel).to_lowercase();
+            format!("{access} stores the bits of floats, but its channels are `{channel}`")
+        }
         ErrorKind::Misaligned => {
             format!("misaligned {access}, which has {extent}: x counts bytes, and must be a multiple of {size}")
         }

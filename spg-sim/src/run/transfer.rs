@@ -56,6 +56,12 @@ impl Columns {
         }
     }
 
+    pub(super) fn scatter_lane(&self, storage: &Storage, offset: usize, lane: usize, size: usize) {
+        let words = (offset..offset + size).step_by(4).zip(&self.0);
+        words.for_each(|(at, column)| storage.store(at, size.min(4), column[lane]));
+        storage.mark_written(offset..offset + size);
+    }
+
     /// The element of up to four bytes at byte `at`, extended to a word.
     #[inline(always)]
     pub(super) fn element(&self, at: usize, size: usize, signed: bool) -> Lanes<u32> {
@@ -92,6 +98,11 @@ impl Columns {
                 self.0[word + 1] = *registers.row(reg.high);
             }
         }
+    }
+
+    /// Up to four of one lane's bytes, from byte `at`.
+    pub(super) fn part(&self, lane: usize, at: usize, size: usize) -> u32 {
+        self.0[at / 4][lane] >> (at % 4 * 8) & u32::MAX >> (32 - 8 * size)
     }
 
     pub(super) fn lane_bytes(&self, lane: usize, bytes: &mut [u8]) {

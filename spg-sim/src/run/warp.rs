@@ -6,10 +6,11 @@
 use super::context::Context;
 use super::fault::{Fault, Outcome, fault};
 use super::machine::{BlockState, Machine, Worker};
+use super::marks::Marks;
 use super::stack::Stack;
 use crate::error::Place;
 use crate::program::{Action, Input, Pc};
-use crate::registers::{CARRY, Lanes, Registers, WARP, blend, first_lane, lanes, mask_where, row};
+use crate::registers::{CARRY, Lanes, PARAMS, Registers, WARP, blend, first_lane, lanes, mask_where, row};
 use crate::{Error, ErrorKind, Result};
 
 /// Lanes that go round a loop this often while polling memory let others run, since one of those may hold the lock.
@@ -22,6 +23,8 @@ pub(super) struct Warp {
     pub(super) registers: Registers,
     pub(super) stacks: Box<Lanes<Stack>>,
     pub(super) pcs: Box<Lanes<Pc>>,
+    /// Present if a check follows values.
+    pub(super) marks: Option<Box<Marks>>,
     /// The index within the block of the thread in lane 0.
     pub(super) first_thread: usize,
     /// Masks of the lanes that have not exited, and of those that wait.
@@ -62,7 +65,8 @@ impl Warp {
             };
         }
         let (registers, stacks, pcs) = (Registers { slots, active: 0 }, Box::default(), Box::default());
-        Self { registers, stacks, pcs, first_thread: 0, live: 0, at_barrier: 0, at_collective: 0, yielded: 0 }
+        let marks = (launch.checks.strict || launch.checks.nan).then(Box::default);
+        Self { registers, stacks, pcs, marks, first_thread: 0, live: 0, at_barrier: 0, at_collective: 0, yielded: 0 }
     }
 
     /// Makes this the warp at `index` of a block. Nothing that can be read is left of the warp that it was before.
@@ -78,6 +82,7 @@ impl Warp {
         }
         slots[CARRY as usize] = [0; WARP];
         program.carried.iter().for_each(|&slot| slots[slot as usize] = [0; WARP]);
+        self.marks.iter_mut().for_each(|marks| marks.clear());
         self.first_thread = index * WARP;
         self.live = u32::MAX >> WARP.saturating_sub(context.threads - self.first_thread);
         *self.pcs = [program.start; WARP];
@@ -144,13 +149,21 @@ impl Warp {
                 group.lanes & (mask_where(|lane| predicate[lane] == 0) ^ if guard.negated { 0 } else { u32::MAX })
             });
             self.registers.active = active;
+            if let Some(marks) = &mut self.marks {
+                marks.steer(op, group.pc, group.lanes, active);
+            }
             match &op.action {
                 _ if active == 0 => {}
-                Action::Compute(compute) => compute(&mut self.registers),
+                Action::Compute(compute) => match &mut self.marks {
+                    Some(marks) => marks.compute(context, &mut self.registers, compute, group.pc),
+                    None => compute(&mut self.registers),
+                },
                 Action::Effect(effect) => {
                     let (registers, stacks) = (&mut self.registers, &mut *self.stacks);
                     let (first_thread, pc) = (self.first_thread, group.pc);
-                    Machine { context, block, worker, registers, stacks, first_thread, pc }.apply(effect)?;
+                    let mut machine = Machine { context, block, worker, registers, stacks, first_thread, pc };
+                    self.marks.iter_mut().try_for_each(|marks| machine.follow(effect, marks))?;
+                    machine.apply(effect)?;
                 }
                 Action::Branch(target)
                     if active == group.lanes && (*target > group.pc || (!block.polled && worker.steps < turn_end)) =>
@@ -158,7 +171,7 @@ impl Warp {
                     group.pc = *target;
                     continue;
                 }
-                Action::Collective(collective) if self.try_collective(context, block, collective)? => {}
+                Action::Collective(collective) if self.try_collective(context, block, collective, group.pc)? => {}
                 action => {
                     self.place(group.lanes & !active, group.pc + 1);
                     return self.divert(action, group.pc, context, &mut worker.steps);
@@ -193,15 +206,16 @@ impl Warp {
                 }
                 return Ok(active & mask_where(|lane| self.pcs[lane] <= pc));
             }
-            Action::Call(call) => {
+            Action::Call(_) | Action::Return => {
                 for lane in lanes(active) {
-                    let stack = &mut self.stacks[lane];
-                    self.pcs[lane] = stack.call(context, &mut self.registers, lane, call, self.pcs[lane], steps)?;
-                }
-            }
-            Action::Return => {
-                for lane in lanes(active) {
-                    self.pcs[lane] = self.stacks[lane].return_from_call(context, &mut self.registers, lane);
+                    let (stack, frame) = (&mut self.stacks[lane], self.registers.row(PARAMS)[lane]);
+                    self.pcs[lane] = match action {
+                        Action::Call(call) => stack.call(context, &mut self.registers, lane, call, pc, steps)?,
+                        _ => stack.return_from_call(context, &mut self.registers, lane),
+                    };
+                    if let Some(marks) = self.marks.as_mut().filter(|marks| !marks.is_empty()) {
+                        marks.pass(context, &self.registers, lane, frame, [pc, self.pcs[lane]]);
+                    }
                 }
             }
             Action::Compute(_) | Action::Effect(_) => {}

@@ -127,8 +127,10 @@ fn exercise(ptx: &str, random: &mut Rng) -> bool {
         buffers.iter().map(|memory| Resource::Buffer { memory, range: 0..memory.size(), access: Access::Write });
     let bind = |(index, resource)| Binding { name: "any", offset: Some(8 * index), resource };
     let bindings: Vec<_> = resources.chain([image]).enumerate().map(bind).collect();
-    let (block, checks) =
-        ([random.u32(1..=128), 1, 1], Checks { strict: random.bool(), step_limit: 50_000, ..Checks::default() });
+    let (block, checks) = (
+        [random.u32(1..=128), 1, 1],
+        Checks { strict: random.bool(), nan: random.bool(), step_limit: 50_000, ..Checks::default() },
+    );
     let launch = Launch {
         grid: [random.u32(1..3), 1, 1],
         block,

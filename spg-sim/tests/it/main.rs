@@ -4,4 +4,6 @@ mod conformance;
 mod fuzz;
 mod nvcc;
 mod proofs;
+mod run;
 mod sanitizer;
+mod strict;

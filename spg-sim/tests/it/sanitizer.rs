@@ -2,88 +2,14 @@
 
 use std::sync::LazyLock;
 
-use spg_sim::{Access, Array, Binding, Channel, Checks, ErrorKind, Format, Launch, Memory, Module, Resource, Result};
-use spg_sim::{Sampler, Shape, Texels};
+use spg_sim::{Access, Channel, Checks, ErrorKind, Memory, Module, Resource, Sampler, Texels};
 
-use crate::nvcc;
+use crate::run::{Run, Source, image, ints, read};
 
-static PTX: LazyLock<String> = LazyLock::new(|| nvcc::compile("faults.cu", &["-lineinfo", "-arch=compute_75"]));
-
-/// A launch of a kernel in faults.cu, built one argument at a time.
-struct Run<'a> {
-    module: Module,
-    kernel: &'a str,
-    launch: Launch<'a>,
-    params: Vec<u8>,
-    bindings: Vec<Binding<'a>>,
-}
+static SOURCE: LazyLock<Source> = LazyLock::new(|| Source::compile("faults.cu", "-arch=compute_75"));
 
 fn run<'a>(kernel: &'a str, blocks: u32, threads: u32) -> Run<'a> {
-    let launch = Launch { grid: [blocks, 1, 1], block: [threads, 1, 1], ..Launch::default() };
-    Run { module: Module::load(&PTX).unwrap(), kernel, launch, params: Vec::new(), bindings: Vec::new() }
-}
-
-impl<'a> Run<'a> {
-    fn bind(mut self, name: &'a str, resource: Resource<'a>) -> Self {
-        self.bindings.push(Binding { name, offset: Some(self.params.len()), resource });
-        self.value(0u64)
-    }
-
-    fn buffer(self, name: &'a str, memory: &'a Memory, access: Access) -> Self {
-        self.bind(name, Resource::Buffer { memory, range: 0..memory.size(), access })
-    }
-
-    fn out(self, memory: &'a Memory) -> Self {
-        self.buffer("out", memory, Access::Write)
-    }
-
-    fn value(mut self, value: impl bytemuck::Pod) -> Self {
-        self.params.extend(bytemuck::bytes_of(&value));
-        self
-    }
-
-    fn with(mut self, change: impl FnOnce(&mut Launch<'a>)) -> Self {
-        change(&mut self.launch);
-        self
-    }
-
-    fn strict(self) -> Self {
-        self.with(|launch| launch.checks.strict = true)
-    }
-
-    /// Gives what the kernel printed.
-    fn go(self) -> Result<String> {
-        let (launch, mut output) =
-            (Launch { params: &self.params, bindings: &self.bindings, ..self.launch }, Vec::new());
-        self.module.kernel(self.kernel)?.launch_capturing(&launch, &mut output)?;
-        Ok(String::from_utf8(output).unwrap())
-    }
-
-    /// In `message`, `<word>` stands for the path and the line that ends in that comment.
-    #[track_caller]
-    fn fails(self, kind: ErrorKind, message: &str) {
-        let path = nvcc::tests_dir().join("kernels").join("faults.cu");
-        let source = std::fs::read_to_string(&path).unwrap();
-        let marks = source.lines().zip(1..).filter_map(|(text, line)| Some((text.split_once("  // ")?.1, line)));
-        let expand =
-            |text: String, (word, line)| text.replace(&format!("<{word}>"), &format!("{}:{line}", path.display()));
-        let error = self.go().unwrap_err();
-        assert_eq!((error.kind(), error.to_string()), (kind, marks.fold(message.to_owned(), expand)));
-    }
-}
-
-fn ints(count: usize) -> Memory {
-    Memory::new(4 * count).unwrap()
-}
-
-fn read(memory: &Memory) -> Vec<i32> {
-    let mut values = vec![0; memory.size() / 4];
-    memory.read(0, bytemuck::cast_slice_mut(&mut values)).unwrap();
-    values
-}
-
-fn image(channel: Channel, channels: u32) -> Array {
-    Array::new(Shape::D2 { width: 4, height: 2 }, Format { channel, channels }).unwrap()
+    SOURCE.run(kernel, blocks, threads)
 }
 
 #[test]

@@ -16,6 +16,7 @@ use spg_runtime::{ErrorKind, Result};
 pub use self::dynamic::{from_image, to_image};
 use self::pixels::Pixels;
 use super::array::{HostArray, Request};
+use super::draft::Losses;
 use super::error::{invalid, refusal};
 use super::format::Format;
 use super::memory::with_room;
@@ -45,11 +46,12 @@ pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>, reque
 }
 
 /// Writes the image, and says what the format could not keep.
-pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + Seek)) -> Result<Option<String>> {
+pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + Seek)) -> Result<Losses> {
     let pixels = Pixels::of(array)?;
     let own = pixels.scalar;
     let stored = stored_as(format, own);
     let is_scaled = own.class() == Class::Float || pixels::is_normalised(own);
+    let nans = if stored.class() == Class::Float { None } else { lost_nans(format, &pixels) };
     let pixels = match format {
         _ if is_scaled => pixels.with_scalar(stored),
         Format::Exr => pixels.converted(stored, |it, to| it.kept_as(to).filter(|kept| kept.to_f64() == it.to_f64())),
@@ -59,7 +61,7 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
         ErrorKind::OutOfMemory => cause,
         _ => refusal(format!("{format} cannot hold its `{}` values", own.name()), "save it as .npy or .tiff"),
     })?;
-    let loss = match (format, own) {
+    let precision = match (format, own) {
         (Format::Jpeg, Scalar::Uchar | Scalar::Bool) => None,
         (Format::Jpeg, _) if is_scaled => {
             Some("JPEG keeps 8 bits, and of floats only 0..1; .exr, .tiff and .npy keep all")
@@ -76,7 +78,21 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
         Format::Jpeg => jpeg::encode(pixels, file),
         _ => png::encode(pixels, file).map_err(invalid),
     }?;
-    Ok(loss.map(str::to_owned))
+    Ok(Losses { nans, precision })
+}
+
+/// A warning of the NaNs that an integer format turns into zeros, where they would pass for black.
+fn lost_nans(format: Format, pixels: &Pixels) -> Option<String> {
+    let (scalar, size) = (Some(pixels.scalar).filter(|it| it.class() == Class::Float)?, pixels.scalar.size());
+    let has_nan = |pixel: &[u8]| pixel.chunks_exact(size).any(|sample| Number::read(scalar, sample).to_f64().is_nan());
+    let mut found = pixels.bytes.chunks_exact(pixels.pixel_size()).enumerate().filter(|(_, pixel)| has_nan(pixel));
+    let (first, _) = found.next()?;
+    let (x, y, count, all) =
+        (first % pixels.width, first / pixels.width, 1 + found.count(), pixels.width * pixels.height);
+    Some(format!(
+        "{format} keeps a NaN as 0, and there is one in {count} of the {all} pixels, the first at x = {x}, y = {y} \
+         (in the simulator, SPG_SIM_NAN=1 finds the line that makes it)"
+    ))
 }
 
 /// The scalar in which `format` holds pixels of `own`.

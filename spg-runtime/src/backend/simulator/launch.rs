@@ -4,7 +4,7 @@ use spg_abi::{Address, Backing, Filter, ResourceKind, Sampling, Slot};
 use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
 
 use super::memory::{self, Memory, format};
-use super::translate;
+use super::{gaps, translate};
 use crate::backend::cuda_texels::reads_normalized;
 use crate::base::{Error, REPACKER, Result};
 use crate::untyped::{self, Batch, Binding, Command, DeviceCount, LaunchCommand, Region};
@@ -35,7 +35,11 @@ pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut ch
     let kernel = launch.program.object::<spg_sim::Kernel>();
     kernel
         .launch(&spg_sim::Launch { grid, block, shared_bytes, params, bindings: &bindings, checks })
-        .map_err(translate)
+        .map_err(translate)?;
+    if checks.strict {
+        gaps::note(launch, &batch.bindings[launch.bindings.clone()]);
+    }
+    Ok(())
 }
 
 fn counted_blocks(DeviceCount { region, largest, per_block }: &DeviceCount) -> Result<u32> {
@@ -47,14 +51,14 @@ fn counted_blocks(DeviceCount { region, largest, per_block }: &DeviceCount) -> R
 fn resource<'a>(slot: &Slot, region: &'a Region, sampling: Sampling, access: Access) -> Result<Resource<'a>> {
     let description = &region.description;
     Ok(match (&slot.ty.kind, region.memory::<Memory>()) {
-        (ResourceKind::Pointer { .. }, Memory::Linear(memory)) => {
+        (ResourceKind::Pointer { .. }, Memory::Linear(memory, _)) => {
             Resource::Buffer { memory, range: region.span(), access }
         }
         (ResourceKind::SurfaceObject { .. }, Memory::Array(array)) => Resource::Surface { array, access },
         (ResourceKind::TextureObject { read, .. }, memory) => {
             let texels = match (memory, description.extent().map(|side| side as u32)) {
                 (Memory::Array(array), _) => Texels::Array(array),
-                (Memory::Linear(memory), [width, height, _]) if description.backing == Backing::Pitched => {
+                (Memory::Linear(memory, _), [width, height, _]) if description.backing == Backing::Pitched => {
                     Texels::Pitched {
                         memory,
                         offset: region.offset,
@@ -64,7 +68,7 @@ fn resource<'a>(slot: &Slot, region: &'a Region, sampling: Sampling, access: Acc
                         format: format(description),
                     }
                 }
-                (Memory::Linear(memory), _) => {
+                (Memory::Linear(memory, _), _) => {
                     Texels::Linear { memory, range: region.span(), format: format(description) }
                 }
             };
@@ -94,8 +98,7 @@ fn sampler(sampling: Sampling, normalized: bool) -> spg_sim::Sampler {
     }
 }
 
-/// Whether op `index` is its node's last chance to write a texture. Several launches may each write a part, and a
-/// buffer is often filled only up to a count.
+/// Whether op `index` is its node's last chance to write a texture. Several launches may each write a part.
 fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
     let is_it = |other: &Region| other.memory_id() == region.memory_id();
     let writes_it = |binding: &Binding| binding.writable && binding.region.as_deref().is_some_and(is_it);

@@ -1,15 +1,17 @@
 //! The simulator's memory, and host transfers to and from it.
 
+use parking_lot::Mutex;
 use spg_abi::{Backing, Description};
 use spg_sim::{Array, Format, Shape};
 
+use super::gaps::Gaps;
 use super::translate;
 use crate::backend::cuda_texels::TexelFormat;
 use crate::base::{Result, zeroed};
 use crate::untyped::Region;
 
 pub(super) enum Memory {
-    Linear(spg_sim::Memory),
+    Linear(spg_sim::Memory, Mutex<Gaps>),
     Array(Array),
 }
 
@@ -25,7 +27,7 @@ impl Memory {
             Backing::Layered2D => Shape::Layered2D { width, height: y, layers: z },
             _ => {
                 return spg_sim::Memory::new(description.stored_bytes().next_multiple_of(4))
-                    .map(Self::Linear)
+                    .map(|memory| Self::Linear(memory, Mutex::default()))
                     .map_err(translate);
             }
         };
@@ -34,7 +36,10 @@ impl Memory {
 
     pub(super) fn forget(&self) -> Result<()> {
         match self {
-            Self::Linear(memory) => memory.forget(),
+            Self::Linear(memory, gaps) => {
+                *gaps.lock() = Gaps::default();
+                memory.forget()
+            }
             Self::Array(array) => array.forget(),
         }
         .map_err(translate)
@@ -56,7 +61,7 @@ pub(super) fn write(to: &Region, bytes: &[u8]) -> Result<()> {
     }
     let stored = if size == stored_size { bytes } else { &padded };
     match to.memory() {
-        Memory::Linear(memory) => rows(to).try_for_each(|(offset, packed)| memory.write(offset, &stored[packed])),
+        Memory::Linear(memory, _) => rows(to).try_for_each(|(offset, packed)| memory.write(offset, &stored[packed])),
         Memory::Array(array) => array.write(0, stored),
     }
     .map_err(translate)
@@ -64,7 +69,9 @@ pub(super) fn write(to: &Region, bytes: &[u8]) -> Result<()> {
 
 pub(super) fn read(from: &Region, bytes: &mut [u8]) -> Result<()> {
     let read_stored = |stored: &mut [u8]| match from.memory() {
-        Memory::Linear(memory) => rows(from).try_for_each(|(offset, packed)| memory.read(offset, &mut stored[packed])),
+        Memory::Linear(memory, _) => {
+            rows(from).try_for_each(|(offset, packed)| memory.read(offset, &mut stored[packed]))
+        }
         Memory::Array(array) => array.read(0, stored),
     };
     let (size, stored_size) = (from.description.element.size(), from.description.stored_element_size());
@@ -80,7 +87,7 @@ pub(super) fn read(from: &Region, bytes: &mut [u8]) -> Result<()> {
 
 pub(super) fn zero(region: &Region) -> Result<()> {
     match region.memory() {
-        Memory::Linear(memory) => {
+        Memory::Linear(memory, _) => {
             rows(region).try_for_each(|(offset, packed)| memory.fill(offset..offset + packed.len(), 0))
         }
         Memory::Array(array) => array.fill(0..array.size(), 0),
@@ -89,7 +96,7 @@ pub(super) fn zero(region: &Region) -> Result<()> {
 }
 
 /// Each unbroken run of a buffer's bytes: where it starts in memory, and where it lies in packed data.
-fn rows(region: &Region) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
+pub(super) fn rows(region: &Region) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
     let count = if region.description.backing == Backing::Pitched { region.description.extent()[1] } else { 1 };
     let length = region.description.stored_bytes() / count;
     (0..count).map(move |row| (region.offset + row * region.pitch, row * length..(row + 1) * length))

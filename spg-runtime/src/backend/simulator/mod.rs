@@ -1,5 +1,6 @@
 //! CUDA on the CPU, through `spg-sim`.
 
+mod gaps;
 mod launch;
 mod memory;
 mod options;
@@ -92,6 +93,10 @@ impl Backend for Simulator {
     fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()> {
         self.stream.check()?;
         memory::read(from, bytes)
+    }
+
+    fn check_written(&self, region: &Region) -> Result<()> {
+        self.stream.check().and_then(|()| gaps::check(region))
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::base::{Error, Result};
 
 /// What the simulator looks for beyond bounds, alignment, writes to inputs and barriers, which it always checks.
 ///
-/// A simulator that [`Device::open`](crate::Device::open) chose takes these from `SPG_SIM_STRICT`,
+/// A simulator that [`Device::open`](crate::Device::open) chose takes these from `SPG_SIM_STRICT`, `SPG_SIM_NAN`,
 /// `SPG_SIM_STEP_LIMIT` and `SPG_STACK_BYTES`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SimulatorOptions {
@@ -16,10 +16,17 @@ pub struct SimulatorOptions {
 }
 
 impl SimulatorOptions {
-    /// Also finds shared-memory races, reads of what nothing wrote, and output texels that no thread reached.
+    /// Also finds races, uses of undefined values, unconverted texels, and parts of outputs that no thread wrote.
     #[must_use]
     pub fn strict(mut self, on: bool) -> Self {
         self.checks.strict = on;
+        self
+    }
+
+    /// Also finds the first NaN that a kernel makes from numbers and then stores, and the line that made it.
+    #[must_use]
+    pub fn nan(mut self, on: bool) -> Self {
+        self.checks.nan = on;
         self
     }
 
@@ -39,9 +46,10 @@ impl SimulatorOptions {
     }
 
     pub(crate) fn from_environment() -> Result<Self> {
-        let strict = setting("SPG_SIM_STRICT").is_some_and(|value| value != "0");
+        let [strict, nan] =
+            ["SPG_SIM_STRICT", "SPG_SIM_NAN"].map(|name| setting(name).is_some_and(|value| value != "0"));
         let step_limit = number("SPG_SIM_STEP_LIMIT", Checks::default().step_limit)?;
-        Ok(Self { checks: Checks { strict, step_limit, stack_bytes: stack_bytes()? } })
+        Ok(Self { checks: Checks { strict, nan, step_limit, stack_bytes: stack_bytes()? } })
     }
 }
 

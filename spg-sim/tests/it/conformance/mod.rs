@@ -24,7 +24,7 @@ fn download<T: bytemuck::Pod>(memory: &Memory) -> Vec<T> {
     bytemuck::pod_collect_to_vec(&bytes)
 }
 
-/// Runs in strict mode, which must find nothing in these kernels.
+/// Runs in strict mode, which must find nothing but in the kernel that reads exited lanes on purpose.
 fn simulate(kernel: &Kernel, case: &Case) -> Result<Outcome> {
     let (rows, scratch) = (memory(bytemuck::cast_slice(&rows())), memory(bytemuck::cast_slice(&case.scratch)));
     let (columns, rules) = (Memory::new(MAX_COLUMNS * THREADS * 4)?, Memory::new(MAX_COLUMNS * 16)?);
@@ -55,7 +55,8 @@ fn simulate(kernel: &Kernel, case: &Case) -> Result<Outcome> {
     let names = ["rows", "words", "rules", "scratch", "image"].into_iter().zip((0..).step_by(8));
     let bindings: Vec<_> =
         names.zip(resources).map(|((name, at), resource)| Binding { name, offset: Some(at), resource }).collect();
-    let (&Case { grid, block, .. }, checks) = (case, Checks { strict: true, ..Checks::default() });
+    let strict = case.name != "collectives_after_exits";
+    let (&Case { grid, block, .. }, checks) = (case, Checks { strict, ..Checks::default() });
     kernel.launch(&Launch {
         grid,
         block,
