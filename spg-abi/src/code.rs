@@ -19,3 +19,11 @@ pub enum Code {
     /// A SPIR-V module as the compiler wrote it; the back end adapts it to each device and set of formats.
     Spirv(Cow<'static, [u8]>),
 }
+
+impl Code {
+    /// CUDA code that is PTX alone.
+    pub fn from_ptx(ptx: impl Into<Cow<'static, str>>) -> Self {
+        let (binary, architectures, newer_ptx) = Default::default();
+        Self::Cuda { binary, architectures, ptx: ptx.into(), newer_ptx }
+    }
+}

@@ -176,4 +176,21 @@ impl Operand {
             other => std::slice::from_ref(other),
         }
     }
+
+    /// The instructions that it lets a branch go to.
+    pub fn labels(&self) -> &[usize] {
+        match self {
+            Self::Label(target) => std::slice::from_ref(target),
+            Self::Labels(targets) => targets,
+            _ => &[],
+        }
+    }
+
+    /// The variable or function that it names, as a value or as an address.
+    pub fn symbol(&self) -> Option<&Symbol> {
+        match self {
+            Self::Symbol(symbol, _) | Self::Address(Base::Symbol(symbol), _) => Some(symbol),
+            _ => None,
+        }
+    }
 }

@@ -16,6 +16,10 @@ pub(crate) enum Token<'a> {
 pub(crate) struct Lexer<'a> {
     text: &'a str,
     at: usize,
+    /// Where the latest token starts.
+    pub(crate) start: usize,
+    /// Where the token before that ends.
+    previous_end: usize,
     pub(crate) line: u32,
 }
 
@@ -26,7 +30,12 @@ fn is_word(byte: u8) -> bool {
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         // PTX that was kept as a C string still ends in a NUL.
-        Self { text: text.trim_end_matches('\0'), at: 0, line: 1 }
+        Self { text: text.trim_end_matches('\0'), at: 0, start: 0, previous_end: 0, line: 1 }
+    }
+
+    /// The text from `start` up to the latest token.
+    pub(crate) fn since(&self, start: usize) -> &'a str {
+        self.text.get(start..self.previous_end).unwrap_or_default()
     }
 
     fn byte(&self, ahead: usize) -> Option<u8> {
@@ -58,8 +67,10 @@ impl<'a> Lexer<'a> {
     }
 
     pub(crate) fn next(&mut self) -> Token<'a> {
+        self.previous_end = self.at;
         self.skip_blanks();
         let start = self.at;
+        self.start = start;
         let Some(first) = self.text[start..].chars().next() else { return Token::End };
         self.at += first.len_utf8();
         match first {

@@ -1,7 +1,8 @@
-//! Parses PTX and works out what a kernel does with its arguments.
+//! Reads, analyses and rewrites PTX.
 //!
 //! [`parse`] gives a [`Module`] in which names are already resolved: nested scopes are gone, every register is an index
 //! and every label is the index of an instruction. Instructions are not interpreted, so unknown ones parse too.
+//! [`print`] turns it into text again, and the [`passes`] change it on the way.
 //!
 //! ```
 //! let module = spg_ptx::parse(".version 8.0 .target sm_75 .entry fill(.param .u64 out) .maxntid 16, 16 { ret; }")?;
@@ -18,6 +19,8 @@ mod lexer;
 mod module;
 pub mod names;
 mod parser;
+pub mod passes;
+mod printer;
 mod source;
 mod variable;
 
@@ -25,5 +28,7 @@ pub use footprint::{footprint, target_name};
 pub use instruction::{Base, Constant, Guard, Instruction, Location, LocationId, Operand, Symbol};
 pub use module::{Function, Label, Module, Register};
 pub use parser::{ParseError, parse};
+pub use printer::{Unsupported, print};
 pub use source::{Position, rename_files};
+use variable::Linkage;
 pub use variable::{Initializer, RegisterId, Relocation, Space, Type, Variable};

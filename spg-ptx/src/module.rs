@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Instruction, Location, Operand, Symbol, Type, Variable};
+use crate::{Instruction, Linkage, Location, Operand, Symbol, Type, Variable};
 
 /// One PTX file.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,10 @@ pub struct Module {
     pub files: BTreeMap<u32, String>,
     /// The texts of the `.debug_str` section, by their labels.
     pub(crate) debug_strings: BTreeMap<Arc<str>, String>,
+    /// The options of `.target` other than `debug`.
+    pub(crate) target_options: Vec<Box<str>>,
+    /// What follows each `.pragma` outside any function.
+    pub(crate) pragmas: Vec<Box<str>>,
 }
 
 impl Module {
@@ -96,6 +100,15 @@ pub struct Function {
     pub locations: Vec<Location>,
     /// By the index of a location, the label of the name of the inlined function that it lies in.
     pub(crate) inlined_names: BTreeMap<usize, Arc<str>>,
+    pub(crate) linkage: Linkage,
+    /// Its `.attribute`, as written.
+    pub(crate) attribute: Box<str>,
+    /// The directives before its body, as written, but for `.maxntid` and `.reqntid`.
+    pub(crate) directives: Vec<Box<str>>,
+    /// What follows each `.pragma` of the body, with the index of the next instruction.
+    pub(crate) pragmas: Vec<(usize, Box<str>)>,
+    /// Each `.callprototype` and `.calltargets` as written, under a name that no other has.
+    pub(crate) prototypes: Vec<(Arc<str>, Box<str>)>,
 }
 
 impl Function {

@@ -87,7 +87,7 @@ pub fn rename_files(ptx: &str, rename: impl Fn(&str) -> String) -> String {
     result
 }
 
-fn escape(path: &str) -> String {
+pub(crate) fn escape(path: &str) -> String {
     path.bytes().fold(String::new(), |mut text, byte| {
         match byte {
             b' '..=b'~' if !b"\"\\".contains(&byte) => text.push(byte.into()),

@@ -31,6 +31,13 @@ macro_rules! types {
                 }
             }
 
+            /// Its name, without the dot.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
             /// The size in bytes.
             pub const fn size(self) -> u32 {
                 match self {
@@ -92,6 +99,52 @@ impl Space {
             _ => return None,
         })
     }
+
+    /// Its name, without the dot.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Reg => "reg",
+            Self::Param => "param",
+            Self::Global => "global",
+            Self::Const => "const",
+            Self::Shared => "shared",
+            Self::Local => "local",
+        }
+    }
+}
+
+/// Who else knows a variable or function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    #[default]
+    Private,
+    Visible,
+    Weak,
+    Common,
+    Extern,
+}
+
+impl Linkage {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "visible" => Self::Visible,
+            "weak" => Self::Weak,
+            "common" => Self::Common,
+            "extern" => Self::Extern,
+            _ => return None,
+        })
+    }
+
+    /// What a declaration starts with.
+    pub(crate) fn prefix(self) -> &'static str {
+        match self {
+            Self::Private => "",
+            Self::Visible => ".visible ",
+            Self::Weak => ".weak ",
+            Self::Common => ".common ",
+            Self::Extern => ".extern ",
+        }
+    }
 }
 
 /// A variable or parameter.
@@ -114,6 +167,12 @@ pub struct Variable {
     pub initializer: Option<Initializer>,
     /// The register that holds a parameter in the `.reg` space.
     pub register: Option<RegisterId>,
+    pub(crate) linkage: Linkage,
+    pub(crate) is_array: bool,
+    /// Its `.attribute`, as written.
+    pub(crate) attribute: Box<str>,
+    /// Its `.ptr` with what follows, as written.
+    pub(crate) pointee: Box<str>,
 }
 
 impl Variable {

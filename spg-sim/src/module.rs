@@ -25,6 +25,7 @@ pub(crate) struct Loaded {
 }
 
 /// A variable in global or constant memory.
+#[derive(Clone)]
 pub(crate) struct Global {
     pub(crate) name: String,
     pub(crate) memory: Memory,
@@ -43,6 +44,9 @@ pub(crate) enum Item {
 }
 
 impl Module {
+    /// The architecture that is simulated.
+    pub const ARCHITECTURE: u32 = H100;
+
     /// Parses PTX and initialises its variables. Instructions are looked at only by [`kernel`](Self::kernel).
     pub fn load(ptx: &str) -> Result<Self> {
         Self::load_versions([ptx])
@@ -58,6 +62,19 @@ impl Module {
             module = Some(Self::new(ptx, module)?);
         }
         module.ok_or_else(|| Error::argument("there is no PTX"))
+    }
+
+    /// Loads PTX that may use the addresses of this module's variables, and whose `constants` are this module's.
+    pub fn load_beside(&self, ptx: &str, constants: &[String]) -> Result<Self> {
+        let mut module = Self::load(ptx)?;
+        let loaded = Arc::get_mut(&mut module.0).expect("it has just been made");
+        for symbol in constants {
+            if let Some(Item::Global(index)) = loaded.item(symbol) {
+                loaded.globals[index].memory = self.global(symbol)?.clone();
+            }
+        }
+        loaded.globals.extend(self.0.globals.iter().cloned());
+        Ok(module)
     }
 
     /// Itself, then each fallback.

@@ -5,6 +5,7 @@
 mod copy_rate;
 mod counted;
 mod graph;
+mod guard;
 mod hand_written;
 mod harness;
 mod heap;
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda graph", graph::sixteen_nodes),
     ("cuda graph length", graph::long_chains),
     ("cuda counted", counted::sparse_cloud),
+    ("cuda guard", guard::three_kernels),
     ("cuda scripts", scripts::sixteen_nodes),
     ("cuda copy-rate", copy_rate::cuda_nodes),
     ("slang copy-rate", copy_rate::slang_nodes),

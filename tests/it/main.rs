@@ -10,6 +10,7 @@ mod cudarc_interop;
 mod examples;
 mod files;
 mod graphs;
+mod guards;
 mod layout;
 mod names;
 mod nodes;

@@ -24,6 +24,13 @@ pub fn cuda() -> Device<Cuda> {
     DEVICE.clone()
 }
 
+/// A CUDA device of its own, with the guard on.
+pub fn guarded() -> Device<Cuda> {
+    let device = open::<Cuda>();
+    device.set_guard(true);
+    device
+}
+
 /// The Vulkan device that tests share: a GPU, or else the software device.
 pub fn vulkan() -> Device<Vulkan> {
     static DEVICE: LazyLock<Device<Vulkan>> = LazyLock::new(open);

@@ -3,6 +3,7 @@
 mod debugging;
 mod files;
 mod frames;
+mod guards;
 mod interrupts;
 mod kernels;
 mod limits;

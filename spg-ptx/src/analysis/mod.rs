@@ -37,6 +37,7 @@ pub use spg_abi::{Class, Rank};
 pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
 pub use usage::{Role, Usage, Writes};
 
+pub(crate) use self::program::Call;
 use self::program::Program;
 use crate::{Function, Module};
 

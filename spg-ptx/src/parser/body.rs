@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::scope::{Meaning, Scopes};
 use super::tokens::{Parser, Result};
 use crate::lexer::Token;
-use crate::{Function, Guard, Instruction, Label, Location, LocationId, Operand, Space, Symbol};
+use crate::{Function, Guard, Instruction, Label, Linkage, Location, LocationId, Operand, Space, Symbol};
 
 /// A function whose body is being read.
 pub(super) struct Body<'a> {
@@ -65,10 +65,14 @@ impl<'a> Parser<'a> {
         match (directive, Space::from_name(directive)) {
             ("loc", _) => self.location(body),
             ("file", _) => self.file(),
-            ("pragma", _) => self.skip_past(';'),
-            ("extern", _) if self.eat_dotted("shared") => self.locals(Space::Shared, true, body),
+            ("pragma", _) => {
+                let pragma = (body.function.instructions.len(), self.rest_of_statement()?.into());
+                body.function.pragmas.push(pragma);
+                Ok(())
+            }
+            ("extern", _) if self.eat_dotted("shared") => self.locals(Space::Shared, Linkage::Extern, body),
             (_, Some(Space::Reg)) => self.registers(body),
-            (_, Some(space)) => self.locals(space, false, body),
+            (_, Some(space)) => self.locals(space, Linkage::Private, body),
             _ => self.fail(format!("unknown directive `.{directive}`")),
         }
     }
@@ -87,13 +91,13 @@ impl<'a> Parser<'a> {
         self.list(';', declare).map(drop)
     }
 
-    fn locals(&mut self, space: Space, is_extern: bool, body: &mut Body<'a>) -> Result<()> {
+    fn locals(&mut self, space: Space, linkage: Linkage, body: &mut Body<'a>) -> Result<()> {
         let element = self.element()?;
         let declare = |parser: &mut Self| {
             if let Token::Name(name) = parser.token {
                 body.scopes.declare(name, Meaning::Symbol(Symbol::Local(body.function.locals.len())));
             }
-            parser.variable(space, element, is_extern).map(|variable| body.function.locals.push(variable))
+            parser.variable(space, element, linkage).map(|variable| body.function.locals.push(variable))
         };
         self.list(';', declare).map(drop)
     }
@@ -156,8 +160,11 @@ impl<'a> Parser<'a> {
     }
 
     fn label(&mut self, name: &'a str, body: &mut Body<'a>) -> Result<()> {
-        if self.eat_dotted("callprototype") || self.eat_dotted("calltargets") {
-            return self.skip_past(';');
+        if matches!(self.token, Token::Dotted("callprototype" | "calltargets")) {
+            let own_name = self.intern(&format!("$prototype{}", body.function.prototypes.len()));
+            body.function.prototypes.push((own_name.clone(), self.rest_of_statement()?.into()));
+            body.scopes.declare_label(body.scopes.current, name, Operand::Symbol(Symbol::Module(own_name), 0));
+            return Ok(());
         }
         if self.eat_dotted("branchtargets") {
             body.branch_tables.push((body.scopes.current, name, self.list(';', Self::name)?));

@@ -2,24 +2,28 @@
 
 use super::tokens::{Parser, Result};
 use crate::lexer::Token;
-use crate::{Constant, Function, Initializer, Relocation, Space, Type, Variable};
+use crate::{Constant, Function, Initializer, Linkage, Relocation, Space, Type, Variable};
 
 /// The most zero bytes that short inner lists may imply, so that a small file cannot ask for much memory.
 const MAX_PADDING: u64 = 1 << 26;
 
 /// What stands between a state space and the names declared in it.
 #[derive(Clone, Copy)]
-pub(super) struct Element {
+pub(super) struct Element<'a> {
     pub(super) ty: Type,
     pub(super) lanes: u32,
     align: u32,
+    attribute: &'a str,
+    pointee: &'a str,
 }
 
-impl Parser<'_> {
-    pub(super) fn function(&mut self, is_entry: bool) -> Result<()> {
-        let mut function = Function { is_entry, ..Function::default() };
+impl<'a> Parser<'a> {
+    pub(super) fn function(&mut self, is_entry: bool, linkage: Linkage) -> Result<()> {
+        let mut function = Function { is_entry, linkage, ..Function::default() };
+        let start = self.lexer.start;
         if self.eat_dotted("attribute") {
             self.attribute()?;
+            function.attribute = self.lexer.since(start).into();
         }
         function.returns = self.params()?;
         function.name = self.interned_name()?;
@@ -28,7 +32,6 @@ impl Parser<'_> {
             if ["entry", "func", "visible", "extern", "weak", "global", "const", "shared"].contains(&directive) {
                 break;
             }
-            self.advance();
             self.tuning_directive(directive, &mut function)?;
         }
         if self.eat('{') {
@@ -47,8 +50,10 @@ impl Parser<'_> {
 
     fn tuning_directive(&mut self, directive: &str, function: &mut Function) -> Result<()> {
         if directive == "pragma" {
-            return self.skip_past(';');
+            return self.rest_of_statement().map(|pragma| function.directives.push(pragma.into()));
         }
+        let start = self.lexer.start;
+        self.advance();
         let mut numbers = [1; 3];
         for number in &mut numbers {
             if matches!(self.token, Token::Number(_)) {
@@ -59,9 +64,9 @@ impl Parser<'_> {
         match directive {
             "maxntid" => function.max_block = Some(numbers),
             "reqntid" => function.required_block = Some(numbers),
-            "explicitcluster" | "reqnctapercluster" => function.needs_clusters = true,
-            _ => {}
+            _ => function.directives.push(self.lexer.since(start).into()),
         }
+        function.needs_clusters |= matches!(directive, "explicitcluster" | "reqnctapercluster");
         Ok(())
     }
 
@@ -77,7 +82,7 @@ impl Parser<'_> {
             };
             parser.advance();
             let element = parser.element()?;
-            parser.variable(space, element, false)
+            parser.variable(space, element, Linkage::Private)
         })
     }
 
@@ -88,15 +93,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn element(&mut self) -> Result<Element> {
-        let (mut ty, mut lanes, mut align, mut describes_pointee) = (None, 1, None, false);
+    pub(super) fn element(&mut self) -> Result<Element<'a>> {
+        let (mut ty, mut lanes, mut align) = (None, 1, None);
+        let (mut attribute, mut pointee) = ("", None);
         while let Token::Dotted(word) = self.token {
+            let (start, describes_pointee) = (self.lexer.start, pointee.is_some());
             self.advance();
             match word {
                 "v2" => lanes = 2,
                 "v4" => lanes = 4,
-                "ptr" => describes_pointee = true,
-                "attribute" => self.attribute()?,
+                "ptr" => pointee = Some(start),
+                "attribute" => attribute = self.attribute().map(|()| self.lexer.since(start))?,
                 "align" => match self.small_number()? {
                     _ if describes_pointee => {}
                     bytes if bytes.is_power_of_two() => align = Some(bytes),
@@ -108,17 +115,18 @@ impl Parser<'_> {
             }
         }
         let Some(ty) = ty else { return self.expected("a type") };
-        Ok(Element { ty, lanes, align: align.unwrap_or(ty.size() * lanes) })
+        let pointee = pointee.map_or("", |start| self.lexer.since(start));
+        Ok(Element { ty, lanes, align: align.unwrap_or(ty.size() * lanes), attribute, pointee })
     }
 
     /// What follows a state space, up to and including the `;`.
-    pub(super) fn variables(&mut self, space: Space, is_extern: bool) -> Result<Vec<Variable>> {
+    pub(super) fn variables(&mut self, space: Space, linkage: Linkage) -> Result<Vec<Variable>> {
         let element = self.element()?;
-        self.list(';', |parser| parser.variable(space, element, is_extern))
+        self.list(';', |parser| parser.variable(space, element, linkage))
     }
 
-    pub(super) fn variable(&mut self, space: Space, element: Element, is_extern: bool) -> Result<Variable> {
-        let Element { ty, lanes, align } = element;
+    pub(super) fn variable(&mut self, space: Space, element: Element<'_>, linkage: Linkage) -> Result<Variable> {
+        let Element { ty, lanes, align, attribute, pointee } = element;
         let name = self.interned_name()?;
         let mut extents = Vec::new();
         while self.eat('[') {
@@ -128,7 +136,20 @@ impl Parser<'_> {
         }
         extents.extend((lanes > 1).then_some(u64::from(lanes)));
         let count = extents.iter().copied().fold(1, u64::saturating_mul);
-        let mut variable = Variable { name, space, ty, count, align, is_extern, initializer: None, register: None };
+        let mut variable = Variable {
+            name,
+            space,
+            ty,
+            count,
+            align,
+            is_extern: linkage == Linkage::Extern,
+            initializer: None,
+            register: None,
+            linkage,
+            is_array: !extents.is_empty(),
+            attribute: attribute.into(),
+            pointee: pointee.into(),
+        };
         if self.eat('=') {
             let mut initializer = Initializer::default();
             self.initial_values(ty, &extents, &mut initializer)?;

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 pub use self::tokens::ParseError;
 use self::tokens::{Parser, Result};
 use crate::lexer::{Lexer, Token, unescape};
-use crate::{Module, Space};
+use crate::{Linkage, Module, Space};
 
 /// Parses PTX text, in time and memory proportional to its length.
 pub fn parse(text: &str) -> Result<Module> {
@@ -25,7 +25,7 @@ pub fn parse(text: &str) -> Result<Module> {
 impl Parser<'_> {
     fn module(mut self) -> Result<Module> {
         self.version()?;
-        let mut is_extern = false;
+        let mut linkage = Linkage::Private;
         while self.token != Token::End {
             if self.eat(';') {
                 continue;
@@ -33,21 +33,24 @@ impl Parser<'_> {
             let Token::Dotted(directive) = self.token else { return self.expected("a directive") };
             self.advance();
             match (directive, Space::from_name(directive)) {
-                ("visible" | "weak" | "common" | "extern", _) => {}
+                _ if Linkage::from_name(directive).is_some() => {}
                 ("target", _) => self.target()?,
                 ("address_size", _) => self.module.address_size = self.small_number()?,
                 ("file", _) => self.file()?,
                 ("section", _) => self.section()?,
-                ("pragma", _) => self.skip_past(';')?,
+                ("pragma", _) => {
+                    let pragma = self.rest_of_statement()?;
+                    self.module.pragmas.push(pragma.into());
+                }
                 ("alias", _) => self.alias()?,
-                ("entry" | "func", _) => self.function(directive == "entry")?,
+                ("entry" | "func", _) => self.function(directive == "entry", linkage)?,
                 (_, Some(space)) => {
-                    let variables = self.variables(space, is_extern)?;
+                    let variables = self.variables(space, linkage)?;
                     self.module.variables.extend(variables);
                 }
                 _ => return self.fail(format!("unknown directive `.{directive}`")),
             }
-            is_extern = directive == "extern";
+            linkage = Linkage::from_name(directive).unwrap_or_default();
         }
         Ok(self.module)
     }
@@ -68,7 +71,10 @@ impl Parser<'_> {
     fn target(&mut self) -> Result<()> {
         self.module.target = self.name()?.to_owned();
         while self.eat(',') {
-            self.module.debug |= self.name()? == "debug";
+            match self.name()? {
+                "debug" => self.module.debug = true,
+                option => self.module.target_options.push(option.into()),
+            }
         }
         Ok(())
     }

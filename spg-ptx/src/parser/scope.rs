@@ -8,9 +8,9 @@ use crate::{Function, Operand, Register, RegisterId, Symbol};
 
 /// What a name stands for.
 #[derive(Clone)]
-pub(super) enum Meaning {
+pub(super) enum Meaning<'a> {
     /// A register that no instruction has named yet.
-    Unused(Element),
+    Unused(Element<'a>),
     /// The first of so many consecutive registers.
     Registers(RegisterId, u32),
     Symbol(Symbol),
@@ -19,15 +19,15 @@ pub(super) enum Meaning {
 #[derive(Default)]
 struct Scope<'a> {
     parent: Option<usize>,
-    names: HashMap<&'a str, Meaning>,
+    names: HashMap<&'a str, Meaning<'a>>,
     /// `%r<12>` by its prefix. Members join `names` when used, so a huge count costs nothing.
-    families: HashMap<&'a str, (u32, Element)>,
+    families: HashMap<&'a str, (u32, Element<'a>)>,
     labels: HashMap<&'a str, Operand>,
 }
 
 pub(super) struct Scopes<'a> {
     all: Vec<Scope<'a>>,
-    params: HashMap<Arc<str>, Meaning>,
+    params: HashMap<Arc<str>, Meaning<'a>>,
     pub(super) current: usize,
 }
 
@@ -70,11 +70,11 @@ impl<'a> Scopes<'a> {
         scope.parent.map(|parent| self.current = parent).is_some()
     }
 
-    pub(super) fn declare(&mut self, name: &'a str, meaning: Meaning) {
+    pub(super) fn declare(&mut self, name: &'a str, meaning: Meaning<'a>) {
         self.all[self.current].names.insert(name, meaning);
     }
 
-    pub(super) fn declare_family(&mut self, prefix: &'a str, count: u32, element: Element) {
+    pub(super) fn declare_family(&mut self, prefix: &'a str, count: u32, element: Element<'a>) {
         self.all[self.current].families.insert(prefix, (count, element));
     }
 
@@ -88,7 +88,7 @@ impl<'a> Scopes<'a> {
     }
 
     /// Never gives [`Meaning::Unused`]: such a register is added to `registers`.
-    pub(super) fn resolve(&mut self, name: &'a str, registers: &mut Vec<Register>) -> Option<Meaning> {
+    pub(super) fn resolve(&mut self, name: &'a str, registers: &mut Vec<Register>) -> Option<Meaning<'a>> {
         let found = self.chain(self.current).find_map(|index| {
             let scope = &self.all[index];
             Some((index, scope.names.get(name).cloned().or_else(|| scope.family_member(name))?))
@@ -106,8 +106,8 @@ impl<'a> Scopes<'a> {
     }
 }
 
-impl Scope<'_> {
-    fn family_member(&self, name: &str) -> Option<Meaning> {
+impl<'a> Scope<'a> {
+    fn family_member(&self, name: &str) -> Option<Meaning<'a>> {
         // The prefix may itself end in digits.
         let digits = name.bytes().rev().take(10).take_while(u8::is_ascii_digit).count();
         (name.len() - digits..name.len()).find_map(|split| {

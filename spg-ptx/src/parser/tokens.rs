@@ -65,6 +65,12 @@ impl<'a> Parser<'a> {
         self.expect(punct)
     }
 
+    /// The text up to and including the next `;`.
+    pub(super) fn rest_of_statement(&mut self) -> Result<&'a str> {
+        let start = self.lexer.start;
+        self.skip_past(';').map(|()| self.lexer.since(start))
+    }
+
     /// Comma-separated items up to and including `close`.
     pub(super) fn list<T>(&mut self, close: char, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();

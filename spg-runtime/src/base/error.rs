@@ -42,7 +42,7 @@ pub enum ErrorKind {
     OutOfMemory,
     /// The device cannot run this code or lacks a feature.
     Unsupported,
-    /// A kernel faulted, now or earlier. The device cannot be used again.
+    /// A kernel faulted, now or earlier. The device cannot be used again, unless the guard caught the fault.
     DeviceLost,
     /// A kernel that was compiled at run time did not compile.
     Compile,

@@ -27,7 +27,7 @@ impl Graph {
             schedule.map_or_else(|| Schedule::new(&self.nodes, &self.ports, self.follows_new_inputs), Ok)?;
         let result = self.choose_nodes(&mut schedule).and_then(|()| self.run_schedule(&schedule));
         self.schedule = Some(schedule);
-        result
+        result.and_then(|()| self.recorder.devices().try_for_each(|device| device.check_guard()))
     }
 
     /// Waits for all submitted frames, and reports their faults.

@@ -8,6 +8,7 @@ mod device_work;
 mod fill;
 mod foreign;
 mod geometry;
+mod guard;
 mod indexing;
 mod leftovers;
 mod pool;

@@ -343,6 +343,9 @@ impl Recorder {
         if self.pending.would_overtake() || self.by_api.iter().flatten().any(|work| work.record.uses_taken()) {
             return Err(overtakes());
         }
+        for work in self.by_api.iter_mut().flatten().filter(|work| work.device.guard().is_on()) {
+            work.guard_launches(&self.submission.node_names)?;
+        }
         self.devices().for_each(|device| device.backend().free_retired());
         self.has_submitted = true;
         self.by_api.iter_mut().flatten().for_each(DeviceWork::zero_unwritten);

@@ -83,8 +83,7 @@ impl DeviceWork {
 }
 
 fn load(device: &RawDevice, repack: &Repack) -> Result<Arc<Program>> {
-    let (binary, architectures, newer_ptx) = Default::default();
-    let module = device.load(&Code::Cuda { binary, architectures, ptx: ptx(repack).into(), newer_ptx })?;
+    let module = device.load(&Code::from_ptx(ptx(repack)))?;
     let pointer = |writes| {
         Type::Resource(ResourceType { kind: ResourceKind::Pointer { pointee: None }, writes, descriptor: None })
     };

@@ -62,7 +62,8 @@ impl<A: Api> Device<A> {
         if !matches!(result, Ok(Ok(_))) {
             recorder.zero_abandoned();
         }
-        result.unwrap_or_else(|panic| resume_unwind(panic))
+        let value = result.unwrap_or_else(|panic| resume_unwind(panic))?;
+        self.raw.check_guard().map(|()| value)
     }
 
     /// Sets what it asks of the indexing of later launches, those of graphs included.
@@ -149,6 +150,13 @@ impl Device<crate::typed::api::Cuda> {
     /// Opens a new simulator, whether or not there is a GPU.
     pub fn simulator(options: SimulatorOptions) -> Self {
         Self::wrap(RawDevice::from_backend(Arc::new(Simulator::new(options))))
+    }
+
+    /// Has later frames check the accesses that are not proved, as `SPG_GUARD=1` does from the start.
+    ///
+    /// A bad one is skipped, and a read gives zero. The next run, read or wait fails with its line and thread, once.
+    pub fn set_guard(&self, is_on: bool) {
+        self.raw.guard().set(is_on);
     }
 }
 

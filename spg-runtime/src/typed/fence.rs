@@ -1,16 +1,17 @@
 //! Knowing when submitted work is done.
 
 use crate::base::Result;
-use crate::untyped::{self, RawDevice};
+use crate::untyped::{self, Checked, RawDevice};
 
 /// Stands for the work that had been submitted when it was made: see [`Graph::fence`](crate::Graph::fence).
 ///
 /// Later frames go ahead meanwhile, and any thread may ask it. Both calls report a fault of the device.
-pub struct Fence(Vec<Box<dyn untyped::Fence>>);
+pub struct Fence(Vec<Checked<dyn untyped::Fence>>);
 
 impl Fence {
     pub(crate) fn after<'a>(devices: impl IntoIterator<Item = &'a RawDevice>) -> Result<Self> {
-        devices.into_iter().map(|device| device.backend().fence()).collect::<Result<_>>().map(Self)
+        let fence = |device: &RawDevice| Ok(Checked(device.clone(), device.backend().fence()?));
+        devices.into_iter().map(fence).collect::<Result<_>>().map(Self)
     }
 
     /// Whether that work is done.

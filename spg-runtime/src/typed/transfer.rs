@@ -7,7 +7,7 @@ use spg_abi::ElementType;
 use super::api::Api;
 use crate::base::backing::{Storage, describe};
 use crate::base::{Element, Error, Result, decode_all, encode_to};
-use crate::untyped::{AnyResource, Download, RawDevice, StagingMemory};
+use crate::untyped::{AnyResource, Checked, Download, RawDevice, StagingMemory};
 
 /// Pinned host memory that the caller fills in place, and that the device reads at full speed while it works.
 ///
@@ -78,14 +78,14 @@ impl<T, A> std::fmt::Debug for Staging<T, A> {
 /// A read that is under way: see [`Resource::read_later`](crate::Resource::read_later).
 #[must_use = "call `wait` for the elements"]
 pub struct Readback<T> {
-    download: Box<dyn Download>,
+    download: Checked<dyn Download>,
     length: usize,
     held: ElementType,
     element: PhantomData<T>,
 }
 
 impl<T: Element> Readback<T> {
-    pub(crate) fn new(download: Box<dyn Download>, length: usize, held: ElementType) -> Self {
+    pub(crate) fn new(download: Checked<dyn Download>, length: usize, held: ElementType) -> Self {
         Self { download, length, held, element: PhantomData }
     }
 

@@ -67,6 +67,28 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Frees the dropped objects that the device is done with. No lock is held, since a caller's code may run.
     fn free_retired(&self) {}
+
+    fn runs_ptx(&self) -> Option<&dyn RunsPtx> {
+        None
+    }
+}
+
+/// What rewritten kernels need of a back end.
+pub(crate) trait RunsPtx {
+    /// The latest that it runs, such as 90.
+    fn architecture(&self) -> Result<u32>;
+
+    /// Of a `__device__` or `__constant__` variable.
+    fn variable_address(&self, module: &Object, symbol: &str) -> Option<u64>;
+
+    /// Loads a module that may use the addresses of `original`'s variables, and whose `constants` follow its own.
+    fn load_beside(&self, original: &Object, ptx: String, constants: &[String]) -> Result<Object>;
+
+    /// Makes a zeroed buffer of 64-bit words that the host can read without waiting. Kernels write the first one last.
+    fn mailbox(&self, description: &Description) -> Result<Object>;
+
+    /// If the first word is set, gives them all and clears it.
+    fn take_mail(&self, mailbox: &Region) -> Result<Option<Vec<u64>>>;
 }
 
 /// Runs batches. Each sees the same part of every frame, so it can keep what the next one will need again.

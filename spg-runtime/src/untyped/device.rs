@@ -9,6 +9,8 @@ use parking_lot::{Mutex, MutexGuard};
 use spg_abi::{ApiKind, Backing, Code, Description, Interface, rules};
 
 use super::backend::{Backend, Counters};
+use super::guard::Guard;
+use super::guarded::{Copies, Source};
 use super::program::{Module, Program};
 use super::region::Object;
 use super::shader::CudaShader;
@@ -25,13 +27,21 @@ struct Shared {
     proofs: AtomicU8,
     /// Loaded once for the device, since kernels of one file share its `__constant__` variables.
     embedded: Mutex<HashMap<usize, Arc<Module>>>,
+    guard: Guard,
     backend: Arc<dyn Backend>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.guard.close(&*self.backend);
+    }
 }
 
 impl RawDevice {
     pub(crate) fn from_backend(backend: Arc<dyn Backend>) -> Self {
         let identity = Arc::new(backend.info().clone());
         Self(Arc::new(Shared {
+            guard: Guard::from_environment(&identity),
             identity,
             order: Mutex::default(),
             proofs: (Proofs::Attempted as u8).into(),
@@ -72,12 +82,19 @@ impl RawDevice {
             (Code::Spirv(_), ApiKind::Cuda) => Box::new(code.clone()),
             _ => self.backend().load_module(code)?,
         };
-        Ok(Arc::new(Module { id: unique_id(), device: self.identity().clone(), object }))
+        Ok(Module::new(self, object, Source::of(code)))
     }
 
     /// Waits for all submitted work, and reports its faults.
     pub fn synchronize(&self) -> Result<()> {
-        self.backend().synchronize()
+        // A bad access may be why the device was lost.
+        let waited = self.backend().synchronize();
+        self.check_guard().and(waited)
+    }
+
+    #[inline]
+    pub(crate) fn guard(&self) -> &Guard {
+        &self.0.guard
     }
 
     /// Runs something that allocates, and again if dropped memory that was still waiting for the device may help.
@@ -130,6 +147,12 @@ impl RawDevice {
     /// The back end, if it is a `B`.
     pub(crate) fn backend_as<B: Backend>(&self) -> Option<&B> {
         (self.backend() as &dyn Any).downcast_ref()
+    }
+}
+
+impl Module {
+    pub(super) fn new(device: &RawDevice, object: Object, source: Source) -> Arc<Self> {
+        Arc::new(Self { id: unique_id(), device: device.identity().clone(), copies: Copies::new(source), object })
     }
 }
 

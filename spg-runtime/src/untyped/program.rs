@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spg_abi::{Interface, ResourceKind, Slot};
 
+use super::guarded::Copies;
 use super::indexing::Judge;
 use super::region::{Object, own};
 use crate::base::{DeviceInfo, KernelLimits, unique_id};
@@ -12,6 +13,7 @@ use crate::base::{DeviceInfo, KernelLimits, unique_id};
 pub struct Module {
     pub(crate) id: u64,
     pub(crate) device: Arc<DeviceInfo>,
+    pub(super) copies: Copies,
     pub(super) object: Object,
 }
 

@@ -9,6 +9,7 @@ use spg_abi::{Backing, Description, ElementType, Layout, Shape};
 use super::backend::{Download, StagingMemory};
 use super::device::RawDevice;
 use super::foreign::refuse_in_foreign_work;
+use super::guard::Checked;
 use super::pending::{Access, would_overtake};
 use super::region::{Object, Region};
 use crate::base::{Error, Result, layout_of, refuse_addresses, zeroed};
@@ -115,11 +116,11 @@ impl AnyResource {
         self.device().backend().read(self.region(), bytes)
     }
 
-    pub(crate) fn read_later(&self) -> Result<Box<dyn Download>> {
+    pub(crate) fn read_later(&self) -> Result<Checked<dyn Download>> {
         self.device().with_room(|| {
             let _in_order = self.begin_transfer(Access::Read)?;
             self.device().backend().check_written(self.region())?;
-            self.device().backend().read_later(self.region())
+            Ok(Checked(self.device().clone(), self.device().backend().read_later(self.region())?))
         })
     }
 

@@ -8,12 +8,13 @@ use spg_abi::{Code, Interface, Waiting};
 use spg_spirv::ptx::{self, Bound, Overrun, Parameter, Variant};
 
 use super::device::RawDevice;
+use super::guarded::Source;
 use super::indexing::add_footprint;
-use super::program::Program;
+use super::program::{Module, Program};
 use crate::base::{DeviceKind, Error, Result};
 
 pub(crate) struct CudaShader {
-    shader: ptx::Shader,
+    shader: Arc<ptx::Shader>,
     kernels: Mutex<Vec<Arc<ShaderKernel>>>,
 }
 
@@ -28,7 +29,8 @@ pub(crate) struct ShaderKernel {
 
 impl CudaShader {
     pub(super) fn new(spirv: &[u8], interface: &Interface) -> Result<Self> {
-        Ok(Self { shader: ptx::Shader::new(spirv, interface).map_err(Error::of_shader)?, kernels: Mutex::default() })
+        let shader = Arc::new(ptx::Shader::new(spirv, interface).map_err(Error::of_shader)?);
+        Ok(Self { shader, kernels: Mutex::default() })
     }
 
     /// The kernel for what a launch binds. The first launch with each choice compiles it.
@@ -55,10 +57,17 @@ impl CudaShader {
         }
         let what = format!("the CUDA driver to compile `{}`; long unrolled loops slow it", interface.name);
         let _waiting = Waiting::on(what, Duration::from_secs(5));
-        let (binary, architectures, newer_ptx) = Default::default();
-        let module = device.load(&Code::Cuda { binary, architectures, ptx: ptx.into(), newer_ptx })?;
-        let program = Program::load(device, &module, interface)?;
+        let loaded = device.backend().load_module(&Code::from_ptx(ptx))?;
+        let program = Program::load(device, &Module::new(device, loaded, self.guarded(bound, folds_grid)), interface)?;
         Ok(ShaderKernel { bound: bound.to_vec(), folds_grid, program, parameters })
+    }
+
+    fn guarded(&self, bound: &[Bound], folds_grid: bool) -> Source {
+        let (shader, bound) = (self.shader.clone(), bound.to_vec());
+        Source::Shader(Box::new(move || {
+            let variant = Variant { bound: &bound, folds_grid, overrun: Overrun::SkippedAndReported };
+            shader.translate(variant).map(|kernel| kernel.ptx).map_err(Error::of_shader)
+        }))
     }
 }
 

@@ -186,14 +186,16 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The condition on which an access may be made. Where overruns are reported, it is made only if all is well.
+    /// The condition on which an access may be made. Where an overrun ends the launch, it has none.
     pub(super) fn guard(&self, checks: &[Check<'a>], what: &str) -> Guard<'a> {
         let mut guard = None;
         for check in checks {
             let is_within = check.index.unsigned().compare("lt", check.length);
-            match self.variant.overrun {
-                Overrun::Skipped => guard = both(guard, is_within),
-                Overrun::Reported => self.report(check, is_within, what),
+            if self.variant.overrun != Overrun::Skipped {
+                self.report(check, is_within, what);
+            }
+            if self.variant.overrun != Overrun::Reported {
+                guard = both(guard, is_within);
             }
         }
         guard
@@ -202,7 +204,11 @@ impl<'a> Translator<'a> {
     fn report(&self, check: &Check<'a>, is_within: Value<'a>, what: &str) {
         let (out, fine) = (self.out, self.out.label());
         let text = |text: &str| out.named(Uint64, &out.table(format!("{text}\0").into_bytes()));
-        emit!(out, "@{is_within} bra {fine}");
+        // Without a branch, the GPU can still start several loads at once.
+        let goes_on = self.variant.overrun == Overrun::SkippedAndReported;
+        if !goes_on {
+            emit!(out, "@{is_within} bra {fine}");
+        }
         // An array of resources has no bytes, so its index is told.
         let unit = check.stride.max(1) as i64;
         let offset = check.index.convert(Int64) * unit;
@@ -212,7 +218,8 @@ impl<'a> Translator<'a> {
             _ => format!("{what} at offset {{}} of {}, which has {{}} bytes", check.array),
         };
         out.declare(REPORT);
-        emit!(out, "call __spg_overrun, ({}, {}, {})", text(&words), offset.copy(), size.copy());
+        let when = when(goes_on.then(|| !is_within));
+        emit!(out, "{when}call __spg_overrun, ({}, {}, {})", text(&words), offset.copy(), size.copy());
         out.place(fine);
     }
 }

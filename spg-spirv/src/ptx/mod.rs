@@ -79,13 +79,15 @@ pub enum Bound {
     Sampler(Sampling),
 }
 
-/// What becomes of an access past the end of a storage buffer or an array.
+/// What becomes of an access past the end of a storage buffer or an array. The kernel's parameters are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overrun {
     /// A read gives zero, and a write does nothing.
     Skipped,
     /// The kernel calls a function that only the simulator has, which ends the launch.
     Reported,
+    /// It calls that function and goes on, for the guard to put its own code there.
+    SkippedAndReported,
 }
 
 /// What a translation depends on.

@@ -104,7 +104,7 @@ impl<'a> Translator<'a> {
         let memory = Memory::new(Space::Local, Some(self.out.named(Uint64, &symbol)));
         let pointer = Pointer::new(ty.clone(), Place::Memory(memory), name);
         // The simulator would take the copy for a read of what nothing wrote.
-        if self.variant.overrun == Overrun::Reported && self.known.copied.contains(&id) {
+        if self.variant.overrun != Overrun::Skipped && self.known.copied.contains(&id) {
             let zeros: Values = ty.scalars()?.into_iter().map(|(ty, _)| self.out.constant(ty, 0)).collect();
             self.store(&pointer, &zeros)?;
         }

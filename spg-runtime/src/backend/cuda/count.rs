@@ -54,13 +54,7 @@ impl GridSetter {
 }
 
 fn load(context: &Arc<Context>) -> Result<(Module, Handle<sys::CUfunc_st>)> {
-    let ptx = include_str!("count.ptx").into();
-    let code = Code::Cuda {
-        binary: Default::default(),
-        architectures: Default::default(),
-        ptx,
-        newer_ptx: Default::default(),
-    };
+    let code = Code::from_ptx(include_str!("count.ptx"));
     let module = Module::load(context, &code).map_err(|error| match error.kind() {
         ErrorKind::Unsupported => error
             .context("a launch over a count on the device needs a driver for CUDA 12.4")

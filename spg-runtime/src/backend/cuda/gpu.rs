@@ -11,7 +11,7 @@ use super::memory::Memory;
 use super::module::{Function, Module};
 use super::{copy, queue, transfers};
 use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
-use crate::untyped::{Backend, Counters, Download, Fence, Object, Queue, Region, StagingMemory, own};
+use crate::untyped::{Backend, Counters, Download, Fence, Object, Queue, Region, RunsPtx, StagingMemory, own};
 
 /// One GPU, with one stream for all work that must stay in order.
 pub(crate) struct Gpu {
@@ -108,6 +108,10 @@ impl Backend for Gpu {
         if self.context.retired.bytes() > 0 {
             self.context.free_retired();
         }
+    }
+
+    fn runs_ptx(&self) -> Option<&dyn RunsPtx> {
+        Some(self)
     }
 }
 

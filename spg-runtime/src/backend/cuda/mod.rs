@@ -13,6 +13,7 @@ mod memory;
 mod module;
 mod queue;
 mod replay;
+mod rewritten;
 mod step;
 mod texture;
 mod transfers;

@@ -1,7 +1,7 @@
 //! Loading code, and saying why it does not fit this GPU or driver.
 
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption, CUresult};
 use cudarc::driver::{DriverError, result};
@@ -13,9 +13,21 @@ use super::driver::Handle;
 use crate::backend::simulator::stack_bytes;
 use crate::base::{Error, ErrorKind, KernelLimits, Result};
 
-pub(super) struct Module {
+pub(super) struct Module(Arc<Loaded>);
+
+struct Loaded {
     context: Arc<Context>,
     raw: Handle<sys::CUmod_st>,
+    followers: Mutex<Vec<Follower>>,
+    /// The module whose variables it uses.
+    _original: Option<Arc<Loaded>>,
+}
+
+/// Another module's copy of a `__constant__` variable.
+struct Follower {
+    module: Weak<Loaded>,
+    original: sys::CUdeviceptr,
+    address: sys::CUdeviceptr,
 }
 
 pub(super) struct Function {
@@ -27,58 +39,73 @@ pub(super) struct Function {
 
 impl Module {
     pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
-        let Code::Cuda { binary, architectures, ptx, newer_ptx } = code else {
-            return Err(Error::invalid("CUDA cannot load SPIR-V").with_help("use a Vulkan device"));
-        };
-        let mut refusal = (CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU, String::new());
-        // The driver refuses PTX for a later GPU, so this ends at the newest that fits.
-        let texts = newer_ptx.iter().rev().chain([ptx]).map(|text| text.as_bytes());
-        for image in [&**binary].into_iter().chain(texts).filter(|image| !image.is_empty()) {
-            match load_image(image) {
-                Ok(raw) => return Ok(Self { context: context.clone(), raw: Handle(raw) }),
-                Err(refused) => refusal = refused,
-            }
-        }
-        let (major, minor) = context.check(context.cudarc().compute_capability(), "ask the GPU's architecture")?;
-        let mut driver = 0;
-        // SAFETY: the pointer is to a live local.
-        context.call(unsafe { sys::cuDriverGetVersion(&mut driver) }, "ask the driver's version")?;
-        let machine = Machine { architecture: (major * 10 + minor).try_into()?, driver };
-        let (result, log) = refusal;
-        match machine.mismatch(result, architectures, ptx) {
-            Some(mismatch) => Err(mismatch),
-            None if log.is_empty() => Err(context.call(result, "load the code").expect_err("it was refused")),
-            None => Err(Error::new(ErrorKind::Unsupported, format!("{}: {log}", describe(DriverError(result))))),
-        }
+        load_code(context, code).map(|raw| Self::new(context, raw, None))
+    }
+
+    fn new(context: &Arc<Context>, raw: sys::CUmodule, original: Option<Arc<Loaded>>) -> Self {
+        Self(Arc::new(Loaded {
+            context: context.clone(),
+            raw: Handle(raw),
+            followers: Mutex::default(),
+            _original: original,
+        }))
     }
 
     pub(super) fn function(&self, symbol: &str) -> Result<sys::CUfunction> {
         // SAFETY: the module is loaded.
-        let found = unsafe { result::module::get_function(self.raw.0, c_string(symbol)?) };
+        let found = unsafe { result::module::get_function(self.0.raw.0, c_string(symbol)?) };
         if found == Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) {
             return Err(Error::new(ErrorKind::Unsupported, "the code for this GPU does not have it")
                 .with_help("see what its source asks of `__CUDA_ARCH__`, and name this GPU in SPG_CUDA_ARCH"));
         }
-        self.context.check(found, "find the kernel")
+        self.0.context.check(found, "find the kernel")
+    }
+
+    /// The address and size of a `__device__` or `__constant__` variable.
+    pub(super) fn variable(&self, symbol: &str) -> Result<(sys::CUdeviceptr, usize)> {
+        let (mut address, mut size) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        let found =
+            unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.0.raw.0, c_string(symbol)?.as_ptr()) };
+        self.0.context.call(found, "find a constant").map(|()| (address, size))
     }
 
     /// Fills a `__constant__` variable, in the stream's order.
     pub(super) fn set_variable(&self, symbol: &str, bytes: &[u8]) -> Result<()> {
-        let (mut address, mut size) = (0, 0);
-        // SAFETY: the pointers are to live locals.
-        let found =
-            unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.raw.0, c_string(symbol)?.as_ptr()) };
-        self.context.call(found, "find a constant")?;
+        let (context, (address, size)) = (&self.0.context, self.variable(symbol)?);
         if size != bytes.len() {
             return Err(Error::invalid(format!("the constant `{symbol}` has {size} bytes, but got {}", bytes.len())));
         }
+        let mut followers = self.0.followers.lock();
+        followers.retain(|follower| follower.module.strong_count() > 0);
+        let copies = followers.iter().filter(|follower| follower.original == address);
+        let mut copies = copies.filter_map(|follower| Some((follower.module.upgrade()?, follower.address)));
         // SAFETY: the sizes agree, and the driver has taken pageable bytes when it returns.
-        self.context
-            .check(unsafe { result::memcpy_htod_async(address, bytes, self.context.raw_stream()) }, "set a constant")
+        let set =
+            |to| context.check(unsafe { result::memcpy_htod_async(to, bytes, context.raw_stream()) }, "set a constant");
+        set(address).and_then(|()| copies.try_for_each(|(_loaded, address)| set(address)))
+    }
+
+    /// Loads PTX that keeps this module loaded, and whose `constants` always hold what this one's do.
+    pub(super) fn load_beside(&self, ptx: String, constants: &[String]) -> Result<Self> {
+        let context = &self.0.context;
+        let loaded = Self::new(context, load_code(context, &Code::from_ptx(ptx))?, Some(self.0.clone()));
+        let mut followers = self.0.followers.lock();
+        for symbol in constants {
+            let ((original, size), (address, own_size)) = (self.variable(symbol)?, loaded.variable(symbol)?);
+            if size != own_size {
+                return Err(Error::new(ErrorKind::Unsupported, format!("`{symbol}` has another size in its PTX")));
+            }
+            // SAFETY: both have that size, and neither is unloaded before the stream is done.
+            let copied = unsafe { result::memcpy_dtod_async(address, original, size, context.raw_stream()) };
+            context.check(copied, "copy a constant")?;
+            followers.push(Follower { module: Arc::downgrade(&loaded.0), original, address });
+        }
+        Ok(loaded)
     }
 }
 
-impl Drop for Module {
+impl Drop for Loaded {
     fn drop(&mut self) {
         // SAFETY: the GPU is done with it, and its kernels kept it alive.
         self.raw.retire(&self.context.retired, |module| _ = unsafe { sys::cuModuleUnload(module) });
@@ -87,7 +114,7 @@ impl Drop for Module {
 
 impl Function {
     pub(super) fn load(module: &Module, interface: &Interface) -> Result<(Self, KernelLimits)> {
-        let context = &module.context;
+        let context = &module.0.context;
         let raw = module.function(&interface.symbol)?;
         let ask = |attribute| -> Result<usize> {
             // SAFETY: the function was just found.
@@ -144,6 +171,31 @@ fn reserve_stack(context: &Context, frame: usize) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn load_code(context: &Context, code: &Code) -> Result<sys::CUmodule> {
+    let Code::Cuda { binary, architectures, ptx, newer_ptx } = code else {
+        return Err(Error::invalid("CUDA cannot load SPIR-V").with_help("use a Vulkan device"));
+    };
+    let mut refusal = (CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU, String::new());
+    // The driver refuses PTX for a later GPU, so this ends at the newest that fits.
+    let texts = newer_ptx.iter().rev().chain([ptx]).map(|text| text.as_bytes());
+    for image in [&**binary].into_iter().chain(texts).filter(|image| !image.is_empty()) {
+        match load_image(image) {
+            Ok(raw) => return Ok(raw),
+            Err(refused) => refusal = refused,
+        }
+    }
+    let mut driver = 0;
+    // SAFETY: the pointer is to a live local.
+    context.call(unsafe { sys::cuDriverGetVersion(&mut driver) }, "ask the driver's version")?;
+    let machine = Machine { architecture: context.architecture()?, driver };
+    let (result, log) = refusal;
+    match machine.mismatch(result, architectures, ptx) {
+        Some(mismatch) => Err(mismatch),
+        None if log.is_empty() => Err(context.call(result, "load the code").expect_err("it was refused")),
+        None => Err(Error::new(ErrorKind::Unsupported, format!("{}: {log}", describe(DriverError(result))))),
+    }
 }
 
 /// Loads a fatbin, cubin or PTX, or gives the driver's refusal and its compiler's log.

@@ -4,6 +4,7 @@ mod gaps;
 mod launch;
 mod memory;
 mod options;
+mod rewritten;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -15,7 +16,7 @@ pub(super) use options::stack_bytes;
 use spg_abi::{ApiKind, Code, Description, Interface};
 
 use crate::base::{DeviceInfo, DeviceKind, Error, ErrorKind, KernelLimits, Limits, Result, zeroed};
-use crate::untyped::{Backend, Batch, Command, Counters, Object, Queue, Region, own};
+use crate::untyped::{Backend, Batch, Command, Counters, Object, Queue, Region, RunsPtx, own};
 
 /// Does all work on the spot, and like a GPU is lost after a fault, so that programs behave the same on both.
 pub(crate) struct Simulator {
@@ -101,6 +102,10 @@ impl Backend for Simulator {
 
     fn synchronize(&self) -> Result<()> {
         self.stream.check()
+    }
+
+    fn runs_ptx(&self) -> Option<&dyn RunsPtx> {
+        Some(self)
     }
 }
 

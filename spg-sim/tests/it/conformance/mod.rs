@@ -111,9 +111,9 @@ fn differences(outcome: &Outcome, recorded: &[u32]) -> Vec<String> {
     (0..simulated.len().div_ceil(THREADS)).filter_map(column).collect()
 }
 
-fn conforms(name: &str) {
+fn conforms(name: &str, rewrite: fn(String) -> String) {
     let unit = UNITS.iter().find(|unit| unit.name == name).unwrap();
-    let ptx = nvcc::compile(unit.file, unit.flags);
+    let ptx = rewrite(nvcc::compile(unit.file, unit.flags));
     let module = Module::load(&ptx).unwrap();
     let path = nvcc::tests_dir().join("recordings").join(name).with_extension("zip");
     let mut recordings = zip::ZipArchive::new(File::open(path).unwrap()).unwrap();
@@ -135,11 +135,18 @@ fn conforms(name: &str) {
     assert_eq!(compared, recordings.len(), "some recordings have no kernel");
 }
 
+#[test]
+fn printed_ptx_does_the_same() {
+    for name in ["control", "control_debug", "sm90"] {
+        conforms(name, |ptx| spg_ptx::print(&spg_ptx::parse(&ptx).unwrap()).unwrap());
+    }
+}
+
 macro_rules! units {
     ($($name:ident)*) => {
         $(#[test]
         fn $name() {
-            conforms(stringify!($name));
+            conforms(stringify!($name), |ptx| ptx);
         })*
 
         #[test]

@@ -1,0 +1,192 @@
+//! The guarded copies of a module's kernels, each compiled when a launch first needs it.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use spg_abi::footprint::Site;
+use spg_abi::{Code, Waiting};
+use spg_ptx::passes::Addresses;
+use spg_ptx::passes::guard::{self, Explainer, Extra, Guarded, Request};
+
+use super::backend::RunsPtx;
+use super::device::RawDevice;
+use super::guard::{Report, warn};
+use super::indexing::Indexing;
+use super::program::{Module, Program};
+use crate::base::{Error, ErrorKind, Result};
+
+/// Other values leave other accesses unproved. After so many copies of a kernel, the next checks them all.
+const MAX_COPIES: usize = 3;
+
+/// What guarded copies are made from.
+pub(crate) enum Source {
+    /// The loaded code's PTX, newest first.
+    Ptx(Vec<Cow<'static, str>>),
+    /// Makes a shader's translation that tells of its own failed checks.
+    Shader(Box<dyn Fn() -> Result<String> + Send + Sync>),
+}
+
+pub(crate) struct Copies {
+    source: Source,
+    /// By their symbols.
+    kernels: Mutex<HashMap<String, Latest>>,
+}
+
+/// Instructions, each with the architecture of its PTX.
+type Sites = BTreeSet<(u32, Site)>;
+
+/// The last copy of a kernel. It checks all that the earlier ones did.
+#[derive(Default)]
+struct Latest {
+    sites: Sites,
+    checks_all: bool,
+    copies: usize,
+    /// `None` if there is nothing to check, or the kernel cannot be guarded.
+    kernel: Option<GuardedKernel>,
+}
+
+pub(crate) struct GuardedKernel {
+    pub(crate) program: Arc<Program>,
+    pub(crate) extras: Vec<Extra>,
+    explainer: Arc<Explainer>,
+    /// By the name of the node, which is empty outside a graph.
+    tags: HashMap<String, u64>,
+}
+
+impl Source {
+    pub(super) fn of(code: &Code) -> Self {
+        let Code::Cuda { ptx, newer_ptx, .. } = code else { return Self::Ptx(Vec::new()) };
+        Self::Ptx(newer_ptx.iter().rev().chain([ptx]).filter(|text| !text.is_empty()).cloned().collect())
+    }
+}
+
+impl Copies {
+    pub(super) fn new(source: Source) -> Self {
+        Self { source, kernels: Mutex::default() }
+    }
+}
+
+impl GuardedKernel {
+    /// What tells its reports from other kernels', and from those of its launches in other nodes.
+    pub(crate) fn tag(&mut self, report: &Report, node: Option<&str>) -> u64 {
+        let name = node.unwrap_or_default();
+        if let Some(&tag) = self.tags.get(name) {
+            return tag;
+        }
+        *self.tags.entry(name.to_owned()).or_insert(report.new_tag(&self.explainer, node))
+    }
+}
+
+impl Program {
+    /// A copy that checks at least what is not proved. If there can be none, it warns once.
+    pub(crate) fn guarded(
+        &self,
+        device: &RawDevice,
+        ptx: &dyn RunsPtx,
+        indexing: &Indexing,
+    ) -> Result<Option<MappedMutexGuard<'_, GuardedKernel>>> {
+        let (mut kernels, symbol) = (self.module.copies.kernels.lock(), &self.interface.symbol);
+        if !kernels.contains_key(symbol) {
+            kernels.insert(symbol.clone(), Latest::default());
+        }
+        let mut latest = MutexGuard::map(kernels, |kernels| kernels.get_mut(symbol).expect("it was just added"));
+        let unproved = || indexing.unproved(&self.interface).map(|(of, access)| (of.architecture, access.site));
+        let needs_all = matches!(indexing, Indexing::Unjudged) || matches!(self.module.copies.source, Source::Shader(_));
+        if !latest.checks_all && (needs_all || unproved().any(|site| !latest.sites.contains(&site))) {
+            let sites = latest.sites.iter().copied().chain(unproved()).collect();
+            let only = (!needs_all && latest.copies < MAX_COPIES).then_some(&sites);
+            let (kernel, checks_all) = match self.copy(device, ptx, only) {
+                Ok(kernel) => (kernel, only.is_none()),
+                Err(error) if error.kind() == ErrorKind::Unsupported => {
+                    let (name, location) = (&self.interface.name, &self.interface.location);
+                    warn(format!("kernel `{name}` ({location}) runs unguarded: {error}"));
+                    (None, true)
+                }
+                Err(error) => return Err(error.in_kernel(&self.interface)),
+            };
+            *latest = Latest { sites, checks_all, copies: latest.copies + 1, kernel };
+        }
+        Ok(MappedMutexGuard::try_map(latest, |latest| latest.kernel.as_mut()).ok())
+    }
+
+    #[cold]
+    fn copy(
+        &self,
+        device: &RawDevice,
+        ptx: &dyn RunsPtx,
+        only: Option<&Sites>,
+    ) -> Result<Option<GuardedKernel>> {
+        let what = format!("the CUDA driver to compile the guarded `{}`", self.interface.name);
+        let _waiting = Waiting::on(what, Duration::from_secs(5));
+        let request = Request { interface: &self.interface, is_wanted: &|_, _| false, original: None, threads: None };
+        let texts = match &self.module.copies.source {
+            Source::Ptx(texts) => texts,
+            Source::Shader(translate) => return self.load_copy(device, ptx, &parse(&translate()?)?, request),
+        };
+        let original: Addresses<'_> = &|symbol| ptx.variable_address(&self.module.object, symbol);
+        let mut refusal = None;
+        for text in texts {
+            let module = parse(text)?;
+            let architecture = module.architecture();
+            if architecture > ptx.architecture()? {
+                continue;
+            }
+            let sites = only.filter(|_| self.interface.footprints.iter().any(|it| it.architecture == architecture));
+            let is_wanted = &|function, instruction| {
+                sites.is_none_or(|sites| sites.contains(&(architecture, Site { function, instruction })))
+            };
+            match self.load_copy(device, ptx, &module, Request { is_wanted, original: Some(original), ..request }) {
+                // The device may have taken an older one too.
+                Err(error) if error.kind() == ErrorKind::Unsupported => refusal = refusal.or(Some(error)),
+                outcome => return outcome,
+            }
+        }
+        Err(refusal.unwrap_or_else(|| unsupported("it has no PTX for this device").with_help("use its source or PTX")))
+    }
+
+    fn load_copy(
+        &self,
+        device: &RawDevice,
+        backend: &dyn RunsPtx,
+        module: &spg_ptx::Module,
+        request: Request<'_>,
+    ) -> Result<Option<GuardedKernel>> {
+        let Guarded { ptx, interface, extras, constants, unchecked, explainer, .. } =
+            guard::guard(module, request).map_err(unsupported)?;
+        if let (Some(first), None) = (unchecked.first(), request.threads) {
+            let (name, count) = (&self.interface.name, unchecked.len());
+            warn(format!("kernel `{name}`: the guard does not know the bounds of {count} of its accesses; {first}"));
+        }
+        if explainer.is_empty() {
+            return Ok(None);
+        }
+        let loaded = backend.load_beside(&self.module.object, ptx, &constants)?;
+        let program = Program::load(device, &Module::new(device, loaded, Source::Ptx(Vec::new())), interface)?;
+        match request.threads {
+            _ if program.limits.threads >= self.limits.threads => {}
+            None => {
+                return self.load_copy(
+                    device,
+                    backend,
+                    module,
+                    Request { threads: Some(self.limits.threads), ..request },
+                );
+            }
+            Some(threads) => {
+                return Err(unsupported(format!("the checks leave too few registers for {threads} threads")));
+            }
+        }
+        Ok(Some(GuardedKernel { program, extras, explainer: Arc::new(explainer), tags: HashMap::new() }))
+    }
+}
+
+fn parse(text: &str) -> Result<spg_ptx::Module> {
+    spg_ptx::parse(text).map_err(unsupported)
+}
+
+fn unsupported(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Unsupported, cause)
+}

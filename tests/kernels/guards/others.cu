@@ -1,0 +1,57 @@
+// Guarded kernels that take more than buffers.
+
+struct Layers {
+    float* planes[3];
+    int count;
+};
+
+__global__ void clear_layer(Layers layers, const int* at) {
+    layers.planes[at[1]][at[0]] = 0;
+}
+
+__global__ void optional(const int* at, const int* extra, int* seen) {
+    *seen = extra[*at];
+}
+
+// `at` is x in bytes, y, and the layer.
+__global__ void touch_surface(const int* at, cudaSurfaceObject_t image, float* seen) {
+    *seen = surf2Dread<float>(image, at[0], at[1]);
+}
+
+__global__ void touch_layers(const int* at, cudaSurfaceObject_t layers) {
+    surf2DLayeredwrite(7.0f, layers, at[0], at[1], at[2]);
+}
+
+__global__ void note_address(int place, int* values, unsigned long long* table) {
+    table[place] = (unsigned long long)values;
+}
+
+__global__ void follow_table(const unsigned long long* table, int* seen) {
+    seen[threadIdx.x] = ((const int*)table[threadIdx.x])[1];
+}
+
+__device__ int total;
+__constant__ int steps[2];
+
+__global__ void add_step(const int* at, int* seen) {
+    static int launches = 10;
+    total += steps[*at];
+    seen[0] = total;
+    seen[1] = ++launches;
+}
+
+__global__ void mark(const int* at, int* marks) {
+    marks[at[blockIdx.x]] = 1;
+}
+
+// It takes all the registers that a block of 1,024 threads can have.
+__global__ void crowded(const int* at, const float* values, float* seen) {
+    float kept[48];
+#pragma unroll
+    for (int i = 0; i < 48; ++i) kept[i] = values[at[i]];
+    __syncthreads();
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < 48; ++i) sum += kept[i] * kept[47 - i];
+    seen[threadIdx.x] = sum;
+}
