@@ -62,7 +62,7 @@ impl Module {
     }
 
     /// The mangled name of the innermost inlined function that an instruction of `function` came from.
-    pub fn inlined_function(&self, function: &Function, instruction: &Instruction) -> Option<&str> {
+    pub(crate) fn inlined_function(&self, function: &Function, instruction: &Instruction) -> Option<&str> {
         self.debug_strings.get(function.inlined_names.get(&instruction.location?.index())?).map(String::as_str)
     }
 

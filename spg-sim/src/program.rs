@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use spg_ptx::Type;
+use spg_ptx::analysis::Contents;
 
 use crate::float::Float;
 use crate::registers::{Reg, Registers, Slot};
@@ -302,15 +303,6 @@ pub(crate) struct SurfaceAccess {
     pub(crate) payload: Payload,
     pub(crate) strength: Strength,
     pub(crate) contents: Contents,
-}
-
-/// What the source says that a surface store holds.
-#[derive(Clone, Copy)]
-pub(crate) enum Contents {
-    Bits,
-    Floats,
-    /// Floats that were read from a surface as they are, and so may be any bits.
-    TexelsAsFloats,
 }
 
 pub(crate) struct Call {

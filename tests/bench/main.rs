@@ -10,6 +10,7 @@ mod hand_written;
 mod harness;
 mod heap;
 mod launch;
+mod proofs;
 mod scripts;
 mod simulator;
 mod slang_on_cuda;
@@ -27,6 +28,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda graph", graph::sixteen_nodes),
     ("cuda graph length", graph::long_chains),
     ("cuda counted", counted::sparse_cloud),
+    ("cuda proofs", proofs::sixteen_nodes),
     ("cuda guard", guard::three_kernels),
     ("cuda scripts", scripts::sixteen_nodes),
     ("cuda copy-rate", copy_rate::cuda_nodes),

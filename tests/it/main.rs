@@ -14,6 +14,7 @@ mod guards;
 mod layout;
 mod names;
 mod nodes;
+mod proofs;
 mod reinterpret;
 mod resources;
 mod rig;

@@ -102,7 +102,7 @@ pub enum Place {
     /// Bytes from the start.
     Offset(TermId),
     /// In a surface, whose x counts bytes. Unless it `traps`, it may be past the edge.
-    Surface { at: [TermId; 3], traps: bool },
+    Surface { at: [TermId; 3], traps: bool, stores_floats: bool },
     /// In a texture, which may be read anywhere. The terms are floats if the instruction's are.
     Texture([TermId; 3]),
 }

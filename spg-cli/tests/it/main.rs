@@ -9,6 +9,7 @@ mod kernels;
 mod limits;
 mod openusd;
 mod project;
+mod proofs;
 mod scenes;
 mod slang_on_cuda;
 mod strict;

@@ -27,6 +27,7 @@ mod picked;
 pub(crate) mod program;
 mod reader;
 mod remainder;
+mod stored;
 mod surface_x;
 mod usage;
 
@@ -34,6 +35,7 @@ use std::collections::HashMap;
 
 pub use needs::{GridSync, grid_sync, stack_grows};
 pub use spg_abi::{Class, Rank};
+pub use stored::{Contents, surface_contents};
 pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
 pub use usage::{Role, Usage, Writes};
 

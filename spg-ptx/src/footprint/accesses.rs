@@ -6,6 +6,7 @@ use super::operands::integer_type;
 use super::terms::ZERO;
 use super::walk::Walk;
 use crate::analysis::program::Call;
+use crate::analysis::{Contents, surface_contents};
 use crate::{Base, Instruction, Operand, Space, Symbol, Type};
 
 /// What a shader calls with a text, an offset and a size when an index is out of range.
@@ -73,7 +74,7 @@ impl Walk<'_> {
                 let at = self.coordinates(instruction, image, ty == Type::F32);
                 self.touch_image(image, Effect::Read, 0, reached, Place::Texture(at));
             }
-            ("suld", [_, Operand::Image(image)]) | ("sust" | "sured", [Operand::Image(image), _])
+            ("suld", [values, Operand::Image(image)]) | ("sust" | "sured", [Operand::Image(image), values])
                 if instruction.has("b") =>
             {
                 let effect = match instruction.opcode() {
@@ -83,7 +84,10 @@ impl Walk<'_> {
                 };
                 let at = self.coordinates(instruction, image, false);
                 let traps = !instruction.has("clamp") && !instruction.has("zero");
-                self.touch_image(image, effect, bytes, reached, Place::Surface { at, traps });
+                // Zero has the same bits in every format.
+                let stores_floats = surface_contents(self.module, self.frame.function, instruction) == Contents::Floats
+                    && values.elements().iter().any(|value| self.bits(value, 32) != ZERO);
+                self.touch_image(image, effect, bytes, reached, Place::Surface { at, traps, stores_floats });
             }
             ("txq" | "suq" | "prefetch" | "prefetchu", _) => {}
             _ => self.touch_anything(reached),

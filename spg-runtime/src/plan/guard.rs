@@ -19,7 +19,8 @@ impl DeviceWork {
                 continue;
             }
             let original = launch.program.clone();
-            let guarded = original.guarded(&self.device, ptx, &launch.indexing).map_err(|error| error.in_node(*node))?;
+            let guarded =
+                original.guarded(&self.device, ptx, &launch.indexing).map_err(|error| error.in_node(*node))?;
             let Some(mut kernel) = guarded else { continue };
             let report = self.device.guard_report(ptx)?;
             let tag = kernel.tag(report, node_names.get(*node).map(String::as_str));

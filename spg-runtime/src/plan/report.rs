@@ -1,6 +1,7 @@
 //! What can be told of a frame as it is submitted.
 
-use spg_abi::Location;
+use spg_abi::footprint::{Access, Place, Target};
+use spg_abi::{Location, Scalar};
 
 use super::refusal::location;
 use super::unwritten::unwritten;
@@ -36,8 +37,13 @@ impl FrameReport {
         for (index, Op { node, command }) in record.ops.iter().enumerate() {
             let node = node_names.get(*node).map_or("", String::as_str);
             match command {
-                Command::Launch(launch) => self.launches.push(LaunchReport::of(node, launch)),
-                Command::Discard { region, .. } if is_last => self.warnings.extend(unwritten(node, region, record, index)),
+                Command::Launch(launch) => {
+                    self.launches.push(LaunchReport::of(node, launch));
+                    self.warnings.extend(unconverted(record, launch));
+                }
+                Command::Discard { region, .. } if is_last => {
+                    self.warnings.extend(unwritten(node, region, record, index))
+                }
                 _ => {}
             }
         }
@@ -55,4 +61,24 @@ impl LaunchReport {
         let (nodes, kernel) = (vec![node.to_owned()], program.interface.name.clone());
         Self { nodes, kernel, is_proved: matches!(indexing, Indexing::Proved), unproved }
     }
+}
+
+/// A warning if a launch stores floats into a surface of something else.
+fn unconverted(record: &Record, LaunchCommand { program, bindings, .. }: &LaunchCommand) -> Option<String> {
+    let (kernel, footprint) = (&program.interface, program.interface.footprints.first()?);
+    let stores_floats = |access: &&Access| matches!(access.place, Place::Surface { stores_floats: true, .. });
+    footprint.accesses.iter().filter(stores_floats).find_map(|access| {
+        let Target::Slot(slot) = footprint.targets[access.target] else { return None };
+        let description = record.bindings[bindings.start + slot].region.as_ref()?.description;
+        description.element.dtype().filter(|dtype| dtype.scalar() != Scalar::Float)?;
+        Some(format!(
+            "{}: in `{}`, a {}-byte store of floats meets the {}-byte texels of `{}`, a {description}; a surface \
+             converts nothing, so convert to the texel's type first, or use a texture of floats",
+            location(kernel, footprint, access),
+            kernel.name,
+            access.bytes,
+            description.stored_element_size(),
+            program.slots[slot].path,
+        ))
+    })
 }

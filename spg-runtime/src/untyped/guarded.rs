@@ -94,7 +94,8 @@ impl Program {
         }
         let mut latest = MutexGuard::map(kernels, |kernels| kernels.get_mut(symbol).expect("it was just added"));
         let unproved = || indexing.unproved(&self.interface).map(|(of, access)| (of.architecture, access.site));
-        let needs_all = matches!(indexing, Indexing::Unjudged) || matches!(self.module.copies.source, Source::Shader(_));
+        let needs_all =
+            matches!(indexing, Indexing::Unjudged) || matches!(self.module.copies.source, Source::Shader(_));
         if !latest.checks_all && (needs_all || unproved().any(|site| !latest.sites.contains(&site))) {
             let sites = latest.sites.iter().copied().chain(unproved()).collect();
             let only = (!needs_all && latest.copies < MAX_COPIES).then_some(&sites);
@@ -113,12 +114,7 @@ impl Program {
     }
 
     #[cold]
-    fn copy(
-        &self,
-        device: &RawDevice,
-        ptx: &dyn RunsPtx,
-        only: Option<&Sites>,
-    ) -> Result<Option<GuardedKernel>> {
+    fn copy(&self, device: &RawDevice, ptx: &dyn RunsPtx, only: Option<&Sites>) -> Result<Option<GuardedKernel>> {
         let what = format!("the CUDA driver to compile the guarded `{}`", self.interface.name);
         let _waiting = Waiting::on(what, Duration::from_secs(5));
         let request = Request { interface: &self.interface, is_wanted: &|_, _| false, original: None, threads: None };

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use spg_ptx::{Function, Instruction, Operand, Symbol, Type};
 
 use super::decoder::Decoder;
-use super::slots::visit_registers;
 use crate::float::Float;
 use crate::program::{Flow, Nans, Rule};
 use crate::registers::Reg;
@@ -63,29 +62,5 @@ impl Decoder<'_> {
             (_, None) => Nans::Moved,
         };
         Flow { dest, sources, rule, nans }
-    }
-
-    /// Whether the current instruction is that of a `surf2Dwrite` or its kin, of `float`, `float2` or `float4`.
-    ///
-    /// A surface takes bits, so only the name of the inlined function tells.
-    pub(super) fn stores_floats(&self) -> bool {
-        let name = self.module.ptx.inlined_function(self.function, self.current());
-        let argument = name.filter(|name| name.contains("surf")).and_then(|name| name.rsplit_once("writeI"));
-        argument.is_some_and(|(_, ty)| ty.starts_with("fE") || ty.starts_with("6float"))
-    }
-
-    /// Whether all that the current instruction stores comes straight from a surface.
-    pub(super) fn stores_texels(&self, operand: &Operand) -> bool {
-        let is_loaded = |element: &Operand| {
-            let mut is_it = false;
-            for load in self.function.instructions.iter().filter(|it| it.opcode() == "suld") {
-                load.operands
-                    .iter()
-                    .take(1)
-                    .for_each(|it| visit_registers(it, &mut |id| is_it |= Some(id) == element.register()));
-            }
-            is_it
-        };
-        operand.elements().iter().all(is_loaded)
     }
 }

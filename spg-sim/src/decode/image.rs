@@ -1,11 +1,12 @@
 //! Texture and surface instructions.
 
+use spg_ptx::analysis::surface_contents;
 use spg_ptx::{Operand, Type};
 
 use super::decoder::{Decoder, invalid, unsupported};
 use super::memory::ACCESS;
 use crate::Result;
-use crate::program::{Boundary, Contents, Effect, Geometry, ImageOperand, Sample, SurfaceAccess};
+use crate::program::{Boundary, Effect, Geometry, ImageOperand, Sample, SurfaceAccess};
 use crate::registers::{Reg, ZERO};
 
 impl Decoder<'_> {
@@ -88,11 +89,7 @@ impl Decoder<'_> {
         let image = self.image(usize::from(!stores), geometry, Type::S32)?;
         let payload = self.payload(usize::from(stores), !stores)?;
         let weight = payload.weight(ACCESS);
-        let contents = match stores && self.stores_floats() {
-            false => Contents::Bits,
-            true if self.stores_texels(self.operand(1)?) => Contents::TexelsAsFloats,
-            true => Contents::Floats,
-        };
+        let contents = surface_contents(&self.module.ptx, self.function, self.current());
         let access = SurfaceAccess { image, boundary, payload, strength, contents };
         self.effect(if stores { Effect::SurfaceStore(access) } else { Effect::SurfaceLoad(access) }, weight)
     }

@@ -1,11 +1,13 @@
 //! Surface reads and writes.
 
+use spg_ptx::analysis::Contents;
+
 use super::fault::{Fault, Outcome, bytes, fault};
 use super::image::Image;
 use super::machine::Machine;
 use super::race::{Conflict, Scope};
 use super::request::{Deed, Request};
-use crate::program::{AddressSpace, Boundary, Contents, Geometry, Strength, SurfaceAccess};
+use crate::program::{AddressSpace, Boundary, Geometry, Strength, SurfaceAccess};
 use crate::registers::{Lanes, first_lane, lanes, mask_where, row};
 use crate::{Channel, ErrorKind};
 

@@ -25,7 +25,7 @@ impl RunsPtx for Simulator {
     }
 
     fn take_mail(&self, mailbox: &Region) -> Result<Option<Vec<u64>>> {
-        let Memory::Linear(linear) = mailbox.memory() else { unreachable!("a mailbox is a buffer") };
+        let Memory::Linear(linear, _) = mailbox.memory() else { unreachable!("a mailbox is a buffer") };
         let mut first = [0; 8];
         linear.read(0, &mut first).map_err(translate)?;
         if first == [0; 8] {

@@ -110,7 +110,7 @@ impl Kernel {
         let (name, module) = (format!("k{index}"), spg_ptx::parse(ptx).ok()?);
         let ty = ResourceType { kind: ResourceKind::Pointer { pointee: None }, writes: true, descriptor: None };
         let (path, declaration, location) = (String::new(), String::new(), Location::default());
-        let first = Slot { path, declaration, location, offset: 0, ty };
+        let first = Slot { is_write_only: false, path, declaration, location, offset: 0, ty };
         let slots = [0, 8, 16].map(|offset| Slot { offset, ..first.clone() });
         let footprint = spg_ptx::footprint(&module, module.function(&name).unwrap(), &slots).into();
         Some(Self { simulated: spg_sim::Module::load(ptx).ok()?.kernel(&name).ok()?, footprint, source })
