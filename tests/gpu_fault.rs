@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use ash::vk;
 use spg::interop::wgpu_31::{self, wgpu};
 use spg::prelude::*;
-use spg::{ErrorKind, Output, Result};
+use spg::{ErrorKind, Output, Proofs, Result};
 use spg_tests::kernels::graphs::faults_cu;
 use spg_tests::kernels::resources::step_cu;
 
@@ -14,7 +14,7 @@ use spg_tests::kernels::resources::step_cu;
 fn gpu_alone() -> Option<Device<Cuda>> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
-    spg_tests::gpu_alone()
+    spg_tests::gpu_alone().inspect(|device| device.set_proofs(Proofs::Skipped))
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Launch<'a> {
 pub enum Resource {
     /// A null pointer.
     None,
+    /// A bare address or handle, of which nothing tells the size.
+    Address,
     /// A buffer, or a view that starts `start` bytes into one.
     Buffer { start: usize, bytes: usize },
     /// A texture, with the bytes of a row and its other two sides.
@@ -37,6 +39,7 @@ impl Launch<'_> {
         let below = |end: u32| Bounds::new(0, i128::from(end) - 1);
         match input {
             Input::Parameter(offset, ty) => match self.data.get(offset..offset + ty.bits() as usize / 8) {
+                Some(&[a, b, c, d @ ..0x80]) => Bounds::exactly(i32::from_le_bytes([a, b, c, d]).into()),
                 Some(bytes) => {
                     Bounds::exactly(ty.wrap(bytes.iter().rfold(0, |all, &it| all << 8 | u64::from(it)).into()))
                 }

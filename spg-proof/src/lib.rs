@@ -194,8 +194,12 @@ fn extends(footprint: &Footprint, mut condition: TermId, earlier: TermId) -> boo
     condition == earlier
 }
 
-/// Whether its place adds in a whole word of data that its condition says nothing of, as a plain gather's does.
+/// Whether it has no known target, or adds in a whole word of data that its condition says nothing of, as a plain
+/// gather does.
 fn is_open(footprint: &Footprint, access: &Access) -> bool {
+    if footprint.targets[access.target] == Target::Unknown {
+        return true;
+    }
     let mut added = access.place.terms().to_vec();
     while let Some(id) = added.pop() {
         match footprint.terms[id.index()] {

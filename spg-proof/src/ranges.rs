@@ -94,7 +94,7 @@ impl Round<'_> {
         }
         self.ranges.found[id.index()].1 = after;
         match *term {
-            Term::Unary(Unary::Wrap(ty), value) if self.of(value).is_within(Bounds::of(ty)) => {
+            Term::Unary(Unary::Wrap(ty), value) if self.of(value).wrapped(ty) == self.of(value) => {
                 self.restrict(value, after)
             }
             // No part can be further from an end of its own than the sum may be from its end.

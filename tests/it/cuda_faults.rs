@@ -1,7 +1,7 @@
 //! Kernels that go wrong in the simulator, and kernels whose bodies leave something open.
 
 use spg::prelude::*;
-use spg::{DeviceChoice, DeviceKind, ErrorKind, Result, SimulatorOptions};
+use spg::{DeviceChoice, DeviceKind, ErrorKind, Proofs, Result, SimulatorOptions};
 use spg_tests::kernels::graphs::faults_cu;
 
 #[spg::node]
@@ -14,6 +14,7 @@ fn store(cx: &mut Frame<Cuda>, index: i64) -> Result<Buffer<f32, Cuda>> {
 #[test]
 fn the_simulator_names_the_node_line_and_parameter_and_is_then_lost() {
     let device = Device::simulator(SimulatorOptions::default());
+    device.set_proofs(Proofs::Skipped);
     let mut graph = Graph::new(&device);
     let values = graph.add(StoreNode { index: 4.into() });
     graph.output(values);

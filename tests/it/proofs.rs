@@ -2,19 +2,13 @@
 
 use std::sync::LazyLock;
 
+use spg::cuda::DeviceAddress;
 use spg::named;
 use spg::prelude::*;
-use spg::{DeviceChoice, ErrorKind, Proofs, Result, SimulatorOptions};
+use spg::{ErrorKind, Proofs, Result, SimulatorOptions};
+use spg_tests::cuda_with;
 use spg_tests::kernels::proofs::indexing_cu::{FillPlane, MarkAll, Paint, Plane, Reverse, Scale, Spread};
 use spg_tests::kernels::proofs::indexing_slang;
-
-/// A device of its own, since the setting is the device's.
-fn device(proofs: Proofs) -> Device<Cuda> {
-    let choice = if spg_tests::gpu_is_required() { DeviceChoice::Gpu } else { DeviceChoice::Auto };
-    let device = Device::open(choice).unwrap();
-    device.set_proofs(proofs);
-    device
-}
 
 /// Launches one of the kernels that take a count, on buffers of 20.
 fn launch(device: &Device<Cuda>, kernel: &str, count: i32) -> Result<()> {
@@ -34,7 +28,7 @@ fn assert_refused<T>(outcome: Result<T>, words: &[&str]) {
 
 #[test]
 fn a_refusal_names_the_line_the_thread_the_parameter_and_the_values() -> Result<()> {
-    let device = device(Proofs::Attempted);
+    let device = cuda_with(Proofs::Attempted);
     let (input, mut output) = (device.buffer_from(&[1.0; 21])?, device.buffer::<f32>(20)?);
     let mut scale = |count| {
         let kernel = Scale { count, input: input.buffer(), output: output.buffer_mut() };
@@ -53,7 +47,7 @@ fn a_refusal_names_the_line_the_thread_the_parameter_and_the_values() -> Result<
 
 #[test]
 fn each_way_of_indexing_is_proved_up_to_the_end_and_refused_past_it() {
-    let device = device(Proofs::Demanded);
+    let device = cuda_with(Proofs::Demanded);
     for kernel in ["scale", "strided", "vectors", "transposed", "clamped", "summed"] {
         launch(&device, kernel, 20).unwrap();
         assert_refused(launch(&device, kernel, 21), &["out-of-bounds", "which has 80 bytes", "count = 21"]);
@@ -62,9 +56,9 @@ fn each_way_of_indexing_is_proved_up_to_the_end_and_refused_past_it() {
 
 #[test]
 fn what_data_decides_runs_unless_proofs_are_demanded() -> Result<()> {
-    launch(&device(Proofs::Attempted), "looked_up", 20)?;
-    launch(&device(Proofs::Attempted), "looked_up_with_care", 21)?;
-    let demanding = device(Proofs::Demanded);
+    launch(&cuda_with(Proofs::Attempted), "looked_up", 20)?;
+    launch(&cuda_with(Proofs::Attempted), "looked_up_with_care", 21)?;
+    let demanding = cuda_with(Proofs::Demanded);
     assert_refused(launch(&demanding, "looked_up", 20), &["demanded", "read of `input`", "indexing.cu:34"]);
     assert_refused(launch(&demanding, "looked_up_with_care", 21), &["demanded"]);
     launch(&demanding, "looked_up_with_care", 20)
@@ -82,7 +76,7 @@ fn with_proofs_skipped_the_simulator_finds_the_same_thread() {
 
 #[test]
 fn a_view_in_a_struct_is_held_to_its_own_end() -> Result<()> {
-    let device = device(Proofs::Demanded);
+    let device = cuda_with(Proofs::Demanded);
     let mut whole = device.buffer::<f32>(64)?;
     let mut fill = |length: usize, pitch| {
         let mut view = whole.view_mut(8..8 + length)?;
@@ -96,8 +90,23 @@ fn a_view_in_a_struct_is_held_to_its_own_end() -> Result<()> {
 }
 
 #[test]
+#[allow(unsafe_code, reason = "a checking device runs nothing")]
+fn a_bare_address_is_neither_proved_nor_taken_for_null() -> Result<()> {
+    let kernel = named::load("kernels/proofs/indexing.cu")?.kernel("mark_all")?;
+    let device = named::AnyDevice::checking(kernel.api());
+    let mark = |address| device.run(|cx| kernel.over(4).arg("marks", address).launch(cx));
+    // SAFETY: no kernel follows it.
+    let somewhere = unsafe { DeviceAddress::from_raw(0x1000) };
+    mark(somewhere)?;
+    assert_refused(mark(DeviceAddress::NULL), &["`marks`, which is a null pointer"]);
+    device.set_proofs(Proofs::Demanded);
+    assert_refused(mark(somewhere), &["demanded"]);
+    Ok(())
+}
+
+#[test]
 fn an_index_wraps_around_as_on_the_device() -> Result<()> {
-    let device = device(Proofs::Demanded);
+    let device = cuda_with(Proofs::Demanded);
     let mut output = device.buffer::<f32>(4)?;
     let mut spread = |step| {
         device.run(|cx| cx.launch_over(Extent::blocks(1).block(2), Spread { step, output: output.buffer_mut() }))
@@ -109,7 +118,7 @@ fn an_index_wraps_around_as_on_the_device() -> Result<()> {
 
 #[test]
 fn dynamic_shared_memory_and_surfaces_have_ends_too() -> Result<()> {
-    let device = device(Proofs::Demanded);
+    let device = cuda_with(Proofs::Demanded);
     let (mut values, mut image) = (device.buffer::<f32>(8)?, device.image::<f32, _>(Size2D { width: 4, height: 2 })?);
     let mut reverse = |bytes| {
         let extent = Extent::blocks(1).block(8).shared_bytes(bytes);
@@ -128,7 +137,7 @@ fn dynamic_shared_memory_and_surfaces_have_ends_too() -> Result<()> {
 
 #[test]
 fn a_shader_on_cuda_is_judged_in_its_own_names() -> Result<()> {
-    let device = device(Proofs::Demanded);
+    let device = cuda_with(Proofs::Demanded);
     let (input, mut output) = (device.buffer::<f32>(21)?, device.buffer::<f32>(20)?);
     let mut scale = |count| {
         let kernel = indexing_slang::Scale { count, input: input.buffer(), output: output.buffer_mut() };
@@ -142,7 +151,7 @@ fn a_shader_on_cuda_is_judged_in_its_own_names() -> Result<()> {
 #[test]
 fn a_counted_launch_is_proved_for_its_capacity_and_never_called_wrong_for_it() -> Result<()> {
     let mark = |proofs, capacity: usize| {
-        let device = device(proofs);
+        let device = cuda_with(proofs);
         let (count, mut marks) = (device.buffer_from(&[8_u32])?, device.buffer::<f32>(16)?);
         let kernel = MarkAll { marks: marks.buffer_mut() };
         device.run(|cx| cx.launch_counted(&count, Extent::threads(capacity).block(8), kernel))?;
@@ -163,7 +172,7 @@ fn scale(cx: &mut Frame<Cuda>, values: &Buffer<f32, Cuda>, count: i32) -> Result
 
 #[test]
 fn a_graph_judges_each_frame_by_its_own_values_and_sizes() -> Result<()> {
-    let device = device(Proofs::Attempted);
+    let device = cuda_with(Proofs::Attempted);
     let mut graph = Graph::new(&device);
     let (values, count) = (graph.input("values"), graph.variable(20));
     let scaled = graph.add(ScaleNode { values, count: count.into() });

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
-use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Vulkan};
+use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Proofs, Vulkan};
 
 /// Whether tests must fail rather than run on the CPU or be skipped.
 pub fn gpu_is_required() -> bool {
@@ -28,6 +28,13 @@ pub fn cuda() -> Device<Cuda> {
 pub fn guarded() -> Device<Cuda> {
     let device = open::<Cuda>();
     device.set_guard(true);
+    device
+}
+
+/// A CUDA device of its own, which asks this of indexing.
+pub fn cuda_with(proofs: Proofs) -> Device<Cuda> {
+    let device = open::<Cuda>();
+    device.set_proofs(proofs);
     device
 }
 

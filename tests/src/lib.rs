@@ -2,7 +2,7 @@
 
 mod devices;
 
-pub use devices::{counts, cuda, gpu, gpu_alone, gpu_is_required, guarded, is_alone, shared, vulkan};
+pub use devices::{counts, cuda, cuda_with, gpu, gpu_alone, gpu_is_required, guarded, is_alone, shared, vulkan};
 
 spg::include_kernels!(pub);
 
@@ -20,6 +20,9 @@ mod pages {
 
     #[doc = include_str!("../../docs/sensors.md")]
     struct Sensors;
+
+    #[doc = include_str!("../../docs/indexing.md")]
+    struct Indexing;
 
     #[doc = include_str!("../../docs/guards.md")]
     struct Guards;

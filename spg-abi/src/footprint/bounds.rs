@@ -73,7 +73,7 @@ impl Bounds {
     #[inline]
     pub fn plus(self, factor: i128, other: Self) -> Self {
         let (low, high) = if factor < 0 { (other.most, other.least) } else { (other.least, other.most) };
-        let end = |own: i128, theirs: i128| own.checked_add(product(factor, theirs)?);
+        let end = |own: i128, theirs| own.checked_add(if factor == 1 { theirs } else { product(factor, theirs)? });
         end(self.least, low).zip(end(self.most, high)).map_or(Self::ANY, |(least, most)| Self::new(least, most))
     }
 
@@ -81,6 +81,9 @@ impl Bounds {
     #[must_use]
     #[inline]
     pub fn wrapped(self, ty: Integer) -> Self {
+        if ty.bits() >= 32 && !self.is_empty() && self.is_within(Self::new(0, i32::MAX as i128)) {
+            return self;
+        }
         let ends = Self::new(ty.wrap(self.least), ty.wrap(self.most));
         if !ends.is_empty() && ends.width() == self.width() { ends } else { Self::of(ty) }
     }
@@ -97,6 +100,9 @@ impl Bounds {
     pub fn apply(self, operation: Binary, other: Self) -> Self {
         let is_positive = other.least > 0;
         let result = match (operation, self.only().zip(other.only())) {
+            (Binary::Product, _) if self.least >= 0 && other.least >= 0 => {
+                product(self.least, other.least).zip(product(self.most, other.most)).map(|(it, to)| Self::new(it, to))
+            }
             (Binary::Product, _) => self.at_corners(other, product),
             (Binary::Floor, _) if is_positive => self.at_corners(other, i128::checked_div_euclid),
             (Binary::Quotient, _) if is_positive || other.most < 0 => self.at_corners(other, i128::checked_div),

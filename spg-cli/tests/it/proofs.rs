@@ -53,7 +53,7 @@ fn what_data_decides_is_reported_and_can_be_refused() {
     project.succeeds("check k.cu --report report.json");
     let launch = &launches(&project)[0];
     assert_eq!(launch["indexing"], "unknown");
-    assert_eq!(launch["unproved"], json!([{"file": "k.cu", "line": 2, "target": "`out`"}]));
+    assert_eq!(launch["unproved"], json!([{"file": project.path("k.cu"), "line": 2, "target": "`out`"}]));
     project.fails("check k.cu --proofs demanded", &["demanded", "write of `out`", "k.cu:2"]);
 }
 

@@ -187,14 +187,16 @@ impl Terms {
     pub(super) fn low_bits(&mut self, value: TermId, bits: u32) -> TermId {
         let (constant, mut parts) = self.as_sum(value);
         let narrow = |number: i64| Integer::Signed(bits.min(64)).wrap(number.into()) as i64;
+        let mut is_unwrapped = false;
         for (factor, part) in &mut parts {
             *factor = narrow(*factor);
             match *self.get(*part) {
-                Term::Unary(Unary::Wrap(ty), inner) if ty.bits() >= bits => *part = inner,
+                Term::Unary(Unary::Wrap(ty), inner) if ty.bits() >= bits => (*part, is_unwrapped) = (inner, true),
                 _ => {}
             }
         }
-        self.sum(narrow(constant), &parts)
+        let simpler = self.sum(narrow(constant), &parts);
+        if is_unwrapped { self.low_bits(simpler, bits) } else { simpler }
     }
 
     pub(super) fn wrap(&mut self, value: TermId, ty: Integer) -> TermId {

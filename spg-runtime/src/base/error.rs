@@ -129,7 +129,10 @@ impl Error {
     }
 
     pub(crate) fn in_kernel(self, Interface { name, location, .. }: &Interface) -> Self {
-        self.context(format!("kernel `{name}` ({location})")).at(location.clone())
+        match self.location() {
+            Some(_) => self.context(format!("kernel `{name}`")),
+            None => self.context(format!("kernel `{name}` ({location})")).at(location.clone()),
+        }
     }
 
     /// Notes which node recorded the failed work, so that its graph can name it.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use spg_abi::{Code, Interface};
 
 use crate::base::Result;
-use crate::untyped::{Module, Program, RawDevice};
+use crate::untyped::{Module, Program, RawDevice, add_footprint};
 
 /// Each value of a specialization constant makes a program, so only the latest are kept.
 const MAX_PROGRAMS: usize = 256;
@@ -27,6 +27,7 @@ pub struct Loaded {
     /// That device.
     pub device: RawDevice,
     pub(super) module: Arc<Module>,
+    code: Arc<Code>,
     /// The symbols of the variables that a launch has set.
     pub(super) set: Mutex<HashSet<String>>,
     /// One for each kernel, and each way in which launches have settled its interface.
@@ -47,8 +48,8 @@ impl SharedCode {
             return Ok(loaded);
         }
         let module = device.load(&self.code)?;
-        let loaded =
-            Arc::new(Loaded { device: device.clone(), module, set: Mutex::default(), programs: Mutex::default() });
+        let (device, code) = (device.clone(), self.code.clone());
+        let loaded = Arc::new(Loaded { device, module, code, set: Mutex::default(), programs: Mutex::default() });
         all.push(Arc::downgrade(&loaded));
         Ok(loaded)
     }
@@ -69,7 +70,11 @@ impl Loaded {
         if let Some((_, program)) = found {
             return Ok(program.clone());
         }
-        let program = Program::load(&self.device, &self.module, Interface::clone(interface))?;
+        let mut settled = Interface::clone(interface);
+        if let (Code::Cuda { ptx, newer_ptx, .. }, []) = (&*self.code, &interface.footprints[..]) {
+            [ptx].into_iter().chain(&**newer_ptx).for_each(|ptx| add_footprint(&mut settled, ptx));
+        }
+        let program = Program::load(&self.device, &self.module, settled)?;
         if programs.len() == MAX_PROGRAMS {
             programs.remove(0);
         }

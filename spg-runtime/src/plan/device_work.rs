@@ -178,7 +178,8 @@ impl DeviceWork {
                 self.note_launch(&launch);
                 return self.push_repacking(node, launch).inspect_err(|_| self.zero_all_taken());
             }
-            self.judge(&mut launch, None).map_err(|error| error.in_kernel(&launch.program.interface))?;
+            let kernel = &launch.program.interface;
+            launch.indexing = self.judge(&launch, Some(kernel)).map_err(|error| error.in_kernel(kernel))?;
             self.note_launch(&launch);
             self.push(node, Command::Launch(launch));
         }

@@ -1,7 +1,7 @@
 //! Judging the indexing of each launch as it is recorded.
 
 use smallvec::SmallVec;
-use spg_abi::Interface;
+use spg_abi::{Interface, Slot};
 use spg_proof::{Launch, Resource};
 
 use super::device_work::DeviceWork;
@@ -28,47 +28,61 @@ impl Verdicts {
     pub(super) fn begin_frame(&mut self) {
         self.launches = 0;
     }
+
+    #[inline]
+    fn next(
+        &mut self,
+        record: &Record,
+        command: &LaunchCommand,
+        source: Option<&Interface>,
+        thorough: bool,
+    ) -> Result<Indexing> {
+        if self.launches == self.last.len() {
+            self.last.push(Judged::default());
+        }
+        let (judged, program) = (&mut self.last[self.launches], &*command.program);
+        self.launches += 1;
+        let resources = resources(record, command);
+        let launch = as_judged(record, command, &resources);
+        let is_steady = judged.program == Some(program.id) && program.judge.is_same(&judged.grounds, &launch);
+        if !is_steady || thorough && !matches!(judged.indexing, Indexing::Proved) {
+            let verdict = program.judge.judge(&program.interface, &launch, thorough);
+            let bindings = &record.bindings[command.bindings.clone()];
+            judged.indexing = verdict.map_err(|it| refusal::wrong(program, source, &launch, bindings, &it))?;
+            judged.program = Some(program.id);
+            program.judge.note(&mut judged.grounds, &launch);
+        }
+        Ok(judged.indexing.clone())
+    }
 }
 
 impl DeviceWork {
-    /// Gives a launch its verdict, or refuses it. A translated `shader` names the values at the start of its data.
+    /// The verdict on a launch, or its refusal, in which `source` names the values of its data.
     #[inline]
-    pub(super) fn judge(&mut self, command: &mut LaunchCommand, shader: Option<&Interface>) -> Result<()> {
-        let (proofs, program) = (self.device.proofs(), &*command.program);
-        if program.interface.footprints.is_empty() || proofs == Proofs::Skipped {
-            if program.interface.symbol == REPACKER {
-                command.indexing = Indexing::Proved;
+    pub(super) fn judge(&mut self, command: &LaunchCommand, source: Option<&Interface>) -> Result<Indexing> {
+        let (proofs, kernel) = (self.device.proofs(), &command.program.interface);
+        let indexing = match proofs != Proofs::Skipped && !kernel.footprints.is_empty() {
+            true => self.verdicts.next(&self.record, command, source, proofs == Proofs::Demanded)?,
+            false if kernel.symbol == REPACKER => Indexing::Proved,
+            false => Indexing::Unjudged,
+        };
+        match (proofs, &indexing) {
+            (Proofs::Demanded, Indexing::Unknown(_) | Indexing::Unjudged) => {
+                Err(refusal::unproved(&command.program, &indexing))
             }
-        } else {
-            let resources = resources(&self.record, command);
-            let (launch, Verdicts { last, launches }) =
-                (as_judged(&self.record, command, &resources), &mut self.verdicts);
-            if *launches == last.len() {
-                last.push(Judged::default());
-            }
-            let (judged, thorough) = (&mut last[*launches], proofs == Proofs::Demanded);
-            *launches += 1;
-            let is_steady = judged.program == Some(program.id) && program.judge.is_same(&judged.grounds, &launch);
-            if !is_steady || thorough && !matches!(judged.indexing, Indexing::Proved) {
-                let verdict = program.judge.judge(&program.interface, &launch, thorough);
-                let bindings = &self.record.bindings[command.bindings.clone()];
-                judged.indexing = verdict.map_err(|it| refusal::wrong(program, shader, &launch, bindings, &it))?;
-                judged.program = Some(program.id);
-                program.judge.note(&mut judged.grounds, &launch);
-            }
-            command.indexing = judged.indexing.clone();
-        }
-        match (proofs, &command.indexing) {
-            (Proofs::Demanded, Indexing::Unknown(_) | Indexing::Unjudged) => Err(refusal::unproved(command)),
-            _ => Ok(()),
+            _ => Ok(indexing),
         }
     }
 }
 
 #[inline]
 pub(super) fn resources(record: &Record, command: &LaunchCommand) -> SmallVec<[Resource; 8]> {
-    let size = |binding: &Binding| binding.region.as_ref().map_or(Resource::None, |region| region.size);
-    record.bindings[command.bindings.clone()].iter().map(size).collect()
+    let resource = |(binding, slot): (&Binding, &Slot)| match &binding.region {
+        Some(region) => region.size,
+        None if record.data[command.data.clone()][slot.offset..].starts_with(&[0; 8]) => Resource::None,
+        None => Resource::Address,
+    };
+    record.bindings[command.bindings.clone()].iter().zip(&command.program.slots).map(resource).collect()
 }
 
 #[inline]

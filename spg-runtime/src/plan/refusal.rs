@@ -6,13 +6,13 @@ use spg_proof::{Launch, Overrun, Resource};
 use spg_ptx::target_name;
 
 use crate::base::Error;
-use crate::untyped::{Binding, LaunchCommand, Program};
+use crate::untyped::{Binding, Indexing, Program};
 
 /// For a launch in which a thread certainly goes outside.
 #[cold]
 pub(super) fn wrong(
     program: &Program,
-    shader: Option<&Interface>,
+    source: Option<&Interface>,
     launch: &Launch<'_>,
     bindings: &[Binding],
     overrun: &Overrun,
@@ -42,11 +42,10 @@ pub(super) fn wrong(
         _ => format!("{what} at offset {x} of {name}, which is a null pointer"),
     };
 
-    let interfaces = || shader.into_iter().chain([&program.interface]);
     let mut causes = Vec::new();
     for input in footprint.inputs(access.terms()) {
         let Input::Parameter(offset, _) = input else { continue };
-        let value = interfaces().find_map(|interface| value_at(interface, launch.data, offset));
+        let value = source.and_then(|source| value_at(source, launch.data, offset));
         causes.extend(value.filter(|value| !causes.contains(value)));
     }
     let [grid, block] = [launch.grid, launch.block].map(|[x, y, z]| format!("{x}×{y}×{z}"));
@@ -66,7 +65,7 @@ pub(super) fn wrong(
 
 /// For a launch that is not proved, where that is demanded.
 #[cold]
-pub(super) fn unproved(LaunchCommand { program, indexing, .. }: &LaunchCommand) -> Error {
+pub(super) fn unproved(program: &Program, indexing: &Indexing) -> Error {
     let refusal = |cause: &str| Error::invalid(format!("proofs are demanded, but {cause}"));
     match indexing.unproved(&program.interface).next() {
         Some((footprint, access)) => {

@@ -90,7 +90,7 @@ impl DeviceWork {
             indexing: Indexing::Unjudged,
             ..*launch
         };
-        self.judge(&mut kernel_launch, holds_data.then_some(&launch.program.interface))?;
+        kernel_launch.indexing = self.judge(&kernel_launch, holds_data.then_some(&launch.program.interface))?;
         self.push(node, Command::Launch(kernel_launch));
         copies_back.into_iter().for_each(|copy| self.push(node, copy));
         Ok(())

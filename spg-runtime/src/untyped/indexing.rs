@@ -118,8 +118,8 @@ impl Judge {
     }
 }
 
-/// Gives a kernel that spg has written itself its footprint.
-pub(super) fn add_footprint(interface: &mut Interface, ptx: &str) {
+/// Gives a kernel the footprint that no build could.
+pub(crate) fn add_footprint(interface: &mut Interface, ptx: &str) {
     let Ok(module) = spg_ptx::parse(ptx) else { return };
     let footprint = module.function(&interface.symbol).map(|it| spg_ptx::footprint(&module, it, &interface.slots()));
     interface.footprints.extend(footprint.map(Arc::new));

@@ -25,7 +25,7 @@ pub use embedded::{EmbeddedKernel, EmbeddedModule};
 pub(crate) use foreign::{Foreign, ForeignWork, refuse_in_foreign_work};
 pub(crate) use guard::{Checked, Report};
 pub(crate) use guarded::GuardedKernel;
-pub(crate) use indexing::{Grounds, Indexing, Judge};
+pub(crate) use indexing::{Grounds, Indexing, Judge, add_footprint};
 pub(crate) use pending::{Access, Pending};
 pub use program::{Module, Program};
 pub(crate) use record::Record;

@@ -23,7 +23,7 @@ fn inputs() -> Vec<(&'static str, Input)> {
         ("Ints", described("int", Storage, &[8])),
         ("Texels", described("float4", Typed, &[8])),
         ("amount", Input::Value(value("float", &[0.5]))),
-        ("width", Input::Value(value("int", &[6.0]))),
+        ("width", Input::Value(value("int", &[4.0]))),
         ("height", Input::Value(value("int", &[4.0]))),
         ("share", Input::Value(value("float", &[1.0]))),
         ("lift", Input::Value(value("float", &[1.0]))),

@@ -79,8 +79,9 @@ fn a_flat_buffer_is_taken_as_padded_unless_the_output_has_one_for_each_triple() 
     for output in ["empty({4}, slang.float4)", "empty({4, 4}, slang.float)"] {
         assert_refused(buffers("pad", output, bind), &[("In", described("float", Storage, &[12]))], "16 bytes apart");
     }
-    let script = shader("point", "empty({12}, slang.float)", "slang.RWStructuredBuffer(outputs.Out)");
-    assert_warns(script, &[], "16 bytes apart");
+    let body = "outputs.Out = slang.empty({12}, slang.float)
+        return slang.compute{bind = {slang.RWStructuredBuffer(outputs.Out)}, grid = {3}}";
+    assert_warns(function(SHADERS, "point", body), &[], "16 bytes apart");
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! What becomes of a shader that goes past the end of something.
 
 use spg::prelude::*;
-use spg::{Api, ErrorKind, Result, SimulatorOptions};
+use spg::{Api, ErrorKind, Proofs, Result, SimulatorOptions};
 use spg_tests::kernels::both_apis::edges_slang::{Bump, Reach, Row, Spell, Stray, Tickets};
-use spg_tests::{cuda, gpu, shared};
+use spg_tests::{cuda, cuda_with, gpu, shared};
 
 /// Runs `reach` on views in the middle of one buffer. Gives that buffer, the row, and what the shader saw.
 fn reach(device: &Device<Cuda>, which: u32, at: i32) -> Result<(Vec<u32>, Vec<Row>, Vec<u32>)> {
+    device.set_proofs(Proofs::Skipped);
     let mut whole = device.buffer_from(&[1_u32; 16])?;
     let (mut rows, mut seen) = (device.buffer::<Row>(1)?, device.buffer_from(&[9, 0])?);
     let [front, mut back] = whole.split_at_mut(8)?;
@@ -44,7 +45,7 @@ fn the_simulator_names_the_line_and_the_array_of_an_overrun() {
 
 #[test]
 fn on_a_gpu_an_overrun_reaches_no_other_memory() -> Result<()> {
-    let Some(device) = gpu(cuda()) else { return Ok(()) };
+    let Some(device) = gpu(cuda_with(Proofs::Skipped)) else { return Ok(()) };
     for which in 0..6 {
         for at in [4, 5, -1, 1 << 30, i32::MIN] {
             let read = if matches!(which, 0 | 5) { 0 } else { 9 };

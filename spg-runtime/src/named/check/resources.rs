@@ -98,7 +98,10 @@ impl<'a> Checker<'_, 'a> {
         let is_lent = is_writable || role == Role::Surface;
         let writes = role != Role::Texture && usage.map_or(is_lent, |usage| usage.writes() != Writes::Never);
         let declared = ResourceType { kind, writes, descriptor: None };
-        match place.type_in(&mut Arc::make_mut(&mut self.launch.interface).params) {
+        let interface = Arc::make_mut(&mut self.launch.interface);
+        // They count the slots, so they are made anew when the kernel is loaded.
+        interface.footprints.clear();
+        match place.type_in(&mut interface.params) {
             Some(ty) => *ty = Type::Resource(declared.clone()),
             None => return self.wrong_kind(place, argument),
         }
