@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::time::Instant;
 
+use spg_abi::Code;
 use spg_build::tools::Tool;
+use spg_build::{Compiler, Options};
 
 const KERNELS: usize = 20;
 const ROUNDS: usize = 3;
@@ -74,8 +76,22 @@ fn main() -> std::io::Result<()> {
             tool.name(),
             cold / bare
         );
+        if matches!(tool, Tool::Nvcc) {
+            let analysis: f64 = files.iter().map(|file| footprint_seconds(file)).sum();
+            println!("of that, footprints {analysis:.3} s, a share of {:.3}; the target is a tenth", analysis / cold);
+        }
     }
     Ok(())
+}
+
+fn footprint_seconds(file: &Path) -> f64 {
+    let compiled = Compiler::new(Options::default()).compile(file).expect("it has compiled before");
+    let (kernel, Code::Cuda { ptx, .. }) = (&compiled.entries[0].interface, &*compiled.entries[0].code) else {
+        unreachable!("it is CUDA")
+    };
+    let module = spg_ptx::parse(ptx).expect("it was parsed before");
+    let function = module.function(&kernel.symbol).expect("it has its kernel");
+    seconds(|| assert!(spg_ptx::footprint(&module, function, &kernel.slots()).is_whole))
 }
 
 fn bare(tool: Tool, program: &Path, file: &Path, out: &Path) -> Command {

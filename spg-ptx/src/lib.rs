@@ -2,7 +2,7 @@
 //!
 //! [`parse`] gives a [`Module`] in which names are already resolved: nested scopes are gone, every register is an index
 //! and every label is the index of an instruction. Instructions are not interpreted, so unknown ones parse too.
-//! [`print`] turns it into text again, and the [`passes`] change it on the way.
+//! [`print()`] turns it into text again, and the [`passes`] change it on the way.
 //!
 //! ```
 //! let module = spg_ptx::parse(".version 8.0 .target sm_75 .entry fill(.param .u64 out) .maxntid 16, 16 { ret; }")?;
