@@ -2,6 +2,7 @@
 
 use spg_abi::footprint::{Bounds, Footprint, Input, Term, TermId};
 
+use crate::MAX_EFFORT;
 use crate::floats::Floats;
 use crate::knowledge::Knowledge;
 use crate::launch::Launch;
@@ -115,6 +116,7 @@ impl<'a> Evaluator<'a> {
         let range = ranges.fold(Bounds::ANY, |range, (_, other)| range.and(*other));
         let value = match *self.term(id) {
             Term::Input(input) => self.input(id, input, range),
+            _ if self.steps > MAX_EFFORT => self.guess(id, Bounds::ANY, None),
             _ => self.compute(id),
         };
         self.space.known.restrict(&value, range);
@@ -135,7 +137,10 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn bounds(&mut self, id: TermId) -> Bounds {
         self.prepare(id);
         let (value, assumed) = self.prepared(id);
-        self.space.known.bounds(value).and(assumed)
+        let range = self.space.known.bounds(value).and(assumed);
+        // Arithmetic on ranges takes none of them to be empty.
+        self.space.known.is_impossible |= range.is_empty();
+        Bounds::new(range.least, range.most.max(range.least))
     }
 
     pub(crate) fn is_within(&mut self, id: TermId, wanted: Bounds) -> bool {

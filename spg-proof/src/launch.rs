@@ -52,8 +52,12 @@ impl Launch<'_> {
             Input::GridSide(axis) => Bounds::exactly(self.grid[axis].into()),
             Input::SharedBytes => Bounds::exactly(self.shared_bytes.into()),
             Input::Address(target, _) => match footprint.targets[target] {
-                Target::Slot(slot) if self.resources[slot] == Resource::None => Bounds::exactly(0),
-                Target::Slot(_) => Bounds { least: 1, ..input.bounds() },
+                Target::Slot(slot) => match self.resources[slot] {
+                    Resource::None => Bounds::exactly(0),
+                    // An empty buffer is a null pointer on a GPU, and an empty view is not.
+                    Resource::Buffer { bytes: 0, .. } => input.bounds(),
+                    _ => Bounds { least: 1, ..input.bounds() },
+                },
                 _ => input.bounds(),
             },
             Input::Iteration(_) | Input::Data(..) | Input::Unsolved(..) => input.bounds(),
@@ -85,7 +89,7 @@ impl Limits {
         let edges = match (access.place, resource) {
             (Place::Offset(offset), Resource::None) => [up_to(offset, 0, access.bytes), None, None],
             (Place::Offset(offset), Resource::Buffer { start, bytes })
-                if start & (access.bytes.max(1) as usize - 1) == 0 =>
+                if start & (access.alignment as usize - 1) == 0 =>
             {
                 [up_to(offset, bytes, access.bytes), None, None]
             }

@@ -26,7 +26,7 @@ mod search;
 
 use std::sync::Arc;
 
-use spg_abi::footprint::{Access, Binary, Bounds, Effect, Footprint, Input, Place, Target, Term, TermId, Unary};
+use spg_abi::footprint::{Access, Bounds, Effect, Footprint, Input, Place, Target, Term, TermId, Unary};
 
 use self::evaluate::{Evaluator, Workspace};
 use self::launch::Limits;
@@ -139,6 +139,12 @@ impl Prover {
         footprint.may_write_anywhere() || footprint.accesses.iter().enumerate().any(may_write)
     }
 
+    /// Whether some thread of `launch` may make the access with this index.
+    pub fn may_make(&mut self, launch: &Launch<'_>, access: usize) -> bool {
+        self.refresh();
+        self.search(launch, access, &[]) != Finding::Never
+    }
+
     fn verdict(&self, unproved: Vec<usize>) -> Verdict {
         if unproved.is_empty() && self.footprint.is_whole { Verdict::Proved } else { Verdict::Unknown(unproved) }
     }
@@ -152,7 +158,10 @@ impl Prover {
             if evaluator.steps > self.effort {
                 return true;
             }
-            if assumed.replace(access.condition).is_some_and(|earlier| !extends(footprint, access.condition, earlier)) {
+            if assumed
+                .replace(access.condition)
+                .is_some_and(|it| !Term::extends(&footprint.terms, access.condition, it))
+            {
                 evaluator.forget();
             }
             evaluator.assume(access.condition, true);
@@ -184,32 +193,20 @@ impl Prover {
     }
 }
 
-/// Whether `condition` is `earlier`, or that and more.
-fn extends(footprint: &Footprint, mut condition: TermId, earlier: TermId) -> bool {
-    while let Term::Binary(Binary::Both, first, _) = footprint.terms[condition.index()]
-        && condition > earlier
-    {
-        condition = first;
-    }
-    condition == earlier
-}
-
-/// Whether it has no known target, or adds in a whole word of data that its condition says nothing of, as a plain
-/// gather does.
+/// Whether it has no known target, or adds in a whole word of data that nothing else in it speaks of, as a plain gather
+/// does.
 fn is_open(footprint: &Footprint, access: &Access) -> bool {
-    if footprint.targets[access.target] == Target::Unknown {
-        return true;
-    }
-    let mut added = access.place.terms().to_vec();
+    let (mut added, mut words, mut others) = (access.place.terms().to_vec(), Vec::new(), vec![access.condition]);
     while let Some(id) = added.pop() {
         match footprint.terms[id.index()] {
             Term::Sum(_, ref parts) => added.extend(parts.iter().map(|part| part.1)),
             Term::Unary(Unary::Wrap(ty), value) if ty.bits() >= 32 => added.push(value),
-            Term::Input(data @ Input::Data(_, ty)) if ty.bits() >= 32 => {
-                return footprint.inputs([access.condition]).all(|input| input != data);
-            }
-            _ => {}
+            Term::Input(Input::Data(_, ty)) if ty.bits() >= 32 => words.push(id),
+            _ => others.push(id),
         }
     }
-    false
+    let is_free = |word: &TermId| {
+        others.iter().all(|other| other < word) || !Term::used_by(&footprint.terms, others.clone())[word.index()]
+    };
+    footprint.targets[access.target] == Target::Unknown || words.iter().max().is_some_and(is_free)
 }

@@ -2,7 +2,6 @@
 
 use spg_abi::footprint::{Binary, Bounds, Footprint, Term, TermId, Unary};
 
-use crate::extends;
 use crate::launch::{Launch, Limits};
 
 pub(crate) struct Ranges {
@@ -33,7 +32,10 @@ impl Ranges {
                 continue;
             }
             if assumed != Some(access.condition) {
-                if assumed.replace(access.condition).is_none_or(|it| !extends(footprint, access.condition, it)) {
+                if assumed
+                    .replace(access.condition)
+                    .is_none_or(|it| !Term::extends(&footprint.terms, access.condition, it))
+                {
                     (round.ranges.round, round.ranges.is_impossible) = (round.ranges.round + 1, false);
                 }
                 round.restrict(access.condition, Bounds::exactly(1));

@@ -118,6 +118,16 @@ impl Function {
         [self.max_block, self.required_block].into_iter().flatten().map(threads).min()
     }
 
+    /// If the compiler has widened the load at this index: how many of its first bytes the program asked for.
+    pub fn used_bytes(&self, instruction: usize) -> Option<u32> {
+        let own = self.pragmas[self.pragmas.partition_point(|pragma| pragma.0 < instruction)..].iter();
+        let mask =
+            own.take_while(|pragma| pragma.0 == instruction).find_map(|it| it.1.split_once("used_bytes_mask"))?;
+        let digits = mask.1.trim_matches([' ', '"', ';']);
+        let mask = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
+        Some(mask.ok()?.checked_ilog2()? + 1)
+    }
+
     /// The offset of each parameter in the block that a launch passes.
     pub fn param_offsets(&self) -> Vec<u64> {
         let mut end = 0;

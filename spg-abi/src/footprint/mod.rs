@@ -41,11 +41,13 @@ pub struct Access {
     pub target: usize,
     /// What it does there.
     pub effect: Effect,
-    /// How many bytes it moves.
+    /// How many bytes it moves, but for those at the end that a compiler has added to a load.
     pub bytes: u32,
+    /// What its address must be a multiple of.
+    pub alignment: u32,
     /// Where in the target.
     pub place: Place,
-    /// A term that is not zero where the place is no multiple of `bytes`, unless it always is one.
+    /// A term that is not zero where it is misaligned within an aligned resource, unless it never is.
     pub misalignment: Option<TermId>,
     /// Holds for exactly the threads and iterations that make it.
     pub condition: TermId,

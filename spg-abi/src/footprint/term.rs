@@ -205,6 +205,17 @@ impl Term {
         }
     }
 
+    /// Whether `condition` is `earlier`, or that and more.
+    #[inline]
+    pub fn extends(terms: &[Self], mut condition: TermId, earlier: TermId) -> bool {
+        while let Self::Binary(Binary::Both, first, _) = terms[condition.index()]
+            && condition > earlier
+        {
+            condition = first;
+        }
+        condition == earlier
+    }
+
     /// For each of `terms`, whether one of `roots` is made of it.
     pub fn used_by(terms: &[Self], roots: impl IntoIterator<Item = TermId>) -> Vec<bool> {
         let mut is_used = vec![false; terms.len()];

@@ -67,11 +67,11 @@ impl Walk<'_> {
         let reached = self.terms.both(reached, is_run);
         let mut exits = self.region(blocks, Some(header), reached, registers)?;
         let again = exits.pop()?;
-        self.spend(set.len() + self.found.len() - first_found)?;
+        self.terms.spend(set.len() + self.found.len() - first_found)?;
         let followed = carried.iter().filter_map(|&(at, it)| Some(Carried { next: again.registers[at]?, ..it }));
         let mut the_loop =
             Loop { terms: &mut self.terms, iteration, solved: Replacements::new(), spelled_out: Vec::new() };
-        let limits = the_loop.solve(followed.collect(), again.condition);
+        let limits = the_loop.solve(followed.collect(), again.condition)?;
 
         let Loop { terms, mut solved, .. } = the_loop;
         for (_, Carried { stand_in, ty, .. }) in carried {
@@ -104,11 +104,12 @@ impl Walk<'_> {
 
 impl Loop<'_> {
     /// Solves what is carried. The loop's last iteration is the least of the numbers that this gives.
-    fn solve(&mut self, mut carried: Vec<Carried>, goes_on: TermId) -> Vec<TermId> {
+    fn solve(&mut self, mut carried: Vec<Carried>, goes_on: TermId) -> Option<Vec<TermId>> {
         let is_float = |term| matches!(self.terms.facts(term).sort, Sort::Float(_));
         carried.retain(|it| !is_float(it.first) && !is_float(it.next));
         loop {
             let unsolved = carried.len();
+            self.terms.visit(unsolved)?;
             carried.retain_mut(|it| {
                 it.next = self.with_solved(it.next);
                 self.formula(it).map(|formula| self.solved.insert(it.stand_in, formula)).is_none()
@@ -118,19 +119,20 @@ impl Loop<'_> {
             }
         }
         let goes_on = self.with_solved(goes_on);
-        self.spell_out(&carried);
-        let mut tests = vec![goes_on];
-        let mut limits = Vec::new();
-        while let Some(test) = tests.pop() {
+        self.spell_out(carried)?;
+        let (mut tests, mut limits) = (BTreeSet::from([goes_on]), Vec::new());
+        while let Some(test) = tests.pop_last() {
             match *self.terms.get(test) {
                 Term::Binary(Binary::Both, first, second) => tests.extend([second, first]),
                 _ => limits.push(self.last_iteration(test)),
             }
         }
-        limits
+        limits.reverse();
+        Some(limits)
     }
 
     fn with_solved(&mut self, term: TermId) -> TermId {
+        self.terms.visit(self.solved.len() / 16);
         self.terms.substitute(term, self.iteration, &mut self.solved.clone())
     }
 
@@ -182,10 +184,12 @@ impl Loop<'_> {
     }
 
     /// Runs the first iterations one by one, for those of `unsolved` that follow from each other alone.
-    fn spell_out(&mut self, unsolved: &[Carried]) {
-        let mut closed = unsolved.to_vec();
-        while let Some(at) = closed.iter().position(|it| !self.follows_from(it.next, &closed)) {
+    fn spell_out(&mut self, mut closed: Vec<Carried>) -> Option<()> {
+        let mut inputs: BTreeSet<TermId> = closed.iter().map(|it| it.stand_in).chain([self.iteration]).collect();
+        while let Some(at) = closed.iter().position(|it| !self.is_made_of(it.next, |input| inputs.contains(&input))) {
             let Carried { stand_in, first, next, ty } = closed.remove(at);
+            inputs.remove(&stand_in);
+            self.terms.visit(at)?;
             // A pointer that moves by unknown steps keeps its target.
             let step = self.terms.subtract(next, stand_in);
             let keeps = self.terms.as_sum(next).1.contains(&(1, stand_in)) && !self.terms.facts(step).has_address;
@@ -195,7 +199,7 @@ impl Loop<'_> {
             }
         }
         if closed.is_empty() {
-            return;
+            return Some(());
         }
         let mut values: Vec<TermId> = closed.iter().map(|it| it.first).collect();
         for count in 0..SPELLED_OUT {
@@ -217,6 +221,7 @@ impl Loop<'_> {
             }
             self.solved.insert(stand_in, value);
         }
+        Some(())
     }
 
     /// The terms that it is made of and that do not change in the loop.
@@ -229,10 +234,6 @@ impl Loop<'_> {
             }
         }
         parts
-    }
-
-    fn follows_from(&self, term: TermId, carried: &[Carried]) -> bool {
-        self.is_made_of(term, |input| input == self.iteration || carried.iter().any(|it| it.stand_in == input))
     }
 
     /// The first iteration in which `test` fails.
@@ -296,6 +297,7 @@ impl Loop<'_> {
 
     /// How much an iteration adds to it, provided that none of what is added to `wrapped` leaves its type.
     fn slope(&mut self, term: TermId, wrapped: &mut Vec<(TermId, TermId, Integer)>) -> Option<TermId> {
+        self.terms.visit(1)?;
         match self.terms.get(term).clone() {
             _ if self.is_fixed(term) => Some(ZERO),
             _ if term == self.iteration => Some(ONE),

@@ -1,7 +1,7 @@
 //! What addresses point into.
 
 use spg_abi::Location;
-use spg_abi::footprint::{Access, Input, Integer, Memory, Place, Site, Target, Term, TermId};
+use spg_abi::footprint::{Access, Binary, Effect, Input, Integer, Memory, Place, Site, Target, Term, TermId};
 
 use super::accesses::Found;
 use super::terms::ZERO;
@@ -18,9 +18,8 @@ const TABLE_OF_PI: &str = "__cudart_i2opi";
 
 impl Walk<'_> {
     pub(super) fn address(&mut self, target: Target) -> TermId {
-        let is_shared = matches!(target, Target::DynamicShared | Target::Variable { memory: Memory::Shared, .. });
-        let index = index_in(&mut self.targets, target);
-        self.terms.input(Input::Address(index, Integer::Unsigned(if is_shared { 31 } else { 63 })))
+        let ty = Integer::Unsigned(if is_shared(&target) { 31 } else { 63 });
+        self.terms.input(Input::Address(index_in(&mut self.targets, target), ty))
     }
 
     /// The address of a variable, unless that is not followed.
@@ -37,7 +36,6 @@ impl Walk<'_> {
             Symbol::Module(name) => self.module.variable(name)?,
         };
         match variable.space {
-            Space::Shared if variable.is_extern => Some(self.address(Target::DynamicShared)),
             Space::Shared => self.variable(variable, Memory::Shared),
             Space::Local => self.variable(variable, Memory::Local),
             Space::Const => self.variable(variable, Memory::Constant),
@@ -48,8 +46,13 @@ impl Walk<'_> {
     }
 
     fn variable(&mut self, variable: &crate::Variable, memory: Memory) -> Option<TermId> {
-        let target = Target::Variable { symbol: variable.name.to_string(), memory, bytes: variable.size() };
-        (!variable.is_extern).then(|| self.address(target))
+        let address = self.address(match (variable.is_extern, memory) {
+            (false, _) => Target::Variable { symbol: variable.name.to_string(), memory, bytes: variable.size() },
+            (true, Memory::Shared) => Target::DynamicShared,
+            (true, _) => return None,
+        });
+        self.alignments.insert(address, variable.align);
+        Some(address)
     }
 
     /// What the walk has found, each with its target.
@@ -67,7 +70,7 @@ impl Walk<'_> {
                     None => accesses.push(self.aimed(found)),
                 }
             }
-            self.spend(choices).filter(|()| accesses.len() <= MAX_ACCESSES)?;
+            self.terms.spend(choices).filter(|()| accesses.len() <= MAX_ACCESSES)?;
         }
         Some(self.without_range_reduction(accesses))
     }
@@ -75,17 +78,25 @@ impl Walk<'_> {
     /// `sinf` and its kin index an array of their own by the exponent of a large argument. That is not the user's.
     fn without_range_reduction(&self, mut accesses: Vec<Access>) -> Vec<Access> {
         let call = |Site { function, instruction }: Site| {
-            let function = &self.module.functions[function];
-            Some((&function.name, function.locations.get(function.instructions[instruction].location?.index())?))
+            let own = &self.module.functions[function];
+            (function, own.instructions[instruction].location.map(|at| own.locations[at.index()]))
         };
         let is_table =
             |target| matches!(target, &Target::Variable { ref symbol, .. } if symbol.starts_with(TABLE_OF_PI));
         let reading = accesses.iter().filter(|access| is_table(&self.targets[access.target]));
-        let calls: Vec<_> = reading.filter_map(|access| call(access.site)).filter(|(_, at)| at.line != 0).collect();
+        // The table is read in a loop, which only large arguments reach.
+        let slow_path = |access: &Access| match *self.terms.get(access.condition) {
+            Term::Binary(Binary::Both, is_large, _) => Some((call(access.site), is_large)),
+            _ => None,
+        };
+        let slow_paths: Vec<_> = reading.filter_map(slow_path).collect();
         accesses.retain(|access| {
             let target = &self.targets[access.target];
             let is_own = is_table(target) || matches!(target, Target::Variable { memory: Memory::Local, .. });
-            !is_own || call(access.site).is_none_or(|call| !calls.contains(&call))
+            let is_on = |&(at, is_large): &(_, TermId)| {
+                at == call(access.site) && Term::extends(self.terms.list(), access.condition, is_large)
+            };
+            !is_own || !slow_paths.iter().any(is_on)
         });
         accesses
     }
@@ -112,10 +123,31 @@ impl Walk<'_> {
         let (address, offset) = split.unwrap_or_else(|| (self.address(Target::Unknown), ZERO));
         let target = self.target_at(address).cloned().unwrap_or(Target::Unknown);
         let place = place.unwrap_or_else(|| Place::Offset(self.terms.wrap(offset, Integer::Signed(pointer_bits))));
-        let low_bits = bytes.checked_ilog2().filter(|&bits| bits > 0).map(Integer::Unsigned);
-        let misalignment = low_bits.map(|ty| self.terms.wrap(place.terms()[0], ty)).filter(|&low| low != ZERO);
+        let alignment = bytes.next_power_of_two();
+        let misalignment = match alignment.ilog2() {
+            0 => ZERO,
+            _ if !self.is_aligned(address, alignment) => self.terms.unknown_condition(),
+            bits => self.terms.wrap(place.terms()[0], Integer::Unsigned(bits)),
+        };
+        let misalignment = Some(misalignment).filter(|&low| low != ZERO);
+        let used = self.module.functions[site.function].used_bytes(site.instruction);
+        let bytes = used.filter(|_| effect == Effect::Read).map_or(bytes, |used| used.min(bytes));
         let (target, location) = (index_in(&mut self.targets, target), self.location(site));
-        Access { site, location, target, effect, bytes, place, misalignment, condition }
+        Access { site, location, target, effect, bytes, alignment, place, misalignment, condition }
+    }
+
+    /// Whether a target's start is. A resource's is checked at the launch.
+    fn is_aligned(&self, address: TermId, alignment: u32) -> bool {
+        let own = self.target_at(address);
+        // Shared variables lie side by side, in any order.
+        let keeps_step = |other: &Target| match other {
+            Target::Variable { memory: Memory::Shared, bytes, .. } => {
+                Some(other) == own || bytes.is_multiple_of(alignment.into())
+            }
+            _ => true,
+        };
+        self.alignments.get(&address).is_none_or(|&declared| declared >= alignment)
+            || own.is_some_and(is_shared) && self.targets.iter().all(keeps_step)
     }
 
     fn location(&mut self, site: Site) -> usize {
@@ -123,6 +155,10 @@ impl Walk<'_> {
         let position = self.module.user_position(function, &function.instructions[site.instruction]);
         index_in(&mut self.locations, position.map(Location::from).unwrap_or_default())
     }
+}
+
+fn is_shared(target: &Target) -> bool {
+    matches!(target, Target::DynamicShared | Target::Variable { memory: Memory::Shared, .. })
 }
 
 /// Adds it if it is new.

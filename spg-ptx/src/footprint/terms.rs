@@ -11,6 +11,13 @@ pub(super) const ONE: TermId = TermId(1);
 
 /// A deeper term is not followed, so that those who read terms may recurse.
 const MAX_DEPTH: u32 = 250;
+/// Nor is a longer sum, since each addition copies it.
+const MAX_PARTS: usize = 64;
+/// The most work that a kernel may take, in about the time of one simple instruction.
+const MAX_STEPS: usize = 40_000;
+const MAX_TERMS: usize = 100_000;
+/// How often a term may be made or looked for. A loop can take far more of that than its instructions do.
+const MAX_VISITS: usize = 400_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sort {
@@ -34,14 +41,28 @@ pub(super) struct Terms {
     list: Vec<Term>,
     facts: Vec<Facts>,
     ids: HashMap<Term, TermId>,
+    steps: usize,
+    visits: usize,
 }
 
 impl Terms {
     pub(super) fn new() -> Self {
-        let mut terms = Self { list: Vec::new(), facts: Vec::new(), ids: HashMap::new() };
+        let mut terms = Self { list: Vec::new(), facts: Vec::new(), ids: HashMap::new(), steps: 0, visits: 0 };
         terms.constant(0);
         terms.constant(1);
         terms
+    }
+
+    /// Counts work. From the first `None` on, terms mean nothing and the analysis must give up.
+    pub(super) fn spend(&mut self, steps: usize) -> Option<()> {
+        self.steps += steps;
+        self.visit(0)
+    }
+
+    /// As [`spend`](Self::spend), for looking at this many terms.
+    pub(super) fn visit(&mut self, terms: usize) -> Option<()> {
+        self.visits += terms;
+        (self.steps <= MAX_STEPS && self.list.len() <= MAX_TERMS && self.visits <= MAX_VISITS).then_some(())
     }
 
     pub(super) fn list(&self) -> &[Term] {
@@ -118,7 +139,7 @@ impl Terms {
         }
     }
 
-    /// With no sum among the parts, and each of them once, in order. `None` on an overflow.
+    /// With no sum among the parts, and each of them once, in order. `None` if it overflows or is too long.
     fn flattened(&self, mut constant: i64, parts: &[(i64, TermId)]) -> Option<(i64, Vec<(i64, TermId)>)> {
         let mut flat: Vec<(i64, TermId)> = Vec::new();
         for &(factor, part) in parts {
@@ -133,7 +154,7 @@ impl Terms {
             }
         }
         flat.retain(|&(factor, _)| factor != 0);
-        Some((constant, flat))
+        (flat.len() <= MAX_PARTS).then_some((constant, flat))
     }
 
     pub(super) fn add(&mut self, first: TermId, second: TermId) -> TermId {
@@ -229,12 +250,13 @@ impl Terms {
 
     pub(super) fn unary(&mut self, operation: Unary, value: TermId) -> TermId {
         use {Binary::Or, Unary::*};
+        let may_go_on = self.visit(1).is_some();
         match (operation, self.get(value)) {
             (Wrap(ty), _) => self.wrap(value, ty),
             (Not, &Term::Unary(Not, inner)) => inner,
             (IsZero, _) if self.is_condition(value) => self.not(value),
             // Compilers test two signs, or two zeros, at once.
-            (IsNegative | IsZero, &Term::Binary(Or, first, second)) => {
+            (IsNegative | IsZero, &Term::Binary(Or, first, second)) if may_go_on => {
                 let (first, second) = (self.unary(operation, first), self.unary(operation, second));
                 if operation == IsZero { self.both(first, second) } else { self.either(first, second) }
             }
@@ -312,7 +334,7 @@ impl Terms {
 
     /// `value` with the inputs in `replaced`, none of them older than `since`, replaced. The map grows as a cache.
     pub(super) fn substitute(&mut self, value: TermId, since: TermId, replaced: &mut Replacements) -> TermId {
-        if self.facts(value).newest < since {
+        if self.facts(value).newest < since || self.visit(1).is_none() {
             return value;
         }
         if let Some(&known) = replaced.get(&value) {

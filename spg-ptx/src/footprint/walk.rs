@@ -12,9 +12,6 @@ use super::terms::{ONE, Terms, ZERO};
 use crate::analysis::program::{Call, Program, each_leaf};
 use crate::{Function, Instruction, Module, Operand, Symbol};
 
-/// The most work that a kernel may take, in about the time of one simple instruction.
-const MAX_STEPS: usize = 40_000;
-const MAX_TERMS: usize = 100_000;
 /// How many registers are copied or compared in one step.
 const REGISTERS_A_STEP: usize = 256;
 /// How deep loops and calls may nest.
@@ -29,12 +26,13 @@ pub(super) struct Walk<'a> {
     pub(super) slots: &'a [Slot],
     pub(super) terms: Terms,
     pub(super) targets: Vec<Target>,
+    /// What the variable at each address is declared with.
+    pub(super) alignments: HashMap<TermId, u32>,
     pub(super) locations: Vec<Location>,
     pub(super) found: Vec<Found>,
     pub(super) frame: Frame<'a>,
     /// Whether a call of each function may not return.
     may_end: HashMap<&'a str, bool>,
-    steps: usize,
     nesting: usize,
 }
 
@@ -67,9 +65,9 @@ pub(super) struct Edge {
 
 impl<'a> Walk<'a> {
     pub(super) fn new(module: &'a Module, kernel: &'a Function, slots: &'a [Slot]) -> Self {
-        let (targets, locations, found, may_end) = Default::default();
+        let (targets, alignments, locations, found, may_end) = Default::default();
         let (terms, frame) = (Terms::new(), Frame::new(module, kernel, Passed::new()));
-        Self { module, kernel, slots, terms, targets, locations, found, frame, may_end, steps: 0, nesting: 0 }
+        Self { module, kernel, slots, terms, targets, alignments, locations, found, frame, may_end, nesting: 0 }
     }
 
     /// Finds every access. Here and below, `None` means giving up.
@@ -79,14 +77,9 @@ impl<'a> Walk<'a> {
 
     fn function(&mut self, reached: TermId) -> Option<()> {
         let function = self.frame.function;
-        self.spend(function.instructions.len())?;
+        self.terms.spend(function.instructions.len())?;
         let blocks = Blocks::of(function, |call| self.may_end(call))?;
         self.region(&blocks, None, reached, vec![None; function.registers.len()]).map(drop)
-    }
-
-    pub(super) fn spend(&mut self, steps: usize) -> Option<()> {
-        self.steps += steps;
-        (self.steps <= MAX_STEPS && self.terms.list().len() <= MAX_TERMS).then_some(())
     }
 
     /// Runs the body of a loop or of the function. The edges lead out of it, but for one back to `header`.
@@ -141,7 +134,7 @@ impl<'a> Walk<'a> {
     fn since(&mut self, first: usize, last: usize, condition: TermId, region: &Region, local: &[TermId]) -> TermId {
         let way = std::iter::successors(Some(last), |&node| Some(region.dominators[node]));
         let steps: Vec<TermId> = way.take_while(|&node| node != first).map(|node| local[node]).collect();
-        self.steps += steps.len() / 16;
+        self.terms.spend(steps.len() / 16);
         steps.into_iter().rev().chain([condition]).fold(ONE, |so_far, step| self.terms.both(so_far, step))
     }
 
@@ -150,7 +143,7 @@ impl<'a> Walk<'a> {
         let mut ways = ways.into_iter().rev();
         let mut joined = ways.next()?;
         for way in ways {
-            self.spend(way.registers.len() / REGISTERS_A_STEP)?;
+            self.terms.spend(way.registers.len() / REGISTERS_A_STEP)?;
             joined.condition = self.terms.either(way.condition, joined.condition);
             for (index, (value, other)) in joined.registers.iter_mut().zip(way.registers).enumerate() {
                 if *value != other {
@@ -166,7 +159,7 @@ impl<'a> Walk<'a> {
     }
 
     fn block(&mut self, blocks: &Blocks, block: usize, reached: TermId, registers: Registers) -> Option<Vec<Edge>> {
-        self.spend(registers.len() / REGISTERS_A_STEP)?;
+        self.terms.spend(registers.len() / REGISTERS_A_STEP)?;
         (self.frame.reached, self.frame.registers) = (reached, registers);
         self.frame.passed.clear();
         let function = self.frame.function;
@@ -189,7 +182,7 @@ impl<'a> Walk<'a> {
         let guard = self.guard(instruction);
         let results = match Call::of(instruction) {
             Some(call) => self.call(&call, guard).map(|()| Vec::new())?,
-            None if instruction.operands.iter().any(is_memory) => self.access(instruction, guard),
+            None if reaches_memory(instruction) => self.access(instruction, guard),
             None => self.integer_result(instruction).or_else(|| self.float_result(instruction)).unwrap_or_default(),
         };
         let conditions = match Control::of(instruction, |call| self.may_end(call)) {
@@ -221,12 +214,11 @@ impl<'a> Walk<'a> {
             self.call_outside(call, reached);
             return Some(());
         };
-        let mut received = Passed::new();
-        for (&(variable, offset), &value) in self.frame.passed.iter().filter(|_| !changes_parameters(function)) {
+        let (mut received, are_kept) = (Passed::new(), !changes_parameters(function));
+        for ((variable, offset), value) in self.frame.passed.drain().filter(|_| are_kept) {
             let is_it = |argument: &Operand| *argument == Operand::Symbol(Symbol::Local(variable), 0);
             received.extend(call.arguments.iter().position(is_it).map(|index| ((index, offset), value)));
         }
-        self.frame.passed.clear();
         let caller = std::mem::replace(&mut self.frame, Frame::new(self.module, function, received));
         self.function(reached)?;
         self.frame = caller;
@@ -255,8 +247,10 @@ impl<'a> Frame<'a> {
     }
 }
 
-fn is_memory(operand: &Operand) -> bool {
-    matches!(operand, Operand::Address(..) | Operand::Image(_))
+fn reaches_memory(instruction: &Instruction) -> bool {
+    // A warp group's matrices are found by descriptors, which are plain registers.
+    instruction.operands.iter().any(|operand| matches!(operand, Operand::Address(..) | Operand::Image(_)))
+        || instruction.mnemonic.starts_with("wgmma.mma_async")
 }
 
 /// Whether it may, which takes their address.

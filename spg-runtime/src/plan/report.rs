@@ -1,8 +1,10 @@
 //! What can be told of a frame as it is submitted.
 
-use spg_abi::footprint::{Access, Place, Target};
+use spg_abi::footprint::{Place, Target};
 use spg_abi::{Location, Scalar};
+use spg_proof::Prover;
 
+use super::indexing::{as_judged, resources};
 use super::refusal::location;
 use super::unwritten::unwritten;
 use crate::untyped::{Command, Indexing, LaunchCommand, Op, Record};
@@ -64,14 +66,18 @@ impl LaunchReport {
 }
 
 /// A warning if a launch stores floats into a surface of something else.
-fn unconverted(record: &Record, LaunchCommand { program, bindings, .. }: &LaunchCommand) -> Option<String> {
+fn unconverted(record: &Record, launch: &LaunchCommand) -> Option<String> {
+    let LaunchCommand { program, bindings, .. } = launch;
     let (kernel, footprint) = (&program.interface, program.interface.footprints.first()?);
-    let stores_floats = |access: &&Access| matches!(access.place, Place::Surface { stores_floats: true, .. });
-    footprint.accesses.iter().filter(stores_floats).find_map(|access| {
+    footprint.accesses.iter().enumerate().find_map(|(index, access)| {
+        let Place::Surface { stores_floats: true, .. } = access.place else { return None };
         let Target::Slot(slot) = footprint.targets[access.target] else { return None };
         let description = record.bindings[bindings.start + slot].region.as_ref()?.description;
         description.element.dtype().filter(|dtype| dtype.scalar() != Scalar::Float)?;
-        Some(format!(
+        // A kernel may have a store for each format, and a parameter that picks one.
+        let resources = resources(record, launch);
+        let is_made = Prover::new(footprint.clone()).may_make(&as_judged(record, launch, &resources), index);
+        is_made.then_some(format!(
             "{}: in `{}`, a {}-byte store of floats meets the {}-byte texels of `{}`, a {description}; a surface \
              converts nothing, so convert to the texel's type first, or use a texture of floats",
             location(kernel, footprint, access),

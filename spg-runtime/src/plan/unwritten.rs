@@ -58,12 +58,11 @@ fn may_write(record: &Record, launch: &LaunchCommand, fresh: &Region, element: u
         true => Some([element % width * size, element / width % height, element / width / height]),
         false => Some([(fresh.offset + element * size).checked_sub(view.offset)?, 0, 0]),
     };
-    let bytes: Vec<_> = written(record, launch, fresh).filter_map(|(slot, view)| Some((slot, byte(view)?))).collect();
     let (footprints, resources) = (&launch.program.interface.footprints, resources(record, launch));
-    let launch = as_judged(record, launch, &resources);
-    footprints.is_empty() && !bytes.is_empty()
-        || footprints.iter().any(|footprint| {
-            let reaches = |&(slot, byte): &(usize, _)| Prover::new(footprint.clone()).may_write(&launch, slot, byte);
-            footprint.may_write_anywhere() || bytes.iter().any(reaches)
-        })
+    let judged = as_judged(record, launch, &resources);
+    let reaches = |(slot, byte)| {
+        footprints.is_empty() || footprints.iter().any(|it| Prover::new(it.clone()).may_write(&judged, slot, byte))
+    };
+    footprints.iter().any(|footprint| footprint.may_write_anywhere())
+        || written(record, launch, fresh).filter_map(|(slot, view)| Some((slot, byte(view)?))).any(reaches)
 }

@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 /// What every kernel starts with. `data` holds `DATA` numbers.
 pub(super) const PRELUDE: &str = "
+#include <cassert>
 struct Sizes { short margin; unsigned char step; int pitch; };
 __device__ __noinline__ void put(int* to, int at, int end) { if (at < end) to[at] = 1; }
 #define KERNEL(name) extern \"C\" __global__ void name(int* out, const int* data, cudaSurfaceObject_t image, \\
@@ -53,7 +54,7 @@ impl Writer<'_> {
             return self.names[self.random.usize(from..self.names.len())].clone();
         }
         let (first, second, size) = (self.number(depth - 1), self.number(depth - 1), self.size());
-        match self.random.u8(..24) {
+        match self.random.u8(..28) {
             0..3 => format!("({first} * {size} + {second})"),
             3..5 => format!("({first} + {size})"),
             5 => format!("({first} - {size})"),
@@ -74,6 +75,10 @@ impl Writer<'_> {
             20 => format!("(int)fminf(fmaxf({first} * scale, 0), {size})"),
             21 => format!("(int)({first} * scale > {size} ? {size} : {first} * scale)"),
             22 => format!("data[{first} & {}]", DATA - 1),
+            23 => format!("(({})data[{first} & {}] % {size})", self.pick(&["int", "unsigned"]), DATA - 1),
+            24 => format!("{}({first}, {size})", self.pick(&["__umulhi", "__mulhi", "__umul24", "__umul64hi"])),
+            25 => format!("({}({first}))", self.pick(&["__popc", "__clz", "__ffs", "~", "-", "!", "(signed char)"])),
+            26 => format!("__float2{}({first} * scale)", self.pick(&["uint_rn", "int_ru", "ll_rd", "ull_rz"])),
             _ => first,
         }
     }
@@ -108,6 +113,12 @@ impl Writer<'_> {
             (0..2, _) => {
                 let leave = if self.loops > 0 { self.pick(&["break", "continue", "return"]) } else { "return" };
                 format!("if (!({})) {leave};\n", self.condition(1))
+            }
+            (2, _) if self.random.u8(..4) == 0 => {
+                let (number, first, second) = (self.number(1), self.access(), self.access());
+                format!(
+                    "switch ({number}) {{\ncase 0: case 5:\n{first}case 2: break;\ncase 1: return;\ndefault:\n{second}}}\n"
+                )
             }
             (2, _) => self.nested(depth.saturating_sub(2)),
             (3..6, Some(variable)) => {

@@ -3,6 +3,8 @@
 //! For each launch it looks for the smallest buffer that is proved and the largest that is refused, since a prover that
 //! is wrong is wrong there first.
 
+mod awkward;
+mod huge;
 mod kernels;
 
 use std::sync::Arc;
@@ -60,9 +62,7 @@ fn no_correct_launch_is_refused_and_no_wrong_one_is_proved() {
 fn check_file(seed: u64, tally: &mut Tally) {
     let mut random = Rng::with_seed(seed);
     let sources: Vec<_> = (0..KERNELS_A_FILE).map(|index| kernels::kernel(&format!("k{index}"), &mut random)).collect();
-    let file = tempfile::Builder::new().suffix(".cu").tempfile().unwrap();
-    std::fs::write(&file, kernels::PRELUDE.to_owned() + &sources.concat()).unwrap();
-    let ptx = nvcc::compile(file.path().to_str().unwrap(), &["-lineinfo", "-w", "-arch=compute_90"]);
+    let ptx = compiled(&sources.concat(), if seed % 4 == 3 { &["--use_fast_math"] } else { &[] });
 
     let (code, files) = ptx.split_at(ptx.find("\t.file").unwrap());
     let (head, entries) = code.split_once(".visible .entry").unwrap();
@@ -76,6 +76,22 @@ fn check_file(seed: u64, tally: &mut Tally) {
             tally.kernels += 1;
         }
     }
+}
+
+/// For a kernel whose first three parameters are resources.
+fn footprint(module: &spg_ptx::Module, name: &str) -> Arc<Footprint> {
+    let ty = ResourceType { kind: ResourceKind::Pointer { pointee: None }, writes: true, descriptor: None };
+    let (path, declaration, location) = (String::new(), String::new(), Location::default());
+    let first = Slot { is_write_only: false, path, declaration, location, offset: 0, ty };
+    let slots = [0, 8, 16].map(|offset| Slot { offset, ..first.clone() });
+    spg_ptx::footprint(module, module.function(name).unwrap(), &slots).into()
+}
+
+/// The PTX of these kernels.
+fn compiled(kernels: &str, flags: &[&str]) -> String {
+    let file = tempfile::Builder::new().suffix(".cu").tempfile().unwrap();
+    std::fs::write(&file, kernels::PRELUDE.to_owned() + kernels).unwrap();
+    nvcc::compile(file.path().to_str().unwrap(), &[&["-lineinfo", "-w", "-arch=compute_90a"], flags].concat())
 }
 
 impl Arguments {
@@ -108,11 +124,7 @@ impl Kernel {
     /// `None` if a mutation has made it invalid.
     fn load(ptx: &str, index: usize, source: String) -> Option<Self> {
         let (name, module) = (format!("k{index}"), spg_ptx::parse(ptx).ok()?);
-        let ty = ResourceType { kind: ResourceKind::Pointer { pointee: None }, writes: true, descriptor: None };
-        let (path, declaration, location) = (String::new(), String::new(), Location::default());
-        let first = Slot { is_write_only: false, path, declaration, location, offset: 0, ty };
-        let slots = [0, 8, 16].map(|offset| Slot { offset, ..first.clone() });
-        let footprint = spg_ptx::footprint(&module, module.function(&name).unwrap(), &slots).into();
+        let footprint = footprint(&module, &name);
         Some(Self { simulated: spg_sim::Module::load(ptx).ok()?.kernel(&name).ok()?, footprint, source })
     }
 
