@@ -169,9 +169,8 @@ impl<'a> Evaluator<'a> {
 
     /// Halves the range of whichever of these integers is nearest to having one value. Data has too many.
     pub(crate) fn halving(&mut self, terms: impl IntoIterator<Item = TermId>) -> Option<Split> {
-        let open = terms
-            .into_iter()
-            .filter_map(|term| (!self.space.has_data[term.index()]).then(|| (term, self.bounds(term))));
+        let open: Vec<TermId> = terms.into_iter().filter(|term| !self.space.has_data[term.index()]).collect();
+        let open = open.into_iter().map(|term| (term, self.bounds(term)));
         let open = open.filter(|&(_, range)| range.least < range.most && range != Bounds::ANY);
         let (term, range) = open.min_by_key(|(_, range)| range.width())?;
         Some(Split { term, at: range.least + (range.width() / 2) as i128, is_halving: true })

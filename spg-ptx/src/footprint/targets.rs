@@ -82,7 +82,7 @@ impl Walk<'_> {
             (function, own.instructions[instruction].location.map(|at| own.locations[at.index()]))
         };
         let is_table =
-            |target| matches!(target, &Target::Variable { ref symbol, .. } if symbol.starts_with(TABLE_OF_PI));
+            |target: &Target| matches!(target, Target::Variable { symbol, .. } if symbol.starts_with(TABLE_OF_PI));
         let reading = accesses.iter().filter(|access| is_table(&self.targets[access.target]));
         // The table is read in a loop, which only large arguments reach.
         let slow_path = |access: &Access| match *self.terms.get(access.condition) {

@@ -153,7 +153,7 @@ impl Kernel {
                 }
                 (_, Ok(out)) => {
                     let written: Vec<usize> = (0..elements).filter(|&index| out[index] != 0).collect();
-                    for index in random.choose_multiple(written.into_iter(), 2) {
+                    for index in random.choose_multiple(written, 2) {
                         let may_write = arguments.judged(elements, |it| prover.may_write(it, 0, [4 * index, 0, 0]));
                         assert!(may_write, "{case}, but it wrote element {index}");
                     }
