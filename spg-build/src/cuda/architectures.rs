@@ -30,8 +30,8 @@ pub(super) struct Built {
     pub(super) portable: Unit,
     /// For newer ones, where the source may differ.
     pub(super) specialized: Vec<Unit>,
-    /// Whether the user's own files tell one GPU from another.
-    pub(super) tests_architecture: bool,
+    /// Whether the user's own files mean one thing on one GPU and another on the next.
+    pub(super) differs_by_gpu: bool,
     pub(super) binary: Vec<u8>,
     pub(super) architectures: Vec<u32>,
     pub(super) warnings: Vec<String>,
@@ -77,9 +77,10 @@ fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architect
     if level.number < AMPERE {
         check_tiles(nvcc, &texts)?;
     }
-    let tests_architecture = texts.iter().any(|text| tests_architecture(text));
+    // Before Ampere such a copy is a plain one, in which the simulator could find no missing wait.
+    let differs_by_gpu = texts.iter().any(|text| tests_architecture(text) || text.contains("memcpy_async"));
     let is_tuned = texts.iter().any(|text| TUNED_HEADERS.iter().any(|header| text.contains(header)));
-    let depends_on_architecture = tests_architecture || is_tuned && origin != Origin::Fallback;
+    let depends_on_architecture = differs_by_gpu || is_tuned && origin != Origin::Fallback;
     let (mut specialized, mut cubins, mut warnings) = (Vec::new(), Vec::new(), portable.warnings.clone());
     let mut latest = level;
     for &target in targets.iter().filter(|&&target| target >= level) {
@@ -95,7 +96,7 @@ fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architect
     }
     let binary = nvcc.bundle(&cubins, &portable.setup)?;
     let architectures = cubins.iter().map(|(target, _)| target.number).collect();
-    Ok(Built { portable, specialized, tests_architecture, binary, architectures, warnings })
+    Ok(Built { portable, specialized, differs_by_gpu, binary, architectures, warnings })
 }
 
 /// A large tile without a `block_tile_memory` compiles for older GPUs too, into code that writes through null.

@@ -47,7 +47,7 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
 
     let dependencies = units.iter().flat_map(|unit| unit.dependencies.clone()).collect();
     let system_headers: BTreeSet<_> = units.iter().flat_map(|unit| unit.system_headers.clone()).collect();
-    let newer = built.specialized.into_iter().filter(|_| built.tests_architecture);
+    let newer = built.specialized.into_iter().filter(|_| built.differs_by_gpu);
     let code = Arc::new(Code::Cuda {
         binary: built.binary.into(),
         architectures: built.architectures.into(),
