@@ -81,12 +81,6 @@ impl Kernel {
         self.program.static_shared_bytes
     }
 
-    /// Whether what the kernel reads from memory can decide which elements it writes, as in a compaction.
-    pub fn data_places_stores(&self) -> bool {
-        let mut reached = self.module.0.ptx.functions.iter().zip(&self.program.routines);
-        reached.any(|(function, routine)| routine.is_some() && decode::data_places_stores(function))
-    }
-
     /// Runs the kernel to its end or its first fault, then passes what it printed to standard output.
     pub fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let mut output = Vec::new();

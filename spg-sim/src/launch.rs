@@ -17,13 +17,23 @@ pub struct Launch<'a> {
     pub params: &'a [u8],
     /// All that the kernel may reach besides its module's variables.
     pub bindings: &'a [Binding<'a>],
+    /// Whether the kernel may read a binding that it may write. If not, a race can be undone with no copy of those.
+    pub reads_outputs: bool,
     /// What to look for.
     pub checks: Checks,
 }
 
 impl Default for Launch<'_> {
     fn default() -> Self {
-        Self { grid: [1; 3], block: [1; 3], shared_bytes: 0, params: &[], bindings: &[], checks: Checks::default() }
+        Self {
+            grid: [1; 3],
+            block: [1; 3],
+            shared_bytes: 0,
+            params: &[],
+            bindings: &[],
+            reads_outputs: true,
+            checks: Checks::default(),
+        }
     }
 }
 

@@ -16,12 +16,10 @@ mod layout;
 mod memory;
 mod modifiers;
 mod operand;
-mod placement;
 mod routine;
 mod single;
 mod slots;
 mod sync;
 mod video;
 
-pub(crate) use self::placement::data_places_stores;
 pub(crate) use self::routine::decode;

@@ -18,7 +18,7 @@ pub(super) struct Context<'a> {
     pub(super) entry: usize,
     pub(super) launch: &'a Launch<'a>,
     pub(super) resources: Resources<'a>,
-    /// Of each memory that the launch may write, if it runs on several cores.
+    /// Of each memory that the launch may write, if it may have to be taken back.
     pub(super) backups: Vec<Backup<'a>>,
     /// For each warp of a block, `threadIdx` in each lane.
     pub(super) thread_indices: Vec<[Lanes<u32>; 3]>,

@@ -85,7 +85,11 @@ fn run_in_order(context: &Context<'_>, worker: &mut Worker, blocks: u64) -> Resu
 fn run_as_on_one_core(context: &mut Context<'_>, blocks: u64) -> Result<()> {
     let cores = blocks.min(workers::count());
     if cores > 1 && !context.program.has_overlapped.load(Relaxed) {
-        context.backups = context.resources.writable.iter().map(|storage| Backup::new(storage)).collect();
+        // If nothing reads them, the second run writes the same bytes as the first. Strict mode looks at old values.
+        let has_variables = context.module.globals.iter().any(|global| !global.is_constant);
+        if context.launch.reads_outputs || context.launch.checks.strict || has_variables {
+            context.backups = context.resources.writable.iter().map(|storage| Backup::new(storage)).collect();
+        }
         if let Some(outcome) = run_in_parallel(context, blocks, cores) {
             return outcome;
         }
@@ -105,6 +109,13 @@ fn run_in_parallel(context: &Context<'_>, blocks: u64, cores: u64) -> Option<Res
     // Neighbouring blocks share cache lines, so they go to one core.
     let chunk = (blocks / cores / 16).clamp(1, 64);
     let (next, first_faulty) = (AtomicU64::new(0), AtomicU64::new(blocks));
+    // The trail of all cores, until they meet.
+    let (all, faults) = (Mutex::new(Some(Trail::default())), Mutex::new(Vec::new()));
+    let hand_in = |trail: &mut Trail| {
+        if all.lock().unwrap_or_else(PoisonError::into_inner).take_if(|all| all.merge(trail)).is_some() {
+            first_faulty.store(0, Relaxed);
+        }
+    };
     let work = |worker: &mut Worker| -> std::result::Result<(), (u64, Error)> {
         let mut block = Block::new(context).map_err(|error| (0, error))?;
         loop {
@@ -116,20 +127,19 @@ fn run_in_parallel(context: &Context<'_>, blocks: u64, cores: u64) -> Option<Res
                 }
                 block.start(context, index);
                 block.run(context, worker, false, &is_cancelled).map_err(|error| (index, error))?;
+                worker.trail.iter_mut().filter(|trail| trail.is_long()).for_each(hand_in);
             }
         }
     };
-    let ends = Mutex::new(Vec::new());
     workers::run(cores, || {
         let mut worker = Worker { trail: Some(Trail::default()), ..Worker::new(context) };
-        let fault = work(&mut worker).err().inspect(|&(index, _)| _ = first_faulty.fetch_min(index, Relaxed));
-        ends.lock().unwrap_or_else(PoisonError::into_inner).push((worker.trail, fault));
+        if let Err((index, error)) = work(&mut worker) {
+            first_faulty.fetch_min(index, Relaxed);
+            faults.lock().unwrap_or_else(PoisonError::into_inner).push((index, error));
+        }
+        worker.trail.iter_mut().for_each(hand_in);
     });
-    let (trails, faults): (Vec<_>, Vec<_>) =
-        ends.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().unzip();
-    let mut all = Trail::default();
-    if trails.into_iter().flatten().any(|trail| all.merge(trail)) {
-        return None;
-    }
-    Some(faults.into_iter().flatten().min_by_key(|&(index, _)| index).map_or(Ok(()), |(_, error)| Err(error)))
+    all.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+    let faults = faults.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Some(faults.into_iter().min_by_key(|&(index, _)| index).map_or(Ok(()), |(_, error)| Err(error)))
 }

@@ -137,6 +137,7 @@ fn exercise(ptx: &str, random: &mut Rng) -> bool {
         shared_bytes: 1024,
         params: &[0; 40],
         bindings: &bindings,
+        reads_outputs: random.bool(),
         checks,
     };
 

@@ -3,9 +3,9 @@
 //! A gap is no fault in scratch memory, or in a buffer that other launches go on to fill. So it is only noted after a
 //! launch, and reported when the program reads it back. A kernel that reads it is stopped by the simulator.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
+use super::intent::{Intent, Stores};
 use super::memory::{Memory, rows};
 use crate::base::{Error, Result};
 use crate::untyped::{Binding, LaunchCommand, Region};
@@ -26,24 +26,32 @@ struct Output {
     element_size: usize,
 }
 
-pub(super) fn note(launch: &LaunchCommand, bindings: &[Binding]) {
-    let written =
-        launch.program.slots.iter().zip(bindings).filter(|(slot, binding)| slot.ty.writes && binding.writable);
-    let data_decides = LazyCell::new(|| launch.program.object::<spg_sim::Kernel>().data_places_stores());
-    for (slot, binding) in written.clone() {
+pub(super) fn note(launch: &LaunchCommand, data: &[u8], bindings: &[Binding]) {
+    let slots = launch.program.slots.iter().zip(bindings).enumerate();
+    let written = slots.filter(|(_, (slot, binding))| slot.ty.writes && binding.writable);
+    for (index, (slot, binding)) in written.clone() {
         let Some(region) = binding.region.as_deref() else { continue };
         let Memory::Linear(memory, gaps) = region.memory() else { continue };
         // Only a whole element counts, since its padding is never written.
         let declared = slot.ty.kind.elements().map_or(1, |(_, stride)| stride);
         let (bytes, element_size) = (region.span(), declared.max(region.description.stored_element_size()));
         let Some((first, count)) = memory.unwritten(bytes.clone(), element_size) else { continue };
-        let is_filled_from_start = first + count == bytes.len() / element_size;
+        let gap = first * element_size..(first + 1) * element_size;
+        let has_rows_of = |pitch: usize| {
+            let is_full = |row: usize| memory.unwritten(row..bytes.end.min(row + gap.start), element_size).is_none();
+            pitch > gap.start && pitch < bytes.len() && bytes.clone().step_by(pitch).all(is_full)
+        };
+        let intent =
+            Stores::of(launch, data, bindings, index).map_or(Intent::DataDecides, |it| it.intent(&gap, has_rows_of));
+        // A compaction fills its buffer from the start, or tells in a second output what it filled.
+        let tells_how_far = first + count == bytes.len() / element_size || written.clone().count() > 1;
         let mut gaps = gaps.lock();
-        gaps.are_meant |=
-            launch.count.is_some() || (is_filled_from_start || written.clone().count() > 1) && *data_decides;
+        gaps.are_meant |= launch.count.is_some() || intent == Intent::DataDecides && tells_how_far;
         gaps.outputs.retain(|output| output.bytes != bytes);
-        let (kernel, parameter) = (launch.program.interface.name.to_string(), slot.path.to_string());
-        gaps.outputs.push(Output { kernel, parameter, bytes, element_size });
+        if intent != Intent::Padding {
+            let (kernel, parameter) = (launch.program.interface.name.to_string(), slot.path.to_string());
+            gaps.outputs.push(Output { kernel, parameter, bytes, element_size });
+        }
     }
 }
 

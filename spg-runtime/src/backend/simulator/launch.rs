@@ -13,7 +13,7 @@ use crate::untyped::{self, Batch, Binding, Command, DeviceCount, LaunchCommand, 
 pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut checks: Checks) -> Result<()> {
     // Like any copy, a repacking may move what nothing has written.
     checks.strict &= launch.program.interface.symbol != REPACKER;
-    let mut bindings = Vec::new();
+    let (mut bindings, mut reads_outputs) = (Vec::new(), false);
     for (slot, binding) in launch.program.slots.iter().zip(&batch.bindings[launch.bindings.clone()]) {
         let Some(region) = binding.region.as_deref() else { continue };
         let access = match binding.writable {
@@ -21,6 +21,7 @@ pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut ch
             true if checks.strict && slot.ty.writes && must_fill(batch, index, region) => Access::Fill,
             true => Access::Write,
         };
+        reads_outputs |= binding.writable && !slot.is_write_only;
         let resource = resource(slot, region, binding.sampling, access)?;
         bindings.push(spg_sim::Binding { name: &slot.path, offset: Some(slot.offset), resource });
     }
@@ -34,10 +35,10 @@ pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut ch
     let params = &batch.data[launch.data.clone()];
     let kernel = launch.program.object::<spg_sim::Kernel>();
     kernel
-        .launch(&spg_sim::Launch { grid, block, shared_bytes, params, bindings: &bindings, checks })
+        .launch(&spg_sim::Launch { grid, block, shared_bytes, params, bindings: &bindings, reads_outputs, checks })
         .map_err(translate)?;
     if checks.strict {
-        gaps::note(launch, &batch.bindings[launch.bindings.clone()]);
+        gaps::note(launch, params, &batch.bindings[launch.bindings.clone()]);
     }
     Ok(())
 }

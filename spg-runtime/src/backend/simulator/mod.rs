@@ -1,6 +1,7 @@
 //! CUDA on the CPU, through `spg-sim`.
 
 mod gaps;
+mod intent;
 mod launch;
 mod memory;
 mod options;

@@ -64,6 +64,7 @@ fn simulate(kernel: &Kernel, case: &Case) -> Result<Outcome> {
         params: &[0; 40],
         bindings: &bindings,
         checks,
+        ..Launch::default()
     })?;
 
     let mut surface = Vec::new();

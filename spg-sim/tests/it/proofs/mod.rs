@@ -191,7 +191,7 @@ impl Kernel {
             params,
             bindings: &bindings,
             checks,
-            shared_bytes: 0,
+            ..Default::default()
         })?;
         let mut written = vec![0; elements];
         out.read(0, bytemuck::cast_slice_mut(&mut written)).map(|()| written)
