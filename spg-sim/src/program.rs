@@ -49,7 +49,7 @@ pub(crate) struct Program {
     pub(crate) observes_order: bool,
     /// Whether cores have met in memory in an earlier launch, which they then probably would again.
     pub(crate) has_overlapped: AtomicBool,
-    /// The last atomic operation that may go to shared memory, and to global memory.
+    /// The last atomic operation, other than counting, that may go to shared memory, and to global memory.
     pub(crate) last_atomics: [Pc; 2],
 }
 

@@ -66,10 +66,13 @@ impl Decoder<'_> {
             results.iter().filter_map(Operand::register).any(|id| self.registers.usage[id.index()].mentions > 1);
         let commutes = !ty.is_float() && !matches!(operation, "cas" | "exch" | "inc" | "dec");
         self.out.program.observes_order |= (is_read || !commutes) && location.may_be_global();
-        let pc = self.out.program.ops.len() as Pc;
-        let [in_shared, in_global] = &mut self.out.program.last_atomics;
-        *in_shared = if location.space == AddressSpace::Device { *in_shared } else { pc };
-        *in_global = if location.may_be_global() { pc } else { *in_global };
+        // A count that is read ahead of its update is stale. The other operations put a stale guess right.
+        if !matches!(operation, "add" | "inc" | "dec") {
+            let pc = self.out.program.ops.len() as Pc;
+            let [in_shared, in_global] = &mut self.out.program.last_atomics;
+            *in_shared = if location.space == AddressSpace::Device { *in_shared } else { pc };
+            *in_global = if location.may_be_global() { pc } else { *in_global };
+        }
         // A sum is the same with a sign as without.
         let is_signed = ty.is_signed() && operation != "add";
         let kind = (OPERATIONS.iter().take_while(|&&it| it != operation).count() as u8, ty.size() as u8, is_signed);

@@ -9,8 +9,9 @@ use crate::float::Float;
 use crate::program::{Flow, Nans, Rule};
 use crate::registers::Reg;
 
-/// A constant that only `powf` has, and one that only `fmodf` has.
-const SIGNATURES: [(Type, u64); 2] = [(Type::F32, 0x3a2c_32e4), (Type::U32, 0x0b80_0000)];
+/// A constant that is peculiar to each of `powf`, `fmodf`, `fmod` and `asin`.
+const SIGNATURES: [(Type, u64); 4] =
+    [(Type::F32, 0x3a2c_32e4), (Type::U32, 0x0b80_0000), (Type::B64, 1 << 52), (Type::F64, 0x3fb0_066b_dc18_95e9)];
 
 /// The maths library's own NaNs. C's `NAN` has other bits.
 const LIBRARY_NANS: [(Type, u64); 2] = [(Type::F32, 0x7fff_ffff), (Type::F64, 0xfff8 << 48)];
@@ -24,7 +25,7 @@ fn line(function: &Function, instruction: &Instruction) -> Option<(u32, u32)> {
     function.locations.get(instruction.location?.index()).map(|location| (location.file, location.line))
 }
 
-/// The lines that call `pow` or `fmodf`, by file and number. Those compute no NaN, but pick a literal one.
+/// The lines that call `pow` or one of the [`SIGNATURES`], by file and number. Those compute no NaN, but pick a literal one.
 pub(super) fn library_lines(function: &Function) -> HashSet<(u32, u32)> {
     let names_it =
         |it: &Operand| matches!(it, Operand::Symbol(Symbol::Module(name), _) if &**name == "__internal_accurate_pow");

@@ -58,6 +58,8 @@ pub(super) struct Marks {
     rows: Vec<Lanes<Option<Mark>>>,
     /// By lane and address.
     pub(super) stacks: HashMap<(usize, u64), Mark>,
+    /// The lanes that have computed with a NaN from outside. A literal one of the maths library may stand for that.
+    given_nans: u32,
     /// The lanes that run the current operation only because of a doubtful value.
     led: u32,
     /// For each of them the operations for which that lasts, and the value's mark.
@@ -68,7 +70,7 @@ impl Marks {
     pub(super) fn clear(&mut self) {
         self.masks.clear();
         self.stacks.clear();
-        self.led = 0;
+        (self.given_nans, self.led) = (0, 0);
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -162,6 +164,7 @@ impl Marks {
         let nans = if makes_nans { mask_where(|lane| flow.nans.is_nan(results(lane))) & registers.active } else { 0 };
         for lane in lanes(marked | nans) {
             let mark = self.result(flow, pc, lane, operands(lane), results(lane), makes_nans);
+            self.given_nans |= if mark.is_none() { nans & 1 << lane } else { 0 };
             self.set(registers, flow.dest, lane, mark);
         }
         self.erase(flow.dest, registers.active & !(marked | nans));
@@ -210,7 +213,7 @@ impl Marks {
                     operands: [0, 1, 2].map(|at| Some(Magnitude::of(format.widen(values[at] >> shift)))),
                 })
             }
-            _ => Some(Mark::Nan { pc, operands: [None; 3] }),
+            _ => (self.given_nans & 1 << lane == 0).then_some(Mark::Nan { pc, operands: [None; 3] }),
         }
     }
 

@@ -196,7 +196,7 @@ fn report(context: &Context<'_>, lane: usize, mark: Mark, place: &str) -> Fault 
                 if is_fused { ("fma", 3) } else { (instruction.opcode(), instruction.operands.len() - 1) };
             let operands: Vec<_> = operands.into_iter().flatten().take(count).map(name).collect();
             let how = if operands.is_empty() {
-                "`pow` or `fmod`".to_owned()
+                "the maths library".to_owned()
             } else {
                 format!("`{opcode}({})`", operands.join(", "))
             };

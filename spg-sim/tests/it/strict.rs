@@ -46,7 +46,22 @@ fn a_racy_kernel_gives_the_result_of_its_blocks_in_order() {
 }
 
 #[test]
+fn an_overlap_at_the_end_takes_the_whole_launch_back() {
+    const CELLS: usize = 1000 * 256;
+    let cells = holding(&vec![7; CELLS]);
+    SOURCE.run("late_overlap", 1000, 256).out(&cells).go().unwrap();
+    assert!(read(&cells) == [vec![40], vec![8; CELLS - 257], vec![16; 256]].concat());
+}
+
+#[test]
 fn races_between_blocks() {
+    run("stale_ticket", 2, 1).out(&ints(3)).fails(
+        ErrorKind::Race,
+        &format!(
+            "kernel `stale_ticket`: <stale-read>: block (1, 0, 0), thread (0, 0, 0): race: read of 4 bytes at offset 0 \
+             of `out`, which thread (0, 0, 0) of block (0, 0, 0) wrote at <stale-add>; {BLOCKS_HELP}"
+        ),
+    );
     for _ in 0..5 {
         run("increment", 5000, 1).out(&ints(1)).fails(
             ErrorKind::Race,
@@ -258,7 +273,7 @@ fn a_nan_is_reported_where_it_was_made_once_it_is_stored() {
 
 #[test]
 fn nans_from_the_maths_library() {
-    for which in 0..9 {
+    for which in 0..11 {
         let out = ints(1);
         let library = |x: f32| run("library", 1, 1).out(&out).value(x).value(which);
         library(0.5).go().unwrap();

@@ -58,6 +58,18 @@ KERNEL share_of_sum(int* out) {
     out[1 + blockIdx.x] = 100 / __ldca(out);  // share-read
 }
 
+KERNEL stale_ticket(int* out) {
+    out[1 + blockIdx.x] = *out;  // stale-read
+    atomicAdd(out, 1);           // stale-add
+}
+
+// Only the last block touches what another does, after many pages have been filled.
+KERNEL late_overlap(int* out) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] += 1 + (blockIdx.x == gridDim.x - 1 ? out[i - blockDim.x] : 0);
+    if (i == gridDim.x * blockDim.x - 1) out[0] *= 5;
+}
+
 __device__ void float_max(float* address, float value) {
     int *word = (int*)address, old = *word, assumed;
     do {
@@ -265,6 +277,8 @@ KERNEL library(float* out, float x, int which) {
     if (which == 5) y = log(double(x));                                           // made-5
     if (which == 6) y = __high2float(h2sqrt(__floats2half2_rn(1, x)));            // made-6
     if (which == 7) y = sinf(x < 0 ? CUDART_INF_F * x : x);                       // made-7
-    if (which == 8) y = fmodf(x, x < 0 ? 0 : 1);                                    // made-8
+    if (which == 8) y = fmodf(x, x < 0 ? 0 : 1);                                  // made-8
+    if (which == 9) y = fmod(double(x), x < 0 ? 0. : 1.);                         // made-9
+    if (which == 10) y = asin(double(x));                                         // made-10
     atomicAdd(out, y);                                                            // made-write
 }
