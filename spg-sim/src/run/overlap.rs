@@ -48,8 +48,8 @@ impl<'a> Backup<'a> {
 #[derive(Default)]
 pub(super) struct Trail {
     tracks: Vec<Track>,
-    /// How many pages were partly touched in the trail that it last went into.
-    scattered: usize,
+    /// The sizes of a core's accesses, summed since it last handed them in.
+    bytes: usize,
 }
 
 /// The bytes of one memory that were touched in one way.
@@ -110,13 +110,10 @@ impl Trail {
         }
     }
 
-    fn pages(&self) -> usize {
-        self.tracks.iter().map(|track| track.pages.len()).sum()
-    }
-
-    /// Whether it is time to hand it in. Scattered accesses fill no page soon, so merging them often gains nothing.
+    /// Whether it is time to hand it in. Pages that are barely touched would cost more to merge than they did to note.
     pub(super) fn is_long(&self) -> bool {
-        self.pages() >= MIN_PAGES.max(2 * self.scattered)
+        let pages: usize = self.tracks.iter().map(|track| track.pages.len()).sum();
+        pages >= MIN_PAGES && self.bytes >= pages * PAGE_BYTES / 8
     }
 
     /// Empties a core's trail into this one, and says whether the two clashed.
@@ -126,7 +123,7 @@ impl Trail {
             let track = self.track(*memory, *deed);
             pages.drain().for_each(|(index, bits)| track.merge_page(index, bits));
         }
-        added.scattered = self.pages();
+        added.bytes = 0;
         clashes
     }
 }
@@ -135,6 +132,7 @@ impl Machine<'_> {
     /// Notes an access to writable memory before it is made, if other cores are running too.
     pub(super) fn leave_trail(&mut self, request: Request, memory: Option<usize>, offsets: &Lanes<usize>, mask: u32) {
         let (Some(memory), Some(trail)) = (memory, &mut self.worker.trail) else { return };
+        trail.bytes += mask.count_ones() as usize * request.size;
         let track = trail.track(memory, request.deed);
         let backup = self.context.backups.get(memory).filter(|_| request.writes());
         let (first, size) = (offsets[0], request.size);
