@@ -56,6 +56,11 @@ impl Instruction {
         self.mnemonic.split('.').skip(1)
     }
 
+    /// How many values it moves at once: 4 for `.v4`.
+    pub(crate) fn lanes(&self) -> u32 {
+        [("v2", 2), ("v4", 4), ("v8", 8)].into_iter().find(|(name, _)| self.has(name)).map_or(1, |(_, lanes)| lanes)
+    }
+
     /// Whether it has this modifier.
     pub fn has(&self, modifier: &str) -> bool {
         self.modifiers().any(|candidate| candidate == modifier)

@@ -180,6 +180,11 @@ impl Variable {
     pub fn size(&self) -> u64 {
         self.count.saturating_mul(self.ty.size().into())
     }
+
+    /// The string that it starts with.
+    pub(crate) fn text(&self) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.initializer.as_ref()?.bytes).trim_end_matches('\0').to_owned())
+    }
 }
 
 /// The initial contents of a variable.

@@ -71,6 +71,11 @@ impl Kernel {
         &self.module.0.ptx.functions[self.entry]
     }
 
+    /// The target of the PTX that it comes from, such as 90.
+    pub fn architecture(&self) -> u32 {
+        self.module.0.ptx.architecture()
+    }
+
     /// The most threads that a block may have.
     pub fn max_threads(&self) -> u32 {
         self.function().max_threads().map_or(MAX_THREADS, |threads| threads.min(MAX_THREADS))

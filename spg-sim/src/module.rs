@@ -44,9 +44,6 @@ pub(crate) enum Item {
 }
 
 impl Module {
-    /// The architecture that is simulated.
-    pub const ARCHITECTURE: u32 = H100;
-
     /// Parses PTX and initialises its variables. Instructions are looked at only by [`kernel`](Self::kernel).
     pub fn load(ptx: &str) -> Result<Self> {
         Self::load_versions([ptx])

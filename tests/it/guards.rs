@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use spg::named::{self, Argument};
 use spg::prelude::*;
-use spg::{DeviceKind, Error, ErrorKind, LayeredSize2D, Result, SimulatorOptions};
-use spg_tests::guarded;
+use spg::{DeviceKind, Error, ErrorKind, LayeredSize2D, Proofs, Result, SimulatorOptions};
 use spg_tests::kernels::both_apis::edges_slang;
 use spg_tests::kernels::guards::{copy_cu, others_cu, reach_cu};
+use spg_tests::{counts, guarded};
 
 /// What a launch gave, and the numbers that it left.
 type Outcome = (Result<()>, Vec<i32>);
@@ -15,6 +15,7 @@ type Outcome = (Result<()>, Vec<i32>);
 fn unguarded() -> Device<Cuda> {
     let device = Device::simulator(SimulatorOptions::default());
     device.set_guard(false);
+    device.set_proofs(Proofs::Skipped);
     device
 }
 
@@ -78,13 +79,15 @@ fn every_kind_of_access_is_skipped_and_reported_as_the_simulator_does() {
         ("kept_in_an_array", 0),
         ("trusting", 0),
         ("asserting", 0),
+        ("trusting_a_callee", 0),
+        ("asserting_in_a_callee", 0),
     ];
     let device = guarded();
     for (kernel, seen) in kernels {
         for at in [4, -2] {
             assert_eq!(faults(&device, |device| reach(device, kernel, at)), [&WHOLE[..], &[seen]].concat(), "{kernel}");
-            passes(&device, |device| reach(device, kernel, 2));
         }
+        passes(&device, |device| reach(device, kernel, 2));
     }
 }
 
@@ -100,8 +103,10 @@ fn an_access_far_outside_or_misaligned_leaves_the_device_usable() {
 #[test]
 fn a_thread_that_would_read_zeros_for_ever_ends() {
     let device = guarded();
-    assert_eq!(faults(&device, |device| reach(device, "search", 4))[12], 15);
-    passes(&device, |device| reach(device, "search", 1));
+    for kernel in ["search", "search_by_calls", "stepping"] {
+        assert_eq!(faults(&device, |device| reach(device, kernel, 4))[12], 15, "{kernel}");
+        passes(&device, |device| reach(device, kernel, 1));
+    }
 }
 
 #[test]
@@ -283,6 +288,7 @@ fn the_checks_leave_room_for_the_largest_block() -> Result<()> {
 #[test]
 fn a_shader_tells_of_the_overrun_that_it_skips() {
     let device = guarded();
+    device.set_proofs(Proofs::Skipped);
     for (which, at) in (0..6).flat_map(|which| [4, -1, 1 << 30].map(|at| (which, at))) {
         let left = faults(&device, |device| {
             let [from, mut to] = [(); 2].map(|()| device.buffer_from(&[1_u32; 4]).unwrap());
@@ -295,5 +301,93 @@ fn a_shader_tells_of_the_overrun_that_it_skips() {
             (outcome, [to, seen].iter().flat_map(|it| it.read().unwrap_or_default()).map(|it| it as i32).collect())
         });
         assert_eq!(left, [1, 1, 1, 1, if matches!(which, 0 | 5) { 0 } else { 9 }, 40], "{which}, {at}");
+    }
+}
+
+/// How many kernels the device compiled for a launch of `sums` over the values 1 to 4, and its outcome.
+fn sums(device: &Device<Cuda>, [first, second]: [i32; 2], at: [i32; 3]) -> (u64, Outcome) {
+    let (at, values) = (device.buffer_from(&at).unwrap(), device.buffer_from(&[1, 2, 3, 4]).unwrap());
+    let (mut seen, before) = (device.buffer::<i32>(1).unwrap(), counts(device)[1]);
+    let kernel = others_cu::Sums { first, second, at: at.buffer(), values: values.buffer(), seen: seen.buffer_mut() };
+    let outcome = finish(device, |cx| cx.launch_over(Extent::ONE_THREAD, kernel));
+    (counts(device)[1] - before, (outcome, seen.read().unwrap_or_default()))
+}
+
+#[test]
+fn a_kernel_is_compiled_again_only_for_a_check_that_it_lacks() {
+    let device = guarded();
+    let compiled = |sizes| {
+        let (compiled, (outcome, seen)) = sums(&device, sizes, [1, 2, 0]);
+        assert_eq!((outcome.ok(), seen), (Some(()), vec![5]));
+        compiled
+    };
+    assert_eq!([[4, 4], [4, 4], [2, 4]].map(compiled), [1, 0, 0]);
+    assert_eq!(faults(&device, |device| sums(device, [8, 4], [5, 2, 0]).1), [3]);
+    assert_eq!([[8, 4], [4, 4], [4, 8], [8, 4], [8, 8]].map(compiled), [0, 0, 1, 0, 0]);
+    for (at, seen) in [([5, 2, 0], 3), ([1, 6, 0], 2), ([1, 2, 1], 0)] {
+        assert_eq!(faults(&device, |device| sums(device, [8, 8], at).1), [seen]);
+    }
+}
+
+#[test]
+fn a_proved_launch_runs_the_kernel_as_it_is() -> Result<()> {
+    let device = guarded();
+    let (mut values, mut table) = (device.buffer::<i32>(1)?, device.buffer::<u64>(2)?);
+    let mut note = |place| {
+        let before = counts(&device)[1];
+        let kernel = others_cu::NoteAddress { place, values: values.buffer_mut(), table: table.buffer_mut() };
+        finish(&device, |cx| cx.launch_over(Extent::ONE_THREAD, kernel)).map(|()| counts(&device)[1] - before)
+    };
+    assert_eq!([note(0)?, note(1)?], [0, 0]);
+    device.set_proofs(Proofs::Skipped);
+    assert_eq!(note(1)?, 1);
+    assert!(note(2).unwrap_err().message().ends_with("offset 16 of `table`, which has 16 bytes"));
+    Ok(())
+}
+
+#[test]
+fn proved_accesses_take_no_checks() {
+    const COUNT: i32 = 40_000;
+    let sum = |proofs| {
+        // Enough for the plain loop, and not for a check of each read.
+        let device = Device::simulator(SimulatorOptions::default().step_limit(10 * COUNT as u64));
+        device.set_guard(true);
+        device.set_proofs(proofs);
+        let (at, values) = (device.buffer_from(&[0])?, device.buffer_from(&vec![1; COUNT as usize])?);
+        let mut seen = device.buffer::<i32>(1)?;
+        let (at, values) = (at.buffer(), values.buffer());
+        let kernel = others_cu::LongSum { count: COUNT, at, values, seen: seen.buffer_mut() };
+        device.run(|cx| cx.launch_over(Extent::ONE_THREAD, kernel)).and_then(|()| seen.read())
+    };
+    assert_eq!(sum(Proofs::Attempted).unwrap(), [COUNT]);
+    let error = sum(Proofs::Skipped).unwrap_err().to_string();
+    assert!(error.contains("steps"), "{error}");
+}
+
+#[test]
+fn an_integer_may_get_a_buffer_in_one_launch_and_a_number_in_the_next() -> Result<()> {
+    let kernel = named::load("kernels/guards/others.cu")?.kernel("optional_address")?;
+    let read = |device: &Device<Cuda>, has_buffer: bool, at: [i32; 2]| {
+        let (values, mut seen) = (device.buffer_from(&[1]).unwrap(), device.buffer_from(&[9]).unwrap());
+        let call = kernel.over(Extent::ONE_THREAD).arg("at", at);
+        let call = if has_buffer { call.arg("address", &values) } else { call.arg("address", 0_u64) };
+        (finish(device, |cx| call.arg("seen", &mut seen).launch(cx)), seen.read().unwrap_or_default())
+    };
+    let device = guarded();
+    for has_buffer in [false, true] {
+        passes(&device, |device| read(device, has_buffer, [0, 0]));
+        assert_eq!(faults(&device, |device| read(device, has_buffer, [0, 1])), [9]);
+    }
+    assert_eq!(faults(&device, |device| read(device, true, [1, 0])), [0]);
+    Ok(())
+}
+
+#[test]
+fn strict_mode_finds_nothing_wrong_with_the_checks() {
+    let device = Device::simulator(SimulatorOptions::default().strict(true).nan(true));
+    device.set_guard(true);
+    for kernel in ["read_buffer", "static_shared", "called_with_local"] {
+        passes(&device, |device| reach(device, kernel, 2));
+        faults(&device, |device| reach(device, kernel, 4));
     }
 }

@@ -13,6 +13,9 @@ pub use self::bounds::{Bounds, product};
 pub use self::term::{Binary, FloatOperator, Input, Integer, Precision, Rounding, Term, TermId, Unary};
 use crate::Location;
 
+/// What a translated shader calls when an index is out of range, with a text and two numbers for its two `{}`.
+pub const FAILED_CHECK: &str = "__spg_overrun";
+
 /// Every access of one kernel, and of the functions that it calls.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Footprint {

@@ -34,3 +34,18 @@ fn what_is_not_guarded_gets_a_warning() {
         rows[threadIdx.x][at[threadIdx.x]] = 7; }";
     run(loaded, 1).0.expect(0, &["warning", "does not know the bounds", "k.cu:3", "comes from memory"]);
 }
+
+#[test]
+fn the_code_of_an_older_gpu_never_stands_in() {
+    let two_versions = "__device__ __noinline__ int seven() { return 7; } __device__ int (*chosen)() = seven;
+        __global__ void k(const int* at, int* out) {
+        #if __CUDA_ARCH__ >= 900
+            out[at[threadIdx.x]] = chosen();
+        #else
+            out[at[threadIdx.x]] = 5;
+        #endif
+        }";
+    let (outcome, project) = run(two_versions, 3);
+    outcome.expect(0, &["runs unguarded"]);
+    assert_eq!(project.numbers("out.npy"), [7.0, 0.0, 0.0, 7.0]);
+}

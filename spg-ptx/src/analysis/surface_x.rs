@@ -48,8 +48,7 @@ fn surface_access(instruction: &Instruction) -> Option<(&Instruction, &Operand, 
     let image = instruction.operands.iter().find(|operand| matches!(operand, Operand::Image(_)))?;
     let is_layered = instruction.has("a1d") || instruction.has("a2d");
     let x = image.elements().last()?.elements().get(usize::from(is_layered))?;
-    let lanes = if instruction.has("v4") { 4 } else { 1 + u32::from(instruction.has("v2")) };
-    Some((instruction, x, lanes * instruction.types().next()?.size()))
+    Some((instruction, x, instruction.lanes() * instruction.types().next()?.size()))
 }
 
 /// What an integer is across the threads of a block.

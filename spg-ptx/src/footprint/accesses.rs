@@ -1,6 +1,6 @@
 //! Instructions that reach memory, a texture or a surface.
 
-use spg_abi::footprint::{Effect, Input, Integer, Memory, Place, Precision, Site, Target, Term, TermId};
+use spg_abi::footprint::{Effect, FAILED_CHECK, Input, Integer, Memory, Place, Precision, Site, Target, Term, TermId};
 
 use super::operands::integer_type;
 use super::terms::ZERO;
@@ -8,9 +8,6 @@ use super::walk::Walk;
 use crate::analysis::program::Call;
 use crate::analysis::{Contents, surface_contents};
 use crate::{Base, Instruction, Operand, Space, Symbol, Type};
-
-/// What a shader calls with a text, an offset and a size when an index is out of range.
-const FAILED_CHECK: &str = "__spg_overrun";
 
 /// Functions of the driver that touch nothing of the kernel's but what they print.
 const HARMLESS_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
@@ -42,8 +39,7 @@ impl Walk<'_> {
     /// Notes what the instruction touches, and gives what it loads as far as that is known.
     pub(super) fn access(&mut self, instruction: &Instruction, guard: TermId) -> Vec<TermId> {
         let ty = instruction.types().last().unwrap_or(Type::B8);
-        let lanes = [("v2", 2), ("v4", 4), ("v8", 8)].into_iter().find(|(name, _)| instruction.has(name));
-        let lanes: u32 = lanes.map_or(1, |(_, lanes)| lanes);
+        let lanes = instruction.lanes();
         let (bytes, reached) = (lanes * ty.size(), self.terms.both(self.frame.reached, guard));
         let is_plain = !["async", "bulk"].iter().any(|kind| instruction.has(kind));
         match (instruction.opcode(), &instruction.operands[..]) {
@@ -220,8 +216,7 @@ impl Walk<'_> {
     /// The string that a variable starts with.
     fn text_at(&self, address: TermId) -> Option<String> {
         let Target::Variable { symbol, .. } = self.target_at(address)? else { return None };
-        let bytes = &self.module.variable(symbol)?.initializer.as_ref()?.bytes;
-        Some(String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned())
+        self.module.variable(symbol)?.text()
     }
 }
 

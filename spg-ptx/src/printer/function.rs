@@ -28,6 +28,7 @@ pub(super) fn define(out: &mut String, function: &Function, edits: &Edits) {
         if std::mem::replace(&mut location, instruction.location) != instruction.location {
             locate(out, function, location);
         }
+        edits.before.get(&index).into_iter().for_each(|statements| indent(out, statements));
         match edits.replaced.get(&index) {
             Some(statements) => indent(out, statements),
             None => emit!(out, "\t{}", names.statement(instruction)),

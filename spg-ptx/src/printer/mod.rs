@@ -38,6 +38,8 @@ pub(crate) struct Edits {
     pub(crate) directives: Vec<String>,
     /// Statements before its first instruction.
     pub(crate) head: String,
+    /// Statements before instructions, by their indices, and after their labels.
+    pub(crate) before: BTreeMap<usize, String>,
     /// Statements in place of instructions, by their indices. Labels and line numbers stay.
     pub(crate) replaced: BTreeMap<usize, String>,
     /// Statements after its last instruction.

@@ -67,7 +67,7 @@ fn bounds_of(body: &str) -> Option<Vec<usize>> {
 
 #[test]
 fn an_address_is_held_to_all_that_it_may_have_come_from() {
-    let cases: [(&str, Option<&[usize]>); 12] = [
+    let cases: [(&str, Option<&[usize]>); 14] = [
         ("add.s64 %p, %n, %b;", Some(&[1])),
         ("ld.global.u64 %t, [%a]; add.s64 %p, %b, %t;", Some(&[1])),
         ("add.s64 %p, %a, 15; and.b64 %p, %p, -16;", Some(&[0])),
@@ -80,6 +80,8 @@ fn an_address_is_held_to_all_that_it_may_have_come_from() {
         ("selp.b64 %p, %a, %n, %is;", None),
         ("sub.s64 %t, %n, %a; add.s64 %p, %a, %t;", None),
         ("sub.s64 %t, %b, %a; add.s64 %p, %n, %t;", None),
+        ("add.s64 %t, %n, %b; sub.s64 %p, %t, %b;", None),
+        ("selp.b64 %p, %a, 0, %is; shl.b64 %t, %n, 2; add.s64 %p, %p, %t;", Some(&[0])),
     ];
     for (body, slots) in cases {
         assert_eq!(bounds_of(body).as_deref(), slots, "{body}");

@@ -75,8 +75,8 @@ pub(crate) trait Backend: Any + Send + Sync {
 
 /// What rewritten kernels need of a back end.
 pub(crate) trait RunsPtx {
-    /// The latest that it runs, such as 90.
-    fn architecture(&self) -> Result<u32>;
+    /// The target of the PTX that a loaded kernel was made from, such as 90.
+    fn architecture(&self, kernel: &Object) -> Result<u32>;
 
     /// Of a `__device__` or `__constant__` variable.
     fn variable_address(&self, module: &Object, symbol: &str) -> Option<u64>;
@@ -137,7 +137,7 @@ pub(crate) trait Bridge: Send {
 pub struct Counters {
     /// Device memory allocated, for resources or for a back end's own use.
     pub allocations: AtomicU64,
-    /// Texture and surface objects, pipelines, bind groups and CUDA graphs made.
+    /// Texture and surface objects, pipelines, bind groups, CUDA graphs and guarded kernels made.
     pub objects: AtomicU64,
     /// Launches of a CUDA graph, and submissions to a Vulkan queue.
     pub submissions: AtomicU64,

@@ -67,7 +67,7 @@ impl Guard {
         let senders = report.senders.lock();
         let Some(words) = ptx.take_mail(&report.words)? else { return Ok(()) };
         // Launches that are under way still find the claim taken. A lost device says so in its next call.
-        _ = backend.write(&report.claim, &[0; 4]);
+        _ = backend.write(&report.claim, &[0; 8]);
         let sender = report_tag(&words).and_then(|tag| senders.get(tag as usize));
         let Some((Fault { message, location, .. }, node)) =
             sender.and_then(|(kernel, node)| Some((kernel.explain(&words)?, node)))
@@ -101,7 +101,7 @@ impl RawDevice {
         }
         let words = describe::<u64, Storage>(ApiKind::Cuda, REPORT_WORDS);
         let words = Arc::new(Region::whole(self.identity().clone(), words, ptx.mailbox(&words)?));
-        let claim = self.allocate(&describe::<u32, Storage>(ApiKind::Cuda, 1))?.region().clone();
+        let claim = self.allocate(&describe::<u64, Storage>(ApiKind::Cuda, 1))?.region().clone();
         Ok(self.guard().report.get_or_init(|| Report { words, claim, senders: Mutex::default() }))
     }
 

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use spg_abi::footprint::Site;
-use spg_abi::{Code, Waiting};
+use spg_abi::{Code, Field, Interface, Waiting};
 use spg_ptx::passes::Addresses;
 use spg_ptx::passes::guard::{self, Explainer, Extra, Guarded, Request};
 
@@ -31,16 +32,19 @@ pub(crate) enum Source {
 
 pub(crate) struct Copies {
     source: Source,
-    /// By their symbols.
-    kernels: Mutex<HashMap<String, Latest>>,
+    /// By symbol and parameters, since a launch by name may make a resource of an integer.
+    kernels: Mutex<Vec<(String, Vec<Field>, SharedCopy)>>,
 }
+
+/// Each recorder has its own [`Program`] of a kernel, and they all need only one copy.
+pub(super) type SharedCopy = Arc<Mutex<Latest>>;
 
 /// Instructions, each with the architecture of its PTX.
 type Sites = BTreeSet<(u32, Site)>;
 
 /// The last copy of a kernel. It checks all that the earlier ones did.
 #[derive(Default)]
-struct Latest {
+pub(super) struct Latest {
     sites: Sites,
     checks_all: bool,
     copies: usize,
@@ -67,6 +71,17 @@ impl Copies {
     pub(super) fn new(source: Source) -> Self {
         Self { source, kernels: Mutex::default() }
     }
+
+    #[cold]
+    fn of(&self, kernel: &Interface) -> SharedCopy {
+        let mut kernels = self.kernels.lock();
+        let known = kernels.iter().find(|(symbol, params, _)| *symbol == kernel.symbol && *params == kernel.params);
+        known.map(|(.., copy)| copy.clone()).unwrap_or_else(|| {
+            let copy = SharedCopy::default();
+            kernels.push((kernel.symbol.clone(), kernel.params.clone(), copy.clone()));
+            copy
+        })
+    }
 }
 
 impl GuardedKernel {
@@ -88,18 +103,14 @@ impl Program {
         ptx: &dyn RunsPtx,
         indexing: &Indexing,
     ) -> Result<Option<MappedMutexGuard<'_, GuardedKernel>>> {
-        let (mut kernels, symbol) = (self.module.copies.kernels.lock(), &self.interface.symbol);
-        if !kernels.contains_key(symbol) {
-            kernels.insert(symbol.clone(), Latest::default());
-        }
-        let mut latest = MutexGuard::map(kernels, |kernels| kernels.get_mut(symbol).expect("it was just added"));
+        let mut latest = self.copy.get_or_init(|| self.module.copies.of(&self.interface)).lock();
         let unproved = || indexing.unproved(&self.interface).map(|(of, access)| (of.architecture, access.site));
         let needs_all =
             matches!(indexing, Indexing::Unjudged) || matches!(self.module.copies.source, Source::Shader(_));
         if !latest.checks_all && (needs_all || unproved().any(|site| !latest.sites.contains(&site))) {
             let sites = latest.sites.iter().copied().chain(unproved()).collect();
             let only = (!needs_all && latest.copies < MAX_COPIES).then_some(&sites);
-            let (kernel, checks_all) = match self.copy(device, ptx, only) {
+            let (kernel, checks_all) = match self.make_copy(device, ptx, only) {
                 Ok(kernel) => (kernel, only.is_none()),
                 Err(error) if error.kind() == ErrorKind::Unsupported => {
                     let (name, location) = (&self.interface.name, &self.interface.location);
@@ -110,11 +121,11 @@ impl Program {
             };
             *latest = Latest { sites, checks_all, copies: latest.copies + 1, kernel };
         }
-        Ok(MappedMutexGuard::try_map(latest, |latest| latest.kernel.as_mut()).ok())
+        Ok(MutexGuard::try_map(latest, |latest| latest.kernel.as_mut()).ok())
     }
 
     #[cold]
-    fn copy(&self, device: &RawDevice, ptx: &dyn RunsPtx, only: Option<&Sites>) -> Result<Option<GuardedKernel>> {
+    fn make_copy(&self, device: &RawDevice, ptx: &dyn RunsPtx, only: Option<&Sites>) -> Result<Option<GuardedKernel>> {
         let what = format!("the CUDA driver to compile the guarded `{}`", self.interface.name);
         let _waiting = Waiting::on(what, Duration::from_secs(5));
         let request = Request { interface: &self.interface, is_wanted: &|_, _| false, original: None, threads: None };
@@ -122,25 +133,23 @@ impl Program {
             Source::Ptx(texts) => texts,
             Source::Shader(translate) => return self.load_copy(device, ptx, &parse(&translate()?)?, request),
         };
-        let original: Addresses<'_> = &|symbol| ptx.variable_address(&self.module.object, symbol);
-        let mut refusal = None;
+        // Another version of the PTX may do something else.
+        let architecture = ptx.architecture(&self.object)?;
         for text in texts {
             let module = parse(text)?;
-            let architecture = module.architecture();
-            if architecture > ptx.architecture()? {
-                continue;
-            }
-            let sites = only.filter(|_| self.interface.footprints.iter().any(|it| it.architecture == architecture));
-            let is_wanted = &|function, instruction| {
-                sites.is_none_or(|sites| sites.contains(&(architecture, Site { function, instruction })))
-            };
-            match self.load_copy(device, ptx, &module, Request { is_wanted, original: Some(original), ..request }) {
-                // The device may have taken an older one too.
-                Err(error) if error.kind() == ErrorKind::Unsupported => refusal = refusal.or(Some(error)),
-                outcome => return outcome,
+            if module.architecture() == architecture {
+                let site = |function, instruction| (architecture, Site { function, instruction });
+                let is_wanted = &|function, at| only.is_none_or(|sites| sites.contains(&site(function, at)));
+                let original: Addresses<'_> = &|symbol| ptx.variable_address(&self.module.object, symbol);
+                return self.load_copy(
+                    device,
+                    ptx,
+                    &module,
+                    Request { is_wanted, original: Some(original), ..request },
+                );
             }
         }
-        Err(refusal.unwrap_or_else(|| unsupported("it has no PTX for this device").with_help("use its source or PTX")))
+        Err(unsupported("its code for this device comes without PTX"))
     }
 
     fn load_copy(
@@ -161,21 +170,15 @@ impl Program {
         }
         let loaded = backend.load_beside(&self.module.object, ptx, &constants)?;
         let program = Program::load(device, &Module::new(device, loaded, Source::Ptx(Vec::new())), interface)?;
+        let threads = self.limits.threads;
         match request.threads {
-            _ if program.limits.threads >= self.limits.threads => {}
-            None => {
-                return self.load_copy(
-                    device,
-                    backend,
-                    module,
-                    Request { threads: Some(self.limits.threads), ..request },
-                );
+            _ if program.limits.threads >= threads => {
+                device.counters().objects.fetch_add(1, Ordering::Relaxed);
+                Ok(Some(GuardedKernel { program, extras, explainer: Arc::new(explainer), tags: HashMap::new() }))
             }
-            Some(threads) => {
-                return Err(unsupported(format!("the checks leave too few registers for {threads} threads")));
-            }
+            None => self.load_copy(device, backend, module, Request { threads: Some(threads), ..request }),
+            Some(_) => Err(unsupported(format!("the checks leave too few registers for {threads} threads"))),
         }
-        Ok(Some(GuardedKernel { program, extras, explainer: Arc::new(explainer), tags: HashMap::new() }))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Code that a device has loaded.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use spg_abi::{Interface, ResourceKind, Slot};
 
-use super::guarded::Copies;
+use super::guarded::{Copies, SharedCopy};
 use super::indexing::Judge;
 use super::region::{Object, own};
 use crate::base::{DeviceInfo, KernelLimits, unique_id};
@@ -26,7 +26,8 @@ pub struct Program {
     pub(crate) covered_slot: Option<usize>,
     pub(crate) limits: KernelLimits,
     pub(crate) judge: Judge,
-    object: Object,
+    pub(super) copy: OnceLock<SharedCopy>,
+    pub(super) object: Object,
     pub(crate) module: Arc<Module>,
 }
 
@@ -43,8 +44,8 @@ impl Program {
         let is_texture = |kind: &_| matches!(kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. });
         let mut written = (0..slots.len()).filter(|&at| slots[at].ty.writes && is_texture(&slots[at].ty.kind));
         let covered_slot = written.next().filter(|_| written.next().is_none());
-        let judge = Judge::new(&interface);
-        Self { id: unique_id(), interface, slots, covered_slot, limits, judge, object, module: module.clone() }
+        let (judge, copy) = (Judge::new(&interface), OnceLock::new());
+        Self { id: unique_id(), interface, slots, covered_slot, limits, judge, copy, object, module: module.clone() }
     }
 
     /// Its interface.

@@ -1,5 +1,6 @@
 //! Branches and calls.
 
+use spg_abi::footprint::FAILED_CHECK;
 use spg_ptx::{Operand, Space, Symbol, Type};
 
 use super::decoder::{Decoder, invalid};
@@ -56,7 +57,7 @@ impl Decoder<'_> {
             arguments: self.arguments(operands.get(1 + usize::from(has_results)), false)?,
             results: self.arguments(operands.first(), true)?,
         };
-        if matches!(target, Operand::Symbol(Symbol::Module(name), _) if &**name == "__spg_overrun")
+        if matches!(target, Operand::Symbol(Symbol::Module(name), _) if &**name == FAILED_CHECK)
             && let [Argument::Register(_), Argument::Register(_), Argument::Register(_)] = call.arguments[..]
         {
             return self.effect(Effect::Overrun(call), 0);

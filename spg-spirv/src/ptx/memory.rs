@@ -1,6 +1,7 @@
 //! Loads and stores, and the checks that keep them within their arrays.
 
 use spg_abi::Scalar::{self, Bool, Half, Int64, Uchar, Uint64};
+use spg_abi::footprint::FAILED_CHECK;
 
 use super::composites::regroup;
 use super::parameters::DATA;
@@ -11,9 +12,6 @@ use super::value::Value;
 use super::writer::{braces, emit};
 use super::{Overrun, only_on_vulkan};
 use crate::error::{Result, malformed};
-
-/// The simulator's function for an overrun. The numbers take the places of the two `{}` in the text.
-const REPORT: &str = ".extern .func __spg_overrun(.param .b64 text, .param .b64 offset, .param .b64 size)";
 
 /// The condition of an access, if it has one.
 pub(super) type Guard<'a> = Option<Value<'a>>;
@@ -217,9 +215,9 @@ impl<'a> Translator<'a> {
             0 => format!("{what} at index {{}} of {}, which has {{}} elements", check.array),
             _ => format!("{what} at offset {{}} of {}, which has {{}} bytes", check.array),
         };
-        out.declare(REPORT);
+        out.declare(&format!(".extern .func {FAILED_CHECK}(.param .b64 text, .param .b64 offset, .param .b64 size)"));
         let when = when(goes_on.then(|| !is_within));
-        emit!(out, "{when}call __spg_overrun, ({}, {}, {})", text(&words), offset.copy(), size.copy());
+        emit!(out, "{when}call {FAILED_CHECK}, ({}, {}, {})", text(&words), offset.copy(), size.copy());
         out.place(fine);
     }
 }

@@ -55,3 +55,23 @@ __global__ void crowded(const int* at, const float* values, float* seen) {
     for (int i = 0; i < 48; ++i) sum += kept[i] * kept[47 - i];
     seen[threadIdx.x] = sum;
 }
+
+// Each read is proved if its count is no more than `values` has. The write never is.
+__global__ void sums(int first, int second, const int* at, const int* values, int* seen) {
+    int sum = 0;
+    if (first > 0) sum += values[at[0] & (first - 1)];
+    if (second > 0) sum += values[at[1] & (second - 1)];
+    seen[at[2]] = sum;
+}
+
+__global__ void long_sum(int count, const int* at, const int* values, int* seen) {
+    int sum = 0;
+#pragma unroll 8
+    for (int i = 0; i < count; ++i) sum += values[i];
+    seen[*at] = sum;
+}
+
+// By name, the integer may be given a buffer.
+__global__ void optional_address(unsigned long long address, const int* at, int* seen) {
+    seen[at[1]] = address ? ((const int*)address)[at[0]] : 7;
+}

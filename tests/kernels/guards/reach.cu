@@ -114,3 +114,26 @@ __global__ void trusting(const int* at, int* values, int* seen) {
 __global__ void asserting(const int* at, int* values, int* seen) {
     assert(values[index_of(at)] != 0);
 }
+
+__global__ void stepping(const int* at, int* values, int* seen) {
+    const int step = values[index_of(at)];
+    for (int i = 0; i < 4; i += step) atomicAdd(seen, i == 3);
+}
+
+// The same, with a call between the read and what it leads to.
+__global__ void search_by_calls(const int* at, int* values, int* seen) {
+    for (int i = index_of(at); fetch(values, i) != 4;) ++i;
+    atomicAdd(seen, 1);
+}
+
+__global__ void trusting_a_callee(const int* at, int* values, int* seen) {
+    if (fetch(values, index_of(at)) == 0) __trap();
+}
+
+__device__ __noinline__ void insist(int value) {
+    assert(value != 0);
+}
+
+__global__ void asserting_in_a_callee(const int* at, int* values, int* seen) {
+    insist(values[index_of(at)]);
+}

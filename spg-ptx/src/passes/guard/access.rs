@@ -1,21 +1,14 @@
 //! What an instruction touches.
 
 use spg_abi::Rank;
+use spg_abi::footprint::Effect;
 
 use crate::{Base, Constant, Instruction, Operand, Space};
-
-/// What is done at an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verb {
-    Read,
-    Write,
-    Update,
-}
 
 /// One address of an instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Access<'a> {
-    pub(super) verb: Verb,
+    pub(super) effect: Effect,
     /// In bytes, a power of two. The address must be a multiple of it.
     pub(super) size: u32,
     pub(super) place: Place<'a>,
@@ -43,10 +36,10 @@ pub(super) enum Place<'a> {
 
 /// The accesses of an instruction, a read last. `None` if it touches memory in a way that cannot be checked.
 pub(super) fn accesses(instruction: &Instruction) -> Option<Vec<Access<'_>>> {
-    let verb = match instruction.opcode() {
-        "ld" | "ldu" | "suld" => Verb::Read,
-        "st" | "sust" => Verb::Write,
-        "atom" | "red" | "sured" => Verb::Update,
+    let effect = match instruction.opcode() {
+        "ld" | "ldu" | "suld" => Effect::Read,
+        "st" | "sust" => Effect::Write,
+        "atom" | "red" | "sured" => Effect::Atomic,
         "cp" if instruction.has("ca") || instruction.has("cg") => return copy(instruction),
         // These never fault.
         "tex" | "tld4" | "txq" | "suq" | "prefetch" | "prefetchu" | "createpolicy" => return Some(Vec::new()),
@@ -55,13 +48,12 @@ pub(super) fn accesses(instruction: &Instruction) -> Option<Vec<Access<'_>>> {
     if instruction.modifiers().any(|it| matches!(it, "async" | "bulk" | "shared::cluster" | "p")) {
         return None;
     }
-    let lanes = instruction.modifiers().find_map(|it| it.strip_prefix('v')?.parse().ok()).unwrap_or(1_u32);
-    let size = instruction.types().last()?.size().checked_mul(lanes).filter(|size| size.is_power_of_two())?;
+    let size = instruction.types().last()?.size() * instruction.lanes();
     let place = match instruction.operands.iter().find(|operand| is_place(operand))? {
         Operand::Image(parts) => surface(instruction, parts)?,
         address => memory(address, instruction.modifiers().find_map(Space::from_name), None)?,
     };
-    Some(vec![Access { verb, size, place }])
+    Some(vec![Access { effect, size, place }])
 }
 
 fn is_place(operand: &Operand) -> bool {
@@ -80,8 +72,8 @@ fn copy(instruction: &Instruction) -> Option<Vec<Access<'_>>> {
     let part = rest.first().filter(|_| rest.len() > usize::from(instruction.has("L2::cache_hint")));
     let size = *size as u32;
     Some(vec![
-        Access { verb: Verb::Write, size, place: memory(to, Some(Space::Shared), None)? },
-        Access { verb: Verb::Read, size, place: memory(from, Some(Space::Global), part)? },
+        Access { effect: Effect::Write, size, place: memory(to, Some(Space::Shared), None)? },
+        Access { effect: Effect::Read, size, place: memory(from, Some(Space::Global), part)? },
     ])
 }
 

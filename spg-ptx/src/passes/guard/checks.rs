@@ -3,31 +3,32 @@
 use std::collections::BTreeSet;
 
 use spg_abi::ResourceKind;
+use spg_abi::footprint::{Effect, FAILED_CHECK};
 
-use super::OVERRUN;
-use super::access::{Access, Place, Verb, accesses};
+use super::access::{Access, Place, accesses};
+use super::endings::report_at_ends;
 use super::origins::{Object, Origins};
 use super::report::{Check, NEAR_NULL, Size, Span, Subject, Surface, write_report};
 use super::words::{Extra, Word, Words, register};
 use crate::analysis::Call;
 use crate::printer::{Edits, Names, emit};
-use crate::{Base, Function, Guard, Instruction, Module, Operand, Space, Type};
-
-/// A loop may be waiting for what it would have read. So a thread ends once it has skipped this many reads in loops.
-const MAX_SKIPPED_READS: u32 = 1 << 16;
+use crate::{Base, Function, Guard, Instruction, Operand, Space, Type, Variable};
 
 /// Until a check fails, `%spg_fine` holds, and each check notes its number and what the report says of it.
 const HEAD: &str = ".reg .pred %spg_fine, %spg_go, %spg_bad, %spg_is;
-    .reg .b32 %spg_check, %spg_skipped, %spg_address32, %spg_offset32, %spg_limit32, %spg_noted<3>;
+    .reg .b32 %spg_check, %spg_rounds, %spg_address32, %spg_offset32, %spg_limit32, %spg_noted<3>;
     .reg .b64 %spg_at, %spg_size, %spg_address64, %spg_offset64, %spg_limit64;
     mov.pred %spg_fine, 1;
-    mov.u32 %spg_skipped, 0;
+    mov.u32 %spg_rounds, 0;
 ";
+
+const FOR_REPORTS: [Extra; 3] = [Extra::Report, Extra::Claim, Extra::Tag];
 
 /// Gathers the checks of a kernel, function by function.
 pub(super) struct Rewriter<'a> {
-    module: &'a Module,
     origins: &'a Origins<'a>,
+    /// Whether any of its functions may trap.
+    may_trap: bool,
     pub(super) words: Words,
     pub(super) checks: Vec<Check>,
     pub(super) unchecked: Vec<String>,
@@ -45,25 +46,23 @@ struct Body<'a, 'r> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub(super) fn new(module: &'a Module, origins: &'a Origins<'a>) -> Self {
+    pub(super) fn new(origins: &'a Origins<'a>, may_trap: bool) -> Self {
         let mut words = Words::default();
-        for extra in [Extra::Report, Extra::Claim, Extra::Tag] {
+        for extra in FOR_REPORTS {
             words.need(Word::Given(extra), true);
         }
-        Self { module, origins, words, checks: Vec::new(), unchecked: Vec::new() }
+        Self { origins, may_trap, words, checks: Vec::new(), unchecked: Vec::new() }
     }
 
     /// Puts the checks into the function with this index.
     pub(super) fn check(&mut self, index: usize, is_wanted: &dyn Fn(usize, usize) -> bool) -> Edits {
-        let function = &self.module.functions[index];
+        let function = &self.origins.module.functions[index];
         let (names, words, out) = (Names::of(function), BTreeSet::new(), String::new());
-        let mut body = Body { rewriter: self, index, function, names, words, out };
-        let (mut edits, mut reads) = (Edits::default(), BTreeSet::new());
-        let loops = loop_ends(function);
+        let (mut body, mut edits) = (Body { rewriter: self, index, function, names, words, out }, Edits::default());
         for (at, instruction) in function.instructions.iter().enumerate() {
             match Call::of(instruction) {
-                Some(Call { name: Some(OVERRUN), arguments, .. }) => body.overrun(instruction, arguments),
-                _ if is_wanted(index, at) => reads.extend(body.access(instruction, loops[at] > at).then_some(at)),
+                Some(Call { name: Some(FAILED_CHECK), arguments, .. }) => body.overrun(instruction, arguments),
+                _ if is_wanted(index, at) => body.access(instruction),
                 _ => {}
             }
             if !body.out.is_empty() {
@@ -71,20 +70,13 @@ impl<'a> Rewriter<'a> {
             }
         }
         if !edits.replaced.is_empty() {
-            body.report_at_ends(&mut edits, &reads);
+            let given = FOR_REPORTS.map(|extra| body.word(Word::Given(extra)));
+            edits.head += HEAD;
+            report_at_ends(&mut edits, function, &body.names, body.rewriter.may_trap);
+            write_report(&mut edits.tail, given, &body.words);
         }
         edits
     }
-}
-
-/// For each instruction, the furthest branch back to it or to an earlier one.
-fn loop_ends(function: &Function) -> Vec<usize> {
-    let mut ends = vec![0; function.instructions.len() + 1];
-    for (at, instruction) in function.instructions.iter().enumerate() {
-        instruction.operands.iter().flat_map(Operand::labels).for_each(|&target| ends[target] = at);
-    }
-    (1..ends.len()).for_each(|at| ends[at] = ends[at].max(ends[at - 1]));
-    ends
 }
 
 impl<'a> Body<'a, '_> {
@@ -94,15 +86,13 @@ impl<'a> Body<'a, '_> {
         index
     }
 
-    /// Says whether it counts skipped reads.
-    fn access(&mut self, instruction: &'a Instruction, is_in_loop: bool) -> bool {
+    fn access(&mut self, instruction: &'a Instruction) {
         let Some(mut accesses) = accesses(instruction) else {
-            self.leave_unchecked(instruction, &format!("`{}` has no check", instruction.mnemonic));
-            return false;
+            return self.leave_unchecked(instruction, &format!("`{}` has no check", instruction.mnemonic));
         };
         accesses.retain(|access| !self.is_plainly_inside(access));
-        let Some(&last) = accesses.last() else { return false };
-        self.begin(instruction.guard);
+        let Some(&last) = accesses.last() else { return };
+        begin(&mut self.out, &self.names, instruction.guard);
         for access in accesses {
             let subject = match access.place {
                 Place::Memory { space, base, offset, part } => {
@@ -112,24 +102,22 @@ impl<'a> Body<'a, '_> {
                 }
                 Place::Surface { handle, rank, at, traps } => {
                     let surfaces = self.surface(access.size, handle, at, traps);
+                    if surfaces.is_empty() && traps {
+                        self.leave_unchecked(instruction, "its surface comes from memory or from a number");
+                    }
                     Subject::Surface { rank, surfaces }
                 }
             };
             emit!(self.out, "and.pred %spg_bad, %spg_bad, %spg_go;");
-            self.note(instruction, access.verb, access.size, subject);
+            self.note(instruction, access.effect, access.size, subject);
             emit!(self.out, "xor.pred %spg_go, %spg_go, %spg_bad;");
         }
         self.give_zeros(instruction, last);
         emit!(self.out, "@%spg_go {};", self.names.operation(instruction));
-        let counts = is_in_loop && last.verb != Verb::Write;
-        if counts {
-            emit!(self.out, "@%spg_bad add.u32 %spg_skipped, %spg_skipped, 1;");
-        }
-        counts
     }
 
     fn leave_unchecked(&mut self, instruction: &Instruction, why: &str) {
-        let place = Check::place(self.rewriter.module, self.function, instruction).0;
+        let place = Check::place(self.rewriter.origins.module, self.function, instruction).0;
         self.rewriter.unchecked.push(format!("{place}: {why}"));
     }
 
@@ -143,17 +131,6 @@ impl<'a> Body<'a, '_> {
         let Some(variable) = self.object(base).and_then(|it| self.rewriter.origins.variable(it)) else { return true };
         let fits = |offset: u64| offset.is_multiple_of(size.into()) && offset + u64::from(size) <= variable.size();
         u64::try_from(offset).is_ok_and(fits) && (variable.align >= size || variable.space == Space::Param)
-    }
-
-    /// Sets `%spg_go` where the instruction would run.
-    fn begin(&mut self, guard: Option<Guard>) {
-        match guard {
-            None => emit!(self.out, "mov.pred %spg_go, 1;"),
-            Some(Guard { register, negated }) => {
-                let opcode = if negated { "not" } else { "mov" };
-                emit!(self.out, "{opcode}.pred %spg_go, {};", self.names.register(register));
-            }
-        }
     }
 
     /// Sets `%spg_address32`, and `%spg_address64` if the address has that many bits. It gives the bits.
@@ -303,20 +280,19 @@ impl<'a> Body<'a, '_> {
         let [Operand::Register(text), offset, size] = arguments else { return };
         let origins = self.rewriter.origins;
         let table = origins.objects(self.index, *text).and_then(|objects| origins.variable(*objects.first()?));
-        let bytes = table.and_then(|table| table.initializer.as_ref()).map_or(&[][..], |it| &it.bytes);
-        let text = String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned();
-        self.begin(call.guard);
+        let text = table.and_then(Variable::text).unwrap_or_default();
+        begin(&mut self.out, &self.names, call.guard);
         emit!(self.out, "mov.pred %spg_bad, %spg_go;");
         emit!(self.out, "@%spg_fine mov.b64 %spg_at, {};", self.names.operand(offset));
         emit!(self.out, "@%spg_fine mov.b64 {{%spg_noted0, %spg_noted1}}, {};", self.names.operand(size));
-        self.note(call, Verb::Read, 0, Subject::Text(text));
+        self.note(call, Effect::Read, 0, Subject::Text(text));
     }
 
-    fn note(&mut self, instruction: &Instruction, verb: Verb, size: u32, subject: Subject) {
+    fn note(&mut self, instruction: &Instruction, effect: Effect, size: u32, subject: Subject) {
         emit!(self.out, "@%spg_fine mov.u32 %spg_check, {};", self.rewriter.checks.len());
         emit!(self.out, "@%spg_bad mov.pred %spg_fine, 0;");
-        let place = Check::place(self.rewriter.module, self.function, instruction);
-        self.rewriter.checks.push(Check { place, verb, size, subject });
+        let place = Check::place(self.rewriter.origins.module, self.function, instruction);
+        self.rewriter.checks.push(Check { place, effect, size, subject });
     }
 
     fn type_of(&self, register: crate::RegisterId) -> Type {
@@ -326,7 +302,7 @@ impl<'a> Body<'a, '_> {
     /// It goes before the instruction, since after it the thread would wait for the load.
     fn give_zeros(&mut self, instruction: &Instruction, access: Access<'_>) {
         let Some((first, rest)) = instruction.operands.split_first() else { return };
-        if instruction.opcode() == "cp" && access.verb == Verb::Read {
+        if instruction.opcode() == "cp" && access.effect == Effect::Read {
             let Operand::Address(base, offset) = first else { return };
             for skipped in (0..access.size.into()).step_by(4) {
                 let to = Operand::Address(base.clone(), offset.wrapping_add(skipped));
@@ -347,44 +323,15 @@ impl<'a> Body<'a, '_> {
             }
         }
     }
+}
 
-    /// Sends a thread whose check has failed to the report wherever it would end, or might never.
-    fn report_at_ends(&mut self, edits: &mut Edits, counted_reads: &BTreeSet<usize>) {
-        let instructions = &self.function.instructions;
-        let gives_up = format!("setp.gt.u32 %spg_is, %spg_skipped, {MAX_SKIPPED_READS}");
-        for (at, instruction) in instructions.iter().enumerate() {
-            let repeats_reads = |&start: &usize| start <= at && counted_reads.range(start..at).next().is_some();
-            let (place, test, label) = match (instruction.opcode(), Call::of(instruction)) {
-                ("ret", _) => (at, "not.pred %spg_is, %spg_fine", "$spg_return"),
-                // What a skipped read leads to must not lose the device.
-                ("exit" | "trap", _) => (at, "not.pred %spg_is, %spg_fine", "$spg_exit"),
-                (_, Some(Call { name: Some("__assertfail"), arguments, .. })) => {
-                    let sets_argument = |it: &Instruction| {
-                        let target = it.operands.first().and_then(Operand::symbol);
-                        target.is_some() && arguments.iter().any(|argument| argument.symbol() == target)
-                    };
-                    let first = instructions[..at].iter().position(sets_argument);
-                    (first.unwrap_or(at), "not.pred %spg_is, %spg_fine", "$spg_exit")
-                }
-                _ if instruction.operands.iter().flat_map(Operand::labels).any(repeats_reads) => {
-                    (at, &*gives_up, "$spg_exit")
-                }
-                _ => continue,
-            };
-            let mut text = format!("{test};\n");
-            if let Some(guard) = instruction.guard.filter(|_| instruction.opcode() != "bra") {
-                emit!(
-                    text,
-                    "{}mov.pred %spg_is, 0;",
-                    self.names.when(Some(Guard { negated: !guard.negated, ..guard }))
-                );
-            }
-            emit!(text, "@%spg_is bra {label};\n{}", self.names.statement(&instructions[place]));
-            edits.replaced.insert(place, text);
+/// Sets `%spg_go` where an instruction would run.
+pub(super) fn begin(out: &mut String, names: &Names<'_>, guard: Option<Guard>) {
+    match guard {
+        None => emit!(out, "mov.pred %spg_go, 1;"),
+        Some(Guard { register, negated }) => {
+            emit!(out, "{}.pred %spg_go, {};", if negated { "not" } else { "mov" }, names.register(register));
         }
-        let given = [Extra::Report, Extra::Claim, Extra::Tag].map(|extra| self.word(Word::Given(extra)));
-        edits.head += HEAD;
-        write_report(&mut edits.tail, given, &self.words);
     }
 }
 

@@ -6,10 +6,12 @@
 
 mod access;
 mod checks;
+mod endings;
 mod origins;
 mod report;
 mod words;
 
+use spg_abi::footprint::FAILED_CHECK;
 use spg_abi::{Dtype, Field, Interface, ResourceKind, ResourceType, Scalar, Type};
 
 pub use self::report::{Explainer, Fault, REPORT_WORDS, report_tag};
@@ -18,9 +20,6 @@ use self::{checks::Rewriter, origins::Origins, words::Word};
 use super::excerpt::{self, Addresses, Variables};
 use crate::printer::print_edited;
 use crate::{Module, Unsupported};
-
-/// The function that a translated shader calls when one of its own checks fails, with a text and two numbers for it.
-const OVERRUN: &str = "__spg_overrun";
 
 /// What to guard.
 #[derive(Clone, Copy)]
@@ -59,12 +58,12 @@ pub fn guard(module: &Module, request: Request<'_>) -> Result<Guarded, Unsupport
         return Err(Unsupported("its addresses do not have 64 bits".to_owned()));
     }
     let mut indices = excerpt::functions(module, &request.interface.symbol)?;
-    indices.retain(|&index| &*module.functions[index].name != OVERRUN);
+    indices.retain(|&index| &*module.functions[index].name != FAILED_CHECK);
     let functions = || indices.iter().map(|&index| &module.functions[index]);
     let variables = Variables::of(module, functions(), request.original)?;
     let origins = Origins::of(module, &indices, request.interface);
 
-    let mut rewriter = Rewriter::new(module, &origins);
+    let mut rewriter = Rewriter::new(&origins, functions().any(endings::may_trap));
     let mut edits: Vec<_> = indices.iter().map(|&index| rewriter.check(index, request.is_wanted)).collect();
     let Rewriter { words, checks, unchecked, .. } = rewriter;
     words.supply(&origins, &indices, &mut edits);

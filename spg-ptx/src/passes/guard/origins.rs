@@ -346,7 +346,7 @@ impl<'a> Origins<'a> {
     }
 
     fn apply(&self, operation: Operation, first: Origin, second: Origin) -> [Origin; 2] {
-        use Origin::{Distance, Number, Unknown, Within};
+        use Origin::{Distance, Unknown, Within};
         let is_private = |object| matches!(self.space(object), Space::Local | Space::Param);
         match (operation, first, second) {
             (Operation::Copy, ..) => [first; 2],
@@ -354,8 +354,8 @@ impl<'a> Origins<'a> {
             (Operation::Load, ..) => [Unknown; 2],
             (_, Distance, _) | (_, _, Distance) => [Distance; 2],
             (Operation::Add, Within(_), Within(_)) => [first, second],
-            // Compilers step from one array to another by their distance.
-            (Operation::Subtract, Within(_), Within(_)) => [first, Number],
+            // Compilers step from one array to another by their distance. An address may have been added to the first.
+            (Operation::Subtract, Within(_), Within(_)) => [first, Unknown],
             (Operation::Subtract, _, Within(_)) => [Distance; 2],
             _ => [first.max(second); 2],
         }

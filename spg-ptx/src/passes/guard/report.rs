@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use spg_abi::footprint::Effect;
 use spg_abi::{Location, Rank};
 
-use super::access::Verb;
 use super::origins::{Object, Origins};
 use super::words::{Word, register};
 use crate::printer::emit;
@@ -15,6 +15,13 @@ pub const REPORT_WORDS: usize = 4096;
 
 /// An address this close to zero is a null pointer with an offset.
 pub(super) const NEAR_NULL: i64 = 1 << 20;
+
+/// A loop may be waiting for what was not read. So a thread that has had a bad access ends after this many more rounds.
+pub(super) const MAX_ROUNDS: u32 = 1 << 16;
+
+/// A thread that comes to one of these labels reports, and then returns or exits.
+pub(super) const RETURN: &str = "$spg_return";
+pub(super) const EXIT: &str = "$spg_exit";
 
 // The places in a report. The first word is written last.
 const IS_WRITTEN: usize = 0;
@@ -33,7 +40,7 @@ const WORDS: usize = 13;
 #[derive(Debug)]
 pub(super) struct Check {
     pub(super) place: (String, Option<Location>),
-    pub(super) verb: Verb,
+    pub(super) effect: Effect,
     pub(super) size: u32,
     pub(super) subject: Subject,
 }
@@ -76,6 +83,10 @@ pub(super) struct Surface {
 }
 
 impl Check {
+    fn describe(&self) -> String {
+        format!("{} of {}", self.effect, bytes(self.size.into()))
+    }
+
     /// What messages call an instruction's place, and its line in the source.
     pub(super) fn place(module: &Module, function: &Function, it: &Instruction) -> (String, Option<Location>) {
         match module.user_position(function, it) {
@@ -85,20 +96,22 @@ impl Check {
     }
 }
 
-/// The end of a function. A thread that comes to one of its labels reports, and then returns or exits.
+/// The end of a function.
 pub(super) fn write_report(out: &mut String, given: [usize; 3], words: &BTreeSet<usize>) {
     let [report, claim, tag] = given.map(register);
-    emit!(out, "@%spg_fine ret;\n$spg_return:\nmov.pred %spg_go, 1;\nbra $spg_report;");
-    emit!(out, "$spg_exit:\nmov.pred %spg_go, 0;\n$spg_report:");
-    emit!(out, "atom.global.exch.b32 %spg_skipped, [{claim}], 1;");
-    emit!(out, "setp.ne.u32 %spg_is, %spg_skipped, 0;\n@%spg_is bra $spg_reported;");
+    emit!(out, "@%spg_fine ret;\n{RETURN}:\nmov.pred %spg_go, 1;\nbra $spg_report;");
+    emit!(out, "{EXIT}:\nmov.pred %spg_go, 0;\n$spg_report:");
+    emit!(out, "atom.global.add.u64 %spg_size, [{claim}], 1;");
+    // The loop may be a caller's.
+    emit!(out, "setp.le.and.u64 %spg_go, %spg_size, {MAX_ROUNDS}, %spg_go;");
+    emit!(out, "setp.ne.u64 %spg_is, %spg_size, 0;\n@%spg_is bra $spg_reported;");
     let wide = [(TAG, tag), (AT, "%spg_at".to_owned())].into_iter();
     for (at, value) in wide.chain(words.iter().map(|&word| (WORDS + word, register(word)))) {
         emit!(out, "st.global.u64 [{report}+{}], {value};", 8 * at);
     }
     let narrow = ["%spg_check", "%spg_noted0", "%spg_noted1", "%spg_noted2"].into_iter();
     for (value, at) in narrow.chain(["%ctaid.x", "%ctaid.y", "%ctaid.z", "%tid.x", "%tid.y", "%tid.z"]).zip(CHECK..) {
-        emit!(out, "mov.u32 %spg_skipped, {value};\nst.global.u32 [{report}+{}], %spg_skipped;", 8 * at);
+        emit!(out, "mov.u32 %spg_rounds, {value};\nst.global.u32 [{report}+{}], %spg_rounds;", 8 * at);
     }
     emit!(out, "membar.sys;\nst.volatile.global.u64 [{report}+{}], 1;", 8 * IS_WRITTEN);
     emit!(out, "$spg_reported:\n@%spg_go ret;\nexit;");
@@ -227,17 +240,6 @@ impl Explainer {
             true => format!("out-of-bounds {text} (x counts bytes, and a row has {})", width * texel),
             false => format!("misaligned {text}: {misaligned}"),
         }
-    }
-}
-
-impl Check {
-    fn describe(&self) -> String {
-        let verb = match self.verb {
-            Verb::Read => "read",
-            Verb::Write => "write",
-            Verb::Update => "atomic update",
-        };
-        format!("{verb} of {}", bytes(self.size.into()))
     }
 }
 

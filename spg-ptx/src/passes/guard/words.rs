@@ -12,7 +12,7 @@ use crate::{Function, Space, Symbol};
 pub enum Extra {
     /// A pointer to [`REPORT_WORDS`](super::REPORT_WORDS) words that start as zeros.
     Report,
-    /// A pointer to four bytes. The thread that finds zeros there sets them, and writes the report.
+    /// A pointer to a count of failures, of eight bytes. The thread that finds zero there writes the report.
     Claim,
     /// Any number, which comes back in the report.
     Tag,

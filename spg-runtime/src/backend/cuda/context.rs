@@ -177,12 +177,6 @@ impl Context {
         kernel.last_epoch.store(self.epoch.load(Ordering::Relaxed), Ordering::Relaxed);
     }
 
-    /// 90 for `sm_90`.
-    pub(super) fn architecture(&self) -> Result<u32> {
-        let (major, minor) = self.check(self.cudarc().compute_capability(), "ask the GPU's architecture")?;
-        Ok((major * 10 + minor).try_into()?)
-    }
-
     pub(super) fn attribute(&self, attribute: Attribute) -> Result<usize> {
         Ok(self.check(self.cudarc().attribute(attribute), "ask the GPU's limits")?.try_into()?)
     }

@@ -186,10 +186,11 @@ fn load_code(context: &Context, code: &Code) -> Result<sys::CUmodule> {
             Err(refused) => refusal = refused,
         }
     }
+    let (major, minor) = context.check(context.cudarc().compute_capability(), "ask the GPU's architecture")?;
     let mut driver = 0;
     // SAFETY: the pointer is to a live local.
     context.call(unsafe { sys::cuDriverGetVersion(&mut driver) }, "ask the driver's version")?;
-    let machine = Machine { architecture: context.architecture()?, driver };
+    let machine = Machine { architecture: (major * 10 + minor).try_into()?, driver };
     let (result, log) = refusal;
     match machine.mismatch(result, architectures, ptx) {
         Some(mismatch) => Err(mismatch),

@@ -2,19 +2,23 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cudarc::driver::sys;
+use cudarc::driver::{result, sys};
 use spg_abi::Description;
 
 use super::driver::Handle;
 use super::gpu::Gpu;
 use super::memory::{Memory, Owner, Storage};
-use super::module::Module;
+use super::module::{Function, Module};
 use crate::base::Result;
 use crate::untyped::{Object, Region, RunsPtx, own};
 
 impl RunsPtx for Gpu {
-    fn architecture(&self) -> Result<u32> {
-        self.context.architecture()
+    fn architecture(&self, kernel: &Object) -> Result<u32> {
+        self.context.enter()?;
+        let version = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION;
+        // SAFETY: a kernel keeps its module loaded.
+        let found = unsafe { result::function::get_function_attribute(own::<Function>(kernel).raw.0, version) };
+        Ok(self.context.check(found, "ask a kernel's architecture")?.try_into()?)
     }
 
     fn variable_address(&self, module: &Object, symbol: &str) -> Option<u64> {

@@ -8,8 +8,8 @@ use crate::base::Result;
 use crate::untyped::{Object, Region, RunsPtx, own};
 
 impl RunsPtx for Simulator {
-    fn architecture(&self) -> Result<u32> {
-        Ok(spg_sim::Module::ARCHITECTURE)
+    fn architecture(&self, kernel: &Object) -> Result<u32> {
+        Ok(own::<spg_sim::Kernel>(kernel).architecture())
     }
 
     fn variable_address(&self, module: &Object, symbol: &str) -> Option<u64> {
