@@ -1,6 +1,6 @@
 //! Modules and their functions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use crate::{Instruction, Linkage, Location, Operand, Symbol, Type, Variable};
@@ -112,6 +112,11 @@ pub struct Function {
 }
 
 impl Function {
+    /// The indices of the instructions that a branch may go to.
+    pub(crate) fn branch_targets(&self) -> HashSet<usize> {
+        self.instructions.iter().flat_map(|it| &it.operands).flat_map(Operand::labels).copied().collect()
+    }
+
     /// The most threads a block may have by the kernel's own directives.
     pub fn max_threads(&self) -> Option<u32> {
         let threads = |block: [u32; 3]| block.into_iter().fold(1, u32::saturating_mul);

@@ -286,6 +286,21 @@ fn the_checks_leave_room_for_the_largest_block() -> Result<()> {
 }
 
 #[test]
+fn the_checks_do_not_change_how_floats_are_rounded() -> Result<()> {
+    let device = guarded();
+    let eliminate = |is_guarded| {
+        device.set_guard(is_guarded);
+        // The square has one bit too many for a float.
+        let mut values = device.buffer_from(&[1.0 + 1.0 / 4096.0, 1.0_f32])?;
+        let at = device.buffer_from(&[0, 0, 1])?;
+        let kernel = others_cu::Eliminate { at: at.buffer(), values: values.buffer_mut() };
+        device.run(|cx| cx.launch_over(Extent::ONE_THREAD, kernel)).and_then(|()| values.read())
+    };
+    assert_eq!(eliminate(true)?, eliminate(false)?);
+    Ok(())
+}
+
+#[test]
 fn a_shader_tells_of_the_overrun_that_it_skips() {
     let device = guarded();
     device.set_proofs(Proofs::Skipped);

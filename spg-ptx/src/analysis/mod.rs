@@ -39,8 +39,8 @@ pub use stored::{Contents, surface_contents};
 pub use surface_x::{MisalignedAccess, misaligned_surface_accesses};
 pub use usage::{Role, Usage, Writes};
 
-pub(crate) use self::program::Call;
 use self::program::Program;
+pub(crate) use self::program::{Call, each_leaf};
 use crate::{Function, Module};
 
 /// The use of every 8-byte word of a kernel's parameters.

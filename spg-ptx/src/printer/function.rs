@@ -1,10 +1,8 @@
 //! A function with its body.
 
-use std::collections::HashSet;
-
 use super::names::{Names, label};
 use super::{Edits, INLINED, declaration, emit};
-use crate::{Function, Location, LocationId, Operand, RegisterId, Symbol, Type};
+use crate::{Function, Location, LocationId, RegisterId, Symbol, Type};
 
 const REGISTERS_IN_A_LINE: usize = 12;
 
@@ -14,8 +12,7 @@ pub(super) fn define(out: &mut String, function: &Function, edits: &Edits) {
     declare(out, function, &names);
     indent(out, &edits.head);
 
-    let operands = function.instructions.iter().flat_map(|it| &it.operands);
-    let targets: HashSet<usize> = operands.flat_map(Operand::labels).copied().collect();
+    let targets = function.branch_targets();
     let (mut pragmas, mut location) = (function.pragmas.iter().peekable(), None);
     for index in 0..=function.instructions.len() {
         if targets.contains(&index) {

@@ -89,6 +89,28 @@ fn an_address_is_held_to_all_that_it_may_have_come_from() {
 }
 
 #[test]
+fn a_product_that_would_be_fused_is_made_again_after_a_check() {
+    let (read, sum) = ("ld.global.f32 %z, [%a];", "sub.f32 %z, %z, %product;");
+    let cases = [
+        (format!("{read} {sum}"), 2),
+        (format!("{sum} {read} {sum} {read} {sum}"), 3),
+        (format!("{sum} {read}"), 1),
+        (format!("{read} sub.rn.f32 %z, %z, %product;"), 1),
+        (format!("{read} {sum} st.global.f32 [%a], %product;"), 1),
+        (format!("ld.global.f32 %x, [%a]; {sum}"), 1),
+        (format!("again: {read} {sum} bra again;"), 1),
+        (format!("add.f32 %product, %x, %y; {read} {sum}"), 1),
+    ];
+    for (body, products) in cases {
+        let ptx = format!(
+            "{HEADER} .entry k(.param .u64 a, .param .u64 b) {{ .reg .b64 %a; .reg .f32 %x, %y, %z, %product;
+                ld.param.u64 %a, [a]; mul.f32 %product, %x, %y; {body} }}"
+        );
+        assert_eq!(guarded(&ptx, &|_, _| true).unwrap().ptx.matches("mul.f32").count(), products, "{body}");
+    }
+}
+
+#[test]
 fn the_guard_says_what_it_cannot_do() {
     let kernel = |body: &str| {
         let ptx =

@@ -75,3 +75,8 @@ __global__ void long_sum(int count, const int* at, const int* values, int* seen)
 __global__ void optional_address(unsigned long long address, const int* at, int* seen) {
     seen[at[1]] = address ? ((const int*)address)[at[0]] : 7;
 }
+
+// A checked read comes between the product and the difference.
+__global__ void eliminate(const int* at, float* values) {
+    values[at[2]] -= values[at[0]] * values[at[1]];
+}

@@ -8,6 +8,7 @@ use spg_abi::footprint::{Effect, FAILED_CHECK};
 use super::access::{Access, Place, accesses};
 use super::endings::report_at_ends;
 use super::origins::{Object, Origins};
+use super::products::keep_fused;
 use super::report::{Check, NEAR_NULL, Size, Span, Subject, Surface, write_report};
 use super::words::{Extra, Word, Words, register};
 use crate::analysis::Call;
@@ -72,6 +73,7 @@ impl<'a> Rewriter<'a> {
         if !edits.replaced.is_empty() {
             let given = FOR_REPORTS.map(|extra| body.word(Word::Given(extra)));
             edits.head += HEAD;
+            keep_fused(&mut edits, function, &body.names);
             report_at_ends(&mut edits, function, &body.names, body.rewriter.may_trap);
             write_report(&mut edits.tail, given, &body.words);
         }

@@ -8,6 +8,7 @@ mod access;
 mod checks;
 mod endings;
 mod origins;
+mod products;
 mod report;
 mod words;
 
