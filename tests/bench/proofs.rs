@@ -26,7 +26,8 @@ fn add_one(cx: &mut Frame<Cuda>, values: &Values, indexing: Indexing, place: i32
     let (width, height) = (SIDE - frame % 64 - place, SIDE - frame / 64 % 64);
     let mut sums = cx.buffer(values.len())?;
     let (input, output) = (values.buffer(), sums.buffer_mut());
-    let (flat, square) = (Extent::threads(values.len()), Extent::threads(Size2D { width: SIDE as usize, height: SIDE as usize }));
+    let (flat, square) =
+        (Extent::threads(values.len()), Extent::threads(Size2D { width: SIDE as usize, height: SIDE as usize }));
     match indexing {
         Indexing::Flat => cx.launch_over(flat, AddOne { width, height, input, output }),
         Indexing::Rows => cx.launch_over(square, AddOneByRows { width, height, input, output }),

@@ -7,7 +7,7 @@ use spg::named;
 use spg::prelude::*;
 use spg::{ErrorKind, Proofs, Result, SimulatorOptions};
 use spg_tests::cuda_with;
-use spg_tests::kernels::proofs::indexing_cu::{FillPlane, MarkAll, Paint, Plane, Reverse, Scale, Spread};
+use spg_tests::kernels::proofs::indexing_cu::{FillPlane, MarkAll, Paint, Plane, Reverse, Scale, Spread, SumOfThree};
 use spg_tests::kernels::proofs::indexing_slang;
 
 /// Launches one of the kernels that take a count, on buffers of 20.
@@ -132,6 +132,18 @@ fn dynamic_shared_memory_and_surfaces_have_ends_too() -> Result<()> {
     paint(4, 2)?;
     assert_refused(paint(5, 2), &["x = 16", "`output`", "width = 5"]);
     assert_refused(paint(4, 3), &["y = 2"]);
+    Ok(())
+}
+
+#[test]
+fn a_load_that_the_compiler_widened_past_the_end_is_no_fault() -> Result<()> {
+    for (proofs, is_guarded) in [(Proofs::Demanded, false), (Proofs::Skipped, true)] {
+        let device = cuda_with(proofs);
+        device.set_guard(is_guarded);
+        let (mut values, extent) = (device.buffer_from(&[1.0, 2.0, 4.0])?, Extent::blocks(1).block(3).shared_bytes(12));
+        device.run(|cx| cx.launch_over(extent, SumOfThree { values: values.buffer_mut() }))?;
+        assert_eq!(values.read()?, [7.0; 3]);
+    }
     Ok(())
 }
 

@@ -142,7 +142,9 @@ fn indexing(interface: &Interface, root: &Root) -> String {
         }
     }
     match open.join(", ") {
-        open if open.is_empty() => "No index depends on data, so a launch is checked by its values and sizes.".into(),
+        open if open.is_empty() => {
+            "No index is read from memory. Each launch is checked by its values and sizes.".into()
+        }
         open => format!("Data decides an index into {open}. A launch is proved only if the kernel bounds that."),
     }
 }

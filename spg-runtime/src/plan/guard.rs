@@ -46,14 +46,20 @@ fn replace(
         bindings.push(moved);
     }
     for &extra in extras {
-        let measure = |slot: usize, of: &dyn Fn(&Region) -> usize| {
-            bindings[first_binding + slot].region.as_deref().map_or(0, of) as u64
+        // A bare address or handle has no known end.
+        let measure = |slot: usize, if_bare: u64, of: &dyn Fn(&Region) -> usize| match bindings[first_binding + slot]
+            .region
+            .as_deref()
+        {
+            Some(region) => of(region) as u64,
+            None if data[start + program.slots[slot].offset..].starts_with(&[0; 8]) => 0,
+            None => if_bare,
         };
         let value = match extra {
             Extra::Tag => tag,
-            Extra::Bytes(slot) => measure(slot, &|region| region.span().len()),
-            Extra::TexelBytes(slot) => measure(slot, &|region| region.description.stored_element_size()),
-            Extra::Side(slot, axis) => measure(slot, &|region| region.description.extent()[axis]),
+            Extra::Bytes(slot) => measure(slot, 1 << 48, &|region| region.span().len()),
+            Extra::TexelBytes(slot) => measure(slot, 1, &|region| region.description.stored_element_size()),
+            Extra::Side(slot, axis) => measure(slot, 1 << 30, &|region| region.description.extent()[axis]),
             Extra::Report | Extra::Claim => {
                 let region = if extra == Extra::Report { &report.words } else { &report.claim };
                 bindings.push(Binding { region: Some(region.clone()), sampling: Sampling::default(), writable: true });

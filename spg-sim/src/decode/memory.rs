@@ -70,8 +70,19 @@ impl Decoder<'_> {
         let (location, payload) = (self.location(1, strength)?, self.payload(0, true)?);
         let may_wait = strength != Strength::Plain && !self.current().has("cg");
         self.out.program.observes_order |= may_wait && location.may_be_global();
-        let weight = payload.weight(ACCESS);
-        self.effect(Effect::Load(location, payload), weight)
+        let Some(used) = self.function.used_bytes(self.origin.1).filter(|&used| (used as usize) < payload.size())
+        else {
+            let weight = payload.weight(ACCESS);
+            return self.effect(Effect::Load(location, payload), weight);
+        };
+        // The compiler has widened it, perhaps past the end. The address's own register may be overwritten, so that
+        // element comes last.
+        let mut parts: Vec<_> = (0..i64::from(used)).step_by(payload.element_size).zip(&payload.regs).collect();
+        parts.sort_by_key(|(_, reg)| reg.low == location.base.low);
+        parts.into_iter().try_for_each(|(at, &reg)| {
+            let location = Location { offset: location.offset.wrapping_add(at), ..location };
+            self.effect(Effect::Load(location, Payload { regs: vec![reg], ..payload }), ACCESS)
+        })
     }
 
     /// The arguments are the same for a whole launch, so they are held like constants.

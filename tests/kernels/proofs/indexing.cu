@@ -65,3 +65,11 @@ __global__ void paint(int width, cudaSurfaceObject_t output) {
 }
 
 __global__ void mark_all(float* marks) { marks[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+
+// nvcc makes one load of 16 bytes of these three.
+__global__ void sum_of_three(float* values) {
+    extern __shared__ float three[];
+    three[threadIdx.x] = values[threadIdx.x];
+    __syncthreads();
+    values[threadIdx.x] = three[0] + three[1] + three[2];
+}

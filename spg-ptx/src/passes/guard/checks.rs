@@ -63,7 +63,7 @@ impl<'a> Rewriter<'a> {
         for (at, instruction) in function.instructions.iter().enumerate() {
             match Call::of(instruction) {
                 Some(Call { name: Some(FAILED_CHECK), arguments, .. }) => body.overrun(instruction, arguments),
-                _ if is_wanted(index, at) => body.access(instruction),
+                _ if is_wanted(index, at) => body.access(instruction, function.used_bytes(at)),
                 _ => {}
             }
             if !body.out.is_empty() {
@@ -88,7 +88,8 @@ impl<'a> Body<'a, '_> {
         index
     }
 
-    fn access(&mut self, instruction: &'a Instruction) {
+    /// A load that the compiler has widened needs only its `used` bytes to be inside.
+    fn access(&mut self, instruction: &'a Instruction, used: Option<u32>) {
         let Some(mut accesses) = accesses(instruction) else {
             return self.leave_unchecked(instruction, &format!("`{}` has no check", instruction.mnemonic));
         };
@@ -100,7 +101,8 @@ impl<'a> Body<'a, '_> {
                 Place::Memory { space, base, offset, part } => {
                     let space = space.or_else(|| self.object(base).map(|it| self.rewriter.origins.space(it)));
                     let bits = self.address(space, base, offset);
-                    self.memory(instruction, access.size, self.spans(space, base), (space, bits), part)
+                    let sizes = [access.size, used.unwrap_or(access.size).min(access.size)];
+                    self.memory(instruction, sizes, self.spans(space, base), (space, bits), part)
                 }
                 Place::Surface { handle, rank, at, traps } => {
                     let surfaces = self.surface(access.size, handle, at, traps);
@@ -184,7 +186,7 @@ impl<'a> Body<'a, '_> {
     fn memory(
         &mut self,
         instruction: &Instruction,
-        size: u32,
+        [size, used]: [u32; 2],
         objects: Vec<Object>,
         (space, bits): (Option<Space>, u32),
         part: Option<&Operand>,
@@ -195,7 +197,7 @@ impl<'a> Body<'a, '_> {
         let (address, offset, limit) = ["address", "offset", "limit"].map(|it| format!("%spg_{it}{bits}")).into();
         let out = &mut self.out;
         let bytes = count.map_or_else(
-            || size.to_string(),
+            || used.to_string(),
             |count| {
                 emit!(out, "cvt.u64.u32 %spg_size, {};", self.names.operand(count));
                 "%spg_size".to_owned()
