@@ -104,7 +104,7 @@ fn breaches(rule: Rule) -> Vec<(Script, &'static str)> {
         ],
         Rule::MayWriteInput => vec![(launch("copy_floats", "float", "cuda.int(1), cuda.array(inputs.Floats)"), "")],
         Rule::WritesUpload => vec![(launch("bump", "int", "cuda.zeros({1}, cuda.int)"), "")],
-        Rule::Address => vec![(launch("copy_pairs", "float2", "cuda.uint64(0)"), "")],
+        Rule::Address => vec![(launch("copy_pairs", "float2", "cuda.uint64(4096)"), "")],
         Rule::ShortArray => vec![(block(IN_ORDER), "")],
         Rule::Aliasing => vec![
             (fade(texture, "cuda.TextureObject(outputs.Out)"), "make it `stateful` to read the last frame's"),

@@ -117,6 +117,9 @@ impl<'a> Body<'a, '_> {
             emit!(self.out, "xor.pred %spg_go, %spg_go, %spg_bad;");
         }
         self.give_zeros(instruction, last);
+        if let Some(used) = used {
+            emit!(self.out, ".pragma \"used_bytes_mask {}\";", u64::MAX >> (64 - used));
+        }
         emit!(self.out, "@%spg_go {};", self.names.operation(instruction));
     }
 
