@@ -48,7 +48,7 @@ impl Chain {
         let mut graph = Graph::new(device);
         let (input, frame) = (graph.input("values"), graph.variable(0));
         graph.feed(input, &device.buffer((SIDE * SIDE) as usize)?)?;
-        let last = (0..NODES as i32).fold(input.into(), |values, place| {
+        let last = (0..NODES as i32).fold(input, |values, place| {
             graph.add(AddOneNode { values, indexing: indexing.into(), place: place.into(), frame: frame.into() })
         });
         let output = graph.output(last);

@@ -59,7 +59,8 @@ fn strict_mode_finds_texels_that_no_thread_reached() {
 
 #[test]
 fn strict_mode_waits_for_a_write_after_host_work_or_a_read_back() {
-    let run = |between: fn(&mut Frame<Cuda>, &Buffer<u8, Cuda>, &Texture2D<f32, Cuda>) -> Result<()>, completes| {
+    type Between = fn(&mut Frame<Cuda>, &Buffer<u8, Cuda>, &Texture2D<f32, Cuda>) -> Result<()>;
+    let run = |between: Between, completes| {
         Device::simulator(SimulatorOptions::default().strict(true)).run(|cx| {
             let (other, mut output) = (cx.buffer(1)?, cx.image(Size2D { width: 4, height: 2 })?);
             cx.launch(faults_cu::FirstRowOnly { output: output.surface() })?;

@@ -167,7 +167,9 @@ fn surfaces_do_not_trap() {
 #[test]
 fn an_asynchronous_copy_is_checked_at_both_ends() {
     let copy = |device: &Device<Cuda>, at: [i32; 3]| {
-        let (at, values) = (device.buffer_from(&at).unwrap(), device.buffer_from(&[1, 2, 3, 4, 5, 6]).unwrap());
+        // A view, since compute-sanitizer wants all 16 bytes to be allocated.
+        let whole = device.buffer_from(&Vec::from_iter(1..=512)).unwrap();
+        let (at, values) = (device.buffer_from(&at).unwrap(), whole.view(..6).unwrap());
         let mut seen = device.buffer::<i32>(4).unwrap();
         let kernel = copy_cu::CopyAsync { at: at.buffer(), values: values.buffer(), seen: seen.buffer_mut() };
         (finish(device, |cx| cx.launch_over(Extent::ONE_THREAD, kernel)), seen.read().unwrap_or_default())
@@ -258,7 +260,8 @@ fn a_replayed_graph_names_the_node_and_goes_on() -> Result<()> {
 fn every_way_to_wait_reports_it() -> Result<()> {
     let device = guarded();
     let at = device.buffer_from(&[4])?;
-    let waits: [fn(&Device<Cuda>, &Buffer<i32, Cuda>) -> Result<()>; 3] = [
+    type Wait = fn(&Device<Cuda>, &Buffer<i32, Cuda>) -> Result<()>;
+    let waits: [Wait; 3] = [
         |_, values| values.read().map(drop),
         |_, values| values.read_later()?.wait().map(drop),
         |device, _| device.fence()?.wait(),

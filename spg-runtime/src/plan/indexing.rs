@@ -1,6 +1,5 @@
 //! Judging the indexing of each launch as it is recorded.
 
-use smallvec::SmallVec;
 use spg_abi::{Interface, Slot};
 use spg_proof::{Launch, Resource};
 
@@ -42,17 +41,32 @@ impl Verdicts {
         }
         let (judged, program) = (&mut self.last[self.launches], &*command.program);
         self.launches += 1;
-        let resources = resources(record, command);
-        let launch = as_judged(record, command, &resources);
-        let is_steady = judged.program == Some(program.id) && program.judge.is_same(&judged.grounds, &launch);
-        if !is_steady || thorough && !matches!(judged.indexing, Indexing::Proved) {
-            let verdict = program.judge.judge(&program.interface, &launch, thorough);
-            let bindings = &record.bindings[command.bindings.clone()];
-            judged.indexing = verdict.map_err(|it| refusal::wrong(program, source, &launch, bindings, &it))?;
-            judged.program = Some(program.id);
-            program.judge.note(&mut judged.grounds, &launch);
+        let data = &record.data[command.data.clone()];
+        let is_same = program.judge.update(&mut judged.grounds, command, data, resources(record, command));
+        let is_enough = !thorough || matches!(judged.indexing, Indexing::Proved);
+        if !(is_same && is_enough && judged.program == Some(program.id)) {
+            judged.judge(record, command, source, thorough)?;
         }
         Ok(judged.indexing.clone())
+    }
+}
+
+impl Judged {
+    /// Finds the verdict for its grounds.
+    #[inline(never)]
+    fn judge(
+        &mut self,
+        record: &Record,
+        command: &LaunchCommand,
+        source: Option<&Interface>,
+        thorough: bool,
+    ) -> Result<()> {
+        let (program, launch) = (&*command.program, as_judged(record, command, &self.grounds.resources));
+        let verdict = program.judge.judge(&program.interface, &launch, &self.grounds, thorough);
+        self.program = verdict.is_ok().then_some(program.id);
+        let bindings = &record.bindings[command.bindings.clone()];
+        self.indexing = verdict.map_err(|it| refusal::wrong(program, source, &launch, bindings, &it))?;
+        Ok(())
     }
 }
 
@@ -76,13 +90,13 @@ impl DeviceWork {
 }
 
 #[inline]
-pub(super) fn resources(record: &Record, command: &LaunchCommand) -> SmallVec<[Resource; 8]> {
+pub(super) fn resources(record: &Record, command: &LaunchCommand) -> impl ExactSizeIterator<Item = Resource> {
     let resource = |(binding, slot): (&Binding, &Slot)| match &binding.region {
         Some(region) => region.size,
         None if record.data[command.data.clone()][slot.offset..].starts_with(&[0; 8]) => Resource::None,
         None => Resource::Address,
     };
-    record.bindings[command.bindings.clone()].iter().zip(&command.program.slots).map(resource).collect()
+    record.bindings[command.bindings.clone()].iter().zip(&command.program.slots).map(resource)
 }
 
 #[inline]

@@ -75,7 +75,7 @@ fn unconverted(record: &Record, launch: &LaunchCommand) -> Option<String> {
         let description = record.bindings[bindings.start + slot].region.as_ref()?.description;
         description.element.dtype().filter(|dtype| dtype.scalar() != Scalar::Float)?;
         // A kernel may have a store for each format, and a parameter that picks one.
-        let resources = resources(record, launch);
+        let resources = Vec::from_iter(resources(record, launch));
         let is_made = Prover::new(footprint.clone()).may_make(&as_judged(record, launch, &resources), index);
         is_made.then_some(format!(
             "{}: in `{}`, a {}-byte store of floats meets the {}-byte texels of `{}`, a {description}; a surface \

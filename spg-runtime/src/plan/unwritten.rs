@@ -58,7 +58,7 @@ fn may_write(record: &Record, launch: &LaunchCommand, fresh: &Region, element: u
         true => Some([element % width * size, element / width % height, element / width / height]),
         false => Some([(fresh.offset + element * size).checked_sub(view.offset)?, 0, 0]),
     };
-    let (footprints, resources) = (&launch.program.interface.footprints, resources(record, launch));
+    let (footprints, resources) = (&launch.program.interface.footprints, Vec::from_iter(resources(record, launch)));
     let judged = as_judged(record, launch, &resources);
     let reaches = |(slot, byte)| {
         footprints.is_empty() || footprints.iter().any(|it| Prover::new(it.clone()).may_write(&judged, slot, byte))

@@ -10,6 +10,8 @@ use spg_abi::Interface;
 use spg_abi::footprint::{Access, Footprint, Input};
 use spg_proof::{Launch, Overrun, Prover, Resource, Verdict};
 
+use super::command::LaunchCommand;
+
 /// How many verdicts that took a search a kernel remembers.
 const MAX_REMEMBERED: usize = 64;
 
@@ -38,11 +40,11 @@ struct State {
 }
 
 /// All that a verdict on a kernel's launch follows from.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Grounds {
-    geometry: ([u32; 3], [u32; 3], u32, bool),
-    values: SmallVec<[u64; 8]>,
-    resources: SmallVec<[Resource; 4]>,
+    geometry: [u32; 8],
+    values: Vec<u64>,
+    pub(crate) resources: Vec<Resource>,
 }
 
 impl Indexing {
@@ -69,25 +71,33 @@ impl Judge {
         Self { deciding, state: Mutex::default() }
     }
 
-    /// Whether `grounds` are those of `launch`.
+    /// Makes `grounds` those of a launch, and says whether they were so already.
     #[inline]
-    pub(crate) fn is_same(&self, grounds: &Grounds, launch: &Launch<'_>) -> bool {
-        grounds.geometry == geometry(launch)
-            && *grounds.resources == *launch.resources
-            && self.values(launch).eq(grounds.values.iter().copied())
-    }
-
-    /// Makes `grounds` those of `launch`.
-    pub(crate) fn note(&self, grounds: &mut Grounds, launch: &Launch<'_>) {
-        grounds.geometry = geometry(launch);
-        grounds.values.clear();
-        grounds.values.extend(self.values(launch));
-        grounds.resources.clear();
-        grounds.resources.extend_from_slice(launch.resources);
+    pub(crate) fn update(
+        &self,
+        grounds: &mut Grounds,
+        launch: &LaunchCommand,
+        data: &[u8],
+        resources: impl ExactSizeIterator<Item = Resource>,
+    ) -> bool {
+        let LaunchCommand { grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } = *launch;
+        let geometry = [x, y, z, width, height, depth, shared_bytes, launch.count.is_some().into()];
+        let values = self.deciding.iter().map(|bytes| match data[bytes.clone()] {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            ref other => other.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)),
+        });
+        let is_same = std::mem::replace(&mut grounds.geometry, geometry) == geometry;
+        is_same & overwrite(&mut grounds.values, values) & overwrite(&mut grounds.resources, resources)
     }
 
     /// The verdict, or an access of the first footprint that goes outside. Being `thorough` may take longer.
-    pub(crate) fn judge(&self, of: &Interface, launch: &Launch<'_>, thorough: bool) -> Result<Indexing, Overrun> {
+    pub(crate) fn judge(
+        &self,
+        of: &Interface,
+        launch: &Launch<'_>,
+        grounds: &Grounds,
+        thorough: bool,
+    ) -> Result<Indexing, Overrun> {
         let State { provers, remembered } = &mut *self.state.lock();
         if provers.is_empty() {
             provers.extend(of.footprints.iter().cloned().map(Prover::new));
@@ -97,24 +107,14 @@ impl Judge {
         if let Some(indexing) = quick.map(|quick| combine(of, quick)).transpose()?.filter(is_enough) {
             return Ok(indexing);
         }
-        if let Some((_, known)) = remembered.iter().find(|it| self.is_same(&it.0, launch) && is_enough(&it.1)) {
+        if let Some((_, known)) = remembered.iter().find(|it| it.0 == *grounds && is_enough(&it.1)) {
             return Ok(known.clone());
         }
         provers.iter_mut().filter(|_| thorough).for_each(Prover::refresh);
         let indexing = combine(of, provers.iter_mut().map(|prover| prover.judge(launch)).collect())?;
-        let mut grounds = Grounds::default();
-        self.note(&mut grounds, launch);
         remembered.truncate(MAX_REMEMBERED - 1);
-        remembered.push_front((grounds, indexing.clone()));
+        remembered.push_front((grounds.clone(), indexing.clone()));
         Ok(indexing)
-    }
-
-    #[inline]
-    fn values(&self, launch: &Launch<'_>) -> impl Iterator<Item = u64> {
-        self.deciding.iter().map(|bytes| match launch.data[bytes.clone()] {
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            ref other => other.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)),
-        })
     }
 }
 
@@ -145,7 +145,19 @@ fn combine(of: &Interface, verdicts: Verdicts) -> Result<Indexing, Overrun> {
     Ok(Indexing::Unknown(verdicts.into_iter().zip(&of.footprints).map(unproved).collect()))
 }
 
+/// Makes `list` the items of `new`, and says whether it was so already.
 #[inline]
-fn geometry(launch: &Launch<'_>) -> ([u32; 3], [u32; 3], u32, bool) {
-    (launch.grid, launch.block, launch.shared_bytes, launch.is_counted)
+fn overwrite<T: PartialEq>(list: &mut Vec<T>, new: impl ExactSizeIterator<Item = T>) -> bool {
+    if list.len() != new.len() {
+        list.clear();
+        list.extend(new);
+        return false;
+    }
+    let mut is_same = true;
+    for (old, new) in list.iter_mut().zip(new) {
+        if *old != new {
+            (*old, is_same) = (new, false);
+        }
+    }
+    is_same
 }
