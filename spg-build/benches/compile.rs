@@ -8,8 +8,8 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use spg_abi::Code;
+use spg_build::internal::{Compiler, Options};
 use spg_build::tools::Tool;
-use spg_build::{Compiler, Options};
 
 const KERNELS: usize = 20;
 const ROUNDS: usize = 3;
