@@ -105,6 +105,18 @@ fn a_bare_address_is_neither_proved_nor_taken_for_null() -> Result<()> {
 }
 
 #[test]
+#[allow(unsafe_code, reason = "the buffer outlives the launch")]
+fn the_guard_lets_a_bare_address_through() -> Result<()> {
+    let Some(device) = spg_tests::gpu(spg_tests::guarded()) else { return Ok(()) };
+    let (kernel, marks) = (named::load("kernels/proofs/indexing.cu")?.kernel("mark_all")?, device.buffer::<f32>(4)?);
+    // SAFETY: the four threads stay inside it.
+    let address = unsafe { DeviceAddress::from_raw(spg::interop::cudarc_0_19::address(&marks)?) };
+    device.run(|cx| kernel.over(Extent::blocks(1).block(4)).arg("marks", address).launch(cx))?;
+    assert_eq!(marks.read()?, [1.0; 4]);
+    Ok(())
+}
+
+#[test]
 fn an_index_wraps_around_as_on_the_device() -> Result<()> {
     let device = cuda_with(Proofs::Demanded);
     let mut output = device.buffer::<f32>(4)?;
