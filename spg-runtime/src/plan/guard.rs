@@ -1,6 +1,7 @@
 //! Puts guarded kernels in the place of those whose launches are not proved.
 
 use spg_abi::Sampling;
+use spg_proof::Resource;
 use spg_ptx::passes::guard::Extra;
 
 use super::device_work::DeviceWork;
@@ -47,13 +48,12 @@ fn replace(
     }
     for &extra in extras {
         // A bare address or handle has no known end.
-        let measure = |slot: usize, if_bare: u64, of: &dyn Fn(&Region) -> usize| match bindings[first_binding + slot]
-            .region
-            .as_deref()
-        {
-            Some(region) => of(region) as u64,
-            None if data[start + program.slots[slot].offset..].starts_with(&[0; 8]) => 0,
-            None => if_bare,
+        let measure = |slot: usize, if_bare: u64, of: &dyn Fn(&Region) -> usize| {
+            let binding = &bindings[first_binding + slot];
+            match binding.resource(&program.slots[slot], &data[start..]) {
+                Resource::Address => if_bare,
+                _ => binding.region.as_deref().map_or(0, of) as u64,
+            }
         };
         let value = match extra {
             Extra::Tag => tag,

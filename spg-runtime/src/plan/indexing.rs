@@ -1,12 +1,11 @@
 //! Judging the indexing of each launch as it is recorded.
 
-use spg_abi::{Interface, Slot};
-use spg_proof::{Launch, Resource};
+use spg_abi::Interface;
 
 use super::device_work::DeviceWork;
 use super::refusal;
 use crate::base::{Proofs, REPACKER, Result};
-use crate::untyped::{Binding, Grounds, Indexing, LaunchCommand, Record};
+use crate::untyped::{Grounds, Indexing, LaunchCommand, Record};
 
 /// The verdict on each launch of the last frame, which a steady frame needs only to compare with.
 #[derive(Default)]
@@ -41,8 +40,8 @@ impl Verdicts {
         }
         let (judged, program) = (&mut self.last[self.launches], &*command.program);
         self.launches += 1;
-        let data = &record.data[command.data.clone()];
-        let is_same = program.judge.update(&mut judged.grounds, command, data, resources(record, command));
+        let (data, bindings) = record.arguments_of(command);
+        let is_same = program.judge.update(&mut judged.grounds, command, data, command.resources(data, bindings));
         let is_enough = !thorough || matches!(judged.indexing, Indexing::Proved);
         if !(is_same && is_enough && judged.program == Some(program.id)) {
             judged.judge(record, command, source, thorough)?;
@@ -61,10 +60,10 @@ impl Judged {
         source: Option<&Interface>,
         thorough: bool,
     ) -> Result<()> {
-        let (program, launch) = (&*command.program, as_judged(record, command, &self.grounds.resources));
+        let (data, bindings) = record.arguments_of(command);
+        let (program, launch) = (&*command.program, command.as_judged(data, &self.grounds.resources));
         let verdict = program.judge.judge(&program.interface, &launch, &self.grounds, thorough);
         self.program = verdict.is_ok().then_some(program.id);
-        let bindings = &record.bindings[command.bindings.clone()];
         self.indexing = verdict.map_err(|it| refusal::wrong(program, source, &launch, bindings, &it))?;
         Ok(())
     }
@@ -87,21 +86,4 @@ impl DeviceWork {
             _ => Ok(indexing),
         }
     }
-}
-
-#[inline]
-pub(super) fn resources(record: &Record, command: &LaunchCommand) -> impl ExactSizeIterator<Item = Resource> {
-    let resource = |(binding, slot): (&Binding, &Slot)| match &binding.region {
-        Some(region) => region.size,
-        None if record.data[command.data.clone()][slot.offset..].starts_with(&[0; 8]) => Resource::None,
-        None => Resource::Address,
-    };
-    record.bindings[command.bindings.clone()].iter().zip(&command.program.slots).map(resource)
-}
-
-#[inline]
-pub(super) fn as_judged<'a>(record: &'a Record, command: &LaunchCommand, resources: &'a [Resource]) -> Launch<'a> {
-    let LaunchCommand { grid, block, shared_bytes, .. } = *command;
-    let data = &record.data[command.data.clone()];
-    Launch { grid, block, shared_bytes, is_counted: command.count.is_some(), data, resources }
 }

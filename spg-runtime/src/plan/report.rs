@@ -4,7 +4,6 @@ use spg_abi::footprint::{Place, Target};
 use spg_abi::{Location, Scalar};
 use spg_proof::Prover;
 
-use super::indexing::{as_judged, resources};
 use super::refusal::location;
 use super::unwritten::unwritten;
 use crate::untyped::{Command, Indexing, LaunchCommand, Op, Record};
@@ -67,16 +66,16 @@ impl LaunchReport {
 
 /// A warning if a launch stores floats into a surface of something else.
 fn unconverted(record: &Record, launch: &LaunchCommand) -> Option<String> {
-    let LaunchCommand { program, bindings, .. } = launch;
+    let (program, (data, bindings)) = (&launch.program, record.arguments_of(launch));
     let (kernel, footprint) = (&program.interface, program.interface.footprints.first()?);
     footprint.accesses.iter().enumerate().find_map(|(index, access)| {
         let Place::Surface { stores_floats: true, .. } = access.place else { return None };
         let Target::Slot(slot) = footprint.targets[access.target] else { return None };
-        let description = record.bindings[bindings.start + slot].region.as_ref()?.description;
+        let description = bindings[slot].region.as_ref()?.description;
         description.element.dtype().filter(|dtype| dtype.scalar() != Scalar::Float)?;
         // A kernel may have a store for each format, and a parameter that picks one.
-        let resources = Vec::from_iter(resources(record, launch));
-        let is_made = Prover::new(footprint.clone()).may_make(&as_judged(record, launch, &resources), index);
+        let resources = Vec::from_iter(launch.resources(data, bindings));
+        let is_made = Prover::new(footprint.clone()).may_make(&launch.as_judged(data, &resources), index);
         is_made.then_some(format!(
             "{}: in `{}`, a {}-byte store of floats meets the {}-byte texels of `{}`, a {description}; a surface \
              converts nothing, so convert to the texel's type first, or use a texture of floats",

@@ -2,8 +2,7 @@
 
 use spg_proof::Prover;
 
-use super::indexing::{as_judged, resources};
-use crate::untyped::{Access, Command, LaunchCommand, Record, Region};
+use crate::untyped::{Command, LaunchCommand, Record, Region};
 
 /// A warning if launches are to fill what op `index` took from the pool, and certainly miss an element.
 pub(super) fn unwritten(node: &str, fresh: &Region, record: &Record, index: usize) -> Option<String> {
@@ -12,10 +11,7 @@ pub(super) fn unwritten(node: &str, fresh: &Region, record: &Record, index: usiz
     for op in &record.ops[index + 1..] {
         match &op.command {
             Command::Discard { region: reused, .. } if is_it(reused) => break,
-            Command::Zero(to) | Command::Copy { to, .. } | Command::Upload { to, .. } if is_it(to) => return None,
-            Command::Foreign(work) if work.uses.iter().any(|(used, how)| *how == Access::Write && is_it(used)) => {
-                return None;
-            }
+            other if other.writes_without_kernel(fresh) => return None,
             Command::Launch(launch) => launches.push(launch),
             _ => {}
         }
@@ -58,8 +54,9 @@ fn may_write(record: &Record, launch: &LaunchCommand, fresh: &Region, element: u
         true => Some([element % width * size, element / width % height, element / width / height]),
         false => Some([(fresh.offset + element * size).checked_sub(view.offset)?, 0, 0]),
     };
-    let (footprints, resources) = (&launch.program.interface.footprints, Vec::from_iter(resources(record, launch)));
-    let judged = as_judged(record, launch, &resources);
+    let (footprints, (data, bindings)) = (&launch.program.interface.footprints, record.arguments_of(launch));
+    let resources = Vec::from_iter(launch.resources(data, bindings));
+    let judged = launch.as_judged(data, &resources);
     let reaches = |(slot, byte)| {
         footprints.is_empty() || footprints.iter().any(|it| Prover::new(it.clone()).may_write(&judged, slot, byte))
     };

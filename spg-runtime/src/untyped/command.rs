@@ -8,6 +8,7 @@ use spg_abi::Sampling;
 
 use super::foreign::Foreign;
 use super::indexing::Indexing;
+use super::pending::Access;
 use super::program::{Module, Program};
 use super::region::Region;
 
@@ -43,6 +44,18 @@ pub(crate) enum Command {
         data: Range<usize>,
     },
     Foreign(Foreign),
+}
+
+impl Command {
+    /// Whether it is no launch, and may write the allocation that `region` lies in.
+    pub(crate) fn writes_without_kernel(&self, region: &Region) -> bool {
+        let is_it = |other: &Region| other.memory_id() == region.memory_id();
+        match self {
+            Self::Zero(to) | Self::Copy { to, .. } | Self::Upload { to, .. } => is_it(to),
+            Self::Foreign(work) => work.uses.iter().any(|(used, access)| *access == Access::Write && is_it(used)),
+            Self::Launch(_) | Self::Discard { .. } | Self::SetConstant { .. } => false,
+        }
+    }
 }
 
 pub(crate) struct LaunchCommand {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use spg_abi::Interface;
 use spg_abi::footprint::{Access, Footprint, Input};
+use spg_abi::{Interface, Slot};
 use spg_proof::{Launch, Overrun, Prover, Resource, Verdict};
 
-use super::command::LaunchCommand;
+use super::command::{Binding, LaunchCommand};
+use super::record::Record;
 
 /// How many verdicts that took a search a kernel remembers.
 const MAX_REMEMBERED: usize = 64;
@@ -53,6 +54,39 @@ impl Indexing {
         let lists = if let Self::Unknown(lists) = self { &lists[..] } else { &[] };
         let pairs = of.footprints.iter().zip(lists);
         pairs.flat_map(|(footprint, list)| list.iter().map(|&index| (&**footprint, &footprint.accesses[index])))
+    }
+}
+
+impl Record {
+    /// A launch's own data and bindings.
+    #[inline]
+    pub(crate) fn arguments_of(&self, launch: &LaunchCommand) -> (&[u8], &[Binding]) {
+        (&self.data[launch.data.clone()], &self.bindings[launch.bindings.clone()])
+    }
+}
+
+impl Binding {
+    /// What a prover is told of it, given its launch's data.
+    #[inline]
+    pub(crate) fn resource(&self, slot: &Slot, data: &[u8]) -> Resource {
+        match &self.region {
+            Some(region) => region.size,
+            None if data[slot.offset..].starts_with(&[0; 8]) => Resource::None,
+            None => Resource::Address,
+        }
+    }
+}
+
+impl LaunchCommand {
+    #[inline]
+    pub(crate) fn resources(&self, data: &[u8], bindings: &[Binding]) -> impl ExactSizeIterator<Item = Resource> {
+        bindings.iter().zip(&self.program.slots).map(move |(binding, slot)| binding.resource(slot, data))
+    }
+
+    #[inline]
+    pub(crate) fn as_judged<'a>(&self, data: &'a [u8], resources: &'a [Resource]) -> Launch<'a> {
+        let Self { grid, block, shared_bytes, .. } = *self;
+        Launch { grid, block, shared_bytes, is_counted: self.count.is_some(), data, resources }
     }
 }
 

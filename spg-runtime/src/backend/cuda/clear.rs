@@ -78,8 +78,7 @@ impl Clear {
 }
 
 fn load(context: &Arc<Context>) -> Result<(Module, Handle<sys::CUfunc_st>)> {
-    let (binary, architectures, newer_ptx) = Default::default();
-    let module = Module::load(context, &Code::Cuda { binary, architectures, ptx: ptx().into(), newer_ptx })?;
+    let module = Module::load(context, &Code::from_ptx(ptx()))?;
     module.function("zero_texture").map(|function| (module, Handle(function)))
 }
 

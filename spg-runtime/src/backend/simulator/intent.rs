@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use spg_abi::footprint::{Access, Effect, Footprint, Input, Target, TermId};
-use spg_proof::{Launch, Prover, Resource};
+use spg_proof::{Launch, Prover};
 
 use crate::untyped::{Binding, LaunchCommand};
 
@@ -71,10 +71,8 @@ impl<'a> Stores<'a> {
     }
 
     fn may_reach(&self, bytes: &Range<usize>, grid: [u32; 3]) -> bool {
-        let size = |binding: &Binding| binding.region.as_ref().map_or(Resource::None, |region| region.size);
-        let resources: Vec<_> = self.bindings.iter().map(size).collect();
-        let LaunchCommand { block, shared_bytes, .. } = *self.launch;
-        let launch = Launch { grid, is_counted: false, block, shared_bytes, data: self.data, resources: &resources };
+        let resources = Vec::from_iter(self.launch.resources(self.data, self.bindings));
+        let launch = Launch { grid, is_counted: false, ..self.launch.as_judged(self.data, &resources) };
         let mut prover = Prover::new(self.footprint.clone());
         bytes.clone().any(|byte| prover.may_write(&launch, self.slot, [byte, 0, 0]))
     }

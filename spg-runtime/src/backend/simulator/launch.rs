@@ -7,7 +7,7 @@ use super::memory::{self, Memory, format};
 use super::{gaps, translate};
 use crate::backend::cuda_texels::reads_normalized;
 use crate::base::{Error, REPACKER, Result};
-use crate::untyped::{self, Batch, Binding, Command, DeviceCount, LaunchCommand, Region};
+use crate::untyped::{Batch, Binding, Command, DeviceCount, LaunchCommand, Region};
 
 /// Runs `launch`, which is op `index` of the batch.
 pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut checks: Checks) -> Result<()> {
@@ -112,10 +112,6 @@ fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
         && !is_recording
         && !rest_of_life.any(|op| match &op.command {
             Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
-            Command::Zero(to) | Command::Copy { to, .. } | Command::Upload { to, .. } => is_it(to),
-            Command::Foreign(foreign) => {
-                foreign.uses.iter().any(|(used, access)| *access == untyped::Access::Write && is_it(used))
-            }
-            Command::Discard { .. } | Command::SetConstant { .. } => false,
+            other => other.writes_without_kernel(region),
         })
 }
