@@ -11,9 +11,10 @@ demo: setup
 	cargo build $(ALL) --example demo
 	"$(TARGET)/debug/examples/demo"
 
-# Runs every test and doctest. A message from the Vulkan validation layer fails its test.
+# Runs every test and doctest, then those with graphs again, fused. A message from the Vulkan validation layer fails its test.
 test: setup
 	SPG_VULKAN_VALIDATION=1 cargo test $(ALL) --no-fail-fast
+	SPG_FUSE=on cargo test $(ALL) --no-fail-fast --test it --test scripts --test downstream --test cli
 
 # Prints the benchmarks as a table. `make bench ONLY=graph` runs those whose names hold that word.
 bench: setup

@@ -1,5 +1,4 @@
 #include "texel.cuh"
-#include "wide.cuh"
 
 /// Adds two textures of any one format, channel by channel. Bytes saturate.
 extern "C" __global__ void add(int width, int height, int channels, int channel_bytes, cudaTextureObject_t a,
@@ -10,13 +9,4 @@ extern "C" __global__ void add(int width, int height, int channels, int channel_
 
     const float4 p = tex2D<float4>(a, x, y), q = tex2D<float4>(b, x, y);
     write_texel({p.x + q.x, p.y + q.y, p.z + q.z, p.w + q.w}, result, x, y, channels, channel_bytes);
-}
-
-/// The same for `uchar4` at the speed of a copy, with a thread for every four pixels of a row.
-extern "C" __global__ void add_wide(int width, int height, cudaSurfaceObject_t a, cudaSurfaceObject_t b,
-                                    cudaSurfaceObject_t result) {
-    const auto sum = [](uchar4 p, uchar4 q) {
-        return make_uchar4(min(p.x + q.x, 255), min(p.y + q.y, 255), min(p.z + q.z, 255), min(p.w + q.w, 255));
-    };
-    map_wide(width, height, sum, result, a, b);
 }

@@ -1,5 +1,3 @@
-#include "wide.cuh"
-
 __device__ uchar4 distance(uchar4 now, uchar4 then) {
     return make_uchar4(abs(now.x - then.x), abs(now.y - then.y), abs(now.z - then.z), now.w);
 }
@@ -12,10 +10,4 @@ extern "C" __global__ void difference(int width, int height, cudaTextureObject_t
     if (x >= width || y >= height) return;
 
     surf2Dwrite(distance(tex2D<uchar4>(current, x, y), tex2D<uchar4>(previous, x, y)), change, x * sizeof(uchar4), y);
-}
-
-/// The same at the speed of a copy, with a thread for every four pixels of a row.
-extern "C" __global__ void difference_wide(int width, int height, cudaSurfaceObject_t current,
-                                           cudaSurfaceObject_t previous, cudaSurfaceObject_t change) {
-    map_wide(width, height, [](uchar4 now, uchar4 then) { return distance(now, then); }, change, current, previous);
 }

@@ -1,5 +1,4 @@
 #include "luma.cuh"
-#include "wide.cuh"
 
 __device__ uchar4 to_gray(uchar4 pixel) {
     const unsigned char level = luma(pixel);
@@ -13,9 +12,4 @@ extern "C" __global__ void grayscale(int width, int height, cudaTextureObject_t 
     if (x >= width || y >= height) return;
 
     surf2Dwrite(to_gray(tex2D<uchar4>(color, x, y)), gray, x * sizeof(uchar4), y);
-}
-
-/// The same at the speed of a copy, with a thread for every four pixels of a row.
-extern "C" __global__ void grayscale_wide(int width, int height, cudaSurfaceObject_t color, cudaSurfaceObject_t gray) {
-    map_wide(width, height, [](uchar4 pixel) { return to_gray(pixel); }, gray, color);
 }

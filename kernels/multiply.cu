@@ -1,5 +1,4 @@
 #include "texel.cuh"
-#include "wide.cuh"
 
 __device__ unsigned char multiply_bytes(unsigned p, unsigned q) {
     return p * q / 255;
@@ -18,14 +17,4 @@ extern "C" __global__ void multiply(int width, int height, int channels, int cha
     const float4 p = tex2D<float4>(a, x, y), q = tex2D<float4>(b, x, y);
     const float4 product = {times(p.x, q.x), times(p.y, q.y), times(p.z, q.z), times(p.w, q.w)};
     write_texel(product, result, x, y, channels, channel_bytes);
-}
-
-/// The same for `uchar4` at the speed of a copy, with a thread for every four pixels of a row.
-extern "C" __global__ void multiply_wide(int width, int height, cudaSurfaceObject_t a, cudaSurfaceObject_t b,
-                                         cudaSurfaceObject_t result) {
-    const auto product = [](uchar4 p, uchar4 q) {
-        return uchar4{multiply_bytes(p.x, q.x), multiply_bytes(p.y, q.y), multiply_bytes(p.z, q.z),
-                      multiply_bytes(p.w, q.w)};
-    };
-    map_wide(width, height, product, result, a, b);
 }

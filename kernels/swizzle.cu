@@ -1,5 +1,4 @@
 #include "texel.cuh"
-#include "wide.cuh"
 
 /// Rearranges the channels of a texture of any format.
 ///
@@ -23,19 +22,4 @@ extern "C" __global__ void swizzle(int width, int height, int channels, int chan
     };
     const float4 picked = {pick(sources.x), pick(sources.y), pick(sources.z), pick(sources.w)};
     write_texel(picked, output, x, y, channels, channel_bytes);
-}
-
-/// The same for `uchar4` at the speed of a copy, with a thread for every four pixels of a row.
-extern "C" __global__ void swizzle_wide(int width, int height, uint4 sources, cudaSurfaceObject_t input,
-                                        cudaSurfaceObject_t output) {
-    // `__byte_perm` picks each byte from two words by a hex digit: 0 to 3 are the pixel's, 4 is 0x00 and 5 is 0xff.
-    const unsigned digits = sources.x | sources.y << 4 | sources.z << 8 | sources.w << 12;
-    const auto rearrange = [digits](uchar4 pixel) {
-        unsigned word;
-        memcpy(&word, &pixel, sizeof word);
-        word = __byte_perm(word, 0xff00, digits);
-        memcpy(&pixel, &word, sizeof pixel);
-        return pixel;
-    };
-    map_wide(width, height, rearrange, output, input);
 }

@@ -1,5 +1,3 @@
-#include "wide.cuh"
-
 __device__ uchar4 brighter(uchar4 now, uchar4 old, float decay) {
     // Rounding down lets a trail reach zero; rounding to nearest would leave a ghost for ever.
     const auto keep = [decay](unsigned now, unsigned old) { return max(now, unsigned(old * decay)); };
@@ -15,11 +13,4 @@ extern "C" __global__ void trail(int width, int height, float decay, cudaTexture
 
     const uchar4 old = surf2Dread<uchar4>(history, x * sizeof(uchar4), y);
     surf2Dwrite(brighter(tex2D<uchar4>(color, x, y), old, decay), history, x * sizeof(uchar4), y);
-}
-
-/// The same at the speed of a copy, with a thread for every four pixels of a row.
-extern "C" __global__ void trail_wide(int width, int height, float decay, cudaSurfaceObject_t color,
-                                      cudaSurfaceObject_t history) {
-    const auto update = [decay](uchar4 now, uchar4 old) { return brighter(now, old, decay); };
-    map_wide(width, height, update, history, color, history);
 }

@@ -66,6 +66,8 @@ for part in "${parts[@]}"; do
             attempt "typed tests" tests "$work/it" --quiet
             attempt "shared types and variants" tests "$work/downstream" --quiet
             attempt "script tests" spg-script "$work/scripts" --quiet
+            SPG_FUSE=on attempt "typed tests, fused from the first frame" tests "$work/it" --quiet
+            SPG_FUSE=on attempt "script tests, fused from the first frame" spg-script "$work/scripts" --quiet
             ;;
         command)
             for kernel in kernels/grayscale.{cu,slang}; do

@@ -23,12 +23,14 @@ pub(crate) fn save(report: Option<&FrameReport>, path: &Path) -> Result {
     interrupt::postponed(|| std::fs::write(path, format!("{document:#}\n"))).map_err(Failure::io("save", path))
 }
 
-fn launch(LaunchReport { nodes, kernel, is_proved, unproved, .. }: &LaunchReport) -> Value {
+fn launch(LaunchReport { nodes, kernel, is_proved, unproved, width, apart, .. }: &LaunchReport) -> Value {
     let unproved = unproved.iter().map(|(at, target)| json!({"file": at.file, "line": at.line, "target": target}));
     json!({
         "nodes": nodes,
         "kernel": kernel,
         "indexing": if *is_proved { "proved" } else { "unknown" },
         "unproved": Value::from_iter(unproved),
+        "width": width,
+        "apart": Value::from_iter(apart.iter().map(|(node, reason)| json!({"node": node, "reason": reason}))),
     })
 }

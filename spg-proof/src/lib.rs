@@ -11,6 +11,8 @@
 //!
 //! A launch is called wrong only after the terms were worked out again for that one thread, with the data left open.
 //!
+//! An [`Itemizer`] answers another question, for fusion: which element of each resource is a thread's own.
+//!
 //! This crate serves `spg-runtime`, which depends on its exact version.
 
 mod conditions;
@@ -18,6 +20,7 @@ mod eliminate;
 mod evaluate;
 mod floats;
 mod integers;
+mod items;
 mod knowledge;
 mod launch;
 mod linear;
@@ -29,6 +32,7 @@ use std::sync::Arc;
 use spg_abi::footprint::{Access, Bounds, Effect, Footprint, Input, Place, Target, Term, TermId, Unary};
 
 use self::evaluate::{Evaluator, Workspace};
+pub use self::items::{Affine, Itemizer, Items, Touch};
 use self::launch::Limits;
 pub use self::launch::{Launch, Resource};
 use self::ranges::Ranges;

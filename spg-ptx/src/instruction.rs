@@ -66,6 +66,11 @@ impl Instruction {
         self.modifiers().any(|candidate| candidate == modifier)
     }
 
+    /// Whether it works on floats and names no rounding, so that the GPU's compiler may contract it with another.
+    pub(crate) fn is_unrounded(&self) -> bool {
+        self.types().any(Type::is_float) && !self.modifiers().any(|it| matches!(it, "rn" | "rz" | "rm" | "rp"))
+    }
+
     /// The modifiers that are types, in order.
     pub fn types(&self) -> impl Iterator<Item = Type> {
         self.modifiers().filter_map(Type::from_name)

@@ -17,8 +17,8 @@ mod untyped;
 #[cfg(feature = "cuda")]
 pub use backend::simulator::SimulatorOptions;
 pub use base::{
-    DeviceChoice, DeviceInfo, DeviceKind, Element, Error, ErrorKind, Extent, LayeredSize1D, LayeredSize2D, Padded,
-    Proofs, Result, Size2D, Size3D, Texel, TextureSize, backing, types,
+    DeviceChoice, DeviceInfo, DeviceKind, Element, Error, ErrorKind, Extent, Fusion, LayeredSize1D, LayeredSize2D,
+    Padded, Proofs, Result, Size2D, Size3D, Texel, TextureSize, backing, types,
 };
 pub use graph::composite::HasChannels;
 pub use graph::outputs::Outputs;

@@ -17,6 +17,7 @@ struct Details {
     message: String,
     help: Option<&'static str>,
     location: Option<Location>,
+    stage: Option<usize>,
 }
 
 /// Where in a kernel something happened.
@@ -71,7 +72,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), help: None, location: None }))
+        Self(Box::new(Details { kind, message: message.into(), help: None, location: None, stage: None }))
     }
 
     pub(crate) fn argument(message: impl Into<String>) -> Self {
@@ -90,6 +91,11 @@ impl Error {
         if let Place::Source(location) = place {
             self.0.location = Some(location);
         }
+        self
+    }
+
+    pub(crate) fn in_stage(mut self, stage: Option<usize>) -> Self {
+        self.0.stage = stage;
         self
     }
 
@@ -128,6 +134,11 @@ impl Error {
     /// The line of the kernel's source that it is about.
     pub fn location(&self) -> Option<&Location> {
         self.0.location.as_ref()
+    }
+
+    /// Which of a fused kernel's stages it is about.
+    pub fn stage(&self) -> Option<usize> {
+        self.0.stage
     }
 }
 

@@ -61,16 +61,22 @@ impl Module {
         module.ok_or_else(|| Error::argument("there is no PTX"))
     }
 
-    /// Loads PTX that may use the addresses of this module's variables, and whose `constants` are this module's.
-    pub fn load_beside(&self, ptx: &str, constants: &[String]) -> Result<Self> {
+    /// Loads PTX that may use the addresses of the variables of some modules. Each comes with the constants that are to
+    /// be its own, by their symbols there and in the PTX.
+    pub fn load_beside<'a>(
+        ptx: &str,
+        originals: impl IntoIterator<Item = (&'a Self, &'a [[String; 2]])>,
+    ) -> Result<Self> {
         let mut module = Self::load(ptx)?;
         let loaded = Arc::get_mut(&mut module.0).expect("it has just been made");
-        for symbol in constants {
-            if let Some(Item::Global(index)) = loaded.item(symbol) {
-                loaded.globals[index].memory = self.global(symbol)?.clone();
+        for (original, constants) in originals {
+            for [theirs, ours] in constants {
+                if let Some(Item::Global(index)) = loaded.item(ours) {
+                    loaded.globals[index].memory = original.global(theirs)?.clone();
+                }
             }
+            loaded.globals.extend(original.0.globals.iter().cloned());
         }
-        loaded.globals.extend(self.0.globals.iter().cloned());
         Ok(module)
     }
 

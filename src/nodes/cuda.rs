@@ -8,32 +8,19 @@ use crate::prelude::*;
 
 type Image<T> = Texture2D<T, Cuda>;
 
-/// The pixels that a thread of a wide kernel takes: `QUAD_PIXELS` in `wide.cuh`.
-const QUAD_PIXELS: usize = 4;
-
-/// The threads of a wide kernel that writes an image of this size.
-fn quads(size: Size2D) -> Size2D {
-    Size2D { width: size.width.div_ceil(QUAD_PIXELS), ..size }
-}
-
 pub(super) fn grayscale(cx: &mut Frame<Cuda>, color: &Rgba<Cuda>, gray: &mut Rgba<Cuda>) -> Result<()> {
     let [width, height] = color.sides();
-    let kernel = grayscale_cu::GrayscaleWide { width, height, color: color.surface_ref(), gray: gray.surface() };
-    cx.launch_over(quads(color.size()), kernel)
+    cx.launch(grayscale_cu::Grayscale { width, height, color: color.texture(), gray: gray.surface() })
 }
 
 pub(super) fn invert(cx: &mut Frame<Cuda>, color: &Rgba<Cuda>, negative: &mut Rgba<Cuda>) -> Result<()> {
     let [width, height] = color.sides();
-    let kernel = invert_cu::InvertWide { width, height, color: color.surface_ref(), negative: negative.surface() };
-    cx.launch_over(quads(color.size()), kernel)
+    cx.launch(invert_cu::Invert { width, height, color: color.texture(), negative: negative.surface() })
 }
 
 pub(super) fn threshold(cx: &mut Frame<Cuda>, level: u32, color: &Rgba<Cuda>, mask: &mut Rgba<Cuda>) -> Result<()> {
     let [width, height] = color.sides();
-    cx.launch_over(
-        quads(color.size()),
-        threshold_cu::ThresholdWide { width, height, level, color: color.surface_ref(), mask: mask.surface() },
-    )
+    cx.launch(threshold_cu::Threshold { width, height, level, color: color.texture(), mask: mask.surface() })
 }
 
 pub(super) fn blur(
@@ -62,22 +49,13 @@ pub(super) fn difference(
     change: &mut Rgba<Cuda>,
 ) -> Result<()> {
     let [width, height] = current.sides();
-    let kernel = difference_cu::DifferenceWide {
-        width,
-        height,
-        current: current.surface_ref(),
-        previous: previous.surface_ref(),
-        change: change.surface(),
-    };
-    cx.launch_over(quads(current.size()), kernel)
+    let (current, previous) = (current.texture(), previous.texture());
+    cx.launch(difference_cu::Difference { width, height, current, previous, change: change.surface() })
 }
 
 pub(super) fn trail(cx: &mut Frame<Cuda>, decay: f32, color: &Rgba<Cuda>, history: &mut Rgba<Cuda>) -> Result<()> {
     let [width, height] = color.sides();
-    cx.launch_over(
-        quads(color.size()),
-        trail_cu::TrailWide { width, height, decay, color: color.surface_ref(), history: history.surface() },
-    )
+    cx.launch(trail_cu::Trail { width, height, decay, color: color.texture(), history: history.surface() })
 }
 
 pub(super) fn histogram(
@@ -104,12 +82,6 @@ pub(super) fn histogram(
 
 pub(super) fn add<T: Pixel>(cx: &mut Frame<Cuda>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
     let [width, height] = a.sides();
-    if T::IS_UCHAR4 {
-        return cx.launch_over(
-            quads(a.size()),
-            add_cu::AddWide { width, height, a: a.surface_ref(), b: b.surface_ref(), result: result.surface() },
-        );
-    }
     cx.launch(add_cu::Add {
         width,
         height,
@@ -128,10 +100,6 @@ pub(super) fn multiply<T: Pixel>(
     result: &mut Image<T>,
 ) -> Result<()> {
     let [width, height] = a.sides();
-    if T::IS_UCHAR4 {
-        let (threads, a, b) = (quads(a.size()), a.surface_ref(), b.surface_ref());
-        return cx.launch_over(threads, multiply_cu::MultiplyWide { width, height, a, b, result: result.surface() });
-    }
     cx.launch(multiply_cu::Multiply {
         width,
         height,
@@ -165,12 +133,6 @@ pub(super) fn swizzle<T: Pixel>(
     output: &mut Image<T>,
 ) -> Result<()> {
     let [width, height] = input.sides();
-    if T::IS_UCHAR4 {
-        return cx.launch_over(
-            quads(input.size()),
-            swizzle_cu::SwizzleWide { width, height, sources, input: input.surface_ref(), output: output.surface() },
-        );
-    }
     cx.launch(swizzle_cu::Swizzle {
         width,
         height,

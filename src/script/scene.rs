@@ -23,7 +23,7 @@ const BUILT_INS: &[(&str, &str)] = embed![
     "multiply.cu" "multiply.cu.lua" "multiply.slang" "multiply.slang.lua"
     "scale.cu" "scale.cu.lua" "scale.slang" "scale.slang.lua"
     "swizzle.cu" "swizzle.cu.lua" "swizzle.slang" "swizzle.slang.lua"
-    "texel.cuh" "wide.cuh" "bytes.slang" "strip.slang"
+    "texel.cuh" "bytes.slang" "strip.slang"
 ];
 
 /// A USD scene, whose nodes can be added to a [`Graph`] beside Rust nodes.

@@ -8,7 +8,7 @@ use spg::nodes::{self, NodeApi};
 use spg::prelude::*;
 use spg::{Error, Result};
 
-use crate::hand_written::check;
+use crate::bare::check;
 use crate::harness::Figure::BytesPerSecond;
 use crate::harness::{Report, Target, medians, time};
 
@@ -32,7 +32,7 @@ pub(crate) fn slang_nodes(report: &mut Report) -> Result<()> {
 }
 
 fn pointwise<A: NodeApi>(report: &mut Report, language: &str, least: f64) -> Result<()> {
-    let (Some(cuda), Some(device)) = (report.gpu::<Cuda>()?, report.gpu::<A>()?) else { return Ok(()) };
+    let (Some(cuda), Some(device)) = (report.gpu::<Cuda>()?, report.fusing_gpu::<A>()?) else { return Ok(()) };
     let pixels = noise(PIXELS + 1);
     let (a, b) = (device.image_from(SIZE, &pixels[..PIXELS])?, device.image_from(SIZE, &pixels[1..])?);
     let (source, destination) = (cuda.buffer_from(&pixels[..PIXELS])?, cuda.buffer::<uchar4>(PIXELS)?);

@@ -71,21 +71,25 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
     let Some(device) = report.gpu::<Cuda>()? else { return Ok(()) };
     let hand = HandWritten::new(&device)?;
     let (mut steady, mut changing) = (Chain::new(&device, NODES)?, Chain::new(&device, NODES)?);
+    let Some(fusing) = report.fusing_gpu()? else { return Ok(()) };
+    let mut fused = Chain::new(&fusing, NODES)?;
     let by_graph = HandWritten::new(&device)?;
     let captured = by_graph.capture_chain()?;
-    let [by_hand, replayed, same, changed] = medians(
+    let [by_hand, replayed, same, changed, as_one] = medians(
         101,
         [
             &mut || hand.time_chain(),
-            &mut || time(FRAMES_A_BATCH, || captured.launch().map_err(spg::Error::other), || by_graph.wait()),
+            &mut || time(FRAMES_A_BATCH, || captured.launch().map_err(spg::Error::other), || by_graph.bare.wait()),
             &mut || steady.time(FRAMES_A_BATCH),
             &mut || changing.time_with_changes(FRAMES_A_BATCH),
+            &mut || fused.time(FRAMES_A_BATCH),
         ],
     )?;
     ensure(is_level(&hand.chain_output()?, NODES as u8), "the hand-written loop")?;
     ensure(is_level(&by_graph.chain_output()?, NODES as u8), "the hand-made CUDA graph")?;
     steady.check()?;
     changing.check()?;
+    fused.check()?;
 
     let mut row = |work, ours, theirs, most| {
         report.add(work, Seconds(ours), "a loop of `cuLaunchKernelEx`", Seconds(theirs), Target::AtMost(most));
@@ -97,6 +101,8 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
         let work = format!("16 CUDA nodes at 256×256: {time} time");
         report.add(&work, Seconds(ours), "a hand-made CUDA graph", Seconds(theirs), Target::None);
     }
+    let work = "16 CUDA nodes at 256×256, fused: wall time";
+    report.add(work, Seconds(as_one.wall), "a hand-made CUDA graph", Seconds(replayed.wall), Target::AtMost(0.30));
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Instant;
 
-use spg::{Api, Device, DeviceChoice, DeviceKind, ErrorKind, Result};
+use spg::{Api, Device, DeviceChoice, DeviceKind, ErrorKind, Fusion, Result};
 
 /// Seconds for each step of a batch.
 #[derive(Clone, Copy)]
@@ -114,14 +114,24 @@ impl Report {
     }
 
     /// Opens a GPU, or says that the benchmark is skipped. Under `SPG_REQUIRE_GPU=1` a missing one is an error.
+    ///
+    /// It does not fuse, so that each launch is timed, unless `SPG_FUSE` is set.
     pub(crate) fn gpu<A: Api>(&mut self) -> Result<Option<Device<A>>> {
         let device = Device::open(if spg_tests::gpu_is_required() { DeviceChoice::Gpu } else { DeviceChoice::Auto })?;
         if device.info().kind() != DeviceKind::Gpu {
             eprintln!("skipped: it needs a GPU");
             return Ok(None);
         }
+        if std::env::var_os("SPG_FUSE").is_none() {
+            device.raw().set_fusion(Fusion::Off);
+        }
         self.devices.insert(device.info().to_string());
         Ok(Some(device))
+    }
+
+    /// As [`gpu`](Self::gpu), for one that fuses from the first frame.
+    pub(crate) fn fusing_gpu<A: Api>(&mut self) -> Result<Option<Device<A>>> {
+        Ok(self.gpu::<A>()?.inspect(|device| device.raw().set_fusion(Fusion::Immediate)))
     }
 
     /// Opens a device that runs on the CPU, or says that the benchmark is skipped.

@@ -8,7 +8,8 @@ use spg::prelude::*;
 use spg::{Error, Result};
 use spg_tests::kernels::bench::brighten_cu::Brighten;
 
-use crate::hand_written::{BLOCK_SIDE, GRID_SIDE, HandWritten, SIZE, brighten_binary};
+use crate::bare::binary;
+use crate::hand_written::{BLOCK_SIDE, GRID_SIDE, HandWritten, SIZE};
 use crate::harness::Figure::{Count, Seconds};
 use crate::harness::{Report, Target, ensure, medians, time};
 use crate::heap;
@@ -36,12 +37,12 @@ pub(crate) fn typed_launch(report: &mut Report) -> Result<()> {
     let hand = HandWritten::new(&device)?;
     let (input, mut output, mut other_output) = (device.image(SIZE)?, device.image(SIZE)?, device.image(SIZE)?);
 
-    let module = hand.stream.context().load_module(Ptx::from_binary(brighten_binary().to_vec()));
+    let module = hand.bare.stream.context().load_module(Ptx::from_binary(binary::<Brighten>().to_vec()));
     let function = module.and_then(|module| module.load_function("brighten")).map_err(Error::other)?;
     let launch_built = || {
         let (side, amount) = (SIZE.width as i32, 1_i32);
         let (grid_dim, block_dim) = ((GRID_SIDE, GRID_SIDE, 1), (BLOCK_SIDE, BLOCK_SIDE, 1));
-        let mut builder = hand.stream.launch_builder(&function);
+        let mut builder = hand.bare.stream.launch_builder(&function);
         builder.arg(&side).arg(&side).arg(&amount).arg(&hand.textures[0]).arg(&hand.surfaces[1]);
         // SAFETY: the arguments are those that the kernel declares.
         unsafe { builder.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 }) }.map_err(Error::other)?;
@@ -52,8 +53,8 @@ pub(crate) fn typed_launch(report: &mut Report) -> Result<()> {
     let [bare, built, together, alone] = medians(
         201,
         [
-            &mut || time(1, launch_bare, || hand.wait()),
-            &mut || time(1, || (0..LAUNCHES).try_for_each(|_| launch_built()), || hand.wait()),
+            &mut || time(1, launch_bare, || hand.bare.wait()),
+            &mut || time(1, || (0..LAUNCHES).try_for_each(|_| launch_built()), || hand.bare.wait()),
             &mut || time(1, || launch_typed(&device, LAUNCHES_A_FRAME, &input, &mut output), || device.synchronize()),
             &mut || time(1, || launch_typed(&device, 1, &input, &mut other_output), || device.synchronize()),
         ],

@@ -2,8 +2,10 @@
 //!
 //! `make bench` runs them all, and `make bench ONLY=graph` those whose names hold that word.
 
+mod bare;
 mod copy_rate;
 mod counted;
+mod fusion;
 mod graph;
 mod guard;
 mod hand_written;
@@ -27,6 +29,12 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda launch", launch::typed_launch),
     ("cuda graph", graph::sixteen_nodes),
     ("cuda graph length", graph::long_chains),
+    ("cuda fusion colour", fusion::color_nodes),
+    ("cuda fusion tensor", fusion::resize_to_tensor),
+    ("cuda fusion cameras", fusion::eight_cameras),
+    ("cuda fusion costs", fusion::costs),
+    ("cuda fusion planning", fusion::planning),
+    ("cuda fusion compiling", fusion::while_compiling),
     ("cuda counted", counted::sparse_cloud),
     ("cuda proofs", proofs::sixteen_nodes),
     ("cuda guard", guard::three_kernels),

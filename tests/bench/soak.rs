@@ -27,7 +27,7 @@ fn device_bytes(cuda: &Device<Cuda>) -> Result<usize> {
 
 /// A graph with memory, history and intermediates, whose input keeps taking sizes that it has not had before.
 pub(crate) fn changing_sizes<A: NodeApi>(report: &mut Report) -> Result<()> {
-    let (Some(cuda), Some(device)) = (report.gpu::<Cuda>()?, report.gpu::<A>()?) else { return Ok(()) };
+    let (Some(cuda), Some(device)) = (report.gpu::<Cuda>()?, report.fusing_gpu::<A>()?) else { return Ok(()) };
     let mut graph = Graph::new(&device);
     let color = graph.input::<Texture2D<uchar4, A>>("color");
     let current = graph.add(BlurNode { color }.sigma(0.5));

@@ -9,6 +9,7 @@ mod cuda_hardware;
 mod cudarc_interop;
 mod examples;
 mod files;
+mod fusion;
 mod graphs;
 mod guards;
 mod layout;

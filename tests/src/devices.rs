@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
-use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Proofs, Vulkan};
+use spg::{Api, Cuda, Device, DeviceChoice, DeviceKind, Fusion, Proofs, Vulkan};
 
 /// Whether tests must fail rather than run on the CPU or be skipped.
 pub fn gpu_is_required() -> bool {
@@ -35,6 +35,13 @@ pub fn guarded() -> Device<Cuda> {
 pub fn cuda_with(proofs: Proofs) -> Device<Cuda> {
     let device = open::<Cuda>();
     device.set_proofs(proofs);
+    device
+}
+
+/// A CUDA device of its own, which fuses or not whatever `SPG_FUSE` says.
+pub fn fusing(fusion: Fusion) -> Device<Cuda> {
+    let device = open::<Cuda>();
+    device.set_fusion(fusion);
     device
 }
 

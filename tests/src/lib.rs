@@ -2,7 +2,9 @@
 
 mod devices;
 
-pub use devices::{counts, cuda, cuda_with, gpu, gpu_alone, gpu_is_required, guarded, is_alone, shared, vulkan};
+pub use devices::{
+    counts, cuda, cuda_with, fusing, gpu, gpu_alone, gpu_is_required, guarded, is_alone, shared, vulkan,
+};
 
 spg::include_kernels!(pub);
 
@@ -26,6 +28,9 @@ mod pages {
 
     #[doc = include_str!("../../docs/guards.md")]
     struct Guards;
+
+    #[doc = include_str!("../../docs/fusion.md")]
+    struct Fusion;
 
     #[doc = include_str!("../../docs/testing.md")]
     struct Testing;

@@ -23,6 +23,10 @@ pub struct Footprint {
     pub architecture: u32,
     /// False if the analysis gave up. The lists are then empty, and the kernel may do anything.
     pub is_whole: bool,
+    /// What the kernel does that keeps it in a launch of its own, in words that follow its name.
+    pub obstacle: Option<String>,
+    /// The length of the kernel's own code.
+    pub instructions: usize,
     /// Each refers only to those before it.
     pub terms: Vec<Term>,
     /// What the accesses reach.
@@ -48,6 +52,8 @@ pub struct Access {
     pub bytes: u32,
     /// What its address must be a multiple of.
     pub alignment: u32,
+    /// Whether it is a load, store or texture read of the kernel's own code that a register could stand in for.
+    pub is_plain: bool,
     /// Where in the target.
     pub place: Place,
     /// A term that is not zero where it is misaligned within an aligned resource, unless it never is.

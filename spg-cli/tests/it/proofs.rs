@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, gain, scene, var};
+use crate::project::{Outcome, Project, gain, scene, var};
 
 /// A kernel `k(int* out)` with an output of 8, and one block of `threads`.
 fn project(body: &str, threads: u32) -> Project {
@@ -39,12 +39,29 @@ fn the_report_gives_each_launch_of_a_scene() {
     let vars = [var("Values", "Values", ""), var("Result", "Result", "second")];
     project.write("s.usda", scene("Values Result", &[&nodes[..], &vars].concat()));
     for (command, shader) in [("check", "unknown"), ("run --output Result=out.npy --slang-on cuda", "proved")] {
-        project.succeeds(&format!("{command} s.usda --buffer Values=in.npy --report report.json"));
+        let mut command = project.command(&format!("{command} s.usda --buffer Values=in.npy --report report.json"));
+        Outcome::of(command.env("SPG_FUSE", "off")).expect(0, &[]);
         let launches = launches(&project);
         assert_eq!([&launches[0]["indexing"], &launches[1]["indexing"]], ["proved", shader]);
         assert!(launches[1]["nodes"][0].as_str().unwrap().ends_with("second") && launches[2].is_null());
     }
     project.fails("check s.usda --buffer Values=in.npy --report missing/report.json", &["missing/report.json"]);
+}
+
+#[test]
+fn the_report_shows_a_scenes_nodes_fused_across_languages() {
+    let project = Project::new();
+    let nodes = [gain("first", "cu", 2.0, &["Values"]), gain("second", "slang", 3.0, &["first"])];
+    let vars = [var("Values", "Values", ""), var("Result", "Result", "second")];
+    project.write("s.usda", scene("Values Result", &[&nodes[..], &vars].concat()));
+    for command in ["check", "run --output Result=out.npy"] {
+        let arguments = format!("{command} s.usda --slang-on cuda --buffer Values=in.npy --report report.json");
+        Outcome::of(project.command(&arguments).env("SPG_FUSE", "on")).expect(0, &[]);
+        let launches = launches(&project);
+        assert!(launches[0]["nodes"][1].as_str().unwrap().ends_with("second") && launches[1].is_null(), "{launches}");
+        assert_eq!(launches[0]["indexing"], "proved");
+    }
+    assert!(project.numbers("out.npy").into_iter().eq(project.numbers("in.npy").into_iter().map(|it| 6.0 * it)));
 }
 
 #[test]

@@ -20,11 +20,17 @@ use spg_abi::Slot;
 use spg_abi::footprint::{Access, Footprint, Memory, Target, Term, TermId};
 
 use self::walk::Walk;
+use crate::passes::fuse;
 use crate::{Function, Module, names};
 
 /// The footprint of `kernel`, whose resources are in `slots`. On a huge or tangled kernel it gives up early.
 pub fn footprint(module: &Module, kernel: &Function, slots: &[Slot]) -> Footprint {
-    let unknown = Footprint { architecture: module.architecture(), ..Footprint::default() };
+    let unknown = Footprint {
+        architecture: module.architecture(),
+        obstacle: fuse::obstacle(module, kernel),
+        instructions: kernel.instructions.len(),
+        ..Footprint::default()
+    };
     let mut walk = Walk::new(module, kernel, slots);
     let Some(mut accesses) = walk.kernel().and_then(|()| walk.accesses()) else { return unknown };
     let terms = only_used(walk.terms.list(), &mut accesses);

@@ -6,6 +6,7 @@ use spg_abi::footprint::{Access, Binary, Effect, Input, Integer, Memory, Place, 
 use super::accesses::Found;
 use super::terms::ZERO;
 use super::walk::Walk;
+use crate::passes::fuse;
 use crate::{Space, Symbol};
 
 /// With more, the footprint would weigh on the program and on its launches.
@@ -67,7 +68,7 @@ impl Walk<'_> {
                         waiting.extend(both);
                         choices += 1;
                     }
-                    None => accesses.push(self.aimed(found)),
+                    None => accesses.push(self.aimed(found, choices == 0)),
                 }
             }
             self.terms.spend(choices).filter(|()| accesses.len() <= MAX_ACCESSES)?;
@@ -118,7 +119,9 @@ impl Walk<'_> {
         }))
     }
 
-    fn aimed(&mut self, Found { site, effect, bytes, condition, pointer, pointer_bits, place }: Found) -> Access {
+    /// `is_alone` says that its instruction has no other target.
+    fn aimed(&mut self, found: Found, is_alone: bool) -> Access {
+        let Found { site, effect, bytes, condition, pointer, pointer_bits, place } = found;
         let split = self.terms.split_address(pointer).filter(|&(_, offset)| place.is_none() || offset == ZERO);
         let (address, offset) = split.unwrap_or_else(|| (self.address(Target::Unknown), ZERO));
         let target = self.target_at(address).cloned().unwrap_or(Target::Unknown);
@@ -130,10 +133,12 @@ impl Walk<'_> {
             bits => self.terms.wrap(place.terms()[0], Integer::Unsigned(bits)),
         };
         let misalignment = Some(misalignment).filter(|&low| low != ZERO);
-        let used = self.module.functions[site.function].used_bytes(site.instruction);
+        let function = &self.module.functions[site.function];
+        let is_plain = is_alone && fuse::is_plain(function, &function.instructions[site.instruction]);
+        let used = function.used_bytes(site.instruction);
         let bytes = used.filter(|_| effect == Effect::Read).map_or(bytes, |used| used.min(bytes));
         let (target, location) = (index_in(&mut self.targets, target), self.location(site));
-        Access { site, location, target, effect, bytes, alignment, place, misalignment, condition }
+        Access { site, location, target, effect, bytes, alignment, is_plain, place, misalignment, condition }
     }
 
     /// Whether a target's start is. A resource's is checked at the launch.

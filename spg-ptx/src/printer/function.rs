@@ -7,8 +7,14 @@ use crate::{Function, Location, LocationId, RegisterId, Symbol, Type};
 const REGISTERS_IN_A_LINE: usize = 12;
 
 pub(super) fn define(out: &mut String, function: &Function, edits: &Edits) {
+    emit!(out, "\n{}", declaration::signature(function, edits));
+    body(out, function, edits);
+}
+
+/// A function's declarations and statements, in braces.
+pub(crate) fn body(out: &mut String, function: &Function, edits: &Edits) {
     let names = Names::of(function);
-    emit!(out, "\n{}\n{{", declaration::signature(function, edits));
+    emit!(out, "{{");
     declare(out, function, &names);
     indent(out, &edits.head);
 

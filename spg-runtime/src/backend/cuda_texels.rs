@@ -1,7 +1,7 @@
-//! How CUDA holds and reads texels, on a GPU and in the simulator alike.
+//! How CUDA holds texels, on a GPU and in the simulator alike.
 
 use cudarc::driver::sys::CUarray_format::{self, *};
-use spg_abi::{ApiKind, Class, Description, Filter, Sampling, Scalar, rules};
+use spg_abi::{Description, Scalar};
 use spg_sim::Channel;
 
 pub(super) struct TexelFormat {
@@ -26,12 +26,4 @@ impl TexelFormat {
         };
         Self { driver, simulator, channels }
     }
-}
-
-/// Whether a CUDA texture object gives integer texels as fractions. The kernel's read chooses; where that is not
-/// known, the caller says so, or shows it by a linear filter.
-#[inline]
-pub(super) fn reads_normalized(description: &Description, read: Option<Class>, sampling: Sampling) -> bool {
-    read.map_or(sampling.reads_floats || sampling.filter == Filter::Linear, |read| read == Class::Float)
-        && description.element.dtype().is_some_and(|dtype| rules::reads_normalized(ApiKind::Cuda, dtype))
 }

@@ -8,7 +8,7 @@ use spg_abi::{ApiKind, Code, Description, Interface};
 #[cfg(feature = "vulkan")]
 use super::vulkan::reference;
 use crate::base::{DeviceInfo, DeviceKind, KernelLimits, Limits, Result};
-use crate::untyped::{Backend, Batch, Bridge, Counters, Object, Queue, Region, own};
+use crate::untyped::{Backend, Batch, Bridge, Counters, Object, Original, Queue, Region, RunsPtx, own};
 
 pub(crate) struct Dry {
     info: DeviceInfo,
@@ -54,7 +54,7 @@ impl Backend for Dry {
             Some(spirv) => reference::check_kernel(spirv, interface)?,
             _ => KernelLimits::reference(interface, 0),
         };
-        Ok((Box::new(()), limits))
+        Ok((Box::new(interface.footprints.first().map_or(0, |footprint| footprint.architecture)), limits))
     }
 
     fn queue(&self) -> Box<dyn Queue> {
@@ -72,6 +72,33 @@ impl Backend for Dry {
 
     fn synchronize(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn runs_ptx(&self) -> Option<&dyn RunsPtx> {
+        (self.info.api == ApiKind::Cuda).then_some(self)
+    }
+}
+
+/// Kernels are rewritten as for any device, so that a check can report what would be fused.
+impl RunsPtx for Dry {
+    fn architecture(&self, kernel: &Object) -> Result<u32> {
+        Ok(*own(kernel))
+    }
+
+    fn variable_address(&self, _: &Object, _: &str) -> Option<u64> {
+        Some(0)
+    }
+
+    fn load_beside(&self, ptx: String, _: &[Original<'_>]) -> Result<Object> {
+        self.load_module(&Code::from_ptx(ptx))
+    }
+
+    fn mailbox(&self, description: &Description) -> Result<Object> {
+        self.allocate(description)
+    }
+
+    fn take_mail(&self, _: &Region) -> Result<Option<Vec<u64>>> {
+        Ok(None)
     }
 }
 

@@ -21,12 +21,13 @@ use std::sync::Arc;
 pub(crate) use dry::Dry;
 use spg_abi::ApiKind;
 
-use crate::base::{DeviceChoice, Error, ErrorKind, Result};
+use crate::base::{DeviceChoice, Error, ErrorKind, Fusion, Result};
 use crate::untyped::{Backend, Bridge, RawDevice};
 
 impl RawDevice {
     /// Opens the device that runs kernels of `api`.
     pub fn open(api: ApiKind, choice: DeviceChoice) -> Result<Self> {
+        Fusion::from_environment()?;
         let device = Self::from_backend(open(api, choice.or_environment()?)?);
         tracing::info!(device = %device.info(), "opened");
         Ok(device)

@@ -131,7 +131,7 @@ impl fmt::Display for Graph {
             let arrow = if sources.is_empty() { "" } else { " <- " };
             writeln!(f, "{}{arrow}{}", label(node), sources.join(", "))?;
         }
-        Ok(())
+        self.recorder.fusion_notes().try_for_each(|line| writeln!(f, "{line}"))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::untyped::{Access, AnyResource};
 /// `module` is the one whose `record` does it in the right order.
 pub(super) fn refuse_overtaking(resource: &AnyResource, access: Access, module: &str) -> Result<()> {
     if !resource.is_in_open_frame(access) {
-        return Ok(());
+        return resource.device().make(resource.region());
     }
     let description = resource.description();
     Err(Error::invalid(format!(

@@ -3,7 +3,7 @@
 use spg_abi::{ApiKind, Description};
 
 use super::frame::AnyFrame;
-use crate::base::{DeviceChoice, DeviceInfo, Proofs, Result};
+use crate::base::{DeviceChoice, DeviceInfo, Fusion, Proofs, Result};
 use crate::typed::{Cuda, Device, Vulkan};
 use crate::untyped::{AnyResource, RawDevice};
 
@@ -54,6 +54,11 @@ impl AnyDevice {
     /// As [`Device::set_proofs`].
     pub fn set_proofs(&self, proofs: Proofs) {
         self.raw().set_proofs(proofs);
+    }
+
+    /// As `Device::set_fusion`. Vulkan never fuses.
+    pub fn set_fusion(&self, fusion: Fusion) {
+        self.raw().set_fusion(fusion);
     }
 
     /// Waits for all submitted work, and reports its faults.

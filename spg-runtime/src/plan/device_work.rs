@@ -7,22 +7,25 @@ use parking_lot::MutexGuard;
 use spg_abi::Description;
 
 use super::checks::{check_bindings, check_owner, covered_texture};
+use super::fusion::Planner;
 use super::geometry::Dispatch;
 use super::indexing::Verdicts;
 use super::leftovers::Leftovers;
 use super::pool::{Pool, Usage};
 use super::timeline::{Owner, Span, Track};
 use super::variants::Specialized;
-use crate::base::{Extent, Limits, Repack, Result};
+use crate::base::{Extent, Fusion, Limits, Repack, Result};
 use crate::untyped::{
     Access, AnyResource, Arguments, Batch, Command, DeviceCount, EmbeddedKernel, Foreign, Indexing, LaunchCommand, Op,
-    Pending, Program, Queue, RawDevice, ReadBack, Record, Region,
+    Pending, Program, Queue, RawDevice, ReadBack, Record, Region, RunsPtx,
 };
 
 pub(super) struct DeviceWork {
     pub(super) device: RawDevice,
     pub(super) limits: Limits,
+    pub(super) resident_threads: u64,
     pub(super) record: Record,
+    pub(super) planner: Planner,
     pub(super) pool: Pool,
     pub(super) leftovers: Leftovers,
     queues: Queues,
@@ -84,6 +87,8 @@ impl DeviceWork {
             device: device.clone(),
             limits: device.backend().limits().clone(),
             record: Record::new(pending.clone()),
+            resident_threads: device.backend().runs_ptx().map_or(0, RunsPtx::resident_threads),
+            planner: Planner::default(),
             pool: Pool::new(),
             leftovers: Leftovers::default(),
             queues: Queues::default(),
@@ -118,6 +123,7 @@ impl DeviceWork {
         if access == Access::Write {
             resource.region().check_writable()?;
         }
+        self.pool.make(&self.device, resource.region())?;
         self.record.pending.note([(resource.region().memory_id(), access)]);
         Ok(self.record.hold(resource, self.pool.id))
     }
@@ -172,8 +178,9 @@ impl DeviceWork {
             self.record.pending.note(accesses.chain([(program.module.id, Access::Read)]));
             let per_block = if extent.is_some_and(|extent| extent.counts_blocks) { 1 } else { block[0] };
             let count = self.count.take().map(|(region, largest)| DeviceCount { region, largest, per_block });
-            let indexing = Indexing::Unjudged;
-            let mut launch = LaunchCommand { program, grid, count, block, shared_bytes, data, bindings, indexing };
+            let (indexing, parts) = (Indexing::Unjudged, 0..0);
+            let mut launch =
+                LaunchCommand { program, grid, count, block, shared_bytes, data, bindings, indexing, parts };
             if launch.program.interface.is_shader_on_cuda() {
                 self.note_launch(&launch);
                 return self.push_repacking(node, launch).inspect_err(|_| self.zero_all_taken());
@@ -184,6 +191,21 @@ impl DeviceWork {
             self.push(node, Command::Launch(launch));
         }
         Ok(())
+    }
+
+    /// Makes the memory that the recorded work needs and the pool has put off making.
+    #[inline]
+    pub(super) fn make_memory(&mut self) -> Result<()> {
+        let (Self { record, pool, device, .. }, mut made) = (self, Ok(()));
+        for op in &record.ops {
+            op.each_region(&record.bindings, |region, _| {
+                region.set_needed(true);
+                if !region.is_made() && made.is_ok() {
+                    made = pool.make(device, region).map_err(|error| error.in_node(op.node));
+                }
+            });
+        }
+        made
     }
 
     #[inline]
@@ -215,6 +237,8 @@ impl DeviceWork {
     pub(super) fn begin_frame(&mut self) {
         self.queues.used = 0;
         self.verdicts.begin_frame();
+        self.planner.used.clear();
+        self.pool.puts_off = self.planner.has_spared_memory || self.device.fusion() == Fusion::Immediate;
     }
 
     pub(super) fn forget_replays(&mut self) {
@@ -243,14 +267,26 @@ impl Locked<'_> {
         if !ops.iter().any(is_device_work) {
             return Ok(());
         }
-        let (Record { data, bindings, .. }, Queues { all, used }) = (self.record, &mut *self.queues);
+        let (Record { replaced, data, bindings, .. }, Queues { all, used }) = (self.record, &mut *self.queues);
         if *used == all.len() {
             all.push(self.device.backend().queue());
         }
         let queue = &mut all[*used];
         *used += 1;
         let later = &self.record.ops[self.ops_submitted..];
-        queue.submit(Batch { ops, later, read_back, data, bindings, node_names, repeats, timed: spans.is_some() })?;
+        let (may_branch, timed) = (self.device.fusion() != Fusion::Off, spans.is_some());
+        queue.submit(Batch {
+            ops,
+            later,
+            replaced,
+            read_back,
+            data,
+            bindings,
+            node_names,
+            repeats,
+            may_branch,
+            timed,
+        })?;
         if let Some(spans) = spans {
             let working: HashSet<usize> = ops.iter().filter(|op| is_device_work(op)).map(|op| op.node).collect();
             let mut times = queue.timings()?;

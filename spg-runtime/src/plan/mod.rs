@@ -7,6 +7,7 @@ mod checks;
 mod device_work;
 mod fill;
 mod foreign;
+mod fusion;
 mod geometry;
 mod guard;
 mod indexing;

@@ -4,7 +4,7 @@ use spg_abi::{Backing, Description};
 
 use super::timeline::Owner;
 use crate::base::{ErrorKind, Result, unique_id};
-use crate::untyped::{AnyResource, RawDevice, WeakResource};
+use crate::untyped::{AnyResource, RawDevice, Region, WeakResource};
 
 /// Frames for which a free resource is kept in case its description comes back.
 const IDLE_FRAMES: u64 = 64;
@@ -13,6 +13,8 @@ const IDLE_FRAMES_WHEN_GROWING: u64 = 3;
 
 pub(super) struct Pool {
     pub(super) id: u64,
+    /// Whether an intermediate gets its memory only when work that needs it is submitted, since it may be fused away.
+    pub(super) puts_off: bool,
     entries: Vec<Entry>,
     /// The entry that each request of the last frame got. Giving the same again takes no search, and keeps the
     /// launches' arguments the same, so that they can be replayed as they are.
@@ -31,6 +33,8 @@ pub(crate) enum Usage {
     Kept(usize),
     /// Uploaded for this input.
     Input(usize),
+    /// For an intermediate that fusion has moved out of the memory that it got.
+    Spare(usize),
 }
 
 struct Entry {
@@ -40,11 +44,13 @@ struct Entry {
     usage: Usage,
     last_used: u64,
     last_owner: Owner,
+    /// Whether it was taken since the pool last looked for memory that is not needed.
+    was_taken: bool,
 }
 
 impl Pool {
     pub(super) fn new() -> Self {
-        Self { id: unique_id(), entries: Vec::new(), last_choices: Vec::new(), requests: 0, frame: 0 }
+        Self { id: unique_id(), puts_off: false, entries: Vec::new(), last_choices: Vec::new(), requests: 0, frame: 0 }
     }
 
     /// A resource that nobody else holds, with whatever contents it last had.
@@ -73,6 +79,7 @@ impl Pool {
         let entry = &mut self.entries[choice];
         entry.last_used = self.frame;
         entry.last_owner = owner;
+        entry.was_taken = true;
         Ok(entry.resource.clone())
     }
 
@@ -109,15 +116,24 @@ impl Pool {
 
     fn grow(&mut self, device: &RawDevice, room: &Description, usage: Usage, last_owner: Owner) -> Result<usize> {
         self.free_idle(IDLE_FRAMES_WHEN_GROWING);
-        let resource = match device.allocate_for(room, Some(self.id)) {
+        let resource = device.promise(room, Some(self.id))?;
+        if !(self.puts_off && usage == Usage::Intermediate) {
+            self.make(device, resource.region())?;
+        }
+        self.entries.push(Entry { resource, room: *room, usage, last_used: self.frame, last_owner, was_taken: false });
+        Ok(self.entries.len() - 1)
+    }
+
+    /// Gives a region its memory, unless it has some. That may cost all that is free.
+    #[inline]
+    pub(super) fn make(&mut self, device: &RawDevice, region: &Region) -> Result<()> {
+        match device.make(region) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.free_idle(0);
-                device.allocate_for(room, Some(self.id))
+                device.make(region)
             }
             first_try => first_try,
-        }?;
-        self.entries.push(Entry { resource, room: *room, usage, last_used: self.frame, last_owner });
-        Ok(self.entries.len() - 1)
+        }
     }
 
     /// What a frame let go of, as it was then, since that frame was never submitted.
@@ -133,9 +149,14 @@ impl Pool {
 
     /// Whether anything but the pool has a handle to this memory.
     pub(super) fn is_held(&self, memory_id: u64) -> bool {
-        self.entries
-            .iter()
-            .any(|Entry { resource, .. }| resource.region().memory_id() == memory_id && !resource.has_handles(1))
+        self.held().any(|id| id == memory_id)
+    }
+
+    /// The ids of all such memory.
+    #[inline]
+    pub(super) fn held(&self) -> impl Iterator<Item = u64> {
+        let held = self.entries.iter().filter(|entry| !entry.resource.has_handles(1));
+        held.map(|entry| entry.resource.region().memory_id())
     }
 
     /// Keeps this frame from counting against what was last used by those who sit it out.
@@ -149,7 +170,16 @@ impl Pool {
         self.frame += 1;
         if self.frame.is_multiple_of(IDLE_FRAMES) {
             self.free_idle(IDLE_FRAMES);
+            self.free_unneeded();
         }
+    }
+
+    /// Frees the memory of intermediates that fusion has done without since the last call.
+    fn free_unneeded(&mut self) {
+        self.entries.retain_mut(|Entry { resource, usage, was_taken, .. }| {
+            let is_unneeded = std::mem::take(was_taken) & !resource.region().set_needed(false);
+            !(is_unneeded && *usage == Usage::Intermediate && resource.has_handles(1) && resource.region().is_made())
+        });
     }
 
     fn free_idle(&mut self, frames: u64) {
@@ -158,6 +188,6 @@ impl Pool {
     }
 
     pub(super) fn descriptions(&self) -> impl Iterator<Item = &Description> {
-        self.entries.iter().map(|entry| &entry.room)
+        self.entries.iter().filter(|entry| entry.resource.region().is_made()).map(|entry| &entry.room)
     }
 }

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use spg_abi::{ApiKind, Backing, Description};
 
 use super::device_work::{DeviceWork, Submission};
+use super::fusion::{Crossing, Plan};
 use super::pool::Usage;
 use super::report::FrameReport;
 use super::route::Route;
@@ -193,7 +195,7 @@ impl Recorder {
     /// Submits what has been recorded, so that a resource can be read. The rest of the frame will not be replayed.
     pub fn flush(&mut self, to_read: &AnyResource) -> Result<()> {
         self.submission.repeats = false;
-        self.add_to_report(false);
+        self.report_warnings(false);
         self.submission.read_back = Some(ReadBack { node: self.node, memory_id: to_read.region().memory_id() });
         let submitted = self.submit();
         self.submission.read_back = None;
@@ -248,7 +250,10 @@ impl Recorder {
     /// Submits the frame if it was recorded without error, and drops it otherwise.
     #[inline]
     pub(crate) fn end_frame<T>(&mut self, recorded: Result<T>) -> Result<T> {
-        self.add_to_report(true);
+        self.report_warnings(true);
+        if recorded.is_err() {
+            self.report_launches(None);
+        }
         let result = recorded.and_then(|value| self.submit().map(|()| value));
         match result {
             Ok(_) => {
@@ -332,9 +337,36 @@ impl Recorder {
     }
 
     #[inline]
-    fn add_to_report(&mut self, is_last: bool) {
+    fn report_warnings(&mut self, is_last: bool) {
         let Some(report) = &mut self.report else { return };
-        self.by_api.iter().flatten().for_each(|work| report.add(&work.record, &self.submission.node_names, is_last));
+        let names = &self.submission.node_names;
+        self.by_api.iter().flatten().for_each(|work| report.add_warnings(&work.record, names, is_last));
+    }
+
+    /// `plan` is what fusion has made of CUDA's.
+    #[inline]
+    fn report_launches(&mut self, mut plan: Option<&Plan>) {
+        let Some(report) = &mut self.report else { return };
+        let names = &self.submission.node_names;
+        self.by_api.iter().flatten().for_each(|work| report.add_launches(&work.record, names, plan.take()));
+    }
+
+    /// What fusion made of the last frame's launches, in words.
+    pub(crate) fn fusion_notes(&self) -> impl Iterator<Item = String> {
+        let notes = self.by_api.iter().flatten().flat_map(|work| &work.planner.used).flat_map(|plan| &plan.notes);
+        notes.flat_map(|note| note.lines(&self.submission.node_names))
+    }
+
+    /// A measured frame is left as it is, so that each node has a time of its own.
+    #[inline]
+    fn fuse(&mut self) -> Result<Option<Arc<Plan>>> {
+        let (api, Submission { repeats, spans, .. }) = (ApiKind::Cuda, &self.submission);
+        let Some(work) = self.by_api[api as usize].as_mut().filter(|_| spans.is_none()) else { return Ok(None) };
+        let crossings = self.hand_overs.iter_mut().map(|HandOver { route, from, to, after, .. }| Crossing {
+            after: &mut after[api as usize],
+            region: if route.to.api() == api { to } else { from },
+        });
+        work.fuse(&mut SmallVec::<[_; 4]>::from_iter(crossings), *repeats, self.report.is_some())
     }
 
     #[inline]
@@ -343,12 +375,15 @@ impl Recorder {
         if self.pending.would_overtake() || self.by_api.iter().flatten().any(|work| work.record.uses_taken()) {
             return Err(overtakes());
         }
+        self.by_api.iter_mut().flatten().for_each(DeviceWork::zero_unwritten);
+        let plan = self.fuse()?;
+        self.report_launches(plan.as_deref());
         for work in self.by_api.iter_mut().flatten().filter(|work| work.device.guard().is_on()) {
             work.guard_launches(&self.submission.node_names)?;
         }
         self.devices().for_each(|device| device.backend().free_retired());
+        self.by_api.iter_mut().flatten().try_for_each(DeviceWork::make_memory)?;
         self.has_submitted = true;
-        self.by_api.iter_mut().flatten().for_each(DeviceWork::zero_unwritten);
         let mut devices = self.by_api.each_mut().map(|work| work.as_mut().map(DeviceWork::lock));
         for HandOver { node, route, from, to, after } in &self.hand_overs {
             for (device, &end) in devices.iter_mut().flatten().zip(after) {

@@ -4,6 +4,7 @@ use spg_abi::footprint::{Place, Target};
 use spg_abi::{Location, Scalar};
 use spg_proof::Prover;
 
+use super::fusion::{Note, Plan};
 use super::refusal::location;
 use super::unwritten::unwritten;
 use crate::untyped::{Command, Indexing, LaunchCommand, Op, Record};
@@ -24,44 +25,89 @@ pub struct FrameReport {
 pub struct LaunchReport {
     /// The names of the nodes whose work it does.
     pub nodes: Vec<String>,
-    /// The kernel's name.
+    /// The kernel's name, or those of the fused kernels with ` + ` between them.
     pub kernel: String,
     /// Whether it is proved to stay within its resources.
     pub is_proved: bool,
     /// If it is not: the line of each access in doubt and what that reaches, as far as they are known.
     pub unproved: Vec<(Location, String)>,
+    /// How many of the kernel's threads each thread does the work of: more than one if it was widened.
+    pub width: usize,
+    /// Each node that feeds it and was not fused with it, and the reason.
+    pub apart: Vec<(String, String)>,
 }
 
 impl FrameReport {
-    /// Adds a device's work. Unless it `is_last` of the frame, more may be written later.
-    pub(super) fn add(&mut self, record: &Record, node_names: &[String], is_last: bool) {
+    /// Adds what is suspect in a device's work. Unless that `is_last` of the frame, more may be written later.
+    pub(super) fn add_warnings(&mut self, record: &Record, node_names: &[String], is_last: bool) {
         for (index, Op { node, command }) in record.ops.iter().enumerate() {
-            let node = node_names.get(*node).map_or("", String::as_str);
-            match command {
-                Command::Launch(launch) => {
-                    self.launches.push(LaunchReport::of(node, launch));
-                    self.warnings.extend(unconverted(record, launch));
-                }
-                Command::Discard { region, .. } if is_last => {
-                    self.warnings.extend(unwritten(node, region, record, index))
-                }
-                _ => {}
-            }
+            self.warnings.extend(match command {
+                Command::Launch(launch) => unconverted(record, launch),
+                Command::Discard { region, .. } if is_last => unwritten(name(node_names, *node), region, record, index),
+                _ => None,
+            });
+        }
+    }
+
+    /// Adds a device's launches, to which `plan` has been applied.
+    pub(super) fn add_launches(&mut self, record: &Record, node_names: &[String], plan: Option<&Plan>) {
+        let mut notes = plan.iter().flat_map(|plan| &plan.notes);
+        for (op, launch) in record.ops.iter().filter_map(|op| Some((op, op.launch()?))) {
+            self.launches.push(LaunchReport::of(launch, op.parts(&record.replaced), notes.next(), node_names));
         }
     }
 }
 
 impl LaunchReport {
-    fn of(node: &str, LaunchCommand { program, indexing, .. }: &LaunchCommand) -> Self {
+    fn of(launch: &LaunchCommand, parts: &[Op], note: Option<&Note>, node_names: &[String]) -> Self {
         let mut unproved = Vec::new();
-        for (footprint, access) in indexing.unproved(&program.interface) {
-            let target = spg_ptx::target_name(&footprint.targets[access.target], &program.slots);
-            let doubt = (location(&program.interface, footprint, access), target);
-            unproved.extend(Some(doubt).filter(|doubt| !unproved.contains(doubt)));
+        for LaunchCommand { program, indexing, .. } in parts.iter().filter_map(Op::launch) {
+            for (footprint, access) in indexing.unproved(&program.interface) {
+                let target = spg_ptx::target_name(&footprint.targets[access.target], &program.slots);
+                let doubt = (location(&program.interface, footprint, access), target);
+                unproved.extend(Some(doubt).filter(|doubt| !unproved.contains(doubt)));
+            }
         }
-        let (nodes, kernel) = (vec![node.to_owned()], program.interface.name.clone());
-        Self { nodes, kernel, is_proved: matches!(indexing, Indexing::Proved), unproved }
+        let apart = note.iter().flat_map(|note| &note.apart);
+        Self {
+            nodes: names(node_names, parts.iter().map(|part| part.node)).map(str::to_owned).collect(),
+            kernel: launch.program.interface.name.clone(),
+            is_proved: parts.iter().filter_map(Op::launch).all(|part| matches!(part.indexing, Indexing::Proved)),
+            unproved,
+            width: note.map_or(1, |note| note.width as usize),
+            apart: apart
+                .map(|(_, feeder, reason)| (name(node_names, *feeder).to_owned(), reason.to_string()))
+                .collect(),
+        }
     }
+}
+
+impl Note {
+    /// What a printed graph says of it.
+    pub(super) fn lines(&self, node_names: &[String]) -> impl Iterator<Item = String> {
+        let nodes = Vec::from_iter(names(node_names, self.nodes.iter().copied())).join(" + ");
+        let own = match (self.nodes.len(), self.width) {
+            (1, 1) => None,
+            (_, 1) => Some(format!("fused: {nodes}")),
+            (1, width) => Some(format!("widened {width} times: {nodes}")),
+            (_, width) => Some(format!("fused and widened {width} times: {nodes}")),
+        };
+        let apart = self.apart.iter().map(|(node, feeder, reason)| {
+            format!("not fused: {} after {}, since {reason}", name(node_names, *node), name(node_names, *feeder))
+        });
+        apart.chain(own)
+    }
+}
+
+fn name(node_names: &[String], node: usize) -> &str {
+    node_names.get(node).map_or("", String::as_str)
+}
+
+/// Each once, though a node may have several launches.
+fn names(node_names: &[String], nodes: impl Iterator<Item = usize>) -> impl Iterator<Item = &str> {
+    let mut nodes: Vec<usize> = nodes.collect();
+    nodes.dedup();
+    nodes.into_iter().map(|node| name(node_names, node))
 }
 
 /// A warning if a launch stores floats into a surface of something else.

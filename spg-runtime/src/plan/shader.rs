@@ -88,6 +88,7 @@ impl DeviceWork {
             data: start..self.record.data.len(),
             bindings: first_binding..self.record.bindings.len(),
             indexing: Indexing::Unjudged,
+            parts: 0..0,
             ..*launch
         };
         kernel_launch.indexing = self.judge(&kernel_launch, holds_data.then_some(&launch.program.interface))?;

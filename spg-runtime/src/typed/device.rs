@@ -152,6 +152,13 @@ impl Device<crate::typed::api::Cuda> {
         Self::wrap(RawDevice::from_backend(Arc::new(Simulator::new(options))))
     }
 
+    /// Sets whether later frames are fused and widened, and their branches run side by side. The results are the same.
+    ///
+    /// A device starts as `SPG_FUSE` says. A simulator that looks for NaNs never fuses.
+    pub fn set_fusion(&self, fusion: crate::base::Fusion) {
+        self.raw.set_fusion(fusion);
+    }
+
     /// Has later frames check the accesses that are not proved, as `SPG_GUARD=1` does from the start.
     ///
     /// A bad one is skipped, and a read gives zero. The next run, read or wait fails with its line and thread, once.

@@ -81,14 +81,45 @@ pub(crate) trait RunsPtx {
     /// Of a `__device__` or `__constant__` variable.
     fn variable_address(&self, module: &Object, symbol: &str) -> Option<u64>;
 
-    /// Loads a module that may use the addresses of `original`'s variables, and whose `constants` follow its own.
-    fn load_beside(&self, original: &Object, ptx: String, constants: &[String]) -> Result<Object>;
+    /// Loads a module that may use the addresses of the originals' variables, and whose constants follow theirs.
+    fn load_beside(&self, ptx: String, originals: &[Original<'_>]) -> Result<Object>;
+
+    /// How many threads it takes to keep the device busy.
+    fn resident_threads(&self) -> u64 {
+        // So few that the small launches of a test are widened too.
+        256
+    }
+
+    /// Of a region whose memory is made.
+    fn placement(&self, _: &Region) -> Placement {
+        Placement { address: 0, is_lent: false }
+    }
+
+    /// Whether it looks for something that a fused kernel would hide.
+    fn needs_separate_kernels(&self) -> bool {
+        false
+    }
 
     /// Makes a zeroed buffer of 64-bit words that the host can read without waiting. Kernels write the first one last.
     fn mailbox(&self, description: &Description) -> Result<Object>;
 
     /// If the first word is set, gives them all and clears it.
     fn take_mail(&self, mailbox: &Region) -> Result<Option<Vec<u64>>>;
+}
+
+/// A module that a rewritten kernel came from.
+pub(crate) struct Original<'a> {
+    pub(crate) module: &'a Object,
+    /// The symbols of each `__constant__` variable that the kernel reads: in that module, and in its own.
+    pub(crate) constants: &'a [[String; 2]],
+}
+
+/// Where an allocation lies.
+pub(crate) struct Placement {
+    /// For an array, its handle.
+    pub(crate) address: u64,
+    /// Whether a caller made it. It may then be poorly aligned, overlap another, or allow no surface.
+    pub(crate) is_lent: bool,
 }
 
 /// Runs batches. Each sees the same part of every frame, so it can keep what the next one will need again.

@@ -9,12 +9,14 @@ use parking_lot::{Mutex, MutexGuard};
 use spg_abi::{ApiKind, Backing, Code, Description, Interface, rules};
 
 use super::backend::{Backend, Counters};
+use super::fuser::Fuser;
 use super::guard::Guard;
-use super::guarded::{Copies, Source};
+use super::guarded::Copies;
 use super::program::{Module, Program};
 use super::region::Object;
 use super::shader::CudaShader;
-use crate::base::{DeviceInfo, Error, ErrorKind, KernelLimits, Proofs, Result, unique_id};
+use super::source::Source;
+use crate::base::{DeviceInfo, DeviceKind, Error, ErrorKind, Fusion, KernelLimits, Proofs, Result, unique_id};
 
 /// An open device. Clones share it, and its resources keep it open.
 #[derive(Clone)]
@@ -25,6 +27,8 @@ struct Shared {
     /// Held while a frame or a transfer goes to the back end, so that nothing comes between its parts.
     order: Mutex<()>,
     proofs: AtomicU8,
+    fusion: AtomicU8,
+    fuser: Fuser,
     /// Loaded once for the device, since kernels of one file share its `__constant__` variables.
     embedded: Mutex<HashMap<usize, Arc<Module>>>,
     guard: Guard,
@@ -40,14 +44,19 @@ impl Drop for Shared {
 impl RawDevice {
     pub(crate) fn from_backend(backend: Arc<dyn Backend>) -> Self {
         let identity = Arc::new(backend.info().clone());
-        Self(Arc::new(Shared {
+        let usual = if identity.kind() == DeviceKind::Gpu { Fusion::Background } else { Fusion::Off };
+        let device = Self(Arc::new(Shared {
             guard: Guard::from_environment(&identity),
             identity,
             order: Mutex::default(),
             proofs: (Proofs::Attempted as u8).into(),
+            fusion: (Fusion::Off as u8).into(),
+            fuser: Fuser::default(),
             embedded: Mutex::default(),
             backend,
-        }))
+        }));
+        device.set_fusion(Fusion::from_environment().ok().flatten().unwrap_or(usual));
+        device
     }
 
     /// What it is.
@@ -73,6 +82,27 @@ impl RawDevice {
     #[inline]
     pub(crate) fn proofs(&self) -> Proofs {
         [Proofs::Attempted, Proofs::Demanded, Proofs::Skipped][usize::from(self.0.proofs.load(Ordering::Relaxed))]
+    }
+
+    /// Sets whether later frames are fused, if it is a device that can do so.
+    pub fn set_fusion(&self, fusion: Fusion) {
+        if self.backend().runs_ptx().is_some_and(|backend| !backend.needs_separate_kernels()) {
+            self.0.fusion.store(fusion as u8, Ordering::Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn fusion(&self) -> Fusion {
+        [Fusion::Background, Fusion::Immediate, Fusion::Off][usize::from(self.0.fusion.load(Ordering::Relaxed))]
+    }
+
+    #[inline]
+    pub(crate) fn fuser(&self) -> &Fuser {
+        &self.0.fuser
+    }
+
+    pub(super) fn is_only_handle(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
     }
 
     /// Loads compiled code.
@@ -152,7 +182,7 @@ impl RawDevice {
 
 impl Module {
     pub(super) fn new(device: &RawDevice, object: Object, source: Source) -> Arc<Self> {
-        Arc::new(Self { id: unique_id(), device: device.identity().clone(), copies: Copies::new(source), object })
+        Arc::new(Self { id: unique_id(), device: device.identity().clone(), source, copies: Copies::default(), object })
     }
 }
 

@@ -1,6 +1,5 @@
 //! The guarded copies of a module's kernels, each compiled when a launch first needs it.
 
-use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -8,30 +7,23 @@ use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use spg_abi::footprint::Site;
-use spg_abi::{Code, Field, Interface, Waiting};
+use spg_abi::{Field, Interface, Waiting};
 use spg_ptx::passes::Addresses;
 use spg_ptx::passes::guard::{self, Explainer, Extra, Guarded, Request};
 
-use super::backend::RunsPtx;
+use super::backend::{Original, RunsPtx};
 use super::device::RawDevice;
 use super::guard::{Report, warn};
 use super::indexing::Indexing;
 use super::program::{Module, Program};
-use crate::base::{Error, ErrorKind, Result};
+use super::source::{Source, parse, unsupported};
+use crate::base::{ErrorKind, Result};
 
 /// Other values leave other accesses unproved. After so many copies of a kernel, the next checks them all.
 const MAX_COPIES: usize = 3;
 
-/// What guarded copies are made from.
-pub(crate) enum Source {
-    /// The loaded code's PTX, newest first.
-    Ptx(Vec<Cow<'static, str>>),
-    /// Makes a shader's translation that tells of its own failed checks.
-    Shader(Box<dyn Fn() -> Result<String> + Send + Sync>),
-}
-
+#[derive(Default)]
 pub(crate) struct Copies {
-    source: Source,
     /// By symbol and parameters, since a launch by name may make a resource of an integer.
     kernels: Mutex<Vec<(String, Vec<Field>, SharedCopy)>>,
 }
@@ -60,27 +52,17 @@ pub(crate) struct GuardedKernel {
     tags: HashMap<String, u64>,
 }
 
-impl Source {
-    pub(super) fn of(code: &Code) -> Self {
-        let Code::Cuda { ptx, newer_ptx, .. } = code else { return Self::Ptx(Vec::new()) };
-        Self::Ptx(newer_ptx.iter().rev().chain([ptx]).filter(|text| !text.is_empty()).cloned().collect())
-    }
-}
-
 impl Copies {
-    pub(super) fn new(source: Source) -> Self {
-        Self { source, kernels: Mutex::default() }
-    }
-
+    /// A kernel's number in its module, and its copy.
     #[cold]
-    fn of(&self, kernel: &Interface) -> SharedCopy {
+    pub(super) fn of(&self, kernel: &Interface) -> (usize, SharedCopy) {
         let mut kernels = self.kernels.lock();
-        let known = kernels.iter().find(|(symbol, params, _)| *symbol == kernel.symbol && *params == kernel.params);
-        known.map(|(.., copy)| copy.clone()).unwrap_or_else(|| {
-            let copy = SharedCopy::default();
-            kernels.push((kernel.symbol.clone(), kernel.params.clone(), copy.clone()));
-            copy
-        })
+        let is_other = |(symbol, params, _): &&(_, _, _)| *symbol != kernel.symbol || *params != kernel.params;
+        let number = kernels.iter().take_while(is_other).count();
+        if number == kernels.len() {
+            kernels.push((kernel.symbol.clone(), kernel.params.clone(), SharedCopy::default()));
+        }
+        (number, kernels[number].2.clone())
     }
 }
 
@@ -103,10 +85,9 @@ impl Program {
         ptx: &dyn RunsPtx,
         indexing: &Indexing,
     ) -> Result<Option<MappedMutexGuard<'_, GuardedKernel>>> {
-        let mut latest = self.copy.get_or_init(|| self.module.copies.of(&self.interface)).lock();
+        let mut latest = self.copy.get_or_init(|| self.module.copies.of(&self.interface).1).lock();
         let unproved = || indexing.unproved(&self.interface).map(|(of, access)| (of.architecture, access.site));
-        let needs_all =
-            matches!(indexing, Indexing::Unjudged) || matches!(self.module.copies.source, Source::Shader(_));
+        let needs_all = matches!(indexing, Indexing::Unjudged) || matches!(self.module.source, Source::Shader { .. });
         if !latest.checks_all && (needs_all || unproved().any(|site| !latest.sites.contains(&site))) {
             let sites = latest.sites.iter().copied().chain(unproved()).collect();
             let only = (!needs_all && latest.copies < MAX_COPIES).then_some(&sites);
@@ -129,27 +110,14 @@ impl Program {
         let what = format!("the CUDA driver to compile the guarded `{}`", self.interface.name);
         let _waiting = Waiting::on(what, Duration::from_secs(5));
         let request = Request { interface: &self.interface, is_wanted: &|_, _| false, original: None, threads: None };
-        let texts = match &self.module.copies.source {
-            Source::Ptx(texts) => texts,
-            Source::Shader(translate) => return self.load_copy(device, ptx, &parse(&translate()?)?, request),
-        };
-        // Another version of the PTX may do something else.
-        let architecture = ptx.architecture(&self.object)?;
-        for text in texts {
-            let module = parse(text)?;
-            if module.architecture() == architecture {
-                let site = |function, instruction| (architecture, Site { function, instruction });
-                let is_wanted = &|function, at| only.is_none_or(|sites| sites.contains(&site(function, at)));
-                let original: Addresses<'_> = &|symbol| ptx.variable_address(&self.module.object, symbol);
-                return self.load_copy(
-                    device,
-                    ptx,
-                    &module,
-                    Request { is_wanted, original: Some(original), ..request },
-                );
-            }
+        if let Source::Shader { guarded, .. } = &self.module.source {
+            return self.load_copy(device, ptx, &parse(&guarded()?)?, request);
         }
-        Err(unsupported("its code for this device comes without PTX"))
+        let module = self.loaded_ptx(ptx)?;
+        let site = |function, instruction| (module.architecture(), Site { function, instruction });
+        let is_wanted = &|function, at| only.is_none_or(|sites| sites.contains(&site(function, at)));
+        let original: Addresses<'_> = &|symbol| ptx.variable_address(&self.module.object, symbol);
+        self.load_copy(device, ptx, &module, Request { is_wanted, original: Some(original), ..request })
     }
 
     fn load_copy(
@@ -168,8 +136,9 @@ impl Program {
         if explainer.is_empty() {
             return Ok(None);
         }
-        let loaded = backend.load_beside(&self.module.object, ptx, &constants)?;
-        let program = Program::load(device, &Module::new(device, loaded, Source::Ptx(Vec::new())), interface)?;
+        let constants = &Vec::from_iter(constants.into_iter().map(|symbol| [symbol.clone(), symbol]));
+        let loaded = backend.load_beside(ptx, &[Original { module: &self.module.object, constants }])?;
+        let program = Program::load(device, &Module::new(device, loaded, Source::NONE), interface)?;
         let threads = self.limits.threads;
         match request.threads {
             _ if program.limits.threads >= threads => {
@@ -180,12 +149,4 @@ impl Program {
             Some(_) => Err(unsupported(format!("the checks leave too few registers for {threads} threads"))),
         }
     }
-}
-
-fn parse(text: &str) -> Result<spg_ptx::Module> {
-    spg_ptx::parse(text).map_err(unsupported)
-}
-
-fn unsupported(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Unsupported, cause)
 }

@@ -2,17 +2,21 @@
 
 use std::sync::{Arc, OnceLock};
 
+use spg_abi::footprint::{Memory, Target};
 use spg_abi::{Interface, ResourceKind, Slot};
 
+use super::fusable::{Fusable, is_opaque};
 use super::guarded::{Copies, SharedCopy};
 use super::indexing::Judge;
 use super::region::{Object, own};
+use super::source::Source;
 use crate::base::{DeviceInfo, KernelLimits, unique_id};
 
 /// Compiled code on one device.
 pub struct Module {
     pub(crate) id: u64,
     pub(crate) device: Arc<DeviceInfo>,
+    pub(super) source: Source,
     pub(super) copies: Copies,
     pub(super) object: Object,
 }
@@ -26,6 +30,10 @@ pub struct Program {
     pub(crate) covered_slot: Option<usize>,
     pub(crate) limits: KernelLimits,
     pub(crate) judge: Judge,
+    /// Whether it may touch what its launch does not bind, but for reading its file's variables.
+    pub(super) is_opaque: bool,
+    pub(crate) reads_constants: bool,
+    pub(super) fusable: OnceLock<Result<Fusable, String>>,
     pub(super) copy: OnceLock<SharedCopy>,
     pub(super) object: Object,
     pub(crate) module: Arc<Module>,
@@ -44,8 +52,21 @@ impl Program {
         let is_texture = |kind: &_| matches!(kind, ResourceKind::SurfaceObject { .. } | ResourceKind::Texture { .. });
         let mut written = (0..slots.len()).filter(|&at| slots[at].ty.writes && is_texture(&slots[at].ty.kind));
         let covered_slot = written.next().filter(|_| written.next().is_none());
-        let (judge, copy) = (Judge::new(&interface), OnceLock::new());
-        Self { id: unique_id(), interface, slots, covered_slot, limits, judge, copy, object, module: module.clone() }
+        let mut targets = interface.footprints.iter().flat_map(|footprint| &footprint.targets);
+        Self {
+            id: unique_id(),
+            slots,
+            covered_slot,
+            limits,
+            judge: Judge::new(&interface),
+            is_opaque: interface.footprints.is_empty() || interface.footprints.iter().any(|it| is_opaque(it)),
+            reads_constants: targets.any(|it| matches!(it, Target::Variable { memory: Memory::Constant, .. })),
+            fusable: OnceLock::new(),
+            copy: OnceLock::new(),
+            interface,
+            object,
+            module: module.clone(),
+        }
     }
 
     /// Its interface.

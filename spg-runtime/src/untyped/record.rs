@@ -15,6 +15,8 @@ use crate::base::{Element, Error, Result};
 /// One device's work for a frame. Its lists keep their capacity, so a steady frame allocates nothing.
 pub(crate) struct Record {
     pub(crate) ops: Vec<Op>,
+    /// What fusion has taken out of `ops`.
+    pub(crate) replaced: Vec<Op>,
     pub(crate) data: Vec<u8>,
     pub(crate) bindings: Vec<Binding>,
     /// Resources of other pools, which could otherwise hand them out before this work is submitted.
@@ -73,8 +75,8 @@ impl Arguments<'_> {
 
 impl Record {
     pub(crate) fn new(pending: Arc<Pending>) -> Self {
-        let (ops, data, bindings, borrowed, specializations) = Default::default();
-        Self { ops, data, bindings, borrowed, pending, instance: None, specializations }
+        let (ops, replaced, data, bindings, borrowed, specializations) = Default::default();
+        Self { ops, replaced, data, bindings, borrowed, pending, instance: None, specializations }
     }
 
     /// Keeps a resource's memory, and its contents, until this record is submitted.
@@ -111,7 +113,7 @@ impl Record {
     #[inline]
     pub(crate) fn clear(&mut self) {
         self.bindings.clear();
-        for op in self.ops.drain(..) {
+        for op in self.ops.drain(..).chain(self.replaced.drain(..)) {
             if let Command::Discard { region, .. } = op.command {
                 region.set_taken(false);
             }

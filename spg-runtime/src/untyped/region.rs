@@ -2,10 +2,10 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use spg_abi::{ApiKind, Backing, Description, ElementType};
+use spg_abi::{ApiKind, Backing, Description};
 use spg_proof::Resource;
 
 use crate::base::backing::{Storage, describe};
@@ -34,23 +34,33 @@ pub(crate) struct Region {
 
 struct Allocation {
     id: u64,
-    memory: Object,
-    element: ElementType,
+    /// A pool's may be made only when something needs it, which a fused intermediate never does.
+    memory: OnceLock<Object>,
+    description: Description,
     /// Whether a frame took it from its pool and is not yet submitted. That frame's earlier work may use it too.
     is_taken: AtomicBool,
+    /// Whether submitted work has used it since its pool last asked.
+    was_needed: AtomicBool,
     /// Which device owns it, by the identity of this pointer.
     device: Arc<DeviceInfo>,
 }
 
 impl Region {
     pub(super) fn whole(device: Arc<DeviceInfo>, description: Description, memory: Object) -> Self {
-        let allocation =
-            Allocation { id: unique_id(), memory, element: description.element, is_taken: false.into(), device };
+        let whole = Self::unmade(device, description);
+        whole.allocation.memory.get_or_init(|| memory);
+        whole
+    }
+
+    /// One that has no memory until [`make`](Self::make) is called.
+    pub(super) fn unmade(device: Arc<DeviceInfo>, description: Description) -> Self {
+        let (memory, is_taken, was_needed) = Default::default();
+        let allocation = Allocation { id: unique_id(), memory, description, is_taken, was_needed, device };
         Self::new(description, 0, 0, Arc::new(allocation))
     }
 
     /// A part of it, `offset` bytes in.
-    pub(super) fn part(&self, description: Description, offset: usize, pitch: usize) -> Self {
+    pub(crate) fn part(&self, description: Description, offset: usize, pitch: usize) -> Self {
         Self::new(description, self.offset + offset, pitch, self.allocation.clone())
     }
 
@@ -74,7 +84,29 @@ impl Region {
     /// What the back end's `allocate` returned.
     #[inline]
     pub(crate) fn memory<T: 'static>(&self) -> &T {
-        own(&self.allocation.memory)
+        own(self.allocation.memory.get().expect("memory is made before a back end sees it"))
+    }
+
+    #[inline]
+    pub(crate) fn is_made(&self) -> bool {
+        self.allocation.memory.get().is_some()
+    }
+
+    /// Gives it zeroed memory, unless it has some.
+    #[inline]
+    pub(crate) fn make(&self, allocate: impl FnOnce(&Description) -> Result<Object>) -> Result<()> {
+        if !self.is_made() {
+            _ = self.allocation.memory.set(allocate(&self.allocation.description)?);
+        }
+        Ok(())
+    }
+
+    /// Sets whether it was needed, and says whether that was so before.
+    #[inline]
+    pub(crate) fn set_needed(&self, is_needed: bool) -> bool {
+        let was_needed = self.allocation.was_needed.load(Ordering::Relaxed);
+        self.allocation.was_needed.store(is_needed, Ordering::Relaxed);
+        was_needed
     }
 
     /// Tells allocations apart, even after they are freed.
@@ -99,11 +131,8 @@ impl Region {
 
     /// Refuses to write addresses through a view of them as other elements.
     pub(crate) fn check_writable(&self) -> Result<()> {
-        if self.description.element == self.allocation.element {
-            Ok(())
-        } else {
-            refuse_addresses(self.allocation.element)
-        }
+        let element = self.allocation.description.element;
+        if self.description.element == element { Ok(()) } else { refuse_addresses(element) }
     }
 
     /// The bytes of a buffer's allocation that it spans, the gaps between rows included.

@@ -40,22 +40,38 @@ struct Lease {
 impl RawDevice {
     /// Makes a zeroed resource that belongs to no pool.
     pub fn allocate(&self, description: &Description) -> Result<AnyResource> {
-        self.allocate_for(description, None)
+        let resource = self.promise(description, None)?;
+        self.make(resource.region()).map(|()| resource)
     }
 
-    pub(crate) fn allocate_for(&self, description: &Description, pool: Option<u64>) -> Result<AnyResource> {
+    /// A resource that has no memory yet.
+    pub(crate) fn promise(&self, description: &Description, pool: Option<u64>) -> Result<AnyResource> {
         self.check(description)?;
+        Ok(AnyResource::of(self, Region::unmade(self.identity().clone(), *description), pool))
+    }
+
+    /// Gives a region of this device its memory, unless it has some.
+    #[inline]
+    pub(crate) fn make(&self, region: &Region) -> Result<()> {
+        region.make(|description| self.zeroed_memory(description))
+    }
+
+    #[cold]
+    fn zeroed_memory(&self, description: &Description) -> Result<Object> {
         let memory = self.with_room(|| self.backend().allocate(description));
         let memory = memory.map_err(|error| error.context(format!("cannot make a {description}")))?;
         self.counters().allocations.fetch_add(1, Ordering::Relaxed);
-        Ok(AnyResource::new(self, *description, memory, pool))
+        Ok(memory)
     }
 }
 
 impl AnyResource {
     pub(crate) fn new(device: &RawDevice, description: Description, memory: Object, pool: Option<u64>) -> Self {
-        let region = Arc::new(Region::whole(device.identity().clone(), description, memory));
-        Self(Arc::new(Lease { region, pool, parent: None, device: device.clone() }))
+        Self::of(device, Region::whole(device.identity().clone(), description, memory), pool)
+    }
+
+    fn of(device: &RawDevice, region: Region, pool: Option<u64>) -> Self {
+        Self(Arc::new(Lease { region: region.into(), pool, parent: None, device: device.clone() }))
     }
 
     /// Its element type, backing and shape.
@@ -138,6 +154,7 @@ impl AnyResource {
         if access == Access::Write {
             self.region().check_writable()?;
         }
+        self.device().make(self.region())?;
         self.device().backend().free_retired();
         Ok(self.device().lock_order())
     }
@@ -190,8 +207,7 @@ impl AnyResource {
 
     /// A pooled buffer's memory as a resource of another shape, which must fit, and which replaces it.
     pub(crate) fn resized(&self, description: Description) -> Self {
-        let region = Arc::new(self.region().part(description, 0, 0));
-        Self(Arc::new(Lease { region, pool: self.pool(), parent: None, device: self.device().clone() }))
+        Self::of(self.device(), self.region().part(description, 0, 0), self.pool())
     }
 
     pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {

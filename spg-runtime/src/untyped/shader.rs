@@ -8,9 +8,9 @@ use spg_abi::{Code, Interface, Waiting};
 use spg_spirv::ptx::{self, Bound, Overrun, Parameter, Variant};
 
 use super::device::RawDevice;
-use super::guarded::Source;
 use super::indexing::add_footprint;
 use super::program::{Module, Program};
+use super::source::Source;
 use crate::base::{DeviceKind, Error, Result};
 
 pub(crate) struct CudaShader {
@@ -57,17 +57,19 @@ impl CudaShader {
         }
         let what = format!("the CUDA driver to compile `{}`; long unrolled loops slow it", interface.name);
         let _waiting = Waiting::on(what, Duration::from_secs(5));
-        let loaded = device.backend().load_module(&Code::from_ptx(ptx))?;
-        let program = Program::load(device, &Module::new(device, loaded, self.guarded(bound, folds_grid)), interface)?;
+        let loaded = device.backend().load_module(&Code::from_ptx(ptx.clone()))?;
+        let program =
+            Program::load(device, &Module::new(device, loaded, self.source(ptx, bound, folds_grid)), interface)?;
         Ok(ShaderKernel { bound: bound.to_vec(), folds_grid, program, parameters })
     }
 
-    fn guarded(&self, bound: &[Bound], folds_grid: bool) -> Source {
+    fn source(&self, ptx: String, bound: &[Bound], folds_grid: bool) -> Source {
         let (shader, bound) = (self.shader.clone(), bound.to_vec());
-        Source::Shader(Box::new(move || {
+        let guarded = Box::new(move || {
             let variant = Variant { bound: &bound, folds_grid, overrun: Overrun::SkippedAndReported };
             shader.translate(variant).map(|kernel| kernel.ptx).map_err(Error::of_shader)
-        }))
+        });
+        Source::Shader { ptx, guarded }
     }
 }
 

@@ -90,7 +90,7 @@ impl Block {
         let outcome = self.run_rounds(context, worker, may_pause, is_cancelled);
         let strict = self.state.strict.as_mut().filter(|_| outcome != Ok(Status::Paused));
         let Some((thread, pc, error)) = strict.and_then(|strict| strict.early_read.take()) else { return outcome };
-        let error = context.locate(error, context.position([pc]), self.state.index, thread);
+        let error = context.locate(error, &[pc], self.state.index, thread);
         Err(match outcome {
             Err(race) if race.kind() == ErrorKind::Race && error.kind() == ErrorKind::UnwrittenRead => race,
             // Other faults may well follow from the value that was read.

@@ -1,6 +1,7 @@
 //! What the blocks of a launch share, and the names of places in it.
 
 use spg_ptx::Instruction;
+use spg_ptx::passes::fuse::stage_at;
 
 use super::overlap::Backup;
 use super::resources::Resources;
@@ -26,11 +27,15 @@ pub(super) struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// `pcs` are the thread's instruction, then the calls that led to it.
     #[cold]
-    pub(super) fn locate(&self, error: Error, place: Place, block: [u32; 3], thread: usize) -> Error {
-        let kernel = names::plain(&self.module.ptx.functions[self.entry].name);
+    pub(super) fn locate(&self, error: Error, pcs: &[Pc], block: [u32; 3], thread: usize) -> Error {
+        let entry = &self.module.ptx.functions[self.entry];
+        let stage = pcs.last().and_then(|&pc| stage_at(entry, self.program.origins[pc as usize].1));
+        let kernel = names::plain(stage.map_or(&entry.name, |(_, symbol)| symbol));
         let error = error.at(format_args!("{}, {}", self.block_name(block), self.thread_name(thread)));
-        error.located(place).at(format_args!("kernel `{kernel}`"))
+        let error = error.located(self.position(pcs.iter().copied())).at(format_args!("kernel `{kernel}`"));
+        error.in_stage(stage.map(|(number, _)| number))
     }
 
     pub(super) fn position(&self, pcs: impl IntoIterator<Item = Pc>) -> Place {

@@ -225,10 +225,14 @@ impl Warp {
 
     /// The user's line that a lane is at.
     pub(super) fn position(&self, context: &Context<'_>, lane: usize) -> Place {
-        context.position(std::iter::once(self.pcs[lane]).chain(self.stacks[lane].call_sites()))
+        context.position(self.trace(lane))
+    }
+
+    fn trace(&self, lane: usize) -> impl Iterator<Item = Pc> {
+        std::iter::once(self.pcs[lane]).chain(self.stacks[lane].call_sites())
     }
 
     pub(super) fn locate(&self, context: &Context<'_>, block: [u32; 3], lane: usize, error: Error) -> Error {
-        context.locate(error, self.position(context, lane), block, self.first_thread + lane)
+        context.locate(error, &Vec::from_iter(self.trace(lane)), block, self.first_thread + lane)
     }
 }

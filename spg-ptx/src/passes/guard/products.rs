@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::each_leaf;
 use crate::printer::{Edits, Names, emit};
-use crate::{Function, Instruction, Operand, Type};
+use crate::{Function, Instruction, Operand};
 
 /// How many instructions are searched for a product's sums, so that the time stays linear.
 const MAX_DISTANCE: usize = 1024;
@@ -43,6 +43,5 @@ pub(super) fn keep_fused(edits: &mut Edits, function: &Function, names: &Names<'
 }
 
 fn may_fuse(instruction: &Instruction, opcodes: &[&str]) -> bool {
-    let is_rounded = instruction.modifiers().any(|it| matches!(it, "rn" | "rz" | "rm" | "rp"));
-    opcodes.contains(&instruction.opcode()) && instruction.types().any(Type::is_float) && !is_rounded
+    opcodes.contains(&instruction.opcode()) && instruction.is_unrounded()
 }

@@ -25,6 +25,7 @@ pub(crate) struct Context {
     pub(crate) stream: Arc<CudaStream>,
     foreign_stream: OnceLock<Arc<CudaStream>>,
     pub(crate) counters: Counters,
+    pub(super) resident_threads: u64,
     pub(super) driver: &'static Driver,
     pub(crate) retired: Retired<CudaEvent>,
     lost: OnceLock<Error>,
@@ -45,7 +46,10 @@ impl Context {
     pub(super) fn new(stream: Arc<CudaStream>) -> Result<Arc<Self>> {
         let driver =
             driver().ok_or_else(|| Error::new(ErrorKind::Unavailable, "the CUDA driver library cannot be loaded"))?;
+        let ask = |attribute| stream.context().attribute(attribute).map_or(0, |value| value as u64);
         Ok(Arc::new(Self {
+            resident_threads: ask(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+                * ask(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
             stream,
             foreign_stream: OnceLock::new(),
             counters: Counters::default(),

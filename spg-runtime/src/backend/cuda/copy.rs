@@ -8,9 +8,9 @@ use cudarc::driver::sys::{self, CUmemorytype as MemoryType};
 use parking_lot::Mutex;
 use spg_abi::{Backing, Description};
 
-use super::clear::Clearer;
 use super::context::Context;
 use super::memory::{Memory, Storage};
+use super::mover::Mover;
 use crate::base::Result;
 use crate::untyped::Region;
 
@@ -35,7 +35,7 @@ pub(crate) struct Copier {
     /// Three-component texels with their fourth.
     padded: Mutex<Scratch>,
     zeros: Mutex<Scratch>,
-    pub(super) clearer: Clearer,
+    pub(super) mover: Mover,
 }
 
 /// Zeroed device memory that grows to the largest size asked for. Holding its lock keeps two uses apart in the stream.
@@ -57,8 +57,8 @@ impl Scratch {
 
 impl Copier {
     pub(super) fn new(context: &Arc<Context>) -> Self {
-        let (packed, padded, zeros, clearer) = Default::default();
-        Self { context: context.clone(), packed, padded, zeros, clearer }
+        let (packed, padded, zeros, mover) = Default::default();
+        Self { context: context.clone(), packed, padded, zeros, mover }
     }
 
     pub(super) fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {

@@ -1,4 +1,4 @@
-//! A chain of steps as a CUDA graph, which runs them in the same order as the stream would.
+//! Steps as a CUDA graph.
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use cudarc::driver::sys;
 
+use super::branches::Branches;
 use super::context::Context;
 use super::count::{GridSetter, open_to_the_device};
 use super::driver::KernelNode;
@@ -62,7 +63,7 @@ unsafe impl Send for CudaGraph {}
 
 impl CudaGraph {
     #[cold]
-    pub(super) fn build(parts: Parts<'_>, steps: &[GraphStep]) -> Result<Self> {
+    pub(super) fn build(parts: Parts<'_>, steps: &[GraphStep], branches: &Branches) -> Result<Self> {
         let context = parts.context;
         let counts = (0..steps.len()).filter(|&index| matches!(steps[index].step, Step::Count(_)));
         let is_counted = counts.clone().next().is_some();
@@ -70,7 +71,9 @@ impl CudaGraph {
         // SAFETY: every pointer is to a live local or to this graph, and a launch follows each count.
         unsafe {
             context.call(sys::cuGraphCreate(&mut graph.template.0, 0), "make a CUDA graph")?;
-            steps.iter().try_for_each(|step| graph.add(parts, step).map_err(|error| error.in_node(step.node)))?;
+            for (step, after) in steps.iter().zip(&branches.after) {
+                graph.add(parts, step, after).map_err(|error| error.in_node(step.node))?;
+            }
             for index in counts.clone() {
                 graph.nodes[index].target = open_to_the_device(context, graph.nodes[index + 1].raw)?;
             }
@@ -82,10 +85,11 @@ impl CudaGraph {
         Ok(graph)
     }
 
-    fn add(&mut self, parts: Parts<'_>, step: &GraphStep) -> Result<()> {
+    fn add(&mut self, parts: Parts<'_>, step: &GraphStep, after: &[usize]) -> Result<()> {
         let _range = nvtx::Range::start(|| parts.node_names.get(step.node).map(String::as_str));
         let (context, graph, mut raw) = (parts.context, self.template.0, null_mut());
-        let (after, count) = self.nodes.last().map_or((std::ptr::null(), 0), |last| (&raw const last.raw, 1));
+        let earlier: Vec<_> = after.iter().map(|&step| self.nodes[step].raw).collect();
+        let (after, count) = (earlier.first().map_or(std::ptr::null(), |_| earlier.as_ptr()), earlier.len());
         // SAFETY: every pointer is to a live local or a node of this graph, and the driver copies the parameters.
         let added = with_params(parts, step, 0, |params| unsafe {
             match params {
@@ -151,7 +155,7 @@ fn with_params<R>(parts: Parts<'_>, step: &GraphStep, target: u64, use_it: impl 
                 sys::CUDA_MEMSET_NODE_PARAMS { dst, pitch: bytes, value: 0, elementSize: 1, width: bytes, height: 1 };
             Ok(use_it(Params::Memset(&memset)))
         }
-        (&Step::Clear(clear), ..) => Ok(clear.with_kernel_node(|kernel| use_it(Params::Kernel(kernel)))),
+        (&Step::Move(moved), ..) => Ok(moved.with_kernel_node(|kernel| use_it(Params::Kernel(kernel)))),
         (launch, Some(program), _) => {
             Ok(with_kernel_node(launch, program, parts.arguments, |kernel| use_it(Params::Kernel(kernel))))
         }

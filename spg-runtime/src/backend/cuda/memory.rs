@@ -11,7 +11,7 @@ use spg_abi::{Backing, Description, Sampling};
 use super::context::{Context, LARGE_BACKLOG};
 use crate::backend::cuda_texels::TexelFormat;
 use crate::base::Result;
-use crate::untyped::Region;
+use crate::untyped::{Placement, Region};
 
 /// One allocation, with the texture and surface objects that have been made of it.
 pub(crate) struct Memory {
@@ -102,6 +102,15 @@ impl Memory {
     /// Whether it is an array that is sure to allow surfaces, which a caller's may not.
     pub(super) fn is_own_array(&self) -> bool {
         matches!((self.storage, &self.owner), (Storage::Array(_), Owner::Spg { .. }))
+    }
+
+    #[inline]
+    pub(super) fn placement(&self) -> Placement {
+        let address = match self.storage {
+            Storage::Linear(address) => address,
+            Storage::Array(array) => array.addr() as u64,
+        };
+        Placement { address, is_lent: matches!(self.owner, Owner::Caller(_)) }
     }
 
     /// The address of linear memory, and 0 for an array.

@@ -1,6 +1,6 @@
 //! CUDA on a GPU, through the driver API.
 
-mod clear;
+mod branches;
 mod context;
 mod copy;
 mod count;
@@ -11,6 +11,7 @@ mod gpu;
 mod graph;
 mod memory;
 mod module;
+mod mover;
 mod queue;
 mod replay;
 mod rewritten;

@@ -12,6 +12,7 @@ use super::context::{Context, LaunchedKernel, describe};
 use super::driver::Handle;
 use crate::backend::simulator::stack_bytes;
 use crate::base::{Error, ErrorKind, KernelLimits, Result};
+use crate::untyped::{Original, own};
 
 pub(super) struct Module(Arc<Loaded>);
 
@@ -19,8 +20,8 @@ struct Loaded {
     context: Arc<Context>,
     raw: Handle<sys::CUmod_st>,
     followers: Mutex<Vec<Follower>>,
-    /// The module whose variables it uses.
-    _original: Option<Arc<Loaded>>,
+    /// The modules whose variables it uses.
+    _originals: Vec<Arc<Loaded>>,
 }
 
 /// Another module's copy of a `__constant__` variable.
@@ -39,15 +40,15 @@ pub(super) struct Function {
 
 impl Module {
     pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
-        load_code(context, code).map(|raw| Self::new(context, raw, None))
+        load_code(context, code).map(|raw| Self::new(context, raw, Vec::new()))
     }
 
-    fn new(context: &Arc<Context>, raw: sys::CUmodule, original: Option<Arc<Loaded>>) -> Self {
+    fn new(context: &Arc<Context>, raw: sys::CUmodule, originals: Vec<Arc<Loaded>>) -> Self {
         Self(Arc::new(Loaded {
             context: context.clone(),
             raw: Handle(raw),
             followers: Mutex::default(),
-            _original: original,
+            _originals: originals,
         }))
     }
 
@@ -86,13 +87,18 @@ impl Module {
         set(address).and_then(|()| copies.try_for_each(|(_loaded, address)| set(address)))
     }
 
-    /// Loads PTX that keeps this module loaded, and whose `constants` always hold what this one's do.
-    pub(super) fn load_beside(&self, ptx: String, constants: &[String]) -> Result<Self> {
-        let context = &self.0.context;
-        let loaded = Self::new(context, load_code(context, &Code::from_ptx(ptx))?, Some(self.0.clone()));
-        let mut followers = self.0.followers.lock();
-        for symbol in constants {
-            let ((original, size), (address, own_size)) = (self.variable(symbol)?, loaded.variable(symbol)?);
+    /// Loads PTX that keeps the originals loaded, and whose constants always hold what theirs do.
+    pub(super) fn load_beside(context: &Arc<Context>, ptx: String, originals: &[Original<'_>]) -> Result<Self> {
+        let kept = originals.iter().map(|original| own::<Self>(original.module).0.clone()).collect();
+        let loaded = Self::new(context, load_code(context, &Code::from_ptx(ptx))?, kept);
+        originals.iter().try_for_each(|original| own::<Self>(original.module).lead(&loaded, original.constants))?;
+        Ok(loaded)
+    }
+
+    fn lead(&self, loaded: &Self, constants: &[[String; 2]]) -> Result<()> {
+        let (context, mut followers) = (&self.0.context, self.0.followers.lock());
+        for [symbol, copy] in constants {
+            let ((original, size), (address, own_size)) = (self.variable(symbol)?, loaded.variable(copy)?);
             if size != own_size {
                 return Err(Error::new(ErrorKind::Unsupported, format!("`{symbol}` has another size in its PTX")));
             }
@@ -101,7 +107,7 @@ impl Module {
             context.check(copied, "copy a constant")?;
             followers.push(Follower { module: Arc::downgrade(&loaded.0), original, address });
         }
-        Ok(loaded)
+        Ok(())
     }
 }
 

@@ -59,7 +59,7 @@ impl Queue for GpuQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         let Self { steps, context, grid_setter, copier, counted, .. } = self;
         context.enter()?;
-        steps.prepare(context, &copier.clearer, batch)?;
+        steps.prepare(context, &copier.mover, batch)?;
         let parts = Parts { context, grid_setter, arguments: &steps.arguments, node_names: batch.node_names };
         let mut sender = Sender { parts, batch, copier, counted };
         match (batch.timed, batch.repeats) {
@@ -111,14 +111,16 @@ impl Sender<'_> {
     #[inline(never)]
     fn send_other(&self, command: &Command) -> Result<()> {
         match command {
-            Command::Zero(to) => self.copier.zero(to.memory::<Memory>(), &to.description, to.offset, to.pitch),
+            Command::Zero(to) | Command::Discard { region: to, .. } => {
+                self.copier.zero(to.memory::<Memory>(), &to.description, to.offset, to.pitch)
+            }
             Command::Copy { from, to } => self.copier.copy(from, to),
             Command::Upload { to, data } => self.copier.write(to, &self.batch.data[data.clone()]),
             Command::SetConstant { module, symbol, data } => {
                 module.object::<Module>().set_variable(symbol, &self.batch.data[data.clone()])
             }
             Command::Foreign(work) => foreign::run(self.parts.context, work),
-            Command::Launch(_) | Command::Discard { .. } => unreachable!("these are steps of their own, or none"),
+            Command::Launch(_) => unreachable!("a launch is a step of its own"),
         }
     }
 

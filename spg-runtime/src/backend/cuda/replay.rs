@@ -1,5 +1,6 @@
 //! Runs of steps that come again, as CUDA graphs that are updated in place when only arguments or extents change.
 
+use super::branches::Branches;
 use super::foreign;
 use super::graph::{CudaGraph, GraphStep, Parts};
 use super::step::{Step, program_of};
@@ -17,6 +18,7 @@ struct Replay {
     /// Made the second time that the same kernels come, so that a passing frame costs no instantiation.
     graph: Option<CudaGraph>,
     steps: Vec<GraphStep>,
+    branches: Branches,
 }
 
 pub(super) enum Outcome {
@@ -50,7 +52,7 @@ impl Replay {
             program: program_of(batch, *op).cloned(),
             captured: None,
         });
-        Self { graph: None, steps: steps.collect() }
+        Self { graph: None, branches: Branches::new(steps.len()), steps: steps.collect() }
     }
 
     #[inline]
@@ -66,6 +68,9 @@ impl Replay {
 
     #[inline]
     fn launch(&mut self, parts: Parts<'_>, batch: Batch<'_>, steps: &[(usize, Step)]) -> Result<Outcome> {
+        if self.branches.update(parts.context.resident_threads, batch, steps) {
+            self.graph = None;
+        }
         for (index, ((op, step), old)) in steps.iter().zip(&mut self.steps).enumerate() {
             let arguments = own_arguments(step, parts.arguments);
             if let Command::Foreign(work) = &batch.ops[*op].command {
@@ -85,7 +90,7 @@ impl Replay {
         }
         let graph = match &mut self.graph {
             Some(graph) => graph,
-            empty => empty.insert(CudaGraph::build(parts, &self.steps)?),
+            empty => empty.insert(CudaGraph::build(parts, &self.steps, &self.branches)?),
         };
         // SAFETY: every node now has this batch's arguments, whose memory is not freed before the stream is done.
         unsafe { graph.launch(parts.context) }.map(|()| Outcome::Launched)

@@ -10,7 +10,7 @@ use super::gpu::Gpu;
 use super::memory::{Memory, Owner, Storage};
 use super::module::{Function, Module};
 use crate::base::Result;
-use crate::untyped::{Object, Region, RunsPtx, own};
+use crate::untyped::{Object, Original, Placement, Region, RunsPtx, own};
 
 impl RunsPtx for Gpu {
     fn architecture(&self, kernel: &Object) -> Result<u32> {
@@ -25,9 +25,18 @@ impl RunsPtx for Gpu {
         self.context.enter().and_then(|()| own::<Module>(module).variable(symbol)).ok().map(|(address, _)| address)
     }
 
-    fn load_beside(&self, original: &Object, ptx: String, constants: &[String]) -> Result<Object> {
+    fn load_beside(&self, ptx: String, originals: &[Original<'_>]) -> Result<Object> {
         self.context.enter()?;
-        Ok(Box::new(own::<Module>(original).load_beside(ptx, constants)?))
+        Ok(Box::new(Module::load_beside(&self.context, ptx, originals)?))
+    }
+
+    fn resident_threads(&self) -> u64 {
+        self.context.resident_threads
+    }
+
+    #[inline]
+    fn placement(&self, region: &Region) -> Placement {
+        region.memory::<Memory>().placement()
     }
 
     fn mailbox(&self, description: &Description) -> Result<Object> {

@@ -9,16 +9,16 @@ use cudarc::driver::sys;
 use smallvec::SmallVec;
 use spg_abi::{Backing, ResourceKind};
 
-use super::clear::{Clear, Clearer};
 use super::context::Context;
 use super::copy::zero_linear;
 use super::count::Count;
 use super::driver::{Handle, KernelNode, LaunchConfig};
 use super::memory::Memory;
 use super::module::Function;
+use super::mover::{Move, Mover};
 use super::{foreign, texture};
 use crate::base::Result;
-use crate::untyped::{Batch, Command, LaunchCommand, Program};
+use crate::untyped::{Batch, Command, LaunchCommand, Op, Program, Region};
 
 /// What a CUDA graph can hold. Other commands go to the stream between graphs.
 #[derive(Clone, PartialEq)]
@@ -34,7 +34,8 @@ pub(super) enum Step {
         address: sys::CUdeviceptr,
         bytes: usize,
     },
-    Clear(Clear),
+    /// Zeroes or copies by a kernel.
+    Move(Move),
     /// Sets the grid of the launch that follows, which it can only do in a graph.
     Count(Count),
     /// Foreign work that can be captured, with its node. Each node's is first run as it is, to set itself up.
@@ -55,10 +56,14 @@ pub(super) struct Steps {
 
 impl Steps {
     #[inline]
-    pub(super) fn prepare(&mut self, context: &Arc<Context>, clearer: &Clearer, batch: Batch<'_>) -> Result<()> {
+    pub(super) fn prepare(&mut self, context: &Arc<Context>, mover: &Mover, batch: Batch<'_>) -> Result<()> {
         self.list.clear();
         self.arguments.clear();
         for (index, op) in batch.ops.iter().enumerate() {
+            let moved = |from: Option<&Region>, to| {
+                let prepared = mover.prepare(context, from, to).map_err(|error| error.in_node(op.node));
+                prepared.map(|moved| moved.map_or(Step::Other, Step::Move))
+            };
             let step = match &op.command {
                 Command::Discard { zero: false, .. } => continue,
                 Command::Foreign(work) if work.is_on_host() => continue,
@@ -76,11 +81,11 @@ impl Steps {
                     Backing::Storage | Backing::Typed => {
                         Step::Zero { address: Memory::address(region), bytes: region.span().len() }
                     }
-                    _ if region.memory::<Memory>().is_own_array() => {
-                        Step::Clear(clearer.prepare(context, region).map_err(|error| error.in_node(op.node))?)
-                    }
-                    _ => Step::Other,
+                    _ => moved(None, region)?,
                 },
+                Command::Copy { to, .. } if to.span().is_empty() => continue,
+                // The driver's own copies are the best where there is no graph to cut.
+                Command::Copy { from, to } if batch.repeats => moved(Some(from), to)?,
                 _ => Step::Other,
             };
             self.list.push((index, step));
@@ -105,7 +110,10 @@ impl Steps {
             })?;
             self.arguments[start + slot.offset..][..size_of::<u64>()].copy_from_slice(&handle.to_le_bytes());
         }
-        context.note_launch(&program.object::<Function>().suspect);
+        let parts = batch.replaced[launch.parts.clone()].iter().filter_map(Op::launch);
+        for suspect in parts.chain(launch.parts.is_empty().then_some(launch)) {
+            context.note_launch(&suspect.program.object::<Function>().suspect);
+        }
         Ok(Step::Launch { program: program.id, grid, block, shared_bytes, arguments: start..self.arguments.len() })
     }
 }
@@ -145,7 +153,7 @@ pub(super) fn with_kernel_node<R>(
     use_it(&KernelNode { extra: packed.as_mut_ptr(), ..node })
 }
 
-/// Sends a launch or a zeroing straight to the stream.
+/// Sends a launch, a zeroing or a copy straight to the stream.
 #[inline]
 pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Program>>, arguments: &[u8]) -> Result<()> {
     let launch = |node: &KernelNode| {
@@ -158,7 +166,7 @@ pub(super) fn enqueue(context: &Context, step: &Step, program: Option<&Arc<Progr
     };
     match (step, program) {
         (&Step::Zero { address, bytes }, _) => zero_linear(context, address, bytes),
-        (&Step::Clear(clear), _) => context.call(clear.with_kernel_node(launch), "zero a texture"),
+        (&Step::Move(moved), _) => context.call(moved.with_kernel_node(launch), "fill a resource"),
         (_, Some(program)) => context.call(with_kernel_node(step, program, arguments, launch), "launch the kernel"),
         (_, None) => Ok(()),
     }

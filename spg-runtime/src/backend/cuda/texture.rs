@@ -7,9 +7,9 @@ use cudarc::driver::sys;
 use spg_abi::{Address, Backing, Class, Filter, Sampling};
 
 use super::memory::{Key, Memory, Storage};
-use crate::backend::cuda_texels::{TexelFormat, reads_normalized};
+use crate::backend::cuda_texels::TexelFormat;
 use crate::base::Result;
-use crate::untyped::Region;
+use crate::untyped::{Region, reads_normalized};
 
 /// The texture object through which a kernel that reads `read` samples a region.
 #[inline]

@@ -5,9 +5,8 @@ use spg_sim::{Access, AddressMode, Checks, ReadMode, Resource, Texels};
 
 use super::memory::{self, Memory, format};
 use super::{gaps, translate};
-use crate::backend::cuda_texels::reads_normalized;
 use crate::base::{Error, REPACKER, Result};
-use crate::untyped::{Batch, Binding, Command, DeviceCount, LaunchCommand, Region};
+use crate::untyped::{Batch, Binding, Command, DeviceCount, LaunchCommand, Op, Region, reads_normalized};
 
 /// Runs `launch`, which is op `index` of the batch.
 pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut checks: Checks) -> Result<()> {
@@ -38,7 +37,9 @@ pub(super) fn run(batch: Batch<'_>, index: usize, launch: &LaunchCommand, mut ch
         .launch(&spg_sim::Launch { grid, block, shared_bytes, params, bindings: &bindings, reads_outputs, checks })
         .map_err(translate)?;
     if checks.strict {
-        gaps::note(launch, params, &batch.bindings[launch.bindings.clone()]);
+        for part in batch.ops[index].parts(batch.replaced).iter().filter_map(Op::launch) {
+            gaps::note(part, &batch.data[part.data.clone()], &batch.bindings[part.bindings.clone()]);
+        }
     }
     Ok(())
 }
@@ -103,14 +104,15 @@ fn sampler(sampling: Sampling, normalized: bool) -> spg_sim::Sampler {
 fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
     let is_it = |other: &Region| other.memory_id() == region.memory_id();
     let writes_it = |binding: &Binding| binding.writable && binding.region.as_deref().is_some_and(is_it);
-    let node = batch.ops[index].node;
-    let is_recording = batch.read_back.is_some_and(|read| read.node == node && read.memory_id != region.memory_id());
-    let rest_of_node = batch.ops[index + 1..].iter().chain(batch.later).take_while(|op| op.node == node);
-    let mut rest_of_life =
-        rest_of_node.take_while(|op| !matches!(&op.command, Command::Discard { region: reused, .. } if is_it(reused)));
+    let is_own = |node: usize| batch.ops[index].parts(batch.replaced).iter().any(|part| part.node == node);
+    let is_recording = batch.read_back.is_some_and(|read| is_own(read.node) && read.memory_id != region.memory_id());
+    let later = batch.ops[index + 1..].iter().chain(batch.later);
+    let rest_of_life =
+        later.take_while(|op| !matches!(&op.command, Command::Discard { region: reused, .. } if is_it(reused)));
+    let mut rest_of_node = rest_of_life.flat_map(|op| op.parts(batch.replaced)).filter(|op| is_own(op.node));
     region.description.backing.is_texture()
         && !is_recording
-        && !rest_of_life.any(|op| match &op.command {
+        && !rest_of_node.any(|op| match &op.command {
             Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
             other => other.writes_without_kernel(region),
         })

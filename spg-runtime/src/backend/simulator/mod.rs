@@ -7,6 +7,7 @@ mod memory;
 mod options;
 mod rewritten;
 
+use std::error::Error as _;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -126,7 +127,9 @@ impl Queue for SimulatorQueue {
                 if error.kind() == ErrorKind::DeviceLost {
                     self.stream.lost.get_or_init(|| error.clone().context("the device is lost"));
                 }
-                return Err(error.in_node(op.node));
+                let stage = error.source().and_then(|it| it.downcast_ref::<spg_sim::Error>()?.stage());
+                let node = op.parts(batch.replaced).get(stage.unwrap_or(usize::MAX)).unwrap_or(op).node;
+                return Err(error.in_node(node));
             }
             match self.times.last_mut() {
                 Some((node, time)) if *node == op.node => time.end = began.elapsed(),

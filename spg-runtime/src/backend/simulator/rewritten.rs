@@ -5,7 +5,7 @@ use spg_abi::Description;
 use super::memory::{self, Memory};
 use super::{Simulator, translate};
 use crate::base::Result;
-use crate::untyped::{Object, Region, RunsPtx, own};
+use crate::untyped::{Object, Original, Region, RunsPtx, own};
 
 impl RunsPtx for Simulator {
     fn architecture(&self, kernel: &Object) -> Result<u32> {
@@ -16,8 +16,13 @@ impl RunsPtx for Simulator {
         own::<spg_sim::Module>(module).global(symbol).ok().map(spg_sim::Memory::address)
     }
 
-    fn load_beside(&self, original: &Object, ptx: String, constants: &[String]) -> Result<Object> {
-        Ok(Box::new(own::<spg_sim::Module>(original).load_beside(&ptx, constants).map_err(translate)?))
+    fn load_beside(&self, ptx: String, originals: &[Original<'_>]) -> Result<Object> {
+        let originals = originals.iter().map(|original| (own(original.module), original.constants));
+        Ok(Box::new(spg_sim::Module::load_beside(&ptx, originals).map_err(translate)?))
+    }
+
+    fn needs_separate_kernels(&self) -> bool {
+        self.stream.checks.nan
     }
 
     fn mailbox(&self, description: &Description) -> Result<Object> {

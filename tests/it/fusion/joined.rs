@@ -1,0 +1,155 @@
+//! What fuses.
+
+use spg::prelude::*;
+use spg::{DeviceKind, ErrorKind, Fusion, Result};
+
+use super::trial::*;
+
+fn assert_one_launch(names: &str) -> Trial {
+    let trial = run(names);
+    assert_eq!(trial.summary(), names.replace('!', "").replace(' ', " + "), "{}", trial.graph);
+    trial
+}
+
+#[test]
+fn textures_of_every_block_shape() {
+    let trial = assert_one_launch("brighten matrix as_word to_floats vignette to_halves from_halves to_bytes");
+    assert_eq!(trial.launches()[0].nodes[..2], ["brighten", "matrix"]);
+    assert!(trial.launches()[0].is_proved);
+}
+
+#[test]
+fn floats_keep_their_last_bit_and_their_nans() {
+    assert_one_launch("scale lift scale lift");
+    assert_one_launch("both_uses opaque");
+    assert_one_launch("both_uses luma");
+    assert_one_launch("opaque roughly");
+}
+
+#[test]
+fn buffers_flat_and_in_rows() {
+    assert_one_launch("luma flat_long flat_stride flat_branches flat_to_doubles flat_from_doubles flat_rows lift");
+    assert_one_launch("to_rgb flat_tables from_rgb");
+    assert_one_launch("to_planes normalize_planes flat_from_planes");
+}
+
+#[test]
+fn shaders_among_cuda_kernels() {
+    assert_one_launch("brighten tint blend from_halves luma flat_square flat_long");
+}
+
+#[test]
+fn several_inputs_and_outputs() {
+    assert_one_launch("scale! split flat_sum! flat_long");
+    assert_one_launch("brighten from_rgb mix");
+}
+
+#[test]
+fn the_first_may_gather_and_the_last_may_write_elsewhere() {
+    assert_one_launch("blur brighten mirror");
+    assert_one_launch("flat_gather flat_long transpose");
+    assert_one_launch("flat_long flat_bright");
+    assert_one_launch("transpose read_transposed");
+}
+
+#[test]
+fn branches_that_were_recorded_in_turns() {
+    assert_eq!(
+        run("brighten scale flat_long matrix! lift! flat_stride").summary(),
+        "brighten + matrix, scale + lift, flat_long + flat_stride"
+    );
+}
+
+#[test]
+fn an_intermediate_is_not_allocated() {
+    assert_eq!(assert_one_launch("scale lift scale lift").graph.pool_usage().resources, 1);
+    assert_eq!(assert_one_launch("scale lift! scale lift").graph.pool_usage().resources, 2);
+}
+
+#[test]
+fn a_result_does_not_land_on_what_is_still_gathered_from() {
+    for middle in ["brighten", "brighten matrix", "brighten matrix as_word"] {
+        let fused = format!("blur + {}", middle.replace(' ', " + "));
+        assert_eq!(run(&format!("blur blur {middle} blur")).summary(), format!("blur, {fused}, blur"));
+    }
+}
+
+#[test]
+fn large_launches_are_widened() {
+    let size = large(&devices()[1]);
+    let uneven = Size2D { width: size.width + 3, ..size };
+    for (names, size, width) in [
+        ("brighten", uneven, 4),
+        ("tint", uneven, 4),
+        ("mix matrix", uneven, 4),
+        ("flat_sum flat_in_place", uneven, 4),
+        ("to_rgb flat_tables", size, 4),
+        ("normalize_planes", size, 8),
+        ("flat_to_doubles", size, 2),
+        ("to_rgb", uneven, 1),
+        ("scale", size, 1),
+    ] {
+        let trial = both_ways(&chain(names), &[(size, 0.6)]);
+        assert_eq!(trial.launches().last().unwrap().width, width, "{names}");
+    }
+    assert_eq!(run("brighten").launches()[0].width, 1);
+}
+
+#[test]
+fn a_frame_without_a_graph_fuses_too() -> Result<()> {
+    let results = [Fusion::Off, Fusion::Immediate].map(|fusion| -> Result<_> {
+        let device = spg::named::AnyDevice::from(&spg_tests::fusing(fusion));
+        let input = device.allocate(&describe(0, SIZE))?;
+        input.write(&noise(input.description()))?;
+        let steps = chain("blur blur brighten matrix");
+        let output = device
+            .run(|cx| steps.iter().try_fold(vec![input.clone()], |last, step| launch(cx, step, 0.5, SIZE, &last)))?;
+        output[0].read()
+    });
+    let [separate, fused] = results;
+    assert_eq!(separate?, fused?);
+    Ok(())
+}
+
+#[test]
+fn a_printed_graph_says_what_was_fused() {
+    let text = run("brighten matrix blur").graph.to_string();
+    let expected = "fused: brighten + matrix\n\
+        not fused: blur after matrix, since `blur` uses other elements of `bytes` than its counterpart\n";
+    assert!(text.ends_with(expected), "{text}");
+}
+
+#[test]
+fn measured_frames_give_each_node_its_time() -> Result<()> {
+    let mut trial = run("brighten matrix");
+    trial.graph.measure_nodes(true);
+    trial.run(SIZE, 0.5)?;
+    assert!(trial.graph.node_times()?.iter().map(|time| &*time.name).eq(["brighten", "matrix"]));
+    Ok(())
+}
+
+#[test]
+fn a_fault_names_its_own_node_kernel_and_line() {
+    let steps = chain("flat_stray flat_long flat_stride");
+    let [separate, fused] = [Fusion::Off, Fusion::Immediate].map(|fusion| {
+        let device = Device::simulator(spg::SimulatorOptions::default());
+        device.set_fusion(fusion);
+        let mut trial = Trial::new(&device, &steps);
+        (trial.run(SIZE, 200.0).unwrap_err(), trial.launches().len())
+    });
+    assert_eq!((separate.1, fused.1, fused.0.kind()), (3, 1, ErrorKind::DeviceLost));
+    assert_eq!(fused.0.to_string(), separate.0.to_string());
+    assert!(fused.0.message().starts_with("node `flat_stray`: kernel `flat_stray`: "), "{}", fused.0);
+}
+
+#[test]
+fn a_gpu_fuses_unless_told_otherwise_and_the_simulator_does_not() -> Result<()> {
+    if !spg_tests::is_alone(&[("SPG_FUSE", "")]) {
+        return Ok(());
+    }
+    let device = spg_tests::cuda();
+    let mut trial = Trial::new(&device, &chain("brighten matrix"));
+    trial.run(SIZE, 0.5)?;
+    assert_eq!(trial.launches()[1].apart.len(), usize::from(device.info().kind() == DeviceKind::Gpu));
+    Ok(())
+}
