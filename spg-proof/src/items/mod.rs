@@ -85,21 +85,19 @@ impl Itemizer {
         let repeated = self.repeated(launch);
         let threads = [0, 1, 2].map(|axis| launch.grid[axis].checked_mul(launch.block[axis]));
         let threads = [threads[0]?, threads[1]?, threads[2]?];
-        let (mut values, mut sides) = (Values::new(footprint, launch, (threads, false), self.follows_loops), [0; 3]);
-        for write in footprint.accesses.iter().filter(|access| is_shared_write(footprint, access)) {
-            let mut own = threads;
-            values.narrow(write.condition, true, &mut own);
-            if !own.contains(&0) {
-                sides = [0, 1, 2].map(|axis| sides[axis].max(own[axis]));
-            }
+        let is_flat = threads[1..] == [1, 1];
+        let (mut sides, row) = self.writers(launch, (threads, false));
+        // A flat launch may test its row instead of its index.
+        if let Some(row) = row.filter(|_| is_flat) {
+            let ([_, rows, _], _) = self.writers(launch, ([row, threads[0].div_ceil(row), 1], true));
+            sides[0] = sides[0].min(row.saturating_mul(rows));
         }
         let count = sides.into_iter().try_fold(1, u32::checked_mul).filter(|count| (1..1 << 31).contains(count))?;
 
-        let is_flat = threads[1..] == [1, 1];
         let within = |sides| {
             let mut values = Values::new(footprint, launch, (sides, is_flat), self.follows_loops);
             let items = self.touches(&mut values, &repeated).map(|touches| Items { sides, is_flat, touches });
-            (items, values.divisor_of_x.and_then(|row| u32::try_from(row).ok()))
+            (items, values.divisor_of_x)
         };
         // A flat launch may find its row and column by a division.
         let is_texel = |touch: &Touch| !matches!(footprint.accesses[touch.access].place, Place::Offset(_));
@@ -112,14 +110,31 @@ impl Itemizer {
         }
     }
 
+    /// The part of a box that holds all who may write, and what x was divided by in telling that.
+    fn writers(&self, launch: &Launch<'_>, all: ([u32; 3], bool)) -> ([u32; 3], Option<u32>) {
+        let footprint = &*self.footprint;
+        let (mut values, mut sides) = (Values::new(footprint, launch, all, self.follows_loops), [0; 3]);
+        for write in footprint.accesses.iter().filter(|access| is_shared_write(footprint, access)) {
+            let mut own = values.sides;
+            values.narrow(write.condition, true, &mut own);
+            if !own.contains(&0) {
+                sides = [0, 1, 2].map(|axis| sides[axis].max(own[axis]));
+            }
+        }
+        (sides, values.divisor_of_x)
+    }
+
     /// The accesses that may be made in another iteration than the first, if loops are followed.
     fn repeated(&self, launch: &Launch<'_>) -> Vec<usize> {
         if !self.follows_loops {
             return Vec::new();
         }
-        let (terms, mut prover) = (&self.footprint.terms, Prover::new(self.footprint.clone()));
+        // The reads of inner loops must not use up the effort that the writes need.
+        let (terms, mut provers) = (&self.footprint.terms, [(); 2].map(|()| Prover::new(self.footprint.clone())));
         let mut is_repeated = |index: usize| {
-            let is_used = Term::used_by(terms, self.footprint.accesses[index].terms());
+            let access = &self.footprint.accesses[index];
+            let prover = &mut provers[usize::from(access.effect == Effect::Read)];
+            let is_used = Term::used_by(terms, access.terms());
             let counters =
                 (0..terms.len()).filter(|&at| is_used[at] && matches!(terms[at], Term::Input(Input::Iteration(_))));
             let later = |counter: usize| [(TermId(counter as u32), Bounds::new(1, i128::MAX))];

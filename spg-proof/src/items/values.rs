@@ -13,6 +13,31 @@ enum Value {
     Integer(Affine),
     /// Twice the float.
     Halves(Affine),
+    /// On its way to a thread's index in the grid, in which the blocks cancel.
+    Mixed(Mixed),
+}
+
+/// A number for each item, plus one for each block, which is 0 for the first.
+#[derive(Clone, Copy, Default)]
+struct Mixed {
+    items: Affine,
+    blocks: Affine,
+}
+
+impl Mixed {
+    fn plus(self, factor: i64, other: Self) -> Option<Self> {
+        Some(Self { items: self.items.plus(factor, other.items)?, blocks: self.blocks.plus(factor, other.blocks)? })
+    }
+
+    fn value(self) -> Value {
+        if self.blocks == Affine::default() { Value::Integer(self.items) } else { Value::Mixed(self) }
+    }
+}
+
+impl From<Affine> for Mixed {
+    fn from(items: Affine) -> Self {
+        Self { items, ..Self::default() }
+    }
 }
 
 pub(super) struct Values<'a> {
@@ -24,7 +49,7 @@ pub(super) struct Values<'a> {
     follows_loops: bool,
     known: Vec<Option<Option<Value>>>,
     /// What x was first divided by, which may be the length of a row.
-    pub(super) divisor_of_x: Option<i64>,
+    pub(super) divisor_of_x: Option<u32>,
 }
 
 impl<'a> Values<'a> {
@@ -59,6 +84,7 @@ impl<'a> Values<'a> {
         match self.value(id)? {
             Value::Integer(integer) => Some(integer),
             Value::Halves(halves) => halves.floor(2, self.sides),
+            Value::Mixed(_) => None,
         }
     }
 
@@ -72,8 +98,12 @@ impl<'a> Values<'a> {
             return known;
         }
         let value = match self.footprint.terms[id.index()] {
-            Term::Sum(constant, ref parts) => self.sum(constant, parts).map(Value::Integer),
-            Term::Input(Input::Thread(_) | Input::Block(_)) => self.sum(0, &[(1, id)]).map(Value::Integer),
+            Term::Sum(constant, ref parts) => self.sum(constant, parts).map(Mixed::value),
+            Term::Input(Input::Block(axis)) => Some(self.block(axis).value()),
+            Term::Input(Input::Thread(axis)) => {
+                let side = i64::from(self.launch.block[axis]);
+                Mixed::from(self.index[axis]).plus(-side, self.block(axis)).map(Mixed::value)
+            }
             Term::Input(Input::Iteration(_)) => self.follows_loops.then_some(Value::Integer(Affine::default())),
             Term::Input(input) => constant(self.launch.bounds(self.footprint, input)).map(Value::Integer),
             Term::Unary(operation, operand) => self.unary(operation, operand),
@@ -83,37 +113,31 @@ impl<'a> Values<'a> {
                     _ => None,
                 }
             }
-            Term::Binary(operation, first, second) => self.binary(id, operation, first, second).map(Value::Integer),
+            Term::Binary(operation, first, second) => self.binary(operation, first, second),
             Term::Select(condition, first, second) => self.select(condition, first, second),
         };
         *self.known[id.index()].insert(value)
     }
 
-    /// A thread and its block are affine only together, as its index in the grid.
-    fn sum(&mut self, start: i64, parts: &[(i64, TermId)]) -> Option<Affine> {
-        let (mut sum, mut threads, mut blocks) = (Affine::constant(start), [0_i64; 3], [0_i64; 3]);
-        for &(factor, part) in parts {
-            match (&self.footprint.terms[part.index()], self.block_times(part)) {
-                (_, Some((axis, times))) => blocks[axis] = blocks[axis].checked_add(factor.checked_mul(times)?)?,
-                (&Term::Input(Input::Thread(axis)), _) => threads[axis] = factor,
-                _ => sum = sum.plus(factor, self.integer(part)?)?,
-            }
+    fn block(&self, axis: usize) -> Mixed {
+        match self.launch.block[axis] {
+            1 => self.index[axis].into(),
+            _ => Mixed { blocks: Affine::coordinate(axis, self.launch.grid), ..Mixed::default() },
         }
-        for (axis, (thread, block)) in threads.into_iter().zip(blocks).enumerate() {
-            let side = i64::from(self.launch.block[axis]);
-            let is_index = self.launch.grid[axis] == 1 || thread.checked_mul(side) == Some(block);
-            sum = sum.plus(if side == 1 { block } else { is_index.then_some(thread)? }, self.index[axis])?;
-        }
-        Some(sum)
     }
 
-    /// If it is a block's index times a number: the axis, and that number.
-    fn block_times(&mut self, id: TermId) -> Option<(usize, i64)> {
-        let terms = &self.footprint.terms;
-        let axis = |id: TermId| if let Term::Input(Input::Block(axis)) = terms[id.index()] { Some(axis) } else { None };
-        let Term::Binary(Binary::Product, first, second) = terms[id.index()] else { return Some((axis(id)?, 1)) };
-        let (axis, times) = axis(first).map(|axis| (axis, second)).or(axis(second).map(|axis| (axis, first)))?;
-        Some((axis, self.integer(times)?.only()?))
+    fn sum(&mut self, start: i64, parts: &[(i64, TermId)]) -> Option<Mixed> {
+        parts.iter().try_fold(Affine::constant(start).into(), |sum: Mixed, &(factor, part)| match self.value(part)? {
+            Value::Integer(integer) => sum.plus(factor, integer.into()),
+            Value::Mixed(mixed) => sum.plus(factor, mixed),
+            Value::Halves(_) => None,
+        })
+    }
+
+    /// Itself, if it keeps within these bounds.
+    fn within(&self, mixed: Mixed, bounds: Bounds) -> Option<Mixed> {
+        let own = mixed.items.bounds(self.sides).plus(1, mixed.blocks.bounds(self.launch.grid));
+        own.is_within(bounds).then_some(mixed)
     }
 
     fn unary(&mut self, operation: Unary, operand: TermId) -> Option<Value> {
@@ -148,7 +172,8 @@ impl<'a> Values<'a> {
             (_, Value::Integer(integer)) => {
                 constant(Term::Unary(operation, operand).bounds(|_| integer.bounds(self.sides))).map(Value::Integer)
             }
-            (_, Value::Halves(_)) => None,
+            (Unary::Wrap(ty), Value::Mixed(mixed)) => self.within(mixed, Bounds::of(ty)).map(Value::Mixed),
+            _ => None,
         }
     }
 
@@ -156,18 +181,36 @@ impl<'a> Values<'a> {
         twice.filter(|twice| twice.bounds(self.sides).is_within(EXACT_HALVES)).map(Value::Halves)
     }
 
-    fn binary(&mut self, id: TermId, operation: Binary, first: TermId, second: TermId) -> Option<Affine> {
+    fn binary(&mut self, operation: Binary, first: TermId, second: TermId) -> Option<Value> {
         if operation == Binary::Both {
             let holds = match (self.truth(first), self.truth(second)) {
                 (Some(false), _) | (_, Some(false)) => false,
                 (first, second) => first.and(second)?,
             };
-            return Some(Affine::constant(holds.into()));
+            return Some(Value::Integer(Affine::constant(holds.into())));
         }
-        if self.block_times(id).is_some() {
-            return self.sum(0, &[(1, id)]);
-        }
-        let (first, second) = (self.integer(first)?, self.integer(second)?);
+        let (mixed, number) = match (self.value(first)?, self.value(second)?) {
+            (Value::Integer(first), Value::Integer(second)) => {
+                return self.of_integers(operation, first, second).map(Value::Integer);
+            }
+            (Value::Mixed(mixed), Value::Integer(number)) => (mixed, number.only()?),
+            (Value::Integer(number), Value::Mixed(mixed)) if operation != Binary::Floor => (mixed, number.only()?),
+            _ => return None,
+        };
+        let result = match operation {
+            Binary::Product => Mixed::default().plus(number, mixed),
+            // `__mul24` cuts its factors short in these two ways.
+            Binary::And if is_mask(number) => self.within(mixed, Bounds::new(0, number.into())),
+            Binary::Floor if number > 0 && mixed.blocks.steps.iter().all(|step| step % number == 0) => Some(Mixed {
+                items: mixed.items.floor(number, self.sides)?,
+                blocks: mixed.blocks.floor(number, self.launch.grid)?,
+            }),
+            _ => None,
+        };
+        result.map(Mixed::value)
+    }
+
+    fn of_integers(&mut self, operation: Binary, first: Affine, second: Affine) -> Option<Affine> {
         let (ours, theirs) = (first.bounds(self.sides), second.bounds(self.sides));
         constant(ours.apply(operation, theirs)).or_else(|| match (operation, first.only(), second.only()) {
             (Binary::Product, Some(factor), _) => second.times(factor),
@@ -175,15 +218,15 @@ impl<'a> Values<'a> {
             (Binary::Floor, _, Some(divisor @ 1..)) => self.divide(first, divisor),
             (Binary::Quotient, _, Some(divisor @ 1..)) if ours.least >= 0 => self.divide(first, divisor),
             (Binary::Remainder, _, Some(divisor @ 1..)) if ours.least >= 0 => self.remainder(first, divisor),
-            (Binary::And, Some(mask), _) => self.low_bits(second, mask),
-            (Binary::And, _, Some(mask)) => self.low_bits(first, mask),
+            (Binary::And, Some(mask), _) if is_mask(mask) => self.remainder(second, mask + 1),
+            (Binary::And, _, Some(mask)) if is_mask(mask) => self.remainder(first, mask + 1),
             _ => None,
         })
     }
 
     fn divide(&mut self, dividend: Affine, divisor: i64) -> Option<Affine> {
         if dividend == self.index[0] {
-            self.divisor_of_x.get_or_insert(divisor);
+            self.divisor_of_x = self.divisor_of_x.or(divisor.try_into().ok());
         }
         dividend.floor(divisor, self.sides)
     }
@@ -192,21 +235,26 @@ impl<'a> Values<'a> {
         dividend.plus(-divisor, self.divide(dividend, divisor)?)
     }
 
-    fn low_bits(&mut self, value: Affine, mask: i64) -> Option<Affine> {
-        self.remainder(value, mask.checked_add(1).filter(|&size| size > 0 && size & mask == 0)?)
-    }
-
     fn select(&mut self, condition: TermId, first: TermId, second: TermId) -> Option<Value> {
         if let Some(holds) = self.truth(condition) {
             return self.value(if holds { first } else { second });
         }
+        let first = self.integer(first)?;
+        let difference = first.plus(-1, self.integer(second)?)?;
+        if difference.only() == Some(0) {
+            return Some(Value::Integer(first));
+        }
         // A clamp to the last item picks its other value only where both are equal.
         let Term::Unary(Unary::IsNegative, tested) = self.footprint.terms[condition.index()] else { return None };
-        let (tested, first) = (self.integer(tested)?, self.integer(first)?);
-        let difference = first.plus(-1, self.integer(second)?)?;
+        let tested = self.integer(tested)?;
         let is_clamp = tested.bounds(self.sides).most == 0 && (difference == tested || difference.times(-1)? == tested);
         is_clamp.then_some(Value::Integer(first))
     }
+}
+
+/// Whether its ones are the lowest bits.
+fn is_mask(number: i64) -> bool {
+    (0..i64::MAX).contains(&number) && number & (number + 1) == 0
 }
 
 fn constant(bounds: Bounds) -> Option<Affine> {

@@ -34,6 +34,12 @@ fn buffers_flat_and_in_rows() {
 }
 
 #[test]
+fn every_spelling_of_a_threads_index() {
+    assert_one_launch("flat_long flat_ranked_blocks short_products flat_tests_its_row flat_long");
+    assert_one_launch("flat_long flat_long_stride flat_long");
+}
+
+#[test]
 fn shaders_among_cuda_kernels() {
     assert_one_launch("brighten tint blend from_halves luma flat_square flat_long");
 }

@@ -122,6 +122,26 @@ KERNEL(flat_rows, const float* gray, Surface floats_out) {
     put(floats_out, i % w, i / w, make_float4(gray[i], k, i, gray[i] * gray[i]));
 }
 
+KERNEL(flat_long_stride, const float* gray, float* gray_out) {
+    const long long stride = (long long)blockDim.x * gridDim.x, count = (long long)w * h;
+    for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) gray_out[i] = gray[i] + k;
+}
+
+KERNEL(flat_ranked_blocks, const float* gray, float* gray_out) {
+    const int i = (blockIdx.x + blockIdx.y * gridDim.x) * blockDim.x + threadIdx.x;
+    if (i < w * h) gray_out[i] = gray[i] + k;
+}
+
+KERNEL(flat_tests_its_row, const float* gray, float* gray_out) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x, x = i % w, y = i / w;
+    if (y < h) gray_out[y * w + x] = gray[y * w + x] + x;
+}
+
+KERNEL(short_products, const float* gray, float* gray_out) {
+    const int x = __mul24(blockIdx.x, blockDim.x) + threadIdx.x, y = __umul24(blockIdx.y, blockDim.y) + threadIdx.y;
+    if (x < w && y < h) gray_out[__umul24(y, w) + x] = gray[__mul24(y, w) + x] + k;
+}
+
 __device__ __noinline__ float wave(float v) { return sinf(v * 1e6f); }
 
 KERNEL(flat_branches, const float* gray, float* gray_out) {
