@@ -26,7 +26,7 @@ pub(crate) struct Order {
 pub(crate) struct FusedSlot {
     pub(crate) stage: usize,
     pub(crate) slot: usize,
-    /// The cell whose home it is, unless the stage still uses it itself.
+    /// The cell whose home it is, unless it is the stage's own parameter.
     pub(crate) home_of: Option<usize>,
 }
 

@@ -40,6 +40,25 @@ fn every_spelling_of_a_threads_index() {
 }
 
 #[test]
+fn a_stage_may_hand_an_address_on() -> Result<()> {
+    let [point, follow] = &kernels("addresses.cu")[..] else { panic!("it has two kernels") };
+    for device in devices() {
+        let input = device.buffer_from(&[1.0_f32, 2.0, 3.0])?;
+        let mut output = device.buffer::<f32>(3)?;
+        device.run(|cx| {
+            let (mut negated, mut table) = (cx.buffer::<f32>(3)?, cx.buffer::<u64>(3)?);
+            let negate = kernel("flat_long").over(3).arg("w", 3).arg("h", 1).arg("k", 0.0_f32);
+            negate.arg("gray", &input).arg("gray_out", &mut negated).launch(&mut *cx)?;
+            point.over(3).arg("n", 3).arg("values", &negated).arg("table", &mut table).launch(&mut *cx)?;
+            let call = follow.over(3).arg("n", 3).arg("values", &negated).arg("table", &table);
+            call.arg("found", &mut output).launch(cx)
+        })?;
+        assert_eq!(output.read()?, [-1.0, -2.0, -3.0]);
+    }
+    Ok(())
+}
+
+#[test]
 fn shaders_among_cuda_kernels() {
     assert_one_launch("brighten tint blend from_halves luma flat_square flat_long");
 }

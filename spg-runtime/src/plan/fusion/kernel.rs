@@ -34,12 +34,11 @@ pub(super) struct Draft {
     pub(super) unstored: Vec<usize>,
 }
 
-/// What a stage gets for a resource that is in cells. It may still test that for null, or compare it with another.
+/// What a stage gets for a resource that has no memory. It may still test that for null, or compare it with another.
 pub(super) struct StandIn {
     pub(super) stage: usize,
     pub(super) slot: usize,
     pub(super) address: u64,
-    pub(super) is_unstored: bool,
 }
 
 /// A life whose accesses all go to cells.
@@ -62,7 +61,9 @@ impl Draft {
         if group.members.len() == 1 && width == 1 {
             return None;
         }
-        let (order, places) = order(group, outline, &carried, width);
+        let unstored: Vec<usize> = carried.iter().filter(|it| it.is_unstored).map(|it| it.life).collect();
+        let (bound, stand_ins) = arguments(group, &unstored);
+        let (order, places) = order(group, outline, &carried, bound, width);
         let layout = Layout::of(&order.recipe);
         let ([x, y, z], block) = (group.sides, block(group));
         let grid = [(x / width + x % width).div_ceil(block[0]), y.div_ceil(block[1]), z];
@@ -70,8 +71,7 @@ impl Draft {
             return None;
         }
         let data = layout.data(group.sides, group.members.iter().map(|(_, it)| it.launch.grid), places.into_iter());
-        let unstored = carried.iter().filter(|it| it.is_unstored).map(|it| it.life).collect();
-        Some(Self { order, grid, block, data, offsets: layout.stages, stand_ins: stand_ins(group, &carried), unstored })
+        Some(Self { order, grid, block, data, offsets: layout.stages, stand_ins, unstored })
     }
 }
 
@@ -148,20 +148,22 @@ fn alignment_of(numbers: usize) -> usize {
     1 << (numbers | FULL_ALIGNMENT).trailing_zeros()
 }
 
-/// With the place of each cell whose home is a buffer.
-fn order(group: &Group<'_>, outline: &Outline, carried: &[Carried<'_>], width: u32) -> (Order, Vec<(usize, Place)>) {
-    let (mut stages, mut slots) = (Vec::new(), Vec::new());
-    for (stage, (_, member)) in group.members.iter().enumerate() {
-        stages.push(Stage {
-            data_size: member.launch.data.len(),
-            block: member.launch.block,
-            is_flat: member.is_flat,
-            always_writes: member.reaches.iter().any(|reach| reach.writes && reach.is_certain),
-            routes: Vec::new(),
-        });
-        let left = member.uses.iter().filter(|used| carried.iter().all(|it| it.life != used.life));
-        slots.extend(left.filter_map(|used| Some(FusedSlot { stage, slot: used.view.as_ref()?.slot, home_of: None })));
-    }
+/// With the place of each cell whose home is a buffer. The homes' slots are added to the stages' own.
+fn order(
+    group: &Group<'_>,
+    outline: &Outline,
+    carried: &[Carried<'_>],
+    mut slots: Vec<FusedSlot>,
+    width: u32,
+) -> (Order, Vec<(usize, Place)>) {
+    let stages = group.members.iter().map(|(_, member)| Stage {
+        data_size: member.launch.data.len(),
+        block: member.launch.block,
+        is_flat: member.is_flat,
+        always_writes: member.reaches.iter().any(|reach| reach.writes && reach.is_certain),
+        routes: Vec::new(),
+    });
+    let mut stages: Vec<Stage> = stages.collect();
     let (mut cells, mut places) = (Vec::new(), Vec::new());
     for (index, (owner, cell)) in carried.iter().flat_map(|it| it.cells.iter().map(move |cell| (it, cell))).enumerate()
     {
@@ -187,18 +189,20 @@ fn order(group: &Group<'_>, outline: &Outline, carried: &[Carried<'_>], width: u
     (Order { kernels, recipe: Recipe { stages, cells, axes, width }, slots }, places)
 }
 
-fn stand_ins(group: &Group<'_>, carried: &[Carried<'_>]) -> Vec<StandIn> {
-    let mut stand_ins = Vec::new();
+/// A stage gets the true address of all that has memory, even if that is in cells, since it may hand the address on.
+fn arguments(group: &Group<'_>, unstored: &[usize]) -> (Vec<FusedSlot>, Vec<StandIn>) {
+    let (mut bound, mut stand_ins) = (Vec::new(), Vec::new());
     for (stage, (_, member)) in group.members.iter().enumerate() {
-        for (used, slot) in member.uses.iter().filter_map(|used| Some((used, used.view.as_ref()?.slot))) {
-            let Some(&Carried { life, is_unstored, .. }) = carried.iter().find(|it| it.life == used.life) else {
-                continue;
-            };
-            let offset = member.bindings[slot].region.as_ref().map_or(0, |region| region.offset);
-            stand_ins.push(StandIn { stage, slot, address: ((life as u64 + 1) << 40) + offset as u64, is_unstored });
+        for (life, slot) in member.uses.iter().filter_map(|used| Some((used.life, used.view.as_ref()?.slot))) {
+            if unstored.contains(&life) {
+                let offset = member.bindings[slot].region.as_ref().map_or(0, |region| region.offset);
+                stand_ins.push(StandIn { stage, slot, address: ((life as u64 + 1) << 40) + offset as u64 });
+            } else {
+                bound.push(FusedSlot { stage, slot, home_of: None });
+            }
         }
     }
-    stand_ins
+    (bound, stand_ins)
 }
 
 /// That of the first launch with rows, since it may be tuned to what that gathers.

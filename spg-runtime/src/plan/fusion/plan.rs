@@ -251,10 +251,10 @@ fn push_fused(
         let writable = if home_of.is_some() { own.ty.writes } else { given.writable };
         bindings.push(Binding { region: given.region.clone(), sampling: given.sampling, writable });
     }
-    for &StandIn { stage, slot, address, is_unstored } in &draft.stand_ins {
+    for &StandIn { stage, slot, address } in &draft.stand_ins {
         let offset = start + draft.offsets[stage] + part(stage).program.slots[slot].offset;
         data[offset..][..8].copy_from_slice(&address.to_le_bytes());
-        bindings[part(stage).bindings.start + slot].region.take_if(|_| is_unstored);
+        bindings[part(stage).bindings.start + slot].region = None;
     }
     let launch = LaunchCommand {
         program: program.clone(),
