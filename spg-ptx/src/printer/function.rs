@@ -61,7 +61,7 @@ fn declare(out: &mut String, function: &Function, names: &Names<'_>) {
 }
 
 /// An `inlined_at` means the latest `.loc` of that place, so the outermost call comes first.
-fn locate(out: &mut String, function: &Function, innermost: Option<LocationId>) {
+pub(crate) fn locate(out: &mut String, function: &Function, innermost: Option<LocationId>) {
     let location = |id: Option<LocationId>| function.locations.get(id?.index());
     let place = |Location { file, line, column, .. }: &Location| format!("{file} {line} {column}");
     let chain: Vec<_> = std::iter::successors(location(innermost), |inner| location(inner.inlined_at)).collect();

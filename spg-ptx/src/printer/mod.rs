@@ -8,7 +8,7 @@ mod names;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::function::body;
+pub(crate) use self::function::{body, locate};
 pub(crate) use self::names::Names;
 use crate::source::escape;
 use crate::{Function, Module, Operand, Variable};

@@ -168,6 +168,25 @@ fn a_fault_names_its_own_node_kernel_and_line() {
 }
 
 #[test]
+fn a_wide_load_of_what_nothing_wrote_names_its_reader() {
+    let [separate, fused] = [Fusion::Off, Fusion::Immediate].map(|fusion| {
+        let device = Device::simulator(spg::SimulatorOptions::default().strict(true));
+        device.set_fusion(fusion);
+        let failed = device.run(|cx| {
+            let (mut half, mut negated) = (cx.buffer::<f32>(2048)?, cx.buffer::<f32>(2048)?);
+            let input = cx.buffer::<f32>(2048)?;
+            let call = |name, n: usize| kernel(name).over(n).arg("w", n).arg("h", 1).arg("k", 0.0_f32);
+            call("flat_stride", 64).arg("gray", &input).arg("gray_out", &mut half).launch(&mut *cx)?;
+            call("flat_long", 2048).arg("gray", &half).arg("gray_out", &mut negated).launch(cx)
+        });
+        failed.unwrap_err().to_string()
+    });
+    let place = |message: &str| message.split(": block").next().unwrap().to_owned();
+    assert!(fused.contains("kernel `flat_long`: ") && fused.contains("read of 16 bytes"), "{fused}");
+    assert_eq!(place(&fused), place(&separate));
+}
+
+#[test]
 fn a_gpu_fuses_unless_told_otherwise_and_the_simulator_does_not() -> Result<()> {
     if !spg_tests::is_alone(&[("SPG_FUSE", "")]) {
         return Ok(());

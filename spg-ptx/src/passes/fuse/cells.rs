@@ -17,6 +17,7 @@ const WIDEST: usize = 16;
 pub(super) struct Cells<'a> {
     recipe: &'a Recipe,
     layout: &'a Layout,
+    bodies: &'a [Body<'a>],
     /// The size of each cell's pieces: 1, 2 or 4 bytes.
     grains: Vec<usize>,
 }
@@ -47,12 +48,12 @@ impl Pieces {
 }
 
 impl<'a> Cells<'a> {
-    pub(super) fn new(recipe: &'a Recipe, layout: &'a Layout, bodies: &[Body<'_>]) -> Self {
+    pub(super) fn new(recipe: &'a Recipe, layout: &'a Layout, bodies: &'a [Body<'a>]) -> Self {
         let mut edges: Vec<usize> = recipe.cells.iter().map(|cell| 4 | cell.bytes | alignment(cell)).collect();
         for (route, lane_bytes) in bodies.iter().flat_map(Body::lanes) {
             edges[route.cell] |= route.offset | lane_bytes;
         }
-        Self { recipe, layout, grains: edges.into_iter().map(lowest_bit).collect() }
+        Self { recipe, layout, bodies, grains: edges.into_iter().map(lowest_bit).collect() }
     }
 
     /// The cells of each of a thread's items, with those loaded that need it.
@@ -64,6 +65,7 @@ impl<'a> Cells<'a> {
         let cells = || self.recipe.cells.iter().zip(&self.grains);
         let held: Vec<Vec<Pieces>> = (0..items).map(|_| cells().map(&mut new).collect()).collect();
         for (index, home) in self.recipe.cells.iter().enumerate().filter_map(|(at, it)| Some((at, it.loaded?))) {
+            text.statements.extend(self.bodies.iter().find_map(|body| body.mark_of_use(index)));
             self.each_chunk(text, index, home, &held, |text, Chunk { run, offset, bytes, form, place }| {
                 let (operation, bits) = (if form.is_empty() { "ld.global" } else { "suld.b" }, bits(bytes));
                 let parts: Vec<String> = (0..bytes.div_ceil(4)).map(|_| text.register(bits)).collect();

@@ -10,7 +10,7 @@ use super::moves::Mover;
 use super::rounding::{self, Care, Zero};
 use super::text::Text;
 use super::{Route, Stage};
-use crate::printer::{Edits, Names, body, emit};
+use crate::printer::{Edits, Names, body, emit, locate};
 use crate::{Function, Instruction, Operand, Space, Symbol, Type};
 
 /// How the label at the start of each stage begins. Its number and its kernel's symbol follow.
@@ -76,6 +76,14 @@ impl<'a> Body<'a> {
             let ty = self.function.instructions[route.instruction].types().last().unwrap_or(Type::B8);
             (route, route.texel.map_or(ty.size() as usize, |texel| texel.scalar.size()))
         })
+    }
+
+    /// If it uses the cell: what makes a fault in the statements that follow name this stage, and that line.
+    pub(super) fn mark_of_use(&self, cell: usize) -> Option<String> {
+        let route = self.stage.routes.iter().find(|route| route.cell == cell)?;
+        let mut mark = format!("{{\n{START}{}_{}:\n}}\n", self.number, self.function.name);
+        locate(&mut mark, &self.function, self.function.instructions[route.instruction].location);
+        Some(mark)
     }
 
     /// Writes the stage for one of a thread's items, which has these cells.
