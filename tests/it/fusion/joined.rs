@@ -1,5 +1,6 @@
 //! What fuses.
 
+use spg::named::{AnyDevice, AnyResource, ApiKind, Argument, ClosureNode};
 use spg::prelude::*;
 use spg::{DeviceKind, ErrorKind, Fusion, Result};
 
@@ -41,7 +42,7 @@ fn every_spelling_of_a_threads_index() {
 
 #[test]
 fn a_stage_may_hand_an_address_on() -> Result<()> {
-    let [point, follow] = &kernels("addresses.cu")[..] else { panic!("it has two kernels") };
+    let [point, follow, _] = &kernels("addresses.cu")[..] else { panic!("it has three kernels") };
     for device in devices() {
         let input = device.buffer_from(&[1.0_f32, 2.0, 3.0])?;
         let mut output = device.buffer::<f32>(3)?;
@@ -55,6 +56,33 @@ fn a_stage_may_hand_an_address_on() -> Result<()> {
         })?;
         assert_eq!(output.read()?, [-1.0, -2.0, -3.0]);
     }
+    Ok(())
+}
+
+#[test]
+fn an_input_may_be_left_out() -> Result<()> {
+    let (device, fill_holes) = (&devices()[1], kernels("addresses.cu").remove(2));
+    let mut graph = Graph::new(device);
+    graph.make_reports(true);
+    let input = graph.input::<AnyResource>("input");
+    let node = ClosureNode::new("twice", ApiKind::Cuda, move |cx, ports| {
+        let mut values: AnyResource = ports.get("input")?;
+        for _ in 0..2 {
+            let mut filled = cx.create(values.description())?;
+            let call = fill_holes.over(3).arg("n", 3).arg("values", &values).arg("spare", Argument::null());
+            call.arg("filled", &mut filled).launch(&mut *cx)?;
+            values = filled;
+        }
+        ports.set("output", &values)
+    });
+    let output = graph.add(node.input("input", input).output("output"))[0].cast::<AnyResource>();
+    let output = graph.output(output);
+    let values = AnyDevice::from(device).allocate(&describe(3, Size2D { width: 3, height: 1 }))?;
+    values.write(&[7; 12])?;
+    graph.feed(input, &values)?;
+    graph.run()?;
+    assert_eq!(graph.get(output)?.read()?, [7; 12]);
+    assert_eq!(graph.report().unwrap().launches.len(), 1, "{graph}");
     Ok(())
 }
 
@@ -123,7 +151,7 @@ fn large_launches_are_widened() {
 #[test]
 fn a_frame_without_a_graph_fuses_too() -> Result<()> {
     let results = [Fusion::Off, Fusion::Immediate].map(|fusion| -> Result<_> {
-        let device = spg::named::AnyDevice::from(&spg_tests::fusing(fusion));
+        let device = AnyDevice::from(&spg_tests::fusing(fusion));
         let input = device.allocate(&describe(0, SIZE))?;
         input.write(&noise(input.description()))?;
         let steps = chain("blur blur brighten matrix");

@@ -55,7 +55,7 @@ impl<'a> Member<'a> {
         }
         let (data, bindings) = record.arguments_of(launch);
         let resources: SmallVec<[Resource; 8]> = launch.resources(data, bindings).collect();
-        let scatters = || refusal("does not give each thread a place of its own to write");
+        let scatters = || refusal("is not known to give each thread one place of its own to write");
         let items = fusable.itemizer.items(&launch.as_judged(data, &resources)).ok_or_else(scatters)?;
 
         let (uses, accesses) = (outline.uses_of(entry), &fusable.itemizer.footprint().accesses);
@@ -64,6 +64,10 @@ impl<'a> Member<'a> {
             let (access, binding) = (&accesses[access], &bindings[slot]);
             let used = uses.iter().find(|used| used.view.as_ref().is_some_and(|view| view.slot == slot));
             let writes = access.effect != Effect::Read;
+            // An input that was left out has no bytes to share. Whether it is read after all is the kernel's affair.
+            if binding.region.is_none() && !writes {
+                continue;
+            }
             let Some((used, region)) = used.filter(|used| used.writes || !writes).zip(binding.region.as_deref()) else {
                 return Err(Reason::about(launch, slot, "may use {} in a way that its argument does not allow"));
             };
