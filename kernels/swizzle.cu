@@ -23,3 +23,16 @@ extern "C" __global__ void swizzle(int width, int height, int channels, int chan
     const float4 picked = {pick(sources.x), pick(sources.y), pick(sources.z), pick(sources.w)};
     write_texel(picked, output, x, y, channels, channel_bytes);
 }
+
+/// The same for `uchar4`, without the way through floats.
+extern "C" __global__ void swizzle_uchar4(int width, int height, uint4 sources, cudaSurfaceObject_t input,
+                                          cudaSurfaceObject_t output) {
+    const int x = blockIdx.x * blockDim.x + threadIdx.x;
+    const int y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+
+    // `__byte_perm` picks each byte from two words by a hex digit: 0 to 3 are the pixel's, 4 is 0x00 and 5 is 0xff.
+    const unsigned digits = sources.x | sources.y << 4 | sources.z << 8 | sources.w << 12;
+    const unsigned pixel = surf2Dread<unsigned>(input, x * sizeof(uchar4), y);
+    surf2Dwrite(__byte_perm(pixel, 0xff00, digits), output, x * sizeof(uchar4), y);
+}

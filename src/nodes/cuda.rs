@@ -100,6 +100,10 @@ pub(super) fn multiply<T: Pixel>(
     result: &mut Image<T>,
 ) -> Result<()> {
     let [width, height] = a.sides();
+    if T::IS_UCHAR4 {
+        let (a, b) = (a.surface_ref(), b.surface_ref());
+        return cx.launch(multiply_cu::MultiplyUchar4 { width, height, a, b, result: result.surface() });
+    }
     cx.launch(multiply_cu::Multiply {
         width,
         height,
@@ -133,6 +137,10 @@ pub(super) fn swizzle<T: Pixel>(
     output: &mut Image<T>,
 ) -> Result<()> {
     let [width, height] = input.sides();
+    if T::IS_UCHAR4 {
+        let (input, output) = (input.surface_ref(), output.surface());
+        return cx.launch(swizzle_cu::SwizzleUchar4 { width, height, sources, input, output });
+    }
     cx.launch(swizzle_cu::Swizzle {
         width,
         height,

@@ -1,14 +1,13 @@
 //! Fused, widened and branched frames, against hand-made CUDA graphs and kernels that were fused by hand.
 
-use std::sync::LazyLock;
 use std::time::Instant;
 
 use spg::interop::cudarc_0_19::address;
 use spg::interop::cudarc_0_19::cudarc::driver::CudaGraph;
-use spg::named::{self, AnyResource, ApiKind, Backing, ClosureNode, Description, Dtype};
+use spg::named::AnyResource;
 use spg::prelude::*;
 use spg::{Error, Fusion, Output, Port, Result, Texel};
-use spg_tests::kernels::bench::color_cu::Smooth;
+use spg_tests::kernels::bench::color_cu;
 
 use crate::bare::{Arguments, Bare, binary};
 use crate::copy_rate::noise;
@@ -17,47 +16,91 @@ use crate::harness::{Report, Target, Timing, ensure, medians, time};
 
 const AMOUNT: f32 = 0.9;
 const UHD: Size2D = Size2D { width: 3840, height: 2160 };
-const COLOR_STEPS: [&str; 6] = ["black", "balance", "matrix", "vignette", "fade", "finish"];
+const TENSOR: Size2D = Size2D { width: 640, height: 640 };
 const FRAMES: usize = 20;
 
-fn color_kernels() -> Result<named::Module> {
-    static MODULE: LazyLock<Result<named::Module>> = LazyLock::new(|| named::load("kernels/bench/color.cu"));
-    MODULE.clone()
+type Image<T> = Texture2D<T, Cuda>;
+
+/// A node of `color.cu` whose output is like its input: its kernel's name, and what adds it to a graph.
+struct Step<T: Texel>(&'static str, fn(&mut Graph, Port<Image<T>>) -> Port<Image<T>>);
+
+macro_rules! step {
+    ($name:ident, $kernel:ident, $pixel:ty) => {{
+        #[spg::node]
+        fn node(cx: &mut Frame<Cuda>, input: &Image<$pixel>) -> Result<Image<$pixel>> {
+            let ([width, height], mut output) = (input.sides(), cx.image(input.size())?);
+            cx.launch(color_cu::$kernel {
+                width,
+                height,
+                amount: AMOUNT,
+                input: input.texture(),
+                output: output.surface(),
+            })?;
+            Ok(output)
+        }
+        &Step(stringify!($name), |graph, input| graph.add(NodeNode { input }))
+    }};
 }
 
-/// A node of `color.cu`. Its output is like its input unless it is described.
-fn add(
-    graph: &mut Graph,
-    name: &str,
-    input: Port<AnyResource>,
-    output: Option<Description>,
-) -> Result<Port<AnyResource>> {
-    let kernel = color_kernels()?.kernel(name)?;
-    let node = ClosureNode::new(name, ApiKind::Cuda, move |cx, ports| {
-        let input: AnyResource = ports.get("input")?;
-        let mut output = cx.create(output.as_ref().unwrap_or(input.description()))?;
-        let [width, height, _] = output.description().extent();
-        let call = kernel.over(Size2D { width, height }).arg("width", width).arg("height", height);
-        call.arg("amount", AMOUNT).arg("input", &input).arg("output", &mut output).launch(cx)?;
-        ports.set("output", &output)
-    });
-    Ok(graph.add(node.input("input", input).output("output"))[0].cast())
+const SMOOTH: &Step<uchar4> = step!(smooth, Smooth, uchar4);
+const BYTE_STEPS: [&Step<uchar4>; 6] = [
+    step!(black_uchar4, BlackUchar4, uchar4),
+    step!(balance_uchar4, BalanceUchar4, uchar4),
+    step!(matrix_uchar4, MatrixUchar4, uchar4),
+    step!(vignette_uchar4, VignetteUchar4, uchar4),
+    step!(fade_uchar4, FadeUchar4, uchar4),
+    step!(finish_uchar4, FinishUchar4, uchar4),
+];
+const FLOAT_STEPS: [&Step<float4>; 6] = [
+    step!(black_float4, BlackFloat4, float4),
+    step!(balance_float4, BalanceFloat4, float4),
+    step!(matrix_float4, MatrixFloat4, float4),
+    step!(vignette_float4, VignetteFloat4, float4),
+    step!(fade_float4, FadeFloat4, float4),
+    step!(finish_float4, FinishFloat4, float4),
+];
+
+#[spg::node]
+fn resize(cx: &mut Frame<Cuda>, photo: &Image<uchar4>) -> Result<Image<float4>> {
+    let mut small = cx.image(TENSOR)?;
+    let [width, height] = small.sides();
+    cx.launch(color_cu::Resize { width, height, amount: AMOUNT, input: photo.texture(), output: small.surface() })?;
+    Ok(small)
 }
 
-/// A chain of these kernels on each input.
-fn chains(
-    device: &Device<Cuda>,
-    names: &[String],
-    inputs: &[AnyResource],
-) -> Result<(Graph, Vec<Output<AnyResource>>)> {
-    let (mut graph, mut outputs) = (Graph::new(device), Vec::new());
-    for resource in inputs {
-        let input = graph.input("input");
-        graph.feed(input, resource)?;
-        let last = names.iter().try_fold(input, |last, name| add(&mut graph, name, last, None))?;
-        outputs.push(graph.output(last));
+#[spg::node]
+fn to_tensor(cx: &mut Frame<Cuda>, input: &Image<float4>) -> Result<Buffer<f16, Cuda>> {
+    let ([width, height], mut planes) = (input.sides(), cx.buffer([3, TENSOR.height, TENSOR.width])?);
+    let kernel =
+        color_cu::ToTensor { width, height, amount: AMOUNT, input: input.texture(), output: planes.buffer_mut() };
+    cx.launch_over(TENSOR, kernel).map(|()| planes)
+}
+
+/// A chain of steps on each input.
+struct Chains<T: Texel> {
+    graph: Graph,
+    inputs: Vec<Port<Image<T>>>,
+    outputs: Vec<Output<Image<T>>>,
+}
+
+impl<T: Texel> Chains<T> {
+    fn new(device: &Device<Cuda>, steps: &[&Step<T>], images: &[Image<T>]) -> Result<Self> {
+        let (mut graph, mut inputs, mut outputs) = (Graph::new(device), Vec::new(), Vec::new());
+        for image in images {
+            let input = *inputs.push_mut(graph.input("input"));
+            graph.feed(input, image)?;
+            let last = steps.iter().fold(input, |last, Step(_, add)| add(&mut graph, last));
+            outputs.push(graph.output(last));
+        }
+        Ok(Self { graph, inputs, outputs })
     }
-    Ok((graph, outputs))
+
+    /// Its bytes must be those of the separate kernels.
+    fn check(&self, by_hand: &ByHand<T>) -> Result<()> {
+        let bytes = |image: &Image<T>| AnyResource::from(image).read();
+        let mut pairs = self.outputs.iter().zip(&by_hand.outputs);
+        pairs.try_for_each(|(&ours, theirs)| ensure(bytes(&self.graph.get(ours)?)? == bytes(theirs)?, "the graph"))
+    }
 }
 
 /// The same by hand, in one stream, with two images that all chains write in turn.
@@ -68,8 +111,8 @@ struct ByHand<T: Texel> {
 }
 
 impl<T: Texel> ByHand<T> {
-    fn new(device: &Device<Cuda>, names: &[String], inputs: &[Texture2D<T, Cuda>]) -> Result<Self> {
-        let (bare, size) = (Bare::new(device, binary::<Smooth>())?, inputs[0].size());
+    fn new(device: &Device<Cuda>, names: &[&str], inputs: &[Texture2D<T, Cuda>]) -> Result<Self> {
+        let (bare, size) = (Bare::new(device, binary::<color_cu::Smooth>())?, inputs[0].size());
         let handles = |image| Bare::handles(image, size_of::<T>() == 4);
         let between = [device.image(size)?, device.image(size)?];
         let outputs: Vec<_> = inputs.iter().map(|_| device.image(size)).collect::<Result<_>>()?;
@@ -100,53 +143,40 @@ fn run(device: &Device<Cuda>, graph: &mut Graph) -> Result<Timing> {
 }
 
 pub(crate) fn color_nodes(report: &mut Report) -> Result<()> {
-    // Even with no GPU, so that a bundle's cache has them.
-    color_kernels()?;
     let bytes = noise(UHD.width * UHD.height);
     let floats = bytes.iter().map(|&it| <[u8; 4]>::from(it).map(|byte| f32::from(byte) / 255.0).into());
-    let floats: Vec<float4> = floats.collect();
-    color_chain(report, "uchar4", &bytes, 0.35)?;
-    color_chain(report, "float4", &floats, 0.20)
+    color_chain(report, BYTE_STEPS, &bytes, 0.35)?;
+    color_chain(report, FLOAT_STEPS, &floats.collect::<Vec<_>>(), 0.20)
 }
 
-fn color_chain<T: Texel>(report: &mut Report, dtype: &str, pixels: &[T], most: f64) -> Result<()> {
+fn color_chain<T: Texel>(report: &mut Report, steps: [&Step<T>; 6], pixels: &[T], most: f64) -> Result<()> {
     let Some(device) = report.fusing_gpu()? else { return Ok(()) };
-    let (input, names) = ([device.image_from(UHD, pixels)?], COLOR_STEPS.map(|step| format!("{step}_{dtype}")));
-    let (mut graph, outputs) = chains(&device, &names, &[(&input[0]).into()])?;
-    let (separate, joined) =
-        (ByHand::new(&device, &names, &input)?, ByHand::new(&device, &[format!("all_{dtype}")], &input)?);
-    let [ours, by_graph, by_hand] = medians(
-        21,
-        [&mut || run(&device, &mut graph), &mut || replay(&device, &separate.graph), &mut || {
-            replay(&device, &joined.graph)
-        }],
-    )?;
-    ensure(graph.get(outputs[0])?.read()? == AnyResource::from(&separate.outputs[0]).read()?, "the fused chain")?;
-    let work = format!("6 colour nodes, 4K `{dtype}`");
+    let input = [device.image_from(UHD, pixels)?];
+    let mut chain = Chains::new(&device, &steps, &input)?;
+    let separate = ByHand::new(&device, &steps.map(|step| step.0), &input)?;
+    let joined = ByHand::new(&device, &[&format!("all_{}", T::TYPE)], &input)?;
+    let (mut by_graph, mut by_hand) = (|| replay(&device, &separate.graph), || replay(&device, &joined.graph));
+    let [ours, by_graph, by_hand] = medians(21, [&mut || run(&device, &mut chain.graph), &mut by_graph, &mut by_hand])?;
+    chain.check(&separate)?;
+    let work = format!("6 colour nodes, 4K `{}`", T::TYPE);
     report.add(&work, Seconds(ours.wall), "a hand-made CUDA graph", Seconds(by_graph.wall), Target::AtMost(most));
     report.add(&work, Seconds(ours.wall), "one kernel fused by hand", Seconds(by_hand.wall), Target::AtMost(1.10));
     Ok(())
 }
 
 pub(crate) fn resize_to_tensor(report: &mut Report) -> Result<()> {
-    const SIDE: usize = 640;
     let Some(device) = report.fusing_gpu()? else { return Ok(()) };
-    let photo = device.image_from(UHD, &noise(UHD.width * UHD.height))?;
-    let dtype = |name: &str| name.parse::<Dtype>().map(Into::into).map_err(Error::other);
-    let small = Description { element: dtype("float4")?, backing: Backing::Tex2D, shape: [SIDE, SIDE].into() };
-    let planes = Description { element: dtype("half")?, backing: Backing::Storage, shape: [3, SIDE, SIDE].into() };
-    let mut graph = Graph::new(&device);
-    let input = graph.input("photo");
-    graph.feed(input, &AnyResource::from(&photo))?;
-    let steps =
-        [("resize", Some(small)), ("balance_float4", None), ("matrix_float4", None), ("to_tensor", Some(planes))];
-    let tensor = steps.into_iter().try_fold(input, |last, (name, output)| add(&mut graph, name, last, output))?;
+    let (image, mut graph) = (device.image_from(UHD, &noise(UHD.width * UHD.height))?, Graph::new(&device));
+    let photo = graph.input("photo");
+    graph.feed(photo, &image)?;
+    let small = graph.add(ResizeNode { photo });
+    let input = FLOAT_STEPS[1..3].iter().fold(small, |last, Step(_, add)| add(&mut graph, last));
+    let tensor = graph.add(ToTensorNode { input });
     graph.output(tensor);
 
-    let (bare, tensor) = (Bare::new(&device, binary::<Smooth>())?, device.buffer::<f16>(planes.count())?);
-    let arguments =
-        Arguments(values(Size2D { width: SIDE, height: SIDE }), Bare::handles(&photo, false)?[0], address(&tensor)?);
-    let kernel = bare.function("all_to_tensor")?;
+    let bare = Bare::new(&device, binary::<color_cu::Smooth>())?;
+    let (kernel, tensor) = (bare.function("all_to_tensor")?, device.buffer::<f16>([3, TENSOR.height, TENSOR.width])?);
+    let arguments = Arguments(values(TENSOR), Bare::handles(&image, false)?[0], address(&tensor)?);
     let captured = bare.capture(|| bare.launch(kernel, arguments))?;
     let [ours, by_hand] = medians(101, [&mut || run(&device, &mut graph), &mut || replay(&device, &captured)])?;
     let work = "4K resized to 640², then 3 nodes, into a tensor";
@@ -156,17 +186,15 @@ pub(crate) fn resize_to_tensor(report: &mut Report) -> Result<()> {
 
 pub(crate) fn eight_cameras(report: &mut Report) -> Result<()> {
     let Some(device) = report.fusing_gpu()? else { return Ok(()) };
-    let names = ["smooth"; 4].map(String::from);
     for (width, height, most) in [(256, 256, 0.55), (640, 480, 1.02), (1280, 720, 1.02), (1920, 1080, 1.02)] {
         let (size, pixels) = (Size2D { width, height }, noise(width * height + 8));
         let cameras = (0..8).map(|camera| device.image_from(size, &pixels[camera..][..width * height]));
         let cameras: Vec<_> = cameras.collect::<Result<_>>()?;
-        let (mut graph, outputs) = chains(&device, &names, &Vec::from_iter(cameras.iter().map(AnyResource::from)))?;
-        let hand = ByHand::new(&device, &names, &cameras)?;
-        let [ours, by_graph] = medians(31, [&mut || run(&device, &mut graph), &mut || replay(&device, &hand.graph)])?;
-        for (&ours, theirs) in outputs.iter().zip(&hand.outputs) {
-            ensure(graph.get(ours)?.read()? == AnyResource::from(theirs).read()?, "a camera")?;
-        }
+        let (mut rig, hand) =
+            (Chains::new(&device, &[SMOOTH; 4], &cameras)?, ByHand::new(&device, &[SMOOTH.0; 4], &cameras)?);
+        let [ours, by_graph] =
+            medians(31, [&mut || run(&device, &mut rig.graph), &mut || replay(&device, &hand.graph)])?;
+        rig.check(&hand)?;
         let work = format!("8 cameras of 4 stencil nodes, {width}×{height}");
         report.add(&work, Seconds(ours.wall), "a hand-made CUDA graph", Seconds(by_graph.wall), Target::AtMost(most));
     }
@@ -177,27 +205,26 @@ pub(crate) fn eight_cameras(report: &mut Report) -> Result<()> {
 pub(crate) fn costs(report: &mut Report) -> Result<()> {
     let (Some(fusing), Some(plain)) = (report.gpu::<Cuda>()?, report.gpu::<Cuda>()?) else { return Ok(()) };
     fusing.set_fusion(Fusion::Background);
-    for (work, names, changes) in [
-        ("16 stencil nodes at 256×256", vec!["smooth"; 16], false),
-        ("3 stencil nodes, with 64 sizes in turn", vec!["smooth"; 3], true),
-        ("3 pointwise nodes, with 64 sizes in turn", vec!["finish_uchar4"; 3], true),
+    plain.set_fusion(Fusion::Off);
+    for (work, steps, sizes) in [
+        ("16 stencil nodes at 256×256", &[SMOOTH; 16][..], 1),
+        ("3 stencil nodes, with 64 sizes in turn", &[SMOOTH; 3], 64),
+        ("3 pointwise nodes, with 64 sizes in turn", &BYTE_STEPS[..3], 64),
     ] {
         let rival = |device: &Device<Cuda>| -> Result<_> {
-            let mut graph = Graph::new(device);
-            let input = graph.input("input");
-            let last = names.iter().try_fold(input, |last, name| add(&mut graph, name, last, None))?;
-            graph.output(last);
-            let sizes = (0..if changes { 64 } else { 1 }).map(|less| Size2D { width: 256 - less, height: 256 });
-            let images = sizes.map(|size| Ok(AnyResource::from(&device.image::<uchar4, _>(size)?)));
-            let (mut images, device) = (images.collect::<Result<Vec<_>>>()?.into_iter().cycle(), device.clone());
+            let images = (0..sizes).map(|less| device.image(Size2D { width: 256 - less, height: 256 }));
+            let (images, device, mut turn) = (images.collect::<Result<Vec<_>>>()?, device.clone(), 0);
+            let Chains { mut graph, inputs, .. } = Chains::new(&device, steps, &images[..1])?;
             Ok(move || {
-                let frame = || images.next().iter().try_for_each(|it| graph.feed(input, it)).and_then(|()| graph.run());
-                time(64, frame, || device.synchronize())
+                let frame = || {
+                    turn += 1;
+                    graph.feed(inputs[0], &images[turn % sizes]).and_then(|()| graph.run())
+                };
+                time(50, frame, || device.synchronize())
             })
         };
-        let [ours, theirs] = medians(if changes { 11 } else { 101 }, [&mut rival(&fusing)?, &mut rival(&plain)?])?;
+        let [ours, theirs] = medians(51, [&mut rival(&fusing)?, &mut rival(&plain)?])?;
         report.add(work, Seconds(ours.wall), "`SPG_FUSE=off`", Seconds(theirs.wall), Target::AtMost(1.02));
-        report.add("the same: host time", Seconds(ours.host), "`SPG_FUSE=off`", Seconds(theirs.host), Target::None);
     }
     Ok(())
 }
@@ -205,12 +232,11 @@ pub(crate) fn costs(report: &mut Report) -> Result<()> {
 /// The first frame of a graph, in which all is planned, once the device has its kernels.
 pub(crate) fn planning(report: &mut Report) -> Result<()> {
     let Some(device) = report.fusing_gpu()? else { return Ok(()) };
-    let image = AnyResource::from(&device.image::<uchar4, _>(Size2D { width: 64, height: 64 })?);
+    let image = [device.image(Size2D { width: 64, height: 64 })?];
     let first_frame = |nodes: usize| {
-        let names = ["smooth", "black_uchar4", "fade_uchar4", "finish_uchar4"].map(String::from);
-        let (mut graph, _) =
-            chains(&device, &Vec::from_iter(names.iter().cycle().take(nodes).cloned()), std::slice::from_ref(&image))?;
-        time(1, || graph.run(), || device.synchronize())
+        let steps = [SMOOTH, BYTE_STEPS[0], BYTE_STEPS[4], BYTE_STEPS[5]].repeat(nodes / 4);
+        let mut chain = Chains::new(&device, &steps, &image)?;
+        time(1, || chain.graph.run(), || device.synchronize())
     };
     let [hundred, thousand] = medians(5, [&mut || first_frame(100), &mut || first_frame(1000)])?;
     let (thousand, hundred) = (Seconds(thousand.host / 1000.0), Seconds(hundred.host / 100.0));
@@ -221,9 +247,9 @@ pub(crate) fn planning(report: &mut Report) -> Result<()> {
 /// The longest frame while a kernel that the driver has never seen is compiled in the background.
 pub(crate) fn while_compiling(report: &mut Report) -> Result<()> {
     let Some(device) = report.gpu::<Cuda>()? else { return Ok(()) };
-    let image = AnyResource::from(&device.image::<uchar4, _>(Size2D { width: 256, height: 256 })?);
-    let names = Vec::from_iter((0..24).map(|_| format!("{}_uchar4", COLOR_STEPS[fastrand::usize(..6)])));
-    let (mut graph, _) = chains(&device, &names, &[image])?;
+    device.set_fusion(Fusion::Off);
+    let steps = [(); 24].map(|()| BYTE_STEPS[fastrand::usize(..6)]);
+    let Chains { mut graph, .. } = Chains::new(&device, &steps, &[device.image(Size2D { width: 256, height: 256 })?])?;
     graph.make_reports(true);
     (0..3).try_for_each(|_| graph.run())?;
     device.set_fusion(Fusion::Background);

@@ -128,7 +128,7 @@ fn the_rig_agrees_with_the_host() -> Result<()> {
 /// A read-back would end the replay, and with it the one submission of each frame.
 #[test]
 fn a_steady_frame_of_the_rig_allocates_nothing_and_reads_nothing_back() -> Result<()> {
-    let device = Device::<Cuda>::new()?;
+    let device = spg_tests::steady::<Cuda>();
     let (mut rig, mut random) = (Rig::new(&device)?, fastrand::Rng::with_seed(2));
     let (size, raw) = (Size2D { width: 8, height: 8 }, [500; 64]);
     let mut run = |ticks: std::ops::Range<usize>| {

@@ -45,6 +45,15 @@ pub fn fusing(fusion: Fusion) -> Device<Cuda> {
     device
 }
 
+/// A device of its own whose counts are steady, since it compiles nothing in the background.
+pub fn steady<A: Api>() -> Device<A> {
+    let device = open::<A>();
+    if std::env::var_os("SPG_FUSE").is_none() {
+        device.raw().set_fusion(Fusion::Off);
+    }
+    device
+}
+
 /// The Vulkan device that tests share: a GPU, or else the software device.
 pub fn vulkan() -> Device<Vulkan> {
     static DEVICE: LazyLock<Device<Vulkan>> = LazyLock::new(open);

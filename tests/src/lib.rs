@@ -3,7 +3,7 @@
 mod devices;
 
 pub use devices::{
-    counts, cuda, cuda_with, fusing, gpu, gpu_alone, gpu_is_required, guarded, is_alone, shared, vulkan,
+    counts, cuda, cuda_with, fusing, gpu, gpu_alone, gpu_is_required, guarded, is_alone, shared, steady, vulkan,
 };
 
 spg::include_kernels!(pub);

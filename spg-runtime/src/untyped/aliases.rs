@@ -1,26 +1,42 @@
-//! Resources that share memory without being views of each other, as those that a caller has lent may.
-
-use std::ops::Range;
+//! Allocations that share memory, as those that a caller has lent may.
 
 use super::backend::Placement;
 use super::region::Region;
 
-/// Whether one that is written has bytes in common with a region of another allocation.
-pub(crate) fn are_aliased(uses: &[(&Region, bool)], placement: impl Fn(&Region) -> Placement) -> bool {
-    let made = uses.iter().copied().filter(|(region, _)| region.is_made());
-    if !made.clone().any(|(region, _)| placement(region).is_lent) {
-        return false;
+/// Where the allocations lie that some work uses.
+#[derive(Default)]
+pub(crate) struct Aliases {
+    /// The start, end and id of each.
+    extents: Vec<(u64, u64, u64)>,
+    has_lent: bool,
+}
+
+impl Aliases {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.extents.clear();
+        self.has_lent = false;
     }
-    let extent = |(region, writes): (&Region, bool)| {
-        let Placement { address, .. } = placement(region);
-        let Range { start, end } = if region.description.backing.is_texture() { 0..1 } else { region.span() };
-        (address + start as u64, address + end as u64, region.memory_id(), writes)
-    };
-    let mut extents: Vec<_> = made.map(extent).collect();
-    extents.sort_unstable();
-    extents.dedup();
-    extents.iter().enumerate().any(|(index, &(_, end, id, writes))| {
-        let mut overlapping = extents[index + 1..].iter().take_while(|(start, ..)| *start < end);
-        overlapping.any(|&(.., other, other_writes)| other != id && (writes || other_writes))
-    })
+
+    #[inline]
+    pub(crate) fn add(&mut self, region: &Region, &Placement { address, is_lent }: &Placement) {
+        // An array's handle stands for all its texels.
+        let bytes = if region.description.backing.is_texture() { 1 } else { region.allocated_bytes() };
+        self.extents.push((address, address + bytes as u64, region.memory_id()));
+        self.has_lent |= is_lent;
+    }
+
+    /// Whether two have bytes in common, and one of them `is_written`.
+    #[inline]
+    pub(crate) fn clash(&mut self, is_written: impl Fn(u64) -> bool) -> bool {
+        if !self.has_lent {
+            return false;
+        }
+        self.extents.sort_unstable();
+        self.extents.dedup();
+        self.extents.iter().enumerate().any(|(index, &(_, end, id))| {
+            let mut overlapping = self.extents[index + 1..].iter().take_while(|(start, ..)| *start < end);
+            overlapping.any(|&(.., other)| is_written(id) || is_written(other))
+        })
+    }
 }

@@ -95,7 +95,7 @@ impl LaunchCommand {
 /// Larger work fills the device by itself, and loses what the cache holds for it.
 #[inline]
 pub(crate) fn is_small(threads: u64, resident_threads: u64) -> bool {
-    threads <= 2 * resident_threads
+    threads <= 4 * resident_threads
 }
 
 /// A number on the device that says how much of a launch's grid runs.

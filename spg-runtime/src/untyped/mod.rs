@@ -22,7 +22,7 @@ mod resource;
 mod shader;
 mod source;
 
-pub(crate) use aliases::are_aliased;
+pub(crate) use aliases::Aliases;
 pub use backend::Counters;
 pub(crate) use backend::{Backend, Bridge, Download, Fence, Original, Placement, Queue, RunsPtx, StagingMemory};
 pub(crate) use command::{

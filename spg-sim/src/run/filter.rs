@@ -95,7 +95,9 @@ pub(super) fn largest(channel: Channel) -> i32 {
 }
 
 pub(super) fn single_from_half(bits: u32) -> u32 {
-    (Float::F16.widen(bits.into()) as f32).to_bits()
+    let number = Float::F16.widen(bits.into()) as f32;
+    // The texture unit leaves a signalling NaN as it is.
+    if number.is_nan() { (bits as i16 as u32) << 13 | 0x7f80_0000 } else { number.to_bits() }
 }
 
 fn power_of_two(exponent: i32) -> f64 {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use spg::prelude::*;
 use spg::script::Script;
-use spg::{Api, DeviceChoice, Result};
+use spg::{Api, Result};
 use spg_tests::kernels::bench::{brighten_cu, brighten_slang};
 use spg_tests::kernels::graphs::counted_slang::Mark;
 use spg_tests::kernels::resources::typed_slang::Halve;
@@ -28,8 +28,7 @@ fn in_cuda(cx: &mut Frame<Cuda>, color: &Image<Cuda>) -> Result<Image<Cuda>> {
 /// One shader runs twice in each frame, and no frame waits for the one before.
 #[test]
 fn a_shader_joins_a_cuda_graph_with_values_of_its_own_for_each_launch() -> Result<()> {
-    let device =
-        Device::<Cuda>::open(if spg_tests::gpu_is_required() { DeviceChoice::Gpu } else { DeviceChoice::Auto })?;
+    let device = spg_tests::steady::<Cuda>();
     let mut graph = Graph::new(&device);
     let (color, amount) = (graph.input("color"), graph.variable(0));
     let first = graph.add(InSlangNode { color, amount: amount.into() });

@@ -59,7 +59,7 @@ fn mark_half<A: Counted>(cx: &mut Frame<A>, whole: &Buffer<i32, A>, capacity: us
 }
 
 fn a_replayed_frame_follows_its_count<A: Counted>(_: Device<A>) -> Result<()> {
-    let device = Device::<A>::new()?;
+    let device = spg_tests::steady::<A>();
     let mut graph = Graph::new(&device);
     let (whole, capacity) = (graph.input("whole"), graph.variable(ROW));
     let marks = graph.add(MarkHalfNode::<A> { whole, capacity: capacity.into() });

@@ -278,7 +278,7 @@ fn a_failed_frame_zeroes_no_output_that_it_gives_back<A: Steps>(device: Device<A
 
 #[test]
 fn a_steady_frame_that_zeroes_textures_is_one_graph() -> Result<()> {
-    let device = Device::<Cuda>::new()?;
+    let device = spg_tests::steady::<Cuda>();
     let (mut graph, input) = graph_with_input(&device)?;
     let last = (0..4).fold(input, |input, _| graph.add(TwiceNode { input }));
     let past = graph.previous(last, 2);

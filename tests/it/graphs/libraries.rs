@@ -84,7 +84,7 @@ fn multiply_between_kernels(
     is_captured: bool,
     has_workspace: bool,
 ) -> Result<u64> {
-    let device = Device::<Cuda>::new()?;
+    let device = spg_tests::steady::<Cuda>();
     let mut graph = Graph::new(&device);
     let (input, right, scale) = (graph.input("left"), graph.input("right"), graph.variable(0.0));
     let workspace = has_workspace.then(|| graph.input("workspace"));

@@ -146,7 +146,7 @@ fn an_output_waits_for_its_sensor<A: Steps>(device: Device<A>) -> Result<()> {
 }
 
 fn frames_of_several_kinds_make_nothing<A: Steps>(_: Device<A>) -> Result<()> {
-    let device = Device::<A>::new()?;
+    let device = spg_tests::steady::<A>();
     let (mut graph, inputs) = graph_of::<A, 3>(&device);
     // The slowest sits out more frames than a pool keeps what is idle. Each has its own size and number of launches.
     let sensors = [(1, 2), (5, 3), (150, 7)];

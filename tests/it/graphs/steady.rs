@@ -9,7 +9,8 @@ use super::nodes::*;
 
 on_both!(a_long_chain_holds_three_images, a_steady_frame_makes_nothing, changing_sizes_do_not_pile_up);
 
-fn a_long_chain_holds_three_images<A: Steps>(device: Device<A>) -> Result<()> {
+fn a_long_chain_holds_three_images<A: Steps>(_: Device<A>) -> Result<()> {
+    let device = spg_tests::steady::<A>();
     let mut graph = Graph::new(&device);
     let input = graph.input("ramp");
     graph.feed(input, &device.image_from(SIZE, &ramp(SIZE, 0.0))?)?;
@@ -24,7 +25,7 @@ fn a_long_chain_holds_three_images<A: Steps>(device: Device<A>) -> Result<()> {
 }
 
 fn a_steady_frame_makes_nothing<A: Steps>(_: Device<A>) -> Result<()> {
-    let device = Device::<A>::new()?;
+    let device = spg_tests::steady::<A>();
     let (mut graph, input) = graph_with_input(&device)?;
     let offset = graph.variable(0.0);
     let moved = graph.add(AffineNode { input }.offset(offset));

@@ -14,7 +14,7 @@ on_both!(
 );
 
 fn a_history_keeps_sweeps_of_other_lengths<A: Steps>(_: Device<A>) -> Result<()> {
-    let device = Device::<A>::new()?;
+    let device = spg_tests::steady::<A>();
     let mut graph = Graph::new(&device);
     let sweep = graph.input::<Buffer<u8, A>>("sweep");
     let earlier = graph.previous_any_size(sweep, 2);

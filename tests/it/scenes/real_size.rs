@@ -5,7 +5,6 @@ use std::io::Write;
 
 use spg::prelude::*;
 use spg::script::Scene;
-use spg_tests::cuda;
 
 const NODES: usize = 100;
 const TERMS: usize = 45;
@@ -80,7 +79,7 @@ fn package() -> tempfile::NamedTempFile {
 
 #[test]
 fn it_runs_from_its_package_in_three_intermediates() {
-    let mut graph = Graph::new(&cuda());
+    let mut graph = Graph::new(&spg_tests::steady::<Cuda>());
     let indices = graph.input::<Buffer<f32, Cuda>>("indices");
     let published = Scene::open(package()).unwrap().input("In", indices).add_to(&mut graph).unwrap();
     let sums: Port<Buffer<f32, Cuda>> = published.port(&mut graph, "Out").unwrap();

@@ -134,7 +134,7 @@ fn widened_half(text: &mut Text, word: &str) -> String {
     let half = text.value(16, "cvt.u16.u32", word);
     let (number, signed) = (text.word("cvt.f32.f16", half), text.word("bfe.s32", format!("{word}, 0, 16")));
     let shifted = text.word("shl.b32", format!("{signed}, 13"));
-    let nan = text.word("or.b32", format!("{shifted}, 0x7fc00000"));
+    let nan = text.word("or.b32", format!("{shifted}, 0x7f800000"));
     emit!(text, "setp.nan.f32 %spg_is, {number}, {number};");
     text.word("selp.b32", format!("{nan}, {number}, %spg_is"))
 }

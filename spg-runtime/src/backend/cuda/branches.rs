@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::memory::Memory;
 use super::step::Step;
-use crate::untyped::{Batch, Command, Region, are_aliased, is_small};
+use crate::untyped::{Aliases, Batch, Command, Region, is_small};
 
 /// Large steps all write this made-up allocation, and so run one after another.
 const THE_DEVICE: u64 = u64::MAX;
@@ -52,9 +52,9 @@ impl Branches {
             return false;
         }
         std::mem::swap(known, touches);
-        let mut regions = Vec::new();
+        let mut aliases = Aliases::default();
         for &(op, _) in steps {
-            batch.ops[op].each_region(batch.bindings, |region, writes| regions.push((region, writes)));
+            batch.ops[op].each_region(batch.bindings, |it, _| aliases.add(it, &it.memory::<Memory>().placement()));
         }
         let mut has_changed = false;
         let mut add = |step: usize, earlier: usize| {
@@ -63,7 +63,7 @@ impl Branches {
                 has_changed = true;
             }
         };
-        match are_aliased(&regions, |region| region.memory::<Memory>().placement()) {
+        match aliases.clash(|id| known.iter().any(|touch| touch.writes && touch.memory_id == id)) {
             true => (1..steps.len()).for_each(|step| add(step, step - 1)),
             false => each_hazard(known, add),
         }

@@ -1,6 +1,7 @@
 //! Loading code, and saying why it does not fit this GPU or driver.
 
 use std::ffi::CString;
+use std::ptr::null_mut;
 use std::sync::{Arc, Weak};
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption, CUresult};
@@ -90,7 +91,9 @@ impl Module {
     /// Loads PTX that keeps the originals loaded, and whose constants always hold what theirs do.
     pub(super) fn load_beside(context: &Arc<Context>, ptx: String, originals: &[Original<'_>]) -> Result<Self> {
         let kept = originals.iter().map(|original| own::<Self>(original.module).0.clone()).collect();
-        let loaded = Self::new(context, load_code(context, &Code::from_ptx(ptx))?, kept);
+        // Whatever the linker refuses, the loader explains.
+        let linked = link(&ptx).and_then(|cubin| load_image(&cubin).ok());
+        let loaded = Self::new(context, linked.map_or_else(|| load_code(context, &Code::from_ptx(ptx)), Ok)?, kept);
         originals.iter().try_for_each(|original| own::<Self>(original.module).lead(&loaded, original.constants))?;
         Ok(loaded)
     }
@@ -205,12 +208,28 @@ fn load_code(context: &Context, code: &Code) -> Result<sys::CUmodule> {
     }
 }
 
+/// Compiles PTX. The loader would do so under a lock that every launch needs.
+fn link(ptx: &str) -> Option<Vec<u8>> {
+    let (mut text, mut linker) = (CString::new(ptx).ok()?.into_bytes_with_nul(), null_mut());
+    let (mut cubin, mut size, kind) = (null_mut(), 0, sys::CUjitInputType::CU_JIT_INPUT_PTX);
+    // SAFETY: the pointers are to live locals, and the cubin is copied before its linker is destroyed.
+    unsafe {
+        sys::cuLinkCreate_v2(0, null_mut(), null_mut(), &mut linker).result().ok()?;
+        let (start, name) = (text.as_mut_ptr().cast(), c"rewritten".as_ptr());
+        let added = sys::cuLinkAddData_v2(linker, kind, start, text.len(), name, 0, null_mut(), null_mut()).result();
+        let linked = added.and_then(|()| sys::cuLinkComplete(linker, &mut cubin, &mut size).result());
+        let copy = linked.ok().map(|()| std::slice::from_raw_parts(cubin.cast::<u8>(), size).to_vec());
+        _ = sys::cuLinkDestroy(linker);
+        copy
+    }
+}
+
 /// Loads a fatbin, cubin or PTX, or gives the driver's refusal and its compiler's log.
 fn load_image(image: &[u8]) -> Result<sys::CUmodule, (CUresult, String)> {
     // The driver wants a fatbin aligned, and PTX ended by a zero.
     let mut aligned = vec![0_u64; image.len() / 8 + 1];
     bytemuck::cast_slice_mut(&mut aligned)[..image.len()].copy_from_slice(image);
-    let (mut module, mut log) = (std::ptr::null_mut(), [0_u8; 2048]);
+    let (mut module, mut log) = (null_mut(), [0_u8; 2048]);
     let mut options = [JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len())];
     // SAFETY: the image is a compiler's output, and the options describe the log.

@@ -133,8 +133,8 @@ impl Sender<'_> {
     ) -> Result<()> {
         let mut place = 0;
         for run in steps.chunk_by(|(_, first), (_, second)| *first != Step::Other && *second != Step::Other) {
-            // One launch is quicker by itself.
-            if run.len() > 1 {
+            // One small launch is quicker by itself, but a fused one has many bytes of arguments for the driver to take.
+            if run.len() > 1 || self.batch.ops[run[0].0].parts(self.batch.replaced).len() > 1 {
                 if place == replays.len() {
                     replays.push(Replays::default());
                 }

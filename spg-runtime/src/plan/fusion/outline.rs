@@ -7,7 +7,9 @@ use spg_abi::{Backing, Dtype, Sampling};
 use spg_proof::Resource;
 
 use crate::plan::pool::Pool;
-use crate::untyped::{Binding, Command, Indexing, LaunchCommand, Op, RawDevice, Record, Region, RunsPtx, are_aliased};
+use crate::untyped::{
+    Aliases, Binding, Command, Indexing, LaunchCommand, Module, Op, RawDevice, Record, Region, RunsPtx,
+};
 
 /// What spg's own memory is aligned to, as far as any access cares.
 pub(super) const FULL_ALIGNMENT: usize = 16;
@@ -104,6 +106,14 @@ impl Outline {
 }
 
 impl Life {
+    /// Adds one in a room of its own that began before the frame, and gives its index.
+    #[inline]
+    fn add(lives: &mut Vec<Self>, alignment: usize, is_buffer: bool) -> usize {
+        let room = lives.len();
+        lives.push(Self { room, taken: None, uses: 0, is_held: false, exposed_until: None, alignment, is_buffer });
+        room
+    }
+
     /// Whether it must stay in the memory that it has.
     pub(super) fn is_fixed(&self) -> bool {
         self.taken.is_none() || self.is_held || self.exposed_until.is_some()
@@ -117,7 +127,7 @@ pub(super) struct Sketcher {
     /// The present life of each allocation or module, by its id.
     lives: HashMap<u64, usize>,
     last_opaque: Option<usize>,
-    has_lent: bool,
+    aliases: Aliases,
 }
 
 impl Sketcher {
@@ -148,14 +158,10 @@ impl Sketcher {
             self.outline.lives[*life].is_held = true;
         }
         self.outline.repeats = repeats;
-        self.outline.is_aliased = self.has_lent && {
-            let mut regions = Vec::new();
-            record
-                .ops
-                .iter()
-                .for_each(|op| op.each_region(&record.bindings, |region, writes| regions.push((region, writes))));
-            are_aliased(&regions, |region| backend.placement(region))
-        };
+        // Only the first life of an allocation can be lent, or be what a caller has lent a part of.
+        let is_written =
+            |id| self.outline.uses.iter().any(|it| it.writes && it.life == self.outline.lives[self.lives[&id]].room);
+        self.outline.is_aliased = self.aliases.clash(is_written);
         &self.outline
     }
 
@@ -166,7 +172,8 @@ impl Sketcher {
         uses.clear();
         lives.clear();
         self.lives.clear();
-        (self.last_opaque, self.has_lent) = (None, false);
+        self.aliases.clear();
+        self.last_opaque = None;
     }
 
     /// Ends an entry, which has the uses since the last.
@@ -192,7 +199,7 @@ impl Sketcher {
                 work.uses.iter().for_each(|(region, _)| self.expose(backend, region));
                 return Kind::Opaque;
             }
-            Command::SetConstant { module, .. } => self.add_use(module.id, || (0, false), true, None),
+            Command::SetConstant { module, .. } => self.add_constants(module, true),
             _ => op.each_region(&[], |region, writes| self.add_region(backend, region, writes, None)),
         }
         Kind::Transfer
@@ -217,7 +224,7 @@ impl Sketcher {
         }
         launch.count.iter().for_each(|count| self.add_region(backend, &count.region, false, None));
         if program.reads_constants {
-            self.add_use(program.module.id, || (0, false), false, None);
+            self.add_constants(&program.module, false);
         }
         if launch.is_opaque(data, bindings) {
             return Kind::Opaque;
@@ -231,11 +238,11 @@ impl Sketcher {
 
     fn take(&mut self, region: &Region) {
         let Outline { entries, uses, lives, .. } = &mut self.outline;
-        let life = lives.len();
-        let former = self.lives.insert(region.memory_id(), life).map(|former| &mut lives[former]);
-        let room = former.map_or(life, |former| Self::end(former, self.last_opaque).room);
-        let is_buffer = !region.description.backing.is_texture();
-        lives.push(Life { room, taken: Some(entries.len()), ..Life::new(life, FULL_ALIGNMENT, is_buffer) });
+        let life = Life::add(lives, FULL_ALIGNMENT, !region.description.backing.is_texture());
+        if let Some(former) = self.lives.insert(region.memory_id(), life) {
+            lives[life].room = Self::end(&mut lives[former], self.last_opaque).room;
+        }
+        lives[life].taken = Some(entries.len());
         uses.push(Use { life, writes: true, view: None });
     }
 
@@ -254,34 +261,26 @@ impl Sketcher {
 
     #[inline]
     fn add_region(&mut self, backend: &dyn RunsPtx, region: &Region, writes: bool, view: Option<View>) {
-        let (is_buffer, mut is_lent) = (!region.description.backing.is_texture(), false);
-        let describe = || match region.is_made().then(|| backend.placement(region)).filter(|it| it.is_lent) {
-            None => (FULL_ALIGNMENT, is_buffer),
-            Some(lent) => {
-                is_lent = true;
-                (usize::from(is_buffer) << (lent.address | FULL_ALIGNMENT as u64).trailing_zeros(), is_buffer)
-            }
-        };
-        self.add_use(region.memory_id(), describe, writes, view);
-        self.has_lent |= is_lent;
-    }
-
-    /// If it starts no life here, `describe` gives the alignment, and whether it is a buffer.
-    #[inline]
-    fn add_use(&mut self, id: u64, describe: impl FnOnce() -> (usize, bool), writes: bool, view: Option<View>) {
-        let Outline { uses, lives, .. } = &mut self.outline;
-        let life = *self.lives.entry(id).or_insert_with(|| {
-            let (alignment, is_buffer) = describe();
-            lives.push(Life::new(lives.len(), alignment, is_buffer));
-            lives.len() - 1
+        let life = *self.lives.entry(region.memory_id()).or_insert_with(|| {
+            let (is_buffer, lives) = (!region.description.backing.is_texture(), &mut self.outline.lives);
+            let placement = region.is_made().then(|| backend.placement(region));
+            placement.iter().for_each(|placement| self.aliases.add(region, placement));
+            let alignment = placement.filter(|it| it.is_lent).map_or(FULL_ALIGNMENT, |lent| {
+                usize::from(is_buffer) << (lent.address | FULL_ALIGNMENT as u64).trailing_zeros()
+            });
+            Life::add(lives, alignment, is_buffer)
         });
-        lives[life].uses += 1;
-        uses.push(Use { life, writes, view });
+        self.add_use(life, writes, view);
     }
-}
 
-impl Life {
-    fn new(room: usize, alignment: usize, is_buffer: bool) -> Self {
-        Self { room, taken: None, uses: 0, is_held: false, exposed_until: None, alignment, is_buffer }
+    fn add_constants(&mut self, module: &Module, writes: bool) {
+        let life = *self.lives.entry(module.id).or_insert_with(|| Life::add(&mut self.outline.lives, 0, false));
+        self.add_use(life, writes, None);
+    }
+
+    #[inline]
+    fn add_use(&mut self, life: usize, writes: bool, view: Option<View>) {
+        self.outline.lives[life].uses += 1;
+        self.outline.uses.push(Use { life, writes, view });
     }
 }
