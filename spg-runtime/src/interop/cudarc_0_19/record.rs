@@ -122,6 +122,7 @@ where
 
     fn loan(buffer: &AnyResource) -> Result<Self::Loan> {
         let stream = gpu(buffer.device())?.context.foreign_stream()?.clone();
+        buffer.device().make(buffer.region())?;
         let (address, length) = (cuda::Memory::address(buffer.region()), buffer.description().count());
         Ok(Linear(Memory { address, length, stream, element: PhantomData }))
     }

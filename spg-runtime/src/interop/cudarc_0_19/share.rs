@@ -128,6 +128,7 @@ pub fn array<T: Texel, B: Backing>(texture: &Resource<T, B, Cuda>) -> Result<sys
 
 pub(super) fn array_of(texture: &AnyResource) -> Result<sys::CUarray> {
     gpu(texture.device())?;
+    texture.device().make(texture.region())?;
     match texture.region().memory::<Memory>().storage {
         Storage::Array(array) => Ok(array),
         Storage::Linear(_) => Err(Error::invalid("a buffer has no array").with_help("ask for its `address`")),
