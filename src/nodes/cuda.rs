@@ -82,6 +82,10 @@ pub(super) fn histogram(
 
 pub(super) fn add<T: Pixel>(cx: &mut Frame<Cuda>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
     let [width, height] = a.sides();
+    if T::IS_UCHAR4 {
+        let (a, b) = (a.surface_ref(), b.surface_ref());
+        return cx.launch(add_cu::AddUchar4 { width, height, a, b, result: result.surface() });
+    }
     cx.launch(add_cu::Add {
         width,
         height,
