@@ -38,4 +38,5 @@ pub use kernel::Kernel;
 pub use launch::{Access, AddressMode, Binding, Checks, Filter, Launch, ReadMode, Resource, Sampler, Texels};
 pub use memory::Memory;
 pub use module::Module;
+pub use run::stop_when;
 use spg_ptx::names;

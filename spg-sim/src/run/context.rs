@@ -5,6 +5,7 @@ use spg_ptx::passes::fuse::stage_at;
 
 use super::overlap::Backup;
 use super::resources::Resources;
+use super::stop::Stop;
 use crate::error::Place;
 use crate::launch::unflatten;
 use crate::module::Loaded;
@@ -24,6 +25,7 @@ pub(super) struct Context<'a> {
     /// For each warp of a block, `threadIdx` in each lane.
     pub(super) thread_indices: Vec<[Lanes<u32>; 3]>,
     pub(super) threads: usize,
+    pub(super) stop: Stop,
 }
 
 impl Context<'_> {

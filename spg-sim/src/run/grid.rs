@@ -9,6 +9,7 @@ use super::context::Context;
 use super::machine::Worker;
 use super::overlap::{Backup, Trail};
 use super::resources::Resources;
+use super::stop::Stop;
 use super::workers;
 use crate::launch::unflatten;
 use crate::module::Loaded;
@@ -37,8 +38,8 @@ pub(crate) fn run(
     let threads = launch.block.iter().product::<u32>() as usize;
     let indices = |first: usize| [0, 1, 2].map(|axis| row(|lane| unflatten((first + lane) as u64, launch.block)[axis]));
     let thread_indices = (0..threads).step_by(WARP).map(indices).collect();
-    let mut context =
-        Context { module, program, entry, launch, resources, backups: Vec::new(), thread_indices, threads };
+    let (backups, stop) = (Vec::new(), Stop::of_this_thread());
+    let mut context = Context { module, program, entry, launch, resources, backups, thread_indices, threads, stop };
     let blocks = launch.grid.iter().map(|&side| u64::from(side)).product();
     if program.observes_order {
         let mut worker = Worker::new(&context);
@@ -60,6 +61,7 @@ fn run_in_order(context: &Context<'_>, worker: &mut Worker, blocks: u64) -> Resu
     let (mut waiting, mut pending, mut spare) = (VecDeque::new(), 0..blocks, None);
     let mut waiting_goes_first = false;
     loop {
+        context.stop.check()?;
         let may_start = waiting.is_empty() || (!waiting_goes_first && has_room(&waiting));
         let mut block = match may_start.then(|| pending.next()).flatten() {
             Some(index) => {
@@ -98,6 +100,7 @@ fn run_as_on_one_core(context: &mut Context<'_>, blocks: u64) -> Result<()> {
     }
     let (mut worker, mut block) = (Worker::new(context), Block::new(context)?);
     (0..blocks).try_for_each(|index| {
+        context.stop.check()?;
         block.start(context, index);
         block.run(context, &mut worker, false, &|| false).map(drop)
     })
@@ -125,6 +128,7 @@ fn run_in_parallel(context: &Context<'_>, blocks: u64, cores: u64) -> Option<Res
                 if is_cancelled() {
                     return Ok(());
                 }
+                context.stop.check().map_err(|error| (index, error))?;
                 block.start(context, index);
                 block.run(context, worker, false, &is_cancelled).map_err(|error| (index, error))?;
                 worker.trail.iter_mut().filter(|trail| trail.is_long()).for_each(hand_in);

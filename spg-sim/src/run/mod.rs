@@ -21,6 +21,7 @@ mod race;
 mod request;
 mod resources;
 mod stack;
+mod stop;
 mod surface;
 mod texture;
 mod transfer;
@@ -29,3 +30,4 @@ mod warp;
 mod workers;
 
 pub(crate) use self::grid::run;
+pub use self::stop::stop_when;
