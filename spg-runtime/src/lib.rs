@@ -61,6 +61,8 @@ pub mod raw {
     pub use crate::graph::node::{Described, NodeIo, NodeSpec, RawNode, Signature};
     pub use crate::graph::payload::{AnyComposite, Payload};
     pub use crate::graph::port::RawPort;
+    #[cfg(feature = "cuda")]
+    pub use crate::interop::hosted::{borrow_address, simulator_options};
     pub use crate::named::checking;
     pub use crate::plan::Recorder;
     pub use crate::untyped::{AnyResource, Argument, Arguments, Counters, Module, Program, RawDevice};

@@ -46,6 +46,8 @@ impl Seen {
 
     #[inline]
     pub(crate) fn update(&mut self, payload: Option<&Payload>) -> Result<()> {
+        // A caller whose inputs come and go feeds `()` for one that is absent.
+        let payload = payload.filter(|payload| !matches!(payload, Payload::Host(host) if host.is::<()>()));
         let is_same = match (payload, &self.input) {
             (None, None) => true,
             (Some(Payload::Resource(now)), Some(Input::Resource(before))) => now.description() == before,

@@ -102,7 +102,14 @@ impl Script {
         self.files.module.api()
     }
 
-    pub(crate) fn module(&self) -> &Module {
+    /// The inputs that its text reads by name.
+    #[doc(hidden)]
+    pub fn input_names(&self) -> Vec<String> {
+        self.files.source.input_names(&[])
+    }
+
+    #[doc(hidden)]
+    pub fn module(&self) -> &Module {
         &self.files.module
     }
 

@@ -6,6 +6,8 @@
 
 #[cfg(feature = "cuda")]
 pub mod cudarc_0_19;
+#[cfg(feature = "cuda")]
+pub(crate) mod hosted;
 #[cfg(any(feature = "cuda", feature = "vulkan"))]
 mod in_frame;
 #[cfg(feature = "vulkan")]

@@ -62,8 +62,22 @@ impl CheckedLaunch<'_> {
         extent: Option<Extent>,
         find: impl Fn(usize) -> Option<&'r AnyResource>,
     ) -> Result<()> {
+        self.record_with(recorder, program, extent, find, |_| {})
+    }
+
+    /// The same, with the numbers that `change` writes into its data.
+    #[inline]
+    pub fn record_with<'r>(
+        &self,
+        recorder: &mut Recorder,
+        program: &Arc<Program>,
+        extent: Option<Extent>,
+        find: impl Fn(usize) -> Option<&'r AnyResource>,
+        change: impl FnOnce(&mut [u8]),
+    ) -> Result<()> {
         recorder.launch(program, extent, |arguments| {
             arguments.data().copy_from_slice(&self.data);
+            change(arguments.data());
             for (index, slot) in self.slots.iter().enumerate() {
                 arguments.bind(Argument { resource: find(index), sampling: slot.sampling, writable: slot.is_written });
             }

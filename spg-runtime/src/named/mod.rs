@@ -9,6 +9,7 @@ mod code;
 mod convert;
 mod device;
 mod frame;
+mod frames;
 mod kernel;
 mod parameter;
 mod values;
@@ -28,5 +29,6 @@ pub mod checking {
     pub use crate::named::check::{Finding, check, check_constants_are_set, list};
     pub use crate::named::checked::{CheckedLaunch, Filled, Variable};
     pub use crate::named::code::{Loaded, SharedCode};
+    pub use crate::named::frames::Frames;
     pub use crate::named::values::Values;
 }

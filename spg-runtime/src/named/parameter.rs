@@ -37,6 +37,11 @@ impl<'a> Parameter<'a> {
         &self.field.location
     }
 
+    #[doc(hidden)]
+    pub fn ty(self) -> &'a Type {
+        &self.field.ty
+    }
+
     /// Its dtype or that of a buffer's elements, if the declaration has one.
     pub fn dtype(self) -> Option<Dtype> {
         match &self.field.ty {

@@ -27,6 +27,8 @@ pub(crate) enum Owner {
     },
     /// What frees memory that the caller shared with us.
     Caller(Box<dyn Any + Send + Sync>),
+    /// The caller keeps it until the GPU is done.
+    Borrowed,
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +112,7 @@ impl Memory {
             Storage::Linear(address) => address,
             Storage::Array(array) => array.addr() as u64,
         };
-        Placement { address, is_lent: matches!(self.owner, Owner::Caller(_)) }
+        Placement { address, is_lent: !matches!(self.owner, Owner::Spg { .. }) }
     }
 
     /// The address of linear memory, and 0 for an array.
@@ -136,6 +138,8 @@ impl Drop for Memory {
             Owner::Spg { bytes } => (None, bytes),
             // The caller may be waiting to use it again.
             Owner::Caller(owner) => (Some(owner), LARGE_BACKLOG),
+            Owner::Borrowed if handles.others.lock().is_empty() => return,
+            Owner::Borrowed => (Some(Box::new(()) as _), 0),
         };
         // SAFETY: the GPU is done with it, and nothing else frees it. Errors mean a lost device, which frees it all.
         let free = move || unsafe {

@@ -222,7 +222,7 @@ fn adopt<T, B>(
     Ok(Resource::wrap(AnyResource::new(device.raw(), description, Box::new(memory), None)))
 }
 
-pub(super) fn gpu(device: &RawDevice) -> Result<&Gpu> {
+pub(crate) fn gpu(device: &RawDevice) -> Result<&Gpu> {
     device.backend_as().ok_or_else(|| {
         Error::new(ErrorKind::Unsupported, "the simulator has nothing to share with cudarc")
             .with_help("open a GPU, or use `cx.on_host(..)`")

@@ -40,7 +40,8 @@ impl Finding {
         }
     }
 
-    pub(crate) fn into_error(self, kernel: &Interface) -> Error {
+    /// The error that names the kernel, the parameter and its line.
+    pub fn into_error(self, kernel: &Interface) -> Error {
         let location = self.parameter.as_ref().map_or(&kernel.location, |(_, field, _)| &field.location);
         let subject = format!("{} ({location})", self.subject(kernel));
         Error::from(self.violation).context(subject).at(location.clone())
