@@ -41,6 +41,16 @@ pub(crate) enum Command {
         #[command(flatten)]
         compiler: CompilerArguments,
     },
+    /// Write the types of a kernel file for Python, as a .pyi file
+    Stubs {
+        /// A .cu, .ptx, .cubin, .fatbin, .slang, .slang-module or .spv file
+        kernel: PathBuf,
+        /// Where to write them; for saxpy.cu it is otherwise saxpy_cu.pyi, beside it
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        compiler: CompilerArguments,
+    },
     /// Compile a kernel or a scene and check its bindings and indexing, without any device
     Check {
         #[command(flatten)]

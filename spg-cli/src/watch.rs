@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Child;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, SystemTime};
 
 use spg::named::Module;
 
 use crate::failure::{Failure, Result};
-use crate::{interrupt, report};
+use crate::{interrupt, invocation, report};
 
 /// Set for a pass, whose standard input is then the writing end of a pipe to its watcher.
 const PASS_VARIABLE: &str = "SPG_WATCHED";
@@ -93,7 +93,7 @@ pub(crate) fn run(includes: Vec<PathBuf>) -> Result {
         let (reader, writer) = std::io::pipe()?;
         let started = SystemTime::now();
         let pass =
-            Command::new(&program).args(std::env::args_os().skip(1)).env(PASS_VARIABLE, "1").stdin(writer).spawn();
+            invocation::again(&program).args(invocation::arguments()).env(PASS_VARIABLE, "1").stdin(writer).spawn();
         let mut pass = pass.map_err(Failure::io("start", &program))?;
         let (sender, listed) = mpsc::channel();
         std::thread::spawn(move || {

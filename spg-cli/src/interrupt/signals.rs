@@ -5,7 +5,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Child;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -16,6 +16,7 @@ use nix::unistd::Pid;
 use tempfile::TempDir;
 
 use super::litter;
+use crate::invocation;
 
 /// For the process that cleans up: its own id, the signal, then the children to spare. Its arguments are the paths to
 /// remove, and the id keeps any other process from taking them so.
@@ -32,7 +33,7 @@ pub(crate) fn resume() {
         && *id == Pid::this().as_raw()
         && let Ok(signal) = Signal::try_from(*signal)
     {
-        clean_up(signal, spared, env::args_os().skip(1).map(PathBuf::from).collect());
+        clean_up(signal, spared, invocation::arguments().iter().map(PathBuf::from).collect());
     }
 }
 
@@ -72,7 +73,7 @@ fn restart(signal: Signal, spared: &[i32]) -> ! {
     // A compiler's own children become ours when it ends.
     let _ = set_child_subreaper(true);
     let order: Vec<String> = [Pid::this().as_raw(), signal as i32].iter().chain(spared).map(i32::to_string).collect();
-    let _ = Command::new(OWN_PROGRAM).env(CLEAN_UP_VARIABLE, order.join(" ")).args(&*paths).exec();
+    let _ = invocation::again(Path::new(OWN_PROGRAM)).env(CLEAN_UP_VARIABLE, order.join(" ")).args(&*paths).exec();
     clean_up(signal, spared, paths.clone())
 }
 

@@ -193,15 +193,20 @@ impl Feed {
             Some((member(&source.name, &self.name)?.into(), held.clone()?))
         };
         let channels: Vec<(Arc<str>, AnyResource)> = self.parts.iter().filter_map(channel).collect();
-        let mut params = self.params.clone();
-        if params.iter().all(|(name, _)| &**name != MAX_POINTS) {
-            params.extend(lidar_capacity(&channels).map(|capacity| (MAX_POINTS.into(), capacity)));
-        }
-        Payload::Composite(Arc::new(AnyComposite { name: self.title.clone(), doc: "".into(), channels, params }))
+        let mut composite =
+            AnyComposite { name: self.title.clone(), doc: "".into(), channels, params: self.params.clone() };
+        add_lidar_capacity(&mut composite);
+        Payload::Composite(Arc::new(composite))
     }
 }
 
-const MAX_POINTS: &str = "maxPoints";
+/// Gives a lidar's composite its `maxPoints`, unless it has them.
+pub fn add_lidar_capacity(AnyComposite { channels, params, .. }: &mut AnyComposite) {
+    const MAX_POINTS: &str = "maxPoints";
+    if params.iter().all(|(name, _)| &**name != MAX_POINTS) {
+        params.extend(lidar_capacity(channels).map(|capacity| (MAX_POINTS.into(), capacity)));
+    }
+}
 
 /// A lidar's `maxPoints`, which its `Coordinates` of the shape {3, capacity} imply.
 fn lidar_capacity(channels: &[(Arc<str>, AnyResource)]) -> Option<Value> {

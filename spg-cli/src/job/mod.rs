@@ -9,8 +9,10 @@ mod scene;
 pub(crate) use self::context::{Context, Mode};
 pub(crate) use self::graph::Job;
 pub(crate) use self::inputs::Inputs;
+pub use self::inputs::add_lidar_capacity;
 pub(crate) use self::kernel::script_path;
 pub(crate) use self::scene::is_scene;
+pub use self::scene::value_inputs_called;
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 

@@ -102,7 +102,7 @@ fn split_value_input(attribute: &str) -> (&str, &str, &str) {
 }
 
 /// Those of `values` that `sigma`, `blur.sigma` or `/Main/blur.sigma` stands for.
-fn value_inputs_called<'a>(name: &str, values: &'a [String]) -> Vec<&'a str> {
+pub fn value_inputs_called<'a>(name: &str, values: &'a [String]) -> Vec<&'a str> {
     let is_meant = |attribute: &&str| {
         let (path, node, port) = split_value_input(attribute);
         [Some(name), member(name, node), member(name, path)].contains(&Some(port)) || *attribute == name

@@ -5,12 +5,12 @@ mod unpack;
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use spg_build::tools::Tool;
 use tempfile::TempDir;
 
-use self::pins::{CURAND, Pin, Wheel};
+use self::pins::{CURAND, LIBCLANG, Pin, Wheel};
 use crate::arguments::KernelLanguage;
 use crate::failure::{Failure, Result};
 use crate::pip::Pip;
@@ -35,6 +35,9 @@ pub(crate) fn run(only: Option<KernelLanguage>) -> Result {
         && let Err(failure) = add_curand()
     {
         report::labelled("warning", format_args!("cuRAND's headers were not added: {failure}"));
+    }
+    if only != Some(KernelLanguage::Slang) {
+        add_libclang()?;
     }
     let findings: Vec<_> = KernelLanguage::chosen(only).flat_map(doctor::examine).collect();
     findings.iter().try_for_each(report::print)?;
@@ -91,6 +94,25 @@ fn add_curand() -> Result {
         fs::rename(header.path(), include.join(header.file_name())).map_err(Failure::io("write in", &include))?;
     }
     Ok(())
+}
+
+/// The folder of the pinned libclang, which is installed only if `LIBCLANG_PATH` names it.
+pub fn libclang_dir() -> Option<PathBuf> {
+    Some(doctor::cache_dir().ok()?.join("compilers").join(format!("libclang-{}", LIBCLANG.version)))
+}
+
+fn add_libclang() -> Result {
+    let is_asked_for = |home: &PathBuf| std::env::var_os("LIBCLANG_PATH").is_some_and(|named| named == *home);
+    let Some(home) = libclang_dir().filter(is_asked_for).filter(|_| LIBCLANG.sha256().is_some()) else { return Ok(()) };
+    let parent = home.parent().unwrap_or(&home);
+    let _lock = lock(parent)?;
+    if home.exists() {
+        return Ok(());
+    }
+    report::note(format_args!("installing libclang into {}", home.display()));
+    let root = format!("libclang-{}.data/platlib/clang", LIBCLANG.version);
+    let work = download(&Pip::find()?, &[LIBCLANG], &root, parent)?;
+    fs::rename(work.path().join(UNPACKED).join("native"), &home).map_err(Failure::io("make", &home))
 }
 
 /// A temporary folder in `parent`, whose [`UNPACKED`] has what is under `root` in the verified `wheels`.

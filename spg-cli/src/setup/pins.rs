@@ -120,6 +120,16 @@ pub(super) const CURAND: Wheel = Wheel {
     ],
 };
 
+/// For the Python package, on a machine that has no libclang.
+pub(super) const LIBCLANG: Wheel = Wheel {
+    project: "libclang",
+    version: "18.1.1",
+    sha256: &[
+        (LinuxX64, "c533091d8a3bbf7460a00cb6c1a71da93bffe148f172c7d03b1c31fbf8aa2a0b"),
+        (LinuxArm64, "54dda940a4a0491a9d1532bf071ea3ef26e6dbaf03b5000ed94dd7174e8f9592"),
+    ],
+};
+
 const SLANG: &[Wheel] = &[Wheel {
     project: "slangtorch",
     version: "1.3.22",

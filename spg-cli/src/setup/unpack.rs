@@ -44,7 +44,7 @@ pub(super) fn unpack(wheel: &Path, root: &str, folder: &Path) -> Result {
 }
 
 fn belongs_to_compiler(path: &Path) -> bool {
-    ["bin", "include", "lib", "nvvm"].iter().any(|folder| path.starts_with(folder))
+    ["bin", "include", "lib", "native", "nvvm"].iter().any(|folder| path.starts_with(folder))
 }
 
 fn create(path: &Path, is_program: bool) -> io::Result<File> {

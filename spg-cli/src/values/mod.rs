@@ -10,6 +10,7 @@ use spg::io::Draft;
 use spg_abi::{Dtype, Value};
 
 pub(crate) use self::file_name::FileName;
+pub use self::numbers::untyped_numbers;
 
 /// `NAME=FILE[:DTYPE]`
 #[derive(Clone, Debug, PartialEq)]

@@ -23,8 +23,14 @@ pub(super) fn parse(text: &str) -> Option<Numbers> {
         return None;
     }
 
-    let scalar = if items.iter().all(|item| boolean(item).is_some()) { Scalar::Bool } else { plainest(&numbers) };
+    let are_bools = items.iter().all(|item| boolean(item).is_some());
     let is_array = bare.ends_with(',') || (text.starts_with('[') && numbers.len() == 1);
+    untyped_numbers(numbers, are_bools, is_array)
+}
+
+/// Numbers in the plainest type that holds them. Up to four make a scalar or a vector, unless they are an array.
+pub fn untyped_numbers(numbers: Vec<Number>, are_bools: bool, is_array: bool) -> Option<Numbers> {
+    let scalar = if are_bools { Scalar::Bool } else { plainest(&numbers) };
     let lanes = u8::try_from(numbers.len()).ok().filter(|_| !is_array);
     let vector = lanes.and_then(|lanes| Dtype::new(scalar, Form::Vector(lanes)));
     Numbers::collect(vector.unwrap_or(Dtype::of(scalar)), vector.is_none(), numbers).ok()
