@@ -1,0 +1,58 @@
+"""Checked CUDA and Slang kernels on NumPy, torch, CuPy and JAX arrays, with or without a GPU."""
+
+import atexit
+import os
+
+from spg import _native, _setup
+from spg._errors import ArgumentError, Error, KernelWarning
+from spg._files import read, save
+from spg._graph import graph
+from spg._module import Module, load
+from spg._native import (
+    Array,
+    Device,
+    Kernel,
+    Sampler,
+    asarray,
+    buffer,
+    default_device,
+    empty,
+    empty_like,
+    set_default_device,
+    texture,
+    zeros,
+    zeros_like,
+)
+from spg._steps import Scene, Script
+
+__all__ = [
+    "ArgumentError",
+    "Array",
+    "Device",
+    "Error",
+    "Kernel",
+    "KernelWarning",
+    "Module",
+    "Sampler",
+    "Scene",
+    "Script",
+    "asarray",
+    "buffer",
+    "default_device",
+    "empty",
+    "empty_like",
+    "graph",
+    "load",
+    "read",
+    "save",
+    "set_default_device",
+    "texture",
+    "zeros",
+    "zeros_like",
+]
+__version__ = _native.VERSION
+
+_setup.offer_libclang()
+atexit.register(_native.stop_keepers)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.note_fork)

@@ -1,0 +1,37 @@
+"""The types in the files that `spg stubs` writes."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spg._native import Array, View
+
+__all__ = ["Bool", "Buffer", "Float", "Int", "Record", "Several", "Texture"]
+
+_Part = TypeVar("_Part")
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+# Each has something that NumPy's arrays lack, so that their dtypes are checked.
+class _TorchTensor(Protocol):
+    def data_ptr(self) -> int: ...
+
+
+class _CudaArray(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+
+class _JaxArray(Protocol):
+    def block_until_ready(self) -> Any: ...
+
+
+Bool: TypeAlias = bool | np.bool_
+Int: TypeAlias = int | np.integer[Any]
+Float: TypeAlias = float | np.floating[Any] | np.integer[Any]
+Several: TypeAlias = Sequence[_Part] | NDArray[Any]
+Record: TypeAlias = np.void | NDArray[np.void]
+Buffer: TypeAlias = NDArray[_Scalar] | Array | View | _TorchTensor | _CudaArray | _JaxArray
+Texture: TypeAlias = Buffer[Any]
