@@ -4,17 +4,22 @@
 ALL := --workspace --all-features
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: demo test bench gpu-bundle setup
+.PHONY: demo test test-python bench gpu-bundle setup
 
 # Runs grayscale and the lidar histogram in both languages, and writes PNGs to target/demo/.
 demo: setup
 	cargo build $(ALL) --example demo
 	"$(TARGET)/debug/examples/demo"
 
-# Runs every test and doctest, then those with graphs again, fused. A message from the Vulkan validation layer fails its test.
+# Runs every test and doctest, then those with graphs again, fused, and then Python's.
+# A message from the Vulkan validation layer fails its test.
 test: setup
 	SPG_VULKAN_VALIDATION=1 cargo test $(ALL) --no-fail-fast
 	SPG_FUSE=on cargo test $(ALL) --no-fail-fast --test it --test scripts --test downstream --test cli
+	scripts/test-python.sh
+
+test-python: setup
+	scripts/test-python.sh
 
 # Prints the benchmarks as a table. `make bench ONLY=graph` runs those whose names hold that word.
 bench: setup

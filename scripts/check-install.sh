@@ -6,10 +6,12 @@
 #   packages   cargo package for every crate, and the same project built from those packages
 #   languages  CUDA alone and Slang alone, each without the other's compiler and dependencies
 #   features   each of the library's features alone
+#   python     the Python package from a Git URL and as a wheel, each in a new virtual environment
 # The first always runs, and by default all do. They share target/check-install, so a second run is much quicker.
 set -euo pipefail
 
 readonly checkout="$(cd "$(dirname "$0")/.." && pwd)"
+readonly url="$(python3 -c 'import pathlib, sys; print(pathlib.Path(sys.argv[1]).as_uri())' "$checkout")"
 readonly crates=(spg-abi spg-ptx spg-proof spg-spirv spg-build spg-sim spg-runtime spg-macros spg-load spg-script spg-rs spg-cli)
 readonly work="$(mktemp -d "${TMPDIR:-/tmp}/spg café.XXXXXX")"
 trap 'rm -rf "$work"' EXIT
@@ -31,8 +33,6 @@ expect_picture() {
 install() {
     say "cargo install, spg setup, spg new, cargo run"
     git clone --quiet "$checkout" "$work/source"
-    local url
-    url="$(python3 -c 'import pathlib, sys; print(pathlib.Path(sys.argv[1]).as_uri())' "$checkout")"
     cargo install --quiet --debug --locked --root "$work" --git "$url" --rev "$(git -C "$checkout" rev-parse HEAD)" spg-cli
     cd "$work"
     spg setup
@@ -106,9 +106,40 @@ features() {
     done
 }
 
-(($#)) || set -- packages languages features
+# The wheel is a debug build unless MATURIN_PEP517_ARGS says otherwise, since a release build takes far longer.
+python() {
+    export MATURIN_PEP517_ARGS=${MATURIN_PEP517_ARGS---profile dev}
+    cd "$work"
+    say "pip install from a Git URL"
+    python3 -m venv from-git
+    from-git/bin/pip install --quiet "git+$url@$(git -C "$checkout" rev-parse HEAD)#subdirectory=python"
+    from-git/bin/spg setup
+    from-git/bin/python - <<'PYTHON'
+import spg
+
+photo = spg.read("source/examples/data/chelsea.png")
+spg.save(spg.Script("source/kernels/grayscale.cu")(color=photo)["gray"], "gray.png")
+PYTHON
+
+    say "the wheel, spg setup into an empty cache, and the package's tests"
+    from-git/bin/pip wheel --quiet --no-deps --wheel-dir wheels ./source/python
+    local wheels=(wheels/spg_rs-*-cp310-abi3-*.whl)
+    python3 -m venv from-wheel
+    from-wheel/bin/pip install --quiet "${wheels[@]}" pytest mypy
+    # As on a machine that has no libclang.
+    local cache=$work/cache-python
+    (
+        export XDG_CACHE_HOME=$cache LIBCLANG_PATH=$cache/spg/compilers/libclang-18.1.1
+        from-wheel/bin/spg setup
+        unset LIBCLANG_PATH
+        from-wheel/bin/spg doctor | grep 'libclang.* 18\.1\.1' || fail "the libclang of spg setup is not used"
+        from-wheel/bin/pytest --quiet source/python/tests
+    )
+}
+
+(($#)) || set -- packages languages features python
 for step in "$@"; do
-    [[ $step =~ ^(install|packages|languages|features)$ ]] || fail "there is no step '$step'; see the top of $0"
+    [[ $step =~ ^(install|packages|languages|features|python)$ ]] || fail "there is no step '$step'; see the top of $0"
 done
 install
 for step in "$@"; do

@@ -14,6 +14,7 @@ is_installed() {
 missing=()
 command -v g++ >/dev/null || missing+=(g++)
 python3 -m pip --version >/dev/null 2>&1 || missing+=(python3-pip)
+python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
 [[ -n ${LIBCLANG_PATH:-} ]] || is_installed 'libclang-[0-9]*-dev' || missing+=(libclang-dev)
 for package in libvulkan1 mesa-vulkan-drivers vulkan-validationlayers; do
     is_installed "$package" || missing+=("$package")
