@@ -1,7 +1,7 @@
 """The types in the files that `spg stubs` writes."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +28,14 @@ class _JaxArray(Protocol):
     def block_until_ready(self) -> Any: ...
 
 
+class _Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
 Bool: TypeAlias = bool | np.bool_
 Int: TypeAlias = int | np.integer[Any]
 Float: TypeAlias = float | np.floating[Any] | np.integer[Any]
 Several: TypeAlias = Sequence[_Part] | NDArray[Any]
-Record: TypeAlias = np.void | NDArray[np.void]
+Record: TypeAlias = np.void | NDArray[np.void] | tuple[Any, ...] | _Dataclass
 Buffer: TypeAlias = NDArray[_Scalar] | Array | View | _TorchTensor | _CudaArray | _JaxArray
 Texture: TypeAlias = Buffer[Any]

@@ -15,13 +15,22 @@ COMMAND = [sys.executable, "-m", "spg"]
 
 PROGRAM = """
 from typing import TYPE_CHECKING
-import numpy as np, spg
+import dataclasses, enum, numpy as np, spg
 if TYPE_CHECKING:
-    import numbers_cu, shapes_cu, shapes_slang
+    import names_cu, numbers_cu, shapes_cu, shapes_slang
 numbers: "numbers_cu.Kernels" = spg.load("numbers.cu")
 shapes: "shapes_cu.Kernels" = spg.load("shapes.cu")
 shaders: "shapes_slang.Kernels" = spg.load("shapes.slang")
+names: "names_cu.Kernels" = spg.load("names.cu")
+Mode = enum.Enum("Mode", "Add")
+@dataclasses.dataclass
+class Typed: ...
 x = np.zeros(3, np.float32)
+names.str(in__=1, in_=2, self=3, a_b=4, out=None)
+names.Kernel(typed=Typed(), from_=2, out=x)
+names.Kernel(typed=(1,), from_=2, out=x)
+shapes.apply(step={"mode": Mode.Add, "amount": 1, "offset": x}, y=x)
+names.Kernel(typed={"from": 1.0}, from_=2, out=x)  # wrong
 doubles = np.zeros(3, np.float64)
 numbers.scale.over(3)(n=3, a=2, in_=[1.0], out=spg.empty(3))
 numbers["deep::times<3>"].grid(1, 1)(y=x)
@@ -60,7 +69,7 @@ def test_the_command_starts_itself_again_and_cleans_up(tmp_path, photo):
 
 def test_mypy_finds_just_the_wrong_arguments(tmp_path):
     pytest.importorskip("mypy")
-    for name in ["numbers.cu", "shapes.cu", "shapes.slang"]:
+    for name in ["names.cu", "numbers.cu", "shapes.cu", "shapes.slang"]:
         stub = tmp_path / f"{name.replace('.', '_')}.pyi"
         subprocess.run(COMMAND + ["stubs", KERNELS / name, "--output", stub], check=True)
     (tmp_path / "program.py").write_text(PROGRAM)

@@ -7,10 +7,10 @@ use pyo3::types::{PyDict, PyTuple};
 use spg::named::Argument;
 use spg::raw::checking::Given;
 use spg::{Extent, Size2D, Size3D};
-use spg_cli::stubs::{annotation, docstring, keyword};
+use spg_cli::stubs::{annotation, docstring, keywords};
 
 use super::arguments::Converter;
-use super::entry::{Entry, source_name};
+use super::entry::{Entry, source_names};
 use crate::array::parse_shape;
 use crate::error::{Failure, Result, expected, refusal, without_panic};
 use crate::frame::skips_launches;
@@ -72,9 +72,10 @@ impl Kernel {
     #[pyo3(signature = (**values))]
     fn constant(&self, values: Option<&Bound<'_, PyDict>>) -> Result<Self> {
         let mut constants = self.constants.as_deref().unwrap_or_default().to_vec();
-        for (name, value) in values.filter(|_| !skips_launches()).into_iter().flatten() {
-            let (name, mut converter) = (source_name(name.extract()?), Converter::default());
-            let declared = self.entry.kernel.constants().find(|constant| constant.name() == name);
+        let (values, all) = (values.filter(|_| !skips_launches()), Vec::from_iter(self.entry.kernel.constants()));
+        let names = values.map(|values| source_names(values, &all)).transpose()?;
+        for (name, (_, value)) in names.into_iter().flatten().zip(values.into_iter().flatten()) {
+            let (declared, mut converter) = (all.iter().find(|constant| constant.name() == name), Converter::default());
             let subject = format!("kernel `{}`, constant `{name}`", self.entry.kernel.name());
             let converted = declared.map_or(Ok(Given::Unusable.into()), |it| converter.convert(&value, it.ty()));
             let converted = match converter.arrays.is_empty() {
@@ -100,7 +101,8 @@ impl Kernel {
 
     #[getter]
     fn __signature__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let parameters = self.entry.kernel.parameters().map(|it| (keyword(&it.name()), annotation(it.ty())));
+        let types = self.entry.kernel.parameters().map(|it| annotation(it.ty()));
+        let parameters = keywords(self.entry.kernel.parameters()).into_iter().zip(types);
         py.import("spg._module")?.call_method1("signature", (parameters.collect::<Vec<_>>(),))
     }
 
@@ -136,7 +138,7 @@ impl Kernel {
     #[cold]
     fn takes_keywords(&self, py: Python<'_>) -> Failure {
         let kernel = self.entry.kernel.interface();
-        let names: Vec<String> = self.entry.kernel.parameters().map(|it| format!("{}=", keyword(&it.name()))).collect();
+        let names: Vec<String> = keywords(self.entry.kernel.parameters()).into_iter().map(|it| it + "=").collect();
         let subject = format!("kernel `{}` ({})", kernel.name, kernel.location);
         let failure = refusal("it takes its arguments by keyword", format!("name them: {}", names.join(", ")));
         failure.about(py, subject, Some(&kernel.location))

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use spg::named::{self, Argument};
+use spg::named::{self, Argument, Parameter};
 use spg_abi::{Field, Interface};
-use spg_cli::stubs::keyword;
+use spg_cli::stubs::keywords;
 
 use super::arguments::Converter;
 use super::repeat::{Plain, Repeats};
@@ -28,7 +28,7 @@ pub(super) struct Entry {
 
 impl Entry {
     pub(super) fn new(py: Python<'_>, kernel: named::Kernel, device: Option<Py<Device>>) -> Self {
-        let keywords = kernel.parameters().map(|it| PyString::intern(py, &keyword(&it.name())).unbind()).collect();
+        let keywords = keywords(kernel.parameters()).iter().map(|it| PyString::intern(py, it).unbind()).collect();
         let usual = kernel.view_for([].into_iter()).clone();
         Self { usual, keywords, kernel, device, repeats: Repeats::default(), last_device: 0.into() }
     }
@@ -54,7 +54,7 @@ impl Entry {
         given: &Bound<'_, PyDict>,
         converter: &mut Converter,
     ) -> Result<(&Arc<Interface>, Argument<'static>)> {
-        let names = given.keys().iter().map(|name| Ok(source_name(name.extract()?))).collect::<PyResult<Vec<_>>>()?;
+        let names = source_names(given, &Vec::from_iter(self.kernel.parameters()))?;
         let view = self.kernel.view_for(names.iter().map(String::as_str));
         let is_called = |(index, field): (usize, &Field), name: &str| match &*field.name {
             "" => name == format!("_{}", index + 1),
@@ -72,7 +72,13 @@ impl Entry {
     }
 }
 
-/// `in` for `in_`.
-pub(super) fn source_name(given: &str) -> String {
-    given.strip_suffix('_').filter(|name| keyword(name) == given).unwrap_or(given).to_owned()
+/// What the source calls each keyword: `in` for `in_`, unless it has an `in_` of its own.
+pub(super) fn source_names(given: &Bound<'_, PyDict>, declared: &[Parameter<'_>]) -> PyResult<Vec<String>> {
+    let mut names: Vec<String> = given.keys().extract()?;
+    for name in names.iter_mut().filter(|name| declared.iter().all(|it| it.name() != **name)) {
+        if let Some(index) = keywords(declared.iter().copied()).iter().position(|keyword| keyword == name) {
+            *name = declared[index].name().into_owned();
+        }
+    }
+    Ok(names)
 }

@@ -13,7 +13,7 @@ pub fn annotation(ty: &Type) -> String {
         Type::Array { element, .. } => format!("Several[{}]", annotation(element)),
         Type::Enum(declared) => {
             let names = declared.variants.iter().map(|(name, _)| format!("Literal[\"{name}\"] | "));
-            names.chain(["Int".into()]).collect()
+            names.chain(["Enum | Int".into()]).collect()
         }
         Type::Struct(structure) if is_sampled_texture(structure) => "Texture".into(),
         Type::Struct(structure) => format!("{} | Record", struct_name(structure)),

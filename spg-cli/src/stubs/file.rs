@@ -6,15 +6,21 @@ use spg::named::{Kernel, Module, Parameter};
 use spg_abi::Type;
 
 use super::annotation::{annotation, struct_name};
-use super::names::{attribute, keyword};
+use super::names::{attribute, keywords, unused};
 
-const IMPORTS: &str = "# ruff: noqa
-from collections.abc import Sequence
-from typing import Any, Literal, TypedDict
+const HEAD: &str = "# ruff: noqa
+import typing
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from typing import Any, Literal
 
 import numpy as np
 from spg import Kernel, Sampler
 from spg.typing import Bool, Buffer, Float, Int, Record, Several, Texture
+
+class _Module:
+    def __getitem__(self, name: str) -> Kernel: ...
+    def __iter__(self) -> Iterator[str]: ...
 ";
 
 pub(super) fn stub(module: &Module) -> String {
@@ -23,12 +29,12 @@ pub(super) fn stub(module: &Module) -> String {
         let Some(name) = attribute(module, kernel) else { continue };
         kernel.parameters().for_each(|parameter| add_structs(parameter.ty(), &mut structs));
         classes += &class(&name, kernel);
-        attributes += &format!("    {name}: _{name}\n");
+        attributes += &format!("    {name}: _Kernel_{name}\n");
     }
     let source = module.path().file_name().unwrap_or_default().to_string_lossy();
     let structs: String = structs.into_values().collect();
-    let all = format!("class Kernels:\n    def __getitem__(self, name: str) -> Kernel: ...\n{attributes}");
-    format!("# Written by `spg stubs` from {source:?}.\n{IMPORTS}{structs}{classes}\n{all}")
+    let all = format!("class Kernels(_Module):\n    \"\"\"What `spg.load` gives.\"\"\"\n\n{attributes}");
+    format!("# Written by `spg stubs` from {source:?}.\n{HEAD}{structs}{classes}\n{all}")
 }
 
 /// Its comment, and the declaration and comment of each parameter.
@@ -43,13 +49,15 @@ pub fn docstring(kernel: &Kernel) -> String {
 }
 
 fn class(name: &str, kernel: &Kernel) -> String {
-    let line = |it: Parameter| format!("        {}: {},\n", keyword(&it.name()), annotation(it.ty()));
-    let parameters: String = kernel.parameters().map(line).collect();
+    let keywords = keywords(kernel.parameters());
+    let line = |(keyword, it): (_, Parameter)| format!("        {keyword}: {},\n", annotation(it.ty()));
+    let parameters: String = keywords.iter().zip(kernel.parameters()).map(line).collect();
+    let this = unused("self", &keywords);
     let star = if parameters.is_empty() { "" } else { "        *,\n" };
     let docs = docstring(kernel).replace('\\', "\\\\").replace('"', "\\\"");
     let docs: Vec<String> = docs.lines().map(|line| format!("        {line}").trim_end().to_owned()).collect();
-    let call = format!("    def __call__(\n        _self,\n        /,\n{star}{parameters}    ) -> None:");
-    format!("\nclass _{name}(Kernel):\n{call}\n        \"\"\"{}\"\"\"\n", docs.join("\n").trim_start())
+    let call = format!("    def __call__(\n        {this},\n        /,\n{star}{parameters}    ) -> None:");
+    format!("\nclass _Kernel_{name}(Kernel):\n{call}\n        \"\"\"{}\"\"\"\n", docs.join("\n").trim_start())
 }
 
 fn add_structs(ty: &Type, structs: &mut BTreeMap<String, String>) {
@@ -58,7 +66,7 @@ fn add_structs(ty: &Type, structs: &mut BTreeMap<String, String>) {
         Type::Struct(structure) => {
             let members = structure.fields.iter().map(|field| format!("{:?}: {}", field.name, annotation(&field.ty)));
             let (name, members) = (struct_name(structure), members.collect::<Vec<_>>().join(", "));
-            structs.insert(name.clone(), format!("\n{name} = TypedDict(\"{name}\", {{{members}}})\n"));
+            structs.insert(name.clone(), format!("\n{name} = typing.TypedDict(\"{name}\", {{{members}}})\n"));
             structure.fields.iter().for_each(|field| add_structs(&field.ty, structs));
         }
         _ => {}

@@ -10,7 +10,7 @@ use spg::named::Module;
 
 pub use self::annotation::{annotation, numpy_name};
 pub use self::file::docstring;
-pub use self::names::{attribute, keyword};
+pub use self::names::{attribute, keywords};
 use crate::failure::{Failure, Result};
 use crate::report;
 
