@@ -1,5 +1,6 @@
 """Loading, arguments by value, geometry and errors."""
 
+import collections
 import copy
 import dataclasses
 import enum
@@ -36,6 +37,19 @@ def test_names_that_python_cannot_spell(numbers):
     assert (x[0], y[0]) == (36, 0)
 
 
+def test_a_name_of_the_source_comes_before_one_that_is_made_up():
+    names, whole, real = spg.load(KERNELS / "names.cu"), np.int32([0]), floats(0)
+    assert list(inspect.signature(names.str).parameters) == ["in__", "in_", "self", "a_b", "out"]
+    for _ in range(2):
+        names.str.grid(1, 1)(in__=1, in_=2, self=3, a_b=4, out=whole)
+        assert whole[0] == 1234
+    names.Kernel.grid(1, 1).constant(lambda_=4)(typed={"from": 1}, from_=2, out=real)
+    assert real[0] == 7
+    for kernel, number in [(names.pass__, 1), (names.pass_, 2)]:
+        kernel.grid(1, 1)(out=whole)
+        assert whole[0] == number
+
+
 def test_an_unknown_kernel_lists_the_others(numbers):
     with pytest.raises(spg.Error, match="no entry point `saxpi`; it has `saxpy`"):
         numbers.saxpi  # noqa: B018
@@ -45,10 +59,12 @@ def test_an_unknown_kernel_lists_the_others(numbers):
 @pytest.mark.parametrize(
     "change, name, text",
     [
-        ({"n": 1.5}, "n", "fits in `int`, but got 1.5"),
+        ({"n": 1.5}, "n", "expected `int`, but got the float 1.5"),
+        ({"n": 3.0}, "n", "expected `int`, but got the float 3.0"),
+        ({"n": np.float32(3)}, "n", "the float 3.0"),
         ({"n": 2**31}, "n", "fits in `int`, but got 2147483648"),
         ({"n": 10**400}, "n", "fits in a `double`"),
-        ({"n": float("nan")}, "n", "but got NaN"),
+        ({"n": float("nan")}, "n", "the float NaN"),
         ({"n": "3"}, "n", "the text `3`"),
         ({"n": None}, "n", "but got None"),
         ({"n": floats(1, 2)}, "n", "a list of 2"),
@@ -99,6 +115,11 @@ def test_numbers_keep_their_values(numbers):
             numbers.widths.grid(1, 1)(**given | wrong, out=out)
 
 
+def test_a_list_of_floats_is_no_buffer_of_integers(numbers):
+    with pytest.raises(spg.ArgumentError, match=r"`index\[0\]`.*the float 0.0"):
+        numbers.gather.over(1)(n=1, index=[0.0], x=[1], y=floats(0))
+
+
 def test_none_is_a_null_pointer_and_a_list_is_uploaded(numbers):
     y = floats(0)
     numbers.maybe.grid(1, 1)(x=None, y=y)
@@ -109,8 +130,8 @@ def test_none_is_a_null_pointer_and_a_list_is_uploaded(numbers):
 
 def test_a_list_that_holds_itself_is_refused(numbers):
     endless = []
-    endless.append(endless)
-    with pytest.raises(spg.ArgumentError):
+    endless += [endless, endless]
+    with pytest.raises(spg.ArgumentError, match="holds itself"):
         numbers.maybe.grid(1, 1)(x=endless, y=floats(0))
 
 
@@ -131,6 +152,8 @@ class Step:
         {"mode": "Multiply", "amount": 2, "offset": [0, 0, 1]},
         (1, 2.0, np.array([0.0, 0.0, 1.0])),
         Step(Mode.Multiply, 2, (0, 0, 1)),
+        (enum.IntEnum("Mode", {"Multiply": 0}).Multiply, 2, (0, 0, 1)),
+        collections.namedtuple("Step", "amount mode offset")(2, 1, (0, 0, 1)),
         np.array((2, (0, 0, 1), 1), [("amount", "f4"), ("offset", "f4", 3), ("mode", "i4")]),
     ],
 )
@@ -243,7 +266,7 @@ def test_a_call_like_an_earlier_one_is_still_checked():
     read_only.flags.writeable = False
     for a in [1, 10, 0.5]:
         saxpy(y=y, x=x, a=a, n=2)
-    for change in [{"n": 3}, {"n": 1.5}, {"x": x.view("i4")}, {"x": x[:1]}, {"x": y}, {"y": read_only}, {"b": 1}]:
+    for change in [{"n": 3}, {"n": 2.0}, {"x": x.view("i4")}, {"x": x[:1]}, {"x": y}, {"y": read_only}, {"b": 1}]:
         with pytest.raises(spg.ArgumentError):
             saxpy(**{"n": 2, "a": 1, "x": x, "y": y} | change)
     assert y.tolist() == [11.5, 23]

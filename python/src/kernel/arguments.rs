@@ -7,10 +7,10 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use spg::named::Argument;
 use spg::raw::checking::{Given, Source, Values};
-use spg_abi::{Dtype, Interface, Number, Numbers, Sampling, Scalar, Type};
+use spg_abi::{Class, Dtype, Interface, Number, Numbers, Sampling, Scalar, Type};
 
 use crate::array::{Operand, Sampler, Use, View, dtype_name, for_parameter, import};
-use crate::error::{Result, expected};
+use crate::error::{Result, expected, refusal};
 use crate::helpers;
 
 /// No type is deeper, so this only ends a list that holds itself.
@@ -47,11 +47,17 @@ impl Converter {
         {
             return self.array(operand, ty, None);
         }
-        if let Some(number) = number(value)? {
-            return Ok(Given::Number(number).into());
+        // An `IntEnum` is a number too, but Python counts from 1 and C from 0.
+        if matches!(ty, Type::Enum(_)) && value.is_instance(&value.py().import("enum")?.getattr("Enum")?)? {
+            return self.other_value(value, ty);
         }
-        if self.depth == MAX_DEPTH {
-            return Ok(Given::Unusable.into());
+        match number(value)? {
+            Some(number) if is_float_for_integer(number, ty) => {
+                return Ok(labelled(Given::Unusable, format!("the float {:?}", number.to_f64())));
+            }
+            Some(number) => return Ok(Given::Number(number).into()),
+            None if self.depth == MAX_DEPTH => return Err(refusal("the value holds itself", "give plain numbers")),
+            None => {}
         }
         self.depth += 1;
         let converted = self.convert_object(value, ty);
@@ -65,6 +71,12 @@ impl Converter {
         }
         if let Ok(name) = value.cast::<PyString>() {
             return Ok(name.to_str()?.into());
+        }
+        if matches!(ty, Type::Struct(_))
+            && value.is_instance_of::<PyTuple>()
+            && let Some(as_dict) = value.getattr_opt(intern!(value.py(), "_asdict"))?
+        {
+            return self.convert(&as_dict.call0()?, ty);
         }
         if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
             let parts = value.try_iter()?.enumerate().map(|(index, part)| self.convert(&part?, part_of(ty, index)));
@@ -145,6 +157,12 @@ pub(crate) fn number(value: &Bound<'_, PyAny>) -> Result<Option<Number>> {
         return number.map(Some).map_err(|_| expected("a number that fits in a `double`", value));
     }
     Ok(value.cast::<PyFloat>().ok().map(|float| Number::Float(float.value())))
+}
+
+/// The checker takes 3.0 for an `int`, as Lua needs. In Python that would make `n / 2` fail only for an odd `n`.
+#[inline]
+pub(super) fn is_float_for_integer(number: Number, ty: &Type) -> bool {
+    matches!(number, Number::Float(_)) && ty.uniform_scalars().is_some_and(|(scalar, _)| scalar.class() != Class::Float)
 }
 
 /// The type of a list's part. It does not matter where the type has none, since the checker refuses the list.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use spg::raw::Program;
 use spg_abi::{Field, Type, rules};
 
-use super::arguments::number;
+use super::arguments::{is_float_for_integer, number};
 use super::launch::Checked;
 use crate::array::{Form, Operand, import};
 use crate::device::{Open, era};
@@ -42,7 +42,8 @@ impl Plain {
         match parameter.ty {
             Type::Vector { scalar, lanes: 1, .. } => {
                 let mut bytes = [0; 8];
-                rules::write_exactly(number(value).ok()??, scalar, &mut bytes).ok()?;
+                let number = number(value).ok()?.filter(|&it| !is_float_for_integer(it, &parameter.ty))?;
+                rules::write_exactly(number, scalar, &mut bytes).ok()?;
                 self.numbers.push((parameter.offset, scalar.size(), bytes));
             }
             Type::Resource(_) => self.arrays.push(import(value).ok()??),
