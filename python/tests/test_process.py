@@ -30,7 +30,9 @@ def test_importing_loads_no_driver_and_a_cached_load_starts_no_compiler(numbers)
 
 def test_ctrl_c_stops_the_simulator_while_other_threads_run():
     with start(f"""
-        import threading, numpy as np
+        import signal, threading, numpy as np
+        # A shell's background job starts with it ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         {LATE}
         kept = spg.asarray(np.float32([7]))
         late.over(1)(n=1, rounds=1, x=kept, y=spg.empty(1))
@@ -68,6 +70,44 @@ def test_threads_share_kernels_and_graphs(numbers):
     barrier, shared = threading.Barrier(4), spg.asarray(floats(1, 2))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(4))) == [[20 * a * a, 40 * a * a] for a in range(4)]
+
+
+def test_two_threads_cannot_write_the_same_host_memory(numbers):
+    def add_one(y):
+        numbers.saxpy.over(1)(n=1, a=1, x=[1], y=y)
+
+    @spg.graph
+    def meanwhile(first):
+        add_one(first)
+        pool.submit(add_one, y[1:]).result()
+        with pytest.raises(spg.ArgumentError, match="`y`.*another thread"):
+            pool.submit(add_one, y).result()
+
+    y = floats(0, 0)
+    with ThreadPoolExecutor(1) as pool:
+        meanwhile(y[:1])
+        pool.submit(add_one, y).result()
+    assert y.tolist() == [2, 1]
+
+
+def test_a_panic_is_an_error_and_the_next_launch_works(numbers):
+    class Panics:
+        # PyO3 turns its exception for a panic back into one.
+        def __array__(self, *_, **__):
+            raise next(it for it in BaseException.__subclasses__() if it.__name__ == "PanicException")("on purpose")
+
+    def launch(x):
+        numbers.saxpy.over(1)(n=1, a=1, x=x, y=y)
+
+    # PyO3 makes that class when it first sees an exception.
+    with pytest.raises(spg.ArgumentError):
+        spg.empty("1")
+    y = spg.zeros(1)
+    for call in [launch, spg.graph(launch)]:
+        with pytest.raises(spg.Error, match="spg has a bug: on purpose"):
+            call(Panics())
+        call([1])
+    assert np.asarray(y)[0] == 2
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")

@@ -43,7 +43,7 @@ impl Spares {
         GRAPH.set(Some(self.begin(true)));
         let recorded = without_panic(function);
         match GRAPH.take() {
-            Some(frame) => self.end(py, frame, recorded),
+            Some(frame) => without_panic(|| self.end(py, frame, recorded)),
             // A panic took it.
             None => recorded.and(Err(spg::Error::other("the graph's frame was lost to an earlier error").into())),
         }
