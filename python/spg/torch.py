@@ -48,7 +48,7 @@ def _register(name: str, function: Callable[..., Any], mutates: Sequence[str]) -
     @functools.wraps(function)
     def run(*positional: Any, **named: Any) -> Any:
         arguments = prepared(positional, named)
-        inputs = [(name, value) for name, value in arguments.items() if name not in mutates and _has_version(value)]
+        inputs = [(name, it) for name, value in arguments.items() if name not in mutates for it in _versioned(value)]
         versions = [value._version for _, value in inputs]
         result = function(**arguments)
         for (written, value), version in zip(inputs, versions):
@@ -94,5 +94,7 @@ def _contiguous(value: Any) -> Any:
     return value.contiguous() if isinstance(value, torch.Tensor) else value
 
 
-def _has_version(value: Any) -> bool:
-    return isinstance(value, torch.Tensor) and not value.is_inference()
+def _versioned(value: Any) -> list[torch.Tensor]:
+    """The tensors in an argument whose writes torch counts."""
+    parts = value if isinstance(value, list) else [value]
+    return [part for part in parts if isinstance(part, torch.Tensor) and not part.is_inference()]

@@ -113,3 +113,15 @@ def test_operators_pass_torchs_own_checks(torch, device, operators):
     assert torch.equal(y, 2 * x)
     with pytest.raises(spg.ArgumentError, match="writes `y`; name it in `mutates`"):
         undeclared(x, y)
+
+
+def test_an_operator_may_not_write_into_a_list_that_it_does_not_name(torch, device, numbers):
+    from spg.torch import operator
+
+    @operator(f"spg_tests::fill_{device}")
+    def fill(tensors: list[torch.Tensor]) -> torch.Tensor:
+        numbers.saxpy.over(2)(n=2, a=1, x=[1, 1], y=tensors[0])
+        return tensors[0].clone()
+
+    with pytest.raises(spg.ArgumentError, match="writes `tensors`"):
+        fill([torch.zeros(4, device=device)[::2]])
