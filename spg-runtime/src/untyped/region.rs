@@ -87,12 +87,6 @@ impl Region {
         own(self.allocation.memory.get().expect("memory is made before a back end sees it"))
     }
 
-    /// The size of its whole allocation.
-    #[inline]
-    pub(crate) fn allocated_bytes(&self) -> usize {
-        self.allocation.description.stored_bytes()
-    }
-
     #[inline]
     pub(crate) fn is_made(&self) -> bool {
         self.allocation.memory.get().is_some()

@@ -264,12 +264,14 @@ impl Sketcher {
         let life = *self.lives.entry(region.memory_id()).or_insert_with(|| {
             let (is_buffer, lives) = (!region.description.backing.is_texture(), &mut self.outline.lives);
             let placement = region.is_made().then(|| backend.placement(region));
-            placement.iter().for_each(|placement| self.aliases.add(region, placement));
             let alignment = placement.filter(|it| it.is_lent).map_or(FULL_ALIGNMENT, |lent| {
                 usize::from(is_buffer) << (lent.address | FULL_ALIGNMENT as u64).trailing_zeros()
             });
             Life::add(lives, alignment, is_buffer)
         });
+        if self.outline.lives[life].taken.is_none() && region.is_made() {
+            self.aliases.add(region, &backend.placement(region));
+        }
         self.add_use(life, writes, view);
     }
 
