@@ -22,7 +22,8 @@ const FRAMES: usize = 20;
 type Image<T> = Texture2D<T, Cuda>;
 
 /// A node of `color.cu` whose output is like its input: its kernel's name, and what adds it to a graph.
-struct Step<T: Texel>(&'static str, fn(&mut Graph, Port<Image<T>>) -> Port<Image<T>>);
+struct Step<T: Texel>(&'static str, Add<Image<T>>);
+type Add<T> = fn(&mut Graph, Port<T>) -> Port<T>;
 
 macro_rules! step {
     ($name:ident, $kernel:ident, $pixel:ty) => {{
