@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 environment=$(realpath -m "${CARGO_TARGET_DIR:-target}")/python-venv
-wanted="ruff==0.17.8 mypy==2.5.0 pytest>=8 numpy>=2.1"
+wanted="ruff==0.17.8 mypy==2.5.0 pytest>=8 numpy>=2.1 opencv-python-headless>=5.1,<6"
 
 if [[ $(cat "$environment/wanted" 2>/dev/null) != "$wanted" || ! -x $environment/bin/python ]]; then
     echo "Installing into $environment: $wanted" >&2

@@ -27,6 +27,8 @@ pub mod script;
 
 pub use spg_macros::{Composite, Outputs, node};
 pub use spg_runtime::*;
+#[cfg(feature = "vision")]
+pub use spg_vision as vision;
 
 #[expect(hidden_glob_reexports, reason = "the runtime's module of this name has one path here, `named`")]
 mod by_name {}
