@@ -12,13 +12,13 @@ extern "C" __global__ void add(int width, int height, int channels, int channel_
 }
 
 /// The same for `uchar4`, without the way through floats.
-extern "C" __global__ void add_uchar4(int width, int height, cudaSurfaceObject_t a, cudaSurfaceObject_t b,
+extern "C" __global__ void add_uchar4(int width, int height, cudaTextureObject_t a, cudaTextureObject_t b,
                                       cudaSurfaceObject_t result) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x;
     const int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
 
-    const uchar4 p = surf2Dread<uchar4>(a, x * sizeof(uchar4), y), q = surf2Dread<uchar4>(b, x * sizeof(uchar4), y);
+    const uchar4 p = tex2D<uchar4>(a, x, y), q = tex2D<uchar4>(b, x, y);
     const auto sum = [](int p, int q) -> unsigned char { return min(p + q, 255); };
     surf2Dwrite(uchar4{sum(p.x, q.x), sum(p.y, q.y), sum(p.z, q.z), sum(p.w, q.w)}, result, x * sizeof(uchar4), y);
 }

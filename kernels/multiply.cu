@@ -20,13 +20,13 @@ extern "C" __global__ void multiply(int width, int height, int channels, int cha
 }
 
 /// The same for `uchar4`, without the way through floats.
-extern "C" __global__ void multiply_uchar4(int width, int height, cudaSurfaceObject_t a, cudaSurfaceObject_t b,
+extern "C" __global__ void multiply_uchar4(int width, int height, cudaTextureObject_t a, cudaTextureObject_t b,
                                            cudaSurfaceObject_t result) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x;
     const int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;
 
-    const uchar4 p = surf2Dread<uchar4>(a, x * sizeof(uchar4), y), q = surf2Dread<uchar4>(b, x * sizeof(uchar4), y);
+    const uchar4 p = tex2D<uchar4>(a, x, y), q = tex2D<uchar4>(b, x, y);
     const uchar4 product = {multiply_bytes(p.x, q.x), multiply_bytes(p.y, q.y), multiply_bytes(p.z, q.z),
                             multiply_bytes(p.w, q.w)};
     surf2Dwrite(product, result, x * sizeof(uchar4), y);

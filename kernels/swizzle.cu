@@ -25,7 +25,7 @@ extern "C" __global__ void swizzle(int width, int height, int channels, int chan
 }
 
 /// The same for `uchar4`, without the way through floats.
-extern "C" __global__ void swizzle_uchar4(int width, int height, uint4 sources, cudaSurfaceObject_t input,
+extern "C" __global__ void swizzle_uchar4(int width, int height, uint4 sources, cudaTextureObject_t input,
                                           cudaSurfaceObject_t output) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x;
     const int y = blockIdx.y * blockDim.y + threadIdx.y;
@@ -33,6 +33,7 @@ extern "C" __global__ void swizzle_uchar4(int width, int height, uint4 sources, 
 
     // `__byte_perm` picks each byte from two words by a hex digit: 0 to 3 are the pixel's, 4 is 0x00 and 5 is 0xff.
     const unsigned digits = sources.x | sources.y << 4 | sources.z << 8 | sources.w << 12;
-    const unsigned pixel = surf2Dread<unsigned>(input, x * sizeof(uchar4), y);
+    const uchar4 texel = tex2D<uchar4>(input, x, y);
+    const unsigned pixel = texel.x | texel.y << 8 | texel.z << 16 | texel.w << 24;
     surf2Dwrite(__byte_perm(pixel, 0xff00, digits), output, x * sizeof(uchar4), y);
 }

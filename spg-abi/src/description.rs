@@ -34,6 +34,12 @@ impl Backing {
         !matches!(self, Self::Storage | Self::Typed | Self::Pitched)
     }
 
+    /// Whether the elements follow each other in plain memory, whatever the shape.
+    #[doc(hidden)]
+    pub const fn is_flat(self) -> bool {
+        matches!(self, Self::Storage | Self::Typed)
+    }
+
     /// Whether the elements need a texel format.
     pub const fn has_format(self) -> bool {
         !matches!(self, Self::Storage | Self::Pitched)
@@ -230,7 +236,7 @@ impl Description {
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} of ", self.element, self.backing)?;
-        if matches!(self.backing, Backing::Storage | Backing::Typed) {
+        if self.backing.is_flat() {
             return write!(f, "shape {:?}", self.shape);
         }
         let lengths: Vec<String> = self.shape.lengths().iter().rev().map(usize::to_string).collect();

@@ -128,7 +128,7 @@ impl RawScriptNode {
         let kernel = &self.entry.kernel;
         let loaded = self.loaded.take().map_or_else(|| kernel.load(recorder.device(kernel.api())?), Ok)?;
         let (loaded, Setting { source, log, .. }) = (self.loaded.insert(loaded), &self.setting);
-        unset_constants(kernel, &launch, loaded).iter().for_each(|warning| warning.warn(source, log));
+        unset_constants(kernel, &launch, loaded, recorder).iter().for_each(|warning| warning.warn(source, log));
         let program = loaded.program(&launch.checked.interface);
         let program = program.map_err(|error| failure(source, &[Problem::refusal(launch.line, &error)]))?;
         self.checked = Some(Checked { call, launch, program });

@@ -82,8 +82,8 @@ pub(super) fn histogram(
 
 pub(super) fn add<T: Pixel>(cx: &mut Frame<Cuda>, a: &Image<T>, b: &Image<T>, result: &mut Image<T>) -> Result<()> {
     let [width, height] = a.sides();
-    if T::IS_UCHAR4 {
-        let (a, b) = (a.surface_ref(), b.surface_ref());
+    if let Some((a, b)) = as_rgba(a).zip(as_rgba(b)) {
+        let (a, b) = (a.texture(), b.texture());
         return cx.launch(add_cu::AddUchar4 { width, height, a, b, result: result.surface() });
     }
     cx.launch(add_cu::Add {
@@ -104,8 +104,8 @@ pub(super) fn multiply<T: Pixel>(
     result: &mut Image<T>,
 ) -> Result<()> {
     let [width, height] = a.sides();
-    if T::IS_UCHAR4 {
-        let (a, b) = (a.surface_ref(), b.surface_ref());
+    if let Some((a, b)) = as_rgba(a).zip(as_rgba(b)) {
+        let (a, b) = (a.texture(), b.texture());
         return cx.launch(multiply_cu::MultiplyUchar4 { width, height, a, b, result: result.surface() });
     }
     cx.launch(multiply_cu::Multiply {
@@ -141,8 +141,8 @@ pub(super) fn swizzle<T: Pixel>(
     output: &mut Image<T>,
 ) -> Result<()> {
     let [width, height] = input.sides();
-    if T::IS_UCHAR4 {
-        let (input, output) = (input.surface_ref(), output.surface());
+    if let Some(input) = as_rgba(input) {
+        let (input, output) = (input.texture(), output.surface());
         return cx.launch(swizzle_cu::SwizzleUchar4 { width, height, sources, input, output });
     }
     cx.launch(swizzle_cu::Swizzle {
@@ -154,4 +154,8 @@ pub(super) fn swizzle<T: Pixel>(
         input: input.texture(),
         output: output.surface(),
     })
+}
+
+fn as_rgba<T: Pixel>(image: &Image<T>) -> Option<&Image<uchar4>> {
+    (image as &dyn std::any::Any).downcast_ref()
 }

@@ -20,7 +20,6 @@ pub trait Format: Texel + ReadAs<Float, Cuda> {
 
     const CHANNELS: i32;
     const CHANNEL_BYTES: i32;
-    const IS_UCHAR4: bool = Self::CHANNELS == 4 && Self::CHANNEL_BYTES == 1;
 }
 
 macro_rules! pixels {

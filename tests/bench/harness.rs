@@ -45,13 +45,15 @@ pub(crate) fn medians<const N: usize>(
         }
     }
     Ok(timings.map(|timings| {
-        let median = |part: fn(&Timing) -> f64| {
-            let mut seconds: Vec<f64> = timings[warm_up..].iter().map(part).collect();
-            seconds.sort_by(f64::total_cmp);
-            seconds[rounds / 2]
-        };
-        Timing { host: median(|it| it.host), wall: median(|it| it.wall) }
+        let timings = timings[warm_up..].iter();
+        Timing { host: median(timings.clone().map(|it| it.host)), wall: median(timings.map(|it| it.wall)) }
     }))
+}
+
+fn median(seconds: impl Iterator<Item = f64>) -> f64 {
+    let mut seconds: Vec<f64> = seconds.collect();
+    seconds.sort_by(f64::total_cmp);
+    seconds[seconds.len() / 2]
 }
 
 /// A measured quantity.
@@ -98,6 +100,10 @@ pub(crate) enum Target {
 pub(crate) struct Report {
     devices: BTreeSet<String>,
     rows: Vec<String>,
+    /// What [`gpu`](Self::gpu) chooses in place of no fusion.
+    fusion: Option<Fusion>,
+    /// The work and seconds of each row that is a time.
+    times: Vec<(String, f64)>,
 }
 
 impl Report {
@@ -110,7 +116,28 @@ impl Report {
             Target::AtLeast(least) => format!("≥ {least:.2}, {}", verdict(ratio >= least)),
             Target::None => String::new(),
         };
+        if let Figure::Seconds(seconds) = figure {
+            self.times.push((work.to_owned(), seconds));
+        }
         self.rows.push(format!("| {work} | {figure} | {baseline_name} | {baseline} | {ratio:.3} | {target} |"));
+    }
+
+    /// Runs a benchmark with a GPU's own fusion and with none, in turn, and adds a row for each of its times.
+    pub(crate) fn add_cost_of_fusion(&mut self, benchmark: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        const ROUNDS: usize = 3;
+        let mut runs = [Vec::new(), Vec::new()];
+        for (side, fusion) in [Fusion::Background, Fusion::Off].into_iter().enumerate().cycle().take(2 * ROUNDS) {
+            let mut run = Self { fusion: Some(fusion), ..Self::default() };
+            benchmark(&mut run)?;
+            self.devices.append(&mut run.devices);
+            runs[side].push(run.times);
+        }
+        let works = &runs[0][0];
+        for (row, (work, _)) in works.iter().enumerate().filter(|(row, it)| !works[..*row].contains(it)) {
+            let [fused, unfused] = runs.each_ref().map(|runs| median(runs.iter().map(|times| times[row].1)));
+            self.add(work, Figure::Seconds(fused), "`SPG_FUSE=off`", Figure::Seconds(unfused), Target::AtMost(1.02));
+        }
+        Ok(())
     }
 
     /// Opens a GPU, or says that the benchmark is skipped. Under `SPG_REQUIRE_GPU=1` a missing one is an error.
@@ -122,8 +149,8 @@ impl Report {
             eprintln!("skipped: it needs a GPU");
             return Ok(None);
         }
-        if std::env::var_os("SPG_FUSE").is_none() {
-            device.raw().set_fusion(Fusion::Off);
+        if let Some(fusion) = self.fusion.or(std::env::var_os("SPG_FUSE").is_none().then_some(Fusion::Off)) {
+            device.raw().set_fusion(fusion);
         }
         self.devices.insert(device.info().to_string());
         Ok(Some(device))

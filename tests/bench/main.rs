@@ -1,6 +1,7 @@
 //! The benchmarks. Each figure is measured beside its baseline, and the table gives their ratio.
 //!
-//! `make bench` runs them all, and `make bench ONLY=graph` those whose names hold that word.
+//! `make bench` runs them all, and `make bench ONLY=graph` those whose names hold that word. With
+//! `--cost-of-fusion` among the words, each time stands beside its own with fusion off.
 
 mod bare;
 mod copy_rate;
@@ -63,10 +64,12 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     }
 
+    let shows_cost = std::env::args().any(|word| word == "--cost-of-fusion");
     let (mut report, mut status) = (Report::default(), ExitCode::SUCCESS);
     for (name, benchmark) in BENCHMARKS.iter().filter(|(name, _)| is_chosen(name)) {
         eprintln!("running {name}");
-        if let Err(error) = benchmark(&mut report) {
+        let outcome = if shows_cost { report.add_cost_of_fusion(benchmark) } else { benchmark(&mut report) };
+        if let Err(error) = outcome {
             eprintln!("error: {name}: {error}");
             status = ExitCode::FAILURE;
         }

@@ -103,6 +103,14 @@ fn constants_must_be_set_and_then_keep_their_values() -> spg::Result<()> {
     let mut out = device.buffer::<f32>(1)?;
     let unset = device.run(|cx| one_thread(&apply).arg("out", &mut out).launch(cx)).unwrap_err();
     assert!(unset.message().contains("constant `taps`") && unset.location().unwrap().line == 2, "{unset}");
+    let dropped = device.run(|cx| {
+        one_thread(&apply).constant("taps", &[7.0_f32; 3][..]).arg("out", &mut out).launch(&mut *cx)?;
+        one_thread(&apply).arg("out", &mut out).launch(cx)?;
+        Err::<(), _>(spg::Error::other("dropped"))
+    });
+    assert_eq!(dropped.unwrap_err().message(), "dropped");
+    let still_unset = device.run(|cx| one_thread(&apply).arg("out", &mut out).launch(cx)).unwrap_err();
+    assert_eq!(still_unset.message(), unset.message());
     device.run(|cx| one_thread(&apply).constant("taps", &[1.0_f32, 2.0, 3.0][..]).arg("out", &mut out).launch(cx))?;
     assert_eq!(out.read()?, [421.0]);
     device.run(|cx| one_thread(&apply).constant("tuning::bias", 5000).arg("out", &mut out).launch(cx))?;

@@ -1,11 +1,10 @@
 //! What `#[spg::node]` builds on.
 
 use std::any::Any;
-use std::ops::Deref;
 use std::sync::Arc;
 
 use super::node::{NodeIo, RawNode, Wires};
-use super::payload::Payload;
+use super::payload::{Given, Payload};
 use super::port::{Setting, Source};
 use super::{Graph, value};
 use crate::base::Result;
@@ -58,12 +57,6 @@ pub struct ValueType<T> {
     clone: fn(&T) -> T,
 }
 
-/// A value that is the caller's own, or was converted from a scene's.
-pub enum Given<'a, T> {
-    Own(&'a T),
-    Converted(T),
-}
-
 impl<T> ValueType<T> {
     /// Those of a type that is fit.
     #[inline]
@@ -106,17 +99,6 @@ fn read<T: Any>(payload: &Payload) -> Result<Given<'_, T>> {
     }
     let value = payload.to_value().ok_or_else(|| payload.unexpected("a value"))?;
     value::to_host(&value).map(Given::Converted)
-}
-
-impl<T> Deref for Given<'_, T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        match self {
-            Self::Own(value) => value,
-            Self::Converted(value) => value,
-        }
-    }
 }
 
 /// What a node can keep between frames.

@@ -116,7 +116,7 @@ impl NodePorts<'_, '_> {
     /// What an input holds. Other nodes may read it too, so do not write to it.
     pub fn get<T: PortType>(&self, name: &str) -> Result<T> {
         let index = position("input", name, self.io.inputs.iter().map(|input| &*input.name))?;
-        self.io.resource(index)?.ok_or_else(|| self.io.missing(index))
+        self.io.owned(index)?.ok_or_else(|| self.io.missing(index))
     }
 
     /// Sets an output.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use spg_abi::{ApiKind, Backing, Description};
 
-use super::payload::Payload;
+use super::payload::{Given, Payload};
 use super::port::{Port, PortType, RawPort};
 use crate::base::{Error, Result};
 use crate::plan::Recorder;
@@ -151,7 +151,14 @@ impl NodeIo<'_> {
 
     /// An input as a typed resource or composite.
     #[inline]
-    pub fn resource<T: PortType>(&self, index: usize) -> Result<Option<T>> {
+    pub fn resource<T: PortType>(&self, index: usize) -> Result<Option<Given<'_, T>>> {
+        match self.input(index).and_then(T::within) {
+            Some(own) => Ok(Some(Given::Own(own))),
+            None => self.owned(index).map(|owned| owned.map(Given::Converted)),
+        }
+    }
+
+    pub(super) fn owned<T: PortType>(&self, index: usize) -> Result<Option<T>> {
         self.input(index).map(T::from_payload).transpose().map_err(|error| self.blame(index, error))
     }
 

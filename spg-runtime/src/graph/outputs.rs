@@ -31,7 +31,7 @@ impl<T: PortType> Outputs for T {
 
     #[inline]
     fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
-        self.to_payload().map(|payload| io.set_output(0, payload))
+        self.into_payload().map(|payload| io.set_output(0, payload))
     }
 
     fn ports(raw: &[RawPort]) -> Port<T> {
@@ -49,7 +49,7 @@ macro_rules! tuples {
             const NAMES: &'static [&'static str] = &[$(stringify!($index)),*];
 
             fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
-                $(io.set_output($index, self.$index.to_payload()?);)*
+                $(io.set_output($index, self.$index.into_payload()?);)*
                 Ok(())
             }
 

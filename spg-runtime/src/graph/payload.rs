@@ -1,6 +1,7 @@
 //! What travels along a graph's wires.
 
 use std::any::Any;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use spg_abi::Value;
@@ -80,6 +81,23 @@ impl Payload {
             Self::Value(_) | Self::Host(_) => "a value".to_owned(),
         };
         Error::invalid(format!("expected {expected}, but got {found}")).with_help("wire it to a port of that kind")
+    }
+}
+
+/// An input as a node gets it: what the port holds, or something converted from that.
+pub enum Given<'a, T> {
+    Own(&'a T),
+    Converted(T),
+}
+
+impl<T> Deref for Given<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        match self {
+            Self::Own(value) => value,
+            Self::Converted(value) => value,
+        }
     }
 }
 

@@ -98,6 +98,18 @@ pub trait PortType: Sized + 'static {
 
     #[doc(hidden)]
     fn from_payload(payload: &Payload) -> Result<Self>;
+
+    // These two spare a resource the counting of its handles, which is much of what a small node costs.
+
+    #[doc(hidden)]
+    fn into_payload(self) -> Result<Payload> {
+        self.to_payload()
+    }
+
+    #[doc(hidden)]
+    fn within(_payload: &Payload) -> Option<&Self> {
+        None
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -105,6 +117,16 @@ impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
     #[inline]
     fn to_payload(&self) -> Result<Payload> {
         Ok(Payload::Resource(self.raw().clone()))
+    }
+
+    #[inline]
+    fn into_payload(self) -> Result<Payload> {
+        Ok(Payload::Resource(self.into_raw()))
+    }
+
+    #[inline]
+    fn within(payload: &Payload) -> Option<&Self> {
+        if let Payload::Resource(resource) = payload { Self::view_raw(resource) } else { None }
     }
 
     #[inline]

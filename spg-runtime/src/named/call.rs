@@ -93,7 +93,7 @@ impl Kernel {
         let view = &checked.interface;
         let loaded = self.load(recorder.device(self.api())?)?;
         self.code.keep(&loaded);
-        if let Some(finding) = check_constants_are_set(self, checked, &loaded).into_iter().next() {
+        if let Some(finding) = check_constants_are_set(self, checked, &loaded, recorder).into_iter().next() {
             return Err(finding.into_error(view));
         }
         checked.set_variables(recorder, &loaded)?;

@@ -48,7 +48,6 @@ impl CheckedLaunch<'_> {
         for Variable { symbol, bytes } in &self.variables {
             let fill = |data: &mut [u8]| data.copy_from_slice(bytes);
             recorder.set_constant(loaded.module.clone(), symbol.to_string().into(), bytes.len(), fill)?;
-            loaded.set.lock().insert(symbol.to_string());
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! Compiled code, and what the devices that run it have loaded.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -28,8 +27,6 @@ pub struct Loaded {
     pub device: RawDevice,
     pub(super) module: Arc<Module>,
     code: Arc<Code>,
-    /// The symbols of the variables that a launch has set.
-    pub(super) set: Mutex<HashSet<String>>,
     /// One for each kernel, and each way in which launches have settled its interface.
     programs: Mutex<Vec<(Arc<Interface>, Arc<Program>)>>,
 }
@@ -49,7 +46,7 @@ impl SharedCode {
         }
         let module = device.load(&self.code)?;
         let (device, code) = (device.clone(), self.code.clone());
-        let loaded = Arc::new(Loaded { device, module, code, set: Mutex::default(), programs: Mutex::default() });
+        let loaded = Arc::new(Loaded { device, module, code, programs: Mutex::default() });
         all.push(Arc::downgrade(&loaded));
         Ok(loaded)
     }

@@ -12,6 +12,7 @@ use super::geometry::Dispatch;
 use super::indexing::Verdicts;
 use super::leftovers::Leftovers;
 use super::pool::{Pool, Usage};
+use super::repeats::Repeats;
 use super::timeline::{Owner, Span, Track};
 use super::variants::Specialized;
 use crate::base::{Extent, Fusion, Limits, Repack, Result};
@@ -26,6 +27,7 @@ pub(super) struct DeviceWork {
     pub(super) resident_threads: u64,
     pub(super) record: Record,
     pub(super) planner: Planner,
+    pub(super) repeats: Repeats,
     pub(super) pool: Pool,
     pub(super) leftovers: Leftovers,
     queues: Queues,
@@ -89,6 +91,7 @@ impl DeviceWork {
             record: Record::new(pending.clone()),
             resident_threads: device.backend().runs_ptx().map_or(0, RunsPtx::resident_threads),
             planner: Planner::default(),
+            repeats: Repeats::default(),
             pool: Pool::new(),
             leftovers: Leftovers::default(),
             queues: Queues::default(),
@@ -188,7 +191,7 @@ impl DeviceWork {
             let kernel = &launch.program.interface;
             launch.indexing = self.judge(&launch, Some(kernel)).map_err(|error| error.in_kernel(kernel))?;
             self.note_launch(&launch);
-            self.push(node, Command::Launch(launch));
+            self.record.ops.push(Op { node, command: Command::Launch(launch) });
         }
         Ok(())
     }
@@ -247,6 +250,12 @@ impl DeviceWork {
 }
 
 impl Locked<'_> {
+    /// Has the first queue run its last batch again, which stands for all the ops, and says whether it could.
+    #[inline]
+    pub(super) fn repeat(&mut self) -> Result<bool> {
+        self.queues.all.first_mut().map_or(Ok(false), |queue| queue.repeat(&self.record.ops))
+    }
+
     /// Submits the ops before `end` that are still waiting.
     #[inline]
     pub(super) fn submit(&mut self, end: usize, submission: &mut Submission) -> Result<()> {
@@ -287,6 +296,11 @@ impl Locked<'_> {
             may_branch,
             timed,
         })?;
+        for op in ops {
+            if let Command::SetConstant { module, symbol, .. } = &op.command {
+                module.note_set(symbol);
+            }
+        }
         if let Some(spans) = spans {
             let working: HashSet<usize> = ops.iter().filter(|op| is_device_work(op)).map(|op| op.node).collect();
             let mut times = queue.timings()?;

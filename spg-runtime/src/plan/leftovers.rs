@@ -107,7 +107,7 @@ impl DeviceWork {
         }
         self.leftovers.fresh.push(Fresh { whole: Part::of(&region), op: self.record.ops.len() });
         region.set_taken(true);
-        self.push(node, Command::Discard { region, zero: false });
+        self.record.ops.push(Op { node, command: Command::Discard { region, zero: false } });
     }
 
     #[inline]

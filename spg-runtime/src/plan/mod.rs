@@ -16,6 +16,7 @@ mod pool;
 mod recorder;
 mod refusal;
 mod repack;
+mod repeats;
 mod report;
 mod route;
 mod shader;

@@ -155,13 +155,25 @@ impl Pool {
     /// The ids of all such memory.
     #[inline]
     pub(super) fn held(&self) -> impl Iterator<Item = u64> {
-        let held = self.entries.iter().filter(|entry| !entry.resource.has_handles(1));
-        held.map(|entry| entry.resource.region().memory_id())
+        self.holdings().filter_map(|(id, is_held)| is_held.then_some(id))
+    }
+
+    /// The id of each of its allocations, and whether that is held.
+    #[inline]
+    pub(super) fn holdings(&self) -> impl Iterator<Item = (u64, bool)> {
+        self.entries.iter().map(|entry| (entry.resource.region().memory_id(), !entry.resource.has_handles(1)))
     }
 
     /// Keeps this frame from counting against what was last used by those who sit it out.
     pub(super) fn spare(&mut self, sits_out: impl Fn(Owner) -> bool) {
         self.entries.iter_mut().filter(|entry| sits_out(entry.last_owner)).for_each(|entry| entry.last_used += 1);
+    }
+
+    /// Counts the spares that the last frame took as taken by this one.
+    #[inline]
+    pub(super) fn renew_spares(&mut self) {
+        let spares = self.entries.iter_mut().filter(|entry| matches!(entry.usage, Usage::Spare(_)));
+        spares.filter(|entry| entry.last_used + 1 == self.frame).for_each(|entry| entry.last_used = self.frame);
     }
 
     #[inline]

@@ -9,13 +9,14 @@ use spg_abi::{ApiKind, Backing, Description};
 use super::device_work::{DeviceWork, Submission};
 use super::fusion::{Crossing, Plan};
 use super::pool::Usage;
+use super::repeats::Likeness;
 use super::report::FrameReport;
 use super::route::Route;
 use super::timeline::{Owner, Span, Track};
 use crate::base::{Error, Extent, Result, element_on, refuse_addresses, repack_for};
 use crate::untyped::{
-    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Pending, Program, RawDevice, ReadBack, Region,
-    WeakResource, refuse_in_foreign_work,
+    Access, AnyResource, Arguments, Command, EmbeddedKernel, Module, Op, Pending, Program, RawDevice, ReadBack, Region,
+    WeakResource, has_like_rows, refuse_in_foreign_work,
 };
 
 /// Records a frame's work. Nothing reaches a device before the frame is whole, unless a node reads back.
@@ -131,7 +132,14 @@ impl Recorder {
             return Err(Error::invalid(format!("cannot copy a {source} onto itself"))
                 .with_help("copy into a resource of its own"));
         }
-        self.record(to.device().api(), |work| {
+        let api = to.device().api();
+        // A CUDA graph can hold only a copy that moves whole rows.
+        if api == ApiKind::Cuda && self.submission.repeats && !has_like_rows(source, target) {
+            let (node, flat) = (self.node, Description { backing: Backing::Storage, ..*source });
+            let between = self.work(api)?.create(node, &flat, Usage::Intermediate)?;
+            return self.copy(from, &between).and_then(|()| self.copy(&between, to));
+        }
+        self.record(api, |work| {
             Ok(Command::Copy { from: work.hold(from, Access::Read)?, to: work.hold(to, Access::Write)? })
         })
     }
@@ -158,6 +166,15 @@ impl Recorder {
             work.record.pending.note([(module.id, Access::Write)]);
             Ok(Command::SetConstant { module, symbol, data })
         })
+    }
+
+    /// Whether a variable has a value for what is recorded next.
+    pub(crate) fn has_set(&self, module: &Module, variable: &str) -> bool {
+        let sets_it = |op: &Op| match &op.command {
+            Command::SetConstant { module: its, symbol, .. } => its.id == module.id && symbol == variable,
+            _ => false,
+        };
+        module.is_set(variable) || self.by_api.iter().flatten().any(|work| work.record.ops.iter().any(sets_it))
     }
 
     /// Records a copy of a CUDA buffer in the layout that its elements have on `api`, unless they have that already.
@@ -359,14 +376,23 @@ impl Recorder {
 
     /// A measured frame is left as it is, so that each node has a time of its own.
     #[inline]
-    fn fuse(&mut self) -> Result<Option<Arc<Plan>>> {
+    fn fuse(&mut self, is_steady: bool) -> Result<Option<Arc<Plan>>> {
         let (api, Submission { repeats, spans, .. }) = (ApiKind::Cuda, &self.submission);
         let Some(work) = self.by_api[api as usize].as_mut().filter(|_| spans.is_none()) else { return Ok(None) };
         let crossings = self.hand_overs.iter_mut().map(|HandOver { route, from, to, after, .. }| Crossing {
             after: &mut after[api as usize],
             region: if route.to.api() == api { to } else { from },
         });
-        work.fuse(&mut SmallVec::<[_; 4]>::from_iter(crossings), *repeats, self.report.is_some())
+        work.fuse(&mut SmallVec::<[_; 4]>::from_iter(crossings), *repeats, is_steady || self.report.is_some())
+    }
+
+    /// Only a frame that is all CUDA's, and that nobody watches, can be the last one again.
+    #[inline]
+    fn try_repeat(&mut self) -> Result<Likeness> {
+        let is_watched = self.submission.spans.is_some() || self.report.is_some();
+        let is_alone = self.hand_overs.is_empty() && self.recorded()[ApiKind::Vulkan as usize] == 0;
+        let may_repeat = self.submission.repeats && is_alone && !is_watched;
+        self.by_api[ApiKind::Cuda as usize].as_mut().map_or(Ok(Likeness::Other), |work| work.try_repeat(may_repeat))
     }
 
     #[inline]
@@ -376,12 +402,26 @@ impl Recorder {
             return Err(overtakes());
         }
         self.by_api.iter_mut().flatten().for_each(DeviceWork::zero_unwritten);
-        let plan = self.fuse()?;
+        self.devices().for_each(|device| device.backend().free_retired());
+        let likeness = self.try_repeat()?;
+        if likeness == Likeness::Repeated {
+            self.has_submitted = true;
+            return Ok(());
+        }
+        let plan = self.fuse(likeness == Likeness::Same)?;
         self.report_launches(plan.as_deref());
+        self.submit_fused()?;
+        if likeness == Likeness::Same {
+            self.work(ApiKind::Cuda)?.allow_repeats(plan);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn submit_fused(&mut self) -> Result<()> {
         for work in self.by_api.iter_mut().flatten().filter(|work| work.device.guard().is_on()) {
             work.guard_launches(&self.submission.node_names)?;
         }
-        self.devices().for_each(|device| device.backend().free_retired());
         self.by_api.iter_mut().flatten().try_for_each(DeviceWork::make_memory)?;
         self.has_submitted = true;
         let mut devices = self.by_api.each_mut().map(|work| work.as_mut().map(DeviceWork::lock));

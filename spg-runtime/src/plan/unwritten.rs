@@ -11,8 +11,8 @@ pub(super) fn unwritten(node: &str, fresh: &Region, record: &Record, index: usiz
     for op in &record.ops[index + 1..] {
         match &op.command {
             Command::Discard { region: reused, .. } if is_it(reused) => break,
-            other if other.writes_without_kernel(fresh) => return None,
             Command::Launch(launch) => launches.push(launch),
+            _ if op.writes(&record.bindings, fresh) => return None,
             _ => {}
         }
     }

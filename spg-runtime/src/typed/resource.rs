@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use ref_cast::{RefCastCustom, ref_cast_custom};
 use spg_abi::Shape;
 
 use super::api::Api;
@@ -15,6 +16,8 @@ use crate::untyped::AnyResource;
 /// It is usually named by an alias, such as [`Texture2D`] or [`Buffer`]. Its binder methods, such as
 /// [`texture`](Self::texture) and [`buffer_mut`](Self::buffer_mut), give it to a launch. A kernel can write it only
 /// through a binder that takes `&mut self`.
+#[derive(RefCastCustom)]
+#[repr(transparent)]
 pub struct Resource<T, B, A> {
     raw: AnyResource,
     types: PhantomData<(T, B, A)>,
@@ -87,10 +90,10 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
     #[doc(hidden)]
     #[inline]
     pub fn from_raw(raw: AnyResource) -> Result<Self> {
-        let (description, element) = (raw.description(), T::type_on(A::KIND));
-        if description.element == element && description.backing == B::KIND && raw.device().api() == A::KIND {
+        if Self::view_raw(&raw).is_some() {
             return Ok(Self::wrap(raw));
         }
+        let (description, element) = (raw.description(), T::type_on(A::KIND));
         Err(Error::invalid(format!(
             "expected a {element} {} on {}, but got a {description} on {}",
             B::KIND,
@@ -98,6 +101,14 @@ impl<T: Element, B: Backing, A: Api> Resource<T, B, A> {
             raw.device().api()
         ))
         .with_help("convert it first"))
+    }
+
+    /// An untyped resource under this type, if it is one.
+    #[inline]
+    pub(crate) fn view_raw(raw: &AnyResource) -> Option<&Self> {
+        let description = raw.description();
+        let is_alike = description.element == T::type_on(A::KIND) && description.backing == B::KIND;
+        (is_alike && raw.device().api() == A::KIND).then(|| Self::wrap_ref(raw))
     }
 }
 
@@ -130,6 +141,14 @@ impl<T, B, A> Resource<T, B, A> {
     #[inline]
     pub(crate) fn wrap(raw: AnyResource) -> Self {
         Self { raw, types: PhantomData }
+    }
+
+    #[ref_cast_custom]
+    fn wrap_ref(raw: &AnyResource) -> &Self;
+
+    #[inline]
+    pub(crate) fn into_raw(self) -> AnyResource {
+        self.raw
     }
 
     #[doc(hidden)]

@@ -8,7 +8,7 @@ use super::region::Region;
 pub(crate) struct Aliases {
     /// The start and end of each, and the id of its allocation.
     extents: Vec<(u64, u64, u64)>,
-    has_lent: bool,
+    pub(crate) has_lent: bool,
 }
 
 impl Aliases {

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use spg_abi::{Code, Description, Interface};
 
-use super::command::Batch;
+use super::command::{Batch, Op};
 use super::region::{Object, Region};
 use crate::base::types::uint4;
 use crate::base::{DeviceInfo, KernelLimits, Limits, Result, zeroed};
@@ -127,6 +127,11 @@ pub(crate) trait Queue: Send {
     /// Starts the batch without waiting for it. An error of one op carries its node, by [`Error::in_node`].
     fn submit(&mut self, batch: Batch<'_>) -> Result<()>;
 
+    /// Starts the last batch again, which was made of these ops, if that takes one call. Says whether it did.
+    fn repeat(&mut self, _ops: &[Op]) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Waits for the last batch, which was timed. Gives each run of ops of one node, from when the first began.
     fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>>;
 }
@@ -172,6 +177,8 @@ pub struct Counters {
     pub objects: AtomicU64,
     /// Launches of a CUDA graph, and submissions to a Vulkan queue.
     pub submissions: AtomicU64,
+    /// Those of them that took no planning, since the frame was the last one again.
+    pub repeats: AtomicU64,
 }
 
 /// Work that was done on the spot, with what it read.

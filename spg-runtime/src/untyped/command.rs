@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use spg_abi::{ApiKind, Class, Description, Filter, Sampling, rules};
+use spg_abi::{ApiKind, Backing, Class, Description, Filter, Sampling, rules};
 use spg_proof::Resource;
 
 use super::foreign::Foreign;
@@ -47,18 +47,6 @@ pub(crate) enum Command {
     Foreign(Foreign),
 }
 
-impl Command {
-    /// Whether it is no launch, and may write the allocation that `region` lies in.
-    pub(crate) fn writes_without_kernel(&self, region: &Region) -> bool {
-        let is_it = |other: &Region| other.memory_id() == region.memory_id();
-        match self {
-            Self::Zero(to) | Self::Copy { to, .. } | Self::Upload { to, .. } => is_it(to),
-            Self::Foreign(work) => work.uses.iter().any(|(used, access)| *access == Access::Write && is_it(used)),
-            Self::Launch(_) | Self::Discard { .. } | Self::SetConstant { .. } => false,
-        }
-    }
-}
-
 pub(crate) struct LaunchCommand {
     pub(crate) program: Arc<Program>,
     /// Blocks along each axis; none is zero.
@@ -96,6 +84,12 @@ impl LaunchCommand {
 #[inline]
 pub(crate) fn is_small(threads: u64, resident_threads: u64) -> bool {
     threads <= 4 * resident_threads
+}
+
+/// Whether a copy between the two moves each row to one row. Flat memory has rows of any length.
+pub(crate) fn has_like_rows(one: &Description, other: &Description) -> bool {
+    let rows = |it: &Description| (it.extent(), it.backing == Backing::Layered1D);
+    one.backing.is_flat() || other.backing.is_flat() || rows(one) == rows(other)
 }
 
 /// A number on the device that says how much of a launch's grid runs.
@@ -180,6 +174,13 @@ impl Op {
             Command::Foreign(work) => work.uses.iter().for_each(|(used, access)| visit(used, *access == Access::Write)),
             Command::SetConstant { .. } => {}
         }
+    }
+
+    /// Whether it may write the allocation that `region` lies in.
+    pub(crate) fn writes(&self, bindings: &[Binding], region: &Region) -> bool {
+        let mut found = false;
+        self.each_region(bindings, |other, writes| found |= writes && other.memory_id() == region.memory_id());
+        found
     }
 
     /// Calls `change` with the same regions, but for those of foreign work, which has their addresses already.

@@ -182,7 +182,8 @@ impl RawDevice {
 
 impl Module {
     pub(super) fn new(device: &RawDevice, object: Object, source: Source) -> Arc<Self> {
-        Arc::new(Self { id: unique_id(), device: device.identity().clone(), source, copies: Copies::default(), object })
+        let (copies, set) = Default::default();
+        Arc::new(Self { id: unique_id(), device: device.identity().clone(), source, copies, set, object })
     }
 }
 

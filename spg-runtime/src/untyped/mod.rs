@@ -26,7 +26,7 @@ pub(crate) use aliases::Aliases;
 pub use backend::Counters;
 pub(crate) use backend::{Backend, Bridge, Download, Fence, Original, Placement, Queue, RunsPtx, StagingMemory};
 pub(crate) use command::{
-    Batch, Binding, Command, DeviceCount, LaunchCommand, Op, ReadBack, is_small, reads_normalized,
+    Batch, Binding, Command, DeviceCount, LaunchCommand, Op, ReadBack, has_like_rows, is_small, reads_normalized,
 };
 pub use device::RawDevice;
 pub use embedded::{EmbeddedKernel, EmbeddedModule};

@@ -1,7 +1,9 @@
 //! Code that a device has loaded.
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use spg_abi::footprint::{Memory, Target};
 use spg_abi::{Interface, ResourceKind, Slot};
 
@@ -18,6 +20,8 @@ pub struct Module {
     pub(crate) device: Arc<DeviceInfo>,
     pub(super) source: Source,
     pub(super) copies: Copies,
+    /// The symbols of the variables that submitted work has set.
+    pub(super) set: Mutex<HashSet<String>>,
     pub(super) object: Object,
 }
 
@@ -40,6 +44,16 @@ pub struct Program {
 }
 
 impl Module {
+    pub(crate) fn is_set(&self, symbol: &str) -> bool {
+        self.set.lock().contains(symbol)
+    }
+
+    pub(crate) fn note_set(&self, symbol: &str) {
+        if !self.is_set(symbol) {
+            self.set.lock().insert(symbol.to_owned());
+        }
+    }
+
     /// What the back end's `load_module` returned.
     pub(crate) fn object<T: 'static>(&self) -> &T {
         own(&self.object)

@@ -113,10 +113,13 @@ impl Record {
     #[inline]
     pub(crate) fn clear(&mut self) {
         self.bindings.clear();
-        for op in self.ops.drain(..).chain(self.replaced.drain(..)) {
-            if let Command::Discard { region, .. } = op.command {
-                region.set_taken(false);
+        for ops in [&mut self.ops, &mut self.replaced] {
+            for op in &*ops {
+                if let Command::Discard { region, .. } = &op.command {
+                    region.set_taken(false);
+                }
             }
+            ops.clear();
         }
         self.data.clear();
         self.borrowed.clear();

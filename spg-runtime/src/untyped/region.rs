@@ -1,6 +1,7 @@
 //! Device memory, and the regions of it that kernels see.
 
 use std::any::Any;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -29,6 +30,9 @@ pub(crate) struct Region {
     pub(crate) pitch: usize,
     /// Where it ends, for the proof of each launch.
     pub(crate) size: Resource,
+    /// The length of its [`span`](Self::span).
+    bytes: usize,
+    is_whole: bool,
     allocation: Arc<Allocation>,
 }
 
@@ -56,7 +60,7 @@ impl Region {
     pub(super) fn unmade(device: Arc<DeviceInfo>, description: Description) -> Self {
         let (memory, is_taken, was_needed) = Default::default();
         let allocation = Allocation { id: unique_id(), memory, description, is_taken, was_needed, device };
-        Self::new(description, 0, 0, Arc::new(allocation))
+        Self { is_whole: true, ..Self::new(description, 0, 0, Arc::new(allocation)) }
     }
 
     /// A part of it, `offset` bytes in.
@@ -65,15 +69,19 @@ impl Region {
     }
 
     fn new(description: Description, offset: usize, pitch: usize, allocation: Arc<Allocation>) -> Self {
-        let region = Self { description, offset, pitch, size: Resource::None, allocation };
+        let bytes = match (description.backing, description.extent()) {
+            (Backing::Pitched, [width, height, _]) => (height - 1) * pitch + width * description.element.size(),
+            (Backing::Typed, _) => description.stored_bytes(),
+            _ => description.bytes(),
+        };
         let size = match description.extent() {
             [width, height, depth] if description.backing.is_texture() => {
                 Resource::Image([width * description.stored_element_size(), height, depth])
             }
             // Only its alignment matters, so views of one length share a verdict.
-            _ => Resource::Buffer { start: offset % 32, bytes: region.span().len() },
+            _ => Resource::Buffer { start: offset % 32, bytes },
         };
-        Self { size, ..region }
+        Self { description, offset, pitch, size, bytes, is_whole: false, allocation }
     }
 
     /// Its span as bytes, to the end of its last word. CUDA's back ends allocate whole words.
@@ -138,14 +146,7 @@ impl Region {
     /// The bytes of a buffer's allocation that it spans, the gaps between rows included.
     #[inline]
     pub(crate) fn span(&self) -> Range<usize> {
-        let length = match (self.description.backing, self.description.extent()) {
-            (Backing::Pitched, [width, height, _]) => {
-                (height - 1) * self.pitch + width * self.description.element.size()
-            }
-            (Backing::Typed, _) => self.description.stored_bytes(),
-            _ => self.description.bytes(),
-        };
-        self.offset..self.offset + length
+        self.offset..self.offset + self.bytes
     }
 
     #[inline]
@@ -153,6 +154,17 @@ impl Region {
         self.memory_id() == other.memory_id() && {
             let (ours, theirs) = (self.span(), other.span());
             ours.start.max(theirs.start) < ours.end.min(theirs.end)
+        }
+    }
+}
+
+/// Regions that write the same are the same bytes, seen in the same way.
+impl Hash for Region {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.memory_id() << 1 | u64::from(self.is_whole));
+        if !self.is_whole {
+            (self.offset, self.pitch, &self.description).hash(state);
         }
     }
 }

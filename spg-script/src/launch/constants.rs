@@ -1,6 +1,7 @@
 //! A launch's `constants`, and the value inputs that are named like one.
 
 use spg_runtime::by_name::{Argument, Kernel};
+use spg_runtime::raw::Recorder;
 use spg_runtime::raw::checking::{Loaded, check_constants_are_set};
 
 use super::prepared::Prepared;
@@ -35,8 +36,13 @@ impl Translator<'_> {
 }
 
 /// A warning for each variable that the kernel reads and that has no value.
-pub(crate) fn unset_constants(kernel: &Kernel, launch: &Prepared, loaded: &Loaded) -> Vec<Problem> {
-    let mut findings = check_constants_are_set(kernel, &launch.checked, loaded);
+pub(crate) fn unset_constants(
+    kernel: &Kernel,
+    launch: &Prepared,
+    loaded: &Loaded,
+    recorder: &Recorder,
+) -> Vec<Problem> {
+    let mut findings = check_constants_are_set(kernel, &launch.checked, loaded, recorder);
     for finding in &mut findings {
         finding.line = launch.line;
         finding.violation.fix = "set it in the launch's `constants`, or by a value input of its name".to_owned();

@@ -25,6 +25,7 @@ fn each_refusal_has_its_reason() {
         ("flat_red from_rgb", "`flat_red` uses only a part of `rgb_zeroed`, or not in every thread"),
         ("left_half flat_long", "`flat_long` has other threads at work than its neighbour"),
         ("luma flat_pairs", "`flat_pairs` is not known to give each thread one place of its own to write"),
+        ("luma flat_in_place", "`flat_in_place` gets `gray_copied` as a copy"),
         ("luma flat_atomic", "`flat_atomic` uses atomics"),
         ("flat_atomic flat_long", "`flat_atomic` uses atomics"),
         ("luma flat_barrier", "`flat_barrier` uses shared memory"),

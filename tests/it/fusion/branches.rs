@@ -23,7 +23,7 @@ fn small_branches_get_memory_of_their_own() {
 fn copies_and_zeroings_stay_in_one_cuda_graph() -> Result<()> {
     use spg_abi::Backing::*;
     let Some(device) = spg_tests::gpu(spg_tests::fusing(Fusion::Off)) else { return Ok(()) };
-    for dtype in ["uchar", "ushort", "uchar4", "half4", "float4"] {
+    for dtype in ["uchar", "ushort", "uchar4", "half4", "float3", "float4"] {
         let element = dtype.parse::<Dtype>().unwrap().into();
         let describe =
             |backing, lengths: &[usize]| Description { element, backing, shape: spg::Shape::new(lengths).unwrap() };
@@ -38,6 +38,8 @@ fn copies_and_zeroings_stay_in_one_cuda_graph() -> Result<()> {
         let way: Vec<_> = arrays
             .iter()
             .flat_map(|&(backing, shape)| [describe(backing, shape), describe(backing, shape), flat, flat])
+            .chain(arrays.iter().map(|&(backing, shape)| describe(backing, shape)))
+            .chain([describe(Tex2D, &[5, 21]), describe(Layered1D, &[5, 21]), describe(Typed, &[105]), flat])
             .collect();
         let mut graph = Graph::new(&device);
         let input = graph.input::<AnyResource>("input");
@@ -63,5 +65,25 @@ fn copies_and_zeroings_stay_in_one_cuda_graph() -> Result<()> {
             assert_eq!(graph.get(output)?.read()?, bytes, "{dtype}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn triples_are_copied_between_rows_with_gaps_and_a_texture() -> Result<()> {
+    #[spg::node]
+    fn there_and_back(cx: &mut Frame<Cuda>, points: &Buffer<float3, Cuda>) -> Result<Buffer<float3, Cuda>> {
+        let size = Size2D { width: 3, height: 2 };
+        let texture: Texture2D<float3, Cuda> = cx.convert(&*points.pitched(size, 4 * 12)?)?;
+        let mut spread = cx.buffer(10)?;
+        cx.copy(&texture, &mut *spread.pitched_mut(size, 5 * 12)?).map(|()| spread)
+    }
+    let (device, point) = (&devices()[0], |it: u8| float3(it.into(), f32::from(it) * 2.0, f32::from(it) * 3.0));
+    let mut graph = Graph::new(device);
+    let points = graph.input("points");
+    let spread = graph.add(ThereAndBackNode { points });
+    let spread = graph.output(spread);
+    graph.upload(points, 8, &[1, 2, 3, 4, 5, 6, 7, 8].map(point))?;
+    (0..3).try_for_each(|_| graph.run())?;
+    assert_eq!(graph.get(spread)?.read()?, [1, 2, 3, 0, 0, 5, 6, 7, 0, 0].map(point));
     Ok(())
 }

@@ -5,5 +5,6 @@ mod background;
 mod branches;
 mod joined;
 mod random;
+mod repeats;
 mod texels;
 mod trial;

@@ -7,7 +7,7 @@ use spg::prelude::*;
 
 use super::trial::*;
 
-fn graph(random: &mut Rng) -> Vec<Step> {
+pub(super) fn graph(random: &mut Rng) -> Vec<Step> {
     let mut kinds: Vec<usize> = (0..KINDS.len()).collect();
     let mut steps = Vec::new();
     let length = random.usize(2..14);

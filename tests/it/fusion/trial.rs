@@ -149,7 +149,8 @@ pub(super) struct Trial {
     pub graph: Graph,
     device: AnyDevice,
     inputs: Vec<Port<AnyResource>>,
-    outputs: Vec<Output<AnyResource>>,
+    fed: Vec<AnyResource>,
+    pub outputs: Vec<Output<AnyResource>>,
     /// The bits of `k`, the width and the height.
     settings: Arc<[AtomicU32; 3]>,
 }
@@ -178,7 +179,7 @@ impl Trial {
                 outputs.extend(step.is_wanted.then(|| graph.output(port.cast::<AnyResource>())));
             }
         }
-        Self { graph, device: device.into(), inputs, outputs, settings }
+        Self { graph, device: device.into(), inputs, fed: Vec::new(), outputs, settings }
     }
 
     /// Runs a frame, and gives its outputs.
@@ -189,9 +190,21 @@ impl Trial {
             let resource = self.device.allocate(&describe(kind, size))?;
             resource.write(&noise(resource.description()))?;
             self.graph.feed(input, &resource)?;
+            self.fed.truncate(kind);
+            self.fed.push(resource);
         }
         self.graph.run()?;
         self.outputs.iter().map(|&output| self.graph.get(output)?.read()).collect()
+    }
+
+    /// Gives the inputs other contents, in the memory that they have.
+    pub(super) fn refill(&self, turn: usize) {
+        for resource in &self.fed {
+            let mut bytes = noise(resource.description());
+            let shift = turn * resource.description().element.size() % bytes.len();
+            bytes.rotate_left(shift);
+            resource.write(&bytes).unwrap();
+        }
     }
 
     pub(super) fn launches(&self) -> &[LaunchReport] {

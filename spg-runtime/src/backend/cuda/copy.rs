@@ -236,8 +236,7 @@ pub(super) fn zero_linear(context: &Context, address: sys::CUdeviceptr, bytes: u
 
 /// Whether it is linear memory that holds its elements as the host does.
 fn is_packed(description: &Description) -> bool {
-    matches!(description.backing, Backing::Storage | Backing::Typed)
-        && description.stored_bytes() == description.bytes()
+    description.backing.is_flat() && description.stored_bytes() == description.bytes()
 }
 
 fn place(region: &Region) -> Place {

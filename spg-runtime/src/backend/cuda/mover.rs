@@ -13,7 +13,7 @@ use super::memory::Memory;
 use super::module::Module;
 use super::texture;
 use crate::base::{Error, Result};
-use crate::untyped::Region;
+use crate::untyped::{Region, has_like_rows};
 
 /// How `suld` and `sust` name each kind of array, and the coordinates that they then take.
 const GEOMETRIES: [(Backing, &str, &str); 5] = [
@@ -26,6 +26,8 @@ const GEOMETRIES: [(Backing, &str, &str); 5] = [
 /// The forms of an end that is no array.
 const ROWS: u64 = GEOMETRIES.len() as u64;
 const ZEROS: u64 = ROWS + 1;
+/// Rows of three words for each texel of four at the other end.
+const TRIPLES: u64 = ROWS + 2;
 
 /// The accesses of 1, 2, 4, 8 and 16 bytes. Surfaces ignore the format, so one may span several texels.
 const SIZES: [(&str, &str); 5] =
@@ -51,44 +53,55 @@ pub(super) struct Move {
 }
 
 impl Mover {
-    /// The launch that fills `to` from another region or with zeros, unless that takes more than moving rows.
+    /// The launch that fills `to` from another region or with zeros, unless the driver must do that.
     pub(super) fn prepare(&self, context: &Arc<Context>, from: Option<&Region>, to: &Region) -> Result<Option<Move>> {
         let ends = || from.into_iter().chain([to]);
-        let is_flat = |end: &&Region| matches!(end.description.backing, Backing::Storage | Backing::Typed);
-        let shaped = ends().find(|end| !is_flat(end)).unwrap_or(to);
-        let shape @ [row, rows, planes] = stored_box(&shaped.description);
-        let fits = |end: &Region| {
-            let is_alike = end.description.stored_bytes() == shaped.description.stored_bytes();
-            let allows_surface = !end.description.backing.is_texture() || end.memory::<Memory>().is_own_array();
-            is_alike && allows_surface && (is_flat(&end) || stored_box(&end.description) == shape)
-        };
-        let block = if rows == 1 { [256, 1, 1] } else { [32, 8, 1] };
+        let shaped = ends().find(|end| !end.description.backing.is_flat()).unwrap_or(to);
+        let [row, rows, planes] = stored_box(&shaped.description);
+        let (block, texel) =
+            (if rows == 1 { [256, 1, 1] } else { [32, 8, 1] }, shaped.description.stored_element_size());
+        let lacks_surface =
+            |end: &Region| end.description.backing.is_texture() && !end.memory::<Memory>().is_own_array();
+        let fits = |end: &Region| has_like_rows(&end.description, &shaped.description) && !lacks_surface(end);
         if !ends().all(fits) || u32::try_from(row).is_err() || rows.div_ceil(8) > u16::MAX.into() {
             return Ok(None);
         }
         let end = |end: &Region| -> Result<[u64; 3]> {
-            Ok(match GEOMETRIES.iter().position(|(backing, ..)| *backing == end.description.backing) {
+            let backing = end.description.backing;
+            let pitch = if backing.is_flat() { row / texel * end.description.stored_element_size() } else { end.pitch };
+            Ok(match GEOMETRIES.iter().position(|geometry| geometry.0 == backing) {
                 Some(geometry) => [geometry as u64, texture::surface(end)?, 0],
-                None => [ROWS, Memory::address(end), if is_flat(&end) { row } else { end.pitch } as u64],
+                None => [ROWS, Memory::address(end), pitch as u64],
             })
         };
-        let ends = [from.map_or(Ok([ZEROS, 0, 0]), end)?, end(to)?];
+        let mut words = [from.map_or(Ok([ZEROS, 0, 0]), end)?, end(to)?];
         // No access may be misaligned, or cross the end of a row.
         let edges =
-            ends.iter().filter(|[form, ..]| *form == ROWS).fold(row as u64, |all, [_, at, pitch]| all | at | pitch);
-        let size = edges.trailing_zeros().min(SIZES.len() as u32 - 1);
-        if from.is_some() && size < 3 && row * rows * planes > MAX_NARROW_COPY {
+            words.iter().filter(|[form, ..]| *form == ROWS).fold(row as u64, |all, [_, at, pitch]| all | at | pitch);
+        let mut size = edges.trailing_zeros().min(SIZES.len() as u32 - 1);
+        let mut columns = row >> size;
+        if let Some(packed) = ends().position(|end| !is_padded(end)).filter(|_| ends().any(is_padded)) {
+            if !edges.is_multiple_of(4) {
+                return Ok(None);
+            }
+            (words[packed][0], size, columns) = (TRIPLES, SIZES.len() as u32 - 1, row / texel);
+        } else if from.is_some() && size < 3 && row * rows * planes > MAX_NARROW_COPY {
             return Ok(None);
         }
         let (_, Handle(function)) = *self.0.get_or_init(|| load(context)).as_ref().map_err(Error::clone)?;
-        let ([[a, b, c], [d, e, f]], grid) = (ends, [row >> size, rows, planes].map(|side| side as u32));
+        let ([[a, b, c], [d, e, f]], grid) = (words, [columns, rows, planes].map(|side| side as u32));
         Ok(Some(Move {
             function: function.expose_provenance(),
             grid: [0, 1, 2].map(|axis| grid[axis].div_ceil(block[axis])),
             block,
-            words: [a, b, c, d, e, f, row as u64, rows as u64, size.into()],
+            words: [a, b, c, d, e, f, (columns as u64) << size, rows as u64, size.into()],
         }))
     }
+}
+
+/// Whether its texels of three components each take the room of four.
+fn is_padded(region: &Region) -> bool {
+    region.description.stored_element_size() != region.description.element.size()
 }
 
 impl Move {
@@ -131,6 +144,17 @@ fn access(offset: usize, is_store: bool) -> String {
             text += &format!("@%is_size{size} {operation}{name}.{ty}{mode} {operands};\n");
         }
         text += &format!("$not_{form}:\n");
+    }
+    text += &format!(
+        "setp.eq.u32 %is, %form, {TRIPLES};
+        shr.u64 %pitch, %column, 2;
+        sub.u64 %address, %address, %pitch;
+        "
+    );
+    for (word, value) in ["%a", "%b", "%c"].into_iter().enumerate() {
+        let place = format!("[%address+{}]", 4 * word);
+        let (operation, first, second) = if is_store { ("st", &*place, value) } else { ("ld", value, &*place) };
+        text += &format!("@%is {operation}.global.b32 {first}, {second};\n");
     }
     text + "}"
 }

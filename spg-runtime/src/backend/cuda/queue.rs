@@ -14,14 +14,16 @@ use super::graph::Parts;
 use super::memory::Memory;
 use super::module::Module;
 use super::replay::{Outcome, Replays};
-use super::step::{Step, Steps, enqueue, program_of};
+use super::step::{Step, Steps, enqueue, note_launch, program_of};
 use crate::base::{Result, nvtx};
-use crate::untyped::{Batch, Command, Queue};
+use crate::untyped::{Batch, Command, Op, Queue};
 
 pub(super) struct GpuQueue {
     steps: Steps,
     /// One for each run of steps that a graph can hold.
     replays: Vec<Replays>,
+    /// Whether all of the last batch ran as the first one's latest graph.
+    is_one_graph: bool,
     /// For each count with its launch, where the rest is not replayed.
     counted: Replays,
     /// The start and end of each node's commands in a timed batch. They are reused.
@@ -45,6 +47,7 @@ impl GpuQueue {
         Self {
             steps: Steps::default(),
             replays: Vec::new(),
+            is_one_graph: false,
             counted: Replays::default(),
             events: Vec::new(),
             timed_nodes: Vec::new(),
@@ -58,15 +61,29 @@ impl GpuQueue {
 impl Queue for GpuQueue {
     fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
         let Self { steps, context, grid_setter, copier, counted, .. } = self;
+        self.is_one_graph = false;
         context.enter()?;
         steps.prepare(context, &copier.mover, batch)?;
         let parts = Parts { context, grid_setter, arguments: &steps.arguments, node_names: batch.node_names };
         let mut sender = Sender { parts, batch, copier, counted };
         match (batch.timed, batch.repeats) {
             (true, _) => sender.send_timed(&steps.list, &mut self.events, &mut self.timed_nodes),
-            (false, true) => sender.replay(&steps.list, &mut self.replays, &mut steps.uncapturable),
+            (false, true) => {
+                let replayed = sender.replay(&steps.list, &mut self.replays, &mut steps.uncapturable);
+                replayed.map(|is_one_graph| self.is_one_graph = is_one_graph)
+            }
             (false, false) => sender.send(&steps.list),
         }
+    }
+
+    fn repeat(&mut self, ops: &[Op]) -> Result<bool> {
+        if !self.is_one_graph {
+            return Ok(false);
+        }
+        self.context.enter()?;
+        ops.iter().filter_map(Op::launch).for_each(|launch| note_launch(&self.context, launch));
+        // SAFETY: the ops name the same memory as before, which is not freed before the stream is done.
+        unsafe { self.replays[0].repeat(&self.context) }
     }
 
     fn timings(&mut self) -> Result<Vec<(usize, Range<Duration>)>> {
@@ -124,13 +141,14 @@ impl Sender<'_> {
         }
     }
 
+    /// Says whether one graph held all the steps.
     #[inline(never)]
     fn replay(
         &mut self,
         steps: &[(usize, Step)],
         replays: &mut Vec<Replays>,
         uncapturable: &mut Vec<usize>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut place = 0;
         for run in steps.chunk_by(|(_, first), (_, second)| *first != Step::Other && *second != Step::Other) {
             // One small launch is quicker by itself, but a fused one has many bytes of arguments for the driver to take.
@@ -140,6 +158,7 @@ impl Sender<'_> {
                 }
                 place += 1;
                 match replays[place - 1].launch(self.parts, self.batch, run)? {
+                    Outcome::Launched if run.len() == steps.len() => return Ok(true),
                     Outcome::Launched => continue,
                     Outcome::New => {}
                     Outcome::Uncapturable(node, reason) => {
@@ -151,7 +170,7 @@ impl Sender<'_> {
             }
             self.send(run)?;
         }
-        Ok(())
+        Ok(false)
     }
 
     #[cold]

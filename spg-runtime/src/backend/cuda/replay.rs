@@ -1,6 +1,7 @@
 //! Runs of steps that come again, as CUDA graphs that are updated in place when only arguments or extents change.
 
 use super::branches::Branches;
+use super::context::Context;
 use super::foreign;
 use super::graph::{CudaGraph, GraphStep, Parts};
 use super::step::{Step, program_of};
@@ -40,6 +41,18 @@ impl Replays {
         };
         self.0[..=found].rotate_right(1);
         self.0[0].launch(parts, batch, steps)
+    }
+
+    /// Launches the latest graph as it is, and says whether there is one.
+    ///
+    /// # Safety
+    ///
+    /// The memory that its nodes name must not be freed before the stream is done.
+    #[inline]
+    pub(super) unsafe fn repeat(&mut self, context: &Context) -> Result<bool> {
+        let Some(Replay { graph: Some(graph), .. }) = self.0.first_mut() else { return Ok(false) };
+        // SAFETY: the caller's promise.
+        unsafe { graph.launch(context) }.map(|()| true)
     }
 }
 

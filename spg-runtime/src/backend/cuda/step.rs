@@ -111,11 +111,15 @@ impl Steps {
             self.arguments[start + slot.offset..][..size_of::<u64>()].copy_from_slice(&handle.to_le_bytes());
         }
         let parts = batch.replaced[launch.parts.clone()].iter().filter_map(Op::launch);
-        for suspect in parts.chain(launch.parts.is_empty().then_some(launch)) {
-            context.note_launch(&suspect.program.object::<Function>().suspect);
-        }
+        parts.chain(launch.parts.is_empty().then_some(launch)).for_each(|suspect| note_launch(context, suspect));
         Ok(Step::Launch { program: program.id, grid, block, shared_bytes, arguments: start..self.arguments.len() })
     }
+}
+
+/// Makes its kernel one that a fault can be blamed on.
+#[inline]
+pub(super) fn note_launch(context: &Context, launch: &LaunchCommand) {
+    context.note_launch(&launch.program.object::<Function>().suspect);
 }
 
 /// The program of the op that a launch step was made from.

@@ -114,6 +114,6 @@ fn must_fill(batch: Batch<'_>, index: usize, region: &Region) -> bool {
         && !is_recording
         && !rest_of_node.any(|op| match &op.command {
             Command::Launch(later) => batch.bindings[later.bindings.clone()].iter().any(writes_it),
-            other => other.writes_without_kernel(region),
+            _ => op.writes(batch.bindings, region),
         })
 }

@@ -11,6 +11,7 @@ use crate::named::argument::Argument;
 use crate::named::checked::{CheckedLaunch, Variable};
 use crate::named::code::Loaded;
 use crate::named::kernel::Kernel;
+use crate::plan::Recorder;
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn constants(&mut self, constants: &[(String, Argument<'a>)]) {
@@ -44,9 +45,14 @@ impl<'a> Checker<'_, 'a> {
 }
 
 /// Finds the variables that the kernel reads and that neither their declarations, this launch nor an earlier one set.
-pub fn check_constants_are_set(kernel: &Kernel, launch: &CheckedLaunch, loaded: &Loaded) -> Vec<Finding> {
+pub fn check_constants_are_set(
+    kernel: &Kernel,
+    launch: &CheckedLaunch,
+    loaded: &Loaded,
+    recorder: &Recorder,
+) -> Vec<Finding> {
     let is_set = |symbol: &str| {
-        launch.variables.iter().any(|variable| *variable.symbol == *symbol) || loaded.set.lock().contains(symbol)
+        launch.variables.iter().any(|variable| *variable.symbol == *symbol) || recorder.has_set(&loaded.module, symbol)
     };
     let finding = |field: &Field| Finding {
         violation: Rule::UnsetConstant.broken(

@@ -64,12 +64,14 @@ type Glance = (usize, u64, u32);
 
 impl DeviceWork {
     /// Fuses what has been recorded. `crossings` are kept at their places. Only a frame that `repeats` has branches.
+    ///
+    /// Unless it `is_demanded`, a frame may run unexamined where that has not paid.
     #[inline]
     pub(super) fn fuse(
         &mut self,
         crossings: &mut [Crossing<'_>],
         repeats: bool,
-        is_reported: bool,
+        is_demanded: bool,
     ) -> Result<Option<Arc<Plan>>> {
         let mut launches = self.record.ops.iter().rev().filter_map(Op::launch);
         let (Some(last), true) = (launches.next(), self.device.fusion() != Fusion::Off) else { return Ok(None) };
@@ -77,7 +79,7 @@ impl DeviceWork {
             return Ok(None);
         }
         let glance = (self.record.ops.len(), last.program.id, last.threads().ilog2());
-        let may_rest = !is_reported && self.device.fusion() == Fusion::Background;
+        let may_rest = !is_demanded && self.device.fusion() == Fusion::Background;
         if may_rest && self.planner.pause > 0 && is_small(last.threads(), self.resident_threads) {
             self.planner.pause -= 1;
             return Ok(None);
@@ -120,7 +122,7 @@ impl DeviceWork {
         });
         kept[..=found].rotate_right(1);
         let Kept { plan, rest, .. } = &mut kept[0];
-        *rest = if plan.changes_nothing() && plan.waits_since.is_none() { FRAMES_OF_REST } else { 0 };
+        *rest = if plan.changes_nothing() && plan.is_final() { FRAMES_OF_REST } else { 0 };
         plan.clone()
     }
 }

@@ -158,9 +158,17 @@ impl Sketcher {
             self.outline.lives[*life].is_held = true;
         }
         self.outline.repeats = repeats;
-        // Only the first life of an allocation can be lent, or be what a caller has lent a part of.
-        let is_written =
-            |id| self.outline.uses.iter().any(|it| it.writes && it.life == self.outline.lives[self.lives[&id]].room);
+        if self.aliases.has_lent {
+            for Op { command, .. } in &record.ops {
+                if let Command::Discard { region, .. } = command
+                    && region.is_made()
+                {
+                    self.aliases.add(region, &backend.placement(region));
+                }
+            }
+        }
+        let Outline { uses, lives, .. } = &self.outline;
+        let is_written = |id| uses.iter().any(|it| it.writes && lives[it.life].room == lives[self.lives[&id]].room);
         self.outline.is_aliased = self.aliases.clash(is_written);
         &self.outline
     }
@@ -261,17 +269,19 @@ impl Sketcher {
 
     #[inline]
     fn add_region(&mut self, backend: &dyn RunsPtx, region: &Region, writes: bool, view: Option<View>) {
-        let life = *self.lives.entry(region.memory_id()).or_insert_with(|| {
-            let (is_buffer, lives) = (!region.description.backing.is_texture(), &mut self.outline.lives);
-            let placement = region.is_made().then(|| backend.placement(region));
+        let known = self.lives.get(&region.memory_id()).copied();
+        let is_taken = known.is_some_and(|life| self.outline.lives[life].taken.is_some());
+        let placement = (!is_taken && region.is_made()).then(|| backend.placement(region));
+        placement.iter().for_each(|placement| self.aliases.add(region, placement));
+        let life = known.unwrap_or_else(|| {
+            let is_buffer = !region.description.backing.is_texture();
             let alignment = placement.filter(|it| it.is_lent).map_or(FULL_ALIGNMENT, |lent| {
                 usize::from(is_buffer) << (lent.address | FULL_ALIGNMENT as u64).trailing_zeros()
             });
-            Life::add(lives, alignment, is_buffer)
+            let life = Life::add(&mut self.outline.lives, alignment, is_buffer);
+            self.lives.insert(region.memory_id(), life);
+            life
         });
-        if self.outline.lives[life].taken.is_none() && region.is_made() {
-            self.aliases.add(region, &backend.placement(region));
-        }
         self.add_use(life, writes, view);
     }
 

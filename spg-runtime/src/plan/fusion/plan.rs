@@ -182,6 +182,11 @@ impl Plan {
         }
     }
 
+    /// Whether it waits for no compiler.
+    pub(crate) fn is_final(&self) -> bool {
+        self.waits_since.is_none()
+    }
+
     pub(super) fn changes_nothing(&self) -> bool {
         self.actions.is_empty()
     }

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cells::Group;
 use super::member::Member;
-use super::outline::{Kind, Outline};
+use super::outline::{Kind, Outline, Use};
 use super::reason::Reason;
 use crate::untyped::MAX_INSTRUCTIONS;
 
@@ -42,6 +42,8 @@ pub(super) struct Steps<'a> {
     floor: usize,
     /// For each life: the entry that last wrote it, and those that have read it since.
     users: Vec<(Option<usize>, SmallVec<[usize; 2]>)>,
+    /// For each entry that is a copy: the launch that wrote what it copies.
+    origins: Vec<Option<usize>>,
     /// For each room, the last life that could not move out of it.
     fixed: Vec<Option<usize>>,
     separations: Vec<Separation>,
@@ -57,6 +59,7 @@ impl<'a> Steps<'a> {
             steps: Vec::new(),
             is_awaited: Vec::new(),
             places: vec![None; members.len()],
+            origins: vec![None; members.len()],
             floor: 0,
             users: vec![Default::default(); lives.len()],
             fixed: lives.map(|life| outline.lives[life].taken.is_none().then_some(life)).collect(),
@@ -84,6 +87,7 @@ impl<'a> Steps<'a> {
         uses.iter().for_each(|used| await_users(used.life, used.writes));
 
         let latest = awaited.iter().map(|&other| self.place(other)).max();
+        self.note_copies(entry);
         let place = self.join(entry, latest);
         for other in awaited {
             let other = self.place(other);
@@ -137,14 +141,39 @@ impl<'a> Steps<'a> {
         place
     }
 
+    /// A copy is no kernel, so it keeps a launch apart from the one that feeds it.
+    fn note_copies(&mut self, entry: usize) {
+        for (used, writer) in self.inputs(entry) {
+            let origin = if self.members[writer].is_some() { Some(writer) } else { self.origins[writer] };
+            let reason = match (&self.members[entry], self.origins[writer], &used.view) {
+                (None, ..) if self.outline.entries[entry].kind == Kind::Transfer => {
+                    self.origins[entry] = origin;
+                    continue;
+                }
+                (Some(Ok(member)), Some(_), Some(view)) => Reason::about(member.launch, view.slot, "gets {} as a copy"),
+                (Some(Err(reason)), Some(_), _) => reason.clone(),
+                _ => continue,
+            };
+            let mut known = self.separations.iter().rev().take_while(|it| it.launch == entry);
+            let origin = origin.filter(|&feeder| known.all(|it| it.feeder != feeder));
+            self.separations.extend(origin.map(|feeder| Separation { launch: entry, feeder, reason }));
+        }
+    }
+
+    /// What an entry reads of the frame's own results, each with the entry that wrote it.
+    fn inputs(&self, entry: usize) -> SmallVec<[(&'a Use, usize); 4]> {
+        let is_read = |used: &&Use| match &self.members[entry] {
+            Some(Ok(member)) => member.reaches.iter().any(|reach| reach.life == used.life && !reach.writes),
+            _ => !used.writes,
+        };
+        let read = self.outline.uses_of(entry).iter().filter(is_read);
+        read.filter_map(|used| Some((used, self.users[used.life].0?))).collect()
+    }
+
     /// The steps with a launch that wrote what this launch reads, the last first, each with that launch.
     fn feeders(&self, entry: usize) -> SmallVec<[(usize, usize); 4]> {
-        let is_read = |life: usize, writes: bool| match &self.members[entry] {
-            Some(Ok(member)) => member.reaches.iter().any(|reach| reach.life == life && !reach.writes),
-            other => other.is_some() && !writes,
-        };
-        let read = self.outline.uses_of(entry).iter().filter(|used| is_read(used.life, used.writes));
-        let writers = read.filter_map(|used| self.users[used.life].0).filter(|&it| self.members[it].is_some());
+        let writers = self.inputs(entry).into_iter().map(|(_, writer)| writer);
+        let writers = writers.filter(|&writer| self.members[entry].is_some() && self.members[writer].is_some());
         let mut feeders: SmallVec<[_; 4]> = writers.map(|writer| (self.place(writer), writer)).collect();
         feeders.sort_unstable_by(|one, other| other.cmp(one));
         feeders.dedup_by_key(|(place, _)| *place);
