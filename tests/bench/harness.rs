@@ -45,15 +45,13 @@ pub(crate) fn medians<const N: usize>(
         }
     }
     Ok(timings.map(|timings| {
-        let timings = timings[warm_up..].iter();
-        Timing { host: median(timings.clone().map(|it| it.host)), wall: median(timings.map(|it| it.wall)) }
+        let median = |part: fn(&Timing) -> f64| {
+            let mut seconds: Vec<f64> = timings[warm_up..].iter().map(part).collect();
+            seconds.sort_by(f64::total_cmp);
+            seconds[rounds / 2]
+        };
+        Timing { host: median(|it| it.host), wall: median(|it| it.wall) }
     }))
-}
-
-fn median(seconds: impl Iterator<Item = f64>) -> f64 {
-    let mut seconds: Vec<f64> = seconds.collect();
-    seconds.sort_by(f64::total_cmp);
-    seconds[seconds.len() / 2]
 }
 
 /// A measured quantity.
@@ -122,20 +120,22 @@ impl Report {
         self.rows.push(format!("| {work} | {figure} | {baseline_name} | {baseline} | {ratio:.3} | {target} |"));
     }
 
-    /// Runs a benchmark with a GPU's own fusion and with none, in turn, and adds a row for each of its times.
+    /// Runs a benchmark with a GPU's own fusion and then with none, and adds a row for each of its times.
     pub(crate) fn add_cost_of_fusion(&mut self, benchmark: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
-        const ROUNDS: usize = 3;
-        let mut runs = [Vec::new(), Vec::new()];
-        for (side, fusion) in [Fusion::Background, Fusion::Off].into_iter().enumerate().cycle().take(2 * ROUNDS) {
-            let mut run = Self { fusion: Some(fusion), ..Self::default() };
-            benchmark(&mut run)?;
-            self.devices.append(&mut run.devices);
-            runs[side].push(run.times);
-        }
-        let works = &runs[0][0];
-        for (row, (work, _)) in works.iter().enumerate().filter(|(row, it)| !works[..*row].contains(it)) {
-            let [fused, unfused] = runs.each_ref().map(|runs| median(runs.iter().map(|times| times[row].1)));
-            self.add(work, Figure::Seconds(fused), "`SPG_FUSE=off`", Figure::Seconds(unfused), Target::AtMost(1.02));
+        let [mut fused, mut unfused] =
+            [Fusion::Background, Fusion::Off].map(|fusion| Self { fusion: Some(fusion), ..Self::default() });
+        benchmark(&mut fused).and_then(|()| benchmark(&mut unfused))?;
+        self.devices.append(&mut fused.devices);
+        for (row, (ours @ (work, time), (_, theirs))) in fused.times.iter().zip(&unfused.times).enumerate() {
+            if !fused.times[..row].contains(ours) {
+                self.add(
+                    work,
+                    Figure::Seconds(*time),
+                    "`SPG_FUSE=off`",
+                    Figure::Seconds(*theirs),
+                    Target::AtMost(1.02),
+                );
+            }
         }
         Ok(())
     }
