@@ -2,3 +2,15 @@
 
 // The `spg` library re-exports this crate, and so cannot be its dependency. Its items come from the runtime.
 extern crate spg_runtime as spg;
+
+mod color;
+mod error;
+mod image;
+
+pub use color::*;
+pub use image::{AnyImage, AnyPixel, Color, Image, Mono, Pitched, Pixel, Sample};
+
+/// The launch structs of the files in `kernels`.
+mod kernels {
+    include!(concat!(env!("OUT_DIR"), "/spg_kernels.rs"));
+}

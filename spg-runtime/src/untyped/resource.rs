@@ -12,6 +12,7 @@ use super::foreign::refuse_in_foreign_work;
 use super::guard::Checked;
 use super::pending::{Access, would_overtake};
 use super::region::{Object, Region};
+use crate::base::backing::{Storage, describe};
 use crate::base::{Error, Result, layout_of, refuse_addresses, zeroed};
 
 /// A handle to a resource or a view. Clones share the contents.
@@ -78,6 +79,22 @@ impl AnyResource {
     #[inline]
     pub fn description(&self) -> &Description {
         &self.0.region.description
+    }
+
+    /// For a pitched view, the bytes from the start of one row to the start of the next.
+    pub fn pitch_bytes(&self) -> Option<usize> {
+        (self.description().backing == Backing::Pitched).then(|| self.region().pitch)
+    }
+
+    /// A storage buffer or a pitched view as a buffer of `uchar` that shares its bytes, gaps between rows included.
+    pub fn as_bytes(&self) -> Result<Self> {
+        let whole = self.description();
+        if whole.backing.has_format() {
+            return Err(has_no_views(whole));
+        }
+        refuse_addresses(whole.element)?;
+        let bytes = describe::<u8, Storage>(self.device().api(), self.region().span().len());
+        Ok(self.lend(self.region().part(bytes, 0, 0)))
     }
 
     /// The device that owns it.
@@ -188,7 +205,7 @@ impl AnyResource {
     fn part(&self, description: Description, offset: usize, pitch: usize, bytes: Option<usize>) -> Result<Self> {
         let whole = self.description();
         if whole.backing != Backing::Storage {
-            return Err(Error::invalid(format!("a {whole} has no views")).with_help("copy it into a storage buffer"));
+            return Err(has_no_views(whole));
         }
         if bytes.and_then(|bytes| bytes.checked_add(offset)).is_none_or(|end| end > whole.bytes()) {
             return Err(Error::invalid(format!(
@@ -196,13 +213,12 @@ impl AnyResource {
                 whole.bytes()
             )));
         }
-        let region = Arc::new(self.region().part(description, offset, pitch));
-        Ok(Self(Arc::new(Lease {
-            region,
-            pool: self.pool(),
-            parent: Some(self.clone()),
-            device: self.device().clone(),
-        })))
+        Ok(self.lend(self.region().part(description, offset, pitch)))
+    }
+
+    fn lend(&self, part: Region) -> Self {
+        let parent = Some(self.clone());
+        Self(Arc::new(Lease { region: part.into(), pool: self.pool(), parent, device: self.device().clone() }))
     }
 
     /// A pooled buffer's memory as a resource of another shape, which must fit, and which replaces it.
@@ -246,6 +262,10 @@ impl WeakResource {
     pub(crate) fn upgrade(&self) -> Option<AnyResource> {
         self.lease.upgrade().map(AnyResource)
     }
+}
+
+fn has_no_views(whole: &Description) -> Error {
+    Error::invalid(format!("a {whole} has no views")).with_help("copy it into a storage buffer")
 }
 
 /// Checks that `bytes` of host data fill such a resource exactly.

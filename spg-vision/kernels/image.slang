@@ -1,0 +1,120 @@
+// The images that kernels read and write, of any format.
+//
+// A pixel is a `float4` in its samples' own range, such as 0 to 255, with 0 for the channels that it lacks. Stores round
+// half to even and saturate. Only `fill` and `map` test that a position is inside the image.
+
+__exported import format;
+import samples;
+
+[SpecializationConstant] const uint inputFormat = 0;
+[SpecializationConstant] const uint outputFormat = 0;
+
+// Four pixels of a row, from a multiple of 4 on.
+typealias Four = float4[4];
+
+struct InputImage {
+    ByteAddressBuffer bytes;
+    int2 size;
+    // The bytes from the start of one row to the start of the next.
+    uint pitch;
+
+    property Format format { get { return Format(inputFormat); } }
+    property int rowSamples { get { return size.x * format.channels; } }
+
+    bool contains(int2 at) { return all(uint2(at) < uint2(size)); }
+    uint address(int2 at) { return at.y * pitch + at.x * format.pixelBytes; }
+
+    float4 load(int2 at) { return format.decode(loadBits(at)); }
+
+    // A pixel as it is stored, which keeps a NaN's bits.
+    uint4 loadBits(int2 at) {
+        let samples = loadSamples(bytes, address(at), format, format.channels);
+        return uint4(samples[0], samples[1], samples[2], samples[3]);
+    }
+
+    Four loadFour(int2 at) {
+        let samples = loadSamples(bytes, address(at), format, 4 * format.channels);
+        Four pixels = {};
+        [unroll] for (uint i = 0; i < 4 * format.channels; i++) {
+            pixels[i / format.channels][i % format.channels] = format.decode(samples[i]);
+        }
+        return pixels;
+    }
+
+    // Sample `i` of a row, whatever its channel.
+    float loadSample(int i, int y) {
+        return format.decode(loadOne(bytes, y * pitch + i * format.sampleBytes, format.sampleBytes));
+    }
+
+    // The samples of a row from `4 * four` on, which must all be inside it.
+    float4 loadFourSamples(int four, int y) {
+        let samples = loadSamples(bytes, y * pitch + 4 * four * format.sampleBytes, format, 4);
+        float4 values;
+        [unroll] for (int i = 0; i < 4; i++) values[i] = format.decode(samples[i]);
+        return values;
+    }
+}
+
+struct OutputImage {
+    RWByteAddressBuffer bytes;
+    int2 size;
+    // The bytes from the start of one row to the start of the next.
+    uint pitch;
+
+    property Format format { get { return Format(outputFormat); } }
+    property int rowSamples { get { return size.x * format.channels; } }
+
+    bool contains(int2 at) { return at.x < size.x && at.y < size.y; }
+    uint address(int2 at) { return at.y * pitch + at.x * format.pixelBytes; }
+
+    // Where a thread's run of pixels starts. It has four if the rows can be cut into fours, and else one.
+    int2 runOf(uint2 thread) { return int2(thread.x * (format.hasWholeFours ? 4 : 1), thread.y); }
+
+    // Sets each pixel of a thread's run to `pixelAt` its position.
+    void fill<F : IFunc<float4, int2>>(uint2 thread, F pixelAt) {
+        let at = runOf(thread);
+        if (!contains(at)) return;
+        if (!format.hasWholeFours) return store(at, pixelAt(at));
+        Four pixels;
+        [unroll] for (int i = 0; i < 4; i++) pixels[i] = pixelAt(at + int2(i, 0));
+        storeFour(at, pixels);
+    }
+
+    // Sets each pixel of a thread's run to `change` of the same pixel of `input`.
+    void map<F : IFunc<float4, float4>>(uint2 thread, InputImage input, F change) {
+        let at = runOf(thread);
+        if (!contains(at)) return;
+        if (!format.hasWholeFours) return store(at, change(input.load(at)));
+        var pixels = input.loadFour(at);
+        [unroll] for (int i = 0; i < 4; i++) pixels[i] = change(pixels[i]);
+        storeFour(at, pixels);
+    }
+
+    void store(int2 at, float4 pixel) { storeBits(at, format.encode(pixel)); }
+
+    void storeBits(int2 at, uint4 bits) {
+        Samples samples = { bits.x, bits.y, bits.z, bits.w };
+        storeSamples(bytes, address(at), format, format.channels, samples);
+    }
+
+    void storeFour(int2 at, Four pixels) {
+        Samples samples = {};
+        [unroll] for (uint i = 0; i < 4 * format.channels; i++) {
+            samples[i] = format.encode(pixels[i / format.channels][i % format.channels]);
+        }
+        storeSamples(bytes, address(at), format, 4 * format.channels, samples);
+    }
+
+    // Sets the samples of a row from `4 * four` on, as far as it goes.
+    void storeFourSamples(int four, int y, float4 values) {
+        let size = format.sampleBytes;
+        let address = y * pitch + 4 * four * size;
+        Samples samples = {};
+        [unroll] for (int i = 0; i < 4; i++) samples[i] = format.encode(values[i]);
+        // Rows are packed, so aligned ones end with a whole four.
+        if (wordsAtOnce(format, 4) > 0) return storeSamples(bytes, address, format, 4, samples);
+        [unroll] for (int i = 0; i < 4; i++) {
+            if (4 * four + i < rowSamples) storeOne(bytes, address + i * size, size, samples[i]);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What nodes take as an image, and the one form in which their kernels see it.
+
+mod any;
+mod format;
+mod pitched;
+mod pixel;
+mod pixels;
+
+use spg::{Api, Buffer, Cuda, PortType, Resource, Texel, Texture2D, backing};
+
+pub use self::any::AnyImage;
+pub(crate) use self::format::Format;
+pub use self::format::Sample;
+pub use self::pitched::Pitched;
+pub use self::pixel::{AnyPixel, Color, Mono, Pixel};
+pub(crate) use self::pixels::{Pixels, with_images};
+
+/// A texture, a buffer shaped `[height, width]`, a [`Pitched`] buffer or CUDA's pitched view, or an [`AnyImage`].
+///
+/// A node's result is of its input's kind, but has no gaps between its rows.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an image",
+    note = "an image is a 2D texture, a buffer or a `Pitched` of `u8`, `u16`, `f16` or `f32` or their vectors, or an `AnyImage`"
+)]
+pub trait Image: PortType {
+    /// The API of its device.
+    type Api: Api;
+    /// A [`Pixel`], or [`AnyPixel`].
+    type Pixel;
+    /// An image of the same pixels.
+    type Like: Image<Api = Self::Api>;
+    /// An image of the same samples, with one channel.
+    type Gray: Image<Api = Self::Api>;
+    /// An image of the same samples with three channels, or four in a texture.
+    type Color: Image<Api = Self::Api>;
+    /// An image of as many channels, in `f32`.
+    type Float: Image<Api = Self::Api>;
+}
+
+impl<P: Pixel + Texel, A: Api> Image for Texture2D<P, A> {
+    type Api = A;
+    type Pixel = P;
+    type Like = Self;
+    type Gray = Texture2D<P::Gray, A>;
+    type Color = Texture2D<P::Rgba, A>;
+    type Float = Texture2D<P::Float, A>;
+}
+
+macro_rules! gives_buffers {
+    ($([$($generics:tt)+] $image:ty, $api:ty;)+) => {$(
+        impl<$($generics)+> Image for $image {
+            type Api = $api;
+            type Pixel = P;
+            type Like = Buffer<P, $api>;
+            type Gray = Buffer<P::Gray, $api>;
+            type Color = Buffer<P::Rgb, $api>;
+            type Float = Buffer<P::Float, $api>;
+        }
+    )+};
+}
+
+gives_buffers! {
+    [P: Pixel, A: Api] Buffer<P, A>, A;
+    [P: Pixel, A: Api] Pitched<P, A>, A;
+    [P: Pixel] Resource<P, backing::Pitched, Cuda>, Cuda;
+}
+
+impl<A: Api> Image for AnyImage<A> {
+    type Api = A;
+    type Pixel = AnyPixel;
+    type Like = Self;
+    type Gray = Self;
+    type Color = Self;
+    type Float = Self;
+}
