@@ -1,0 +1,107 @@
+"""Times the nodes of `spg.vision`, each beside its peer in the same run, and prints Markdown.
+
+usage: python python/benchmarks/vision [--no-vulkan] [TEXT]...
+
+With a TEXT, only the rows whose family or name holds it run. Each file `rows_FAMILY.py` has a function `rows`.
+It needs a GPU, torch, and the CUDA toolkit's NPP.
+"""
+
+import argparse
+import functools
+import importlib
+import statistics
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import spg
+import torch
+from harness import Rotation, Row, Vision, VulkanTimer, copies_of, copy_rate, cuda_time, on_gpu, wall_time
+
+COLUMNS = ["work", "µs", "peer", "µs", "ratio", "target", "of the copy rate", "µs on Vulkan", "mean difference"]
+
+
+class Table:
+    def __init__(self, with_vulkan: bool) -> None:
+        self.vision = Vision("cuda")
+        self.vulkan = VulkanTimer() if with_vulkan else None
+        self.copy_rate = copy_rate()
+        self.ratios_to_npp: list[float] = []
+
+    def measure(self, row: Row) -> list[str]:
+        timer = wall_time if row.is_wall_time else cuda_time
+        copies = on_gpu(row)
+        ours = Rotation([functools.partial(row.ours, self.vision, *inputs) for inputs in copies])
+        time = timer(ours)
+        results = arrays_in(ours.results[0])
+        moved = row.moved_bytes or sum(array.nbytes for array in (*row.inputs, *results))
+        comparison, difference = [""] * 4, ""
+        if row.peer:
+            peer = Rotation([row.peer(*inputs) for inputs in copies])
+            comparison = self.compare(row, time, timer(peer))
+            difference = mean_difference(results[0], peer.results[0])
+        share = f"{moved / time / self.copy_rate:.2f}"
+        return [row.name, f"{time:.1f}", *comparison, share, self.on_vulkan(row), difference]
+
+    def compare(self, row: Row, time: float, peer_time: float) -> list[str]:
+        ratio = time / peer_time
+        if row.peer_name == "NPP":
+            self.ratios_to_npp.append(ratio)
+        target = "" if row.target is None else f"{row.target:.2f}{'' if ratio <= row.target else ', missed'}"
+        return [row.peer_name, f"{peer_time:.1f}", f"{ratio:.2f}", target]
+
+    def on_vulkan(self, row: Row) -> str:
+        if not self.vulkan:
+            return ""
+        copies = [[spg.asarray(array) for array in row.inputs] for _ in range(copies_of(row))]
+        calls = [functools.partial(row.ours, self.vulkan.vision, *inputs) for inputs in copies]
+        return f"{self.vulkan.time(Rotation(calls)):.0f}"
+
+
+def arrays_in(result: Any) -> list[Any]:
+    parts = result if isinstance(result, tuple) else (result,)
+    return [np.asarray(part) for part in parts if isinstance(part, spg.Array)]
+
+
+def mean_difference(ours: Any, theirs: Any) -> str:
+    """Shows that the peer did the same work, where its result has our shape."""
+    if not isinstance(theirs, torch.Tensor) or theirs.numel() != ours.size:
+        return ""
+    sampled = slice(None, None, 1 + ours.size // 100_003)
+    return f"{np.abs(ours.ravel()[sampled].astype(float) - theirs.cpu().numpy().ravel()[sampled]).mean():.2g}"
+
+
+def show(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("texts", nargs="*")
+    parser.add_argument("--no-vulkan", action="store_true")
+    options = parser.parse_args()
+
+    table, failures = Table(not options.no_vulkan), 0
+    print(f"{torch.cuda.get_device_name()}, which copies {table.copy_rate / 1e3:.0f} GB/s\n")
+    show(COLUMNS)
+    show(["---", "--:", "---", *["--:"] * 6])
+    for file in sorted(Path(__file__).parent.glob("rows_*.py")):
+        for row in importlib.import_module(file.stem).rows():
+            if options.texts and not any(text in f"{file.stem} {row.name}" for text in options.texts):
+                continue
+            try:
+                show(table.measure(row))
+            except Exception:
+                failures += 1
+                print(f"{row.name}: {traceback.format_exc()}", file=sys.stderr)
+    if table.ratios_to_npp:
+        mean = statistics.geometric_mean(table.ratios_to_npp)
+        print(
+            f"\nThe geometric mean of the {len(table.ratios_to_npp)} ratios to NPP is {mean:.2f}; its target is 0.70."
+        )
+    return 1 if failures else 0
+
+
+sys.exit(main())
