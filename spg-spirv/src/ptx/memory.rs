@@ -8,7 +8,7 @@ use super::parameters::DATA;
 use super::pointers::{Check, Memory, Place, Pointer, Space};
 use super::translator::{Translator, Values, assign};
 use super::types::Shape;
-use super::value::Value;
+use super::value::{Like, Value};
 use super::writer::{braces, emit};
 use super::{Overrun, only_on_vulkan};
 use crate::error::{Result, malformed};
@@ -63,7 +63,9 @@ impl<'a> Translator<'a> {
                 if scalars.len() > 1 {
                     self.found.copied.insert(*variable);
                 }
-                Ok(registers.iter().skip(*first).take(scalars.len()).map(|it| it.copy()).collect())
+                let content = |at| self.contents.get(*variable, at).filter(|_| pointer.checks.is_empty());
+                let registers = registers.iter().enumerate().skip(*first).take(scalars.len());
+                Ok(registers.map(|(at, register)| content(at).unwrap_or_else(|| register.copy())).collect())
             }
             // No image or sampler has the highest number.
             Place::Fixed(values) => {
@@ -89,7 +91,13 @@ impl<'a> Translator<'a> {
             Place::Registers { variable, registers, first } => {
                 let is_whole = values.len() == registers.len() && pointer.checks.is_empty();
                 self.found.note_store(*variable, is_whole.then_some(values));
-                assign(registers.get(*first..).unwrap_or_default(), values);
+                let registers = registers.get(*first..).unwrap_or_default();
+                let values: Values = values.iter().zip(registers).map(|(value, &to)| value.like(to)).collect();
+                assign(registers, &values);
+                match pointer.checks.is_empty() && !self.known.indexed.contains(variable) {
+                    true => self.contents.set(*variable, *first, &values),
+                    false => self.contents.forget(*variable),
+                }
             }
             // It holds these constants already.
             Place::Memory(Memory { space: Space::Table, slots, .. }) if slots.is_empty() => {}

@@ -1,7 +1,8 @@
 //! Translates a shader into an ordinary CUDA kernel, for one choice of formats and samplers.
 //!
 //! Both APIs run the same SPIR-V, so a shader has one interface and one layout of its data. The PTX is plain: every
-//! call is inlined, every value is a list of scalars in registers, and the driver's compiler does the optimising.
+//! call is inlined, every value is a list of scalars in registers, and the driver's compiler does the optimising. Only
+//! what constants decide is settled here: branches, and the rounds of a loop that asks to be unrolled.
 //!
 //! | the shader has | the kernel takes |
 //! |---|---|
@@ -14,6 +15,7 @@
 mod arithmetic;
 mod atomics;
 mod composites;
+mod contents;
 mod flow;
 mod images;
 mod maths;
@@ -138,10 +140,17 @@ impl Shader {
     pub fn translate(&self, variant: Variant<'_>) -> Result<Kernel> {
         let index = Index::new(&self.module);
         let pass = |known: &Findings| Translator::new(self, &index, variant, known, &Writer::default()).run();
-        // Where a variable is kept depends on all its uses, which a first pass finds.
-        match pass(&Findings::default())? {
-            (_, found) if found.needs_memory() => Ok(pass(&found)?.0),
-            (kernel, _) => Ok(kernel),
+        // Where a variable is kept depends on all its uses, and which of them are reached on what is known of it.
+        let mut known = Findings::default();
+        loop {
+            let (kernel, mut found) = pass(&known)?;
+            found.indexed.extend(&known.indexed);
+            found.rolled.extend(&known.rolled);
+            if found.indexed == known.indexed && found.rolled == known.rolled {
+                found.are_whole = true;
+                return Ok(if found.needs_memory() { pass(&found)?.0 } else { kernel });
+            }
+            known = found;
         }
     }
 

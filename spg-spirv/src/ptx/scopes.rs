@@ -5,9 +5,10 @@
 //! the join of each, so that the lanes which stay learn that it is gone.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use rspirv::dr::{Block, Function, Instruction};
-use rspirv::spirv::{Op, Word};
+use rspirv::dr::{Block, Function, Instruction, Operand};
+use rspirv::spirv::{LoopControl, Op, Word};
 
 use crate::error::Result;
 use crate::index::Operands;
@@ -107,6 +108,35 @@ pub(super) fn joins(block: &Block) -> Result<Vec<Word>> {
         Some(merge) => Ok(vec![merge.id(0)?]),
         None => Ok(Vec::new()),
     }
+}
+
+/// The blocks of each loop, by its header. `None` unless loops nest in the order of the blocks, and only the end of a
+/// round branches backwards, as in what compilers write.
+pub(super) fn loops(function: &Function) -> Option<HashMap<Word, Range<usize>>> {
+    let places: HashMap<Word, usize> = function.blocks.iter().map(label).zip(0..).collect();
+    let mut loops: HashMap<Word, Range<usize>> = HashMap::new();
+    for (at, block) in function.blocks.iter().enumerate() {
+        if is_loop(block) {
+            let end = *places.get(joins(block).ok()?.first()?)?;
+            if end <= at || loops.values().any(|outer| outer.contains(&at) && !outer.contains(&end)) {
+                return None;
+            }
+            loops.insert(label(block), at..end);
+        }
+    }
+    let is_orderly = |from: usize, target: &Word| {
+        let Some(&to) = places.get(target) else { return false };
+        let enters_the_middle = |it: &Range<usize>| it.start < to && to < it.end && !it.contains(&from);
+        let goes_round = loops.get(target).is_some_and(|it| it.contains(&from));
+        (to > from || goes_round) && !loops.values().any(enters_the_middle)
+    };
+    let mut blocks = function.blocks.iter().enumerate();
+    blocks.all(|(at, block)| targets(block).iter().all(|target| is_orderly(at, target))).then_some(loops)
+}
+
+pub(super) fn asks_for_unrolling(block: &Block) -> bool {
+    let mut operands = block.instructions.iter().flat_map(|it| &it.operands);
+    operands.any(|it| matches!(it, Operand::LoopControl(control) if control.contains(LoopControl::UNROLL)))
 }
 
 fn targets(block: &Block) -> Vec<Word> {

@@ -7,6 +7,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, Word};
 use spg_abi::{Location, Scalar};
 
+use super::contents::Contents;
 use super::parameters::Parameters;
 use super::pointers::Pointer;
 use super::types::{Packing, Type, Types};
@@ -46,6 +47,7 @@ pub(super) struct Translator<'a> {
     /// What the pass before found, and what this one has so far.
     pub(super) known: &'a Findings,
     pub(super) found: Findings,
+    pub(super) contents: Contents<'a>,
     /// The lanes of the wave that are here together. It holds only where a wave operation needs it.
     pub(super) active: Value<'a>,
     pub(super) shared_bytes: u64,
@@ -53,7 +55,7 @@ pub(super) struct Translator<'a> {
     pub(super) depth: u64,
     /// Nothing recurses, so a function's ids can take new meanings at each call.
     pub(super) items: HashMap<Word, Item<'a>>,
-    instructions: u64,
+    pub(super) instructions: u64,
 }
 
 impl<'a> Translator<'a> {
@@ -74,6 +76,7 @@ impl<'a> Translator<'a> {
             parameters: Parameters::new(out, shader),
             known,
             found: Findings::default(),
+            contents: Contents::default(),
             active: out.uint(u32::MAX),
             shared_bytes: 0,
             depth: 0,

@@ -17,7 +17,13 @@ pub(super) struct Value<'a> {
     source: Source,
 }
 
-#[derive(Clone, Copy)]
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.ty, self.source) == (other.ty, other.source)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 enum Source {
     Register(Register),
     Constant(u64),
@@ -193,19 +199,63 @@ impl<'a> Value<'a> {
 
     /// An instruction whose operands and result all have this value's type.
     pub(super) fn apply(self, instruction: &str, others: &[Self]) -> Self {
+        if let Some(known) = self.work_out(instruction, others) {
+            return self.out.constant(self.ty, known as u64);
+        }
         let has_halves = ["add", "sub", "mul", "fma"].iter().any(|it| instruction.starts_with(it));
         let ty = if self.ty == Half && has_halves { Half } else { widened(self.ty) };
         let operands: Vec<_> = [self].iter().chain(others).map(|it| it.like(self).convert(ty)).collect();
         self.out.compute(ty, &format!("{instruction}.{}", suffix(ty)), &operands).convert(self.ty)
     }
 
+    /// The result of an instruction on integer constants, so that indices, handles and conditions stay constant.
+    fn work_out(self, instruction: &str, others: &[Self]) -> Option<i128> {
+        let first = self.integer()?;
+        let second = match others {
+            [] => 0,
+            [only] if only.bits().is_some() => only.like(self).integer()?,
+            _ => return None,
+        };
+        match instruction {
+            "add" => Some(first + second),
+            "sub" => Some(first - second),
+            "mul.lo" => Some(first.wrapping_mul(second)),
+            "div" => first.checked_div(second),
+            "rem" => first.checked_rem(second),
+            "min" => Some(first.min(second)),
+            "max" => Some(first.max(second)),
+            "abs" => Some(first.abs()),
+            "and" => Some(first & second),
+            "or" => Some(first | second),
+            "xor" => Some(first ^ second),
+            "eq" => Some((first == second).into()),
+            "ne" => Some((first != second).into()),
+            "lt" => Some((first < second).into()),
+            "le" => Some((first <= second).into()),
+            "gt" => Some((first > second).into()),
+            "ge" => Some((first >= second).into()),
+            _ => None,
+        }
+    }
+
     pub(super) fn bitwise(self, instruction: &str, other: Self) -> Self {
+        if let Some(known) = self.work_out(instruction, &[other]) {
+            return self.out.constant(self.ty, known as u64);
+        }
+        // A constant may decide a condition by itself.
+        let decisive = [("and", 0), ("or", 1)].into_iter().find(|&(name, _)| name == instruction && self.ty == Bool);
+        if let Some((_, bits)) = decisive.filter(|&(_, bits)| [self.bits(), other.bits()].contains(&Some(bits))) {
+            return self.out.constant(Bool, bits);
+        }
         self.out.compute(self.ty, &format!("{instruction}.{}", self.width()), &[self, other])
     }
 
     /// `test` is one of `setp`'s, such as `lt`.
     pub(super) fn compare(self, test: &str, other: impl Like<'a>) -> Self {
         let [first, second] = [self, other.like(self)].map(Self::widen);
+        if let Some(holds) = first.work_out(test, &[second]) {
+            return self.out.constant(Bool, holds as u64);
+        }
         if self.ty == Bool {
             return first.convert(Uint).compare(test, second.convert(Uint));
         }
@@ -272,13 +322,11 @@ impl<'a> Value<'a> {
         match (instruction, self.bits(), count.bits()) {
             (.., Some(0)) => self,
             ("shl", Some(bits), Some(count)) => self.out.constant(self.ty, bits << count),
+            ("shr", _, Some(count)) if let Some(number) = self.integer() => {
+                self.out.constant(self.ty, (number >> count) as u64)
+            }
             _ => self.out.compute(wide.ty, &format!("{instruction}.{ty}"), &[wide, count]).convert(self.ty),
         }
-    }
-
-    /// Works out an operation on integer constants here, so that indices and handles stay constant.
-    fn fold(self, other: Self, operation: fn(u64, u64) -> u64) -> Option<Self> {
-        Some(self.out.constant(self.ty, operation(self.integer()? as u64, other.integer()? as u64)))
     }
 }
 
@@ -297,14 +345,14 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add |a, b| a.fold(b, u64::wrapping_add).unwrap_or_else(|| a.apply("add", &[b]));
-    Sub sub |a, b| a.fold(b, u64::wrapping_sub).unwrap_or_else(|| a.apply("sub", &[b]));
-    Mul mul |a, b| a.fold(b, u64::wrapping_mul).unwrap_or_else(|| a.apply(if a.is_float() { "mul" } else { "mul.lo" }, &[b]));
+    Add add |a, b| a.apply("add", &[b]);
+    Sub sub |a, b| a.apply("sub", &[b]);
+    Mul mul |a, b| a.apply(if a.is_float() { "mul" } else { "mul.lo" }, &[b]);
     // Vulkan allows a quotient of floats 2.5 units in the last place, and this is within 2.
     Div div |a, b| a.apply(match a.ty { Double => "div.rn", Float | Half => "div.full", _ => "div" }, &[b]);
     Rem rem |a, b| a.apply("rem", &[b]);
-    BitAnd bitand |a, b| a.fold(b, |a, b| a & b).unwrap_or_else(|| a.bitwise("and", b));
-    BitOr bitor |a, b| a.fold(b, |a, b| a | b).unwrap_or_else(|| a.bitwise("or", b));
+    BitAnd bitand |a, b| a.bitwise("and", b);
+    BitOr bitor |a, b| a.bitwise("or", b);
     BitXor bitxor |a, b| a.bitwise("xor", b);
     Shl shl |a, b| a.shift("shl", b);
     Shr shr |a, b| a.shift("shr", b);
@@ -322,7 +370,11 @@ impl ops::Not for Value<'_> {
     type Output = Self;
 
     fn not(self) -> Self {
-        if self.ty == Bool { self.out.compute(Bool, "not.pred", &[self]) } else { self ^ -1 }
+        match (self.ty, self.bits()) {
+            (Bool, Some(bits)) => self.out.constant(Bool, u64::from(bits == 0)),
+            (Bool, None) => self.out.compute(Bool, "not.pred", &[self]),
+            _ => self ^ -1,
+        }
     }
 }
 

@@ -31,6 +31,10 @@ pub(super) struct Findings {
     constants: HashMap<Word, Option<Vec<u64>>>,
     /// The slots of the textures that have atomics.
     pub(super) atomic_textures: BTreeSet<usize>,
+    /// The headers of the loops that ask to be unrolled, but whose rounds no constant counts.
+    pub(super) rolled: HashSet<Word>,
+    /// Whether another pass would find no more. Until then, all variables stay in registers, where uses are noted.
+    pub(super) are_whole: bool,
 }
 
 impl Findings {
@@ -90,7 +94,8 @@ impl<'a> Translator<'a> {
         if ty.size > MAX_LOCAL_BYTES {
             return Err(over_limit(ty.size, "bytes in one variable", MAX_LOCAL_BYTES));
         }
-        if !self.known.indexed.contains(&id) {
+        self.contents.forget(id);
+        if !(self.known.are_whole && self.known.indexed.contains(&id)) {
             let registers = ty.scalars()?.into_iter().map(|(ty, _)| self.out.variable(ty)).collect();
             return Ok(Pointer::new(ty, Place::Registers { variable: id, registers, first: 0 }, name));
         }

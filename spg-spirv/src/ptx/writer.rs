@@ -1,7 +1,7 @@
 //! The text of a kernel while it is being written.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display, Write};
 
 use spg_abi::Location;
@@ -135,7 +135,13 @@ impl Writer {
         for ((name, ty), count) in REGISTERS.iter().zip(registers) {
             _ = writeln!(ptx, "\t.reg .{ty} {name}<{}>;", count + 1);
         }
-        _ = writeln!(ptx, "{head}\n{body}}}");
+        _ = writeln!(ptx, "{head}");
+        // Most blocks just follow the one before, and a label would split them for whatever reads the code.
+        let used: HashSet<_> = body.lines().filter_map(|it| it.rsplit_once("bra ")?.1.strip_suffix(';')).collect();
+        for line in body.lines().filter(|it| it.strip_suffix(':').is_none_or(|label| used.contains(label))) {
+            _ = writeln!(ptx, "{line}");
+        }
+        ptx += "}\n";
         for (number, file) in (1..).zip(files) {
             _ = writeln!(ptx, ".file {number} \"{}\"", escape(file));
         }

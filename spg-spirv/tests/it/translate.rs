@@ -76,3 +76,11 @@ fn an_overrun_is_skipped() {
         assert_eq!(seen[..4], [u8::from(!matches!(which, 0 | 5)); 4], "{which}, {at}");
     }
 }
+
+#[test]
+fn constants_decide_branches_and_unroll_loops() {
+    let (code, interface) = &entries("tests/it/constants.slang")[0];
+    let ptx = translate(code, interface, false, Overrun::Skipped).unwrap();
+    assert_eq!(ptx.matches("ld.global").count(), 5, "{ptx}");
+    assert!(["bra ", ".local", "sqrt"].iter().all(|word| !ptx.contains(word)), "{ptx}");
+}

@@ -158,6 +158,34 @@ ENTRY(control, uint4) {
     SEE(shape.area());
 }
 
+[SpecializationConstant] const uint turns = 3;
+
+void bump(inout uint2 pair) { pair.y += 1; }
+
+// What constants decide is settled in translation. All else must stay as it is written.
+ENTRY(folding, uint4) {
+    START;
+    uint4 window[8];
+    [unroll] for (uint at = 0; at < 2 * turns; ++at) window[at] = at % 2 == 0 ? a * at : b + at;
+    SEE(window[turns] + window[turns >> 1] + window[c.x % 6]);
+    uint last = 0;
+    [unroll] for (uint at = 0; at < 8; ++at) { last = at; if (at == a.x) break; }
+    uint sum = 0;
+    [unroll] for (uint at = 0; at < turns; ++at) {
+        if (at == a.y % 4) continue;
+        for (uint inner = 0; inner < b.x; ++inner) sum += at + 1;
+    }
+    uint2 pair = uint2(1, 2);
+    for (uint at = 0; at < b.y; ++at) bump(pair);
+    SEE(uint4(last, sum, pair));
+    uint same = 5, differs = 5, many = 0;
+    if (a.z > 7) { same = 5; differs = 6; }
+    [unroll] for (uint at = 0; at < 300; ++at) many += a.w ^ at;
+    uint table[3] = { 0, 0, 0 };
+    table[c.y % 3] = 1;
+    SEE(uint4(same, differs, many, table[1] == 0 ? b.z : b.w));
+}
+
 groupshared uint cells[8];
 groupshared int extremes[2];
 
