@@ -25,7 +25,7 @@ pub mod nodes;
 #[cfg(feature = "script")]
 pub mod script;
 
-pub use spg_macros::{Composite, Outputs, node};
+pub use spg_macros::{Choice, Composite, Outputs, node};
 pub use spg_runtime::*;
 #[cfg(feature = "vision")]
 pub use spg_vision as vision;

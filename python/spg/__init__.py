@@ -1,7 +1,9 @@
 """Checked CUDA and Slang kernels on NumPy, torch, CuPy and JAX arrays, with or without a GPU."""
 
 import atexit
+import importlib
 import os
+from typing import TYPE_CHECKING
 
 from spg import _native, _setup
 from spg._errors import ArgumentError, Error, KernelWarning
@@ -25,6 +27,17 @@ from spg._native import (
 )
 from spg._steps import Scene, Script
 
+if TYPE_CHECKING:
+    from spg import vision
+else:
+
+    def __getattr__(name: str) -> object:
+        # Making its functions takes a while, which the command should not wait for.
+        if name == "vision":
+            return importlib.import_module("spg.vision")
+        raise AttributeError(f"module 'spg' has no attribute '{name}'")
+
+
 __all__ = [
     "ArgumentError",
     "Array",
@@ -47,6 +60,7 @@ __all__ = [
     "save",
     "set_default_device",
     "texture",
+    "vision",
     "zeros",
     "zeros_like",
 ]

@@ -119,6 +119,19 @@ def plain_value(given: Any) -> tuple[Any] | str:
     return (array.tolist(),)
 
 
+def from_lists(given: Any, dtype: str) -> np.ndarray[Any, Any]:
+    """Nested lists as an array of this dtype. Floats are rounded, and integers must fit."""
+    try:
+        numbers = np.asarray(given)
+        is_whole = numbers.dtype.kind in "iu" or numbers.size == 0
+        converted = numbers.astype(dtype, casting="unsafe" if is_whole else "same_kind")
+        if converted.dtype.kind == "f" or np.array_equal(converted, numbers):
+            return converted
+    except (TypeError, ValueError):
+        pass
+    raise ArgumentError(f"expected an array of {dtype}, or equally long lists of such numbers, but got {given!r:.80}")
+
+
 def typed_value(given: Any) -> tuple[str, bool, bytes] | None:
     """Its dtype, whether it is an array, and its bytes, for a parameter of which only the size is known."""
     array = _small_array(given)

@@ -246,6 +246,11 @@ fn parse_choice(given: &Bound<'_, PyAny>) -> Result<DeviceChoice> {
     }
 }
 
+/// What `slang_on=` stands for.
+pub(crate) fn api_named(given: &Bound<'_, PyAny>) -> Result<ApiKind> {
+    one_of(given, &[("cuda", ApiKind::Cuda), ("vulkan", ApiKind::Vulkan)])
+}
+
 /// The setting that has this name.
 pub(crate) fn one_of<T: Copy>(given: &Bound<'_, PyAny>, known: &[(&str, T)]) -> Result<T> {
     let found = known.iter().find(|(name, _)| given.extract::<&str>().is_ok_and(|given| given == *name));

@@ -24,10 +24,10 @@ pub(crate) fn read(py: Python<'_>, path: PathBuf) -> Result<Array> {
 /// Gives what the format could not keep.
 #[pyfunction]
 pub(crate) fn save(py: Python<'_>, array: &Array, path: PathBuf) -> Result<Option<String>> {
-    if let Item::Record(_) = array.data.item {
+    if let Item::Record(_) = array.whole().item {
         return Err(refusal("cannot save a structured array", "use `numpy.save`"));
     }
-    let (description, bytes) = (array.data.as_buffer(), array.read(py)?);
+    let (description, bytes) = (array.data(py)?.as_buffer(), array.read(py)?);
     interruptibly(py, move || {
         let copy = AnyDevice::open(ApiKind::Cuda, DeviceChoice::Cpu)?.allocate(&description)?;
         copy.write(&bytes)?;

@@ -2,7 +2,7 @@
 //!
 //! | folder | its job |
 //! |---|---|
-//! | `kernel`, `steps` | Python's arguments for a kernel; for a script or a scene |
+//! | `kernel`, `node`, `steps` | Python's arguments for a kernel; for a Rust node; for a script or a scene |
 //! | `frame` | Putting arrays where a kernel needs them, and submitting in order with their libraries |
 //! | `array` | Arrays of any owner, and how a parameter sees them |
 //! | `gpu` | DLPack, streams, and holding memory while the GPU works |
@@ -16,6 +16,7 @@ mod frame;
 mod gpu;
 mod helpers;
 mod kernel;
+mod node;
 mod steps;
 mod wait;
 
@@ -35,6 +36,8 @@ mod _native {
     use crate::gpu::stop_keepers;
     #[pymodule_export]
     use crate::kernel::{Compiled, Kernel, Loader};
+    #[pymodule_export]
+    use crate::node::{Node, vision_nodes};
     #[pymodule_export]
     use crate::steps::{Scene, Script};
 

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, DeriveInput, Expr, Field, GenericParam, Ident, Lit, LitStr, Meta};
+use syn::{DeriveInput, Field, GenericParam, Ident, LitStr, Meta};
 
 use crate::errors::Errors;
 
@@ -32,7 +32,7 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
 
     let DeriveInput { ident, generics, .. } = item;
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let (name, doc) = (ident.unraw().to_string(), documentation(&item.attrs));
+    let (name, doc) = (ident.unraw().to_string(), crate::docs::text(&item.attrs));
     let writes = members.iter().map(|Member { field, name, is_param, span, .. }| match is_param {
         true => quote_spanned!(*span=> writer.param(#name, &self.#field)?;),
         false => quote_spanned!(*span=> writer.channel(#name, &self.#field);),
@@ -41,6 +41,8 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
         true => quote_spanned!(*span=> #field: reader.param(#name)?),
         false => quote_spanned!(*span=> #field: reader.channel(#name)?),
     });
+    let names = |are_params: bool| members.iter().filter(move |it| it.is_param == are_params).map(|it| &it.name);
+    let (channel_names, param_names) = (names(false), names(true));
     let (hand_over, channels) = (hand_over(item), channels(item, &members));
 
     Ok(quote! {
@@ -55,6 +57,14 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
             fn from_payload(payload: &::spg::__private::Payload) -> ::spg::Result<Self> {
                 let reader = ::spg::__private::CompositeReader::new(payload)?;
                 ::core::result::Result::Ok(Self { #(#reads,)* })
+            }
+
+            fn port_kind() -> ::spg::__private::PortKind {
+                ::spg::__private::PortKind::Composite {
+                    name: #name,
+                    channels: &[#(#channel_names),*],
+                    params: &[#(#param_names),*],
+                }
             }
         }
 
@@ -132,12 +142,4 @@ fn hand_over(item: &DeriveInput) -> Option<TokenStream> {
             }
         }
     })
-}
-
-fn documentation(attributes: &[Attribute]) -> String {
-    let line = |attribute: &Attribute| match &attribute.meta.require_name_value().ok()?.value {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
-        _ => None,
-    };
-    attributes.iter().filter(|it| it.path().is_ident("doc")).filter_map(line).collect::<Vec<_>>().join("\n")
 }

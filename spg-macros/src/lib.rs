@@ -1,6 +1,8 @@
 //! The node attribute and the derives of spg. Use them through the `spg` library, which re-exports them.
 
+mod choice;
 mod composite;
+mod docs;
 mod errors;
 mod fields;
 mod node;
@@ -46,4 +48,12 @@ pub fn derive_outputs(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Composite, attributes(channel, param))]
 pub fn derive_composite(item: TokenStream) -> TokenStream {
     composite::expand(&parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets scenes and Python give a node's option as text. It is for an enum whose variants have no fields.
+///
+/// A variant is its name in `snake_case`, or what `#[name("RGGB")]` says. Case and underscores do not matter.
+#[proc_macro_derive(Choice, attributes(name))]
+pub fn derive_choice(item: TokenStream) -> TokenStream {
+    choice::expand(&parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
 }

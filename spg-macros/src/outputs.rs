@@ -22,6 +22,7 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
         let ty = &field.ty;
         quote_spanned!(ty.span()=> io.set_output(#index, <#ty as ::spg::PortType>::to_payload(&self.#name)?);)
     });
+    let types = fields.iter().map(|(_, field)| &field.ty);
     let wraps = fields.iter().enumerate().map(|(index, (name, _))| quote!(#name: ::spg::Port::from_raw(raw[#index])));
 
     Ok(quote! {
@@ -43,6 +44,10 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
             fn store(self, io: &mut ::spg::__private::NodeIo<'_>) -> ::spg::Result<()> {
                 #(#stores)*
                 ::core::result::Result::Ok(())
+            }
+
+            fn port_kinds() -> ::std::vec::Vec<::spg::__private::PortKind> {
+                ::std::vec![#(::spg::__private::Ask::<#types>::OF.port_kind()),*]
             }
 
             fn ports(raw: &[::spg::__private::RawPort]) -> Self::Ports {

@@ -38,6 +38,7 @@ pub use typed::{
 pub mod by_name {
     pub use spg_abi::{ApiKind, Description, Dtype, ElementType, Numbers, Value};
 
+    pub use crate::graph::described::NodeFunction;
     pub use crate::graph::named::{AnyPort, ClosureNode, NodePorts};
     pub use crate::graph::payload::AnyComposite;
     pub use crate::named::{AnyDevice, AnyFrame, Argument, Call, Kernel, Parameter};
@@ -58,9 +59,11 @@ pub mod by_name {
 #[doc(hidden)]
 pub mod raw {
     pub use crate::base::element_on;
-    pub use crate::graph::node::{Described, NodeIo, NodeSpec, RawNode, Signature};
+    pub use crate::graph::described::{Described, Manual, Signature, Takes};
+    pub use crate::graph::literal::{Literal, ValueKind, is_same_name};
+    pub use crate::graph::node::{NodeIo, NodeSpec, RawNode};
     pub use crate::graph::payload::{AnyComposite, Payload};
-    pub use crate::graph::port::RawPort;
+    pub use crate::graph::port::{PortKind, RawPort};
     #[cfg(feature = "cuda")]
     pub use crate::interop::hosted::{borrow_address, simulator_options};
     pub use crate::named::checking;
@@ -76,7 +79,9 @@ pub mod __private {
     pub use spg_abi::{Code, ElementType, Layout};
 
     pub use crate::graph::composite::{CompositeReader, CompositeWriter};
+    pub use crate::graph::described::Ask;
     pub use crate::graph::function::{Memory, ValueType, function_node};
+    pub use crate::graph::literal::Written;
     pub use crate::graph::node::Wires;
     pub use crate::raw::*;
     pub use crate::typed::{bits_of, no_instance};

@@ -3,10 +3,12 @@
 // The `spg` library re-exports this crate, and so cannot be its dependency. Its items come from the runtime.
 extern crate spg_runtime as spg;
 
+mod catalogue;
 mod color;
 mod error;
 mod image;
 
+pub use catalogue::catalogue;
 pub use color::*;
 pub use image::{AnyImage, AnyPixel, Color, Image, Mono, Pitched, Pixel, Sample};
 

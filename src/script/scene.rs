@@ -54,7 +54,11 @@ impl Scene {
 
     /// As [`open`](Self::open), and tells `watcher` of each file that the scene needs, now or later, present or not.
     pub fn open_watched(path: impl AsRef<Path>, watcher: impl Fn(&Path) + Send + Sync + 'static) -> Result<Self> {
-        ComposedScene::open(path.as_ref(), BUILT_INS, watcher).map(|composed| Self { composed })
+        #[cfg_attr(not(feature = "vision"), expect(unused_mut))]
+        let mut composed = ComposedScene::open(path.as_ref(), BUILT_INS, watcher)?;
+        #[cfg(feature = "vision")]
+        composed.register_library("spg:vision", spg_vision::catalogue());
+        Ok(Self { composed })
     }
 
     /// The paths of its RenderProducts.

@@ -6,13 +6,14 @@ use pyo3::exceptions::PyBufferError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyTuple};
-use spg::named::ApiKind;
+use spg::named::{AnyComposite, ApiKind};
 
 use super::bytes::Bytes;
+use super::counted::{Channels, Counted};
 use super::data::{Contents, Data, Owner};
 use super::import::import;
 use super::item::Item;
-use crate::device::default_device;
+use crate::device::{Open, default_device};
 use crate::error::{Result, expected, refusal, without_panic};
 use crate::gpu::{CPU, CUDA, Library, Loan, Stream, capsule};
 use crate::{frame, helpers};
@@ -20,34 +21,36 @@ use crate::{frame, helpers};
 /// An array on a device, which serves as a buffer or a texture. NumPy and DLPack convert it.
 #[pyclass(frozen, module = "spg")]
 pub(crate) struct Array {
-    pub(crate) data: Arc<Data>,
+    /// With all the rows that it has room for, if it is counted.
+    whole: Arc<Data>,
+    counted: Option<Box<Counted>>,
 }
 
 #[pymethods]
 impl Array {
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, self.data.shape.lengths())
+        PyTuple::new(py, self.data(py)?.shape.lengths())
     }
 
     /// NumPy's dtype, or "bfloat16".
     #[getter]
     fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        helpers::arrays(py)?.call_method1(intern!(py, "numpy_dtype"), (self.data.item.to_python(py)?,))
+        helpers::arrays(py)?.call_method1(intern!(py, "numpy_dtype"), (self.whole.item.to_python(py)?,))
     }
 
     #[getter]
     fn ndim(&self) -> usize {
-        self.data.shape.lengths().len()
+        self.whole.shape.lengths().len()
     }
 
     #[getter]
-    fn size(&self) -> usize {
-        self.data.as_buffer().count()
+    fn size(&self, py: Python<'_>) -> Result<usize> {
+        Ok(self.data(py)?.as_buffer().count())
     }
 
-    fn __len__(&self) -> Result<usize> {
-        self.data
+    fn __len__(&self, py: Python<'_>) -> Result<usize> {
+        self.data(py)?
             .shape
             .lengths()
             .first()
@@ -79,12 +82,12 @@ impl Array {
             return Err(pyo3::exceptions::PyValueError::new_err("an `spg.Array` reaches NumPy only as a copy").into());
         }
         let bytes = Bytes::from(self.read(py)?);
-        let arguments = (bytes, self.data.item.to_python(py)?, self.shape(py)?, dtype);
+        let arguments = (bytes, self.whole.item.to_python(py)?, self.shape(py)?, dtype);
         Ok(helpers::arrays(py)?.call_method1(intern!(py, "to_numpy"), arguments)?)
     }
 
     fn __dlpack_device__(&self, py: Python<'_>) -> Result<(i32, usize)> {
-        let gpu = match &self.data.owner {
+        let gpu = match &self.data(py)?.owner {
             Owner::Guest(guest) => Some(guest.gpu),
             Owner::Host { .. } => None,
             Owner::Spg(contents) => {
@@ -108,7 +111,7 @@ impl Array {
         copy: Option<bool>,
     ) -> Result<Bound<'py, PyAny>> {
         frame::refuse_in_graph("another library cannot share an array")?;
-        if let Owner::Guest(guest) = &self.data.owner {
+        if let Owner::Guest(guest) = &self.whole.owner {
             let options = PyDict::new(py);
             stream.iter().try_for_each(|it| options.set_item("stream", it))?;
             max_version.iter().try_for_each(|it| options.set_item("max_version", it))?;
@@ -123,7 +126,7 @@ impl Array {
             wanted if wanted == own => {
                 // DLPack's -1 asks for no order.
                 let stream = usize::try_from(stream.unwrap_or(1)).ok().map(Stream);
-                without_panic(|| frame::lend(py, &self.data, stream, copy == Some(true)))?
+                without_panic(|| frame::lend(py, self.data(py)?, stream, copy == Some(true)))?
             }
             _ => return Err(PyBufferError::new_err("an `spg.Array` cannot move to another GPU").into()),
         };
@@ -132,22 +135,49 @@ impl Array {
 }
 
 impl Array {
+    /// `None` unless the composite is a counted one.
+    pub(crate) fn of_counted(open: &Arc<Open>, composite: &AnyComposite) -> Result<Option<Self>> {
+        let counted = Counted::new(open, composite)?;
+        Ok(counted.map(|(counted, whole)| Self { whole: Arc::new(whole), counted: Some(Box::new(counted)) }))
+    }
+
+    /// If it is counted, the first call waits for its count.
+    #[inline]
+    pub(crate) fn data(&self, py: Python<'_>) -> Result<&Arc<Data>> {
+        self.counted.as_ref().map_or(Ok(&self.whole), |counted| counted.cut(py, &self.whole))
+    }
+
+    pub(crate) fn whole(&self) -> &Arc<Data> {
+        &self.whole
+    }
+
+    /// If it is counted: its composite, and apart from that its rows and its count. This does not wait.
+    pub(crate) fn as_composite(&self) -> Option<(AnyComposite, Channels)> {
+        self.counted.as_ref().map(|counted| counted.as_composite(&self.whole))
+    }
+
     /// Waits for its packed bytes.
     pub(crate) fn read(&self, py: Python<'_>) -> Result<Vec<u8>> {
-        without_panic(|| frame::read(py, &self.data))
+        without_panic(|| frame::read(py, self.data(py)?))
     }
 
     fn capsule<'py>(&self, py: Python<'py>, loan: Loan, is_versioned: bool) -> Result<Bound<'py, PyCapsule>> {
-        let Item::Number(scalar) = self.data.item else {
+        let Item::Number(scalar) = self.whole.item else {
             return Err(PyBufferError::new_err("DLPack has no structured dtypes").into());
         };
-        Ok(capsule(py, loan, (scalar, self.data.shape), is_versioned)?)
+        Ok(capsule(py, loan, (scalar, self.data(py)?.shape), is_versioned)?)
     }
 }
 
 impl From<Data> for Array {
     fn from(data: Data) -> Self {
-        Self { data: Arc::new(data) }
+        Arc::new(data).into()
+    }
+}
+
+impl From<Arc<Data>> for Array {
+    fn from(whole: Arc<Data>) -> Self {
+        Self { whole, counted: None }
     }
 }
 
@@ -166,7 +196,7 @@ pub(crate) fn asarray(array: &Bound<'_, PyAny>) -> Result<Array> {
     // A tensor lets go of its memory when it is given other data, as by `model.half()`.
     if operand.is_bare && matches!(owner, Owner::Guest(guest) if guest.library == Library::Torch) {
         let alias = array.call_method0(intern!(array.py(), "detach"))?;
-        return Ok(Array { data: import(&alias)?.ok_or_else(|| expected("an array", &alias))?.data });
+        return Ok(import(&alias)?.ok_or_else(|| expected("an array", &alias))?.data.into());
     }
-    Ok(Array { data: operand.data })
+    Ok(operand.data.into())
 }

@@ -47,7 +47,7 @@ fn shaped(shape: &Object<'_>, dtype: Option<&Object<'_>>, contents: Contents) ->
 #[inline]
 fn like(array: &Object<'_>, dtype: Option<&Object<'_>>, contents: Contents) -> Result<Array> {
     if let (Ok(array), None) = (array.cast_exact::<Array>(), dtype) {
-        let Data { item, shape, .. } = &*array.get().data;
+        let Data { item, shape, .. } = &**array.get().data(array.py())?;
         return Ok(Data { item: item.clone(), shape: *shape, owner: Owner::Spg(contents.into()) }.into());
     }
     let part = |name| array.getattr(name).map_err(|_| expected("an array", array));

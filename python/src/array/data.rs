@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pyo3::prelude::*;
-use spg::named::AnyResource;
+use spg::named::{AnyResource, ApiKind};
 use spg_abi::{Backing, Description, Shape, npy, rules};
 
 use super::item::Item;
@@ -66,7 +66,9 @@ impl Data {
 
     /// With the axes of a `.npy` file.
     fn described(description: &Description, contents: Contents) -> Result<Self> {
-        let dtype = description.element.dtype().expect("scripts and files give only dtypes");
+        let dtype = description.element.dtype();
+        let dtype =
+            dtype.ok_or_else(|| refusal(format!("a {description} is no array of numbers"), "use it from Rust"))?;
         let lengths = description.shape.lengths().iter().copied().chain(npy::component_axes(dtype));
         Self::own(Item::Number(dtype.scalar()), shape_of(lengths)?, contents)
     }
@@ -74,6 +76,23 @@ impl Data {
     #[inline]
     pub(crate) fn as_buffer(&self) -> Description {
         Description { element: self.item.element(), backing: Backing::Storage, shape: self.shape }
+    }
+
+    /// The resource that holds one of our arrays, once it has one.
+    fn resource(&self) -> Option<AnyResource> {
+        let Owner::Spg(contents) = &self.owner else { return None };
+        let (Contents::Placed(_, resource) | Contents::Lent(_, resource, _)) = Contents::of(contents) else {
+            return None;
+        };
+        Some(resource)
+    }
+
+    pub(crate) fn as_placed(&self) -> Option<Description> {
+        self.resource().map(|resource| *resource.description())
+    }
+
+    pub(crate) fn api(&self) -> Option<ApiKind> {
+        self.resource().map(|resource| resource.device().api())
     }
 
     #[inline]

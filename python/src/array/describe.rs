@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use spg::raw::PortKind;
 use spg_abi::{Backing, Description, Dtype, ElementType, Form, Rank, ResourceKind, Scalar, Shape, Type, rules};
 
 use super::data::{Data, Owner, shape_of};
@@ -63,6 +64,25 @@ pub(crate) fn for_script(array: &Data, view: Option<&View>, has_textures: bool) 
         None if is_image && has_textures => Ok(texture(array, None, None)?.into()),
         _ => for_parameter(array, None, view),
     }
+}
+
+/// A node takes the elements that its port declares. Otherwise it gets an image as it lies, and the rest as numbers.
+pub(crate) fn for_node(array: &Data, view: Option<&View>, kind: &PortKind) -> Result<Use> {
+    let is_image = |placed: &Description| placed.element.dtype().is_some() && placed.shape.lengths().len() == 2;
+    let description = match (*kind, view) {
+        (PortKind::Resource { element: ElementType::Dtype(dtype), backing }, _) => {
+            let elements = regrouped(array, dtype)?;
+            if array.shape.lengths().len() > 1 && without_last(&array.shape, dtype.components()).is_none() {
+                return Err(refusal(format!("the rows of {array} are not `{dtype}`s"), "reshape it"));
+            }
+            checked(Description { backing, ..elements })?
+        }
+        (_, Some(View { is_texture: true, element, .. })) => texture(array, None, *element)?,
+        (_, Some(View { element: Some(element), .. })) => regrouped(array, *element)?,
+        (PortKind::Any, None) => array.as_placed().filter(is_image).unwrap_or_else(|| array.as_buffer()),
+        _ => array.as_buffer(),
+    };
+    Ok(description.into())
 }
 
 impl From<Description> for Use {

@@ -24,7 +24,7 @@ pub(crate) struct Operand {
 #[inline]
 pub(crate) fn import(object: &Bound<'_, PyAny>) -> Result<Option<Operand>> {
     if let Ok(array) = object.cast_exact::<Array>() {
-        return Ok(Some(Operand { data: array.get().data.clone(), is_bare: false }));
+        return Ok(Some(Operand { data: array.get().data(object.py())?.clone(), is_bare: false }));
     }
     if object.is_none() || object.is_exact_instance_of::<PyList>() {
         return Ok(None);

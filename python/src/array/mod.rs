@@ -2,6 +2,7 @@
 
 mod bytes;
 mod class;
+mod counted;
 mod create;
 mod data;
 mod describe;
@@ -15,7 +16,7 @@ pub(crate) use bytes::{Bytes, with_packed};
 pub(crate) use class::{Array, asarray};
 pub(crate) use create::{empty, empty_like, parse_shape, zeros, zeros_like};
 pub(crate) use data::{Contents, Data, Owner, shape_of};
-pub(crate) use describe::{Use, for_parameter, for_script};
+pub(crate) use describe::{Use, for_node, for_parameter, for_script};
 pub(crate) use form::Form;
 pub(crate) use import::{Operand, import};
 pub(crate) use item::{Item, dtype_name};

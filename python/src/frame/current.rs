@@ -17,14 +17,14 @@ thread_local! {
 /// Frames that no thread is recording.
 #[derive(Default)]
 #[expect(clippy::vec_box, reason = "a frame moves twice for each launch")]
-pub(super) struct Spares(Mutex<Vec<Box<Frame>>>);
+pub(crate) struct Spares(Mutex<Vec<Box<Frame>>>);
 
 impl Spares {
     #[inline]
-    fn begin(&self, is_graph: bool) -> Box<Frame> {
+    fn begin(&self, is_graph: bool, repeats: bool) -> Box<Frame> {
         let mut frame = self.0.lock().pop().unwrap_or_default();
-        frame.is_graph = is_graph;
-        frame.frames.begin(is_graph);
+        (frame.is_graph, frame.repeats) = (is_graph, repeats);
+        frame.frames.begin(repeats);
         frame
     }
 
@@ -40,7 +40,7 @@ impl Spares {
         if is_in_graph() {
             return function();
         }
-        GRAPH.set(Some(self.begin(true)));
+        GRAPH.set(Some(self.begin(true, true)));
         let recorded = without_panic(function);
         match GRAPH.take() {
             Some(frame) => without_panic(|| self.end(py, frame, recorded)),
@@ -54,14 +54,33 @@ impl Spares {
 #[inline]
 pub(crate) fn with<T>(py: Python<'_>, record: impl FnOnce(&mut Frame) -> Result<T>) -> Result<T> {
     static ALONE: Spares = Spares(Mutex::new(Vec::new()));
+    with_one_of(py, &ALONE, false, record)
+}
+
+/// As [`with`], for work that is the same from call to call. By itself it is a frame of `spares`.
+pub(crate) fn with_repeating<T>(
+    py: Python<'_>,
+    spares: &Spares,
+    record: impl FnOnce(&mut Frame) -> Result<T>,
+) -> Result<T> {
+    with_one_of(py, spares, true, record)
+}
+
+#[inline]
+fn with_one_of<T>(
+    py: Python<'_>,
+    spares: &Spares,
+    repeats: bool,
+    record: impl FnOnce(&mut Frame) -> Result<T>,
+) -> Result<T> {
     if let Some(mut frame) = GRAPH.take() {
         let recorded = record(&mut frame);
         GRAPH.set(Some(frame));
         return recorded;
     }
-    let mut frame = ALONE.begin(false);
+    let mut frame = spares.begin(false, repeats);
     let recorded = record(&mut frame);
-    ALONE.end(py, frame, recorded)
+    spares.end(py, frame, recorded)
 }
 
 pub(super) fn is_in_graph() -> bool {

@@ -29,11 +29,12 @@ impl Graph {
     fn run<'py>(&self, function: &Object<'py>, positional: Object<'py>, named: Object<'py>) -> Result<Object<'py>> {
         let (py, mut originals) = (function.py(), Vec::new());
         let mut wrap = |given: &Object<'py>| {
-            if is_number(given) || !given.hasattr(intern!(py, "__dlpack__"))? || skips_launches() {
+            let is_ours = given.is_exact_instance_of::<Array>();
+            if is_ours || is_number(given) || !given.hasattr(intern!(py, "__dlpack__"))? || skips_launches() {
                 return Ok(None);
             }
             let Some(operand) = import(given)?.filter(|operand| operand.is_bare) else { return Ok(None) };
-            let array = Bound::new(py, Array { data: operand.data })?.into_any();
+            let array = Bound::new(py, Array::from(operand.data))?.into_any();
             originals.push((array.clone(), given.clone()));
             Ok(Some(array))
         };

@@ -15,7 +15,7 @@ use spg::named::AnyResource;
 use spg::raw::checking::Frames;
 
 pub(crate) use self::bind::{Bound, Need};
-pub(crate) use self::current::{refuse_in_graph, skips_launches, with, without_launches};
+pub(crate) use self::current::{Spares, refuse_in_graph, skips_launches, with, with_repeating, without_launches};
 pub(crate) use self::graph::Graph;
 use self::host::Staged;
 pub(crate) use self::transfer::{lend, read};
@@ -32,11 +32,13 @@ pub(crate) struct Frame {
     devices: [Option<Arc<Open>>; 2],
     uses: [bool; 2],
     is_graph: bool,
+    /// Whether the next frame is likely to be the same, so that it is worth fusing and replaying.
+    repeats: bool,
     visits: Vec<Visit>,
     /// The latest visits' views, by their addresses. They hold no memory, and finding one is quicker than making it.
     views: Vec<(usize, AnyResource)>,
     staged: Vec<Staged>,
-    /// The arrays that a graph's frame has given memory, and which of them outlived the last frame.
+    /// The arrays that a repeating frame has given memory, and which of them outlived the last frame.
     placed: Vec<Weak<Data>>,
     outlived: Vec<bool>,
     former_context: Option<FormerContext>,

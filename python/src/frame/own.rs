@@ -5,9 +5,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pyo3::Python;
 use spg::named::AnyResource;
+use spg::raw::Recorder;
 
 use super::{Frame, Need};
-use crate::array::Contents;
+use crate::array::{Contents, Data};
 use crate::error::Result;
 use crate::gpu::Library;
 use crate::wait::{self, interruptibly};
@@ -80,14 +81,28 @@ impl Frame {
         Ok(resource)
     }
 
+    /// Lets `make` take memory from the pool. It also gives the array that tells whether that outlives the frame.
+    ///
+    /// Results take turns among themselves, so that the other launches stay the same while the caller holds one.
+    #[inline]
+    pub(crate) fn making_arrays<T>(
+        &mut self,
+        make: impl FnOnce(&mut Recorder) -> Result<(T, Option<Arc<Data>>)>,
+    ) -> Result<T> {
+        self.frames.expect_kept(self.outlived.get(self.placed.len()) == Some(&true));
+        let made = make(self.frames.recorder());
+        self.frames.expect_kept(false);
+        let (made, array) = made?;
+        self.placed.extend(array.as_ref().filter(|_| self.repeats).map(Arc::downgrade));
+        Ok(made)
+    }
+
     #[inline]
     fn take_from_pool(&mut self, need: Need<'_>, is_zeroed: bool) -> Result<AnyResource> {
-        // Results take turns among themselves, so that the other launches stay the same while the caller holds one.
-        self.frames.expect_kept(self.outlived.get(self.placed.len()) == Some(&true));
-        self.placed.extend(self.is_graph.then(|| Arc::downgrade(&need.operand.data)));
-        let created = self.recorder().create(need.open.device.api(), &need.used.description);
-        self.frames.expect_kept(false);
-        let resource = created?;
+        let resource = self.making_arrays(|recorder| {
+            let resource = recorder.create(need.open.device.api(), &need.used.description)?;
+            Ok((resource, Some(need.operand.data.clone())))
+        })?;
         if is_zeroed {
             self.recorder().zero(&resource)?;
         }

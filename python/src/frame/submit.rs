@@ -32,7 +32,7 @@ impl Frame {
             self.frames.add_device(open.device.raw())?;
             self.devices[api] = Some(open.clone());
             // The frame began without this device.
-            self.frames.begin(self.is_graph);
+            self.frames.begin(self.repeats);
         }
         if !std::mem::replace(&mut self.uses[api], true) && self.former_context.is_none() {
             self.former_context = open.gpu.as_ref().and_then(Gpu::former_context);
@@ -44,7 +44,7 @@ impl Frame {
     pub(crate) fn flush(&mut self, py: Python<'_>) -> Result<()> {
         let submitted = self.submit(py);
         self.staged.clear();
-        self.frames.begin(self.is_graph);
+        self.frames.begin(self.repeats);
         submitted
     }
 

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use spg::named::{self, ApiKind};
+use spg::named;
 
 use super::class::Kernel;
 use super::entry::Entry;
-use crate::device::{Device, one_of};
+use crate::device::{Device, api_named};
 use crate::error::Result;
 use crate::helpers::warn;
 use crate::wait::interruptibly;
@@ -35,7 +35,7 @@ impl Loader {
         device: Option<&Bound<'_, PyAny>>,
         slang_on: &Bound<'_, PyAny>,
     ) -> Result<Self> {
-        let api = one_of(slang_on, &[("cuda", ApiKind::Cuda), ("vulkan", ApiKind::Vulkan)])?;
+        let api = api_named(slang_on)?;
         let loader = include.into_iter().fold(named::Loader::new().slang_on(api), named::Loader::include);
         let loader = define.into_iter().fold(loader, |loader, (name, value)| loader.define(name, value));
         Ok(Self { loader, device: Device::given(device)? })

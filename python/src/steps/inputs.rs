@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyList, PyString, PyTuple};
 use spg::named::{AnyComposite, AnyResource, Number, Payload, Value};
@@ -81,7 +80,7 @@ fn resource(py: Python<'_>, frame: &mut Frame, open: &Arc<Open>, array: &(Operan
 }
 
 /// Text or numbers, typed as the command line's are: two to four make a vector, and a list of one is an array.
-pub(super) fn value(given: &Bound<'_, PyAny>) -> Result<Value> {
+pub(crate) fn value(given: &Bound<'_, PyAny>) -> Result<Value> {
     let wrong = || expected("an array, text, a number, or a list of numbers", given);
     let plain = match given.is_instance_of::<PyList>() || given.is_instance_of::<PyTuple>() {
         true => given.clone(),
@@ -115,6 +114,5 @@ fn plain<'py>(given: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyAny>>> {
     if number(given)?.is_some() || given.is_instance_of::<PyString>() {
         return Ok(Some(given.clone()));
     }
-    let plain = helpers::arrays(given.py())?.call_method1(intern!(given.py(), "plain_value"), (given,))?;
-    Ok(plain.extract::<(Bound<PyAny>,)>().ok().map(|(plain,)| plain))
+    Ok(helpers::plain_value(given)?)
 }

@@ -5,5 +5,6 @@ mod runner;
 mod scene;
 mod script;
 
+pub(crate) use inputs::value;
 pub(crate) use scene::Scene;
 pub(crate) use script::Script;

@@ -142,6 +142,9 @@ impl Running {
         match payload {
             Payload::Resource(resource) => outputs.set_item(name, array(resource)?)?,
             Payload::Composite(composite) => {
+                if let Some([(_, rows), _]) = composite.counted().filter(|_| !name.is_empty()) {
+                    return Ok(outputs.set_item(name, Array::of_counted(self.device(rows.device().api()), composite)?)?);
+                }
                 let channels = if name.is_empty() { outputs.clone() } else { PyDict::new(outputs.py()) };
                 for (name, channel) in &composite.channels {
                     channels.set_item(&**name, array(channel)?)?;

@@ -23,7 +23,8 @@ impl Job {
         Ok(self.graph.run()?)
     }
 
-    /// What an output held in the last frame. `Cloud.Counts` is one channel of a composite.
+    /// What an output held in the last frame. `Cloud.Counts` is one channel of a composite, and a cloud is
+    /// just its points.
     pub(crate) fn output(&self, name: &str) -> Result<AnyResource> {
         let port = |name: &str| self.outputs.iter().find(|(known, _)| known == name).map(|(_, port)| *port);
         let (port, channel) = match (port(name), name.rsplit_once('.')) {
@@ -34,6 +35,11 @@ impl Job {
         match (port.map(|port| self.graph.get(port)).transpose()?, channel) {
             (Some(Payload::Resource(resource)), None) => Ok(resource),
             (Some(Payload::Composite(composite)), _) => {
+                if channel.is_none()
+                    && let Some(rows) = composite.read_counted()?
+                {
+                    return Ok(rows);
+                }
                 let found = composite.channels.iter().find(|(known, _)| Some(&**known) == channel);
                 found.map(|(_, resource)| resource.clone()).ok_or_else(|| {
                     let channels =

@@ -33,6 +33,7 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
         GenericParam::Const(param) => Some(&param.ident),
         GenericParam::Lifetime(_) => None,
     });
+    let manual = super::manual::expand(node);
     let name_text = name.unraw().to_string();
     let inputs = node.inputs().map(|input| input.name.unraw().to_string());
     let outputs = quote_spanned!(output.span()=> <#output as ::spg::Outputs>);
@@ -47,6 +48,8 @@ pub(super) fn expand(node: &NodeFn) -> TokenStream {
                     outputs: #outputs::NAMES,
                 }
             }
+
+            #manual
 
             #[allow(unused_variables, clippy::clone_on_copy, clippy::useless_conversion, clippy::needless_match)]
             fn instance() -> ::std::boxed::Box<dyn ::spg::__private::RawNode> {
@@ -65,7 +68,7 @@ fn input(parameter: &Parameter, index: usize, io: &Ident) -> (TokenStream, Token
     let Parameter { held, declared, .. } = parameter;
     let fetched = format_ident!("input_{index}", span = Span::mixed_site());
     let missing = quote!(return ::core::result::Result::Err(#io.missing(#index)));
-    let value_type = parameter.value_type();
+    let (value_type, ask) = (parameter.value_type(), parameter.ask());
     let (fetch, given, absent) = match &parameter.role {
         Role::List => {
             let fetch = quote_spanned!(held.span()=> let #fetched = #io.list::<#held>(#index)?;);
@@ -73,12 +76,12 @@ fn input(parameter: &Parameter, index: usize, io: &Ident) -> (TokenStream, Token
         }
         Role::Value { default, borrowed: true } => {
             let absent = default.as_ref().map_or(missing, |default| quote!(#default));
-            (quote!(#value_type.borrowed(#io, #index)), quote!(given), absent)
+            (quote!(#value_type.borrowed(#io, #index, #ask.parse())), quote!(given), absent)
         }
         Role::Value { default, borrowed: false } => {
             // Naming the type puts a mismatch on the default itself.
             let absent = default.as_ref().map_or(missing, |default| quote!({ let default: #held = #default; default }));
-            (quote!(#value_type.owned(#io, #index)), quote!(given), absent)
+            (quote!(#value_type.owned(#io, #index, #ask.parse())), quote!(given), absent)
         }
         role => {
             let fetch = quote_spanned!(held.span()=> #io.resource::<#held>(#index));

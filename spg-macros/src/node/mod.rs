@@ -1,6 +1,7 @@
 //! `#[spg::node]`.
 
 mod adapter;
+mod manual;
 mod signature;
 mod wiring;
 

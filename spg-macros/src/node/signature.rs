@@ -19,6 +19,7 @@ const STATE: &str = "the graph keeps a node's state; take it by `&mut`";
 pub(super) struct NodeFn {
     pub(super) vis: Visibility,
     pub(super) name: Ident,
+    pub(super) doc: String,
     /// The struct that wires it: `FadeNode` for `fade`.
     pub(super) wiring: Ident,
     pub(super) generics: Generics,
@@ -80,6 +81,7 @@ impl NodeFn {
         Ok(Self {
             vis: function.vis.clone(),
             name,
+            doc: crate::docs::text(&function.attrs),
             wiring,
             generics: signature.generics.clone(),
             api,
@@ -169,6 +171,12 @@ impl Parameter {
     pub(super) fn value_type(&self) -> TokenStream {
         let held = &self.held;
         quote_spanned!(held.span()=> ::spg::__private::ValueType::<#held>::new())
+    }
+
+    /// What tells whether its type can be written outside Rust, and how.
+    pub(super) fn ask(&self) -> TokenStream {
+        let held = &self.held;
+        quote_spanned!(held.span()=> ::spg::__private::Ask::<#held>::OF)
     }
 
     pub(super) fn has_default(&self) -> bool {

@@ -4,6 +4,10 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use spg_abi::Value;
+
+use super::described::Parse;
+use super::literal::Literal;
 use super::node::{NodeIo, RawNode, Wires};
 use super::payload::Payload;
 use super::port::{Setting, Source};
@@ -54,7 +58,7 @@ impl<T: Any + Send + Sync + Clone> NodeValue for T {}
 /// What a graph does with a node's values of `T`. Only `new` has a bound, so a wrong type is reported once.
 pub struct ValueType<T> {
     share: fn(T) -> Payload,
-    read: fn(&Payload) -> Result<Given<'_, T>>,
+    read: fn(&Payload, Option<Parse<T>>) -> Result<Given<'_, T>>,
     clone: fn(&T) -> T,
 }
 
@@ -86,26 +90,46 @@ impl<T> ValueType<T> {
 
     /// What such an input holds, unless it is unwired.
     #[inline]
-    pub fn borrowed<'a>(&self, io: &'a NodeIo<'_>, index: usize) -> Result<Option<Given<'a, T>>> {
-        io.input(index).map(self.read).transpose().map_err(|error| io.blame(index, error))
+    pub fn borrowed<'a>(
+        &self,
+        io: &'a NodeIo<'_>,
+        index: usize,
+        parse: Option<Parse<T>>,
+    ) -> Result<Option<Given<'a, T>>> {
+        let given = io.input(index).map(|payload| (self.read)(payload, parse));
+        given.transpose().map_err(|error| io.blame(index, error))
     }
 
     /// A clone of that.
     #[inline]
-    pub fn owned(&self, io: &NodeIo<'_>, index: usize) -> Result<Option<T>> {
-        Ok(self.borrowed(io, index)?.as_deref().map(self.clone))
+    pub fn owned(&self, io: &NodeIo<'_>, index: usize, parse: Option<Parse<T>>) -> Result<Option<T>> {
+        Ok(self.borrowed(io, index, parse)?.as_deref().map(self.clone))
     }
 }
 
 #[inline]
-fn read<T: Any>(payload: &Payload) -> Result<Given<'_, T>> {
+fn read<T: Any>(payload: &Payload, parse: Option<Parse<T>>) -> Result<Given<'_, T>> {
     if let Payload::Host(host) = payload
         && let Some(same_type) = host.downcast_ref()
     {
         return Ok(Given::Own(same_type));
     }
+    convert(payload, parse).map(Given::Converted)
+}
+
+fn convert<T: Any>(payload: &Payload, parse: Option<Parse<T>>) -> Result<T> {
+    if let Payload::Host(host) = payload
+        && let Some(literal) = host.downcast_ref::<Literal>()
+    {
+        return parse.ok_or_else(value::only_from_rust::<T>)?(literal);
+    }
     let value = payload.to_value().ok_or_else(|| payload.unexpected("a value"))?;
-    value::to_host(&value).map(Given::Converted)
+    // The first way is quick for a large array, and reads an asset.
+    match (value::to_host(&value), parse, &value) {
+        (Err(error), _, Value::Asset { bytes: Err(_), .. }) => Err(error),
+        (Err(_), Some(parse), _) => parse(&Literal::from(&value)),
+        (converted, ..) => converted,
+    }
 }
 
 impl<T> Deref for Given<'_, T> {

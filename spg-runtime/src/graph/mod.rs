@@ -1,12 +1,14 @@
 //! Graphs of nodes.
 
 pub(crate) mod composite;
+pub(crate) mod described;
 mod draw;
 mod dump;
 mod entries;
 pub(crate) mod function;
 mod hand_over;
 mod history;
+pub(crate) mod literal;
 pub(crate) mod named;
 pub(crate) mod node;
 pub(crate) mod outputs;

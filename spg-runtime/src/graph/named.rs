@@ -6,7 +6,7 @@ use spg_abi::ApiKind;
 
 use super::node::{NodeIo, NodeSpec, RawNode};
 use super::payload::{AnyComposite, Payload};
-use super::port::{Port, PortType, RawPort, Variable};
+use super::port::{Port, PortKind, PortType, RawPort, Variable};
 use super::{Graph, Node};
 use crate::base::{Error, Result};
 use crate::named::{AnyDevice, AnyFrame};
@@ -157,6 +157,10 @@ impl PortType for AnyResource {
             Payload::Resource(resource) => Ok(resource.clone()),
             other => Err(other.unexpected("a texture or a buffer")),
         }
+    }
+
+    fn port_kind() -> PortKind {
+        PortKind::AnyResource
     }
 }
 

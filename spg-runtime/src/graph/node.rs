@@ -31,34 +31,12 @@ pub struct NodeSpec {
     pub name: String,
     /// The API that runs its kernels.
     pub api: ApiKind,
-    /// Its inputs by name, and what feeds each.
+    /// Its inputs by name, and what feeds each. Neighbours of one name make a list.
     pub inputs: Vec<(String, Option<RawPort>)>,
     /// The names of its outputs.
     pub outputs: Vec<String>,
     /// Its work.
     pub node: Box<dyn RawNode>,
-}
-
-/// A `#[spg::node]` function, described so that a scene can use it.
-pub trait Described {
-    /// Its name and ports.
-    fn signature() -> Signature;
-
-    /// Its work, with fresh memory.
-    fn instance() -> Box<dyn RawNode>;
-}
-
-/// The name and ports of a node function.
-#[derive(Clone, Copy, Debug)]
-pub struct Signature {
-    /// The function's name.
-    pub name: &'static str,
-    /// The API that runs its kernels.
-    pub api: ApiKind,
-    /// Its resource and value parameters, in order.
-    pub inputs: &'static [&'static str],
-    /// The fields of its result, or just `output`.
-    pub outputs: &'static [&'static str],
 }
 
 /// A node's ports for one frame, by their positions in its [`NodeSpec`].

@@ -1,7 +1,7 @@
 //! What a node function returns.
 
 use super::node::NodeIo;
-use super::port::{Port, PortType, RawPort};
+use super::port::{Port, PortKind, PortType, RawPort};
 use crate::base::Result;
 
 /// What a node can return: a [`PortType`], a tuple of them, a struct of them that derives `Outputs`, or `()`.
@@ -20,6 +20,9 @@ pub trait Outputs {
     fn store(self, io: &mut NodeIo<'_>) -> Result<()>;
 
     #[doc(hidden)]
+    fn port_kinds() -> Vec<PortKind>;
+
+    #[doc(hidden)]
     fn ports(raw: &[RawPort]) -> Self::Ports;
 }
 
@@ -32,6 +35,10 @@ impl<T: PortType> Outputs for T {
     #[inline]
     fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
         self.to_payload().map(|payload| io.set_output(0, payload))
+    }
+
+    fn port_kinds() -> Vec<PortKind> {
+        vec![T::port_kind()]
     }
 
     fn ports(raw: &[RawPort]) -> Port<T> {
@@ -51,6 +58,10 @@ macro_rules! tuples {
             fn store(self, io: &mut NodeIo<'_>) -> Result<()> {
                 $(io.set_output($index, self.$index.to_payload()?);)*
                 Ok(())
+            }
+
+            fn port_kinds() -> Vec<PortKind> {
+                vec![$($part::port_kind()),*]
             }
 
             fn ports(raw: &[RawPort]) -> Self::Ports {

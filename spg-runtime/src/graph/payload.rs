@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use spg_abi::Value;
+use spg_abi::{Backing, Number, Scalar, Shape, Value};
 
 use super::value;
 use crate::base::{Error, Result};
@@ -34,6 +34,42 @@ pub struct AnyComposite {
     pub channels: Vec<(Arc<str>, AnyResource)>,
     /// Its values.
     pub params: Vec<(Arc<str>, Value)>,
+}
+
+impl AnyComposite {
+    /// Waits for the count of a counted composite, such as a point cloud, and views just that many rows.
+    ///
+    /// Such a composite has two channels: `Count`, which is one integer, and a storage buffer whose first axis is the
+    /// capacity. Any other gives `None`.
+    pub fn read_counted(&self) -> Result<Option<AnyResource>> {
+        let Some([(_, rows), (_, count)]) = self.counted() else { return Ok(None) };
+        let scalar = count.description().element.dtype().map_or(Scalar::Uint, |dtype| dtype.scalar());
+        rows.first_rows(Number::read(scalar, &count.read()?).to_f64() as usize).map(Some)
+    }
+
+    /// The rows and the count of a counted composite.
+    #[doc(hidden)]
+    pub fn counted(&self) -> Option<[&(Arc<str>, AnyResource); 2]> {
+        let [rows, count] = match &self.channels[..] {
+            [count, rows] | [rows, count] if &*count.0 == "Count" => [rows, count],
+            _ => return None,
+        };
+        let (of_rows, of_count) = (rows.1.description(), count.1.description());
+        let is_count =
+            matches!(of_count.element.dtype()?.scalar(), Scalar::Int | Scalar::Uint) && of_count.bytes() == 4;
+        let has_rows = of_rows.backing == Backing::Storage && !of_rows.shape.lengths().is_empty();
+        (is_count && has_rows).then_some([rows, count])
+    }
+}
+
+impl AnyResource {
+    /// A view of a storage buffer with its first axis cut to at most `count`.
+    #[doc(hidden)]
+    pub fn first_rows(&self, count: usize) -> Result<Self> {
+        let mut lengths = self.description().shape.lengths().to_vec();
+        lengths.iter_mut().take(1).for_each(|rows| *rows = count.min(*rows));
+        self.view(0, self.description().element, Shape::new(&lengths).expect("it has as many axes as before"))
+    }
 }
 
 impl Payload {

@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use spg_abi::ElementType;
+
 use super::payload::Payload;
 use crate::base::backing::Backing;
 use crate::base::{Element, Result};
@@ -93,11 +95,26 @@ impl From<&str> for Setting<String> {
     note = "it returns only resources and composites; a host value can travel as a composite's `#[param]`"
 )]
 pub trait PortType: Sized + 'static {
-    #[doc(hidden)]
+    /// What the port holds for it. A type of your own can pass on that of the resource or composite inside it.
     fn to_payload(&self) -> Result<Payload>;
 
-    #[doc(hidden)]
+    /// The reverse, or why the port holds no such thing.
     fn from_payload(payload: &Payload) -> Result<Self>;
+
+    #[doc(hidden)]
+    fn port_kind() -> PortKind {
+        PortKind::Any
+    }
+}
+
+/// What a port's type says of its payloads, so that a caller in another language can give such ones.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum PortKind {
+    Any,
+    AnyResource,
+    Resource { element: ElementType, backing: spg_abi::Backing },
+    Composite { name: &'static str, channels: &'static [&'static str], params: &'static [&'static str] },
 }
 
 #[diagnostic::do_not_recommend]
@@ -113,6 +130,10 @@ impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
             Payload::Resource(resource) => Self::from_raw(resource.clone()),
             other => Err(other.unexpected(&format!("a {} {}", T::TYPE, B::KIND))),
         }
+    }
+
+    fn port_kind() -> PortKind {
+        PortKind::Resource { element: T::type_on(A::KIND), backing: B::KIND }
     }
 }
 

@@ -13,10 +13,12 @@ use crate::base::{Element, Error, Result, Size2D, decode_all, encode_all};
 pub(super) fn to_host<T: Any>(value: &Value) -> Result<T> {
     let mut host: Option<T> = None;
     fill(&mut host, value)?;
-    host.ok_or_else(|| {
-        Error::invalid(format!("a `{}` can be set only from Rust", type_name::<T>()))
-            .with_help("give the input a default")
-    })
+    host.ok_or_else(only_from_rust::<T>)
+}
+
+pub(super) fn only_from_rust<T>() -> Error {
+    Error::invalid(format!("a `{}` can be set only from Rust", type_name::<T>()))
+        .with_help("give the input a default, or derive `spg::Choice` if it is an enum")
 }
 
 fn fill(host: &mut dyn Any, value: &Value) -> Result<()> {
@@ -65,7 +67,7 @@ fn elements<T: Element>(value: &Value, is_array: bool) -> Result<Vec<T>> {
 fn convert(value: &Value, dtype: Dtype, is_array: bool) -> Result<Numbers> {
     match value {
         Value::Numbers(numbers) if numbers.dtype() == dtype && numbers.is_array() == is_array => Ok(numbers.clone()),
-        Value::Numbers(numbers) => Numbers::collect(dtype, is_array, numbers.components()).map_err(Error::invalid),
+        Value::Numbers(numbers) => Numbers::exact(dtype, is_array, numbers.components()).map_err(Error::invalid),
         Value::Asset { bytes, .. } if is_array => {
             let bytes = bytes.clone().map_err(Error::invalid)?;
             Numbers::from_bytes(dtype, true, bytes)
@@ -103,6 +105,6 @@ fn numbers<T: Element>(elements: &[T], is_array: bool) -> Option<Value> {
     Numbers::from_bytes(dtype_of::<T>(), is_array, &*encode_all(elements, T::TYPE)).map(Value::Numbers)
 }
 
-fn dtype_of<T: Element>() -> Dtype {
+pub(super) fn dtype_of<T: Element>() -> Dtype {
     const { T::TYPE.dtype().expect("only dtypes are converted") }
 }

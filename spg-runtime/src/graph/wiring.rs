@@ -3,11 +3,12 @@
 use spg_abi::ApiKind;
 
 use super::Graph;
+use super::described::Described;
 use super::dump::Dump;
 use super::entries::{NodeEntry, Origin, PortEntry, Work};
 use super::hand_over::HandOverWork;
 use super::history::{History, Start};
-use super::node::{Described, Input, NodeSpec, Wires};
+use super::node::{Input, NodeSpec, Wires};
 use super::payload::Payload;
 use super::port::RawPort;
 use crate::base::{Error, Result, unique_id};
@@ -63,7 +64,10 @@ impl Graph {
 
     /// Adds a node, and gives its outputs.
     pub fn add_raw(&mut self, spec: NodeSpec) -> Vec<RawPort> {
-        let inputs = spec.inputs.iter().map(|(name, port)| (&**name, (*port).into()));
+        let inputs = spec.inputs.chunk_by(|one, next| one.0 == next.0).map(|list| {
+            let ports = list.iter().filter_map(|(_, port)| *port).collect();
+            (&*list[0].0, Wires { ports, is_optional: false })
+        });
         self.add_work(&spec.name, Some(spec.api), inputs, &spec.outputs, Work::Node(spec.node))
     }
 

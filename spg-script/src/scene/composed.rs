@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spg_load::Loader;
-use spg_runtime::by_name::AnyPort;
+use spg_runtime::by_name::{AnyPort, NodeFunction};
 use spg_runtime::raw::Described;
 use spg_runtime::{Error, Result};
 
@@ -76,7 +76,12 @@ impl ComposedScene {
 
     /// Lets Shaders name a node function by `id`.
     pub fn register<N: Described>(&mut self, id: &str) {
-        self.registry.add::<N>(id);
+        self.registry.add(id, NodeFunction::of::<N>());
+    }
+
+    /// Lets Shaders name each of these as `PREFIX/Name`.
+    pub fn register_library(&mut self, prefix: &str, functions: Vec<NodeFunction>) {
+        self.registry.add_library(prefix, functions);
     }
 
     /// Sends its warnings and its scripts' messages to `log`.

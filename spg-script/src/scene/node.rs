@@ -73,7 +73,7 @@ impl Node {
         let outputs = match &kind {
             Kind::Script { .. } => declared_outputs,
             Kind::BuiltIn(built_in) => vec![built_in.output.to_owned()],
-            Kind::Function(function) => function.signature.outputs.iter().map(|&name| name.to_owned()).collect(),
+            Kind::Function(function) => function.signature().outputs.iter().map(|&name| name.to_owned()).collect(),
         };
         let node = Self { prim, kind, inputs, outputs };
         node.check_inputs().map_err(|error| error.context(&node.prim.path))?;
@@ -132,7 +132,7 @@ impl Node {
             Kind::Function(function) => {
                 let mut fed =
                     self.inputs.iter().filter(|(_, feed)| !matches!(feed, Feed::Value(it) if !it.has_value()));
-                fed.try_for_each(|(name, _)| function.input_index(name).map(drop))
+                fed.try_for_each(|(name, _)| function.input_place(name).map(drop))
             }
         }
     }
@@ -158,16 +158,28 @@ impl Kind {
                 Ok(Self::Script { kernel: kernel.file.clone(), entry: entry.to_owned() })
             }
             (_, Some(id)) => {
-                registry.find(id).map(Self::Function).or(stdlib::find(id).map(Self::BuiltIn)).ok_or_else(|| {
-                    let known = listed(stdlib::ids().chain(registry.ids().map(str::to_owned)));
-                    let help = format!("use one of {known}, or register it from a Rust program");
-                    mistake(format!("{path}: no node has the id `{id}`"), help)
-                })
+                let known = registry.find(id).map(Self::Function).or(stdlib::find(id).map(Self::BuiltIn));
+                known.ok_or_else(|| mistake(format!("{path}: no node has the id `{id}`"), suggest(id, registry)))
             }
             _ => Err(mistake(
                 format!("{path} names no kernel"),
                 format!("give it `{SOURCE_ASSET}`, or `info:id` for a built-in"),
             )),
         }
+    }
+}
+
+/// The ids whose last parts are most like that of `id`.
+fn suggest(id: &str, registry: &Registry) -> String {
+    const MOST: usize = 5;
+    let name =
+        |id: &str| id.rsplit(['/', ':']).next().unwrap_or(id).chars().take(100).collect::<String>().to_lowercase();
+    let mut known: Vec<String> = stdlib::ids().chain(registry.ids().map(str::to_owned)).collect();
+    let unlikeness = |known: &str| -strsim::jaro_winkler(&name(known), &name(id));
+    known.sort_by(|one, other| unlikeness(one).total_cmp(&unlikeness(other)));
+    let lacks_vision = id.starts_with("spg:vision/") && !known.iter().any(|it| it.starts_with("spg:vision/"));
+    match lacks_vision {
+        true => "turn on spg's feature `vision`".to_owned(),
+        false => format!("use one such as {}, or register it from a Rust program", listed(known.iter().take(MOST))),
     }
 }

@@ -29,12 +29,14 @@ pub(super) struct Pipeline {
 
 impl Pipeline {
     /// Compiles each kernel once. A built-in takes the language of its neighbours, or else that of `preferred`.
+    ///
+    /// A function for both APIs takes that of what feeds it, or else `preferred`, or else that of the other nodes.
     pub(super) fn compile(plan: Plan, preferred: Option<ApiKind>) -> Result<Self> {
         let positions: HashMap<_, _> = plan.nodes.iter().map(|node| node.prim.path.clone()).zip(0..).collect();
         let mut scripts = plan.open_scripts()?;
         let language_of = |node: &Node, scripts: &HashMap<PathBuf, Script>| match &node.kind {
             Kind::Script { kernel, .. } => Some(scripts[kernel].module().language()),
-            Kind::Function(function) => Some(own_language(function.signature.api)),
+            Kind::Function(function) => function.only_api().map(own_language),
             Kind::BuiltIn(_) => None,
         };
         let mut usual = plan.nodes.iter().find_map(|node| language_of(node, &scripts)).or(preferred.map(own_language));
@@ -42,17 +44,21 @@ impl Pipeline {
 
         let mut work: Vec<Work> = Vec::new();
         for node in &plan.nodes {
+            let upstream = node.sources().find_map(|source| match &source.origin {
+                Origin::Output { node, .. } => work.get(positions[node]),
+                Origin::Input(_) => None,
+            });
             let next = match &node.kind {
                 Kind::Script { kernel, entry } => Work::Script(scripts[kernel].clone().entry(entry)),
-                Kind::Function(function) => Work::Function(*function),
+                Kind::Function(function) => {
+                    let api = upstream.map(Work::api).or(preferred);
+                    let api = api.unwrap_or(plan.scene.loader.api(usual.unwrap_or(Language::Slang)));
+                    Work::Function(function.clone(), function.on(api))
+                }
                 Kind::BuiltIn(built_in) => {
                     let folder = plan.scene.attributes.document.files.scratch()?;
                     stdlib::unpack(plan.scene.built_ins, &folder)?;
-                    let upstream = node.sources().find_map(|source| match &source.origin {
-                        Origin::Output { node, .. } => work.get(positions[node]).map(Work::language),
-                        Origin::Input(_) => None,
-                    });
-                    let first = upstream.or(usual).unwrap_or(Language::Cuda);
+                    let first = upstream.map(Work::language).or(usual).unwrap_or(Language::Cuda);
                     let second = if first == Language::Cuda { Language::Slang } else { Language::Cuda };
                     let mut open = |language: Language| {
                         let kernel = built_in.kernel(&folder, language);

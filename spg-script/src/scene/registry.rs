@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use spg_abi::ApiKind;
 use spg_runtime::Result;
-use spg_runtime::raw::{Described, RawNode, Signature};
+use spg_runtime::by_name::NodeFunction;
+use spg_runtime::raw::{Signature, Takes, is_same_name};
 
 use super::mistake::{listed, mistake};
 
@@ -11,19 +13,25 @@ use super::mistake::{listed, mistake};
 #[derive(Clone, Default)]
 pub(super) struct Registry(BTreeMap<String, Function>);
 
-#[derive(Clone, Copy)]
-pub(super) struct Function {
-    pub(super) signature: Signature,
-    pub(super) instance: fn() -> Box<dyn RawNode>,
-}
+/// One function, for one API or for each.
+#[derive(Clone)]
+pub(super) struct Function(Vec<NodeFunction>);
 
 impl Registry {
-    pub(super) fn add<N: Described>(&mut self, id: &str) {
-        self.0.insert(id.to_owned(), Function { signature: N::signature(), instance: N::instance });
+    pub(super) fn add(&mut self, id: &str, function: NodeFunction) {
+        self.0.insert(id.to_owned(), Function(vec![function]));
+    }
+
+    /// Gives `fn warp_affine` the id `PREFIX/WarpAffine`. Functions of one name are that node on different APIs.
+    pub(super) fn add_library(&mut self, prefix: &str, functions: Vec<NodeFunction>) {
+        for function in functions {
+            let id = format!("{prefix}/{}", heck::AsUpperCamelCase(function.name()));
+            self.0.entry(id).or_insert(Function(Vec::new())).0.push(function);
+        }
     }
 
     pub(super) fn find(&self, id: &str) -> Option<Function> {
-        self.0.get(id).or_else(|| self.0.get(id.strip_prefix("spg:")?)).copied()
+        self.0.get(id).or_else(|| self.0.get(id.strip_prefix("spg:")?)).cloned()
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = &str> {
@@ -32,23 +40,46 @@ impl Registry {
 }
 
 impl Function {
-    pub(super) fn input_index(&self, port: &str) -> Result<usize> {
-        let names = self.signature.inputs.iter().copied();
-        let unknown = format!("`{}` has no input `{port}`", self.signature.name);
-        position(names.clone(), port).ok_or_else(|| mistake(unknown, format!("it takes {}", listed(names))))
+    pub(super) fn signature(&self) -> &Signature {
+        &self.0[0].signature
+    }
+
+    /// Its API, unless it has a choice.
+    pub(super) fn only_api(&self) -> Option<ApiKind> {
+        (self.0.len() == 1).then(|| self.0[0].api())
+    }
+
+    /// Its form for `api`, or else the one that it has.
+    pub(super) fn on(&self, api: ApiKind) -> NodeFunction {
+        *self.0.iter().find(|function| function.api() == api).unwrap_or(&self.0[0])
+    }
+
+    /// The index of the input that a port feeds, and the port's place in it: a list `clouds` has `clouds0` and so on.
+    pub(super) fn input_place(&self, port: &str) -> Result<(usize, u64)> {
+        let Signature { name, inputs, .. } = *self.signature();
+        if let Some(index) = position(inputs, port) {
+            return Ok((index, 0));
+        }
+        let list = port.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        if let (Some(index), Ok(place)) = (position(inputs, list), port[list.len()..].parse())
+            && matches!((self.0[0].manual)()?.inputs[index], (_, Takes::List(_)))
+        {
+            return Ok((index, place));
+        }
+        Err(mistake(format!("`{name}` has no input `{port}`"), format!("it takes {}", listed(inputs))))
     }
 
     /// A function that returns one resource does not name it, so the scene may call it anything.
     pub(super) fn output_index(&self, port: &str) -> Option<usize> {
-        match self.signature.outputs {
+        match self.signature().outputs {
             ["output"] => Some(0),
-            names => position(names.iter().copied(), port),
+            names => position(names, port),
         }
     }
 }
 
 /// Finds `scale_x` for `scaleX`.
-fn position<'a>(mut names: impl Iterator<Item = &'a str> + Clone, port: &str) -> Option<usize> {
-    let letters = |name: &str| name.replace('_', "").to_lowercase();
-    names.clone().position(|name| name == port).or_else(|| names.position(|name| letters(name) == letters(port)))
+fn position(names: &[&str], port: &str) -> Option<usize> {
+    let exact = names.iter().position(|name| *name == port);
+    exact.or_else(|| names.iter().position(|name| is_same_name(name, port)))
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spg_abi::{ApiKind, Language, Scalar};
 use spg_runtime::Result;
+use spg_runtime::by_name::NodeFunction;
 use spg_runtime::raw::{NodeIo, NodeSpec, Payload, RawNode, RawPort, Recorder};
 
 use super::node::Node;
@@ -17,7 +18,8 @@ use crate::stage::Stage;
 pub(super) enum Work {
     Script(Script),
     BuiltIn(Script, &'static BuiltIn),
-    Function(Function),
+    /// With its form for the API that was chosen.
+    Function(Function, NodeFunction),
 }
 
 /// A node's connections in one graph.
@@ -35,7 +37,7 @@ impl Work {
     pub(super) fn api(&self) -> ApiKind {
         match self {
             Self::Script(script) | Self::BuiltIn(script, _) => script.api(),
-            Self::Function(function) => function.signature.api,
+            Self::Function(_, chosen) => chosen.api(),
         }
     }
 
@@ -43,7 +45,7 @@ impl Work {
     pub(super) fn language(&self) -> Language {
         match self {
             Self::Script(script) | Self::BuiltIn(script, _) => script.module().language(),
-            Self::Function(function) => own_language(function.signature.api),
+            Self::Function(_, chosen) => own_language(chosen.api()),
         }
     }
 
@@ -71,13 +73,15 @@ impl Work {
                     }),
                 }
             }
-            Self::Function(function) => {
-                inputs = function.signature.inputs.iter().map(|&name| (name.to_owned(), None)).collect();
+            Self::Function(function, chosen) => {
+                let mut places: Vec<_> = (0..chosen.signature.inputs.len()).map(|index| ((index, 0), None)).collect();
                 for (name, port) in &wired {
-                    let index = function.input_index(name)?;
-                    inputs[index].1 = Some(*port);
+                    places.push((function.input_place(name)?, Some(*port)));
                 }
-                (function.instance)()
+                places.sort_by_key(|(place, _)| *place);
+                let named = |((index, _), port): ((usize, u64), _)| (chosen.signature.inputs[index].to_owned(), port);
+                inputs = places.into_iter().map(named).collect();
+                (chosen.instance)()
             }
         };
         let work = Box::new(InScene { work, language: self.language(), _stage: stage, _life: life });

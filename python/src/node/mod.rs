@@ -1,0 +1,9 @@
+//! Rust's node functions, called from Python.
+
+mod arguments;
+mod class;
+mod literal;
+mod manual;
+mod results;
+
+pub(crate) use class::{Node, vision_nodes};

@@ -1,0 +1,29 @@
+//! The nodes that Python and scenes know by name.
+
+use spg::by_name::NodeFunction;
+
+/// Lists each node for both APIs, which it calls `A`.
+macro_rules! on_both_apis {
+    ($($node:ty,)*) => {
+        [on_both_apis!(spg::Cuda => $($node,)*), on_both_apis!(spg::Vulkan => $($node,)*)].concat()
+    };
+    ($api:ty => $($node:ty,)*) => {{
+        type A = $api;
+        Vec::<NodeFunction>::from([$(NodeFunction::of::<$node>()),*])
+    }};
+}
+
+/// Every node of Python's `spg.vision` and of the ids `spg:vision/NAME` in scenes, once for each API.
+#[rustfmt::skip]
+pub fn catalogue() -> Vec<NodeFunction> {
+    use crate::*;
+    on_both_apis![
+        // Pixels
+        GrayNode<AnyImage<A>>,
+
+        // Geometry and filters
+
+        // Points
+
+    ]
+}
