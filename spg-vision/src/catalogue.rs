@@ -1,6 +1,6 @@
 //! The nodes that Python and scenes know by name.
 
-use spg::by_name::NodeFunction;
+use spg::by_name::{AnyResource, NodeFunction};
 
 /// Lists each node for both APIs, which it calls `A`.
 macro_rules! on_both_apis {
@@ -24,6 +24,22 @@ pub fn catalogue() -> Vec<NodeFunction> {
         // Geometry and filters
 
         // Points
+        CropBoxNode<AnyPoints<A>>,
+        VoxelDownsampleNode<AnyPoints<A>>,
+        TransformPointsNode<AnyPoints<A>>,
+        DeskewNode<AnyPoints<A>>,
+        ConcatenateNode<AnyPoints<A>, AnyPoints<A>>,
+        DepthToPointsNode<AnyImage<A>>,
+        ProjectToCameraNode<AnyPoints<A>>,
+        ProjectToRangeImageNode<AnyPoints<A>>,
+        ProjectToGridNode<AnyPoints<A>>,
+        GatherPointsNode<AnyPoints<A>>,
+        DrawPointsNode<AnyImage<A>>,
+        ReduceNode<A, AnyResource>,
+        ScanNode<A, AnyResource>,
+        CompactNode<A, AnyResource, AnyResource>,
+        SortNode<A, AnyResource>,
+        SortPairsNode<A, AnyResource, AnyResource>,
 
     ]
 }

@@ -7,10 +7,14 @@ mod catalogue;
 mod color;
 mod error;
 mod image;
+mod parallel;
+mod points;
 
 pub use catalogue::catalogue;
 pub use color::*;
 pub use image::{AnyImage, AnyPixel, Color, Image, Mono, Pitched, Pixel, Sample};
+pub use parallel::*;
+pub use points::*;
 
 /// The launch structs of the files in `kernels`.
 mod kernels {

@@ -20,6 +20,11 @@ pub struct Lidar<A: Api> {
     pub max_points: i32,
 }
 
+#[cfg(feature = "vision")]
+impl<A: Api> crate::vision::Points for Lidar<A> {
+    type Api = A;
+}
+
 /// Draws a bar chart of the ranges of a sweep's points, in 1 to 1024 `bins` from zero to `max_range`.
 ///
 /// The buffers are laid out as in [`Lidar`]. The tallest bar fills the chart. Points at `max_range` or beyond, and

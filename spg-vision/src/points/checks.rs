@@ -1,0 +1,49 @@
+//! Checks of the parameters that several nodes have.
+
+use spg::Result;
+use spg::types::{float2, float3, float3x3, float4x4};
+
+use crate::error::invalid;
+
+/// Refuses a pose that is not finite or not affine, which most often means that it is transposed.
+pub(super) fn check_pose(name: &str, pose: &float4x4) -> Result<()> {
+    if !pose.rows.as_flattened().iter().all(|number| number.is_finite()) {
+        return Err(invalid(format!("`{name}` is {:?}", pose.rows), "give finite numbers"));
+    }
+    // An inverse that was worked out in floats is off by a little.
+    if pose.rows[3].iter().zip([0.0, 0.0, 0.0, 1.0]).any(|(given, wanted)| (given - wanted).abs() > 1e-5) {
+        let help = "make it [0, 0, 0, 1], with the translation in the last column; transpose a matrix from USD";
+        return Err(invalid(format!("the last row of `{name}` is {:?}", pose.rows[3]), help));
+    }
+    Ok(())
+}
+
+pub(super) fn check_box(low: float3, high: float3) -> Result<()> {
+    let [low, high] = [low, high].map(<[f32; 3]>::from);
+    if low.iter().zip(&high).all(|(low, high)| low <= high) {
+        return Ok(());
+    }
+    Err(invalid(format!("the box runs from {low:?} to {high:?}"), "make `low` at most `high` on every axis, with no NaN"))
+}
+
+/// The focal lengths and the principal point.
+pub(super) fn pinhole(camera_matrix: &float3x3) -> Result<(float2, float2)> {
+    match camera_matrix.rows {
+        [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]
+            if fx.is_normal() && fy.is_normal() && cx.is_finite() && cy.is_finite() =>
+        {
+            Ok((float2(fx, fy), float2(cx, cy)))
+        }
+        rows => Err(invalid(
+            format!("`camera_matrix` is {rows:?}"),
+            "give [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with finite numbers and focal lengths that are not 0",
+        )),
+    }
+}
+
+pub(super) fn check_positive(name: &str, number: f32) -> Result<()> {
+    if number.is_normal() && number > 0.0 {
+        return Ok(());
+    }
+    Err(invalid(format!("`{name}` is {number}"), "give a finite number over 0"))
+}
