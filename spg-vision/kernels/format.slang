@@ -15,12 +15,15 @@ extension Format {
     property uint rowAlignment { get { return 1u << field(4, 3); } }
     // Whether the width is a multiple of 4.
     property bool hasWholeFours { get { return field(7, 1) == 1; } }
+    // How many neighbouring pixels a thread takes.
+    property uint runLength { get { return hasWholeFours ? 4 : 1; } }
 
     property bool isFloat { get { return sample == Sample.Float16 || sample == Sample.Float32; } }
     property uint sampleBytes { get { return sample == Sample.Uint8 ? 1 : sample == Sample.Float32 ? 4 : 2; } }
     property uint pixelBytes { get { return channels * sampleBytes; } }
     // The value of white, and of an opaque alpha.
     property float white { get { return isFloat ? 1.0 : sample == Sample.Uint8 ? 255.0 : 65535.0; } }
+    property uint whiteBits { get { return uint4(0xff, 0xffff, 0x3c00, 0x3f800000)[int(sample)]; } }
 
     float decode(uint bits) {
         switch (sample) {

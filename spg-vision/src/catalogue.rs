@@ -20,6 +20,27 @@ pub fn catalogue() -> Vec<NodeFunction> {
     on_both_apis![
         // Pixels
         GrayNode<AnyImage<A>>,
+        ReorderChannelsNode<AnyImage<A>>,
+        ConvertNode<AnyImage<A>>,
+        ToBufferNode<AnyImage<A>>,
+        ToTextureNode<AnyImage<A>>,
+        Nv12ToRgbNode<AnyImage<A>>,
+        Nv21ToRgbNode<AnyImage<A>>,
+        I420ToRgbNode<AnyImage<A>>,
+        YuyvToRgbNode<AnyImage<A>>,
+        UyvyToRgbNode<AnyImage<A>>,
+        RgbToNv12Node<AnyImage<A>>,
+        DemosaicNode<AnyImage<A>>,
+        UnpackMipiNode<AnyImage<A>>,
+        BlackLevelNode<AnyImage<A>>,
+        WhiteBalanceNode<AnyImage<A>>,
+        ColorMatrixNode<AnyImage<A>>,
+        LinearToSrgbNode<AnyImage<A>>,
+        SrgbToLinearNode<AnyImage<A>>,
+        LookUpNode<AnyImage<A>>,
+        HistogramNode<AnyImage<A>>,
+        StatisticsNode<AnyImage<A>>,
+        LetterboxNode<AnyBatch<A>>,
 
         // Geometry and filters
 

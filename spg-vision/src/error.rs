@@ -8,3 +8,11 @@ use spg::{Error, ErrorKind};
 pub(crate) fn invalid(message: impl Display, help: impl Display) -> Error {
     Error::new(ErrorKind::Invalid, message).with_help(help)
 }
+
+/// Refuses a parameter that holds NaN or an infinity.
+pub(crate) fn check_finite(name: &str, numbers: &[f32]) -> spg::Result<()> {
+    match numbers.iter().find(|number| !number.is_finite()) {
+        Some(number) => Err(invalid(format!("`{name}` holds {number}"), "give finite numbers")),
+        None => Ok(()),
+    }
+}

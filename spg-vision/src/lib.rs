@@ -5,16 +5,26 @@ extern crate spg_runtime as spg;
 
 mod catalogue;
 mod color;
+mod correction;
+mod demosaic;
 mod error;
 mod image;
+mod letterbox;
 mod parallel;
 mod points;
+mod statistics;
+mod yuv;
 
 pub use catalogue::catalogue;
 pub use color::*;
-pub use image::{AnyImage, AnyPixel, Color, Image, Mono, Pitched, Pixel, Sample};
+pub use correction::*;
+pub use demosaic::*;
+pub use image::{AnyBatch, AnyImage, AnyPixel, Batch, Color, Image, Mono, Pitched, Pixel, Sample};
+pub use letterbox::*;
 pub use parallel::*;
 pub use points::*;
+pub use statistics::*;
+pub use yuv::*;
 
 /// The launch structs of the files in `kernels`.
 mod kernels {

@@ -92,7 +92,7 @@ impl<A: Api, To: Api> HandOver<To> for AnyImage<A> {
     type Moved = AnyImage<To>;
 }
 
-fn size_and_format(description: &Description) -> Result<(Size2D, Format)> {
+pub(super) fn size_and_format(description: &Description) -> Result<(Size2D, Format)> {
     let refusal = |help: &str| invalid(format!("a {description} is not an image"), help);
     let format = description.element.dtype().and_then(Format::of);
     let format = format.ok_or_else(|| refusal("convert its samples to uint8, uint16, float16 or float32"))?;

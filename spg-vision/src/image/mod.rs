@@ -1,6 +1,7 @@
 //! What nodes take as an image, and the one form in which their kernels see it.
 
 mod any;
+mod batch;
 mod format;
 mod pitched;
 mod pixel;
@@ -9,6 +10,8 @@ mod pixels;
 use spg::{Api, Buffer, Cuda, PortType, Resource, Texel, Texture2D, backing};
 
 pub use self::any::AnyImage;
+pub(crate) use self::batch::Stack;
+pub use self::batch::{AnyBatch, Batch};
 pub(crate) use self::format::Format;
 pub use self::format::Sample;
 pub use self::pitched::Pitched;

@@ -77,6 +77,10 @@ impl<A: Api> Pixels<A> {
         Err(invalid(format!("expected an image with {wanted}, but got one with {}", self.format), help))
     }
 
+    pub(crate) fn require_color(&self) -> Result<()> {
+        self.require(self.format.channels >= 3, "3 or 4 channels", "give RGB or RGBA")
+    }
+
     /// The threads of a kernel that calls `fill` or `map` on this output.
     pub(crate) fn runs(&self) -> Size2D {
         let width = self.size.width;

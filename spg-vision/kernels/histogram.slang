@@ -1,0 +1,65 @@
+// Counts the samples of each channel into bins.
+
+import image;
+import tally;
+
+// A group counts by itself first, if the bins of all channels are at most this many.
+static const uint SHARED_BINS = 4096;
+
+[SpecializationConstant] const uint bins = 256;
+
+groupshared uint groupCounts[SHARED_BINS];
+
+bool countsInGroup(Format format) { return format.channels * bins <= SHARED_BINS; }
+
+struct Counter<F : IFunc<uint, uint>> : ITally {
+    // For a sample outside the range, it gives `bins` or more.
+    F binOf;
+    RWStructuredBuffer<uint> counts;
+
+    [mutating] void add(Run run, Format format) {
+        [unroll] for (uint i = 0; i < format.runLength * format.channels; i++) {
+            let channel = i % format.channels;
+            let bin = binOf(run[i / format.channels][channel]);
+            if (bin < bins) {
+                if (countsInGroup(format)) InterlockedAdd(groupCounts[channel * bins + bin], 1);
+                else InterlockedAdd(counts[channel * bins + bin], 1);
+            }
+        }
+    }
+}
+
+void count<F : IFunc<uint, uint>>(uint2 thread, uint member, InputImage input, RWStructuredBuffer<uint> counts, F binOf) {
+    let sharedBins = countsInGroup(input.format) ? input.format.channels * bins : 0;
+    for (uint i = member; i < sharedBins; i += GROUP_THREADS) groupCounts[i] = 0;
+    GroupMemoryBarrierWithGroupSync();
+    var counter = Counter<F>(binOf, counts);
+    tallyRows(counter, input, thread);
+    GroupMemoryBarrierWithGroupSync();
+    for (uint i = member; i < sharedBins; i += GROUP_THREADS) {
+        if (groupCounts[i] > 0) InterlockedAdd(counts[i], groupCounts[i]);
+    }
+}
+
+[SpecializationConstant] const uint shift = 0;
+
+// For integers, in bins that start at 0 and are 2 to the power of `shift` wide.
+[numthreads(GROUP_WIDTH, GROUP_HEIGHT, 1)]
+void countShifted(uint2 thread: SV_DispatchThreadID, uint member: SV_GroupIndex, uniform InputImage input,
+                  uniform RWStructuredBuffer<uint> counts) {
+    count(thread, member, input, counts, (uint bits) => bits >> shift);
+}
+
+// With OpenCV's own arithmetic, so that a sample on the edge of a bin goes to the same side.
+uint scaledBin(float value, float2 range, double scale, double offset) {
+    precise double scaled = double(value) * scale;
+    precise double place = scaled + offset;
+    return select(value >= range.x && value < range.y, uint(clamp(int(place), 0, int(bins) - 1)), bins);
+}
+
+[numthreads(GROUP_WIDTH, GROUP_HEIGHT, 1)]
+void countScaled(uint2 thread: SV_DispatchThreadID, uint member: SV_GroupIndex, uniform InputImage input,
+                 uniform RWStructuredBuffer<uint> counts, uniform float2 range, uniform double scale,
+                 uniform double offset) {
+    count(thread, member, input, counts, (uint bits) => scaledBin(input.format.decode(bits), range, scale, offset));
+}
