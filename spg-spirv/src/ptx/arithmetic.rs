@@ -117,6 +117,9 @@ fn lane<'a>(op: Op, operands: &[Value<'a>], ty: Scalar, floats: Floats) -> Optio
         (Op::ISub | Op::FSub, &[a, b]) => floats.apply("sub", a, b),
         (Op::IMul | Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar, &[a, b]) => floats.apply("mul", a, b),
         (Op::FDiv, &[a, b]) => floats.apply("div", a, b),
+        // The driver's compiler would divide in full.
+        (Op::UDiv, &[a, b]) if let Some(exponent) = exponent_of_two(b) => a.unsigned() >> exponent,
+        (Op::UMod, &[a, b]) if exponent_of_two(b).is_some() => a.unsigned() & (b - 1),
         (Op::UDiv, &[a, b]) => a.unsigned() / b,
         (Op::SDiv, &[a, b]) => a.signed() / b,
         (Op::UMod, &[a, b]) => a.unsigned() % b,
@@ -141,6 +144,10 @@ fn lane<'a>(op: Op, operands: &[Value<'a>], ty: Scalar, floats: Floats) -> Optio
         (_, &[a, b]) => compare(op, a, b)?,
         _ => return None,
     })
+}
+
+fn exponent_of_two(constant: Value<'_>) -> Option<i64> {
+    constant.bits().filter(|bits| bits.is_power_of_two()).map(|bits| bits.ilog2().into())
 }
 
 fn compare<'a>(op: Op, a: Value<'a>, b: Value<'a>) -> Option<Value<'a>> {

@@ -16,6 +16,7 @@ mod arithmetic;
 mod atomics;
 mod composites;
 mod contents;
+mod copies;
 mod flow;
 mod images;
 mod maths;

@@ -6,6 +6,8 @@ use std::fmt::{self, Display, Write};
 
 use spg_abi::Location;
 
+use super::copies;
+
 /// Each kind of register: how its names start, and its type.
 const REGISTERS: [(&str, &str); 4] = [("%p", "pred"), ("%rs", "b16"), ("%r", "b32"), ("%rd", "b64")];
 
@@ -135,7 +137,7 @@ impl Writer {
         for ((name, ty), count) in REGISTERS.iter().zip(registers) {
             _ = writeln!(ptx, "\t.reg .{ty} {name}<{}>;", count + 1);
         }
-        _ = writeln!(ptx, "{head}");
+        let body = copies::without_unread(&format!("{head}\n{body}"));
         // Most blocks just follow the one before, and a label would split them for whatever reads the code.
         let used: HashSet<_> = body.lines().filter_map(|it| it.rsplit_once("bra ")?.1.strip_suffix(';')).collect();
         for line in body.lines().filter(|it| it.strip_suffix(':').is_none_or(|label| used.contains(label))) {
