@@ -58,11 +58,11 @@ float4 curved<F : IFunc<float, float>>(float4 pixel, Format format, F curve) {
 }
 
 float encodeSrgb(float light) {
-    return select(light <= 0.0031308, 12.92 * light, 1.055 * pow(light, 1 / 2.4) - 0.055);
+    return select(light > 0.0031308, 1.055 * pow(light, 1 / 2.4) - 0.055, 12.92 * light);
 }
 
 float decodeSrgb(float code) {
-    return select(code <= 0.04045, code * (1 / 12.92), pow((code + 0.055) * (1 / 1.055), 2.4));
+    return select(code > 0.04045, pow((code + 0.055) * (1 / 1.055), 2.4), code * (1 / 12.92));
 }
 
 [numthreads(32, 8, 1)]

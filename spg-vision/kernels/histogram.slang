@@ -52,8 +52,8 @@ void countShifted(uint2 thread: SV_DispatchThreadID, uint member: SV_GroupIndex,
 
 // With OpenCV's own arithmetic, so that a sample on the edge of a bin goes to the same side.
 uint scaledBin(float value, float2 range, double scale, double offset) {
-    precise double scaled = double(value) * scale;
-    precise double place = scaled + offset;
+    // A plain product would be fused with the sum, and so not be rounded.
+    let place = fma(double(value), scale, 0.0) + offset;
     return select(value >= range.x && value < range.y, uint(clamp(int(place), 0, int(bins) - 1)), bins);
 }
 

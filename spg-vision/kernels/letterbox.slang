@@ -41,7 +41,7 @@ void letterbox(uint3 thread: SV_DispatchThreadID, uniform InputImage input, unif
     let source = Source(input, int(thread.z) * sourceRows, picture.sourceSize, weights);
     let inPicture = at - picture.offset;
 
-    float3 colors[4] = { pad, pad, pad, pad };
+    float3 colors[4] = { float3(pad), float3(pad), float3(pad), float3(pad) };
     if (inPicture.y >= 0 && inPicture.y < picture.size.y) {
         let rows = Stretch(source.size.y, picture.size.y).centre(inPicture.y);
         [unroll] for (int i = 0; i < length; i++) {

@@ -191,8 +191,10 @@ fn rows_and_entry(table: &Description) -> Result<(usize, Format)> {
         lengths => lengths,
     };
     match (lengths, entry) {
-        (&[rows @ 1..], Some(entry)) => Ok((rows, entry)),
-        (&[rows @ 1.., channels @ 1..=4], Some(entry)) if entry.channels == 1 => Ok((rows, entry.with_channels(channels))),
+        (&[rows @ (1..)], Some(entry)) => Ok((rows, entry)),
+        (&[rows @ (1..), channels @ 1..=4], Some(entry)) if entry.channels == 1 => {
+            Ok((rows, entry.with_channels(channels)))
+        }
         _ => Err(invalid(
             format!("a {table} is not a table"),
             "give a buffer of uint8, uint16, float16 or float32, shaped rows or rows × up to 4 channels",

@@ -133,7 +133,10 @@ impl Recipe {
     fn check(&self) -> Result<()> {
         check_sides("a model's input", self.size)?;
         if self.std.contains(&0.0) {
-            return Err(invalid("`std` holds 0, by which nothing can be divided", "give 1 to leave a channel unscaled"));
+            return Err(invalid(
+                "`std` holds 0, by which nothing can be divided",
+                "give 1 to leave a channel unscaled",
+            ));
         }
         check_finite("mean", &self.mean)?;
         check_finite("std", &self.std)?;
@@ -150,7 +153,10 @@ impl Recipe {
         for Stack { pixels, .. } in stacks {
             pixels.require(pixels.format.channels != 2, "1, 3 or 4 channels", "give `yuv` if it is YUYV or UYVY")?;
             if pixels.format.channels.min(3) != channels {
-                return Err(invalid("some of the images are grey, and some in colour", "reorder the grey ones to \"rgb\""));
+                return Err(invalid(
+                    "some of the images are grey, and some in colour",
+                    "reorder the grey ones to \"rgb\"",
+                ));
             }
         }
         Ok(channels)

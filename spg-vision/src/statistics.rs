@@ -6,7 +6,9 @@ use spg::{Api, Buffer, Frame, Result, Shape, Size2D};
 use crate::error::{check_finite, invalid};
 use crate::image::{Image, Pixels, Sample};
 use crate::kernels::histogram_slang::{CountScaled, CountShifted};
-use crate::kernels::summary_slang::{GROUP_HEIGHT, GROUP_THREADS, GROUP_WIDTH, ROWS, SummarizeImage, SummarizeTiles};
+use crate::kernels::summary_slang::{
+    GROUP_HEIGHT, GROUP_THREADS, GROUP_WIDTH, ROWS, SummarizeImage, SummarizeTiles, Summary,
+};
 
 /// A bin for each value of 16 bits.
 const MAX_BINS: usize = 1 << 16;
@@ -32,7 +34,7 @@ pub fn statistics<I: Image>(cx: &mut Frame<I::Api>, image: &I) -> Result<Statist
 fn summarize<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>) -> Result<Statistics<A>> {
     let threads = threads_to_tally(input);
     let tiles_across = threads.width.div_ceil(GROUP_WIDTH as usize);
-    let mut tiles = cx.buffer(tiles_across * threads.height.div_ceil(GROUP_HEIGHT as usize))?;
+    let mut tiles = cx.buffer::<Summary>(tiles_across * threads.height.div_ceil(GROUP_HEIGHT as usize))?;
     let kernel = SummarizeTiles { input: input.input(), tiles: tiles.buffer_mut(), tiles_across: tiles_across as u32 };
     cx.launch_over(threads, kernel.with_input_format(input.code()))?;
 

@@ -93,7 +93,7 @@ def main() -> int:
                 continue
             try:
                 show(table.measure(row))
-            except Exception:
+            except Exception:  # noqa: BLE001
                 failures += 1
                 print(f"{row.name}: {traceback.format_exc()}", file=sys.stderr)
     if table.ratios_to_npp:

@@ -52,7 +52,9 @@ impl<A: Api> Stack<A> {
             (Err(refusal), _) => return Err(refusal),
         };
         let whole = resource.description();
-        let (Backing::Storage, &[count, _, _, ..]) = (whole.backing, whole.shape.lengths()) else { return Err(refusal) };
+        let (Backing::Storage, &[count, _, _, ..]) = (whole.backing, whole.shape.lengths()) else {
+            return Err(refusal);
+        };
         if count == 0 {
             return Err(invalid(format!("a {whole} holds no image"), "give one or more"));
         }
