@@ -3,7 +3,7 @@
 usage: python python/benchmarks/vision [--no-vulkan] [TEXT]...
 
 With a TEXT, only the rows whose family or name holds it run. Each file `rows_FAMILY.py` has a function `rows`.
-It needs a GPU, torch, and the CUDA toolkit's NPP.
+It needs a GPU, torch, OpenCV and the CUDA toolkit's NPP.
 """
 
 import argparse

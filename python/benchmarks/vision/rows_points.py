@@ -86,7 +86,12 @@ def rows() -> Iterator[Row]:
     yield Row("scan of 2,000,000", [keys], lambda vision, keys: vision.scan(keys), cub("scan"), "CUB", 1.25)
     yield Row("sort of 2,000,000", [keys], lambda vision, keys: vision.sort(keys), cub("sort"), "CUB", 1.25)
     yield Row(
-        "sort of 2,000,000 pairs", [keys, values], lambda vision, *pairs: vision.sort_pairs(*pairs), cub("sort_pairs"), "CUB", 1.25
+        "sort of 2,000,000 pairs",
+        [keys, values],
+        lambda vision, *pairs: vision.sort_pairs(*pairs),
+        cub("sort_pairs"),
+        "CUB",
+        1.25,
     )
     yield Row("sum of 2,000,000", [keys], lambda vision, keys: vision.reduce(keys), cub("reduce"), "CUB", None)
     yield Row("compaction of 2,000,000", [keys, values % 2 == 0], lambda vision, *given: vision.compact(*given))
