@@ -30,7 +30,14 @@ def assert_same(result, expected):
 
 @pytest.mark.parametrize(
     ("operation", "dtype"),
-    [("sum", np.uint32), ("sum", np.float32), ("min", np.int32), ("min", np.float32), ("max", np.uint32), ("max", np.float32)],
+    [
+        ("sum", np.uint32),
+        ("sum", np.float32),
+        ("min", np.int32),
+        ("min", np.float32),
+        ("max", np.uint32),
+        ("max", np.float32),
+    ],
 )
 def test_reduce_and_scan(vision, operation, dtype):
     for length in [0, *LENGTHS]:

@@ -209,7 +209,9 @@ def clear_of_edges(*positions):
 
 def test_project_to_camera(vision):
     def pixels(points):
-        return cv2.projectPoints(points[:, :3].astype(float), np.zeros(3), np.zeros(3), CAMERA.astype(float), None)[0][:, 0].T
+        return cv2.projectPoints(points[:, :3].astype(float), np.zeros(3), np.zeros(3), CAMERA.astype(float), None)[0][
+            :, 0
+        ].T
 
     points = with_twins(sweep(4000) * np.float32([0.3, 0.3, 9, 1]))
     points = points[clear_of_edges(*pixels(np.nan_to_num(points, posinf=0, neginf=0)) + 0.5)]
@@ -237,7 +239,9 @@ def test_project_to_range_image(vision):
     assert_nearest_win(projection, columns[clear], rows[clear], ranges[clear], (15, 90))
 
     ahead_left_right_behind = np.float32([[1, 0, 0], [0, 2, 0], [0, -3, 0], [-4, 0.001, 0]])
-    assert_close(vision.project_to_range_image(ahead_left_right_behind, 5, 1, 1, -1).image, np.float32([[4, 2, 1, 3, 0]]))
+    assert_close(
+        vision.project_to_range_image(ahead_left_right_behind, 5, 1, 1, -1).image, np.float32([[4, 2, 1, 3, 0]])
+    )
 
 
 def test_project_to_grid(vision):
@@ -258,7 +262,12 @@ def test_no_points_give_an_empty_image(vision):
 def test_draw_points(vision, photo):
     depth, expected = np.zeros(photo.shape[:2], np.float32), photo.copy()
     v, u = np.indices(depth.shape)
-    dots = [(0, 0, 99, (0, 0, 255)), (20, 30, 20, (0, 255, 0)), (21, 32, 10, (255, 255, 0)), (63, 95, 1e-3, (255, 0, 0))]
+    dots = [
+        (0, 0, 99, (0, 0, 255)),
+        (20, 30, 20, (0, 255, 0)),
+        (21, 32, 10, (255, 255, 0)),
+        (63, 95, 1e-3, (255, 0, 0)),
+    ]
     for row, column, distance, color in dots:
         depth[row, column] = distance
         expected[np.hypot(v - row, u - column) <= 2] = color

@@ -22,10 +22,24 @@ struct Scanned {
 
 groupshared uint waveTotals[THREADS / 4];
 
+/// The lanes that scan together: a wave, or 32 of a wider one.
+uint scanningLanes() {
+    return min(WaveGetLaneCount(), 32);
+}
+
+Scanned scanWaves<Operator : IOperator>(uint wave) {
+    Scanned scanned = { Operator.identity(), Operator.identity() };
+    [unroll]
+    for (uint other = 0; other < THREADS / scanningLanes(); other++) {
+        scanned.before = select(other == wave, scanned.total, scanned.before);
+        scanned.total = Operator.combine(scanned.total, waveTotals[other]);
+    }
+    return scanned;
+}
+
 /// Combines a word from each thread. All of the group must call it.
 Scanned scanGroup<Operator : IOperator>(uint word, uint thread) {
-    const uint lanes = min(WaveGetLaneCount(), 32);
-    const uint lane = thread % lanes, wave = thread / lanes;
+    const uint lanes = scanningLanes(), lane = thread % lanes, wave = thread / lanes;
 
     // Each step doubles the lanes that a lane has combined.
     uint upToHere = word;
@@ -38,11 +52,7 @@ Scanned scanGroup<Operator : IOperator>(uint word, uint thread) {
     if (lane == lanes - 1) waveTotals[wave] = upToHere;
     GroupMemoryBarrierWithGroupSync();
 
-    Scanned scanned = { Operator.identity(), Operator.identity() };
-    for (uint other = 0; other < THREADS / lanes; other++) {
-        if (other == wave) scanned.before = scanned.total;
-        scanned.total = Operator.combine(scanned.total, waveTotals[other]);
-    }
+    Scanned scanned = scanWaves<Operator>(wave);
     if (lane > 0) scanned.before = Operator.combine(scanned.before, earlierLanes);
     GroupMemoryBarrierWithGroupSync();
     return scanned;

@@ -5,6 +5,7 @@
 
 import cloud;
 import count;
+import exact;
 import number;
 
 static const uint NO_PIXEL = ~0u;
@@ -40,7 +41,7 @@ void toCamera(uint3 point: SV_DispatchThreadID, uniform Rows points, uniform flo
               uniform float2 centre, uniform Target target) {
     if (point.x >= points.count.get()) return;
     const float3 position = mul(pose, float4(points.position(point.x), 1.0)).xyz;
-    precise float2 pixel = focal * (position.xy / position.z) + centre;
+    const float2 pixel = plus(times(focal, over(position.xy, position.zz)), centre);
     target.hit(point.x, position.z > 0.0, round(pixel), position.z);
 }
 
@@ -50,9 +51,7 @@ void toRangeImage(uint3 point: SV_DispatchThreadID, uniform Rows points, uniform
                   uniform Target target) {
     if (point.x >= points.count.get()) return;
     const float3 position = points.position(point.x);
-    precise float3 squares = position * position;
-    precise float range = sqrt(squares.x + squares.y + squares.z);
-    const float level = sqrt(squares.x + squares.y);
+    const float range = length(position), level = length(position.xy);
     const float azimuth = level > 0.0 ? atan2(position.y, position.x) : 0.0, elevation = atan2(position.z, level);
 
     const float2 share = float2(0.5 - azimuth / (2.0 * PI), (top - elevation) / (top - bottom));
@@ -67,7 +66,7 @@ void toGrid(uint3 point: SV_DispatchThreadID, uniform Rows points, uniform float
     if (point.x >= points.count.get()) return;
     const float3 position = points.position(point.x);
     const bool isInside = all(position >= low) && all(position.xy < high.xy) && position.z <= high.z;
-    precise float2 cell = (position.xy - low.xy) * cellsPerUnit;
+    const float2 cell = times(minus(position.xy, low.xy), cellsPerUnit);
     target.hit(point.x, isInside, min(floor(cell), float2(target.size - 1)), -position.z);
 }
 

@@ -37,13 +37,7 @@ struct Chosen : IOperator {
 
 /// The values that a thread loads of a tile. Neighbouring threads have neighbouring ones.
 uint[ITEMS] loadTile(StructuredBuffer<uint> values, uint count, uint tile, uint thread) {
-    uint loaded[ITEMS];
-    [ForceUnroll]
-    for (uint item = 0; item < ITEMS; item++) {
-        const uint index = tile * TILE + item * THREADS + thread;
-        loaded[item] = index < count ? values[index] : Chosen.identity();
-    }
-    return loaded;
+    return loadSpread<ITEMS>(values, tile * TILE + thread, THREADS, count, Chosen.identity());
 }
 
 uint combineAll(uint values[ITEMS]) {

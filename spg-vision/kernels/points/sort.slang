@@ -20,6 +20,8 @@ static const uint TEAMS = THREADS / TEAM;
 [SpecializationConstant] const bool hasValues = false;
 /// Whether `scanDigits` has run. With few tiles, it is quicker to do without.
 [SpecializationConstant] const bool areScanned = true;
+/// A software device runs both sides of a branch, and takes long to compile votes, so it does without them.
+[SpecializationConstant] const bool mayVote = true;
 
 struct Keys {
     StructuredBuffer<uint> words;
@@ -33,14 +35,7 @@ struct Keys {
 
     /// Loads every `stride`th key from `first` on. Past `end` come keys that sort last.
     uint[ITEMS] load(uint first, uint stride, uint end) {
-        const uint last = Number(numberType) == Number.Unsigned ? ~0u : ~SIGN;
-        uint keys[ITEMS];
-        [ForceUnroll]
-        for (uint item = 0; item < ITEMS; item++) {
-            const uint index = first + item * stride;
-            keys[item] = index < end ? words[index] : last;
-        }
-        return keys;
+        return loadSpread<ITEMS>(words, first, stride, end, Number(numberType) == Number.Unsigned ? ~0u : ~SIGN);
     }
 }
 
@@ -81,12 +76,11 @@ Scanned sumTiles(StructuredBuffer<uint> counts, uint tiles, uint tile, uint digi
     }
     Scanned sums = { 0, 0 };
     for (uint first = 0; first < tiles; first += ITEMS) {
+        const uint some[ITEMS] = loadSpread<ITEMS>(counts, first * DIGITS + digit, DIGITS, tiles * DIGITS, 0);
         [ForceUnroll]
-        for (uint step = 0; step < ITEMS; step++) {
-            const uint other = first + step;
-            const uint count = other < tiles ? counts[other * DIGITS + digit] : 0;
-            sums.before += other < tile ? count : 0;
-            sums.total += count;
+        for (uint item = 0; item < ITEMS; item++) {
+            sums.before += select(first + item < tile, some[item], 0);
+            sums.total += some[item];
         }
     }
     return sums;
@@ -97,40 +91,64 @@ groupshared uint teamTallies[TEAMS][DIGITS];
 groupshared uint distances[DIGITS];
 groupshared uint staged[TILE];
 
-void syncTeam() {
-    GroupMemoryBarrierWithWaveSync();
-    if (WaveGetLaneCount() < TEAM) GroupMemoryBarrierWithGroupSync();
+/// Where in its tile a thread's key is. A team has a run of keys, in which its threads take turns.
+uint slotOf(uint thread, uint item) {
+    return thread / TEAM * TEAM * ITEMS + item * TEAM + thread % TEAM;
 }
 
-/// A bit for each thread of the team that has the same digit.
-uint findPeers(uint digit, uint thread) {
-    uint peers = ~0u;
-    if (WaveGetLaneCount() == TEAM) {
-        [ForceUnroll]
-        for (uint bit = 0; bit < DIGIT_BITS; bit++) {
-            const bool isSet = (digit & (1 << bit)) != 0;
-            const uint votes = WaveActiveBallot(isSet).x;
-            peers &= isSet ? votes : ~votes;
-        }
-        return peers;
-    }
-    staged[thread] = digit;
-    syncTeam();
-    for (uint lane = 0; lane < TEAM; lane++) {
-        if (staged[thread / TEAM * TEAM + lane] != digit) peers ^= 1 << lane;
-    }
-    return peers;
-}
-
-/// Counts a key of each thread of the team, and gives how many before it had the same digit.
-uint rankInTeam(uint digit, uint thread) {
+/// Tallies a digit from each thread of a team that is within one wave, and gives how many such came before.
+uint rankByVotes(uint digit, uint thread) {
     const uint team = thread / TEAM, lane = thread % TEAM;
-    const uint peers = findPeers(digit, thread);
+    uint peers = ~0u;
+    [ForceUnroll]
+    for (uint bit = 0; bit < DIGIT_BITS; bit++) {
+        const bool isSet = (digit & (1 << bit)) != 0;
+        const uint4 ballot = WaveActiveBallot(isSet);
+        const uint votes = WaveGetLaneCount() > TEAM && team % 2 == 1 ? ballot.y : ballot.x;
+        peers &= select(isSet, votes, ~votes);
+    }
     const uint rank = teamTallies[team][digit] + countbits(peers & ((1 << lane) - 1));
-    syncTeam();
-    if (peers >> lane == 1) teamTallies[team][digit] = rank + 1;
-    syncTeam();
+    GroupMemoryBarrierWithWaveSync();
+    const bool isLastPeer = peers >> lane == 1;
+    if (isLastPeer) teamTallies[team][digit] = rank + 1;
+    GroupMemoryBarrierWithWaveSync();
     return rank;
+}
+
+/// Tallies each team's digits, and gives for each key how many of its team before it have the same digit.
+uint[ITEMS] rankInTeams(Keys keys, uint own[ITEMS], uint thread) {
+    uint ranks[ITEMS];
+    if (mayVote && (WaveGetLaneCount() == TEAM || WaveGetLaneCount() == 2 * TEAM)) {
+        [ForceUnroll]
+        for (uint item = 0; item < ITEMS; item++) ranks[item] = rankByVotes(keys.digitOf(own[item]), thread);
+        return ranks;
+    }
+    // With any other waves, one thread for each team goes through its keys.
+    [ForceUnroll]
+    for (uint item = 0; item < ITEMS; item++) staged[slotOf(thread, item)] = keys.digitOf(own[item]);
+    GroupMemoryBarrierWithGroupSync();
+    if (thread < TEAMS) {
+        const uint first = slotOf(thread * TEAM, 0);
+        for (uint slot = first; slot < first + TEAM * ITEMS; slot++) staged[slot] = teamTallies[thread][staged[slot]]++;
+    }
+    GroupMemoryBarrierWithGroupSync();
+    [ForceUnroll]
+    for (uint item = 0; item < ITEMS; item++) ranks[item] = staged[slotOf(thread, item)];
+    return ranks;
+}
+
+/// Turns each tally of a digit into the place in the sorted tile at which those keys start. Gives the first team's.
+uint talliesToStarts(uint digit) {
+    uint tallies[TEAMS], total = 0;
+    [ForceUnroll]
+    for (uint team = 0; team < TEAMS; team++) {
+        tallies[team] = total;
+        total += teamTallies[team][digit];
+    }
+    const uint start = scanGroup<Add>(total, digit).before;
+    [ForceUnroll]
+    for (uint team = 0; team < TEAMS; team++) teamTallies[team][digit] = start + tallies[team];
+    return start;
 }
 
 /// Moves keys, and their values, to their places. A tile is sorted first, so that it is written in runs.
@@ -138,59 +156,41 @@ uint rankInTeam(uint digit, uint thread) {
 void scatter(uint thread: SV_GroupIndex, uint3 tile: SV_GroupID, uniform Keys keys,
              uniform StructuredBuffer<uint> values, uniform StructuredBuffer<uint> counts, uniform uint tiles,
              uniform RWStructuredBuffer<uint> sortedKeys, uniform RWStructuredBuffer<uint> sortedValues) {
-    const uint count = keys.count.get(), team = thread / TEAM;
-    const uint first = tile.x * TILE + team * TEAM * ITEMS + thread % TEAM;
+    const uint count = keys.count.get(), first = tile.x * TILE + slotOf(thread, 0);
+    if (tile.x * TILE >= count) return;
     const uint own[ITEMS] = keys.load(first, TEAM, count);
     const Scanned overTiles = sumTiles(counts, tiles, tile.x, thread);
     [ForceUnroll]
-    for (uint other = 0; other < TEAMS; other++) teamTallies[other][thread] = 0;
+    for (uint team = 0; team < TEAMS; team++) teamTallies[team][thread] = 0;
     const uint startInWhole = scanGroup<Add>(overTiles.total, thread).before + overTiles.before;
 
-    uint places[ITEMS];
-    [ForceUnroll]
-    for (uint item = 0; item < ITEMS; item++) places[item] = rankInTeam(keys.digitOf(own[item]), thread);
+    uint places[ITEMS] = rankInTeams(keys, own, thread);
     GroupMemoryBarrierWithGroupSync();
-
-    // Each tally becomes the place in the tile at which that team's keys of that digit start.
-    uint inTile = 0;
-    [ForceUnroll]
-    for (uint other = 0; other < TEAMS; other++) inTile += teamTallies[other][thread];
-    uint start = scanGroup<Add>(inTile, thread).before;
-    distances[thread] = startInWhole - start;
-    [ForceUnroll]
-    for (uint other = 0; other < TEAMS; other++) {
-        const uint inTeam = teamTallies[other][thread];
-        teamTallies[other][thread] = start;
-        start += inTeam;
-    }
+    distances[thread] = startInWhole - talliesToStarts(thread);
     GroupMemoryBarrierWithGroupSync();
-
     [ForceUnroll]
     for (uint item = 0; item < ITEMS; item++) {
-        places[item] += teamTallies[team][keys.digitOf(own[item])];
+        places[item] += teamTallies[thread / TEAM][keys.digitOf(own[item])];
         staged[places[item]] = own[item];
     }
+    const uint ownValues[ITEMS] = loadSpread<ITEMS>(values, first, TEAM, hasValues ? count : 0, 0);
     GroupMemoryBarrierWithGroupSync();
 
+    // Past the last key, that one is written again, which saves a branch for each.
+    const uint last = min(count - tile.x * TILE, TILE) - 1;
     uint targets[ITEMS];
     [ForceUnroll]
     for (uint item = 0; item < ITEMS; item++) {
-        const uint place = item * THREADS + thread, key = staged[place];
+        const uint place = min(item * THREADS + thread, last), key = staged[place];
         targets[item] = place + distances[keys.digitOf(key)];
-        if (targets[item] < count) sortedKeys[targets[item]] = key;
+        sortedKeys[targets[item]] = key;
     }
     if (!hasValues) return;
 
     GroupMemoryBarrierWithGroupSync();
     [ForceUnroll]
-    for (uint item = 0; item < ITEMS; item++) {
-        const uint index = first + item * TEAM;
-        staged[places[item]] = index < count ? values[index] : 0;
-    }
+    for (uint item = 0; item < ITEMS; item++) staged[places[item]] = ownValues[item];
     GroupMemoryBarrierWithGroupSync();
     [ForceUnroll]
-    for (uint item = 0; item < ITEMS; item++) {
-        const uint value = staged[item * THREADS + thread];
-        if (targets[item] < count) sortedValues[targets[item]] = value;
-    }
+    for (uint item = 0; item < ITEMS; item++) sortedValues[targets[item]] = staged[min(item * THREADS + thread, last)];
 }

@@ -1,6 +1,7 @@
 // Voxel centroids: give each point its cell's key, sort by that, find where each voxel ends, and average its points.
 
 import cloud;
+import exact;
 import group;
 import marks;
 
@@ -188,10 +189,8 @@ struct Sum {
                 const float number = term(min(at + item, end - 1));
                 batch += at + item < end ? number : 0.0;
             }
-            precise float next = total + batch;
-            precise float added = next - total;
-            precise float tooMuch = added - batch;
-            excess = isFinite(next) ? tooMuch : 0.0;
+            const float next = plus(total, batch);
+            excess = select(isFinite(next), minus(minus(next, total), batch), 0.0);
             total = next;
         }
     }
@@ -224,6 +223,5 @@ void average(uint3 thread: SV_DispatchThreadID, uniform Rows points, uniform Str
     sum.add(first, min(firstChunk * CHUNK, end), ofPoint);
     sum.add(firstChunk, endChunk, (uint chunk) => chunkSums[chunk * points.fields + field]);
     sum.add(endChunk * CHUNK, end, ofPoint);
-    precise float mean = sum.total / float(end - first);
-    centroids[thread.x] = mean;
+    centroids[thread.x] = over(sum.total, float(end - first));
 }

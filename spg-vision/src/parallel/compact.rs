@@ -40,7 +40,10 @@ pub fn compact<A: Api, V: Array<A>, K: Array<A>>(
     let mut marked = Marked::new(cx, &count)?;
     let are_bytes = flags.element.size() == 1;
     let tiles = marked.tiles();
-    cx.launch_over(tiles, MarkFlagged { flags: bytes.buffer(), are_bytes, count: count.field(), marks: marked.field() })?;
+    cx.launch_over(
+        tiles,
+        MarkFlagged { flags: bytes.buffer(), are_bytes, count: count.field(), marks: marked.field() },
+    )?;
     let mut kept = values.blank(cx, values.description().shape)?;
     let count = marked.move_rows(cx, Some(&values.words), &mut kept.words)?;
 

@@ -12,5 +12,5 @@ pub(crate) use self::compact::Marked;
 pub use self::compact::{CompactNode, Compacted, compact};
 pub(crate) use self::count::Count;
 pub use self::scan::{ReduceNode, Reduction, ScanNode, reduce, scan};
-pub use self::sort::{SortNode, SortPairsNode, Sorted, SortedPorts, sort, sort_pairs};
 pub(crate) use self::sort::Sorter;
+pub use self::sort::{SortNode, SortPairsNode, Sorted, SortedPorts, sort, sort_pairs};

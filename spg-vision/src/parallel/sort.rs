@@ -1,6 +1,6 @@
 //! A stable radix sort.
 
-use spg::{Api, Buffer, Extent, Frame, Result};
+use spg::{Api, Buffer, DeviceKind, Extent, Frame, Result};
 
 use super::array::{Number, Numbers, Words};
 use super::count::Count;
@@ -113,6 +113,7 @@ impl<'a, A: Api> Sorter<'a, A> {
             sorted_values: sorted_values.buffer_mut(),
         };
         let kernel = kernel.with_number_type(self.number as u32).with_has_values(!values.is_empty());
-        cx.launch_over(Extent::blocks(tiles), kernel.with_are_scanned(are_scanned))
+        let may_vote = cx.device_info()?.kind() != DeviceKind::Software;
+        cx.launch_over(Extent::blocks(tiles), kernel.with_are_scanned(are_scanned).with_may_vote(may_vote))
     }
 }

@@ -1,7 +1,7 @@
 //! Checks of the parameters that several nodes have.
 
 use spg::Result;
-use spg::types::{float2, float3, float3x3, float4x4};
+use spg::types::{float2, float3, float4x4};
 
 use crate::error::invalid;
 
@@ -23,12 +23,15 @@ pub(super) fn check_box(low: float3, high: float3) -> Result<()> {
     if low.iter().zip(&high).all(|(low, high)| low <= high) {
         return Ok(());
     }
-    Err(invalid(format!("the box runs from {low:?} to {high:?}"), "make `low` at most `high` on every axis, with no NaN"))
+    Err(invalid(
+        format!("the box runs from {low:?} to {high:?}"),
+        "make `low` at most `high` on every axis, with no NaN",
+    ))
 }
 
 /// The focal lengths and the principal point.
-pub(super) fn pinhole(camera_matrix: &float3x3) -> Result<(float2, float2)> {
-    match camera_matrix.rows {
+pub(super) fn pinhole(camera_matrix: [[f64; 3]; 3]) -> Result<(float2, float2)> {
+    match camera_matrix.map(|row| row.map(|number| number as f32)) {
         [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]
             if fx.is_normal() && fy.is_normal() && cx.is_finite() && cy.is_finite() =>
         {

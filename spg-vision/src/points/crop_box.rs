@@ -26,7 +26,10 @@ pub fn crop_box<P: Points>(
     let rows = Rows::of(cx, points)?;
     let mut marked = Marked::new(cx, &rows.count)?;
     let tiles = marked.tiles();
-    cx.launch_over(tiles, MarkBox { points: rows.field(), low, high, keeps_outside: keep_outside, marks: marked.field() })?;
+    cx.launch_over(
+        tiles,
+        MarkBox { points: rows.field(), low, high, keeps_outside: keep_outside, marks: marked.field() },
+    )?;
 
     let mut points = cx.buffer::<f32>([rows.capacity(), rows.fields])?;
     let count = marked.move_rows(cx, Some(&*rows.numbers.reinterpret()?), &mut *points.reinterpret_mut()?)?;

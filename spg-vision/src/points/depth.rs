@@ -1,6 +1,5 @@
 //! Points from a depth camera.
 
-use spg::types::float3x3;
 use spg::{Buffer, Frame, Result, Size2D};
 
 use super::checks::{check_positive, pinhole};
@@ -16,12 +15,12 @@ pub fn depth_to_points<I: Image<Pixel: Mono>>(
     cx: &mut Frame<I::Api>,
     /// Distances along the camera's axis, as 16-bit integers or as floats.
     depth: &I,
-    camera_matrix: float3x3,
+    camera_matrix: [[f64; 3]; 3],
     /// The z of a depth of 1. Unless it is given, integers are millimetres, and floats and the points are metres.
     #[default(None)]
     unit: Option<f32>,
 ) -> Result<Buffer<f32, I::Api>> {
-    let (focal, centre) = pinhole(&camera_matrix)?;
+    let (focal, centre) = pinhole(camera_matrix)?;
     let input = Pixels::of(cx, depth)?;
     let is_depth = input.format.channels == 1 && input.format.sample != Sample::Uint8;
     input.require(is_depth, "one channel of uint16 or floats", "give the depths, and not a picture of them")?;

@@ -1,6 +1,6 @@
 //! Images of points.
 
-use spg::types::{float2, float3, float3x3, float4x4, uint2};
+use spg::types::{float2, float3, float4x4, uint2};
 use spg::{Api, Buffer, Frame, Result};
 
 use super::checks::{check_box, check_pose, pinhole};
@@ -31,12 +31,12 @@ pub fn project_to_camera<P: Points>(
     points: &P,
     width: usize,
     height: usize,
-    camera_matrix: float3x3,
+    camera_matrix: [[f64; 3]; 3],
     /// What takes the points into the camera's frame, if they are not in it.
     #[default(None)]
     pose: Option<float4x4>,
 ) -> Result<Projection<P::Api>> {
-    let (focal, centre) = pinhole(&camera_matrix)?;
+    let (focal, centre) = pinhole(camera_matrix)?;
     let pose = pose.unwrap_or_else(|| glam::Mat4::IDENTITY.to_cols_array_2d().into());
     check_pose("pose", &pose)?;
     let rows = Rows::of(cx, points)?;
@@ -104,7 +104,10 @@ struct Film<A> {
 impl<A: Api> Film<A> {
     fn new(cx: &mut Frame<A>, rows: &Rows<A>, width: usize, height: usize) -> Result<Self> {
         if ![width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-            return Err(invalid(format!("the image is to be {width}×{height}"), format!("give sides from 1 to {MAX_SIDE}")));
+            return Err(invalid(
+                format!("the image is to be {width}×{height}"),
+                format!("give sides from 1 to {MAX_SIDE}"),
+            ));
         }
         check_length("image", width.saturating_mul(height))?;
         let size = uint2(width as u32, height as u32);

@@ -17,7 +17,8 @@ pub fn concatenate<P: Points, Q: Points<Api = P::Api>>(
 ) -> Result<Cloud<P::Api>> {
     let (first, second) = (Rows::of(cx, first)?, Rows::of(cx, second)?);
     if first.fields != second.fields {
-        let message = format!("the points of `first` have {} fields, but those of `second` {}", first.fields, second.fields);
+        let message =
+            format!("the points of `first` have {} fields, but those of `second` {}", first.fields, second.fields);
         return Err(invalid(message, "give both the same fields"));
     }
     let mut both = Cloud::blank(cx, first.capacity() + second.capacity(), first.fields)?;
@@ -40,8 +41,12 @@ pub fn gather_points<P: Points>(
     check_length("index", index.len().saturating_mul(rows.fields))?;
     let mut gathered = cx.buffer(shape)?;
     let threads = gathered.len();
-    let kernel =
-        Gather { points: rows.field(), indices: index.buffer(), index_count: index.try_len()?, gathered: gathered.buffer_mut() };
+    let kernel = Gather {
+        points: rows.field(),
+        indices: index.buffer(),
+        index_count: index.try_len()?,
+        gathered: gathered.buffer_mut(),
+    };
     cx.launch_over(threads, kernel)?;
     Ok(gathered)
 }

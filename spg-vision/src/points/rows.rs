@@ -57,7 +57,9 @@ impl<A: Api> Rows<A> {
     ) -> Result<Self> {
         let description = coordinates.description();
         let capacity = description.count() / 3;
-        if description.element != f32::TYPE || ![&[3, capacity][..], &[3 * capacity]].contains(&description.shape.lengths()) {
+        if description.element != f32::TYPE
+            || ![&[3, capacity][..], &[3 * capacity]].contains(&description.shape.lengths())
+        {
             let help = "give float32 shaped [3, capacity], with every x, then every y, then every z";
             return Err(invalid(format!("`Coordinates` is a {description}"), help));
         }

@@ -1,0 +1,59 @@
+//! Points in Rust's typed API.
+
+extern crate spg_runtime as spg;
+
+use spg::types::*;
+use spg::{Api, Buffer, Cuda, Device, Graph, Vulkan};
+use spg_vision::*;
+
+/// A lidar's composite of a user's own.
+#[derive(spg_macros::Composite)]
+struct Sweep<A: Api> {
+    coordinates: Buffer<f32, A>,
+    intensity: Buffer<f32, A>,
+    counts: Buffer<i32, A>,
+}
+
+impl<A: Api> Points for Sweep<A> {
+    type Api = A;
+}
+
+fn follows_a_count_that_changes<A: Api>(device: &Device<A>) -> spg::Result<()> {
+    let mut graph = Graph::new(device);
+    let sweep = graph.input::<Sweep<A>>("sweep");
+    let (low, high) = (float3(0.0, 0.0, 0.0).into(), float3(9.0, 9.0, 9.0).into());
+    let near = graph.add(CropBoxNode { points: sweep, low, high });
+    let thinned = graph.add(VoxelDownsampleNode { points: near, leaf: float3(2.0, 2.0, 2.0).into() });
+    let thinned = graph.output(thinned);
+
+    let [x, y, z] = [[5.0, 20.0, 1.0, 4.0], [0.0; 4], [1.0; 4]];
+    let both = [1.0, 0.0, 1.0, 30.0, 4.5, 0.0, 1.0, 25.0];
+    for (count, expected) in [(4, &both[..]), (0, &[]), (2, &[5.0, 0.0, 1.0, 10.0]), (4, &both)] {
+        let given = Sweep {
+            coordinates: device.shaped_buffer_from([3, 4], [x, y, z].as_flattened())?,
+            intensity: device.buffer_from(&[10.0, 20.0, 30.0, 40.0])?,
+            counts: device.buffer_from(&[count])?,
+        };
+        graph.feed(sweep, &given)?;
+        graph.run()?;
+        assert_eq!(graph.get(thinned)?.read()?, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_graph_follows_a_count_that_changes() -> spg::Result<()> {
+    follows_a_count_that_changes(&Device::<Cuda>::new()?)?;
+    follows_a_count_that_changes(&Device::<Vulkan>::new()?)
+}
+
+#[test]
+fn compact_moves_whole_elements() -> spg::Result<()> {
+    let device = Device::<Cuda>::new()?;
+    let values = device.buffer_from(&[int3(1, 2, 3), int3(4, 5, 6), int3(7, 8, 9)])?;
+    let keep = device.buffer_from(&[0_u32, 7, 1])?;
+    let kept = device.run(|cx| compact(cx, &values, &keep, None))?;
+    assert_eq!(kept.count.read()?, [2]);
+    assert_eq!(kept.values.view(..2)?.read()?, [int3(4, 5, 6), int3(7, 8, 9)]);
+    Ok(())
+}
