@@ -30,8 +30,8 @@ void unpackMipi(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uni
 // In a colour image, each channel has its own number. In a mosaic, each pixel of the 2×2 has.
 float4 numbersAt(float4 numbers, Format format, int2 at) {
     if (format.channels > 1) return numbers;
-    let row = (at.y & 1) == 0 ? numbers.xy : numbers.zw;
-    return float4((at.x & 1) == 0 ? row.x : row.y);
+    let row = select((at.y & 1) == 0, numbers.xy, numbers.zw);
+    return float4(select((at.x & 1) == 0, row.x, row.y));
 }
 
 // The black level, and the white balance.

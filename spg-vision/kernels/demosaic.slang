@@ -13,7 +13,7 @@ struct Window<let REACH : int> {
     __init(InputImage image, int2 at, int length) {
         rows = {};
         [unroll] for (int row = 0; row <= 2 * REACH; row++) {
-            let y = mirrored(at.y + row - REACH, image.size.y);
+            let y = mirrored(at.y + (row - REACH), image.size.y);
             let run = image.loadRun(int2(at.x, y), length);
             [unroll] for (int i = 0; i < length; i++) rows[row][REACH + i] = int2(run[i].xy);
             [unroll] for (int i = 1; i <= REACH; i++) {
@@ -29,7 +29,7 @@ struct Window<let REACH : int> {
     __subscript(int x, int y) -> int2 { get { return rows[REACH + y][REACH + x]; } }
 }
 
-int mirrored(int i, int length) { return min(abs(i), 2 * (length - 1) - i); }
+int mirrored(int i, int length) { return max(min(abs(i), 2 * (length - 1) - i), 0); }
 
 bool isRedRow(int y) { return (y & 1) == red / 2; }
 
@@ -91,27 +91,24 @@ int greenAt(Window<2> window, int x) {
     return (eightfold + 4) >> 3;
 }
 
-Run greenRun(Window<2> window, int x, int length, bool inRedRow, int white) {
-    Run run = {};
-    [unroll] for (int i = 0; i < length; i++) {
-        let own = window[i, 0].x;
-        let isGreen = inRedRow != isRedColumn(x, i, length);
-        run[i] = uint4(own, isGreen ? own : clamp(greenAt(window, i), 0, white), 0, 0);
-    }
-    return run;
-}
-
 // The first step of the edge-aware method. It writes two channels: each pixel's own sample, and its green.
+// A thread takes two rows, which share most of their windows.
 [numthreads(32, 8, 1)]
 void addGreen(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output) {
-    let at = output.runOf(thread);
+    let at = output.runOf(thread * uint2(1, 2));
     if (!output.contains(at)) return;
     let length = int(output.format.runLength);
-    let white = int(output.format.whiteBits);
-    let window = Window<2>(input, at, length);
-    let run = isRedRow(at.y) ? greenRun(window, at.x, length, true, white)
-                             : greenRun(window, at.x, length, false, white);
-    output.storeRun(at, length, run);
+    Run runs[2] = {};
+    [unroll] for (int row = 0; row < 2; row++) {
+        let window = Window<2>(input, at + int2(0, row), length);
+        [unroll] for (int i = 0; i < length; i++) {
+            let own = window[i, 0].x;
+            let isGreen = isRedRow(row) != isRedColumn(at.x, i, length);
+            runs[row][i] = uint4(own, isGreen ? own : clamp(greenAt(window, i), 0, int(output.format.whiteBits)), 0, 0);
+        }
+    }
+    output.storeRun(at, length, runs[0]);
+    if (at.y + 1 < output.size.y) output.storeRun(at + int2(0, 1), length, runs[1]);
 }
 
 Run colorRun(Window<1> window, int x, int length, bool inRedRow, int white) {

@@ -11,6 +11,10 @@ Samples loadSamples(ByteAddressBuffer bytes, uint address, Format format, uint c
     let size = format.sampleBytes;
     let step = wordsAtOnce(format, count);
     Samples samples = {};
+    if (count == 2 && size == 1 && format.rowAlignment >= 2) {
+        let pair = loadOne(bytes, address, 2);
+        return { pair & 0xff, pair >> 8 };
+    }
     if (step == 0) {
         [unroll] for (uint i = 0; i < count; i++) samples[i] = loadOne(bytes, address + i * size, size);
         return samples;
@@ -20,8 +24,10 @@ Samples loadSamples(ByteAddressBuffer bytes, uint address, Format format, uint c
         let loaded = loadWords(bytes, address + 4 * first, step);
         [unroll] for (uint i = 0; i < step; i++) words[first + i] = loaded[i];
     }
-    let mask = ~0u >> (32 - 8 * size);
-    [unroll] for (uint i = 0; i < count; i++) samples[i] = (words[i * size / 4] >> (i * size % 4 * 8)) & mask;
+    if (size == 4) return words;
+    [unroll] for (uint i = 0; i < count; i++) {
+        samples[i] = bitfieldExtract(words[i * size / 4], i * size % 4 * 8, size * 8);
+    }
     return samples;
 }
 
@@ -34,7 +40,11 @@ void storeSamples(RWByteAddressBuffer bytes, uint address, Format format, uint c
         return;
     }
     Samples words = {};
-    [unroll] for (uint i = 0; i < count; i++) words[i * size / 4] |= samples[i] << (i * size % 4 * 8);
+    [unroll] for (uint i = 0; i < count; i++) {
+        let word = i * size / 4;
+        let shift = i * size % 4 * 8;
+        words[word] = shift == 0 ? samples[i] : bitfieldInsert(words[word], samples[i], shift, size * 8);
+    }
     [unroll] for (uint first = 0; first < count * size / 4; first += step) {
         uint4 stored = 0;
         [unroll] for (uint i = 0; i < step; i++) stored[i] = words[first + i];

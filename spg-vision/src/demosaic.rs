@@ -1,6 +1,6 @@
 //! From a Bayer mosaic to RGB.
 
-use spg::{Api, Frame, Result};
+use spg::{Api, Frame, Result, Size2D};
 
 use crate::image::{Image, Mono, Pixels, with_images};
 use crate::kernels::color_slang::{OPAQUE, ReorderChannels};
@@ -66,7 +66,8 @@ fn interpolate<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, red: i32, method: D
         cx.launch_over(output.runs(), with_images!(Bilinear {}, input, output).with_red(red))?;
     } else {
         let mut with_green = input.blank(cx, input.size, input.format.with_channels(2))?;
-        cx.launch_over(with_green.runs(), with_images!(AddGreen {}, input, with_green).with_red(red))?;
+        let row_pairs = Size2D { height: input.size.height.div_ceil(2), ..with_green.runs() };
+        cx.launch_over(row_pairs, with_images!(AddGreen {}, input, with_green).with_red(red))?;
         cx.launch_over(output.runs(), with_images!(AddRedAndBlue {}, with_green, output).with_red(red))?;
     }
     Ok(output)
