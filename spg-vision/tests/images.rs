@@ -89,7 +89,7 @@ fn rows_that_do_not_fit_are_refused() -> Result<()> {
     assert_eq!(pitched(4, 3, 8), "3 rows that are 8 bytes apart take 24 bytes, but the buffer has 20");
     assert_eq!(pitched(4, 2, 9), "a pitch of 9 bytes cuts through the samples of an image with 1 channel of uint16");
     assert_eq!(pitched(0, 2, 8), "an image of 0×2 has no pixels");
-    assert_eq!(refusal(AnyImage::new(&buffer)), "a uchar storage buffer of 20 is not an image");
+    assert_eq!(refusal(AnyImage::new(&buffer)), "a uchar storage buffer of shape [20] is not an image");
     Ok(())
 }
 

@@ -67,4 +67,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/slang-on-cuda.md")]
     struct SlangOnCuda;
+
+    #[doc = include_str!("../../docs/vision.md")]
+    struct Vision;
 }

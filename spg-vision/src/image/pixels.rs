@@ -59,7 +59,8 @@ impl<A: Api> Pixels<A> {
 
     /// The node's result. Pixels that no texture can hold stay in their buffer.
     pub(crate) fn finish<I: Image<Api = A>>(self, cx: &mut Frame<A>) -> Result<I> {
-        I::from_payload(&self.into_payload(cx)?)
+        let help = "give a buffer that is shaped height × width × channels as an `AnyImage`";
+        I::from_payload(&self.into_payload(cx)?).map_err(|error| error.context("the result").with_help(help))
     }
 
     fn into_payload(self, cx: &mut Frame<A>) -> Result<Payload> {
