@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 DTYPES = [np.uint32, np.int32, np.float32]
 UFUNCS = {"sum": np.add, "min": np.minimum, "max": np.maximum}
-# A group takes 2,048 or 4,096 elements.
-LENGTHS = [1, 33, 4096, 4097, 9001]
+# A group takes 2,048, 3,072 or 4,096 elements.
+LENGTHS = [1, 33, 4097, 12_288]
 
 
 def numbers(length, dtype, seed=1):

@@ -17,19 +17,28 @@ struct Rows {
 
     /// The field that a point would have at another position.
     float fieldIfAt(float3 position, uint point, uint index) {
-        return index == 0 ? position.x : index == 1 ? position.y : index == 2 ? position.z : field(point, index);
+        const float coordinate = select(index == 0, position.x, select(index == 1, position.y, position.z));
+        return select(index < 3, coordinate, field(point, index));
     }
 }
 
-/// A cloud that is written by a thread for each of its numbers.
+/// A thread that wrote a single number would take longer to start than to run.
+static const uint NUMBERS_A_THREAD = 4;
+
 struct NewCloud {
     RWStructuredBuffer<float> numbers;
     RWStructuredBuffer<uint> count;
 
-    /// Gives it so many points. The function gives a field of a point.
+    /// Gives it so many points, whose fields the function gives. Neighbouring threads write neighbouring numbers.
     void fill<Field : IFunc<float, uint, uint>>(uint thread, uint points, uint fields, Field field) {
         if (thread == 0) count[0] = points;
-        if (thread < points * fields) numbers[thread] = field(thread / fields, thread % fields);
+        const uint total = points * fields, threads = (total + NUMBERS_A_THREAD - 1) / NUMBERS_A_THREAD;
+        if (thread >= threads) return;
+        [unroll]
+        for (uint item = 0; item < NUMBERS_A_THREAD; item++) {
+            const uint number = min(item * threads + thread, total - 1);
+            numbers[number] = field(number / fields, number % fields);
+        }
     }
 }
 

@@ -31,7 +31,7 @@ float3 moveAt(float time, float3 position, uint poses) {
     return rotate(normalize(rotation), position) + lerp(from.translation, to.translation, share);
 }
 
-/// Moves each point by the pose at its time, with a thread for each number.
+/// Moves each point by the pose at its time.
 [numthreads(256, 1, 1)]
 void deskew(uint3 thread: SV_DispatchThreadID, uniform Rows points, uniform uint timeField, uniform uint poses,
             uniform NewCloud moved) {

@@ -1,9 +1,9 @@
-// Kernels that copy points' numbers to other places, with a thread for each number.
+// Kernels that copy points' numbers to other places.
 
 import cloud;
 import count;
 
-/// Copies planes of one number a point to the fields from `firstField` on.
+/// Copies planes of one number a point to the fields from `firstField` on, with a thread for each number.
 [numthreads(256, 1, 1)]
 void interleave(uint3 thread: SV_DispatchThreadID, uniform StructuredBuffer<float> planes, uniform uint planeCount,
                 uniform Count count, uniform uint firstField, uniform uint fields,
@@ -21,7 +21,7 @@ void concatenate(uint3 thread: SV_DispatchThreadID, uniform Rows first, uniform 
     });
 }
 
-/// Gives the fields of the point that each index names, or zeros where it names none.
+/// Gives the fields of the point that each index names, or zeros where it names none, with a thread for each number.
 [numthreads(256, 1, 1)]
 void gather(uint3 thread: SV_DispatchThreadID, uniform Rows points, uniform StructuredBuffer<int> indices,
             uniform uint indexCount, uniform RWStructuredBuffer<float> gathered) {

@@ -9,7 +9,7 @@ import number;
 
 static const uint DIGIT_BITS = 8;
 static const uint DIGITS = 1 << DIGIT_BITS;
-static const uint ITEMS = 16;
+static const uint ITEMS = 12;
 static const uint TILE = ITEMS * THREADS;
 
 /// The threads that rank their keys together. On most GPUs they are a wave.

@@ -1,6 +1,6 @@
 import cloud;
 
-/// Moves points by a pose, with a thread for each number.
+/// Moves points by a pose.
 [numthreads(256, 1, 1)]
 void transform(uint3 thread: SV_DispatchThreadID, uniform Rows points, uniform float4x4 pose, uniform NewCloud moved) {
     moved.fill(thread.x, points.count.get(), points.fields, (uint point, uint field) => {

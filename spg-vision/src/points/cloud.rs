@@ -6,7 +6,7 @@ use spg::by_name::Payload;
 use spg::types::{float3, float4};
 use spg::{Api, Buffer, Frame, HandOver, PortType, Result};
 
-use crate::kernels::points::rearrange_slang::NewCloud;
+use crate::kernels::points::rearrange_slang::{NUMBERS_A_THREAD, NewCloud};
 use crate::parallel::check_length;
 
 /// Points, each with x, y, z and any further fields.
@@ -59,7 +59,7 @@ impl<A: Api> Cloud<A> {
 
     /// The extent of that kernel. Even if there are no points, a thread writes the count.
     pub(super) fn threads(&self) -> usize {
-        self.points.len().max(1)
+        self.points.len().div_ceil(NUMBERS_A_THREAD as usize).max(1)
     }
 
     pub(super) fn field(&mut self) -> NewCloud<'_, A> {

@@ -4,7 +4,7 @@ use spg::{Buffer, Frame, Result, Size2D};
 
 use super::checks::{check_positive, pinhole};
 use crate::image::{Image, Mono, Pixels, Sample};
-use crate::kernels::points::depth_slang::Unproject;
+use crate::kernels::points::depth_slang::{ROWS_A_THREAD, Unproject};
 use crate::parallel::check_length;
 
 /// Gives each pixel's point, shaped `[height, width, 3]`: `x = (u − cx) z / fx`, and y likewise.
@@ -31,6 +31,7 @@ pub fn depth_to_points<I: Image<Pixel: Mono>>(
     check_length("points", height * width * 3)?;
     let mut points = cx.buffer([height, width, 3])?;
     let kernel = Unproject { depth: input.input(), unit, focal, centre, points: points.buffer_mut() };
-    cx.launch_over(Size2D { width: 3 * width, height }, kernel.with_input_format(input.code()))?;
+    let threads = Size2D { width: 3 * width, height: height.div_ceil(ROWS_A_THREAD as usize) };
+    cx.launch_over(threads, kernel.with_input_format(input.code()))?;
     Ok(points)
 }
