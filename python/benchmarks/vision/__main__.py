@@ -12,6 +12,7 @@ import importlib
 import statistics
 import sys
 import traceback
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,13 @@ import spg
 import torch
 from harness import Rotation, Row, Vision, VulkanTimer, copies_of, copy_rate, cuda_time, on_gpu, wall_time
 
-COLUMNS = ["work", "µs", "peer", "µs", "ratio", "target", "of the copy rate", "µs on Vulkan", "mean difference"]
+COLUMNS = ["work", "µs", "peer", "µs", "ratio", "target", "of the copy rate", "mean difference", "µs on Vulkan"]
 
 
 class Table:
-    def __init__(self, with_vulkan: bool) -> None:
+    def __init__(self) -> None:
         self.vision = Vision("cuda")
-        self.vulkan = VulkanTimer() if with_vulkan else None
+        self.failures = 0
         self.copy_rate = copy_rate()
         self.ratios_to_npp: list[float] = []
 
@@ -43,7 +44,7 @@ class Table:
             comparison = self.compare(row, time, timer(peer))
             difference = mean_difference(results[0], peer.results[0])
         share = f"{moved / time / self.copy_rate:.2f}"
-        return [row.name, f"{time:.1f}", *comparison, share, self.on_vulkan(row), difference]
+        return [row.name, f"{time:.1f}", *comparison, share, difference]
 
     def compare(self, row: Row, time: float, peer_time: float) -> list[str]:
         ratio = time / peer_time
@@ -52,12 +53,23 @@ class Table:
         target = "" if row.target is None else f"{row.target:.2f}{'' if ratio <= row.target else ', missed'}"
         return [row.peer_name, f"{peer_time:.1f}", f"{ratio:.2f}", target]
 
-    def on_vulkan(self, row: Row) -> str:
-        if not self.vulkan:
-            return ""
+    @functools.cached_property
+    def vulkan(self) -> VulkanTimer:
+        return VulkanTimer()
+
+    def on_vulkan(self, row: Row) -> list[str]:
         copies = [[spg.asarray(array) for array in row.inputs] for _ in range(copies_of(row))]
         calls = [functools.partial(row.ours, self.vulkan.vision, *inputs) for inputs in copies]
-        return f"{self.vulkan.time(Rotation(calls)):.0f}"
+        return [f"{self.vulkan.time(Rotation(calls)):.0f}"]
+
+    def cells(self, row: Row, measure: Callable[[Row], list[str]]) -> list[str]:
+        """A row that fails does not end the run."""
+        try:
+            return measure(row)
+        except Exception:  # noqa: BLE001
+            self.failures += 1
+            print(f"{row.name}: {traceback.format_exc()}", file=sys.stderr)
+            return [f"{row.name} failed"]
 
 
 def arrays_in(result: Any) -> list[Any]:
@@ -77,31 +89,38 @@ def show(cells: list[str]) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def chosen_rows(texts: list[str]) -> Iterator[Row]:
+    for file in sorted(Path(__file__).parent.glob("rows_*.py")):
+        for row in importlib.import_module(file.stem).rows():
+            if not texts or any(text in f"{file.stem} {row.name}" for text in texts):
+                yield row
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("texts", nargs="*")
     parser.add_argument("--no-vulkan", action="store_true")
     options = parser.parse_args()
 
-    table, failures = Table(not options.no_vulkan), 0
+    table = Table()
     print(f"{torch.cuda.get_device_name()}, which copies {table.copy_rate / 1e3:.0f} GB/s\n")
     show(COLUMNS)
     show(["---", "--:", "---", *["--:"] * 6])
-    for file in sorted(Path(__file__).parent.glob("rows_*.py")):
-        for row in importlib.import_module(file.stem).rows():
-            if options.texts and not any(text in f"{file.stem} {row.name}" for text in options.texts):
-                continue
-            try:
-                show(table.measure(row))
-            except Exception:  # noqa: BLE001
-                failures += 1
-                print(f"{row.name}: {traceback.format_exc()}", file=sys.stderr)
+    lines: Iterable[list[str]]
+    if options.no_vulkan:
+        lines = ([*table.cells(row, table.measure), ""] for row in chosen_rows(options.texts))
+    else:
+        # Vulkan comes last, so that none of its driver's work runs beside a measurement on CUDA.
+        measured = [(row, table.cells(row, table.measure)) for row in chosen_rows(options.texts)]
+        lines = (cells + table.cells(row, table.on_vulkan) for row, cells in measured)
+    for line in lines:
+        show(line)
     if table.ratios_to_npp:
         mean = statistics.geometric_mean(table.ratios_to_npp)
         print(
             f"\nThe geometric mean of the {len(table.ratios_to_npp)} ratios to NPP is {mean:.2f}; its target is 0.70."
         )
-    return 1 if failures else 0
+    return 1 if table.failures else 0
 
 
 sys.exit(main())

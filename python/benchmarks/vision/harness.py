@@ -140,8 +140,9 @@ class VulkanTimer:
             spin()
             frame()
 
-        added = [seconds(both, self.wait) - seconds(spin, self.wait) for _ in range(ROUNDS)]
-        return statistics.median(added) / rotation.length * 1e6
+        # The host may wake late, but never early.
+        with_calls, alone = (min(seconds(work, self.wait) for _ in range(ROUNDS)) for work in (both, spin))
+        return (with_calls - alone) / rotation.length * 1e6
 
 
 def copy_rate() -> float:
