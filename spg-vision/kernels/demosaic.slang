@@ -5,31 +5,35 @@ import image;
 // The red pixel of the top left 2×2: 0 and 1 are in the first row, 2 and 3 in the second.
 [SpecializationConstant] const int red = 0;
 
-// The first two channels of the pixels around a thread's run.
-struct Window<let REACH : int> {
-    int2 rows[2 * REACH + 1][4 + 2 * REACH];
+// The first two channels of the pixels around a thread's runs, of which it has one in each of ROWS rows.
+struct Window<let REACH : int, let ROWS : int = 1> {
+    int2 rows[ROWS + 2 * REACH][4 + 2 * REACH];
 
-    // Past the edges the image is mirrored, which keeps each colour in its place.
     __init(InputImage image, int2 at, int length) {
         rows = {};
-        [unroll] for (int row = 0; row <= 2 * REACH; row++) {
-            let y = mirrored(at.y + (row - REACH), image.size.y);
+        [unroll] for (int row = 0; row < ROWS + 2 * REACH; row++) {
+            let y = mirrored(at.y, row - REACH, image.size.y);
             let run = image.loadRun(int2(at.x, y), length);
             [unroll] for (int i = 0; i < length; i++) rows[row][REACH + i] = int2(run[i].xy);
             [unroll] for (int i = 1; i <= REACH; i++) {
-                let left = abs(at.x - i);
-                let right = mirrored(at.x + length - 1 + i, image.size.x);
+                let left = mirrored(at.x, -i, image.size.x);
+                let right = mirrored(at.x, length - 1 + i, image.size.x);
                 rows[row][REACH - i] = int2(image.loadBits(int2(left, y)).xy);
                 rows[row][REACH + length - 1 + i] = int2(image.loadBits(int2(right, y)).xy);
             }
         }
     }
 
-    // `x` counts from the start of the run, and `y` from its row.
+    // Positions count from the start of the first run.
     __subscript(int x, int y) -> int2 { get { return rows[REACH + y][REACH + x]; } }
 }
 
-int mirrored(int i, int length) { return max(min(abs(i), 2 * (length - 1) - i), 0); }
+// `step` pixels on from one that is inside. Past its edges the image is mirrored, which keeps each colour in its place.
+int mirrored(int from, int step, int length) {
+    if (step == 0) return from;
+    if (step < 0) return abs(from + step);
+    return max(min(from + step, 2 * (length - 1) - (from + step)), 0);
+}
 
 bool isRedRow(int y) { return (y & 1) == red / 2; }
 
@@ -78,11 +82,11 @@ void bilinear(uint2 thread: SV_DispatchThreadID, uniform InputImage input, unifo
 }
 
 // The green at a red or blue pixel, by Hamilton and Adams: from the direction in which the picture changes less.
-int greenAt(Window<2> window, int x) {
-    let twice = 2 * window[x, 0].x;
-    let before = int2(window[x - 1, 0].x, window[x, -1].x);
-    let after = int2(window[x + 1, 0].x, window[x, 1].x);
-    let curvature = twice - int2(window[x - 2, 0].x + window[x + 2, 0].x, window[x, -2].x + window[x, 2].x);
+int greenAt(Window<2, 2> window, int x, int y) {
+    let twice = 2 * window[x, y].x;
+    let before = int2(window[x - 1, y].x, window[x, y - 1].x);
+    let after = int2(window[x + 1, y].x, window[x, y + 1].x);
+    let curvature = twice - int2(window[x - 2, y].x + window[x + 2, y].x, window[x, y - 2].x + window[x, y + 2].x);
     let change = abs(after - before) + abs(curvature);
     let fourfold = 2 * (before + after) + curvature;
     // A tie takes the mean of both directions.
@@ -92,19 +96,20 @@ int greenAt(Window<2> window, int x) {
 }
 
 // The first step of the edge-aware method. It writes two channels: each pixel's own sample, and its green.
-// A thread takes two rows, which share most of their windows.
+// A thread takes two rows, which share most of their neighbours.
 [numthreads(32, 8, 1)]
 void addGreen(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output) {
     let at = output.runOf(thread * uint2(1, 2));
     if (!output.contains(at)) return;
     let length = int(output.format.runLength);
+    let white = int(output.format.whiteBits);
+    let window = Window<2, 2>(input, at, length);
     Run runs[2] = {};
     [unroll] for (int row = 0; row < 2; row++) {
-        let window = Window<2>(input, at + int2(0, row), length);
         [unroll] for (int i = 0; i < length; i++) {
-            let own = window[i, 0].x;
+            let own = window[i, row].x;
             let isGreen = isRedRow(row) != isRedColumn(at.x, i, length);
-            runs[row][i] = uint4(own, isGreen ? own : clamp(greenAt(window, i), 0, int(output.format.whiteBits)), 0, 0);
+            runs[row][i] = uint4(own, isGreen ? own : clamp(greenAt(window, i, row), 0, white), 0, 0);
         }
     }
     output.storeRun(at, length, runs[0]);

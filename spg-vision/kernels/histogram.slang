@@ -15,13 +15,14 @@ bool countsInGroup(Format format) { return format.channels * bins <= SHARED_BINS
 struct Counter<F : IFunc<uint, uint>> : ITally {
     // For a sample outside the range, it gives `bins` or more.
     F binOf;
+    bool takesEverySample;
     RWStructuredBuffer<uint> counts;
 
     [mutating] void add(Run run, Format format) {
         [unroll] for (uint i = 0; i < format.runLength * format.channels; i++) {
             let channel = i % format.channels;
             let bin = binOf(run[i / format.channels][channel]);
-            if (bin < bins) {
+            if (takesEverySample || bin < bins) {
                 if (countsInGroup(format)) InterlockedAdd(groupCounts[channel * bins + bin], 1);
                 else InterlockedAdd(counts[channel * bins + bin], 1);
             }
@@ -29,11 +30,12 @@ struct Counter<F : IFunc<uint, uint>> : ITally {
     }
 }
 
-void count<F : IFunc<uint, uint>>(uint2 thread, uint member, InputImage input, RWStructuredBuffer<uint> counts, F binOf) {
+void count<F : IFunc<uint, uint>>(uint2 thread, uint member, InputImage input, RWStructuredBuffer<uint> counts,
+                                  bool takesEverySample, F binOf) {
     let sharedBins = countsInGroup(input.format) ? input.format.channels * bins : 0;
     for (uint i = member; i < sharedBins; i += GROUP_THREADS) groupCounts[i] = 0;
     GroupMemoryBarrierWithGroupSync();
-    var counter = Counter<F>(binOf, counts);
+    var counter = Counter<F>(binOf, takesEverySample, counts);
     tallyRows(counter, input, thread);
     GroupMemoryBarrierWithGroupSync();
     for (uint i = member; i < sharedBins; i += GROUP_THREADS) {
@@ -47,7 +49,9 @@ void count<F : IFunc<uint, uint>>(uint2 thread, uint member, InputImage input, R
 [numthreads(GROUP_WIDTH, GROUP_HEIGHT, 1)]
 void countShifted(uint2 thread: SV_DispatchThreadID, uint member: SV_GroupIndex, uniform InputImage input,
                   uniform RWStructuredBuffer<uint> counts) {
-    count(thread, member, input, counts, (uint bits) => bits >> shift);
+    let white = input.format.whiteBits;
+    // The mask changes nothing, but saves the check of each index.
+    count(thread, member, input, counts, white >> shift < bins, (uint bits) => (bits & white) >> shift);
 }
 
 // With OpenCV's own arithmetic, so that a sample on the edge of a bin goes to the same side.
@@ -61,5 +65,6 @@ uint scaledBin(float value, float2 range, double scale, double offset) {
 void countScaled(uint2 thread: SV_DispatchThreadID, uint member: SV_GroupIndex, uniform InputImage input,
                  uniform RWStructuredBuffer<uint> counts, uniform float2 range, uniform double scale,
                  uniform double offset) {
-    count(thread, member, input, counts, (uint bits) => scaledBin(input.format.decode(bits), range, scale, offset));
+    count(thread, member, input, counts, false,
+          (uint bits) => scaledBin(input.format.decode(bits), range, scale, offset));
 }

@@ -69,7 +69,7 @@ struct OutputImage {
     property Format format { get { return Format(outputFormat); } }
     property int rowSamples { get { return size.x * format.channels; } }
 
-    bool contains(int2 at) { return at.x < size.x && at.y < size.y; }
+    bool contains(int2 at) { return all(at < size); }
     uint address(int2 at) { return at.y * pitch + at.x * format.pixelBytes; }
 
     // Where a thread's run of pixels starts.
