@@ -57,3 +57,23 @@ fn compact_moves_whole_elements() -> spg::Result<()> {
     assert_eq!(kept.values.view(..2)?.read()?, [int3(4, 5, 6), int3(7, 8, 9)]);
     Ok(())
 }
+
+/// The proofs of these kernels would take the host far longer than the GPU takes for a sweep.
+#[test]
+fn sweeps_of_changing_length_are_not_judged_until_they_settle() -> spg::Result<()> {
+    let mut graph = Graph::new(&Device::<Cuda>::new()?);
+    graph.make_reports(true);
+    let sweep = graph.input::<Buffer<float4, Cuda>>("sweep");
+    let (low, high) = (float3(0.0, 0.0, 0.0).into(), float3(1.0, 1.0, 1.0).into());
+    let near = graph.add(CropBoxNode { points: sweep, low, high });
+    let near = graph.output(near);
+    let mut is_proved = |length: usize| {
+        graph.upload(sweep, length, &vec![float4(0.5, 0.5, 0.5, 7.0); length])?;
+        graph.run()?;
+        assert_eq!(graph.get(near)?.count.read()?, [length as u32]);
+        spg::Result::Ok(graph.report().unwrap().launches[0].is_proved)
+    };
+    let verdicts = (1..=12).chain([12; 4]).map(&mut is_proved).collect::<spg::Result<Vec<_>>>()?;
+    assert_eq!(verdicts, [&[true; 9][..], &[false; 5], &[true; 2]].concat());
+    Ok(())
+}

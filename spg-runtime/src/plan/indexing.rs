@@ -7,6 +7,9 @@ use super::refusal;
 use crate::base::{Proofs, REPACKER, Result};
 use crate::untyped::{Grounds, Indexing, LaunchCommand, Record};
 
+/// A launch that has changed in this many more frames than it has stayed the same is restless, as a lidar's are.
+const MAX_UNREST: u32 = 8;
+
 /// The verdict on each launch of the last frame, which a steady frame needs only to compare with.
 #[derive(Default)]
 pub(super) struct Verdicts {
@@ -19,6 +22,10 @@ struct Judged {
     program: Option<u64>,
     grounds: Grounds,
     indexing: Indexing,
+    /// Whether the grounds have changed since the verdict.
+    is_stale: bool,
+    /// Up for each frame in which they change, and down for each in which they do not.
+    unrest: u32,
 }
 
 impl Verdicts {
@@ -42,8 +49,18 @@ impl Verdicts {
         self.launches += 1;
         let (data, bindings) = record.arguments_of(command);
         let is_same = program.judge.update(&mut judged.grounds, command, data, command.resources(data, bindings));
-        let is_enough = !thorough || matches!(judged.indexing, Indexing::Proved);
-        if !(is_same && is_enough && judged.program == Some(program.id)) {
+        if judged.program != Some(program.id) {
+            (judged.is_stale, judged.unrest) = (true, 0);
+        } else if is_same {
+            judged.unrest = judged.unrest.saturating_sub(1);
+        } else {
+            (judged.is_stale, judged.unrest) = (true, (judged.unrest + 1).min(2 * MAX_UNREST));
+        }
+        // Judging it would take far longer than running it, and a shader checks its own accesses.
+        if judged.unrest > MAX_UNREST && !thorough && program.is_large_shader() {
+            return Ok(Indexing::Unjudged);
+        }
+        if judged.is_stale || thorough && !matches!(judged.indexing, Indexing::Proved) {
             judged.judge(record, command, source, thorough)?;
         }
         Ok(judged.indexing.clone())
@@ -64,6 +81,7 @@ impl Judged {
         let (program, launch) = (&*command.program, command.as_judged(data, &self.grounds.resources));
         let verdict = program.judge.judge(&program.interface, &launch, &self.grounds, thorough);
         self.program = verdict.is_ok().then_some(program.id);
+        self.is_stale = false;
         self.indexing = verdict.map_err(|it| refusal::wrong(program, source, &launch, bindings, &it))?;
         Ok(())
     }

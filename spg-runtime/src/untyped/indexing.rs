@@ -11,10 +11,15 @@ use spg_abi::{Interface, Slot};
 use spg_proof::{Launch, Overrun, Prover, Resource, Verdict};
 
 use super::command::{Binding, LaunchCommand};
+use super::program::Program;
 use super::record::Record;
+use super::source::Source;
 
 /// How many verdicts that took a search a kernel remembers.
 const MAX_REMEMBERED: usize = 64;
+
+/// With more accesses than this, even the first stage of a proof takes longer than a launch.
+const FEW_ACCESSES: usize = 16;
 
 #[derive(Clone, Default)]
 pub(crate) enum Indexing {
@@ -54,6 +59,13 @@ impl Indexing {
         let lists = if let Self::Unknown(lists) = self { &lists[..] } else { &[] };
         let pairs = of.footprints.iter().zip(lists);
         pairs.flat_map(|(footprint, list)| list.iter().map(|&index| (&**footprint, &footprint.accesses[index])))
+    }
+}
+
+impl Program {
+    pub(crate) fn is_large_shader(&self) -> bool {
+        let is_large = self.interface.footprints.iter().any(|footprint| footprint.accesses.len() > FEW_ACCESSES);
+        is_large && matches!(self.module.source, Source::Shader { .. })
     }
 }
 
