@@ -137,7 +137,7 @@ void settleTies(uint thread: SV_GroupIndex, uint3 tile: SV_GroupID, uniform Grid
                 const uint low = 2 * pair - (pair & (gap - 1));
                 const uint high = low ^ (gap == run ? 2 * run - 1 : gap);
                 if (low >= length) break;
-                if (high >= length) continue;
+                if (high >= length || keys[first + low] != keys[first + high]) continue;
                 const uint a = tiedOrder[first + low], b = tiedOrder[first + high];
                 if (grid.comesBefore(a, b)) continue;
                 tiedOrder[first + low] = b;
@@ -146,32 +146,6 @@ void settleTies(uint thread: SV_GroupIndex, uint3 tile: SV_GroupID, uniform Grid
             AllMemoryBarrierWithGroupSync();
         }
     }
-}
-
-/// The points in the order of their voxels.
-struct SortedPoints {
-    Grid grid;
-    StructuredBuffer<uint> keys;
-    StructuredBuffer<uint> order;
-
-    bool shareVoxel(uint a, uint b) {
-        if (keys[a] != keys[b]) return false;
-        return !grid.isVast() || all(grid.cell(order[a]) == grid.cell(order[b]));
-    }
-
-    float field(uint place, uint field) {
-        return grid.points.field(order[place], field);
-    }
-}
-
-/// Marks the last point of each voxel.
-[numthreads(THREADS, 1, 1)]
-void markEnds(uint thread: SV_GroupIndex, uint3 tile: SV_GroupID, uniform SortedPoints sorted, uniform Marks marks) {
-    const uint count = sorted.grid.points.count.get();
-    marks.mark(tile.x, thread, count, (uint place) => {
-        const bool isEnd = !sorted.shareVoxel(place, min(place + 1, count - 1)) || place + 1 == count;
-        return isEnd && sorted.keys[place] != NO_VOXEL;
-    });
 }
 
 /// Kahan's sum, which keeps what rounding loses.
@@ -196,16 +170,28 @@ struct Sum {
     }
 }
 
-/// Sums each field of each chunk that lies in one voxel.
+/// Marks the last of each voxel's sorted points, and sums each field of each chunk that lies in one voxel.
 [numthreads(THREADS, 1, 1)]
-void sumChunks(uint3 thread: SV_DispatchThreadID, uniform SortedPoints sorted,
-               uniform RWStructuredBuffer<float> chunkSums) {
-    const uint field = thread.x % sorted.grid.points.fields;
-    const uint first = thread.x / sorted.grid.points.fields * CHUNK, end = first + CHUNK;
-    if (end > sorted.grid.points.count.get() || !sorted.shareVoxel(first, end - 1)) return;
-    Sum sum = {};
-    sum.add(first, end, (uint place) => sorted.field(place, field));
-    chunkSums[thread.x] = sum.total;
+void markEnds(uint thread: SV_GroupIndex, uint3 tile: SV_GroupID, uniform Grid grid,
+              uniform StructuredBuffer<uint> keys, uniform StructuredBuffer<uint> order, uniform Marks marks,
+              uniform RWStructuredBuffer<float> chunkSums) {
+    const uint count = grid.points.count.get(), fields = grid.points.fields;
+    const bool isVast = grid.isVast();
+    let shareVoxel = (uint a, uint b) => {
+        return keys[a] == keys[b] && (!isVast || all(grid.cell(order[a]) == grid.cell(order[b])));
+    };
+    marks.mark(tile.x, thread, count, (uint place) => {
+        return keys[place] != NO_VOXEL && (place + 1 == count || !shareVoxel(place, place + 1));
+    });
+
+    const uint sums = MARKED_TILE / CHUNK * fields;
+    for (uint at = tile.x * sums + thread; at < (tile.x + 1) * sums; at += THREADS) {
+        const uint first = at / fields * CHUNK, field = at % fields;
+        if (first + CHUNK > count || !shareVoxel(first, first + CHUNK - 1)) continue;
+        Sum sum = {};
+        sum.add(first, first + CHUNK, (uint place) => grid.points.field(order[place], field));
+        chunkSums[at] = sum.total;
+    }
 }
 
 /// Averages each field of each voxel's points. `lasts` has the place of each voxel's last point.

@@ -6,9 +6,7 @@ use spg::{Api, Buffer, Extent, Frame, Result};
 use super::checks::check_positive;
 use super::cloud::{Cloud, Points};
 use super::rows::Rows;
-use crate::kernels::points::voxels_slang::{
-    Average, CHUNK, FindBounds, Grid, MakeKeys, MarkEnds, SettleTies, SortedPoints, SumChunks, TILE,
-};
+use crate::kernels::points::voxels_slang::{Average, CHUNK, FindBounds, Grid, MakeKeys, MarkEnds, SettleTies, TILE};
 use crate::parallel::{Marked, Sorter};
 
 /// Enough to fill a GPU. Each ends with atomics on the same six words.
@@ -42,12 +40,18 @@ fn centroids<A: Api>(cx: &mut Frame<A>, rows: &Rows<A>, inverse_leaf: float3) ->
     Sorter::of_unsigned(&rows.count).sort(cx, [&unsorted_keys, &indices], [&mut keys, &mut order])?;
     let kernel = SettleTies { grid: grid(), keys: keys.buffer(), tied_order: order.buffer_mut() };
     cx.launch_over(Extent::blocks(rows.count.tiles(TILE)), kernel)?;
-    let sorted = || SortedPoints { grid: grid(), keys: keys.buffer(), order: order.buffer() };
 
     let mut chunk_sums = cx.buffer::<f32>([capacity / CHUNK as usize, fields])?;
-    cx.launch_over(chunk_sums.len(), SumChunks { sorted: sorted(), chunk_sums: chunk_sums.buffer_mut() })?;
     let mut ends = Marked::new(cx, &rows.count)?;
-    cx.launch_over(ends.tiles(), MarkEnds { sorted: sorted(), marks: ends.field() })?;
+    let tiles = ends.tiles();
+    let kernel = MarkEnds {
+        grid: grid(),
+        keys: keys.buffer(),
+        order: order.buffer(),
+        marks: ends.field(),
+        chunk_sums: chunk_sums.buffer_mut(),
+    };
+    cx.launch_over(tiles, kernel)?;
     let mut lasts = indices;
     let count = ends.move_rows(cx, None, &mut lasts)?;
 
