@@ -1,7 +1,7 @@
 // The images that kernels read and write, of any format.
 //
-// A pixel is a `float4` in its samples' own range, such as 0 to 255, with 0 for the channels that it lacks. Stores round
-// half to even and saturate. Only `fill` and the maps test that a position is inside the image.
+// A pixel is a `float4` in its samples' own range, such as 0 to 255, with 0 for the channels that it lacks.
+// Stores round half to even and saturate. Only `fill` and the maps test that a position is inside the image.
 
 __exported import format;
 import samples;

@@ -23,7 +23,7 @@ pub(crate) use self::pixels::{Pixels, with_images};
 /// A node's result is of its input's kind, but has no gaps between its rows.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an image",
-    note = "an image is a 2D texture, a buffer or a `Pitched` of `u8`, `u16`, `f16` or `f32` or their vectors, or an `AnyImage`"
+    note = "give an `AnyImage`, or a 2D texture, buffer or `Pitched` of `u8`, `u16`, `f16`, `f32` or their vectors"
 )]
 pub trait Image: PortType {
     /// The API of its device.
