@@ -195,7 +195,7 @@ impl<'a> Translator<'a> {
     /// The condition on which an access may be made. Where an overrun ends the launch, it has none.
     pub(super) fn guard(&self, checks: &[Check<'a>], what: &str) -> Guard<'a> {
         let mut guard = None;
-        for check in checks {
+        for check in checks.iter().filter(|check| !check.always_holds()) {
             let is_within = check.index.unsigned().compare("lt", check.length);
             if self.variant.overrun != Overrun::Skipped {
                 self.report(check, is_within, what);

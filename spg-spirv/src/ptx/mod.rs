@@ -14,6 +14,7 @@
 
 mod arithmetic;
 mod atomics;
+mod ceilings;
 mod composites;
 mod contents;
 mod copies;

@@ -82,6 +82,12 @@ pub(super) struct Check<'a> {
     pub(super) odd_bytes: Option<Value<'a>>,
 }
 
+impl Check<'_> {
+    pub(super) fn always_holds(&self) -> bool {
+        self.index.ceiling().zip(self.length.bits()).is_some_and(|(ceiling, length)| ceiling < length)
+    }
+}
+
 impl<'a> Pointer<'a> {
     pub(super) fn new(ty: Rc<Type>, place: Place<'a>, name: &str) -> Self {
         Self { ty, place, checks: Vec::new(), name: name.to_owned() }

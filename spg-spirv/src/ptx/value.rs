@@ -8,6 +8,7 @@ use std::ops;
 use spg_abi::Scalar::{self, Bool, Char, Double, Float, Half, Int, Int64, Short, Uchar, Uint, Uint64, Ushort};
 use spg_abi::{Class, Number};
 
+use super::ceilings;
 use super::writer::{Register, Writer, emit};
 
 #[derive(Clone, Copy)]
@@ -78,7 +79,7 @@ impl Writer {
     pub(super) fn compute<'a>(&'a self, ty: Scalar, instruction: &str, operands: &[Value<'a>]) -> Value<'a> {
         let result = self.variable(ty);
         self.line(&operands.iter().fold(format!("{instruction} {result}"), |text, it| format!("{text}, {it}")));
-        result
+        ceilings::of_result(instruction, operands).map_or(result, |ceiling| result.at_most(ceiling))
     }
 
     /// A special register or the address of a symbol.
@@ -95,6 +96,23 @@ impl<'a> Value<'a> {
             Source::Constant(bits) => Some(bits),
             Source::Register(_) => None,
         }
+    }
+
+    /// The most that it can be, if it is known never to be negative.
+    pub(super) fn ceiling(self) -> Option<u64> {
+        let ceiling = match self.source {
+            Source::Constant(bits) => Some(bits),
+            Source::Register(register) => self.out.ceiling(register),
+        };
+        ceiling.filter(|&ceiling| ceiling < 1 << 31 && matches!(self.ty, Int | Uint))
+    }
+
+    /// Notes the ceiling of a register that is not written again.
+    pub(super) fn at_most(self, ceiling: u64) -> Self {
+        if let Source::Register(register) = self.source {
+            self.out.set_ceiling(register, ceiling);
+        }
+        self
     }
 
     pub(super) fn is_float(self) -> bool {

@@ -142,7 +142,8 @@ impl<'a> Translator<'a> {
     fn built_in(&mut self, id: Word) -> Result<Values<'a>> {
         let out = self.out;
         let [width, height, _] = self.shader.workgroup.map(i64::from);
-        let thread = || ["%tid.x", "%tid.y", "%tid.z"].map(|name| out.named(Uint, name));
+        let last = self.shader.workgroup.map(|side| u64::from(side.saturating_sub(1)));
+        let thread = || [0, 1, 2].map(|axis| out.named(Uint, ["%tid.x", "%tid.y", "%tid.z"][axis]).at_most(last[axis]));
         let index = || {
             let [x, y, z] = thread();
             z.mul_add(height, y).mul_add(width, x)

@@ -34,12 +34,14 @@ struct Text {
     names: u32,
     /// The symbol of each table, by its bytes.
     tables: HashMap<Vec<u8>, String>,
+    /// For registers that are written once.
+    ceilings: HashMap<Register, u64>,
     files: Vec<String>,
     location: Location,
     is_location_written: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Register {
     kind: usize,
     number: u32,
@@ -55,6 +57,14 @@ impl Writer {
         let count = &mut self.0.borrow_mut().registers[kind];
         *count += 1;
         Register { kind, number: *count }
+    }
+
+    pub(super) fn ceiling(&self, register: Register) -> Option<u64> {
+        self.0.borrow().ceilings.get(&register).copied()
+    }
+
+    pub(super) fn set_ceiling(&self, register: Register, ceiling: u64) {
+        self.0.borrow_mut().ceilings.insert(register, ceiling);
     }
 
     /// A number that no other label or symbol has.

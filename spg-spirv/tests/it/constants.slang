@@ -13,3 +13,14 @@ void reverse(uint thread: SV_DispatchThreadID, uniform StructuredBuffer<float> f
         to[thread * taps() + at] = radius == 3 ? sqrt(value) : value;
     }
 }
+
+groupshared float cells[64];
+
+[numthreads(32, 1, 1)]
+void spread(uint thread: SV_GroupIndex, uniform int any) {
+    cells[2 * thread + 1] = 1;
+    cells[2 * thread + 2] = 2;
+    cells[uint(any) % 64] = 3;
+    cells[any % 64] = 4;
+    cells[min(any, 63)] = 5;
+}

@@ -78,6 +78,14 @@ fn an_overrun_is_skipped() {
 }
 
 #[test]
+fn only_an_index_that_may_leave_its_array_is_checked() {
+    let (code, interface) = &entries("tests/it/constants.slang")[1];
+    let ptx = translate(code, interface, false, Overrun::Skipped).unwrap();
+    let is_checked = ptx.lines().filter(|line| line.contains(".shared.b32")).map(|line| line.contains('@'));
+    assert_eq!(is_checked.collect::<Vec<_>>(), [false, true, false, true, true], "{ptx}");
+}
+
+#[test]
 fn constants_decide_branches_and_unroll_loops() {
     let (code, interface) = &entries("tests/it/constants.slang")[0];
     let ptx = translate(code, interface, false, Overrun::Skipped).unwrap();
