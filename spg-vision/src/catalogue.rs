@@ -43,6 +43,24 @@ pub fn catalogue() -> Vec<NodeFunction> {
         LetterboxNode<AnyBatch<A>>,
 
         // Geometry and filters
+        ResizeNode<AnyImage<A>>,
+        ResizeBoxesNode<AnyImage<A>>,
+        CropNode<AnyImage<A>>,
+        PadNode<AnyImage<A>>,
+        FlipNode<AnyImage<A>>,
+        TurnNode<AnyImage<A>>,
+        RemapNode<AnyImage<A>, AnyImage<A>>,
+        UndistortNode<AnyImage<A>>,
+        RectifyNode<AnyImage<A>>,
+        WarpAffineNode<AnyImage<A>>,
+        WarpPerspectiveNode<AnyImage<A>>,
+        GaussianNode<AnyImage<A>>,
+        BoxBlurNode<AnyImage<A>>,
+        ConvolveNode<AnyImage<A>>,
+        SobelNode<AnyImage<A>>,
+        MedianNode<AnyImage<A>>,
+        ErodeNode<AnyImage<A>>,
+        DilateNode<AnyImage<A>>,
 
         // Points
         CropBoxNode<AnyPoints<A>>,

@@ -3,11 +3,14 @@
 // The `spg` library re-exports this crate, and so cannot be its dependency. Its items come from the runtime.
 extern crate spg_runtime as spg;
 
+mod border;
 mod catalogue;
 mod color;
 mod correction;
 mod demosaic;
 mod error;
+mod filters;
+mod geometry;
 mod image;
 mod letterbox;
 mod parallel;
@@ -15,10 +18,13 @@ mod points;
 mod statistics;
 mod yuv;
 
+pub use border::Border;
 pub use catalogue::catalogue;
 pub use color::*;
 pub use correction::*;
 pub use demosaic::*;
+pub use filters::*;
+pub use geometry::*;
 pub use image::{AnyBatch, AnyImage, AnyPixel, Batch, Color, Image, Mono, Pitched, Pixel, Sample};
 pub use letterbox::*;
 pub use parallel::*;

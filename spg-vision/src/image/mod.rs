@@ -38,6 +38,8 @@ pub trait Image: PortType {
     type Color: Image<Api = Self::Api>;
     /// An image of as many channels, in `f32`.
     type Float: Image<Api = Self::Api>;
+    /// A buffer of the same pixels that is shaped `[count, height, width]`.
+    type Stacked: Batch<Api = Self::Api>;
 }
 
 impl<P: Pixel + Texel, A: Api> Image for Texture2D<P, A> {
@@ -47,6 +49,7 @@ impl<P: Pixel + Texel, A: Api> Image for Texture2D<P, A> {
     type Gray = Texture2D<P::Gray, A>;
     type Color = Texture2D<P::Rgba, A>;
     type Float = Texture2D<P::Float, A>;
+    type Stacked = Buffer<P, A>;
 }
 
 macro_rules! gives_buffers {
@@ -58,6 +61,7 @@ macro_rules! gives_buffers {
             type Gray = Buffer<P::Gray, $api>;
             type Color = Buffer<P::Rgb, $api>;
             type Float = Buffer<P::Float, $api>;
+            type Stacked = Buffer<P, $api>;
         }
     )+};
 }
@@ -75,4 +79,5 @@ impl<A: Api> Image for AnyImage<A> {
     type Gray = Self;
     type Color = Self;
     type Float = Self;
+    type Stacked = AnyBatch<A>;
 }

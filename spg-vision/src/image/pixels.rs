@@ -88,6 +88,16 @@ impl<A: Api> Pixels<A> {
         Size2D { width: if self.has_whole_fours() { width / 4 } else { width }, ..self.size }
     }
 
+    /// The columns of four samples in `kernels/columns.slang`. The last may be cut short.
+    pub(crate) fn columns(&self) -> usize {
+        (self.size.width * self.format.channels).div_ceil(4)
+    }
+
+    /// How many tiles of so many columns and rows cover it.
+    pub(crate) fn tiles(&self, columns: usize, rows: usize) -> Size2D {
+        Size2D { width: self.columns().div_ceil(columns), height: self.size.height.div_ceil(rows) }
+    }
+
     fn has_whole_fours(&self) -> bool {
         self.size.width.is_multiple_of(4)
     }

@@ -1,0 +1,73 @@
+// Resizes parts of an image by any factor, with a thread to each pixel of the result.
+
+import image;
+import sampling;
+
+// The source's pixels to one of the result's, rounded as OpenCV does. That decides the pixels on a boundary.
+double stepOf(Stretch stretch) {
+    precise let inverse = double(stretch.to) / stretch.from;
+    precise let step = 1 / inverse;
+    return step;
+}
+
+// OpenCV's `area` where an axis grows: a pixel is blended only if it lies across two of the source's.
+Taps straddled(Stretch stretch, int index) {
+    let whole = int(index * stepOf(stretch));
+    precise let end = (whole + 1) * (double(stretch.to) / stretch.from);
+    let beyond = float(index + 1 - end);
+    return Taps(whole, beyond <= 0 ? 0 : frac(beyond));
+}
+
+// The mean of what a pixel of the result covers.
+float4 average<F : IFunc<float4, int2>>(Stretch across, Stretch down, int2 at, F pixelAt) {
+    let left = across.start(at.x);
+    let top = down.start(at.y);
+    float4 sum = 0;
+    for (int y = 0; y * down.to - top.y < down.from; y++) {
+        float4 row = 0;
+        for (int x = 0; x * across.to - left.y < across.from; x++) {
+            let share = across.share(left.y, x);
+            if (share > 0) row += share * pixelAt(int2(left.x + x, top.x + y));
+        }
+        let share = down.share(top.y, y);
+        if (share > 0) sum += share * row;
+    }
+    return sum;
+}
+
+// The pixel `at` of a box, when that is resized `to` another size. Its edge pixels repeat outwards.
+float4 resized(InputImage input, int2 corner, int2 from, int2 to, int2 at) {
+    let across = Stretch(from.x, to.x);
+    let down = Stretch(from.y, to.y);
+    let pixelAt = (int2 tap) => input.load(corner + clamp(tap, 0, from - 1));
+    switch (filter()) {
+    case Filter.Nearest: return pixelAt(int2(int(at.x * stepOf(across)), int(at.y * stepOf(down))));
+    case Filter.Area:
+        if (all(from >= to)) return average(across, down, at, pixelAt);
+        return blend(straddled(across, at.x), straddled(down, at.y), pixelAt);
+    default: return blend(across.centre(at.x), down.centre(at.y), pixelAt);
+    }
+}
+
+[numthreads(32, 8, 1)]
+void whole(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output) {
+    let at = int2(thread);
+    if (output.contains(at)) output.store(at, resized(input, 0, input.size, output.size, at));
+}
+
+// `output` holds an image of `height` rows for each box, one below another. A box is left, top, right and bottom.
+// One that is empty, or is not among the first `count[0]` where that `isCounted`, gives zeros.
+[numthreads(32, 8, 1)]
+void boxes(uint3 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output, uniform int height,
+           uniform StructuredBuffer<int4> boxes, uniform bool isCounted, uniform ByteAddressBuffer count) {
+    let at = int2(thread.xy);
+    let to = int2(output.size.x, height);
+    if (any(at >= to)) return;
+
+    float4 pixel = 0;
+    if (!isCounted || thread.z < count.Load(0)) {
+        let box = clamp(boxes[thread.z], 0, input.size.xyxy);
+        if (all(box.xy < box.zw)) pixel = resized(input, box.xy, box.zw - box.xy, to, at);
+    }
+    output.store(int2(at.x, thread.z * height + at.y), pixel);
+}
