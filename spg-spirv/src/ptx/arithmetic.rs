@@ -120,6 +120,11 @@ fn lane<'a>(op: Op, operands: &[Value<'a>], ty: Scalar, floats: Floats) -> Optio
         // The driver's compiler would divide in full.
         (Op::UDiv, &[a, b]) if let Some(exponent) = exponent_of_two(b) => a.unsigned() >> exponent,
         (Op::UMod, &[a, b]) if exponent_of_two(b).is_some() => a.unsigned() & (b - 1),
+        (Op::UDiv | Op::SDiv, &[a, b]) if let Some(quotient) = small_quotient(a, b) => quotient,
+        // The minimum changes nothing, but shows the range.
+        (Op::UMod | Op::SRem, &[a, b]) if let Some(quotient) = small_quotient(a, b) => {
+            (a - quotient * b).unsigned().min(b - 1)
+        }
         (Op::UDiv, &[a, b]) => a.unsigned() / b,
         (Op::SDiv, &[a, b]) => a.signed() / b,
         (Op::UMod, &[a, b]) => a.unsigned() % b,
@@ -148,6 +153,15 @@ fn lane<'a>(op: Op, operands: &[Value<'a>], ty: Scalar, floats: Floats) -> Optio
 
 fn exponent_of_two(constant: Value<'_>) -> Option<i64> {
     constant.bits().filter(|bits| bits.is_power_of_two()).map(|bits| bits.ilog2().into())
+}
+
+/// A small number over a constant, by one product with the reciprocal. It is exact for 15 bits.
+fn small_quotient<'a>(number: Value<'a>, constant: Value<'a>) -> Option<Value<'a>> {
+    const BITS: u32 = 15;
+    let divisor = constant.bits().filter(|divisor| (1..1 << BITS).contains(divisor))?;
+    let shift = BITS + divisor.next_power_of_two().ilog2();
+    let reciprocal = (1_u64 << shift).div_ceil(divisor) as i64;
+    (number.ceiling()? < 1 << BITS).then(|| (number * reciprocal) >> i64::from(shift))
 }
 
 fn compare<'a>(op: Op, a: Value<'a>, b: Value<'a>) -> Option<Value<'a>> {

@@ -183,6 +183,8 @@ ENTRY(folding, uint4) {
     [unroll] for (uint at = 0; at < 300; ++at) many += a.w ^ at;
     uint table[3] = { 0, 0, 0 };
     table[c.y % 3] = 1;
+    const uint small = scatter(a, i).x & 0x7fff;
+    SEE(uint4(small / 3, small % 7, int(small) / 1000, int(i) % 23));
     SEE(uint4(same, differs, many, table[1] == 0 ? b.z : b.w));
 }
 
