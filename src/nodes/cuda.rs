@@ -1,5 +1,6 @@
 //! The launches of the CUDA kernels.
 
+use super::blur::tiles;
 use super::generated::kernels::*;
 use super::launches::Rgba;
 use super::pixel::Pixel;
@@ -40,6 +41,21 @@ pub(super) fn blur(
         color: color.texture(),
         blurred: blurred.surface(),
     })
+}
+
+pub(super) fn blur_tiles(
+    cx: &mut Frame<Cuda>,
+    weights: &Buffer<f32, Cuda>,
+    color: &Rgba<Cuda>,
+    blurred: &mut Rgba<Cuda>,
+) -> Result<()> {
+    use blur_tiles_cu::{BlurTiles, REACHED_ROWS, TILE_WIDTH};
+    let [width, height] = color.sides();
+    let radius = weights.try_len::<i32>()? - 1;
+    let extent = tiles(color.size(), radius, TILE_WIDTH, REACHED_ROWS).block(REACHED_ROWS as usize);
+    let kernel =
+        BlurTiles { width, height, weights: weights.buffer(), color: color.texture(), blurred: blurred.surface() };
+    cx.launch_over(extent, kernel.variant(radius)?)
 }
 
 pub(super) fn difference(

@@ -52,6 +52,7 @@ launches! {
     invert(color: &Rgba<Self>, negative: &mut Rgba<Self>);
     threshold(level: u32, color: &Rgba<Self>, mask: &mut Rgba<Self>);
     blur(axis: int2, weights: &Buffer<f32, Self>, color: &Rgba<Self>, blurred: &mut Rgba<Self>);
+    blur_tiles(weights: &Buffer<f32, Self>, color: &Rgba<Self>, blurred: &mut Rgba<Self>);
     difference(current: &Rgba<Self>, previous: &Rgba<Self>, change: &mut Rgba<Self>);
     trail(decay: f32, color: &Rgba<Self>, history: &mut Rgba<Self>);
     histogram(

@@ -1,5 +1,6 @@
 //! The launches of the Slang kernels, on either API.
 
+use super::blur::tiles;
 use super::generated::kernels::*;
 use super::launches::Rgba;
 use super::pixel::Pixel;
@@ -36,6 +37,18 @@ pub(super) fn blur<A: Api>(
         color: color.texture(),
         blurred: blurred.surface(),
     })
+}
+
+pub(super) fn blur_tiles<A: Api>(
+    cx: &mut Frame<A>,
+    weights: &Buffer<f32, A>,
+    color: &Rgba<A>,
+    blurred: &mut Rgba<A>,
+) -> Result<()> {
+    use blur_tiles_slang::{BlurTiles, REACHED_ROWS, TILE_WIDTH};
+    let radius = weights.try_len::<i32>()? - 1;
+    let kernel = BlurTiles { weights: weights.buffer(), color: color.texture(), blurred: blurred.surface() };
+    cx.launch_over(tiles(color.size(), radius, TILE_WIDTH, REACHED_ROWS), kernel.with_radius(radius))
 }
 
 pub(super) fn difference<A: Api>(

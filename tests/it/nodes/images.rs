@@ -118,6 +118,12 @@ fn blur<A: NodeApi>(device: &Device<A>) -> Result<()> {
         let blurred = apply(device, &picture, |cx, color| nodes::blur(cx, color, 1.5, &mut Default::default()))?;
         blurred.assert_within(1, &picture.blurred(1.5));
     }
+    // It is taller than a tile of each radius.
+    let tall = Picture::noise(Size2D { width: 18, height: 93 }, 1);
+    for sigma in [1.0, 2.0, 4.0] {
+        let blurred = apply(device, &tall, |cx, color| nodes::blur(cx, color, sigma, &mut Default::default()))?;
+        blurred.assert_within(1, &tall.blurred(sigma.into()));
+    }
     Ok(())
 }
 
@@ -131,8 +137,8 @@ fn blur_follows_a_changing_sigma<A: NodeApi>(device: &Device<A>) -> Result<()> {
 
     graph.run()?;
     Picture::read(&graph.get(blurred)?)?.assert_within(0, &picture);
-    // The first three have the same radius.
-    for value in [0.7, 0.7, 1.0, 3.0, 0.7] {
+    // The first three have the same radius, and the fifth is too wide for a tile.
+    for value in [0.7, 0.7, 1.0, 3.0, 4.1, 0.7] {
         graph.set(sigma, value)?;
         graph.run()?;
         Picture::read(&graph.get(blurred)?)?.assert_within(1, &picture.blurred(value.into()));
