@@ -5,15 +5,13 @@ import sampling;
 
 // The source's pixels to one of the result's, rounded as OpenCV does. That decides the pixels on a boundary.
 double stepOf(Stretch stretch) {
-    precise let inverse = double(stretch.to) / stretch.from;
-    precise let step = 1 / inverse;
-    return step;
+    return 1 / (double(stretch.to) / stretch.from);
 }
 
 // OpenCV's `area` where an axis grows: a pixel is blended only if it lies across two of the source's.
 Taps straddled(Stretch stretch, int index) {
     let whole = int(index * stepOf(stretch));
-    precise let end = (whole + 1) * (double(stretch.to) / stretch.from);
+    let end = (whole + 1) * (double(stretch.to) / stretch.from);
     let beyond = float(index + 1 - end);
     return Taps(whole, beyond <= 0 ? 0 : frac(beyond));
 }

@@ -34,11 +34,10 @@ uint4 encodeFour(Format format, float4 values) {
     return uint4(format.encode(values.x), format.encode(values.y), format.encode(values.z), format.encode(values.w));
 }
 
-// The pixel and the channel of a row's sample, which may lie before its start.
+// The pixel and the channel of a row's sample, which may lie up to 1024 pixels before its start.
 int2 pixelAndChannel(Format format, int sample) {
-    let channels = int(format.channels);
-    let pixel = (sample < 0 ? sample - channels + 1 : sample) / channels;
-    return int2(pixel, sample - pixel * channels);
+    let shifted = uint(sample) + 1024 * format.channels;
+    return int2(shifted / format.channels - 1024, shifted % format.channels);
 }
 
 // Four samples of a row, each from a place of its own.

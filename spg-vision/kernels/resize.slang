@@ -81,8 +81,8 @@ void resize(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputIm
         }
     }
     let lastSample = min(4 * (corner.x + int(resultColumns)), output.rowSamples) - 1;
-    let firstColumn = (Sources(across, 4 * corner.x / channels, 0).first * channels) >> 2;
-    let lastColumn = ((Sources(across, lastSample / channels, 0).first + tapsAcross) * channels - 1) >> 2;
+    let firstColumn = (Sources(across, uint(4 * corner.x) / format.channels, 0).first * channels) >> 2;
+    let lastColumn = ((Sources(across, uint(lastSample) / format.channels, 0).first + tapsAcross) * channels - 1) >> 2;
     GroupMemoryBarrierWithGroupSync();
 
     if (thread <= lastColumn - firstColumn) blendDown(input, firstColumn, thread);
@@ -96,8 +96,8 @@ void resize(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputIm
     float4 sums[BAND_ROWS];
     [unroll] for (int i = 0; i < 4; i++) {
         let sample = uint(min(4 * column + i, lastSample));
-        let pixels = Sources(across, sample / channels, tapsAcross);
-        let first = pixels.first * channels + sample % channels - 4 * firstColumn;
+        let pixels = Sources(across, sample / format.channels, tapsAcross);
+        let first = pixels.first * channels + int(sample % format.channels) - 4 * firstColumn;
         [unroll] for (int row = 0; row < rowCount; row++) sums[row][i] = -0.0;
         [unroll] for (int tap = 0; tap < tapsAcross; tap++) {
             let place = slot(first + tap * channels);

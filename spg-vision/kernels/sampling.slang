@@ -70,7 +70,7 @@ struct Stretch {
     float share(int inset, int tap) {
         let overlap = min((tap + 1) * to - inset, from) - max(tap * to - inset, 0);
         // OpenCV leaves out slivers.
-        return overlap > to / 1000 ? float(overlap) / from : 0;
+        return overlap > int(to * 0.001) ? float(overlap) / from : 0;
     }
 }
 

@@ -88,8 +88,10 @@ struct Worker {
         // Neighbouring threads take as many rows as a run has columns, so they read different banks.
         let band = uint(runColumns);
         let runs = uint(resultColumns / runColumns);
-        for (uint run = thread; run < runs * resultRows; run += TILE_COLUMNS) {
-            let row = run / (band * runs) % (resultRows / band) * band + run % band;
+        for (uint next = thread; next < runs * resultRows; next += TILE_COLUMNS) {
+            // This shows the compiler that no index can leave `tile`.
+            let run = min(next, runs * resultRows - 1);
+            let row = run / (band * runs) * band + run % band;
             let column = run / band % runs * runColumns;
             let at = corner() + int2(column, row);
             if (4 * at.x < output.rowSamples && at.y < output.size.y) storeResults(output, at, resultsAt(row, column));

@@ -50,6 +50,11 @@ def photo(channels: int = 3, dtype: str = "uint8", width: int = WIDTH, height: i
     return np.ascontiguousarray(tiled[..., 0] if channels == 1 else tiled)
 
 
+def node(name: str, *values: Any, **options: Any) -> Callable[..., Any]:
+    """A row's call of a node, on its inputs and then these values."""
+    return lambda vision, *inputs: getattr(vision, name)(*inputs, *values, **options)
+
+
 class Vision:
     """`spg.vision` on one API."""
 

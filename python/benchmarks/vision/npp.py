@@ -46,6 +46,12 @@ def whole(image: Any) -> ctypes.Structure:
     return struct(0, 0, image.shape[1], image.shape[0])
 
 
+def typed(name: str, image: Any) -> str:
+    """A function's name for the pixels of an image."""
+    sample = {torch.uint8: "8u", torch.uint16: "16u", torch.float32: "32f"}[image.dtype]
+    return f"{name}_{sample}_C{image.shape[2] if image.dim() == 3 else 1}R"
+
+
 def call(name: str, *arguments: Any, result: Any = None) -> Callable[[], Any]:
     """A call of `nppi{name}_Ctx` that returns `result`. A tensor is its address, and a Python float a `double`."""
     function = find(f"nppi{name}_Ctx")
