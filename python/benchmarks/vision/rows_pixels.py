@@ -10,7 +10,7 @@ import npp
 import numpy as np
 import spg
 import torch
-from harness import HEIGHT, WIDTH, Call, Row, photo
+from harness import HEIGHT, WIDTH, Call, Row, node, photo
 
 Peer = Callable[..., Call]
 
@@ -26,10 +26,6 @@ def rows() -> Iterator[Row]:
     yield from raw_rows()
     yield from statistics_rows()
     yield from model_rows()
-
-
-def node(name: str, *values: Any, **options: Any) -> Callable[..., Any]:
-    return lambda vision, *inputs: getattr(vision, name)(*inputs, *values, **options)
 
 
 def blank(*shape: int, dtype: Any = torch.uint8) -> Any:
