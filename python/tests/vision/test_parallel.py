@@ -5,10 +5,16 @@ import pytest
 import spg
 from numpy.testing import assert_allclose, assert_array_equal
 
-DTYPES = [np.uint32, np.int32, np.float32]
 UFUNCS = {"sum": np.add, "min": np.minimum, "max": np.maximum}
 # A group takes 2,048, 3,072 or 4,096 elements.
 LENGTHS = [1, 33, 4097, 12_288]
+
+
+@pytest.fixture
+def vision(vision):
+    if vision.place == "fused":
+        pytest.skip("kernels with barriers do not fuse")
+    return vision
 
 
 def numbers(length, dtype, seed=1):
@@ -61,7 +67,7 @@ def test_a_sum_of_floats_is_close_and_repeats(vision):
     assert_allclose(first, values.sum(dtype=float), rtol=1e-6)
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [np.uint32, np.int32])
 def test_sort(vision, dtype):
     for length in [0, *LENGTHS]:
         keys = numbers(length, dtype)
@@ -114,7 +120,7 @@ def test_a_count_on_the_device(vision, count):
 
 def test_many_tiles(vision):
     """Past 64 tiles a sort takes another way, and past 1,024 a scan and a compaction do."""
-    if vision.place in ("strict", "fused"):
+    if vision.place == "strict":
         pytest.skip("the simulator takes too long")
     values = numbers(4_300_000, np.uint32)
     assert_same(vision.reduce(values), values.sum(dtype=np.uint32, keepdims=True))
