@@ -70,4 +70,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/vision.md")]
     struct Vision;
+
+    #[doc = include_str!("../../docs/vision-points.md")]
+    struct VisionPoints;
 }

@@ -135,6 +135,48 @@ def test_a_lidars_planes(vision, count, valid):
     assert_same(vision.crop_box(lidar, LOW, HIGH), expected)
 
 
+SCENE = """#usda 1.0
+def RenderProduct "Product"
+{
+    rel orderedVars = <Thinned>
+    def RenderVar "Sweep"
+    {
+        uniform string sourceName = "Sweep"
+        token[] channels = ["Coordinates", "Counts", "Intensity"]
+        opaque omni:rtx:aov
+    }
+    def RenderVar "Thinned"
+    {
+        uniform string sourceName = "Thinned"
+        opaque omni:rtx:aov.connect = <../Voxels.outputs:output>
+    }
+    def Shader "Crop"
+    {
+        uniform token info:id = "spg:vision/CropBox"
+        opaque inputs:points.connect = <../Sweep.omni:rtx:aov>
+        float3 inputs:low = (-10, -8, -1)
+        float3 inputs:high = (12, 8, 1.5)
+        opaque outputs:output
+    }
+    def Shader "Voxels"
+    {
+        uniform token info:id = "spg:vision/VoxelDownsample"
+        opaque inputs:points.connect = <../Crop.outputs:output>
+        float inputs:leaf = 2
+        opaque outputs:output
+    }
+}
+"""
+
+
+def test_a_scene_thins_a_lidars_sweep(tmp_path):
+    (tmp_path / "thin.usda").write_text(SCENE)
+    points = sweep(500)
+    lidar = {"Coordinates": points[:, :3].T, "Counts": np.int32([400]), "Intensity": points[:, 3]}
+    thinned = spg.Scene(tmp_path / "thin.usda")(Sweep=lidar)["Thinned"]
+    assert_close(thinned, centroids(points[:400][is_inside(points[:400], LOW, HIGH)], 2))
+
+
 @pytest.mark.parametrize(("count", "fields"), [(0, 3), (1, 3), (777, 5)])
 def test_transform(vision, count, fields):
     points, matrix = sweep(count, fields), pose([0.3, -1.2, 2], [5, -3, 1])

@@ -9,7 +9,7 @@ use crate::error::invalid;
 /// Kernels count bytes in 32 bits.
 const MAX_LENGTH: usize = 1 << 30;
 
-/// A storage buffer on the API `A`. Python and scenes give an `AnyResource`, whose elements are checked as the node runs.
+/// A storage buffer on the API `A`. Python and scenes give an `AnyResource`, which the node checks as it runs.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a storage buffer on `{A}`")]
 pub trait Array<A: Api>: PortType {
     /// What [`compact`](crate::compact()) makes of it.

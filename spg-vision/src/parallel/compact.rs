@@ -74,7 +74,7 @@ impl<A: Api> Marked<A> {
         Marks { bits: self.bits.buffer_mut(), totals: self.totals.buffer_mut() }
     }
 
-    /// Puts the marked `rows`, or else their indices, at the front of `kept`, which has room for all. Gives their number.
+    /// Puts the marked `rows`, or else their indices, at the front of `kept`, which has room for all. Counts them.
     pub(crate) fn move_rows(
         self,
         cx: &mut Frame<A>,
