@@ -67,4 +67,10 @@ mod pages {
 
     #[doc = include_str!("../../docs/slang-on-cuda.md")]
     struct SlangOnCuda;
+
+    #[doc = include_str!("../../docs/vision.md")]
+    struct Vision;
+
+    #[doc = include_str!("../../docs/vision-points.md")]
+    struct VisionPoints;
 }

@@ -1,10 +1,12 @@
 //! The text of a kernel while it is being written.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display, Write};
 
 use spg_abi::Location;
+
+use super::copies;
 
 /// Each kind of register: how its names start, and its type.
 const REGISTERS: [(&str, &str); 4] = [("%p", "pred"), ("%rs", "b16"), ("%r", "b32"), ("%rd", "b64")];
@@ -32,12 +34,14 @@ struct Text {
     names: u32,
     /// The symbol of each table, by its bytes.
     tables: HashMap<Vec<u8>, String>,
+    /// For registers that are written once.
+    ceilings: HashMap<Register, u64>,
     files: Vec<String>,
     location: Location,
     is_location_written: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Register {
     kind: usize,
     number: u32,
@@ -53,6 +57,14 @@ impl Writer {
         let count = &mut self.0.borrow_mut().registers[kind];
         *count += 1;
         Register { kind, number: *count }
+    }
+
+    pub(super) fn ceiling(&self, register: Register) -> Option<u64> {
+        self.0.borrow().ceilings.get(&register).copied()
+    }
+
+    pub(super) fn set_ceiling(&self, register: Register, ceiling: u64) {
+        self.0.borrow_mut().ceilings.insert(register, ceiling);
     }
 
     /// A number that no other label or symbol has.
@@ -135,7 +147,13 @@ impl Writer {
         for ((name, ty), count) in REGISTERS.iter().zip(registers) {
             _ = writeln!(ptx, "\t.reg .{ty} {name}<{}>;", count + 1);
         }
-        _ = writeln!(ptx, "{head}\n{body}}}");
+        let body = copies::without_unread(&format!("{head}\n{body}"));
+        // Most blocks just follow the one before, and a label would split them for whatever reads the code.
+        let used: HashSet<_> = body.lines().filter_map(|it| it.rsplit_once("bra ")?.1.strip_suffix(';')).collect();
+        for line in body.lines().filter(|it| it.strip_suffix(':').is_none_or(|label| used.contains(label))) {
+            _ = writeln!(ptx, "{line}");
+        }
+        ptx += "}\n";
         for (number, file) in (1..).zip(files) {
             _ = writeln!(ptx, ".file {number} \"{}\"", escape(file));
         }

@@ -76,3 +76,19 @@ fn an_overrun_is_skipped() {
         assert_eq!(seen[..4], [u8::from(!matches!(which, 0 | 5)); 4], "{which}, {at}");
     }
 }
+
+#[test]
+fn only_an_index_that_may_leave_its_array_is_checked() {
+    let (code, interface) = &entries("tests/it/constants.slang")[1];
+    let ptx = translate(code, interface, false, Overrun::Skipped).unwrap();
+    let is_checked = ptx.lines().filter(|line| line.contains(".shared.b32")).map(|line| line.contains('@'));
+    assert_eq!(is_checked.collect::<Vec<_>>(), [false, true, false, true, true], "{ptx}");
+}
+
+#[test]
+fn constants_decide_branches_and_unroll_loops() {
+    let (code, interface) = &entries("tests/it/constants.slang")[0];
+    let ptx = translate(code, interface, false, Overrun::Skipped).unwrap();
+    assert_eq!(ptx.matches("ld.global").count(), 5, "{ptx}");
+    assert!(["bra ", ".local", "sqrt"].iter().all(|word| !ptx.contains(word)), "{ptx}");
+}
