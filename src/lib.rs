@@ -10,14 +10,14 @@
 //! - [`named`] launches kernels that are known only at run time.
 //!
 //! The features `cuda` and `slang`, both on by default, give the two back ends. `nodes` adds ready-made nodes, `script`
-//! Lua scripts and USD scenes, and `image`, `npy` and `ndarray` the module `io`. `mint` converts vectors and matrices to and
-//! from glam's and nalgebra's. The manual is in the repository's `docs`.
+//! Lua scripts and USD scenes, and `image`, `npy`, `ndarray` and `calibration` the module `io`. `mint` converts vectors and
+//! matrices to and from glam's and nalgebra's. The manual is in the repository's `docs`.
 
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;
 
 pub mod interop;
-#[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
+#[cfg(any(feature = "image", feature = "npy", feature = "ndarray", feature = "calibration"))]
 pub mod io;
 pub mod named;
 #[cfg(all(feature = "nodes", any(feature = "cuda", feature = "slang")))]

@@ -5,7 +5,7 @@ import os
 
 from spg import _native, _setup
 from spg._errors import ArgumentError, Error, KernelWarning
-from spg._files import read, save
+from spg._files import Calibration, read, read_calibration, save
 from spg._graph import graph
 from spg._module import Module, load
 from spg._native import (
@@ -28,6 +28,7 @@ from spg._steps import Scene, Script
 __all__ = [
     "ArgumentError",
     "Array",
+    "Calibration",
     "Device",
     "Error",
     "Kernel",
@@ -44,6 +45,7 @@ __all__ = [
     "graph",
     "load",
     "read",
+    "read_calibration",
     "save",
     "set_default_device",
     "texture",

@@ -28,7 +28,7 @@ mod _native {
     #[pymodule_export]
     use crate::device::{Device, default_device, note_fork, set_default_device};
     #[pymodule_export]
-    use crate::files::{read, save};
+    use crate::files::{read, read_calibration, read_records, save, save_records};
     #[pymodule_export]
     use crate::frame::{Graph, without_launches};
     #[pymodule_export]

@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use spg::io::internal::Matrix;
 use spg::named::{ApiKind, Loader};
 
 use crate::values::{Assignment, Binding, Destination};
+use crate::video::Rate;
 
-const MAX_FRAMES: u64 = 10_000_000;
+pub(crate) const MAX_FRAMES: u64 = 10_000_000;
 const MAX_START: u64 = u64::MAX - MAX_FRAMES;
 
 /// Checks and runs CUDA and Slang kernels, with or without a GPU.
@@ -89,12 +91,24 @@ pub(crate) struct JobArguments {
     /// The scene's RenderProduct, if it has several
     #[arg(long, value_name = "PATH")]
     pub(crate) product: Option<String>,
-    /// An image or .npy file as a texture; `check` also takes a size, such as Color=1920x1080:uchar4
+    /// An image, array or video as a texture, or - for Y4M on standard input; `check` also takes a size, such as Color=1920x1080:uchar4
     #[arg(long = "texture", value_name = "NAME=FILE[:DTYPE]")]
     pub(crate) textures: Vec<Binding>,
-    /// The same as a buffer; Cloud.Counts=FILE gives one channel of a composite
+    /// The same, or a point cloud, as a buffer; Cloud.Counts=FILE gives one channel of a composite
     #[arg(long = "buffer", value_name = "NAME=FILE[:DTYPE]")]
     pub(crate) buffers: Vec<Binding>,
+    /// A point cloud as a lidar's composite, with Coordinates, Intensity and Counts
+    #[arg(long = "lidar", value_name = "NAME=FILE")]
+    pub(crate) lidars: Vec<Binding>,
+    /// The fields to read of an input's point cloud, instead of x,y,z,intensity
+    #[arg(long, value_name = "NAME=FIELD,...")]
+    pub(crate) fields: Vec<Assignment>,
+    /// The size of an input's raw frame, which has no header and needs its :DTYPE too
+    #[arg(long = "size", value_name = "NAME=WIDTHxHEIGHT")]
+    pub(crate) sizes: Vec<Assignment>,
+    /// The colour matrix of Y4M streams, which do not state theirs
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) matrix: ColourMatrix,
     /// The layer or channel of an input's EXR file, or the page of its TIFF file, from 0
     #[arg(long = "layer", value_name = "NAME=LAYER")]
     pub(crate) layers: Vec<Assignment>,
@@ -128,6 +142,24 @@ impl From<Proofs> for spg::Proofs {
             Proofs::Attempted => Self::Attempted,
             Proofs::Demanded => Self::Demanded,
             Proofs::Skipped => Self::Skipped,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum ColourMatrix {
+    #[default]
+    Bt601,
+    Bt709,
+    Bt2020,
+}
+
+impl From<ColourMatrix> for Matrix {
+    fn from(matrix: ColourMatrix) -> Self {
+        match matrix {
+            ColourMatrix::Bt601 => Self::BT601,
+            ColourMatrix::Bt709 => Self::BT709,
+            ColourMatrix::Bt2020 => Self::BT2020,
         }
     }
 }
@@ -171,12 +203,21 @@ impl CompilerArguments {
 pub(crate) struct RunArguments {
     #[command(flatten)]
     pub(crate) job: JobArguments,
-    /// Where to save an output: .png, .jpg, .tiff, .exr or .npy; without a frame's number in its name, it gets the last frame
+    /// Where to save an output: an image, array, point cloud or video, by its extension, or - for Y4M on standard output
     #[arg(long = "output", value_name = "NAME=FILE", required = true)]
     pub(crate) outputs: Vec<Destination>,
-    /// How many frames to run; {frame}, {frame:04}, %04d or #### in a file's name is the frame's number
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..=MAX_FRAMES))]
-    pub(crate) frames: u64,
+    /// The names of the columns of an output's points, instead of x,y,z,intensity
+    #[arg(long, value_name = "NAME=FIELD,...")]
+    pub(crate) output_fields: Vec<Assignment>,
+    /// For an output's point cloud, binary, ascii or compressed; for its video, an encoder of ffmpeg's, such as ffv1
+    #[arg(long = "encoding", value_name = "NAME=ENCODING")]
+    pub(crate) encodings: Vec<Assignment>,
+    /// The frame rate of the videos that are written; otherwise that of the first video that is read, or 30
+    #[arg(long, value_name = "RATE")]
+    pub(crate) fps: Option<Rate>,
+    /// How many frames to run, instead of one or of all in a video; {frame}, {frame:04}, %04d or #### in a file's name is the frame's number
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_FRAMES))]
+    pub(crate) frames: Option<u64>,
     /// The first frame's number in file names
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..=MAX_START))]
     pub(crate) start: u64,
@@ -189,9 +230,9 @@ pub(crate) struct RunArguments {
 }
 
 impl RunArguments {
-    /// The frames, as file names number them.
+    /// The frames, as file names number them. A video may add more.
     pub(crate) fn frame_numbers(&self) -> Range<u64> {
-        self.start..self.start + self.frames
+        self.start..self.start + self.frames.unwrap_or(1)
     }
 }
 

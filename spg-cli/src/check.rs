@@ -34,6 +34,7 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
     let frame = first_frames.max().unwrap_or(0);
     let mut job = job::build(arguments, inputs, &[], context)?;
     job.graph.make_reports(true);
+    job.advance_videos()?;
     job.run_frame(frame, context)?;
     job.graph.report().iter().flat_map(|report| &report.warnings).for_each(|warning| context.warn(warning));
     arguments.report.iter().try_for_each(|path| launches::save(job.graph.report(), path))?;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use spg::{FrameReport, LaunchReport};
 
 use crate::failure::{Failure, Result};
-use crate::interrupt;
+use crate::save;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -20,7 +20,7 @@ pub(crate) fn check_folder(path: &Path) -> Result {
 pub(crate) fn save(report: Option<&FrameReport>, path: &Path) -> Result {
     let launches = Value::from_iter(report.iter().flat_map(|report| &report.launches).map(launch));
     let document = json!({"format_version": FORMAT_VERSION, "launches": launches});
-    interrupt::postponed(|| std::fs::write(path, format!("{document:#}\n"))).map_err(Failure::io("save", path))
+    save::text(path, &format!("{document:#}\n"))
 }
 
 fn launch(LaunchReport { nodes, kernel, is_proved, unproved, width, apart, .. }: &LaunchReport) -> Value {

@@ -11,13 +11,16 @@ mod invocation;
 mod job;
 mod launches;
 mod new;
+mod outputs;
 mod pip;
 mod reflect;
 mod report;
 mod run;
+mod save;
 mod setup;
 pub mod stubs;
 mod values;
+mod video;
 mod watch;
 
 use std::ffi::OsString;

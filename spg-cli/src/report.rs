@@ -1,6 +1,7 @@
 //! Printing that survives a closed pipe, where `println!` would panic.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 
 use crate::failure::{Failure, Result};
@@ -13,6 +14,17 @@ pub(crate) fn print(text: impl Display) -> Result {
         }
         _ => Ok(()),
     }
+}
+
+/// Standard output, for data alone. On Linux, what kernels print goes to standard error from now on.
+pub(crate) fn take_standard_output() -> io::Result<File> {
+    #[cfg(unix)]
+    let stream = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
+    #[cfg(windows)]
+    let stream = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
+    #[cfg(target_os = "linux")]
+    nix::unistd::dup2_stdout(io::stderr())?;
+    Ok(stream.into())
 }
 
 /// Prints a diagnostic, if anyone listens.

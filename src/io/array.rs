@@ -23,6 +23,10 @@ pub struct Request {
     pub dtype: Option<Dtype>,
     /// An EXR's layer or channel, or the number of a TIFF's page. `None` is the main picture.
     pub layer: Option<String>,
+    /// The fields of a point cloud that become its columns. If empty, they are x, y, z and intensity.
+    pub fields: Vec<String>,
+    /// The shape, in memory order, of a file that has no header. Such a file needs a `dtype` too.
+    pub raw_shape: Option<Shape>,
 }
 
 /// The packed elements of a resource.
@@ -44,6 +48,12 @@ pub(super) fn dtype_of(element: ElementType) -> Result<Dtype> {
 }
 
 impl HostArray {
+    #[doc(hidden)]
+    pub fn new(description: Description, bytes: Vec<u8>) -> Self {
+        assert_eq!(bytes.len(), description.bytes(), "the bytes must fill the {description}");
+        Self { description, bytes, warnings: Vec::new() }
+    }
+
     /// Makes a resource with these contents.
     pub fn upload(&self, device: &AnyDevice) -> Result<AnyResource> {
         let resource = device.allocate(&self.description)?;
@@ -62,7 +72,7 @@ impl HostArray {
 impl Request {
     /// What a resource of `T` in `B` needs.
     pub(super) fn of<T: Element, B: Holds<T>>() -> Result<Self> {
-        Ok(Self { backing: Some(B::KIND), dtype: Some(dtype_of(T::TYPE)?), layer: None })
+        Ok(Self { backing: Some(B::KIND), dtype: Some(dtype_of(T::TYPE)?), ..Self::default() })
     }
 
     pub(super) fn describe(&self, dtype: Dtype, axes: &[usize]) -> Result<Description> {
@@ -90,11 +100,14 @@ impl Request {
         if backing.is_texture() && axes.contains(&0) {
             return Err(refusal(format!("its shape {axes:?} holds no texel"), "only a buffer may be empty"));
         }
-        let shape = Shape::new(axes).ok_or_else(|| {
-            refusal(format!("it has {} axes, and a buffer at most {}", axes.len(), Shape::MAX_AXES), "reshape it")
-        })?;
-        Ok(Description { element: dtype.into(), backing, shape })
+        Ok(Description { element: dtype.into(), backing, shape: shape_of(axes)? })
     }
+}
+
+pub(super) fn shape_of(axes: &[usize]) -> Result<Shape> {
+    Shape::new(axes).ok_or_else(|| {
+        refusal(format!("it has {} axes, and a buffer at most {}", axes.len(), Shape::MAX_AXES), "reshape it")
+    })
 }
 
 fn no_texel_format(dtype: Dtype) -> Error {

@@ -1,27 +1,32 @@
-//! Writing a file that appears whole or not at all.
+//! Writing a file of any format.
 
-use std::io::{self, BufWriter, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{BufWriter, Seek, Write};
+use std::path::Path;
 
 use spg_abi::Layout;
 use spg_runtime::backing::Backing;
 use spg_runtime::by_name::AnyResource;
 use spg_runtime::{Api, Element, ErrorKind, Resource, Result};
-use tempfile::NamedTempFile;
 
 use super::array::HostArray;
-use super::error::{invalid, refusal};
-use super::format::{Format, about_file};
+#[cfg(feature = "npy")]
+use super::cloud::{self, Encoding};
+use super::error::about_file;
+use super::format::Format;
+use super::hidden::HiddenFile;
 
 /// Waits for all submitted work, and saves a resource in the format that the extension of `path` names.
 ///
-/// The file appears whole or not at all. `.npy` and TIFF keep every dtype exactly, and EXR all floats but doubles.
-/// PNG keeps 8- and 16-bit integers exactly, and floats clamped to 0..1 in 16 bits. JPEG is lossy and has no alpha.
-/// Both turn a NaN into 0, with a `tracing` warning. Structs go into `.npy` files, as records.
+/// The file appears whole or not at all. `.npy`, `.raw` and TIFF keep every dtype exactly, and EXR all floats but
+/// doubles. PNG, PGM and PPM keep 8- and 16-bit integers exactly, and floats clamped to 0..1 in 16 bits. JPEG is lossy
+/// and has no alpha. They turn a NaN into 0, with a `tracing` warning. Structs go into `.npy` files, as records.
+///
+/// A point cloud (`.pcd`, `.ply`, `.bin`) takes structs, or x, y, z and perhaps intensity. A [`Draft`] names other fields.
 pub fn save<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>, path: impl AsRef<Path>) -> Result<()> {
     let mut draft = Draft::create(path)?;
-    if let Some(nans) = draft.write_as(&resource.into(), Some(T::layout_on(A::KIND)))?.nans {
-        tracing::warn!("{}: {nans}", draft.destination.display());
+    if let Some(contents) = draft.write_as(&resource.into(), Some(T::layout_on(A::KIND)))?.contents {
+        tracing::warn!("{}: {contents}", draft.file.destination.display());
     }
     draft.publish()
 }
@@ -29,8 +34,16 @@ pub fn save<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>, path: 
 /// What a format could not keep.
 #[derive(Default)]
 pub(super) struct Losses {
-    pub(super) nans: Option<String>,
+    /// NaNs or whole fields.
+    pub(super) contents: Option<String>,
     pub(super) precision: Option<&'static str>,
+}
+
+impl Losses {
+    fn described(self) -> Option<String> {
+        let all = self.contents.into_iter().chain(self.precision.map(str::to_owned));
+        all.reduce(|contents, precision| format!("{contents}; {precision}"))
+    }
 }
 
 /// A hidden file that is to take a name, for saving resources of any type, or several together.
@@ -38,9 +51,10 @@ pub(super) struct Losses {
 /// Dropping it leaves no trace.
 #[derive(Debug)]
 pub struct Draft {
-    file: NamedTempFile,
+    file: HiddenFile,
     format: Format,
-    destination: PathBuf,
+    #[cfg(feature = "npy")]
+    cloud: cloud::Options,
 }
 
 impl Draft {
@@ -51,7 +65,27 @@ impl Draft {
 
     /// Makes an empty one beside the file that `path` names, through any link.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        Self::beside(path.as_ref()).map_err(about_file("save", path.as_ref()))
+        let path = path.as_ref();
+        Ok(Self {
+            format: Format::of_name(path).map_err(about_file("save", path))?,
+            file: HiddenFile::beside(path)?,
+            #[cfg(feature = "npy")]
+            cloud: cloud::Options::default(),
+        })
+    }
+
+    /// Names the columns of the points that it is to hold. A `.npy` file then holds records.
+    #[cfg(feature = "npy")]
+    pub fn with_fields(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
+        self.cloud.fields = names.iter().map(|name| name.as_ref().to_owned()).collect();
+        self.checked()
+    }
+
+    /// Chooses how a PCD or PLY file holds its numbers.
+    #[cfg(feature = "npy")]
+    pub fn with_encoding(mut self, encoding: Encoding) -> Result<Self> {
+        self.cloud.encoding = encoding;
+        self.checked()
     }
 
     /// The hidden file, for a program that must remove it when it is interrupted.
@@ -61,69 +95,80 @@ impl Draft {
 
     /// Waits for all submitted work, and fills it by the rules of [`save`]. It says what the format could not keep.
     pub fn write(&mut self, resource: &AnyResource) -> Result<Option<String>> {
-        let Losses { nans, precision } = self.write_as(resource, resource.layout())?;
-        Ok(nans
-            .into_iter()
-            .chain(precision.map(str::to_owned))
-            .reduce(|nans, precision| format!("{nans}; {precision}")))
+        self.write_as(resource, resource.layout()).map(Losses::described)
+    }
+
+    /// The same, for what is on the host already.
+    #[doc(hidden)]
+    pub fn write_array(&mut self, array: HostArray) -> Result<Option<String>> {
+        self.fill(|writer| self.encode(array, None, writer)).map(Losses::described)
+    }
+
+    /// The same, for the records of this `.npy` file.
+    #[doc(hidden)]
+    #[cfg(feature = "npy")]
+    pub fn write_records(&mut self, npy: &[u8]) -> Result<Option<String>> {
+        let losses = self.fill(|writer| {
+            if self.format == Format::Npy && self.cloud.fields.is_empty() {
+                return Ok(writer.write_all(npy).map(|()| Losses::default())?);
+            }
+            let table = super::npy::read(super::source::Source::of_bytes(npy))?;
+            cloud::write(self.format, table, &self.cloud, writer)
+        });
+        losses.map(Losses::described)
     }
 
     /// Gives it its name, in one step.
     pub fn publish(self) -> Result<()> {
-        let published = self.file.persist(&self.destination);
-        published.map(drop).map_err(|cause| about_file("save", &self.destination)(cause.error.into()))
+        self.file.publish()
     }
 
-    fn beside(path: &Path) -> Result<Self> {
-        let format = Format::of_name(path)?;
-        let destination = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
-        let existing = destination.metadata().ok();
-        if existing.as_ref().is_some_and(|it| !it.is_file()) {
-            return Err(refusal("a folder or a device has that name", "choose another"));
-        }
-        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder
-            .permissions(existing.map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |it| it.permissions()));
-        match builder.prefix(".spg-").tempfile_in(folder) {
-            Ok(file) => Ok(Self { file, format, destination }),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                Err(refusal(format!("the folder {} does not exist", folder.display()), "make it first"))
-            }
-            Err(cause) => Err(invalid(format!("cannot write in {}: {}", folder.display(), cause.kind()))),
-        }
+    #[cfg(feature = "npy")]
+    fn checked(self) -> Result<Self> {
+        self.cloud.check(self.format).map_err(about_file("save", &self.file.destination))?;
+        Ok(self)
     }
 
     fn write_as(&mut self, resource: &AnyResource, layout: Option<&Layout>) -> Result<Losses> {
         let array = HostArray::download(resource).map_err(|cause| {
-            let doing = format!("cannot save {}", self.destination.display());
+            let doing = format!("cannot save {}", self.file.destination.display());
             if cause.kind() == ErrorKind::OutOfMemory { cause.context(doing) } else { cause }
         })?;
         let layout = layout.filter(|_| array.description.element.dtype().is_none());
-        self.encode(array, layout).map_err(about_file("save", &self.destination))
+        self.fill(|writer| self.encode(array, layout, writer))
+    }
+
+    /// Replaces what the file holds.
+    fn fill(&self, encode: impl FnOnce(&mut BufWriter<&File>) -> Result<Losses>) -> Result<Losses> {
+        let attempt = || {
+            self.file.as_file().set_len(0)?;
+            let mut writer = BufWriter::new(self.file.as_file());
+            writer.rewind()?;
+            let losses = encode(&mut writer)?;
+            writer.flush()?;
+            Ok(losses)
+        };
+        attempt().map_err(about_file("save", &self.file.destination))
     }
 
     /// `layout` is that of elements that are no dtype.
-    #[cfg_attr(not(feature = "npy"), expect(unused_variables, reason = "only `.npy` has records"))]
-    fn encode(&self, array: HostArray, layout: Option<&Layout>) -> Result<Losses> {
-        self.file.as_file().set_len(0)?;
-        let mut writer = BufWriter::new(self.file.as_file());
-        writer.rewind()?;
-        let loss = match self.format {
+    #[cfg_attr(not(feature = "npy"), expect(unused_variables, reason = "only the formats of `npy` have records"))]
+    fn encode(&self, array: HostArray, layout: Option<&Layout>, writer: &mut BufWriter<&File>) -> Result<Losses> {
+        match self.format {
+            Format::Raw => Ok(writer.write_all(&array.bytes).map(|()| Losses::default())?),
             #[cfg(feature = "npy")]
-            Format::Npy => {
+            format if format.has_fields() => {
                 let dtype = || super::array::dtype_of(array.description.element).map(Layout::Packed);
                 let layout = layout.copied().map_or_else(dtype, Ok)?;
-                spg_abi::npy::write(&array.description, &layout, &array.bytes, &mut writer)
-                    .map(|()| Losses::default())
-                    .map_err(invalid)?
+                if format != Format::Npy || !self.cloud.fields.is_empty() {
+                    return cloud::write(format, super::table::Table::of(array, &layout), &self.cloud, writer);
+                }
+                spg_abi::npy::write(&array.description, &layout, &array.bytes, writer)?;
+                Ok(Losses::default())
             }
             #[cfg(feature = "image")]
-            format if format != Format::Npy => super::image::encode(format, array, &mut writer)?,
-            format => return Err(format.needs_feature()),
-        };
-        writer.flush()?;
-        Ok(loss)
+            format if format.is_image() => super::image::encode(format, array, writer),
+            format => Err(format.needs_feature()),
+        }
     }
 }

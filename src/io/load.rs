@@ -1,29 +1,33 @@
 //! Reading a file of any format.
 
-use std::fs::File;
-use std::io::{Cursor, Read};
-use std::panic::UnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use spg_runtime::backing::Holds;
-use spg_runtime::{Api, Device, Element, Resource, Result};
+use spg_runtime::{Api, Device, Element, Resource, Result, Size2D};
 
 use super::array::{HostArray, Request};
-use super::error::refusal;
-use super::format::{Format, about_file};
+use super::error::{about_file, refusal};
+use super::format::Format;
+use super::source::Source;
+#[cfg(feature = "npy")]
+use super::{cloud, records, table::Table};
 
-/// Loads an image or a `.npy` file, known by its content, into a new texture or buffer.
+/// Loads an image, a `.npy` file or a point cloud, known by its content, into a new texture or buffer.
 ///
 /// An image is turned upright, and gains or drops alpha to suit `T`. Between floats and 8- and 16-bit unsigned
 /// integers, its white stays white: 1.0, 255 or 65535. An array's axes are in memory order with the components last,
 /// and its numbers keep their values. What is left out of a file, such as further pages, is a `tracing` warning.
-/// A kernel's struct is read from the records of a `.npy` file, by the names of its members.
+///
+/// A point cloud gives x, y, z and intensity, as points × 4 numbers or as vectors. A kernel's struct is read from the
+/// fields of a cloud or the records of a `.npy` file, by the names of its members.
 ///
 /// ```no_run
 /// # use spg::prelude::*;
 /// # let device = Device::<Cuda>::new()?;
 /// let photo: Texture2D<uchar4, Cuda> = spg::io::load(&device, "photo.jpg")?;
 /// let points: Buffer<float3, Cuda> = spg::io::load(&device, "points.npy")?;
+/// let sweep: Buffer<float4, Cuda> = spg::io::load(&device, "sweep.pcd")?;
 /// spg::io::save(&photo, "photo.png")?;
 /// # spg::Result::<()>::Ok(())
 /// ```
@@ -31,8 +35,9 @@ pub fn load<T: Element, B: Holds<T>, A: Api>(device: &Device<A>, path: impl AsRe
     let path = path.as_ref();
     #[cfg(feature = "npy")]
     if T::TYPE.dtype().is_none() {
-        let array = read_records(path, T::type_on(A::KIND), T::layout_on(A::KIND)).map_err(about_file("load", path))?;
-        return warn_and_upload(device, path, &array);
+        let array =
+            read_table(path).and_then(|table| records::to_structs(table, T::type_on(A::KIND), T::layout_on(A::KIND)));
+        return warn_and_upload(device, path, &array.map_err(about_file("load", path))?);
     }
     warn_and_upload(device, path, &read(path, &Request::of::<T, B>()?)?)
 }
@@ -49,6 +54,27 @@ pub fn load_layer<T: Element, B: Holds<T>, A: Api>(
     warn_and_upload(device, path.as_ref(), &read(&path, &request)?)
 }
 
+/// Like [`load`], for these fields of a point cloud or of a `.npy` file's records, such as `["x", "y", "z", "time"]`.
+#[cfg(feature = "npy")]
+pub fn load_fields<T: Element, B: Holds<T>, A: Api>(
+    device: &Device<A>,
+    path: impl AsRef<Path>,
+    fields: &[&str],
+) -> Result<Resource<T, B, A>> {
+    let request = Request { fields: fields.iter().map(|&name| name.into()).collect(), ..Request::of::<T, B>()? };
+    warn_and_upload(device, path.as_ref(), &read(&path, &request)?)
+}
+
+/// Loads a frame that has no header: packed rows of little-endian `T`. A file of any other length is an error.
+pub fn load_raw<T: Element, B: Holds<T>, A: Api>(
+    device: &Device<A>,
+    path: impl AsRef<Path>,
+    size: Size2D,
+) -> Result<Resource<T, B, A>> {
+    let request = Request { raw_shape: Some([size.height, size.width].into()), ..Request::of::<T, B>()? };
+    read(path, &request)?.upload_typed(device)
+}
+
 fn warn_and_upload<T: Element, B: Holds<T>, A: Api>(
     device: &Device<A>,
     path: &Path,
@@ -62,39 +88,56 @@ fn warn_and_upload<T: Element, B: Holds<T>, A: Api>(
 
 /// Reads a file by the rules of [`load`], for a resource whose type is known only at run time.
 pub fn read(path: impl AsRef<Path>, request: &Request) -> Result<HostArray> {
-    decode(path.as_ref(), request).map_err(about_file("load", path.as_ref()))
+    let path = path.as_ref();
+    let attempt = || {
+        let (format, source) = identify(Source::open(path)?, path, request)?;
+        let decoded = catch_unwind(AssertUnwindSafe(|| decode(format, source, request)));
+        decoded.unwrap_or_else(|_| Err(format.unsupported("the decoder gave up on it")))
+    };
+    attempt().map_err(about_file("load", path))
 }
 
-/// A file's format, its contents, and its length if that is known.
-fn open(path: &Path) -> Result<(Format, impl Read + UnwindSafe, Option<u64>)> {
-    let mut file = File::open(path)?;
-    let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-    let mut start = Vec::new();
-    (&mut file).take(Format::SIGNATURE_BYTES).read_to_end(&mut start)?;
-    Ok((Format::of_content(&start)?, Cursor::new(start).chain(file), length))
+/// Like [`read`], for the contents of a file of this name. A decoder's panic is not caught.
+pub fn read_bytes(name: &str, bytes: &[u8], request: &Request) -> Result<HostArray> {
+    let (format, source) = identify(Source::of_bytes(bytes), Path::new(name), request)?;
+    decode(format, source, request)
+}
+
+/// A cloud's `fields`, or else all, each of its own type, as a `.npy` file of records. The warnings come second.
+#[cfg(feature = "npy")]
+pub fn read_records(path: &Path, fields: &[String]) -> Result<(Vec<u8>, Vec<String>)> {
+    let attempt = || {
+        let table = cloud::keep(read_table(path)?, fields)?;
+        let mut file = super::memory::with_room(table.bytes.len() + Format::SIGNATURE_BYTES as usize)?;
+        super::npy::write_records(&table, &mut file)?;
+        Ok((file, table.warnings))
+    };
+    attempt().map_err(about_file("load", path))
 }
 
 #[cfg(feature = "npy")]
-fn read_records(path: &Path, element: spg_abi::ElementType, layout: &spg_abi::Layout) -> Result<HostArray> {
-    match open(path)? {
-        (Format::Npy, contents, length) => super::records::decode(contents, length, element, layout),
-        (format, ..) => {
-            Err(refusal(format!("a {format} file cannot hold `{element}`"), "load a dtype, or a `.npy` file"))
-        }
-    }
+fn read_table(path: &Path) -> Result<Table> {
+    let (format, source) = Source::open(path)?.identify(path)?;
+    cloud::read(format, source)
 }
 
-fn decode(path: &Path, request: &Request) -> Result<HostArray> {
-    let (format, contents, length) = open(path)?;
+fn identify<'a>(source: Source<'a>, path: &Path, request: &Request) -> Result<(Format, Source<'a>)> {
+    if request.raw_shape.is_some() { Ok((Format::Raw, source)) } else { source.identify(path) }
+}
+
+fn decode(format: Format, source: Source<'_>, request: &Request) -> Result<HostArray> {
     if request.layer.is_some() && !matches!(format, Format::Exr | Format::Tiff) {
         return Err(refusal(format!("a {format} file has no layers"), "choose one only of an EXR or a TIFF file"));
     }
-    let decoded = std::panic::catch_unwind(|| match format {
+    if !request.fields.is_empty() && !format.has_fields() {
+        return Err(format.lacks_fields());
+    }
+    match format {
+        Format::Raw => super::raw::decode(source, request),
         #[cfg(feature = "npy")]
-        Format::Npy => super::npy::decode(contents, length, request),
+        format if format.has_fields() => cloud::read(format, source).and_then(|table| cloud::to_array(table, request)),
         #[cfg(feature = "image")]
-        format if format != Format::Npy => super::image::decode(format, contents, length, request),
+        format if format.is_image() => super::image::decode(format, source, request),
         format => Err(format.needs_feature()),
-    });
-    decoded.unwrap_or_else(|_| Err(format.unsupported("the decoder gave up on it")))
+    }
 }

@@ -8,11 +8,23 @@ pub(super) fn zeroed<T: Zeroable>(length: usize) -> Result<Vec<T>> {
 }
 
 /// An empty vector that can take `length` items.
-#[cfg(any(feature = "image", feature = "ndarray"))]
 pub(super) fn with_room<T>(length: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items.try_reserve_exact(length).map_err(|_| shortage::<T>(length))?;
     Ok(items)
+}
+
+/// Refuses an array past the limit. `factors` are the size of an item and the length of each axis.
+#[cfg(any(feature = "image", feature = "npy"))]
+pub(super) fn check_array_size<'a>(factors: impl IntoIterator<Item = &'a usize>) -> Result<()> {
+    const MAX_BYTES: u64 = 16 << 30;
+    if factors.into_iter().map(|&factor| factor.max(1) as u64).fold(1, u64::saturating_mul) <= MAX_BYTES {
+        return Ok(());
+    }
+    Err(super::error::refusal(
+        format!("its shape is over the limit of {} GiB for an array", MAX_BYTES >> 30),
+        "split it",
+    ))
 }
 
 /// Checks that a codec will get `bytes`, since it ends the process if it does not.

@@ -38,6 +38,12 @@ mod pages {
     #[doc = include_str!("../../docs/files.md")]
     struct Files;
 
+    #[doc = include_str!("../../docs/clouds.md")]
+    struct Clouds;
+
+    #[doc = include_str!("../../docs/calibration.md")]
+    struct Calibration;
+
     #[doc = include_str!("../../docs/generated-code.md")]
     struct GeneratedCode;
 

@@ -32,7 +32,7 @@ pub(super) struct Member {
 
 impl Item {
     /// From whatever NumPy or torch takes for a dtype.
-    pub(super) fn of_dtype(dtype: &Bound<'_, PyAny>) -> Result<Self> {
+    pub(crate) fn of_dtype(dtype: &Bound<'_, PyAny>) -> Result<Self> {
         let py = dtype.py();
         Self::of_description(&helpers::arrays(py)?.call_method1(intern!(py, "describe_dtype"), (dtype,))?)
     }

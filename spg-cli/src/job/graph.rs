@@ -4,9 +4,10 @@ use spg::named::{AnyResource, Payload};
 use spg::{Graph, Output};
 
 use super::context::Context;
-use super::inputs::Feed;
+use super::feed::Feed;
 use crate::failure::{Failure, Result};
 use crate::report::listed;
+use crate::video::Reader;
 
 /// A graph with its inputs and outputs.
 pub(crate) struct Job {
@@ -16,7 +17,29 @@ pub(crate) struct Job {
     pub(crate) outputs: Vec<(String, Output<Payload>)>,
 }
 
+/// A video that has no more frames.
+pub(crate) struct Ended {
+    pub(crate) name: String,
+    /// Whether another has more.
+    pub(crate) is_early: bool,
+}
+
 impl Job {
+    /// The videos that it reads.
+    pub(crate) fn videos(&self) -> impl Iterator<Item = &Reader> {
+        self.feeds.iter().flat_map(Feed::videos)
+    }
+
+    /// Waits for the next frame of each video. Nothing on the device changes, so the last frame's results stay.
+    pub(crate) fn advance_videos(&mut self) -> Result<Option<Ended>> {
+        let mut ended = Vec::new();
+        for feed in &mut self.feeds {
+            ended.extend(feed.advance_videos()?);
+        }
+        let is_early = ended.len() < self.videos().count();
+        Ok(ended.pop().map(|name| Ended { name, is_early }))
+    }
+
     /// Loads what the frame needs, and submits it.
     pub(crate) fn run_frame(&mut self, frame: u64, context: &Context) -> Result {
         self.feeds.iter_mut().try_for_each(|feed| feed.fill(&mut self.graph, frame, context))?;

@@ -1,46 +1,33 @@
-//! The inputs on the command line, and how they reach a graph each frame.
+//! The inputs on the command line.
 
-use std::sync::Arc;
-
-use spg::Graph;
 use spg::io::Request;
-use spg::named::{AnyComposite, AnyDevice, AnyPort, AnyResource, Payload};
-use spg_abi::{Backing, Description, Dtype, Number, Numbers, Scalar, Shape, Value};
+use spg::io::internal::Matrix;
+use spg_abi::{Backing, Description, Dtype, Shape};
 
-use super::context::{Context, Mode};
+use super::context::Mode;
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::values::{Assignment, Binding, Contents, FileName};
 
-/// Every `--texture`, `--buffer` and `--set`.
+/// Every `--texture`, `--buffer`, `--lidar` and `--set`.
 pub(crate) struct Inputs {
     pub(super) resources: Vec<Source>,
     pub(super) values: Vec<Assignment>,
+    pub(super) matrix: Matrix,
 }
 
-/// One `--texture` or `--buffer`.
+/// One `--texture`, `--buffer` or `--lidar`.
 #[derive(Clone)]
 pub(super) struct Source {
     pub(super) name: String,
-    origin: Origin,
+    pub(super) origin: Origin,
+    pub(super) is_lidar: bool,
 }
 
 #[derive(Clone)]
-enum Origin {
+pub(super) enum Origin {
     File(FileName, Request),
     Described(Description),
-}
-
-/// An input of a graph that is a resource or a composite.
-pub(super) struct Feed {
-    name: String,
-    /// What a composite calls itself.
-    pub(super) title: Arc<str>,
-    pub(super) port: AnyPort,
-    device: AnyDevice,
-    /// The resource or each channel, with what it holds now.
-    parts: Vec<(Source, Option<AnyResource>)>,
-    params: Vec<(Arc<str>, Value)>,
 }
 
 /// What follows `owner.` in `name`.
@@ -52,9 +39,17 @@ impl Inputs {
     pub(crate) fn new(arguments: &JobArguments, mode: Mode) -> Result<Self> {
         let textures = arguments.textures.iter().map(|binding| Source::new(binding, None, mode));
         let buffers = arguments.buffers.iter().map(|binding| Source::new(binding, Some(Backing::Storage), mode));
-        let mut inputs =
-            Self { resources: textures.chain(buffers).collect::<Result<_>>()?, values: arguments.values.clone() };
-        arguments.layers.iter().try_for_each(|layer| inputs.choose_layer(layer))?;
+        let lidars = arguments.lidars.iter().map(|binding| {
+            Source::new(binding, Some(Backing::Storage), mode).map(|source| Source { is_lidar: true, ..source })
+        });
+        let resources = textures.chain(buffers).chain(lidars).collect::<Result<_>>()?;
+        let mut inputs = Self { resources, values: arguments.values.clone(), matrix: arguments.matrix.into() };
+        inputs.choose(arguments)?;
+        if inputs.files().filter(|file| file.is_standard_stream()).count() > 1 {
+            return Err(Failure::usage(
+                "two inputs are `-`, and there is one standard input; name a file for the other",
+            ));
+        }
         let names: Vec<&str> = inputs.names().collect();
         for (index, name) in names.iter().enumerate() {
             if names[..index].contains(name) {
@@ -67,13 +62,36 @@ impl Inputs {
         Ok(inputs)
     }
 
-    fn choose_layer(&mut self, Assignment { name, text, .. }: &Assignment) -> Result {
-        match self.resources.iter_mut().find(|source| source.name == *name).map(|source| &mut source.origin) {
-            Some(Origin::File(_, request)) if request.layer.is_none() => request.layer = Some(text.clone()),
-            Some(Origin::File(..)) => return Err(Failure::usage(format!("`{name}` is given two layers; give it one"))),
-            _ => return Err(Failure::usage(format!("--layer names `{name}`, but no such input is given a file"))),
+    /// Applies the options that say how to read an input's file.
+    fn choose(&mut self, JobArguments { layers, fields, sizes, .. }: &JobArguments) -> Result {
+        for (flag, options) in [("--layer", layers), ("--fields", fields), ("--size", sizes)] {
+            let is_repeated = |name: &str| options.iter().filter(|other| other.name == name).count() > 1;
+            if let Some(Assignment { name, .. }) = options.iter().find(|option| is_repeated(&option.name)) {
+                return Err(Failure::usage(format!("`{name}` is given {flag} twice; give it once")));
+            }
+        }
+        for layer in layers {
+            self.request("--layer", &layer.name)?.layer = Some(layer.text.clone());
+        }
+        for option in fields {
+            self.request("--fields", &option.name)?.fields = option.words();
+        }
+        for size @ Assignment { name, text, .. } in sizes {
+            let wrong = || Failure::usage(format!("`{text}` is no size; write it as in --size {name}=1920x1080"));
+            let [width, height] = size.size().ok_or_else(wrong)?;
+            self.request("--size", name)?.raw_shape = Some([height, width].into());
         }
         Ok(())
+    }
+
+    fn request(&mut self, flag: &str, name: &str) -> Result<&mut Request> {
+        match self.resources.iter_mut().find(|source| source.name == name).map(|source| &mut source.origin) {
+            Some(Origin::File(file, _)) if file.is_video() => {
+                Err(Failure::usage(format!("{flag} names `{name}`, but does not apply to a video")))
+            }
+            Some(Origin::File(_, request)) => Ok(request),
+            _ => Err(Failure::usage(format!("{flag} names `{name}`, but no such input is given a file"))),
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
@@ -85,17 +103,6 @@ impl Inputs {
             Origin::File(name, _) => Some(name),
             Origin::Described(_) => None,
         })
-    }
-
-    /// What fills `port` with the input `name`. The channels of a composite start with those in `order`.
-    pub(super) fn feed(&self, name: &str, order: &[String], port: AnyPort, device: AnyDevice) -> Feed {
-        let sources =
-            self.resources.iter().filter(|source| source.name == name || member(&source.name, name).is_some());
-        let mut parts: Vec<_> = sources.map(|source| (source.clone(), None)).collect();
-        let place = |source: &Source| order.iter().position(|channel| member(&source.name, name) == Some(channel));
-        parts.sort_by_key(|(source, _)| place(source).unwrap_or(order.len()));
-        let params = self.values.iter().filter_map(|it| Some((member(&it.name, name)?.into(), it.value.clone())));
-        Feed { name: name.into(), title: name.into(), port, device, parts, params: params.collect() }
     }
 }
 
@@ -119,33 +126,7 @@ impl Source {
                 )));
             }
         };
-        Ok(Self { name, origin })
-    }
-
-    /// Brings `held` up to `frame`, and says whether it changed.
-    fn refresh(
-        &self,
-        held: &mut Option<AnyResource>,
-        device: &AnyDevice,
-        frame: u64,
-        context: &Context,
-    ) -> spg::Result<bool> {
-        match (&self.origin, &held) {
-            (Origin::File(name, request), _) if held.is_none() || name.is_sequence() => {
-                let array = spg::io::read(name.at(frame), request)?;
-                for warning in &array.warnings {
-                    context.warn_once(format!("{name}: {warning}"));
-                }
-                // The same resource again lets a frame be replayed.
-                match held.as_ref().filter(|resource| *resource.description() == array.description) {
-                    Some(resource) => resource.write(&array.bytes)?,
-                    None => *held = Some(array.upload(device)?),
-                }
-            }
-            (Origin::Described(description), None) => *held = Some(device.allocate(description)?),
-            _ => return Ok(false),
-        }
-        Ok(true)
+        Ok(Self { name, origin, is_lidar: false })
     }
 }
 
@@ -167,50 +148,4 @@ fn describe(
         sides.reverse();
     }
     Ok(Description { element: dtype.into(), backing, shape: Shape::new(&sides).ok_or("a buffer has at most 8 axes")? })
-}
-
-impl Feed {
-    pub(super) fn fill(&mut self, graph: &mut Graph, frame: u64, context: &Context) -> Result {
-        let mut has_changed = false;
-        for (source, held) in &mut self.parts {
-            let refreshed = source.refresh(held, &self.device, frame, context);
-            has_changed |= refreshed.map_err(|error| error.context(format_args!("input `{}`", source.name)))?;
-        }
-        if has_changed {
-            graph.feed(self.port, &self.payload())?;
-        }
-        Ok(())
-    }
-
-    /// What the last `fill` loaded.
-    fn payload(&self) -> Payload {
-        if let [(source, Some(resource))] = &self.parts[..]
-            && source.name == self.name
-        {
-            return Payload::Resource(resource.clone());
-        }
-        let channel = |(source, held): &(Source, Option<AnyResource>)| {
-            Some((member(&source.name, &self.name)?.into(), held.clone()?))
-        };
-        let channels: Vec<(Arc<str>, AnyResource)> = self.parts.iter().filter_map(channel).collect();
-        let mut composite =
-            AnyComposite { name: self.title.clone(), doc: "".into(), channels, params: self.params.clone() };
-        add_lidar_capacity(&mut composite);
-        Payload::Composite(Arc::new(composite))
-    }
-}
-
-/// Gives a lidar's composite its `maxPoints`, unless it has them.
-pub fn add_lidar_capacity(AnyComposite { channels, params, .. }: &mut AnyComposite) {
-    const MAX_POINTS: &str = "maxPoints";
-    if params.iter().all(|(name, _)| &**name != MAX_POINTS) {
-        params.extend(lidar_capacity(channels).map(|capacity| (MAX_POINTS.into(), capacity)));
-    }
-}
-
-/// A lidar's `maxPoints`, which its `Coordinates` of the shape {3, capacity} imply.
-fn lidar_capacity(channels: &[(Arc<str>, AnyResource)]) -> Option<Value> {
-    let (_, coordinates) = channels.iter().find(|(name, _)| &**name == "Coordinates")?;
-    let &[3, capacity] = coordinates.description().shape.lengths() else { return None };
-    Numbers::collect(Dtype::of(Scalar::Int), false, [Number::Integer(capacity as i128)]).ok().map(Value::Numbers)
 }

@@ -7,6 +7,7 @@ use spg::named::{Module, Payload};
 use spg::script::Script;
 
 use super::context::Context;
+use super::feed::Feed;
 use super::graph::Job;
 use super::inputs::{Inputs, member};
 use crate::arguments::JobArguments;
@@ -55,7 +56,8 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     let mut graph = Graph::default();
     let device = context.device(script.api())?;
     graph.add_any_device(&device);
-    let feeds: Vec<_> = owners.iter().map(|name| inputs.feed(name, &[], graph.input(name), device.clone())).collect();
+    let feeds = owners.iter().map(|name| Feed::new(inputs, name, &[], graph.input(name), device.clone()));
+    let feeds: Vec<_> = feeds.collect::<Result<_>>()?;
     let mut node = script.node().untyped_values();
     for (name, feed) in owners.iter().zip(&feeds) {
         node = node.input(name, feed.port);

@@ -1,16 +1,18 @@
 //! What `run` and `check` share: a kernel or a scene, made into a graph that is fed from the command line.
 
 mod context;
+mod feed;
 mod graph;
 mod inputs;
 mod kernel;
+mod lidar;
 mod scene;
 
 pub(crate) use self::context::{Context, Mode};
 pub(crate) use self::graph::Job;
 pub(crate) use self::inputs::Inputs;
-pub use self::inputs::add_lidar_capacity;
 pub(crate) use self::kernel::script_path;
+pub use self::lidar::add_lidar_capacity;
 pub(crate) use self::scene::is_scene;
 pub use self::scene::value_inputs_called;
 use crate::arguments::JobArguments;

@@ -8,6 +8,7 @@ use spg::named::{AnyPort, ApiKind};
 use spg::script::{Scene, SceneInput};
 
 use super::context::Context;
+use super::feed::Feed;
 use super::graph::Job;
 use super::inputs::{Inputs, member};
 use crate::arguments::JobArguments;
@@ -63,7 +64,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
         let open = [ApiKind::Cuda, ApiKind::Vulkan].into_iter().find(|&api| graph.device(api).is_some());
         let device = context.device(published.input_api(known_as).or(open).unwrap_or(ApiKind::Cuda))?;
         graph.add_any_device(&device);
-        let mut feed = inputs.feed(name, input.map_or(&[], |input| &input.channels), port, device);
+        let mut feed = Feed::new(inputs, name, input.map_or(&[], |input| &input.channels), port, device)?;
         feed.title = input.map_or(name, |input| &input.name).into();
         feeds.push(feed);
     }

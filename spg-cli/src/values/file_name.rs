@@ -4,11 +4,14 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use crate::video;
+
 /// A path in which `{frame}`, `{frame:04}`, `%04d` or `####` stands for the frame's number.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FileName {
     text: String,
     placeholders: Vec<Placeholder>,
+    is_video: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,11 +24,16 @@ struct Placeholder {
 
 impl FileName {
     pub(super) fn of_input(text: &str) -> Result<Self, String> {
-        Self::new(text, Path::exists)
+        if video::is_input(text.as_ref()) { Ok(Self::of_video(text)) } else { Self::new(text, Path::exists) }
     }
 
     pub(super) fn of_output(text: &str) -> Result<Self, String> {
-        Self::new(text, Path::is_dir)
+        if video::is_output(text.as_ref()) { Ok(Self::of_video(text)) } else { Self::new(text, Path::is_dir) }
+    }
+
+    /// One file has all the frames, so its name has no number.
+    fn of_video(text: &str) -> Self {
+        Self { text: with_home(text), placeholders: Vec::new(), is_video: true }
     }
 
     /// The start of the path that `is_real` holds no placeholder, so that `shot##/a%d.png` can still be named.
@@ -47,7 +55,7 @@ impl FileName {
                 placeholders.push(Placeholder { start, end: free_from, digits });
             }
         }
-        Ok(Self { text: text.into(), placeholders })
+        Ok(Self { text: text.into(), placeholders, is_video: false })
     }
 
     pub(crate) fn at(&self, frame: u64) -> PathBuf {
@@ -63,10 +71,18 @@ impl FileName {
         !self.placeholders.is_empty()
     }
 
+    pub(crate) fn is_video(&self) -> bool {
+        self.is_video
+    }
+
+    pub(crate) fn is_standard_stream(&self) -> bool {
+        self.text == video::STANDARD_STREAM
+    }
+
     /// Whether it may have been meant as a sequence, in another program's spelling.
     pub(crate) fn resembles_sequence(&self) -> bool {
         let name = self.text.rsplit(std::path::is_separator).next().unwrap_or_default();
-        !self.is_sequence() && name.contains(['{', '%', '#', '$', '@', '<', '*'])
+        !self.is_sequence() && !self.is_video && name.contains(['{', '%', '#', '$', '@', '<', '*'])
     }
 
     /// The lowest frame that has a file, and those that follow it without a gap.

@@ -11,6 +11,7 @@ use spg_abi::{Dtype, Value};
 
 pub(crate) use self::file_name::FileName;
 pub use self::numbers::untyped_numbers;
+use crate::video;
 
 /// `NAME=FILE[:DTYPE]`
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +53,22 @@ fn split_name<'a>(text: &'a str, example: &str) -> Result<(String, &'a str), Str
     }
 }
 
+fn sides(size: &str) -> impl Iterator<Item = &str> {
+    size.split(['x', 'X', '×'])
+}
+
+impl Assignment {
+    /// The value as a list of names.
+    pub(crate) fn words(&self) -> Vec<String> {
+        self.text.split([',', ' ']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// The value as a width and a height.
+    pub(crate) fn size(&self) -> Option<[usize; 2]> {
+        sides(&self.text).map(|side| side.trim().parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+}
+
 impl FromStr for Binding {
     type Err = String;
 
@@ -63,13 +80,12 @@ impl FromStr for Binding {
             Some((file, word)) if is_dtype(word) => (file, Some(word.parse::<Dtype>().map_err(|it| it.to_string())?)),
             _ => (rest, None),
         };
-        let sides = || file.split(['x', 'X', '×']);
-        let is_size = sides().all(|side| !side.is_empty() && side.bytes().all(|byte| byte.is_ascii_digit()));
+        let is_size = sides(file).all(|side| !side.is_empty() && side.bytes().all(|byte| byte.is_ascii_digit()));
         let contents = match file {
             "" => return Err("name a file after `=`".into()),
-            _ if is_size && !Path::new(file).is_file() => {
-                Contents::Size(sides().map(str::parse).collect::<Result<_, _>>().map_err(|_| "the size is too large")?)
-            }
+            _ if is_size && !Path::new(file).is_file() => Contents::Size(
+                sides(file).map(str::parse).collect::<Result<_, _>>().map_err(|_| "the size is too large")?,
+            ),
             _ => Contents::File(FileName::of_input(file)?),
         };
         Ok(Self { name, contents, dtype })
@@ -81,7 +97,10 @@ impl FromStr for Destination {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, file) = split_name(text, "Gray=gray.png")?;
-        Draft::check_name(file).map_err(|cause| cause.to_string())?;
+        if !video::is_output(file.as_ref()) {
+            let videos = "for a video, .mp4, .mkv, .mov, .webm, .avi, .y4m, or `-` for standard output";
+            Draft::check_name(file).map_err(|cause| format!("{cause}; {videos}"))?;
+        }
         Ok(Self { name, file: FileName::of_output(file)? })
     }
 }

@@ -3,13 +3,13 @@
 use crate::project::{Array, Project, fixture, npy, scene, var};
 
 /// Its scene publishes its one input as it is.
-fn project() -> Project {
+pub(crate) fn project() -> Project {
     let project = Project::new();
     project.write("copy.usda", scene("X", &[var("X", "X", "")]));
     project
 }
 
-fn copy(input: &str, output: &str) -> String {
+pub(crate) fn copy(input: &str, output: &str) -> String {
     format!("run copy.usda --device cpu {input} --output X={output}")
 }
 
@@ -189,7 +189,7 @@ fn a_valid_file_is_never_called_damaged() {
         (fixture("lzma.tiff"), "LZMA"),
         (fixture("12-bit.jpg"), "12-bit"),
         (fixture("times.npy"), "<M8[ns]"),
-        (b"P5 1 1 255 x".to_vec(), "Netpbm"),
+        (b"P4 1 1 x".to_vec(), "PBM"),
     ] {
         project.write("valid", contents);
         let outcome = project.fails("check copy.usda --texture X=valid", &["unsupported", feature]);

@@ -122,3 +122,19 @@ fn a_signal_that_was_ignored_stays_so() {
     running.wait_until(|| names(&project.path("out")).len() > before + 6);
     running.interrupt(Signal::SIGTERM);
 }
+
+#[test]
+fn ffmpeg_ends_and_leaves_no_video() {
+    let project = Project::new();
+    endless_run(&project);
+    let mut command =
+        spg(&project, "run s.usdz --buffer X=a.npy --frames 1000000 --output X=out/a.mkv", "--default-signal");
+    let mut running = Running::start(command.args(["--device", "cpu"]));
+    let list = format!("/proc/{0}/task/{0}/children", running.child.id());
+    running.wait_until(|| !std::fs::read_to_string(&list).unwrap().is_empty());
+    let children = std::fs::read_to_string(&list).unwrap();
+    assert_eq!(names(&project.path("out")).len(), 1);
+    running.interrupt(Signal::SIGINT);
+    assert!(!Path::new("/proc").join(children.trim()).exists(), "process {children} is still there");
+    assert_eq!(names(&project.path("out")), [""; 0]);
+}

@@ -31,11 +31,18 @@ fn a_header_that_claims_too_much_is_refused_before_memory_is_taken() {
         (patched("float.exr", b"dataWindow", 29, &[0, 0, 1, 0, 0, 0, 1, 0]), &["65537×65537", "limit"]),
         (npy("<f4", "4294967296, 4294967296", &[]), &["limit of 16 GiB"]),
         (npy("<f4", "1000000000,", &[]), &["truncated"]),
-        (npy("<f4", &"(".repeat(30_000), &[]), &["structured"]),
+        (npy("<f4", &"(".repeat(30_000), &[]), &["its header"]),
+        (b"P5 16000 16000 65535 ".to_vec(), &["truncated"]),
+        (b"FIELDS x y z\nPOINTS 1000000000\nDATA ascii\n1 2 3".to_vec(), &["only 1 of"]),
+        (b"FIELDS x\nCOUNT 1000000000\nPOINTS 0\nDATA binary\n".to_vec(), &["limit of 65536"]),
+        (b"FIELDS x\nPOINTS 536870912\nDATA binary_compressed\n\x01\0\0\0\0\0\0\x80a".to_vec(), &["damaged"]),
+        (b"ply\nformat ascii 1.0\nelement vertex 9999999999\nproperty int x\nend_header\n".to_vec(), &["only 0 of"]),
     ] {
         project.write("huge", file);
         capped(&project, "s.usda --texture X=huge").expect(1, words);
     }
+    project.write("huge.y4m", "YUV4MPEG2 W16384 H16384 C444p16\nFRAME\n");
+    capped(&project, "s.usda --texture X=huge.y4m").expect(1, &["has 0 of 1610612736 bytes"]);
     capped(&project, "s.usda --texture X=/dev/zero").expect(1, &["does not know"]);
     capped(&project, "s.usda --texture X=999999x999999:float4").expect(1, &["limit"]);
 }

@@ -1,8 +1,11 @@
 //! The spg command, run as its users run it.
 
+mod clouds;
 mod debugging;
+mod exercise;
 mod files;
 mod frames;
+mod fuzz;
 mod guards;
 mod interrupts;
 mod kernels;
@@ -14,4 +17,5 @@ mod scenes;
 mod slang_on_cuda;
 mod strict;
 mod tools;
+mod video;
 mod watch;

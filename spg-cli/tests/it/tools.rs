@@ -106,3 +106,17 @@ fn doctor_tries_each_compiler_and_says_what_it_waits_for() {
     let Outcome { stdout, .. } = Outcome::of(&mut command).expect(1, &["still waiting for", "--version` to answer"]);
     assert!(["fails on a trial kernel", "no cicc", "too old"].iter().all(|it| stdout.contains(it)), "{stdout}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn stubs_appear_whole_or_not_at_all() {
+    let project = Project::new();
+    assert!(project.succeeds("stubs gain.slang -o /dev/stdout").stdout.contains("factor"));
+    project.write("gain_slang.pyi", "before");
+    let before = project.names();
+    // No file may grow, as on a full disk.
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" stubs gain.slang", env!("CARGO_BIN_EXE_spg")]);
+    Outcome::of(shell.current_dir(project.path(""))).expect(1, &["cannot save", "gain_slang.pyi"]);
+    assert_eq!((project.names(), project.text("gain_slang.pyi")), (before, "before".into()));
+}

@@ -1,14 +1,16 @@
-//! PNG, JPEG, TIFF and EXR files.
+//! PNG, JPEG, TIFF, EXR, PGM and PPM files, and Y4M streams.
 
 mod common;
 mod dynamic;
 mod exr;
 mod jpeg;
+mod netpbm;
 mod pixels;
 mod png;
 mod tiff;
+pub(super) mod y4m;
 
-use std::io::{Read, Seek, Write};
+use std::io::{Seek, Write};
 
 use spg_abi::{Class, Number, Scalar};
 use spg_runtime::{ErrorKind, Result};
@@ -19,20 +21,12 @@ use super::array::{HostArray, Request};
 use super::draft::Losses;
 use super::error::{invalid, refusal};
 use super::format::Format;
-use super::memory::with_room;
+use super::source::Source;
 
-const MAX_FILE_BYTES: u64 = 4 << 30;
-
-/// `length` is the file's, where that is known before reading it.
-pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>, request: &Request) -> Result<HostArray> {
-    let too_large =
-        || refusal(format!("it is over the limit of {} GiB for an image file", MAX_FILE_BYTES >> 30), "split it");
-    if length.is_some_and(|length| length > MAX_FILE_BYTES) {
-        return Err(too_large());
-    }
-    let mut bytes = with_room(length.unwrap_or(0) as usize)?;
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-        return Err(too_large());
+pub(super) fn decode(format: Format, source: Source<'_>, request: &Request) -> Result<HostArray> {
+    let mut bytes = source.whole("an image file")?;
+    if matches!(format, Format::Pgm | Format::Ppm) {
+        return netpbm::decode(format, &bytes, request);
     }
     let mut warnings = Vec::new();
     let pixels = match format {
@@ -43,6 +37,11 @@ pub(super) fn decode(format: Format, file: impl Read, length: Option<u64>, reque
     }?;
     drop(bytes);
     pixels.into_array(request, warnings)
+}
+
+/// An array that is an image, in the form that `request` asks of an image file.
+pub fn convert_image(array: HostArray, request: &Request) -> Result<HostArray> {
+    Pixels::of(array)?.into_array(request, Vec::new())
 }
 
 /// Writes the image, and says what the format could not keep.
@@ -69,6 +68,9 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
         (Format::Png, _) if own.class() == Class::Float => {
             Some("PNG keeps floats clamped to 0..1, in 16 bits; .exr, .tiff and .npy keep them exactly")
         }
+        (Format::Pgm | Format::Ppm, _) if own.class() == Class::Float => {
+            Some("PGM and PPM keep floats clamped to 0..1, in 16 bits; .exr, .tiff and .npy keep them exactly")
+        }
         (Format::Exr, Scalar::Double) => Some("EXR keeps doubles as floats; .tiff and .npy keep them exactly"),
         _ => None,
     };
@@ -76,9 +78,10 @@ pub(super) fn encode(format: Format, array: HostArray, file: &mut (impl Write + 
         Format::Exr => exr::encode(&pixels, file),
         Format::Tiff => tiff::encode(&pixels, file).map_err(invalid),
         Format::Jpeg => jpeg::encode(pixels, file),
+        Format::Pgm | Format::Ppm => netpbm::encode(format, pixels, file),
         _ => png::encode(pixels, file).map_err(invalid),
     }?;
-    Ok(Losses { nans, precision })
+    Ok(Losses { contents: nans, precision })
 }
 
 /// A warning of the NaNs that an integer format turns into zeros, where they would pass for black.
@@ -101,7 +104,7 @@ fn stored_as(format: Format, own: Scalar) -> Scalar {
         (Format::Exr, Scalar::Half | Scalar::Uint) => own,
         (Format::Exr, _) | (Format::Tiff, Scalar::Bfloat16) => Scalar::Float,
         (Format::Jpeg, _) | (_, Scalar::Bool | Scalar::Uchar) => Scalar::Uchar,
-        (Format::Png, _) => Scalar::Ushort,
+        (Format::Png | Format::Pgm | Format::Ppm, _) => Scalar::Ushort,
         _ => own,
     }
 }

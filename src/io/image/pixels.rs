@@ -147,11 +147,26 @@ impl Pixels {
 
     /// White stays white between floats and 8- and 16-bit unsigned integers. Other integers keep their values.
     pub(super) fn with_scalar(self, scalar: Scalar) -> Result<Self> {
+        let old_white = white(self.scalar);
+        self.scaled(old_white, scalar)
+    }
+
+    /// The same, for a file that has a white of its own.
+    pub(super) fn scaled(self, old_white: f64, scalar: Scalar) -> Result<Self> {
         let has_white = |scalar: Scalar| is_normalised(scalar) || scalar.class() == Class::Float;
         if !has_white(self.scalar) || !has_white(scalar) {
             return self.converted(scalar, Number::kept_as);
         }
-        let old_white = white(self.scalar);
+        // Each frame of a video may need one of these two, which give the same as the general way.
+        match (self.scalar, scalar) {
+            (Scalar::Uchar, Scalar::Float) => {
+                return self.each_sample(scalar, |[byte]| ((f64::from(byte) / old_white) as f32).to_le_bytes());
+            }
+            (Scalar::Float, Scalar::Uchar) => {
+                return self.each_sample(scalar, |float| [(f64::from(f32::from_le_bytes(float)) * 255.0 + 0.5) as u8]);
+            }
+            _ => {}
+        }
         self.converted(scalar, |number, to| {
             let level = number.to_f64() / old_white;
             Some(match is_normalised(to) {
@@ -159,6 +174,16 @@ impl Pixels {
                 false => Number::Float(level),
             })
         })
+    }
+
+    fn each_sample<const OLD: usize, const NEW: usize>(
+        self,
+        scalar: Scalar,
+        rule: impl Fn([u8; OLD]) -> [u8; NEW],
+    ) -> Result<Self> {
+        let mut bytes = zeroed(self.bytes.len() / OLD * NEW)?;
+        self.bytes.as_chunks().0.iter().zip(bytes.as_chunks_mut().0).for_each(|(old, new)| *new = rule(*old));
+        Ok(Self { bytes, scalar, ..self })
     }
 
     pub(super) fn converted(self, scalar: Scalar, rule: impl Fn(Number, Scalar) -> Option<Number>) -> Result<Self> {

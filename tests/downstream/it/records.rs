@@ -58,6 +58,17 @@ fn fields_are_found_by_name_and_converted_by_value() -> spg::Result<()> {
 }
 
 #[test]
+fn structs_are_the_points_of_a_cloud() -> spg::Result<()> {
+    let saved = Builder::new().suffix(".pcd").tempfile()?;
+    save(&vulkan().buffer_from(&particles(3))?, &saved)?;
+    let header = "FIELDS position velocity color\nSIZE 4 4 4\nTYPE F F F\nCOUNT 3 3 4\nWIDTH 3\n";
+    assert!(String::from_utf8_lossy(&std::fs::read(&saved)?).contains(header));
+    let loaded: Buffer<Particle, Cuda> = load(&cuda(), &saved)?;
+    assert_eq!(loaded.read()?, particles(3));
+    Ok(())
+}
+
+#[test]
 fn padded_elements_are_plain_arrays() -> spg::Result<()> {
     let loaded: Buffer<Padded<uchar3, 4>, Vulkan> = load(&vulkan(), file("'|u1'", "(2, 3)", &[1, 2, 3, 4, 5, 6]))?;
     assert_eq!(loaded.read()?, [uchar3(1, 2, 3), uchar3(4, 5, 6)].map(Padded));

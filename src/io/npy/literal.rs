@@ -1,9 +1,9 @@
-//! The Python literals in the header of a `.npy` file of records.
+//! The Python literals in the header of a `.npy` file.
+
+use crate::io::table::MAX_AXES;
 
 /// Deeper than the records of any struct that a kernel can have.
 const MAX_DEPTH: usize = 64;
-/// NumPy's own limit.
-pub(super) const MAX_AXES: usize = 64;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Literal {
@@ -31,7 +31,7 @@ impl Literal {
                 let mut items = Vec::new();
                 *rest = &text[1..];
                 loop {
-                    *rest = rest.trim_start_matches([' ', ',', ':']);
+                    *rest = rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
                     if let Some(after) = rest.strip_prefix([')', ']', '}']) {
                         *rest = after;
                         return Some(Self::List(items));

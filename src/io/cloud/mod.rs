@@ -1,0 +1,125 @@
+//! Point clouds. Each format is read into a [`Table`] and written from one.
+
+mod fields;
+mod kitti;
+mod pcd;
+mod ply;
+mod text;
+
+use std::io::Write;
+use std::str::FromStr;
+
+use spg_abi::{Column, Scalar};
+use spg_runtime::{Error, Result};
+
+pub(super) use self::fields::{keep, to_array};
+use super::draft::Losses;
+use super::error::refusal;
+use super::format::Format;
+use super::npy;
+use super::source::Source;
+use super::table::{Record, Table};
+
+/// What a cloud gives unless others are asked for.
+const USUAL_FIELDS: [&str; 4] = ["x", "y", "z", "intensity"];
+const MAX_POINT_BYTES: usize = 1 << 16;
+
+/// How a PCD or PLY file holds its numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Little-endian, point by point.
+    #[default]
+    Binary,
+    /// Text, with the digits that give each number back exactly.
+    Ascii,
+    /// PCD's `binary_compressed`.
+    Compressed,
+}
+
+impl FromStr for Encoding {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match &*text.to_ascii_lowercase() {
+            "binary" => Ok(Self::Binary),
+            "ascii" | "text" => Ok(Self::Ascii),
+            "compressed" | "binary_compressed" => Ok(Self::Compressed),
+            _ => Err(refusal(format!("`{text}` is no encoding of a point cloud"), "use ascii, binary or compressed")),
+        }
+    }
+}
+
+/// How a cloud is to be written.
+#[derive(Debug, Default)]
+pub(super) struct Options {
+    pub(super) fields: Vec<String>,
+    pub(super) encoding: Encoding,
+}
+
+impl Options {
+    pub(super) fn check(&self, format: Format) -> Result<()> {
+        if !self.fields.is_empty() && !format.has_fields() {
+            return Err(format.lacks_fields());
+        }
+        let help = match (self.encoding, format) {
+            (Encoding::Binary, _) | (_, Format::Pcd) | (Encoding::Ascii, Format::Ply) => return Ok(()),
+            (Encoding::Ascii, _) => "only .pcd and .ply can be text",
+            (Encoding::Compressed, _) => "only .pcd can be compressed",
+        };
+        Err(refusal(format!("a {format} file does not have that encoding"), help))
+    }
+}
+
+pub(super) fn read(format: Format, source: Source<'_>) -> Result<Table> {
+    const WHAT: &str = "a point cloud";
+    match format {
+        Format::Npy => npy::read(source),
+        Format::Pcd => pcd::read(&source.whole(WHAT)?),
+        Format::Ply => ply::read(&source.whole(WHAT)?),
+        Format::Kitti | Format::NuScenes => kitti::read(format, source.whole(WHAT)?),
+        _ => Err(format.lacks_fields()),
+    }
+}
+
+pub(super) fn write(format: Format, table: Table, options: &Options, file: &mut impl Write) -> Result<Losses> {
+    let table = fields::named(table, &options.fields)?;
+    match format {
+        Format::Npy => npy::write_records(&fields::packed(&table, no_bfloat16)?, file)?,
+        Format::Pcd => pcd::write(&fields::packed(&table, pcd::stored_as)?, options.encoding, file)?,
+        Format::Ply => {
+            ply::write(&fields::packed(&table, ply::stored_as)?, options.encoding, file)?;
+            let is_wide = |column: &Column| matches!(column.scalar, Scalar::Int64 | Scalar::Uint64);
+            let loss = "PLY keeps 64-bit integers as doubles; .pcd and .npy keep them exactly";
+            return Ok(Losses {
+                contents: table.record.columns.iter().any(is_wide).then(|| loss.into()),
+                precision: None,
+            });
+        }
+        Format::Kitti | Format::NuScenes => return kitti::write(format, &table, file),
+        _ => return Err(format.lacks_fields()),
+    }
+    Ok(Losses::default())
+}
+
+fn no_bfloat16(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bfloat16 { Scalar::Float } else { scalar }
+}
+
+/// A list of a point's numbers takes memory, even where there is no point.
+fn check_point_size(record: &Record) -> Result<()> {
+    if record.size <= MAX_POINT_BYTES {
+        return Ok(());
+    }
+    let cause = format!("its points of {} bytes each are over the limit of {MAX_POINT_BYTES}", record.size);
+    Err(refusal(cause, "save it with fewer fields"))
+}
+
+/// Names for a message.
+fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 20;
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| format!("`{name:.80}`")).collect();
+    shown.extend(names.next().map(|_| "and more".into()));
+    if shown.is_empty() { "none".into() } else { shown.join(", ") }
+}
