@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use spg::io::internal::Matrix;
 use spg::named::{ApiKind, Loader};
 
-use crate::values::{Assignment, Binding, Destination};
+use crate::values::{Assignment, Binding, CameraFile, Destination};
 use crate::video::Rate;
 
 pub(crate) const MAX_FRAMES: u64 = 10_000_000;
@@ -115,6 +115,9 @@ pub(crate) struct JobArguments {
     /// A value: true, 3, 0.5, 1,2,3 (a vector, or a matrix row by row), or else a token
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub(crate) values: Vec<Assignment>,
+    /// A camera's YAML, for the inputs camera_matrix, coefficients, model, rectification and projection
+    #[arg(long = "calibration", value_name = "[NODE=]FILE")]
+    pub(crate) calibrations: Vec<CameraFile>,
     /// What to ask of each launch's indexing
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) proofs: Proofs,

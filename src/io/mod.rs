@@ -71,7 +71,7 @@ pub mod internal {
     pub use super::image::convert_image;
     #[cfg(feature = "image")]
     pub use super::image::y4m::{Matrix, Y4mReader, Y4mWriter};
-    pub use super::load::read_bytes;
     #[cfg(feature = "npy")]
     pub use super::load::read_records;
+    pub use super::load::{has_signature, read_bytes};
 }

@@ -6,6 +6,7 @@ use spg::Graph;
 use spg::named::{Module, Payload};
 use spg::script::Script;
 
+use super::calibration;
 use super::context::Context;
 use super::feed::Feed;
 use super::graph::Job;
@@ -53,6 +54,12 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
         report::note(format_args!("note: {} does not mention the input `{name}`", script_path(kernel).display()));
     }
 
+    let mut calibrated = Vec::new();
+    for file in &arguments.calibrations {
+        calibrated.extend(calibration::values(file, |name| script.mentions(name).into(), context)?);
+    }
+    calibrated.retain(|value| inputs.names().all(|name| name != value.name));
+
     let mut graph = Graph::default();
     let device = context.device(script.api())?;
     graph.add_any_device(&device);
@@ -62,7 +69,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     for (name, feed) in owners.iter().zip(&feeds) {
         node = node.input(name, feed.port);
     }
-    for assignment in values {
+    for assignment in values.chain(&calibrated) {
         let port = graph.input(&assignment.name);
         graph.feed(port, &Payload::Value(assignment.value.clone()))?;
         node = node.input(&assignment.name, port);

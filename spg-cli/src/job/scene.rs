@@ -7,6 +7,7 @@ use spg::Graph;
 use spg::named::{AnyPort, ApiKind};
 use spg::script::{Scene, SceneInput};
 
+use super::calibration;
 use super::context::Context;
 use super::feed::Feed;
 use super::graph::Job;
@@ -30,7 +31,13 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     let offered = scene.inputs()?;
     let values = scene.value_inputs()?;
     check_inputs(&offered, &values, inputs).map_err(blame)?;
-    for assignment in inputs.values.iter().filter(|it| !offered.iter().any(|input| is_param(&it.name, input))) {
+    let mut assignments = Vec::new();
+    for file in &arguments.calibrations {
+        assignments.extend(calibration::values(file, |name| value_inputs_called(name, &values).len(), context)?);
+    }
+    for assignment in
+        assignments.iter().chain(&inputs.values).filter(|it| !offered.iter().any(|input| is_param(&it.name, input)))
+    {
         for attribute in attributes_for(&assignment.name, &values).map_err(blame)? {
             set(&scene, attribute, assignment)?;
         }

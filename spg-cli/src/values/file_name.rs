@@ -107,7 +107,7 @@ impl fmt::Display for FileName {
 }
 
 /// Only some shells expand the `~` in `NAME=~/FILE`.
-fn with_home(text: &str) -> String {
+pub(super) fn with_home(text: &str) -> String {
     match (text.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) if !Path::new("~").exists() => home.join(rest).display().to_string(),
         _ => text.into(),

@@ -3,7 +3,7 @@
 mod file_name;
 mod numbers;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use spg::io::Draft;
@@ -44,6 +44,13 @@ pub(crate) struct Destination {
     pub(crate) file: FileName,
 }
 
+/// `[NODE=]FILE`
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CameraFile {
+    pub(crate) node: Option<String>,
+    pub(crate) path: PathBuf,
+}
+
 fn split_name<'a>(text: &'a str, example: &str) -> Result<(String, &'a str), String> {
     match text.split_once('=').map(|(name, rest)| (name.trim(), rest)) {
         Some((name, rest)) if !name.is_empty() && !name.starts_with('.') && !name.ends_with('.') => {
@@ -58,6 +65,11 @@ fn sides(size: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Assignment {
+    pub(crate) fn new(name: String, text: &str) -> Self {
+        let value = numbers::parse(text).map_or_else(|| Value::Token(text.into()), Value::Numbers);
+        Self { name, value, text: text.into() }
+    }
+
     /// The value as a list of names.
     pub(crate) fn words(&self) -> Vec<String> {
         self.text.split([',', ' ']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -110,8 +122,19 @@ impl FromStr for Assignment {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, text) = split_name(text, "gain=0.5")?;
-        let value = numbers::parse(text).map_or_else(|| Value::Token(text.into()), Value::Numbers);
-        Ok(Self { name, value, text: text.into() })
+        Ok(Self::new(name, text))
+    }
+}
+
+impl FromStr for CameraFile {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if !text.contains('=') || Path::new(text).exists() {
+            return Ok(Self { node: None, path: text.into() });
+        }
+        let (node, file) = split_name(text, "Left=left.yaml")?;
+        Ok(Self { node: Some(node), path: file_name::with_home(file).into() })
     }
 }
 

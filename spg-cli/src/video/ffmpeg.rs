@@ -14,10 +14,9 @@ use super::Rate;
 use crate::failure::{Failure, Result};
 
 /// Playlists are not among them, so a file cannot make ffmpeg open another.
-const DEMUXERS: &str = "mov,matroska,avi,mpegts,mpeg,mpegvideo,m4v,nut,gif,flv,asf,ogg,mxf,ivf,h264,hevc,mjpeg";
+const DEMUXERS: &str = "mov,matroska,avi,mpegts,mpeg,mpegvideo,m4v,nut,flv,asf,ogg,mxf,ivf,h264,hevc,mjpeg";
 /// The encoders that keep RGB, or convert it in a way of their own.
-const RGB_ENCODERS: [&str; 9] =
-    ["ffv1", "png", "libx264rgb", "utvideo", "huffyuv", "qtrle", "rawvideo", "gif", "mjpeg"];
+const RGB_ENCODERS: [&str; 8] = ["ffv1", "png", "libx264rgb", "utvideo", "huffyuv", "qtrle", "rawvideo", "mjpeg"];
 const MAX_LOG_BYTES: u64 = 2000;
 const MAX_LOG_LINES: usize = 3;
 
@@ -167,8 +166,8 @@ pub(super) struct Encoding<'a> {
 }
 
 impl Encoding<'_> {
-    pub(super) fn keeps_rgb(&self) -> bool {
-        RGB_ENCODERS.contains(&self.encoder.unwrap_or(self.container))
+    fn keeps_rgb(&self) -> bool {
+        self.encoder.is_some_and(|encoder| RGB_ENCODERS.contains(&encoder))
     }
 
     /// Starts to take packed frames of `dtype`, which is grey or RGBA.

@@ -18,7 +18,7 @@ pub(crate) const STANDARD_STREAM: &str = "-";
 const QUEUED_FRAMES: usize = 2;
 
 /// The extensions that are written, with ffmpeg's names for their containers.
-const CONTAINERS: [(&str, &str); 9] = [
+const CONTAINERS: [(&str, &str); 8] = [
     ("mp4", "mp4"),
     ("m4v", "mp4"),
     ("mov", "mov"),
@@ -27,7 +27,6 @@ const CONTAINERS: [(&str, &str); 9] = [
     ("avi", "avi"),
     ("ts", "mpegts"),
     ("nut", "nut"),
-    ("gif", "gif"),
 ];
 const ONLY_READ: [&str; 17] = [
     "3gp", "mpg", "mpeg", "mts", "m2ts", "flv", "wmv", "ogv", "mxf", "ivf", "h264", "264", "h265", "265", "hevc",
@@ -51,9 +50,10 @@ pub(crate) fn is_output(path: &Path) -> bool {
     is_y4m(path) || container_of(path).is_some()
 }
 
-/// Whether an input of this name is a video.
+/// Whether an input is a video. An image stays one under any name.
 pub(crate) fn is_input(path: &Path) -> bool {
-    is_output(path) || ONLY_READ.iter().any(|extension| has_extension(path, extension))
+    let is_named_so = is_output(path) || ONLY_READ.iter().any(|extension| has_extension(path, extension));
+    is_named_so && !spg::io::internal::has_signature(path)
 }
 
 /// A number of frames, and the seconds that they take.

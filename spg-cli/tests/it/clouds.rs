@@ -46,6 +46,7 @@ fn fields_and_a_dtype_give_other_elements() {
     }
     project.fails("check copy.usda --buffer X=a.pcd --fields X=time", &["no field `time`", "`ring`"]);
     project.fails("check copy.usda --buffer X=a.pcd:float2", &["`float2` does not hold the 4 numbers"]);
+    project.fails("check copy.usda --texture X=a.pcd --fields X=x,pair,pair", &["texel does not hold the 5 numbers"]);
     project.fails("check copy.usda --buffer X=a.pcd:int", &["0.5 for `x`"]);
     project.fails("check copy.usda --buffer X=in.npy --fields X=x", &["plain numbers"]);
 }

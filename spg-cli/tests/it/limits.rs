@@ -31,7 +31,7 @@ fn a_header_that_claims_too_much_is_refused_before_memory_is_taken() {
         (patched("float.exr", b"dataWindow", 29, &[0, 0, 1, 0, 0, 0, 1, 0]), &["65537×65537", "limit"]),
         (npy("<f4", "4294967296, 4294967296", &[]), &["limit of 16 GiB"]),
         (npy("<f4", "1000000000,", &[]), &["truncated"]),
-        (npy("<f4", &"(".repeat(30_000), &[]), &["its header"]),
+        (npy("<f4", &"(".repeat(30_000), &[]), &["structured"]),
         (b"P5 16000 16000 65535 ".to_vec(), &["truncated"]),
         (b"FIELDS x y z\nPOINTS 1000000000\nDATA ascii\n1 2 3".to_vec(), &["only 1 of"]),
         (b"FIELDS x\nCOUNT 1000000000\nPOINTS 0\nDATA binary\n".to_vec(), &["limit of 65536"]),

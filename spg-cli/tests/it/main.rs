@@ -1,5 +1,6 @@
 //! The spg command, run as its users run it.
 
+mod calibration;
 mod clouds;
 mod debugging;
 mod exercise;

@@ -133,6 +133,8 @@ fn a_name_is_a_local_files_and_nothing_else() {
         before = name;
     }
     assert_eq!(frames(&project, before), original);
+    project.write("misnamed.avi", "P2 1 1 255 7");
+    assert_eq!(frames(&project, "misnamed.avi"), [7, 7, 7, 255]);
     project.write("list.mp4", "ffconcat version 1.0\nfile a.mkv\n");
     project.fails(&copy("--texture X=list.mp4", "out.png"), &["cannot load list.mp4"]);
 }

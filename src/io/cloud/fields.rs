@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spg_abi::{Backing, Class, Column, Dtype, Number, Scalar};
+use spg_abi::{Backing, Class, Column, Dtype, Form, Number, Scalar};
 use spg_runtime::{Error, Result};
 
 use super::{USUAL_FIELDS, check_point_size, listed};
@@ -47,7 +47,7 @@ pub(in crate::io) fn to_array(table: Table, request: &Request) -> Result<HostArr
             let cause = format!("`{dtype}` does not hold the {width} numbers of {}", listed(names));
             return Err(refusal(cause, "ask for as many fields as it has components, or for a buffer of scalars"));
         }
-        None if !is_buffer => format!("float{width}").trim_end_matches('1').parse().map_err(|_| {
+        None if !is_buffer => Dtype::new(scalar, Form::Vector(width.min(5) as u8)).ok_or_else(|| {
             refusal(format!("a texel does not hold the {width} numbers of {}", listed(names)), "load it as a buffer")
         })?,
         _ => {
@@ -156,7 +156,7 @@ pub(super) fn named(mut table: Table, names: &[String]) -> Result<Table> {
     };
     let shape = [&table.axes[..], &plain.shape].concat();
     let (width, axes) = match shape.split_last() {
-        Some((&width, axes @ ([_] | [_, _]))) => (width, axes),
+        Some((&width, axes @ ([_] | [_, _]))) if plain.shape.len() <= 1 => (width, axes),
         _ => {
             return Err(refusal(
                 format!("the shape {shape:?} is not points × fields"),
@@ -173,12 +173,13 @@ pub(super) fn named(mut table: Table, names: &[String]) -> Result<Table> {
             "name each, with `--fields`, `fields=` or `Draft::with_fields`",
         ));
     }
-    // A padded vector is longer than its numbers.
-    let size = if plain.shape.len() == 1 { table.record.size } else { width * plain.width };
+    // A point is a row of scalars, or one vector, which may be padded.
+    let row = if plain.shape.is_empty() { table.record.repeated(&[width]) } else { Some(table.record) };
+    let row = row.expect("each column has a name");
+    let column =
+        |(name, (scalar, offset)): (&&str, (Scalar, usize))| Column::of(scalar, plain.width).within(name, offset);
+    table.record = Record { columns: names.iter().zip(row.numbers()).map(column).collect(), size: row.size };
     table.axes = axes.to_vec();
-    table.record = Record::default();
-    names.iter().for_each(|name| table.record.push(name, plain.scalar, &[]));
-    table.record.size = size;
     Ok(table)
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Header {
 impl Header {
     pub(super) fn read(source: &mut Source<'_>) -> Result<Self> {
         let text = read_text(source)?;
-        let unknown = || Format::Npy.unsupported("its header does not describe numbers or records of them");
+        let unknown = || Format::Npy.unsupported("its header describes no plain or structured dtype of numbers");
         let header = Literal::parse(&text).ok_or_else(unknown)?;
         let descr = header.get("descr").ok_or_else(unknown)?;
         if let Literal::Text(dtype) = descr
