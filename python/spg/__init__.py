@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from spg import _native, _setup
 from spg._errors import ArgumentError, Error, KernelWarning
-from spg._files import read, save
+from spg._files import Calibration, read, read_calibration, save
 from spg._graph import graph
 from spg._module import Module, load
 from spg._native import (
@@ -41,6 +41,7 @@ else:
 __all__ = [
     "ArgumentError",
     "Array",
+    "Calibration",
     "Device",
     "Error",
     "Kernel",
@@ -57,6 +58,7 @@ __all__ = [
     "graph",
     "load",
     "read",
+    "read_calibration",
     "save",
     "set_default_device",
     "texture",

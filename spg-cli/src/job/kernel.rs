@@ -6,7 +6,9 @@ use spg::Graph;
 use spg::named::{Module, Payload};
 use spg::script::Script;
 
+use super::calibration;
 use super::context::Context;
+use super::feed::Feed;
 use super::graph::Job;
 use super::inputs::{Inputs, member};
 use crate::arguments::JobArguments;
@@ -52,15 +54,22 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
         report::note(format_args!("note: {} does not mention the input `{name}`", script_path(kernel).display()));
     }
 
+    let mut calibrated = Vec::new();
+    for file in &arguments.calibrations {
+        calibrated.extend(calibration::values(file, |name| script.mentions(name).into(), context)?);
+    }
+    calibrated.retain(|value| inputs.names().all(|name| name != value.name));
+
     let mut graph = Graph::default();
     let device = context.device(script.api())?;
     graph.add_any_device(&device);
-    let feeds: Vec<_> = owners.iter().map(|name| inputs.feed(name, &[], graph.input(name), device.clone())).collect();
+    let feeds = owners.iter().map(|name| Feed::new(inputs, name, &[], graph.input(name), device.clone()));
+    let feeds: Vec<_> = feeds.collect::<Result<_>>()?;
     let mut node = script.node().untyped_values();
     for (name, feed) in owners.iter().zip(&feeds) {
         node = node.input(name, feed.port);
     }
-    for assignment in values {
+    for assignment in values.chain(&calibrated) {
         let port = graph.input(&assignment.name);
         graph.feed(port, &Payload::Value(assignment.value.clone()))?;
         node = node.input(&assignment.name, port);

@@ -1,8 +1,12 @@
 //! The spg command, run as its users run it.
 
+mod calibration;
+mod clouds;
 mod debugging;
+mod exercise;
 mod files;
 mod frames;
+mod fuzz;
 mod guards;
 mod interrupts;
 mod kernels;
@@ -14,4 +18,5 @@ mod scenes;
 mod slang_on_cuda;
 mod strict;
 mod tools;
+mod video;
 mod watch;
