@@ -9,6 +9,7 @@ use crate::generate::{self, KernelFile, Library, Sharing};
 use crate::options::{Options, VARIABLES};
 use crate::out_dir::OutDir;
 use crate::per_file::PerFile;
+use crate::prebuilt::{Prebuilt, Wanted};
 use crate::source::SourceKind;
 use crate::{parallel, paths, slang};
 
@@ -35,6 +36,7 @@ pub struct Builder {
     libraries: Vec<String>,
     out_dir: Option<PathBuf>,
     slang_on_cuda: bool,
+    prebuilt: Option<PathBuf>,
 }
 
 impl Builder {
@@ -123,6 +125,16 @@ impl Builder {
         self
     }
 
+    /// Keeps the compiled kernels in one file, to be committed and published. While the sources match it, a build needs
+    /// no compiler.
+    ///
+    /// Otherwise the kernels that differ are compiled, or the build fails and names the file that changed. Only a build
+    /// with `SPG_UPDATE_PREBUILT=1` writes it.
+    pub fn prebuilt(mut self, file: impl AsRef<Path>) -> Self {
+        self.prebuilt = Some(paths::absolute(file.as_ref()));
+        self
+    }
+
     /// Writes the generated files to `folder` instead of cargo's `OUT_DIR`, for use outside a build script.
     pub fn out_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.out_dir = Some(folder.as_ref().to_owned());
@@ -155,18 +167,39 @@ impl Builder {
         let sources = self.sources()?;
         let libraries = self.libraries.iter().map(|path| Library::find(path)).collect::<Result<Vec<_>>>()?;
         self.options.include_paths.extend(libraries.iter().flat_map(|library| library.folders.clone()));
+        let prebuilt = self.prebuilt.as_deref().map(Prebuilt::open).transpose()?;
+        self.options.is_portable = prebuilt.as_ref().is_some_and(|prebuilt| prebuilt.is_updated);
         let compiler = Compiler::with_spare_cache(self.options.clone(), Some(out_dir.path().join("spg-cache")));
-        let results = parallel::map(&sources, |(_, path)| {
-            let mut compiled = match self.per_file.get(path) {
-                Some(own) => own.compile(&compiler, path, &self.options)?,
-                None => compiler.compile(path)?,
-            };
-            if self.slang_on_cuda {
-                slang::admit_to_cuda(&mut compiled);
-            }
-            Ok(compiled)
-        });
+        let mut files = self.compile_all(sources, &compiler, prebuilt.as_ref())?;
+        if let Some(prebuilt) = prebuilt.filter(|prebuilt| prebuilt.is_updated) {
+            let all = files.iter().map(|file| (self.wanted(&file.relative, &file.path), &file.compiled));
+            prebuilt.update(all, &compiler.versions())?;
+        }
+        if self.slang_on_cuda {
+            let admit = |file: &KernelFile| slang::admitted_to_cuda(file.compiled.clone());
+            let admitted = parallel::map(&files, admit);
+            files.iter_mut().zip(admitted).for_each(|(file, compiled)| file.compiled = compiled);
+        }
+        let sharing = self.options.shares_types.then(|| Sharing { libraries, folders: self.header_folders() });
+        let warnings = generate::generate(&files, sharing, self.slang_on_cuda, &out_dir)?;
+        self.ask_for_reruns(&files, &compiler, &out_dir);
+        print_warnings(&files, warnings);
+        Ok(())
+    }
 
+    fn compile_all(
+        &self,
+        sources: Vec<(PathBuf, PathBuf)>,
+        compiler: &Compiler,
+        prebuilt: Option<&Prebuilt>,
+    ) -> Result<Vec<KernelFile>> {
+        let results = parallel::map(&sources, |(relative, path)| {
+            let compile = || match self.per_file.get(path) {
+                Some(own) => own.compile(compiler, path, &self.options),
+                None => compiler.compile(path),
+            };
+            prebuilt.map_or_else(compile, |prebuilt| prebuilt.load_or(self.wanted(relative, path), compile))
+        });
         let (mut files, mut errors) = (Vec::new(), Vec::new());
         for ((relative, path), result) in sources.into_iter().zip(results) {
             match result {
@@ -174,12 +207,11 @@ impl Builder {
                 Err(error) => errors.push(error),
             }
         }
-        Error::gather(errors)?;
-        let sharing = self.options.shares_types.then(|| Sharing { libraries, folders: self.header_folders() });
-        let warnings = generate::generate(&files, sharing, self.slang_on_cuda, &out_dir)?;
-        self.ask_for_reruns(&files, &compiler, &out_dir);
-        print_warnings(&files, warnings);
-        Ok(())
+        Error::gather(errors).map(|()| files)
+    }
+
+    fn wanted<'a>(&'a self, relative: &'a Path, path: &'a Path) -> Wanted<'a> {
+        Wanted { relative, path, options: &self.options, own: self.per_file.get(path) }
     }
 
     /// Each kernel's path within its folder, and its whole path.
@@ -215,7 +247,8 @@ impl Builder {
         let searched = searched.filter(|folder| folder.is_dir() && !out_dir.path().starts_with(folder));
         let folders = self.folders.iter().map(PathBuf::as_path).chain(searched);
         let system = files.iter().flat_map(|file| &file.compiled.system_headers).map(PathBuf::as_path);
-        let watched: BTreeSet<&Path> = folders.chain(read()).chain(system).chain(compiler.programs()).collect();
+        let tools = compiler.programs().chain(self.prebuilt.as_deref());
+        let watched: BTreeSet<&Path> = folders.chain(read()).chain(system).chain(tools).collect();
         // Kernels that the script itself wrote are always newer than its start.
         for path in watched.into_iter().filter(|path| !path.starts_with(out_dir.path())) {
             // Cargo reads a path as one line of UTF-8. Any other becomes a missing file, which is safe.

@@ -75,7 +75,13 @@ impl Compiler {
 
     /// The programs of the compilers that have been found so far.
     pub(crate) fn programs(&self) -> impl Iterator<Item = &Path> {
-        self.toolchain.found().map(|installed| installed.path.as_path())
+        self.toolchain.found().map(|(_, installed)| installed.path.as_path())
+    }
+
+    /// The names and versions of those compilers.
+    pub(crate) fn versions(&self) -> String {
+        let found = self.toolchain.found().map(|(tool, installed)| format!("{} {}", tool.name(), installed.version));
+        found.collect::<Vec<_>>().join(", ")
     }
 
     fn compile_afresh(&self, source: &Path, kind: SourceKind, options: &Options) -> Result<Compiled> {

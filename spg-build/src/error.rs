@@ -56,6 +56,12 @@ impl Error {
         if problems.is_empty() { Ok(()) } else { Err(Self { problems }) }
     }
 
+    /// Its own problems, and then those of `other`.
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        self.problems.extend(other.problems);
+        self
+    }
+
     pub(crate) fn help(mut self, advice: impl fmt::Display) -> Self {
         self.problems[0].help = Some(advice.to_string());
         self

@@ -13,6 +13,7 @@
 //! | `SPG_NVCC`, `SPG_SLANGC` | the compiler to use instead of searching for one |
 //! | `SPG_CUDA_ARCH` | the GPUs to make machine code for, such as `86,90` |
 //! | `SPG_CACHE_DIR` | where compiled kernels are kept |
+//! | `SPG_UPDATE_PREBUILT` | if `1`, the file of [`Builder::prebuilt`] is written anew |
 
 mod builder;
 mod cache;
@@ -30,9 +31,11 @@ mod out_dir;
 mod parallel;
 mod paths;
 mod per_file;
+mod prebuilt;
 mod process;
 mod slang;
 mod source;
+mod stored;
 mod text;
 mod toolchain;
 

@@ -10,11 +10,12 @@ use crate::error::{Error, Result};
 /// The environment variables that decide what a build makes.
 ///
 /// `PATH` is not among them: editors and shells set it differently, and would rebuild after one another.
-pub(crate) const VARIABLES: [&str; 12] = [
+pub(crate) const VARIABLES: [&str; 13] = [
     "SPG_NVCC",
     "SPG_SLANGC",
     "SPG_CUDA_ARCH",
     "SPG_CACHE_DIR",
+    "SPG_UPDATE_PREBUILT",
     "CUDA_HOME",
     "CUDA_PATH",
     "VULKAN_SDK",
@@ -48,6 +49,8 @@ pub struct Options {
     pub for_run_time: bool,
     /// Whether generated code has those exact types too.
     pub shares_types: bool,
+    /// Whether machine code is for a prebuilt file, and so names no folder and is not for this machine's GPU alone.
+    pub is_portable: bool,
     /// Used instead of `SPG_NVCC`.
     pub nvcc: Option<PathBuf>,
     /// Used instead of `SPG_SLANGC`.

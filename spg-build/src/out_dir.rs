@@ -17,12 +17,10 @@ impl OutDir {
         &self.0
     }
 
-    /// Writes a file unless it already holds `bytes`, so that its time stamp makes nothing rebuild.
+    /// Writes a file unless it already holds `bytes`.
     pub(crate) fn write(&self, relative: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<PathBuf> {
-        let (path, bytes) = (self.0.join(relative), bytes.as_ref());
-        if !std::fs::read(&path).is_ok_and(|old| old == bytes) {
-            paths::write_atomically(&path, bytes).map_err(|cause| Error::io("write", &path, cause))?;
-        }
+        let path = self.0.join(relative);
+        paths::write_if_changed(&path, bytes.as_ref()).map_err(|cause| Error::io("write", &path, cause))?;
         Ok(path)
     }
 }

@@ -39,6 +39,16 @@ pub(crate) fn from_bytes(bytes: Vec<u8>) -> PathBuf {
     text.into()
 }
 
+/// A relative path as every platform reads it.
+pub(crate) fn with_slashes(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// Writes a file unless it already holds `bytes`, so that its time stamp makes nothing rebuild.
+pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if std::fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write_atomically(path, bytes) }
+}
+
 /// Writes a file that appears whole or not at all, whoever else is writing it, and makes its folder if need be.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     std::fs::create_dir_all(folder_of(path))?;

@@ -5,8 +5,6 @@
 //! depends on where the sources or the compilers are, so a cache works on another machine.
 
 mod entry;
-mod inputs;
-mod relocate;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -14,13 +12,13 @@ use std::time::SystemTime;
 use spg_abi::Language;
 
 use self::entry::{Entry, Stamp};
-use self::inputs::{Roots, SystemHeader};
 use crate::compiled::Compiled;
 use crate::digest::digest;
 use crate::error::Result;
 use crate::options::Options;
 use crate::paths;
 use crate::source::SourceKind;
+use crate::stored::{self, Roots, SystemHeader};
 
 /// The most entries in a slot: enough to switch between branches whose headers differ.
 const ENTRIES_PER_SLOT: usize = 8;
@@ -42,7 +40,8 @@ impl Cache {
     ) -> Result<Slot<'a>> {
         let settings = match kind.language() {
             Language::Cuda => {
-                format!("{:?} {:?} {}", options.chosen_architectures()?, options.nvcc_flags, options.has_exact_types())
+                let forms = [options.has_exact_types(), options.is_portable];
+                format!("{:?} {:?} {forms:?}", options.chosen_architectures()?, options.nvcc_flags)
             }
             Language::Slang => format!("{:?}", options.slangc_flags),
         };
@@ -76,17 +75,17 @@ impl Slot<'_> {
             let entry = Entry::parse(&bytes)?;
             let Stamp { compiler: theirs, inputs, system_headers } = &entry.stamp;
             let is_other_machine = |ours| ours != theirs || !system_headers.iter().all(SystemHeader::holds);
-            if compiler.is_some_and(is_other_machine) || !inputs.iter().all(|input| input.holds(&self.roots)) {
+            if compiler.is_some_and(is_other_machine) || inputs.iter().any(|input| input.change(&self.roots).is_some())
+            {
                 return None;
             }
-            let moves: Vec<_> = inputs.iter().filter_map(|input| input.moved(&self.roots)).collect();
-            entry.into_compiled(&moves)
+            entry.into_compiled(&self.roots)
         })
     }
 
     /// Keeps a result if it can. Failing to costs only time, so it is not an error.
     pub(crate) fn store(&self, compiled: &Compiled, compiler: String, started: SystemTime) {
-        let Some(inputs) = inputs::record(self.source, &compiled.dependencies, &self.roots, started) else { return };
+        let Some(inputs) = stored::record(self.source, &compiled.dependencies, &self.roots, started) else { return };
         let compiling = started..=SystemTime::now();
         let unchanged = |path: &PathBuf| SystemHeader::at(path).filter(|it| !compiling.contains(&it.modified));
         let Some(system_headers) = compiled.system_headers.iter().map(unchanged).collect() else { return };

@@ -130,7 +130,7 @@ fn tests_architecture(text: &str) -> bool {
 
 /// Oldest first, and never empty.
 fn targets(chosen: &[Architecture], nvcc: &Nvcc) -> Result<(Vec<Architecture>, Origin)> {
-    let wanted = if chosen.is_empty() { detected(nvcc) } else { chosen };
+    let wanted = if chosen.is_empty() && !nvcc.job.options.is_portable { detected(nvcc) } else { chosen };
     let supported = if wanted.is_empty() { Vec::new() } else { nvcc.supported()? };
     let (usable, unknown): (Vec<Architecture>, Vec<_>) = wanted.iter().partition(|it| supported.contains(&it.number));
     match (chosen.is_empty(), unknown.first()) {

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::options::Architecture;
 use crate::process::Finished;
+use crate::stored::without_folders;
 use crate::toolchain::{self, Installed, Tool};
 use crate::{depfile, paths};
 
@@ -124,7 +125,10 @@ impl<'a> Nvcc<'a> {
         }
         let output = self.job.scratch.join("unit.ptx");
         let ptx = std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))?;
-        let ptx = ptx::with_stable_symbols(&String::from_utf8_lossy(&ptx));
+        let mut ptx = ptx::with_stable_symbols(&String::from_utf8_lossy(&ptx));
+        if self.job.options.is_portable {
+            ptx = ptx::with_stable_debug_names(&ptx);
+        }
         let module = ptx::parse(self.job, &ptx)?;
         let setup = Setup::parse(&text);
         let [dependencies, system_headers] = self.files_read(&setup)?;
@@ -173,7 +177,8 @@ impl<'a> Nvcc<'a> {
     /// Compiles PTX to machine code, and gives the file that holds it with what ptxas said.
     pub(super) fn assemble(&self, unit: &Unit, target: Architecture) -> Result<(PathBuf, Vec<String>)> {
         // ptxas cannot read the escaped quotes that the front end writes.
-        let ptx = spg_ptx::rename_files(&unit.ptx, |path| path.replace('"', "'"));
+        let shown = |path: &str| if self.job.options.is_portable { without_folders(path) } else { path.to_owned() };
+        let ptx = spg_ptx::rename_files(&unit.ptx, |path| shown(path).replace('"', "'"));
         let (input, output) =
             (self.write("kernel.ptx", ptx.as_bytes())?, self.job.scratch.join(format!("{target}.cubin")));
         let Finished { succeeded, text } = self.job.finish(

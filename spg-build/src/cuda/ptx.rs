@@ -97,6 +97,26 @@ pub(super) fn with_stable_symbols(ptx: &str) -> String {
     ptx
 }
 
+/// The same for the names of inlined functions, which the line information has as lists of bytes.
+pub(super) fn with_stable_debug_names(ptx: &str) -> String {
+    let Some((code, names)) = ptx.split_once(".section\t.debug_str") else { return ptx.to_owned() };
+    let bytes_of =
+        |line: &str| line.strip_prefix(".b8 ")?.split(',').map(|byte| byte.parse().ok()).collect::<Option<Vec<u8>>>();
+    let mut stable = format!("{code}.section\t.debug_str");
+    for lines in
+        names.lines().collect::<Vec<_>>().chunk_by(|one, next| one.starts_with(".b8 ") && next.starts_with(".b8 "))
+    {
+        match lines.iter().map(|line| bytes_of(line)).collect::<Option<Vec<_>>>() {
+            Some(bytes) => {
+                let name = with_stable_symbols(&String::from_utf8_lossy(&bytes.concat()));
+                stable += &format!(".b8 {}\n", name.bytes().map(|byte| byte.to_string()).collect::<Vec<_>>().join(","));
+            }
+            None => stable += &(lines.join("\n") + "\n"),
+        }
+    }
+    stable
+}
+
 /// Refuses a kernel whose parameters differ among those of `modules` that have it.
 pub(super) fn check_alike(job: &Job, interface: &Interface, modules: &[&Module]) -> Result<()> {
     let places = |module: &Module| module.function(&interface.symbol).map(|it| (it.param_offsets(), data_size(it)));

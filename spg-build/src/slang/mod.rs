@@ -22,7 +22,7 @@ mod values;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use on_cuda::admit as admit_to_cuda;
+pub(crate) use on_cuda::admitted as admitted_to_cuda;
 use spg_abi::{Code, Language};
 use spg_spirv::reflect as spirv;
 pub use usage::own_interfaces;

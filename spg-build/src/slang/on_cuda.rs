@@ -7,9 +7,9 @@ use super::own_interfaces;
 use crate::compiled::{Compiled, Entry};
 
 /// Gives the entry points that can run on CUDA that API, and warns of the others.
-pub(crate) fn admit(compiled: &mut Compiled) {
+pub(crate) fn admitted(mut compiled: Compiled) -> Compiled {
     if compiled.language != Language::Slang {
-        return;
+        return compiled;
     }
     for (own, Entry { interface, code }) in own_interfaces(&compiled.entries).iter().zip(&mut compiled.entries) {
         match obstacle(code, own) {
@@ -19,6 +19,7 @@ pub(crate) fn admit(compiled: &mut Compiled) {
             }
         }
     }
+    compiled
 }
 
 fn obstacle(code: &Code, interface: &Interface) -> Option<String> {

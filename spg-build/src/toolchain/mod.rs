@@ -100,8 +100,10 @@ pub(crate) struct Toolchain {
 }
 
 impl Toolchain {
-    pub(crate) fn found(&self) -> impl Iterator<Item = &Installed> {
-        self.nvcc.get().into_iter().chain(self.slangc.get())
+    pub(crate) fn found(&self) -> impl Iterator<Item = (Tool, &Installed)> {
+        [(Tool::Nvcc, &self.nvcc), (Tool::Slangc, &self.slangc)]
+            .into_iter()
+            .filter_map(|(tool, it)| Some((tool, it.get()?)))
     }
 
     /// A failure is not remembered, so that a program that goes on running finds a compiler installed later.

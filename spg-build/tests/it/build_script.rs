@@ -14,10 +14,16 @@ use crate::support::{Project, files_in, installed};
 const CUDA: &str = "__global__ void first(int* p) { *p = 1; }";
 const SLANG: &str = "RWStructuredBuffer<int> p; [numthreads(1, 1, 1)] [shader(\"compute\")] void shade() { p[0] = 1; }";
 
-struct Build {
-    succeeded: bool,
-    directives: String,
-    report: String,
+pub(crate) struct Build {
+    pub(crate) succeeded: bool,
+    pub(crate) directives: String,
+    pub(crate) report: String,
+}
+
+fn build_script() {
+    let Some(file) = std::env::var_os("SPG_TEST_PREBUILT") else { return spg_build::compile("kernels") };
+    let builder = spg_build::Builder::new().folder("kernels").shared_types().slang_on_cuda().prebuilt(file);
+    std::env::var("SPG_TEST_DEFINE").into_iter().fold(builder, |builder, name| builder.define(name, 1)).compile();
 }
 
 fn command(project: &Project) -> Command {
@@ -28,14 +34,14 @@ fn command(project: &Project) -> Command {
     command
 }
 
-fn build(project: &Project, variables: &[(&str, &OsStr)]) -> Build {
+pub(crate) fn build(project: &Project, variables: &[(&str, &OsStr)]) -> Build {
     let output = command(project).envs(variables.iter().copied()).output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(project.path("").to_str().unwrap(), "");
     Build { succeeded: output.status.success(), directives: text(&output.stdout), report: text(&output.stderr) }
 }
 
 /// The generated Rust, and when each of its files was written.
-fn generated(project: &Project) -> (String, Vec<std::time::SystemTime>) {
+pub(crate) fn generated(project: &Project) -> (String, Vec<std::time::SystemTime>) {
     let files = files_in(&project.path("out")).into_iter().filter(|path| path.extension() == Some("rs".as_ref()));
     files.map(|file| (std::fs::read_to_string(&file).unwrap(), file.metadata().unwrap().modified().unwrap())).unzip()
 }
@@ -43,7 +49,7 @@ fn generated(project: &Project) -> (String, Vec<std::time::SystemTime>) {
 #[test]
 fn only_what_changed_is_compiled() {
     if std::env::var_os("SPG_TEST_BUILD_SCRIPT").is_some() {
-        return spg_build::compile("kernels");
+        return build_script();
     }
     let project = Project::new();
     project.write("kernels/a.cu", CUDA);
@@ -81,7 +87,7 @@ fn only_what_changed_is_compiled() {
 }
 
 /// Each file in `folder`, by its name there, with its contents.
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub(crate) fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let read = |file: PathBuf| (file.strip_prefix(folder).unwrap().to_owned(), std::fs::read(&file).unwrap());
     files_in(folder).into_iter().map(read).collect()
 }

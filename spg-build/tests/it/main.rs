@@ -14,6 +14,8 @@ mod errors;
 mod files;
 mod foreign;
 mod numbers;
+#[cfg(unix)]
+mod prebuilt;
 mod precompiled;
 mod shader_entries;
 mod shaders;

@@ -11,10 +11,10 @@ use crate::options::Options;
 use crate::paths;
 
 /// The folders that inputs are relative to: the source's own, then the include paths.
-pub(super) struct Roots<'a>(Vec<&'a Path>);
+pub(crate) struct Roots<'a>(Vec<&'a Path>);
 
 impl<'a> Roots<'a> {
-    pub(super) fn new(source: &'a Path, options: &'a Options) -> Self {
+    pub(crate) fn new(source: &'a Path, options: &'a Options) -> Self {
         Self([paths::folder_of(source)].into_iter().chain(options.include_paths.iter().map(PathBuf::as_path)).collect())
     }
 
@@ -27,11 +27,11 @@ impl<'a> Roots<'a> {
 
 /// The state that one path was in.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Input {
-    pub(super) root: usize,
-    pub(super) path: PathBuf,
+pub(crate) struct Input {
+    pub(crate) root: usize,
+    pub(crate) path: PathBuf,
     /// `None` if there was no such file.
-    pub(super) digest: Option<String>,
+    pub(crate) digest: Option<String>,
     /// Where it was, if the compiler read it.
     read_at: Option<PathBuf>,
 }
@@ -41,43 +41,67 @@ impl Input {
         Some(paths::absolute(&roots.0.get(self.root)?.join(&self.path)))
     }
 
-    pub(super) fn holds(&self, roots: &Roots) -> bool {
-        self.locate(roots).is_some_and(|path| digest_of(&path) == self.digest)
+    /// What has become of it, unless it is as it was.
+    pub(crate) fn change(&self, roots: &Roots) -> Option<String> {
+        let Some(path) = self.locate(roots) else { return Some("an include folder is gone".into()) };
+        let what = match (&self.digest, digest_of(&path)) {
+            (then, now) if *then == now => return None,
+            (None, _) => "is new",
+            (_, None) => "is gone",
+            _ => "has changed",
+        };
+        Some(format!("{} {what}", path.display()))
     }
 
     /// Where a file that the compiler read was then, and is now.
     pub(super) fn moved(&self, roots: &Roots) -> Option<(PathBuf, PathBuf)> {
         self.read_at.clone().zip(self.locate(roots))
     }
+
+    /// Gives it a name that is the same on every machine. If the compiler read it, also gives the old and the new.
+    pub(super) fn move_away(&mut self) -> Option<(PathBuf, PathBuf)> {
+        self.path = paths::with_slashes(&self.path).into();
+        let new = PathBuf::from(format!("<{}>/{}", self.root, self.path.display()));
+        Some((std::mem::replace(self.read_at.as_mut()?, new.clone()), new))
+    }
 }
 
 /// A header in one of the C++ compiler's own folders. These are many, so they are known by size and time.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct SystemHeader {
-    pub(super) path: PathBuf,
+pub(crate) struct SystemHeader {
+    pub(crate) path: PathBuf,
     size: u64,
-    pub(super) modified: SystemTime,
+    pub(crate) modified: SystemTime,
 }
 
 impl SystemHeader {
-    pub(super) fn at(path: &Path) -> Option<Self> {
+    pub(crate) fn at(path: &Path) -> Option<Self> {
         let file = path.metadata().ok()?;
         Some(Self { path: path.to_owned(), size: file.len(), modified: file.modified().ok()? })
     }
 
-    pub(super) fn holds(&self) -> bool {
+    pub(crate) fn holds(&self) -> bool {
         Self::at(&self.path).as_ref() == Some(self)
     }
 }
 
 fn digest_of(path: &Path) -> Option<String> {
-    path.is_file().then(|| std::fs::read(path).ok()).flatten().map(|bytes| digest(&bytes))
+    path.is_file().then(|| std::fs::read(path).ok()).flatten().map(|bytes| digest_of_source(&bytes))
+}
+
+/// A text's line ends do not count, since Git may change them.
+fn digest_of_source(bytes: &[u8]) -> String {
+    if bytes.contains(&0) || !bytes.contains(&b'\r') {
+        return digest(bytes);
+    }
+    let lines = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+    digest(&lines.collect::<Vec<_>>().join(&b'\n'))
 }
 
 /// The state of the files that were read, and of each place where a new file would be read instead.
 ///
 /// `None` if one changed after the compiler `started`, since it may have read either text.
-pub(super) fn record(source: &Path, read: &[PathBuf], roots: &Roots, started: SystemTime) -> Option<Vec<Input>> {
+pub(crate) fn record(source: &Path, read: &[PathBuf], roots: &Roots, started: SystemTime) -> Option<Vec<Input>> {
     debug_assert_eq!(read.first().map(PathBuf::as_path), Some(source));
     let mut inputs = Vec::new();
     let mut places = BTreeSet::new();
@@ -92,7 +116,7 @@ pub(super) fn record(source: &Path, read: &[PathBuf], roots: &Roots, started: Sy
         if file != source {
             places.extend((0..roots.0.len()).map(|root| (root, path.clone())));
         }
-        inputs.push(Input { root, path, digest: Some(digest(&bytes)), read_at: Some(file.clone()) });
+        inputs.push(Input { root, path, digest: Some(digest_of_source(&bytes)), read_at: Some(file.clone()) });
     }
     for input in &inputs {
         places.remove(&(input.root, input.path.clone()));

@@ -1,0 +1,2 @@
+#define STEPS 4
+struct Gain { float factor; int offset; };
