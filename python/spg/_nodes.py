@@ -77,6 +77,19 @@ def named_tuple(record: Record, module: str) -> Any:
     return made
 
 
+def named_tuples(node: _native.Node, module: str) -> list[Any]:
+    """The classes among its results."""
+    return [named_tuple(record, module) for record in records(result_type(node))]
+
+
+def records(kind: Record | str) -> list[Record]:
+    """Those in a type that have names, the inner ones first."""
+    if isinstance(kind, str):
+        return []
+    inner = [record for _, part in kind.fields for record in records(part)]
+    return inner if is_plain_tuple(kind) else [*inner, kind]
+
+
 def _port_type(composite: tuple[str, Sequence[str], Sequence[str]] | None) -> Record | str:
     if composite is None:
         return "Array"

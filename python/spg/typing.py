@@ -1,6 +1,6 @@
-"""The types in the files that `spg stubs` writes."""
+"""The types in `spg.vision` and in the files that `spg stubs` writes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from spg._native import Array, View
 
-__all__ = ["Bool", "Buffer", "Float", "Int", "Record", "Several", "Texture"]
+__all__ = ["Bool", "Buffer", "Composite", "Float", "Input", "Int", "Record", "Several", "Texture"]
 
 _Part = TypeVar("_Part")
 _Scalar = TypeVar("_Scalar", bound=np.generic)
@@ -39,3 +39,6 @@ Several: TypeAlias = Sequence[_Part] | NDArray[Any]
 Record: TypeAlias = np.void | NDArray[np.void] | tuple[Any, ...] | _Dataclass
 Buffer: TypeAlias = NDArray[_Scalar] | Array | View | _TorchTensor | _CudaArray | _JaxArray
 Texture: TypeAlias = Buffer[Any]
+# Channels and parameters by name, or a named tuple that a node gave.
+Composite: TypeAlias = Mapping[str, Any] | tuple[Any, ...]
+Input: TypeAlias = Buffer[Any] | Composite | Sequence[Any]

@@ -6,6 +6,8 @@ Each function takes NumPy's, torch's, CuPy's or spg's arrays, and gives `spg.Arr
 
 from spg import _native, _nodes
 
-_functions = {node.name: _nodes.function(node, __name__) for node in _native.vision_nodes()}
-globals().update(_functions)
+_all = _native.vision_nodes()
+_functions = {node.name: _nodes.function(node, __name__) for node in _all}
+_results = {made.__name__: made for node in _all for made in _nodes.named_tuples(node, __name__)}
+globals().update(_functions | _results)
 __all__ = list(_functions)

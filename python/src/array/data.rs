@@ -87,6 +87,19 @@ impl Data {
         Some(resource)
     }
 
+    /// The bytes from one row to the next, if it is on a GPU and has gaps between them.
+    #[inline]
+    pub(crate) fn pitch(&self) -> Option<usize> {
+        if let Owner::Guest(guest) = &self.owner { guest.pitch } else { None }
+    }
+
+    /// Whether it is on a GPU, and its start or its rows are not aligned for a kernel's widest load.
+    pub(crate) fn is_misaligned(&self) -> bool {
+        const WIDEST_LOAD: usize = 16;
+        let Owner::Guest(guest) = &self.owner else { return false };
+        !(guest.address | guest.pitch.unwrap_or(0)).is_multiple_of(WIDEST_LOAD)
+    }
+
     pub(crate) fn as_placed(&self) -> Option<Description> {
         self.resource().map(|resource| *resource.description())
     }

@@ -11,6 +11,7 @@ use super::item::Item;
 use super::packing::Packing;
 use super::view::View;
 use crate::error::{Failure, Result, refusal};
+use crate::gpu::not_contiguous;
 
 /// How an array is used.
 pub(crate) struct Use {
@@ -23,6 +24,7 @@ pub(crate) struct Use {
 
 pub(crate) fn for_parameter(array: &Data, declared: Option<&ResourceKind>, view: Option<&View>) -> Result<Use> {
     use ResourceKind::{SurfaceObject, Texture, TextureObject, TypedBuffer};
+    refuse_pitch(array)?;
     let element = view.and_then(|view| view.element);
     let used = match (declared, declared.and_then(ResourceKind::elements)) {
         (Some(TextureObject { rank: Some(Rank::Linear), .. }), _) => {
@@ -59,6 +61,7 @@ pub(crate) fn for_script(array: &Data, view: Option<&View>, has_textures: bool) 
     if let Item::Record(_) = array.item {
         return Err(refusal("a script takes no structured array", "view it as bytes"));
     }
+    refuse_pitch(array)?;
     let is_image = matches!(array.shape.lengths(), [_, _] | [_, _, 1..=4]);
     match view {
         None if is_image && has_textures => Ok(texture(array, None, None)?.into()),
@@ -79,10 +82,27 @@ pub(crate) fn for_node(array: &Data, view: Option<&View>, kind: &PortKind) -> Re
         }
         (_, Some(View { is_texture: true, element, .. })) => texture(array, None, *element)?,
         (_, Some(View { element: Some(element), .. })) => regrouped(array, *element)?,
+        (PortKind::Any, None) if has_rows_to_share(array) => {
+            Description { backing: Backing::Pitched, ..texels(array, Some(2), None)? }
+        }
         (PortKind::Any, None) => array.as_placed().filter(is_image).unwrap_or_else(|| array.as_buffer()),
         _ => array.as_buffer(),
     };
     Ok(description.into())
+}
+
+/// Other rows are packed by a copy: short ones are more likely a cloud's points, and only images have a pitch.
+fn has_rows_to_share(array: &Data) -> bool {
+    const SHORTEST_ROW: usize = 256;
+    let is_image = matches!(array.item, Item::Number(Scalar::Uchar | Scalar::Ushort | Scalar::Half | Scalar::Float));
+    array.pitch().is_some()
+        && is_image
+        && !array.is_misaligned()
+        && array.bytes() / array.shape.lengths()[0] >= SHORTEST_ROW
+}
+
+fn refuse_pitch(array: &Data) -> Result<()> {
+    array.pitch().map_or(Ok(()), |pitch| Err(not_contiguous(format!("rows that are {pitch} bytes apart"))))
 }
 
 impl From<Description> for Use {
@@ -91,18 +111,22 @@ impl From<Description> for Use {
     }
 }
 
-/// The last axis is the channels if there is one more than the texture has.
-fn texture(array: &Data, wanted: Option<Backing>, element: Option<Dtype>) -> Result<Description> {
-    let wanted_axes = wanted.and_then(Backing::axes);
+/// The last axis is the channels if there is one more than `wanted_axes`.
+fn texels(array: &Data, wanted_axes: Option<usize>, element: Option<Dtype>) -> Result<Description> {
     let has_channels = |rest: &[usize]| rest.len() >= wanted_axes.unwrap_or(2);
-    let texels = match (element, &array.item, array.shape.lengths()) {
+    Ok(match (element, &array.item, array.shape.lengths()) {
         (Some(element), ..) => regrouped(array, element)?,
         (None, &Item::Number(scalar), &[ref rest @ .., channels @ 1..=4]) if has_channels(rest) => {
             let dtype = Dtype::new(scalar, Form::Vector(channels as u8)).unwrap_or(Dtype::of(scalar));
             Description { element: dtype.into(), backing: Backing::Storage, shape: shape_of(rest.iter().copied())? }
         }
         _ => array.as_buffer(),
-    };
+    })
+}
+
+fn texture(array: &Data, wanted: Option<Backing>, element: Option<Dtype>) -> Result<Description> {
+    let wanted_axes = wanted.and_then(Backing::axes);
+    let texels = texels(array, wanted_axes, element)?;
     let backing = match (wanted, texels.shape.lengths().len()) {
         (Some(wanted), axes) if Some(axes) == wanted_axes => wanted,
         (_, 1) => Backing::Tex1D,

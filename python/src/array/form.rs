@@ -12,7 +12,7 @@ pub(crate) struct Form {
 }
 
 impl Form {
-    /// `None` for a structured array.
+    /// `None` for a structured or a pitched array.
     pub(crate) fn of(array: &Data) -> Option<Self> {
         Some(Self { shape: array.shape, rest: Self::rest(array)? })
     }
@@ -30,6 +30,7 @@ impl Form {
         let alignment = match &array.owner {
             Owner::Spg(_) => Some(ALLOCATED),
             Owner::Host { .. } => None,
+            Owner::Guest(guest) if guest.pitch.is_some() => return None,
             Owner::Guest(guest) => Some(guest.address.trailing_zeros().min(ALLOCATED)),
         };
         Some((scalar, array.is_writable(), alignment))

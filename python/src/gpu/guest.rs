@@ -1,5 +1,6 @@
 //! Other libraries' arrays on a GPU.
 
+use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 
@@ -11,10 +12,10 @@ use pyo3::{ffi, intern};
 use super::dlpack::{self, Exchange, Managed, Tensor, Versioned};
 use super::streams::Stream;
 use crate::array::{Data, Item, Owner, shape_of};
-use crate::error::{Result, refusal};
+use crate::error::{Failure, Result, refusal};
 use crate::helpers;
 
-/// Packed numbers that stay where they are for as long as this lives.
+/// Numbers that stay where they are for as long as this lives.
 pub(crate) struct Guest {
     pub(crate) source: Py<PyAny>,
     /// It is never consumed, so it lets go of the memory when it is dropped.
@@ -22,6 +23,8 @@ pub(crate) struct Guest {
     pub(crate) library: Library,
     pub(crate) gpu: usize,
     pub(crate) address: usize,
+    /// The bytes from one row to the next, if there are gaps between them. Only nodes take such an array.
+    pub(crate) pitch: Option<usize>,
     pub(crate) is_writable: bool,
 }
 
@@ -85,12 +88,13 @@ impl Guest {
             library: Library::Torch,
             gpu: tensor.device_id as usize,
             address,
+            pitch: None,
             is_writable: true,
         }
     }
 
     #[inline]
-    fn into_array(self, py: Python<'_>, tensor: &Tensor) -> Result<Arc<Data>> {
+    fn into_array(mut self, py: Python<'_>, tensor: &Tensor) -> Result<Arc<Data>> {
         let Some(scalar) = tensor.dtype.scalar() else {
             let dtype = self.source.bind(py).getattr("dtype").map(|dtype| dtype.to_string()).unwrap_or_default();
             return Err(refusal(format!("no kernel takes the dtype {dtype}"), "view it as real numbers, or as bytes"));
@@ -103,9 +107,9 @@ impl Guest {
         let shape = shape_of(axes(tensor.shape).iter().map(|&length| length as usize))?;
         let is_empty = shape.lengths().contains(&0);
         if !is_empty && !is_packed(axes(tensor.shape), axes(tensor.strides)) {
-            let message =
-                format!("expected a contiguous array on the GPU, but got the strides {:?}", axes(tensor.strides));
-            return Err(refusal(message, "make it so, as by `.contiguous()` or `cupy.ascontiguousarray`"));
+            let pitch =
+                row_pitch(axes(tensor.shape), axes(tensor.strides)).and_then(|it| it.checked_mul(scalar.size()));
+            self.pitch = Some(pitch.ok_or_else(|| not_contiguous(format!("the strides {:?}", axes(tensor.strides))))?);
         }
         if !is_empty && tensor.data.is_null() {
             return Err(refusal("the array has no memory", "give a plain, dense one"));
@@ -118,6 +122,20 @@ impl Guest {
 fn is_packed(lengths: &[i64], strides: &[i64]) -> bool {
     let mut axes = lengths.iter().zip(strides).rev().filter(|(length, _)| **length != 1);
     axes.try_fold(1_i64, |packed, (&length, &stride)| packed.checked_mul(length).filter(|_| stride == packed)).is_some()
+}
+
+/// The distance between the rows of an image whose pixels are packed, as those of a crop are.
+#[cold]
+fn row_pitch(lengths: &[i64], strides: &[i64]) -> Option<usize> {
+    let ([_, row @ ..], [pitch, within @ ..]) = (lengths, strides) else { return None };
+    let is_image = matches!(row, [_] | [_, 1..=4]) && is_packed(row, within);
+    usize::try_from(*pitch).ok().filter(|_| is_image && *pitch > row.iter().product())
+}
+
+#[cold]
+pub(crate) fn not_contiguous(found: impl Display) -> Failure {
+    let message = format!("expected a contiguous array on the GPU, but got {found}");
+    refusal(message, "make it so, as by `.contiguous()` or `cupy.ascontiguousarray`")
 }
 
 impl Torch {

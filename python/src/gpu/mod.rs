@@ -10,6 +10,6 @@ mod streams;
 
 pub(crate) use dlpack::{CPU, CUDA};
 pub(crate) use export::{Loan, capsule};
-pub(crate) use guest::{Guest, Library, Torch};
+pub(crate) use guest::{Guest, Library, Torch, not_contiguous};
 pub(crate) use keeper::stop_keepers;
 pub(crate) use streams::{FormerContext, Gpu, Stream};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use spg::named::{AnyComposite, ApiKind, Payload};
+use spg::named::{AnyComposite, AnyResource, ApiKind, Backing, Payload};
 use spg::raw::{Literal, PortKind, Takes};
 
 use super::literal;
@@ -89,8 +89,7 @@ impl Argument {
 
     /// Its needs must have been prepared.
     pub(super) fn payload(&self, py: Python<'_>, frame: &mut Frame, open: &Arc<Open>) -> Result<Payload> {
-        let mut resources =
-            self.needs(open).map(|need| Ok(frame.bind(py, need)?.resource)).collect::<Result<Vec<_>>>()?;
+        let mut resources = self.needs(open).map(|need| bind(py, frame, need)).collect::<Result<Vec<_>>>()?;
         Ok(match self {
             Self::Value(literal) => Payload::Host(Arc::new(literal.clone())),
             Self::Array(_) => Payload::Resource(resources.remove(0)),
@@ -102,6 +101,13 @@ impl Argument {
             }
         })
     }
+}
+
+/// A node may load whole words, so a slice that starts anywhere is copied.
+fn bind(py: Python<'_>, frame: &mut Frame, need: Need<'_>) -> Result<AnyResource> {
+    let (resource, array) = (frame.bind(py, need)?.resource, &need.operand.data);
+    let is_copy = array.pitch().is_some() || resource.description().backing != Backing::Storage;
+    if array.is_misaligned() && !is_copy { frame.copy_of(&resource, resource.description()) } else { Ok(resource) }
 }
 
 /// A named tuple is a composite.
