@@ -16,6 +16,7 @@ mod frame;
 mod gpu;
 mod helpers;
 mod kernel;
+mod literal;
 mod node;
 mod steps;
 mod wait;

@@ -43,6 +43,9 @@ fn check_bindings(arguments: &JobArguments, inputs: &Inputs, context: &Context) 
             Payload::Composite(all) if name.is_empty() => {
                 lines.extend(all.channels.iter().map(|(name, output)| line(name, output.description())));
             }
+            Payload::Composite(ref cloud) if let Some([(_, rows), _]) = cloud.counted() => {
+                lines.push(line(name, format_args!("the counted rows of a {}", rows.description())));
+            }
             _ => lines.push(line(name, "composite")),
         }
     }

@@ -8,12 +8,11 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use spg::named::{AnyComposite, AnyResource, ApiKind, Backing, Payload};
 use spg::raw::{Literal, PortKind, Takes};
 
-use super::literal;
 use crate::array::{Array, Data, Operand, Use, View, dtype_name, for_node, import};
 use crate::device::Open;
 use crate::error::{Result, expected, refusal};
 use crate::frame::{Frame, Need};
-use crate::{helpers, steps};
+use crate::{helpers, literal, steps};
 
 pub(super) enum Argument {
     Value(Literal),

@@ -5,7 +5,7 @@ use pyo3::types::PyTuple;
 use spg::raw::{Manual, PortKind, Signature, Takes, ValueKind};
 use spg_abi::{Class, Scalar};
 
-use super::literal;
+use crate::literal;
 
 /// Its doc comment; each input's name, comment, type, and default if it has one; and each output's name and fields.
 pub(super) fn to_python<'py>(py: Python<'py>, signature: &Signature, manual: &Manual) -> PyResult<Bound<'py, PyTuple>> {

@@ -2,7 +2,6 @@
 
 mod arguments;
 mod class;
-mod literal;
 mod manual;
 mod results;
 

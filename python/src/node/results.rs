@@ -5,12 +5,11 @@ use std::sync::Arc;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use spg::named::{AnyResource, Payload, Value};
-use spg::raw::{Literal, ValueKind};
 
-use super::literal;
 use crate::array::{Array, Data};
 use crate::device::Open;
 use crate::error::Result;
+use crate::literal::value_to_python;
 
 pub(super) enum Output {
     Array(Array),
@@ -47,13 +46,7 @@ impl Output {
     pub(super) fn into_python(self, py: Python<'_>) -> Result<Bound<'_, PyAny>> {
         Ok(match self {
             Self::Array(array) => array.into_bound_py_any(py)?,
-            Self::Value(value) => {
-                let kind = match &value {
-                    Some(Value::Numbers(numbers)) => ValueKind::Number(numbers.dtype().scalar()),
-                    _ => ValueKind::Text,
-                };
-                literal::to_python(py, &value.as_ref().map_or(Literal::None, Literal::from), &kind)?
-            }
+            Self::Value(value) => value.map(|value| value_to_python(py, &value)).transpose()?.into_bound_py_any(py)?,
             Self::Composite(parts) => {
                 parts.into_iter().map(|part| part.into_python(py)).collect::<Result<Vec<_>>>()?.into_bound_py_any(py)?
             }

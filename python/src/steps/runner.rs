@@ -14,6 +14,7 @@ use crate::array::{Array, Data};
 use crate::device::{Device, Open};
 use crate::error::{Result, without_panic};
 use crate::frame::{self, Frame};
+use crate::literal::value_to_python;
 use crate::wait::interruptibly;
 
 /// A script's or a scene's graph.
@@ -150,6 +151,9 @@ impl Running {
                     channels.set_item(&**name, array(channel)?)?;
                 }
                 if !name.is_empty() {
+                    for (name, value) in &composite.params {
+                        channels.set_item(&**name, value_to_python(outputs.py(), value)?)?;
+                    }
                     outputs.set_item(name, channels)?;
                 }
             }

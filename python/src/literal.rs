@@ -3,7 +3,7 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
-use spg::named::Number;
+use spg::named::{Number, Value};
 use spg::raw::{Literal, ValueKind};
 use spg_abi::Scalar;
 
@@ -14,7 +14,7 @@ use crate::kernel::number;
 /// A list of matrices, each an array, is the deepest value.
 const MAX_DEPTH: usize = 6;
 
-pub(super) fn from_python(given: &Bound<'_, PyAny>, kind: &ValueKind) -> Result<Literal> {
+pub(crate) fn from_python(given: &Bound<'_, PyAny>, kind: &ValueKind) -> Result<Literal> {
     nested(given, MAX_DEPTH)?.ok_or_else(|| expected(kind, given))
 }
 
@@ -36,7 +36,7 @@ fn nested(given: &Bound<'_, PyAny>, depth: usize) -> Result<Option<Literal>> {
 }
 
 /// Lists become tuples. `kind` tells a `bool` from an integer, and a `float` from a `double`.
-pub(super) fn to_python<'py>(py: Python<'py>, literal: &Literal, kind: &ValueKind) -> PyResult<Bound<'py, PyAny>> {
+pub(crate) fn to_python<'py>(py: Python<'py>, literal: &Literal, kind: &ValueKind) -> PyResult<Bound<'py, PyAny>> {
     match (literal, kind) {
         (Literal::None, _) => Ok(py.None().into_bound(py)),
         (Literal::List(items), _) => {
@@ -53,4 +53,11 @@ pub(super) fn to_python<'py>(py: Python<'py>, literal: &Literal, kind: &ValueKin
         }
         (Literal::Number(Number::Float(float)), _) => float.into_bound_py_any(py),
     }
+}
+
+/// A composite's parameter.
+pub(crate) fn value_to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+    let kind =
+        if let Value::Numbers(numbers) = value { ValueKind::Number(numbers.dtype().scalar()) } else { ValueKind::Text };
+    to_python(py, &value.into(), &kind)
 }
