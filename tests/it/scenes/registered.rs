@@ -57,6 +57,53 @@ fn what_does_not_match_is_named() {
     assert!(refusal(misspelled).contains("`raise` has no input `step`; it takes `old_numbers`, `step_size`"));
 }
 
+#[derive(Clone, Copy, spg::Choice)]
+enum Pick {
+    FirstRow,
+    #[name("2nd")]
+    SecondRow,
+}
+
+#[spg::node]
+fn pick(
+    cx: &mut Frame<Cuda>,
+    rows: [[f32; 2]; 2],
+    pick: Pick,
+    #[default(None)] gains: Option<float2>,
+) -> spg::Result<Buffer<f32, Cuda>> {
+    let ([x, y], gains) = (rows[pick as usize], gains.unwrap_or(float2(1.0, 1.0)));
+    cx.buffer_from(&[x * gains.x, y * gains.y])
+}
+
+const VALUES: &str = r#"#usda 1.0
+def RenderProduct "Product" {
+    rel orderedVars = <Out>
+    def RenderVar "Out" { opaque omni:rtx:aov.connect = <../Pick.outputs:Row> }
+    def Shader "Pick" {
+        token info:id = "test:pick"
+        matrix2d inputs:rows = ((1, 2), (3, 4))
+        token inputs:pick = "firstRow"
+    }
+}"#;
+
+#[test]
+fn a_function_takes_choices_arrays_and_options() {
+    let run = |text: &str| {
+        let mut graph = Graph::new(&cuda());
+        let published = open(text).register::<PickNode>("test:pick").add_to(&mut graph)?;
+        let row: Port<Buffer<f32, Cuda>> = published.port(&mut graph, "Out")?;
+        let row = graph.output(row);
+        graph.run().and_then(|()| graph.get(row)?.read())
+    };
+    assert_eq!(run(VALUES).unwrap(), [1.0, 2.0]);
+    assert_eq!(run(&VALUES.replace("\"firstRow\"", "\"2nd\"\nint inputs:gains = 10")).unwrap(), [30.0, 40.0]);
+    let refusal = run(&VALUES.replace("firstRow", "third")).unwrap_err().to_string();
+    assert!(
+        refusal.ends_with("input `pick`: expected one of `first_row`, `2nd`, but got the text `third`"),
+        "{refusal}"
+    );
+}
+
 static CALLS: AtomicU32 = AtomicU32::new(0);
 
 #[spg::node]
