@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes a folder with the GPU tests, the benchmarks and the spg command, for a machine that has a GPU and no Rust.
+# Makes a folder with the GPU tests, the benchmarks, the spg command and the Python package, for a machine that has a GPU and no Rust.
 set -euo pipefail
 bundle=$(realpath -m "${1:?usage: scripts/gpu-bundle.sh FOLDER}")
 cd "$(dirname "$0")/.."
@@ -16,23 +16,26 @@ mkdir "$draft/bin"
 # Each program, as the name of its cargo target and its path. The release profile strips them.
 programs=$(
     cargo build --release --workspace --all-features --message-format=json-render-diagnostics \
-        --bin spg --test it --test downstream --test scripts --test gpu_fault --bench bench |
+        --lib --bin spg --test it --test downstream --test scripts --test gpu_fault --bench bench |
         python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):
     if message.get("executable"):
-        print(message["target"]["name"], message["executable"])'
+        print(message["target"]["name"], message["executable"])
+    elif "cdylib" in message.get("target", {}).get("kind", []):
+        print(message["target"]["name"], message["filenames"][0])'
 )
 while read -r name path; do
     gzip <"$path" >"$draft/bin/$name.gz"
 done <<<"$programs"
 
 # What the tests open while they run.
-cp -R --parents kernels examples/data examples/scenes tests/kernels spg-script/tests/kernels "$draft"
+cp -R --parents kernels examples/data examples/scenes tests/kernels spg-script/tests/kernels \
+    python/pyproject.toml python/spg python/tests python/benchmarks docs "$draft"
 cp scripts/run-bundle.sh "$draft/run.sh"
 
 # Scripts compile their kernels on first use. One run here fills the cache, so that the other machine needs no compiler.
-"$draft/run.sh" --cpu tests command bench
+SPG_PYTHON=$(realpath "$(scripts/python-tools.sh)")/python "$draft/run.sh" --cpu tests command vision bench
 tar --create --gzip --remove-files --directory "$draft" --file "$draft/cache.tar.gz" cache
 
 rm -rf "$bundle"

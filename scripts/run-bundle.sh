@@ -5,16 +5,18 @@ cd "$(dirname "$0")" || exit
 
 usage() {
     cat <<'TEXT'
-usage: run.sh [--sanitize] [--cpu] [tests] [command] [bench] [faults]
+usage: run.sh [--sanitize] [--cpu] [tests] [command] [vision] [bench] [faults]
 
   tests        the tests of launches, graphs, nodes and scripts
   command      the spg command, on a photograph
+  vision       the tests of the camera and lidar nodes; python3, or SPG_PYTHON, needs pytest, NumPy and OpenCV 5,
+               and on a GPU also torch and CuPy
   bench        the benchmarks, as a Markdown table
   faults       the test that faults the GPU on purpose, which can disturb other programs that use it
   --sanitize   run under compute-sanitizer; that leaves out bench and faults
   --cpu        use the simulator and software Vulkan; without this, a missing GPU is a failure
 
-With no part named, all four run.
+With no part named, all five run.
 TEXT
 }
 
@@ -25,14 +27,14 @@ parts=()
 sanitizer=()
 for argument in "$@"; do
     case $argument in
-        tests | command | bench | faults) parts+=("$argument") ;;
+        tests | command | vision | bench | faults) parts+=("$argument") ;;
         --sanitize) sanitizer=(compute-sanitizer --error-exitcode 1 --report-api-errors no) ;;
         --cpu) SPG_REQUIRE_GPU=0 SPG_DEVICE=cpu ;;
         --help) usage && exit ;;
         *) usage >&2 && exit 2 ;;
     esac
 done
-((${#parts[@]})) || parts=(tests command bench faults)
+((${#parts[@]})) || parts=(tests command vision bench faults)
 if ((${#sanitizer[@]})) && ! command -v compute-sanitizer >/dev/null; then
     echo "error: compute-sanitizer is not on the PATH; add the CUDA toolkit's bin folder" >&2
     exit 1
@@ -78,6 +80,12 @@ for part in "${parts[@]}"; do
             done
             attempt "spg run --slang-on cuda" . "$work/spg" run kernels/grayscale.slang --slang-on cuda \
                 --device "$SPG_DEVICE" --texture color=examples/data/chelsea.png --output "gray=$work/gray.png"
+            ;;
+        vision)
+            mkdir -p "$work/package" && cp -R python/spg "$work/package" &&
+                cp "$work/spg_python" "$work/package/spg/_native.abi3.so"
+            PYTHONPATH=$work/package PYTHONDONTWRITEBYTECODE=1 attempt "vision tests" python/tests \
+                "${SPG_PYTHON:-python3}" -m pytest -p spg.testing -p no:cacheprovider -q vision
             ;;
         bench) ((${#sanitizer[@]})) || attempt benchmarks tests "$work/bench" ;;
         faults) ((${#sanitizer[@]})) || attempt "fault test" tests "$work/gpu_fault" --quiet ;;
