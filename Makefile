@@ -6,7 +6,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 
 .PHONY: demo test test-python bench gpu-bundle setup
 
-# Runs grayscale and the lidar histogram in both languages, and writes PNGs to target/demo/.
+# Turns a raw frame and a lidar's sweep into a tensor and voxels, and draws both in target/demo/street.png.
 demo: setup
 	cargo build $(ALL) --example demo
 	"$(TARGET)/debug/examples/demo"

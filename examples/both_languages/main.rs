@@ -1,4 +1,5 @@
-//! Runs grayscale and the lidar histogram in both languages and on both APIs, and saves the pictures: `make demo`.
+//! Runs grayscale and the lidar histogram in both languages and on both APIs, and saves the pictures:
+//! `cargo run --example both_languages`.
 
 mod sweep;
 

@@ -1,4 +1,4 @@
-//! The examples' own nodes, checked for their values. The demo's are in `nodes`.
+//! The examples' own nodes, checked for their values. Those of `both_languages` are in `nodes`.
 
 #[path = "../../examples/luma_mask/node.rs"]
 mod luma_mask;

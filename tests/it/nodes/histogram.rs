@@ -1,6 +1,6 @@
 //! The lidar range histogram.
 
-#[path = "../../../examples/demo/sweep.rs"]
+#[path = "../../../examples/both_languages/sweep.rs"]
 mod sweep;
 
 use spg::Result;
