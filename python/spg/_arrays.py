@@ -109,6 +109,10 @@ def plain_value(given: Any) -> tuple[Any] | str:
     """The same value in numbers, text, lists and dicts; or else what a message calls it."""
     if isinstance(given, enum.Enum):
         return (given.name,)
+    if isinstance(given, np.dtype) or isinstance(given, type) and issubclass(given, np.number):
+        return (np.dtype(given).name,)
+    if _is_a(given, "torch", "dtype"):
+        return (str(given).removeprefix("torch."),)
     if dataclasses.is_dataclass(given) and not isinstance(given, type):
         return ({field.name: getattr(given, field.name) for field in dataclasses.fields(given)},)
     array = _small_array(given)

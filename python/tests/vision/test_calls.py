@@ -89,6 +89,11 @@ def test_a_wrong_argument_is_named(photo, call, message):
     assert isinstance(raised.value, TypeError)
 
 
+def test_a_dtype_names_a_choice(photo):
+    for dtype in [np.float16, np.dtype("float16"), "Float16"]:
+        assert spg.vision.convert(photo, dtype).dtype == np.float16
+
+
 def test_several_results_are_a_named_tuple(photo):
     result = spg.vision.letterbox(photo, 48, 48)
     tensor, (scale, offset) = result
