@@ -3,7 +3,7 @@
 mod sensors;
 
 use sensors::{CAMERA_MATRIX, DISTORTION, GAINS, LIDAR_TO_CAMERA, SIZE};
-use spg::named::AnyResource;
+use spg::io::save;
 use spg::prelude::*;
 use spg::vision::*;
 
@@ -33,24 +33,20 @@ fn run<A: spg::Api>() -> spg::Result<()> {
     let seen = graph.add(ProjectToCameraNode { points, width, height, camera_matrix }.pose(Some(LIDAR_TO_CAMERA)));
     let picture = graph.add(DrawPointsNode { image, depth: seen.image }.max_depth(45.0));
 
+    let picture = graph.output(picture.cast::<Buffer<uchar3, A>>());
+    let tensor = graph.output(model.tensor.cast::<Buffer<f32, A>>());
+
     let (frame, turn) = sensors::capture(&device)?;
     graph.feed(raw, &frame)?;
     graph.feed(sweep, &turn)?;
-    let files = [
-        ("street.png", picture.cast()),
-        ("tensor.npy", model.tensor),
-        ("raw.npy", raw.cast()),
-        ("sweep.npy", sweep.cast()),
-    ];
-    let files = files.map(|(name, port): (_, Port<AnyResource>)| (name, graph.output(port)));
     graph.run()?;
 
-    println!("{graph}");
     std::fs::create_dir_all("target/demo")?;
-    for (name, output) in files {
-        spg::io::save(&graph.get(output)?, format!("target/demo/{name}"))?;
-        println!("wrote target/demo/{name}");
-    }
+    save(&frame, "target/demo/raw.npy")?;
+    save(&turn, "target/demo/sweep.npy")?;
+    save(&graph.get(tensor)?, "target/demo/tensor.npy")?;
+    save(&graph.get(picture)?, "target/demo/street.png")?;
+    println!("{graph}\nwrote street.png, tensor.npy, raw.npy and sweep.npy in target/demo");
     Ok(())
 }
 

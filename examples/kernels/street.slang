@@ -10,7 +10,7 @@ static const float BLACK = 256.0;
 static const float WHITE = 4095.0;
 
 static const float3 PAINTS[] = {
-    { 0.62, 0.62, 0.6 }, { 0.04, 0.09, 0.22 }, { 0.3, 0.03, 0.03 }, { 0.05, 0.055, 0.06 }, { 0.25, 0.27, 0.3 },
+    { 0.02, 0.05, 0.14 }, { 0.1, 0.11, 0.125 }, { 0.16, 0.015, 0.02 }, { 0.03, 0.035, 0.04 }, { 0.02, 0.08, 0.08 },
 };
 
 enum Kind { Ground, House, Paint, Glass, Metal, Leaves }
@@ -92,10 +92,10 @@ float3 colorOf(Surface met, float3 at) {
     const bool isCrossing = abs(at.x - 9.5) < 1.4 && across < 3.3 && frac(across + 0.25) < 0.5;
     const float2 pane = abs(frac(float2(at.x / 2.2 + across / 2.6, height / 3.0)) - 0.5);
     switch (met.kind) {
-    case Kind.Ground: return across > 5.95 ? float3(0.34, 0.31, 0.28) : isLine || isCrossing ? 0.6 : 0.06;
-    case Kind.House: return all(pane < 0.25) ? float3(0.05, 0.08, 0.12) : lerp(float3(0.6, 0.45, 0.33), hue, 0.13);
+    case Kind.Ground: return across > 5.95 ? float3(0.18, 0.165, 0.15) : isLine || isCrossing ? 0.42 : 0.04;
+    case Kind.House: return all(pane < 0.25) ? float3(0.03, 0.05, 0.08) : lerp(float3(0.26, 0.16, 0.11), hue, 0.06);
     case Kind.Paint: return PAINTS[int(5.0 * met.which)];
-    case Kind.Leaves: return float3(0.09 + 0.14 * met.which, 0.22, 0.03);
+    case Kind.Leaves: return float3(0.03 + 0.06 * met.which, 0.1, 0.02);
     default: return float3(0.02, 0.02, 0.025);
     }
 }
@@ -121,7 +121,7 @@ float3 light(float3 from, float3 ray) {
     const float open = saturate(0.35 + street(at + 0.7 * normal).distance);
     const float3 direct = float3(1.25, 1.05, 0.8) * saturate(sun) * saturate(dot(normal, SUN));
     const float3 ambient = float3(0.42, 0.48, 0.6) * open * (0.85 + 0.15 * normal.z);
-    const float gloss = met.kind == Kind.Paint || met.kind == Kind.Glass ? 0.08 : 0.0;
+    const float gloss = met.kind == Kind.Paint || met.kind == Kind.Glass ? 0.05 : 0.0;
     const float3 color = colorOf(met, at) * (direct + ambient) + gloss * open * sky(reflect(ray, normal));
     return lerp(color, sky(ray), pow(met.distance / FAR, 1.6));
 }
