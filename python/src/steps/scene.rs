@@ -81,7 +81,11 @@ impl Scene {
 }
 
 impl Scene {
-    fn input(&self, SceneInput { name, path, .. }: &SceneInput, given: &Bound<'_, PyDict>) -> Result<Input> {
+    fn input(
+        &self,
+        SceneInput { name, path, is_for_functions, .. }: &SceneInput,
+        given: &Bound<'_, PyDict>,
+    ) -> Result<Input> {
         let Some(given) = given.get_item(path)?.or(given.get_item(name)?) else {
             let names = list(self.inputs.iter().map(|input| &input.name));
             return Err(refusal(
@@ -89,7 +93,8 @@ impl Scene {
                 format!("the scene needs {names}"),
             ));
         };
-        Input::new(&given, true).map_err(|failure| failure.about(given.py(), format!("input `{name}`"), None))
+        Input::new(&given, !is_for_functions)
+            .map_err(|failure| failure.about(given.py(), format!("input `{name}`"), None))
     }
 
     /// The attributes that `sigma`, `blur.sigma` or a path stands for, each with the value.

@@ -1,13 +1,13 @@
 //! What the wanted outputs need and run, worked out before any compiler or device is started.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use spg_runtime::Result;
 
 use super::composed::ComposedScene;
 use super::links::{Links, Origin, Source};
-use super::node::Node;
+use super::node::{Kind, Node};
 use super::products::{Product, publishes, source_name, split_age};
 use super::usd::{Datum, Prim};
 use super::{order, wanted};
@@ -34,6 +34,9 @@ pub struct SceneInput {
     pub channels: Vec<String>,
     /// Whether the wanted outputs depend on it.
     pub is_needed: bool,
+    /// Whether only node functions read it.
+    #[doc(hidden)]
+    pub is_for_functions: bool,
 }
 
 pub(super) struct PlannedOutput {
@@ -76,7 +79,7 @@ impl Plan {
         }
         let published = || outputs.iter().map(|output| &output.source);
         let nodes = order::nodes_for(published(), &links)?;
-        let inputs = find_inputs(scene, published().chain(nodes.iter().flat_map(Node::sources)))?;
+        let inputs = find_inputs(scene, published().chain(nodes.iter().flat_map(Node::sources)), &nodes)?;
 
         let products = planned.iter().flat_map(|product| product.listed.in_order.iter().chain([&product.prim]));
         let used = nodes.iter().map(|node| &node.prim).chain(products).map(|prim| prim.path.clone()).collect();
@@ -90,7 +93,11 @@ impl Plan {
     }
 }
 
-fn find_inputs<'a>(scene: &ComposedScene, sources: impl Iterator<Item = &'a Source>) -> Result<Vec<SceneInput>> {
+fn find_inputs<'a>(
+    scene: &ComposedScene,
+    sources: impl Iterator<Item = &'a Source>,
+    nodes: &[Node],
+) -> Result<Vec<SceneInput>> {
     let needed: BTreeSet<&str> = sources
         .filter_map(|source| match &source.origin {
             Origin::Input(path) => Some(path.as_str()),
@@ -99,15 +106,27 @@ fn find_inputs<'a>(scene: &ComposedScene, sources: impl Iterator<Item = &'a Sour
         .collect();
     let is_spare =
         |var: &&Arc<Prim>| !publishes(var) && split_age(source_name(var)).1 == 0 && !needed.contains(var.path.as_str());
+    let read_by = |is_function: bool| -> HashSet<&Origin> {
+        let readers = nodes.iter().filter(|node| matches!(node.kind, Kind::Function(_)) == is_function);
+        readers.flat_map(Node::sources).map(|source| &source.origin).collect()
+    };
+    let for_functions = &read_by(true) - &read_by(false);
     let input = |var: &Arc<Prim>| SceneInput {
         name: split_age(source_name(var)).0.into(),
         path: var.path.clone(),
         channels: var.texts("channels").to_vec(),
         is_needed: needed.contains(var.path.as_str()),
+        is_for_functions: for_functions.contains(&Origin::Input(var.path.clone())),
     };
     let mut inputs = Vec::new();
     for &path in &needed {
-        let attribute = || SceneInput { name: path.into(), path: path.into(), channels: Vec::new(), is_needed: true };
+        let attribute = || SceneInput {
+            name: path.into(),
+            path: path.into(),
+            channels: Vec::new(),
+            is_needed: true,
+            is_for_functions: false,
+        };
         inputs.push(scene.attributes.document.prim(path)?.as_ref().map_or_else(attribute, input));
     }
     inputs.extend(scene.products.vars.in_order.iter().filter(is_spare).map(input));
