@@ -73,7 +73,7 @@ def named_tuple(record: Record, module: str) -> Any:
     names = [name for name, _ in record.fields]
     made: Any = collections.namedtuple(record.name, map(attribute, names), module=module)  # type: ignore[misc]
     # What the native part asks for, when one is given back to a node.
-    made._composite = lambda parts: dict(zip(names, parts))
+    made._composite = lambda parts: dict(zip(names, parts))  # type: ignore[attr-defined]
     return made
 
 

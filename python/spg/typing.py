@@ -41,4 +41,4 @@ Buffer: TypeAlias = NDArray[_Scalar] | Array | View | _TorchTensor | _CudaArray 
 Texture: TypeAlias = Buffer[Any]
 # Channels and parameters by name, or a named tuple that a node gave.
 Composite: TypeAlias = Mapping[str, Any] | tuple[Any, ...]
-Input: TypeAlias = Buffer[Any] | Composite | Sequence[Any]
+Input: TypeAlias = Buffer[Any] | Composite | list[Any]

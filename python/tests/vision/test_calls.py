@@ -19,6 +19,12 @@ def gray(rgb):
     return cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY)
 
 
+def undistorted(image, camera, lens):
+    """`cv2.undistort` itself rounds positions to 1/32 pixel."""
+    maps = cv2.initUndistortRectifyMap(camera, np.array(lens), None, camera, image.shape[1::-1], cv2.CV_32FC1)
+    return cv2.remap(image, *maps, cv2.INTER_LINEAR)
+
+
 def test_a_function_has_the_signature_and_comments_of_its_node():
     parameters = inspect.signature(spg.vision.resize).parameters
     assert list(parameters) == ["image", "width", "height", "filter", "device", "slang_on"]
@@ -43,14 +49,16 @@ def test_a_texture_passes_from_node_to_node(vision, photo):
 
 
 def test_a_result_keeps_its_api_unless_another_is_asked_for(photo):
-    flipped = spg.vision.flip(photo, slang_on="vulkan", device="cpu")
-    assert np.array_equal(spg.vision.gray(flipped, device="cpu"), gray(photo[:, ::-1]))
+    device = spg.Device()
+    flipped = spg.vision.flip(photo, slang_on="vulkan", device=device)
+    assert np.array_equal(spg.vision.gray(flipped, device=device), gray(photo[:, ::-1]))
+    assert device._counters()["allocations"] == 0
     assert np.array_equal(spg.vision.gray(flipped, slang_on="cuda"), gray(photo[:, ::-1]))
 
 
 def test_a_matrix_and_a_list_come_in_many_forms(photo):
     expected = np.asarray(spg.vision.undistort(photo, CAMERA, LENS))
-    assert np.abs(expected.astype(int) - cv2.undistort(photo, CAMERA, np.array(LENS))).max() <= 1
+    assert np.abs(expected.astype(int) - undistorted(photo, CAMERA, LENS)).max() <= 1
     for camera, lens in [
         (CAMERA.tolist(), np.array([LENS])),
         (CAMERA.ravel(), np.array(LENS)[:, None]),

@@ -9,6 +9,8 @@ import pytest
 import spg
 from conftest import ROOT
 
+from .test_calls import undistorted
+
 EXAMPLE = ROOT / "examples/scenes/perception.usda"
 SWEEP = np.float32([[5.01, 0, 0, 1], [0, 0, 0, 2], [5.03, 0.1, 0, 3], [np.nan, 0, 0, 4], [9.1, 0, 0, 5]])
 VOXELS = [[5.02, 0.05, 0, 2], [9.1, 0, 0, 5]]
@@ -52,8 +54,8 @@ def test_values_come_as_usd_writes_them(vision, scene, photo):
         "matrix3d inputs:cameraMatrix = ((80, 0, 48), (0, 70, 32), (0, 0, 1))",
         f"double[] inputs:coefficients = {lens}",
     ]
-    straight = spg.Scene(scene("Undistort", fed("image", *values)), slang_on=vision.api)(In=spg.buffer(photo))["Out"]
-    assert np.abs(np.asarray(straight).astype(int) - cv2.undistort(photo, camera, np.array(lens))).max() <= 1
+    straight = spg.Scene(scene("Undistort", fed("image", *values)), slang_on=vision.api)(In=photo)["Out"]
+    assert np.abs(np.asarray(straight).astype(int) - undistorted(photo, camera, lens)).max() <= 1
 
 
 def test_a_choice_is_text_and_can_change(scene, photo):
@@ -110,7 +112,7 @@ def test_a_mistake_is_named(scene, photo, name, inputs, message):
 
 
 def test_the_example_gives_a_cloud_of_just_its_points(vision):
-    voxels = spg.Scene(EXAMPLE, outputs="Voxels", slang_on=vision.api)(Sweep=spg.buffer(SWEEP))["Voxels"]
+    voxels = spg.Scene(EXAMPLE, outputs="Voxels", slang_on=vision.api)(Sweep=SWEEP)["Voxels"]
     assert np.allclose(vision.crop_box(voxels, -99, 99), VOXELS) and np.allclose(voxels, VOXELS)
 
 

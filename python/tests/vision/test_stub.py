@@ -14,6 +14,8 @@ from spg import _native, _nodes
 STUB = ROOT / "python/spg/vision.pyi"
 HEAD = """\
 # Written by tests/vision/test_stub.py. Edit the nodes instead.
+# A result's field may be called `index`, as a tuple's method is.
+# mypy: disable-error-code="assignment"
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
