@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 LOW, HIGH = np.float32([-10, -8, -1]), np.float32([12, 8, 1.5])
 CAMERA = np.float32([[61.5, 0, 31.25], [0, 60.25, 24.5], [0, 0, 1]])
 NOT_FINITE = [[np.nan, 0, 0], [0, np.inf, 0], [0, 0, -np.inf]]
+# For further cases of kernels with barriers, which fusion leaves as they are.
+unfused = pytest.mark.parametrize("vision", ["strict", "vulkan", "gpu"], indirect=True)
 
 
 def sweep(count, fields=4, seed=1):
@@ -74,6 +76,7 @@ def test_a_box_includes_its_faces(vision):
     ("count", "fields", "leaf"),
     [(0, 4, 1), (1, 3, 0.1), (5001, 4, 0.3), (5001, 6, (2, 0.7, 100)), (5001, 3, 1000), (3000, 4, 1e-4)],
 )
+@unfused
 def test_voxel_downsample(vision, count, fields, leaf):
     points = sweep(count, fields)
     result = np.asarray(vision.voxel_downsample(points, leaf))
@@ -81,24 +84,28 @@ def test_voxel_downsample(vision, count, fields, leaf):
     assert_same(vision.voxel_downsample(points, leaf), result)
 
 
+@unfused
 def test_points_on_the_faces_of_voxels(vision):
     points = np.random.default_rng(1).integers(-12, 12, (3000, 3)).astype(np.float32) * np.float32(0.1)
     points[:2] = [[0, 0, 0], [-0.0, -0.0, -0.0]]
     assert_close(vision.voxel_downsample(points, 0.1), centroids(points, 0.1))
 
 
+@unfused
 def test_far_points_leave_the_other_voxels_apart(vision):
     points = sweep(3000)
     points[:4, :3] = [[1e30, 0, 0], [3e9, -1e30, 2e37], [3e9, -1e30, 2e37], [-2e7, 1e12, -1e20]]
     assert_close(vision.voxel_downsample(points, 2), centroids(points, 2))
 
 
+@unfused
 def test_a_crowded_voxel_keeps_its_precision(vision):
     points = np.full((40_000, 4), [70.1, -33.3, 1.7, 255.3], np.float32)
     points[::1000, 0] = 10
     assert_close(vision.voxel_downsample(points, 0.5), centroids(points, 0.5))
 
 
+@unfused
 def test_other_fields_may_be_anything(vision):
     points = np.float32([[0, 0, 0, np.nan], [0, 0, 0, 1], *[[1, 0, 0, np.inf]] * 9, [2, 0, 0, 5]])
     assert_same(vision.voxel_downsample(points, 1), points[[0, 2, -1]])
@@ -169,7 +176,8 @@ def RenderProduct "Product"
 """
 
 
-def test_a_scene_thins_a_lidars_sweep(tmp_path):
+@pytest.mark.parametrize("vision", ["strict"], indirect=True)
+def test_a_scene_thins_a_lidars_sweep(vision, tmp_path):
     (tmp_path / "thin.usda").write_text(SCENE)
     points = sweep(500)
     lidar = {"Coordinates": points[:, :3].T, "Counts": np.int32([400]), "Intensity": points[:, 3]}
