@@ -38,26 +38,6 @@ struct InputImage {
         [unroll] for (uint i = 0; i < length * channels; i++) run[i / channels][i % channels] = samples[i];
         return run;
     }
-
-    Four loadFour(int2 at) {
-        let run = loadRun(at, 4);
-        Four pixels;
-        [unroll] for (int i = 0; i < 4; i++) pixels[i] = format.decode(run[i]);
-        return pixels;
-    }
-
-    // Sample `i` of a row, whatever its channel.
-    float loadSample(int i, int y) {
-        return format.decode(loadOne(bytes, y * pitch + i * format.sampleBytes, format.sampleBytes));
-    }
-
-    // The samples of a row from `4 * four` on, which must all be inside it.
-    float4 loadFourSamples(int four, int y) {
-        let samples = loadSamples(bytes, y * pitch + 4 * four * format.sampleBytes, format, 4);
-        float4 values;
-        [unroll] for (int i = 0; i < 4; i++) values[i] = format.decode(samples[i]);
-        return values;
-    }
 }
 
 struct OutputImage {
@@ -98,9 +78,7 @@ struct OutputImage {
         storeRun(at, format.runLength, run);
     }
 
-    void store(int2 at, float4 pixel) { storeBits(at, format.encode(pixel)); }
-
-    void storeBits(int2 at, uint4 bits) { storeRun(at, 1, { bits }); }
+    void store(int2 at, float4 pixel) { storeRun(at, 1, { format.encode(pixel) }); }
 
     void storeRun(int2 at, uint length, Run run) {
         let channels = format.channels;
@@ -113,18 +91,5 @@ struct OutputImage {
         Run run;
         [unroll] for (int i = 0; i < 4; i++) run[i] = format.encode(pixels[i]);
         storeRun(at, 4, run);
-    }
-
-    // Sets the samples of a row from `4 * four` on, as far as it goes.
-    void storeFourSamples(int four, int y, float4 values) {
-        let size = format.sampleBytes;
-        let address = y * pitch + 4 * four * size;
-        Samples samples = {};
-        [unroll] for (int i = 0; i < 4; i++) samples[i] = format.encode(values[i]);
-        // Rows are packed, so aligned ones end with a whole four.
-        if (wordsAtOnce(format, 4) > 0) return storeSamples(bytes, address, format, 4, samples);
-        [unroll] for (int i = 0; i < 4; i++) {
-            if (4 * four + i < rowSamples) storeOne(bytes, address + i * size, size, samples[i]);
-        }
     }
 }
