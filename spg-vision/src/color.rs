@@ -1,6 +1,6 @@
 //! Grey, the order of channels, the type of samples, and the kind of image.
 
-use spg::{Frame, Result};
+use spg::{Api, Frame, Result};
 
 use crate::error::{check_finite, invalid};
 use crate::image::{AnyImage, Color, Image, Pixels, Sample, with_images};
@@ -32,10 +32,14 @@ pub fn reorder_channels<I: Image>(
     order: &str,
 ) -> Result<AnyImage<I::Api>> {
     let input = Pixels::of(cx, image)?;
+    reorder(cx, &input, order)?.finish(cx)
+}
+
+pub(crate) fn reorder<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, order: &str) -> Result<Pixels<A>> {
     let digits = digits_of(order, input.format.channels)?;
     let mut output = input.blank(cx, input.size, input.format.with_channels(order.len()))?;
     cx.launch_over(output.runs(), with_images!(ReorderChannels {}, input, output).with_order(digits))?;
-    output.finish(cx)
+    Ok(output)
 }
 
 /// The `order` of `kernels/color.slang`.
@@ -84,23 +88,15 @@ pub fn convert<I: Image>(
 /// Each node copies a texture in and out. After this one, the next nodes need no copies, and can be fused.
 #[spg_macros::node]
 pub fn to_buffer<I: Image>(cx: &mut Frame<I::Api>, image: &I) -> Result<AnyImage<I::Api>> {
-    let input = Pixels::of(cx, image)?;
-    let channels = input.format.channels;
-    copy(cx, input, channels, false)
+    let mut input = Pixels::of(cx, image)?;
+    input.is_texture = false;
+    reorder(cx, &input, &"rgba"[..input.format.channels])?.finish(cx)
 }
 
 /// Copies an image into a texture. Three channels become four, with an opaque alpha.
 #[spg_macros::node]
 pub fn to_texture<I: Image>(cx: &mut Frame<I::Api>, image: &I) -> Result<AnyImage<I::Api>> {
-    let input = Pixels::of(cx, image)?;
-    let channels = input.format.channels.next_power_of_two();
-    copy(cx, input, channels, true)
-}
-
-fn copy<A: spg::Api>(cx: &mut Frame<A>, input: Pixels<A>, channels: usize, is_texture: bool) -> Result<AnyImage<A>> {
-    let order = digits_of(&"rgba"[..channels], input.format.channels)?;
-    let mut output = input.blank(cx, input.size, input.format.with_channels(channels))?;
-    output.is_texture = is_texture;
-    cx.launch_over(output.runs(), with_images!(ReorderChannels {}, input, output).with_order(order))?;
-    output.finish(cx)
+    let mut input = Pixels::of(cx, image)?;
+    input.is_texture = true;
+    reorder(cx, &input, &"rgba"[..input.format.channels.next_power_of_two()])?.finish(cx)
 }

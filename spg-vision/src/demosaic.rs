@@ -2,8 +2,8 @@
 
 use spg::{Api, Frame, Result, Size2D};
 
+use crate::color::reorder;
 use crate::image::{Image, Mono, Pixels, with_images};
-use crate::kernels::color_slang::{OPAQUE, ReorderChannels};
 use crate::kernels::demosaic_slang::{AddGreen, AddRedAndBlue, Bilinear};
 
 /// The colours of a mosaic's top left 2×2, row by row.
@@ -57,12 +57,13 @@ pub fn demosaic<I: Image<Pixel: Mono>>(
 fn interpolate<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, red: i32, method: DemosaicMethod) -> Result<Pixels<A>> {
     let is_mosaic = input.format.channels == 1 && !input.format.sample.is_float();
     input.require(is_mosaic, "1 channel of uint8 or uint16", "give the sensor's own mosaic")?;
-    let mut output = input.blank(cx, input.size, input.color_format())?;
     if input.size.width.min(input.size.height) < 3 {
         // A fresh image is zeros, but lacks its alpha.
         let black = input.blank(cx, input.size, input.format)?;
-        cx.launch_over(output.runs(), with_images!(ReorderChannels {}, black, output).with_order(OPAQUE << 12))?;
-    } else if method == DemosaicMethod::Bilinear {
+        return reorder(cx, &black, &"rgba"[..input.color_format().channels]);
+    }
+    let mut output = input.blank(cx, input.size, input.color_format())?;
+    if method == DemosaicMethod::Bilinear {
         cx.launch_over(output.runs(), with_images!(Bilinear {}, input, output).with_red(red))?;
     } else {
         let mut with_green = input.blank(cx, input.size, input.format.with_channels(2))?;
