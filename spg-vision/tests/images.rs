@@ -44,6 +44,23 @@ fn rows_may_have_any_pitch() -> Result<()> {
     gray_of_pitched_rows(&Device::<Vulkan>::new()?)
 }
 
+fn gray_after_a_header<A: Api>(device: &Device<A>) -> Result<()> {
+    let (size, given) = (Size2D { width: 4, height: 2 }, bytes(48));
+    let frame = device.buffer_from(&given)?;
+    for header in [1, 4] {
+        let image = Pitched::<uchar4, A>::new(&*frame.view(header..)?, size, 16)?;
+        let found = device.run(|cx| gray(cx, &image, false))?;
+        assert_eq!(found.read()?, given[header..].chunks(4).take(8).map(luma).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+#[test]
+fn an_image_may_start_at_any_byte() -> Result<()> {
+    gray_after_a_header(&strict())?;
+    gray_after_a_header(&Device::<Vulkan>::new()?)
+}
+
 #[test]
 fn gaps_between_rows_change_no_result() -> Result<()> {
     let (device, size) = (strict(), Size2D { width: 8, height: 6 });

@@ -59,8 +59,10 @@ impl<A: Api> Stack<A> {
             return Err(invalid(format!("a {whole} holds no image"), "give one or more"));
         }
         let shape = Shape::new(&whole.shape.lengths()[1..]).expect("it has fewer axes");
-        let (Size2D { width, height }, format) = size_and_format(&Description { shape, ..*whole })?;
-        Ok(Self { pixels: Pixels::over(resource.clone(), Size2D { width, height: count * height }, format)?, count })
+        let (Size2D { width, height }, format) = size_and_format(&Description { shape, ..*whole })
+            .map_err(|error| error.context(format!("an item of a batch of shape {:?}", whole.shape)))?;
+        let pixels = Pixels::over(resource.clone(), Size2D { width, height: count * height }, format)?;
+        Ok(Self { pixels: pixels.aligned(cx)?, count })
     }
 
     /// That of one image.

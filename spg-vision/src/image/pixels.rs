@@ -1,7 +1,7 @@
 //! An image as kernels see it: bytes in rows. `kernels/image.slang` is the other side.
 
 use spg::by_name::{AnyFrame, AnyResource, Backing, Description, Payload};
-use spg::types::int2;
+use spg::types::{int2, uint4};
 use spg::{Api, Buffer, Frame, Result, Size2D};
 
 use super::Image;
@@ -34,7 +34,15 @@ impl<A: Api> Pixels<A> {
         if is_texture {
             resource = copy(cx, &resource, Backing::Storage)?;
         }
-        Ok(Self { pitch, is_texture, ..Self::over(resource, size, format)? })
+        Self { pitch, is_texture, ..Self::over(resource, size, format)? }.aligned(cx)
+    }
+
+    /// Copies a view that starts where the widest load cannot, as one after a header or of a region may.
+    pub(super) fn aligned(mut self, cx: &mut Frame<A>) -> Result<Self> {
+        if self.bytes.view(..0)?.reinterpret::<uint4>().is_err() {
+            self.bytes = cx.convert(&self.bytes)?;
+        }
+        Ok(self)
     }
 
     /// A storage buffer of any shape, as packed rows.
