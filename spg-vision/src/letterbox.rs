@@ -109,6 +109,10 @@ impl Recipe {
         self.check()?;
         let stacks: Vec<_> = images.iter().map(|image| Stack::of(cx, image)).collect::<Result<_>>()?;
         let (count, channels) = (stacks.iter().map(|stack| stack.count).sum(), self.channels(&stacks)?);
+        if channels == 1 && [self.mean, self.std].iter().any(|numbers| *numbers != [numbers[0]; 3]) {
+            let help = "give one number for each, or reorder the images to \"rgb\"";
+            return Err(invalid("`mean` or `std` is for three channels, but the images are grey", help));
+        }
         let Size2D { width, height } = self.size;
         let shape = match self.layout {
             TensorLayout::Nchw => [count, channels, height, width],

@@ -81,6 +81,8 @@ def test_yuv_is_sampled_as_its_rgb(vision, noise, layout):
         ([(4, 4, 3), (4, 4)], {}, "some of the images are grey"),
         ([(4, 4, 2)], {}, "1, 3 or 4 channels"),
         ([(2, 2, 4, 4, 3)], {}, "is not an image"),
+        ([(2, 3, 8, 8)], {}, r"a batch of shape \[2, 3, 8, 8\]"),
+        ([(3, 8, 8)], {"mean": MEAN}, "the images are grey"),
         ([(4, 4, 3)], {"yuv": "nv12"}, "is not NV12"),
         ([(4, 4, 3)], {"std": 0}, "`std` holds 0"),
         ([(4, 4, 3)], {"width": 0}, "0×8 cannot be resized"),
