@@ -36,6 +36,7 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
 
         impl #impl_generics ::core::marker::Copy for #ports #type_generics #where_clause {}
 
+        #[diagnostic::do_not_recommend]
         impl #impl_generics ::spg::Outputs for #ident #type_generics #where_clause {
             type Ports = #ports #type_generics;
 

@@ -55,6 +55,7 @@ impl<A: Api> AnyImage<A> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: Api> PortType for AnyImage<A> {
     fn to_payload(&self) -> Result<Payload> {
         Ok(self.payload.clone())

@@ -27,6 +27,7 @@ impl<A: Api> Batch for AnyBatch<A> {
     type Api = A;
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: Api> PortType for AnyBatch<A> {
     fn to_payload(&self) -> Result<Payload> {
         Ok(self.0.clone())

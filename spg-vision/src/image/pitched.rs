@@ -50,6 +50,7 @@ impl<P: Pixel, A: Api> Pitched<P, A> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<P: Pixel, A: Api> PortType for Pitched<P, A> {
     fn to_payload(&self) -> Result<Payload> {
         self.0.to_payload()

@@ -71,6 +71,7 @@ impl<A: Api> Cloud<A> {
 #[derive(Debug)]
 pub struct AnyPoints<A>(Payload, PhantomData<A>);
 
+#[diagnostic::do_not_recommend]
 impl<A: Api> PortType for AnyPoints<A> {
     fn to_payload(&self) -> Result<Payload> {
         Ok(self.0.clone())
