@@ -113,7 +113,8 @@ pub trait PortType: Sized + 'static {
 pub enum PortKind {
     Any,
     AnyResource,
-    Resource { element: ElementType, backing: spg_abi::Backing },
+    // Not `Resource`, since rustc prints a type by its whole path once a variant has its name.
+    Declared { element: ElementType, backing: spg_abi::Backing },
     Composite { name: &'static str, channels: &'static [&'static str], params: &'static [&'static str] },
 }
 
@@ -133,7 +134,7 @@ impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
     }
 
     fn port_kind() -> PortKind {
-        PortKind::Resource { element: T::type_on(A::KIND), backing: B::KIND }
+        PortKind::Declared { element: T::type_on(A::KIND), backing: B::KIND }
     }
 }
 
