@@ -70,7 +70,7 @@ pub(crate) fn for_script(array: &Data, view: Option<&View>, has_textures: bool) 
 pub(crate) fn for_node(array: &Data, view: Option<&View>, kind: &PortKind) -> Result<Use> {
     let is_image = |placed: &Description| placed.element.dtype().is_some() && placed.shape.lengths().len() == 2;
     let description = match (*kind, view) {
-        (PortKind::Declared { element: ElementType::Dtype(dtype), backing }, _) => {
+        (PortKind::Resource { element: ElementType::Dtype(dtype), backing }, _) => {
             let elements = regrouped(array, dtype)?;
             if array.shape.lengths().len() > 1 && without_last(&array.shape, dtype.components()).is_none() {
                 return Err(refusal(format!("the rows of {array} are not `{dtype}`s"), "reshape it"));

@@ -113,7 +113,7 @@ fn is_list(given: &Bound<'_, PyAny>) -> bool {
 fn used(given: &Bound<'_, PyAny>, kind: &PortKind) -> Result<Used> {
     let (py, view) = (given.py(), given.cast::<View>().ok().map(Bound::get));
     let mut array = view.map_or(given, |view| view.array.bind(py)).clone();
-    if let PortKind::Declared { element, .. } = kind
+    if let PortKind::Resource { element, .. } = kind
         && let Some(dtype) = element.dtype().filter(|_| is_list(&array))
     {
         array = helpers::arrays(py)?.call_method1(intern!(py, "from_lists"), (array, dtype_name(dtype.scalar())))?;

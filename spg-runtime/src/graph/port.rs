@@ -113,8 +113,7 @@ pub trait PortType: Sized + 'static {
 pub enum PortKind {
     Any,
     AnyResource,
-    // Not `Resource`, since rustc prints a type by its whole path once a variant has its name.
-    Declared { element: ElementType, backing: spg_abi::Backing },
+    Resource { element: ElementType, backing: spg_abi::Backing },
     Composite { name: &'static str, channels: &'static [&'static str], params: &'static [&'static str] },
 }
 
@@ -134,7 +133,7 @@ impl<T: Element, B: Backing, A: Api> PortType for Resource<T, B, A> {
     }
 
     fn port_kind() -> PortKind {
-        PortKind::Declared { element: T::type_on(A::KIND), backing: B::KIND }
+        PortKind::Resource { element: T::type_on(A::KIND), backing: B::KIND }
     }
 }
 
