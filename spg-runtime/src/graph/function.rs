@@ -58,9 +58,11 @@ impl<T: Any + Send + Sync + Clone> NodeValue for T {}
 /// What a graph does with a node's values of `T`. Only `new` has a bound, so a wrong type is reported once.
 pub struct ValueType<T> {
     share: fn(T) -> Payload,
-    read: fn(&Payload, Option<Parse<T>>) -> Result<Given<'_, T>>,
+    read: Read<T>,
     clone: fn(&T) -> T,
 }
+
+type Read<T> = fn(&Payload, Option<Parse<T>>) -> Result<Given<'_, T>>;
 
 /// A value that is the caller's own, or was converted from a scene's.
 pub enum Given<'a, T> {
