@@ -57,9 +57,11 @@ impl<T: Any + Send + Sync + Clone> NodeValue for T {}
 /// What a graph does with a node's values of `T`. Only `new` has a bound, so a wrong type is reported once.
 pub struct ValueType<T> {
     share: fn(T) -> Payload,
-    read: fn(&Payload, Option<Parse<T>>) -> Result<Given<'_, T>>,
+    read: Read<T>,
     clone: fn(&T) -> T,
 }
+
+type Read<T> = fn(&Payload, Option<Parse<T>>) -> Result<Given<'_, T>>;
 
 impl<T> ValueType<T> {
     /// Those of a type that is fit.
