@@ -28,7 +28,7 @@ fn project_with_sample() -> Project {
 }
 
 fn build_with(project: &Project, variables: &[(&str, &str)]) -> Build {
-    let variables = variables.iter().chain(&[("SPG_TEST_PREBUILT", FILE)]);
+    let variables = [("SPG_UPDATE_PREBUILT", ""), ("SPG_TEST_PREBUILT", FILE)].iter().chain(variables);
     build(project, &variables.map(|(name, value)| (*name, OsStr::new(value))).collect::<Vec<_>>())
 }
 

@@ -139,7 +139,8 @@ fn any_text_parses_or_is_refused_and_numbers_survive() {
             assert!(file.is_sequence() || file.at(random.u64(..)) == Path::new(&file.to_string()), "{text:?}");
         }
         if let Ok(Destination { file, .. }) = text.parse() {
-            assert!(Draft::check_name(file.at(random.u64(..))).is_ok(), "{text:?}");
+            let path = file.at(random.u64(..));
+            assert!(video::is_output(&path) || Draft::check_name(path).is_ok(), "{text:?}");
         }
         if let Ok(Assignment { value: Value::Numbers(numbers), text, .. }) = text.parse() {
             for (number, item) in numbers.components().zip(text.split(',')) {
