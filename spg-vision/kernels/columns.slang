@@ -17,20 +17,29 @@ struct Packed {
     static Packed of(Format format, uint4 samples) {
         let size = format.sampleBytes;
         uint4 words = 0;
-        [unroll] for (uint i = 0; i < 4; i++) words[i * size / 4] |= samples[i] << (i * size % 4 * 8);
+        [unroll] for (uint i = 0; i < 4; i++) {
+            let shift = i * size % 4 * 8;
+            let word = i * size / 4;
+            words[word] = shift == 0 ? samples[i] : bitfieldInsert(words[word], samples[i], shift, 8 * size);
+        }
         return { words };
     }
 
     float4 decode(Format format) {
         let size = format.sampleBytes;
-        let mask = ~0u >> (32 - 8 * size);
         float4 values;
-        [unroll] for (uint i = 0; i < 4; i++) values[i] = format.decode((words[i * size / 4] >> (i * size % 4 * 8)) & mask);
+        [unroll] for (uint i = 0; i < 4; i++) {
+            let word = words[i * size / 4];
+            values[i] = format.decode(size == 4 ? word : bitfieldExtract(word, i * size % 4 * 8, 8 * size));
+        }
         return values;
     }
 }
 
-uint4 encodeFour(Format format, float4 values) {
+// Values that are known to be in the format's range need only rounding, which adding 2²³ does.
+// The minimum keeps a compiler from adding that to a sum's first term, so that every term would be rounded.
+uint4 encodeFour(Format format, float4 values, bool isInRange) {
+    if (isInRange && !format.isFloat) return asuint(min(values, format.white) + 8388608.0);
     return uint4(format.encode(values.x), format.encode(values.y), format.encode(values.z), format.encode(values.w));
 }
 
@@ -62,7 +71,8 @@ void storeFourBits(OutputImage image, int column, int y, uint4 bits) {
 }
 
 // Reads a column in each of `count` rows, which must be inside the image. `outside` is the border's constant.
-Packed[MAX_COLUMN_ROWS] loadColumn<F : IFunc<int, int>>(InputImage image, int column, int count, uint outside, F rowAt) {
+Packed[MAX_COLUMN_ROWS] loadColumn<F : IFunc<int, int>>(InputImage image, int column, int count, uint outside,
+                                                        F rowAt) {
     let format = image.format;
     let size = format.sampleBytes;
     Packed rows[MAX_COLUMN_ROWS];

@@ -48,7 +48,7 @@ float middle(Line square[5]) {
 void median(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputImage input, uniform OutputImage output) {
     let worker = Worker(group, thread);
     worker.copy(input, 0);
-    worker.finish(output, (uint row, uint column) => {
+    worker.finish(output, true, (uint row, uint column) => {
         Window windows[5];
         [unroll] for (int y = 0; y < tapsDown; y++) windows[y] = Window(row + y, column);
 

@@ -2,6 +2,7 @@
 
 import border;
 import columns;
+import gather;
 import image;
 import samples;
 
@@ -43,6 +44,33 @@ void shift(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform 
     moveStrip(thread, input, output, outside, (int x) => first.x + step.x * x, (int y) => first.y + step.y * y);
 }
 
+// The rows of 16 bytes that a thread of `cut` moves.
+static const int CUT_ROWS = 4;
+
+// Whether the crop starts within a word.
+[SpecializationConstant] const bool isShifted = false;
+
+// Crops at the rate of a copy, from the byte `start` on. The input's pitch is a multiple of 4, and the output's of 16.
+[numthreads(64, 2, 1)]
+void cut(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output, uniform uint start) {
+    let offset = 16 * thread.x;
+    let top = int(thread.y) * CUT_ROWS;
+    if (offset >= output.pitch) return;
+    uint4 rows[CUT_ROWS];
+    [unroll] for (int i = 0; i < CUT_ROWS; i++) {
+        let address = (start & ~3) + min(top + i, output.size.y - 1) * input.pitch + offset;
+        uint words[5];
+        let count = isShifted ? 5 : 4;
+        [unroll] for (int word = 0; word < count; word++) words[word] = input.bytes.Load(address + 4 * word);
+        [unroll] for (int word = 0; word < 4; word++) {
+            rows[i][word] = isShifted ? wordAcross(words[word], words[word + 1], start) : words[word];
+        }
+    }
+    [unroll] for (int i = 0; i < CUT_ROWS; i++) {
+        if (top + i < output.size.y) storeWords(output.bytes, (top + i) * output.pitch + offset, 4, rows[i]);
+    }
+}
+
 // Resizes by the nearest pixel. `step` is rounded as OpenCV's is, since that decides the pixels on a boundary.
 [numthreads(64, 2, 1)]
 void pick(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output,
@@ -76,7 +104,8 @@ void turn(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputImag
         let x = min(corner.x + int(index / rowSamples), output.size.x - 1);
         let y = isClockwise ? input.size.y - 1 - x : x;
         let sample = clamp(left * int(channels) + int(index % rowSamples), 0, input.rowSamples - 1);
-        bits[round] = loadOne(input.bytes, y * input.pitch + sample * input.format.sampleBytes, input.format.sampleBytes);
+        let size = input.format.sampleBytes;
+        bits[round] = loadOne(input.bytes, y * input.pitch + sample * size, size);
     }
     [unroll] for (uint round = 0; round < rounds; round++) {
         let index = round * SQUARE_THREADS + thread;

@@ -1,7 +1,7 @@
-// Resizes an image by a modest factor, one tile to a group: first down its columns, and then along its rows.
-// `boxes.slang` does the same for any factor, more simply and more slowly.
+// The quick ways to resize an image. `boxes.slang` takes any factor, more simply and more slowly.
 
 import columns;
+import gather;
 import image;
 import sampling;
 
@@ -65,6 +65,7 @@ void blendDown(InputImage input, int firstColumn, uint column) {
     }
 }
 
+// By a modest factor, one tile to a group: first down its columns, and then along its rows.
 [numthreads(SPAN_COLUMNS, 1, 1)]
 void resize(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputImage input, uniform OutputImage output) {
     let format = input.format;
@@ -108,6 +109,26 @@ void resize(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputIm
     }
     [unroll] for (uint row = 0; row < rowCount; row++) {
         let y = corner.y + int(firstRow + row);
-        if (y < output.size.y) storeFourBits(output, column, y, encodeFour(format, sums[row]));
+        let bits = encodeFour(format, sums[row], filter() != Filter.Cubic);
+        if (y < output.size.y) storeFourBits(output, column, y, bits);
+    }
+}
+
+// The rows that a thread of `shrink` makes. It has one column, so that a wave reads pixels that lie close together.
+static const int SHRINK_ROWS = 2;
+
+// Linearly, to fewer pixels along both axes. Then no tap lies outside, and few are shared.
+[numthreads(64, 4, 1)]
+void shrink(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output) {
+    let first = int2(thread.x, thread.y * SHRINK_ROWS);
+    if (!output.contains(first)) return;
+    let across = Stretch(input.size.x, output.size.x).centre(first.x);
+    let down = Stretch(input.size.y, output.size.y);
+    float4 pixels[SHRINK_ROWS];
+    [unroll] for (int i = 0; i < SHRINK_ROWS; i++) {
+        pixels[i] = blendInside(input, across, down.centre(min(first.y + i, output.size.y - 1)));
+    }
+    [unroll] for (int i = 0; i < SHRINK_ROWS; i++) {
+        if (first.y + i < output.size.y) output.store(first + int2(0, i), pixels[i]);
     }
 }

@@ -37,6 +37,9 @@ struct Weights {
     float at(int index) { return fours[index / 4][index % 4]; }
 }
 
+// Whether the weights are those of a mean, which stays in the range of its samples.
+[SpecializationConstant] const bool isMean = false;
+
 // A neighbourhood whose weights are the products of those `across` and those `down`.
 [numthreads(TILE_COLUMNS, 1, 1)]
 void separable(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputImage input,
@@ -54,7 +57,7 @@ void separable(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform Inpu
         }
         return joined;
     });
-    worker.finish(output, (uint row, uint column) => {
+    worker.finish(output, isMean || Join(joinCode) != Join.Sum, (uint row, uint column) => {
         let window = Window(row, column);
         Results results;
         [unroll] for (int i = 0; i < 4 * runColumns; i++) {
@@ -73,7 +76,7 @@ void small(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputIma
            uniform Weights weights) {
     let worker = Worker(group, thread);
     worker.copy(input, neutral());
-    worker.finish(output, (uint row, uint column) => {
+    worker.finish(output, Join(joinCode) != Join.Sum, (uint row, uint column) => {
         Results results;
         [unroll] for (int i = 0; i < 4 * runColumns; i++) results[i] = neutral();
         [unroll] for (int y = 0; y < tapsDown; y++) {

@@ -83,7 +83,8 @@ struct Worker {
     }
 
     // Step 2. `resultsAt` gets a run's row and the first column of its window.
-    void finish<F : IFunc<Results, uint, uint>>(OutputImage output, F resultsAt) {
+    // Results that are `inRange` of the output's samples are not saturated.
+    void finish<F : IFunc<Results, uint, uint>>(OutputImage output, bool inRange, F resultsAt) {
         GroupMemoryBarrierWithGroupSync();
         // Neighbouring threads take as many rows as a run has columns, so they read different banks.
         let band = uint(runColumns);
@@ -94,19 +95,21 @@ struct Worker {
             let row = run / (band * runs) * band + run % band;
             let column = run / band % runs * runColumns;
             let at = corner() + int2(column, row);
-            if (4 * at.x < output.rowSamples && at.y < output.size.y) storeResults(output, at, resultsAt(row, column));
+            if (4 * at.x >= output.rowSamples || at.y >= output.size.y) continue;
+            storeResults(output, at, resultsAt(row, column), inRange);
         }
     }
 }
 
 // A run is one column, or else 16 bytes.
-void storeResults(OutputImage output, int2 at, Results results) {
+void storeResults(OutputImage output, int2 at, Results results, bool inRange) {
     let format = output.format;
     uint4 words = 0;
     [unroll] for (int i = 0; i < runColumns; i++) {
         let four = float4(results[4 * i], results[4 * i + 1], results[4 * i + 2], results[4 * i + 3]);
-        if (runColumns == 1) return storeFourBits(output, at.x, at.y, encodeFour(format, four));
-        let packed = Packed.of(format, encodeFour(format, four));
+        let bits = encodeFour(format, four, inRange);
+        if (runColumns == 1) return storeFourBits(output, at.x, at.y, bits);
+        let packed = Packed.of(format, bits);
         [unroll] for (uint word = 0; word < format.sampleBytes; word++) {
             words[i * format.sampleBytes + word] = packed.words[word];
         }

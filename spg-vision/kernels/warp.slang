@@ -1,6 +1,7 @@
 // Fills an image with what another shows at the positions that a map, a matrix or a lens gives.
 
 import border;
+import gather;
 import image;
 import sampling;
 
@@ -14,7 +15,7 @@ float2 tamed(float2 position) {
 void warp<F : IFunc<float2, int2>>(uint2 thread, InputImage input, OutputImage output, float4 outside, F sourceOf) {
     let start = output.runOf(thread);
     if (!output.contains(start)) return;
-    let length = output.format.hasWholeFours ? 4 : 1;
+    let length = int(output.format.runLength);
 
     // A position from `first` up to `end` has all its taps inside the input.
     let first = float(filter() == Filter.Cubic ? 1 : 0);
@@ -30,7 +31,7 @@ void warp<F : IFunc<float2, int2>>(uint2 thread, InputImage input, OutputImage o
     Four pixels;
     if (isInside) {
         [unroll] for (int i = 0; i < length; i++) {
-            pixels[i] = blend(Taps(positions[i].x), Taps(positions[i].y), (int2 at) => input.load(at));
+            pixels[i] = blendInside(input, Taps(positions[i].x), Taps(positions[i].y));
         }
         return length == 4 ? output.storeFour(start, pixels) : output.store(start, pixels[0]);
     }

@@ -73,4 +73,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/vision-points.md")]
     struct VisionPoints;
+
+    #[doc = include_str!("../../docs/vision-filters.md")]
+    struct VisionFilters;
 }

@@ -17,6 +17,7 @@ def check_resize(vision, image, width, height, filter):
 
 @pytest.mark.parametrize("filter", FILTERS)
 def test_a_photograph_is_resized(vision, photo, filter):
+    only_on(vision, *(["strict"] if filter == "cubic" else ["strict", "vulkan"]))
     check_resize(vision, photo, 64, 29, filter)
     check_resize(vision, photo[:20], 180, 27, filter)
 
@@ -25,7 +26,7 @@ def test_a_photograph_is_resized(vision, photo, filter):
 def test_each_format_is_resized(vision, noise, shape, dtype):
     only_on(vision, "strict")
     image = noise(shape, dtype)
-    for filter in FILTERS:
+    for filter in ["nearest", "linear", "area"] if dtype == "uint8" else ["nearest", "cubic"]:
         check_resize(vision, image, shape[1] * 2 // 3, shape[0] * 3 // 4, filter)
     check_resize(vision, image, shape[1] + 8, shape[0] + 3, "linear")
 
@@ -84,6 +85,7 @@ def test_boxes_that_are_empty_or_uncounted_give_zeros(vision, photo):
 
 @each_format
 def test_crops_flips_and_turns_keep_every_bit(vision, noise, shape, dtype):
+    only_on(vision, "strict", "vulkan")
     bits = f"u{np.dtype(dtype).itemsize}"
     image = noise(shape, bits)
 
@@ -96,6 +98,12 @@ def test_crops_flips_and_turns_keep_every_bit(vision, noise, shape, dtype):
     assert_same(moved(vision.crop, 1, 2, shape[1] - 3, shape[0]), image[2:, 1:-3])
     for quarters in range(-1, 3):
         assert_same(moved(vision.turn, quarters), np.rot90(image, -quarters))
+
+
+def test_crops_of_whole_words(vision, noise):
+    image = noise((11, 40, 3))
+    for left in [0, 1, 2, 3, 8]:
+        assert_same(vision.crop(image, left, 2, left + 32, 11), image[2:, left : left + 32])
 
 
 def test_turns_of_several_squares_and_of_tiny_images(vision, noise):

@@ -124,7 +124,7 @@ def test_bad_parameters_are_refused(vision, photo):
         vision.remap(photo, x, x, "area")
     with refused("`matrix` has no inverse"):
         vision.warp_affine(photo, [[1, 2, 0], [2, 4, 0]])
-    with refused("`matrix` holds a NaN"):
+    with refused("`matrix` holds NaN"):
         vision.warp_perspective(photo, PERSPECTIVE * np.nan, inverse=True)
     with refused("has no pixels"):
         vision.warp_affine(photo, AFFINE, (0, 4))

@@ -5,7 +5,7 @@ use spg::{Api, Frame, Result, Size2D};
 use super::stencil::{Join, Stencil, check_taps};
 use super::taps;
 use crate::Border;
-use crate::error::invalid;
+use crate::error::{check_finite, invalid};
 use crate::image::{Image, Pixels, Sample};
 
 /// Blurs an image with a Gaussian, as OpenCV's `GaussianBlur` does.
@@ -84,9 +84,7 @@ fn convolve_pixels<A: Api>(
         return Err(invalid("the rows of `kernel` differ in length", "fill the short ones with zeros"));
     }
     let weights = rows.concat();
-    if let Some(bad) = weights.iter().find(|weight| !weight.is_finite()) {
-        return Err(invalid(format!("`kernel` holds {bad}"), "give finite numbers"));
-    }
+    check_finite("kernel", &weights)?;
     sum(border, input.format.sample).whole(cx, input, size, &weights)
 }
 
@@ -123,10 +121,7 @@ fn check_sobel(dx: usize, dy: usize, size: usize, scale: f32) -> Result<()> {
         let help = format!("make one at least 1, and neither over {highest} for a `size` of {size}");
         return Err(invalid(format!("`dx` is {dx} and `dy` is {dy}"), help));
     }
-    if !scale.is_finite() {
-        return Err(invalid(format!("`scale` is {scale}"), "give a finite number"));
-    }
-    Ok(())
+    check_finite("scale", &[scale])
 }
 
 fn sum(border: Border, sample: Sample) -> Stencil {

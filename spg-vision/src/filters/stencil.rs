@@ -60,7 +60,8 @@ impl Stencil {
         }
         let mut output = input.blank(cx, input.size, input.format.with_sample(self.sample))?;
         let tiling = Tiling::new(&output, taps, 0);
-        let kernel = with_images!(Separable { across: uniform(across), down: uniform(down) }, input, output);
+        let kernel = with_images!(Separable { across: uniform(across), down: uniform(down) }, input, output)
+            .with_is_mean(is_mean(across) && is_mean(down));
         let kernel = kernel.with_join_code(self.join as u32).with_border_code(self.border as u32);
         cx.launch_over(tiling.groups, with_tiling!(kernel, tiling))?;
         Ok(output)
@@ -113,6 +114,11 @@ impl Tiling {
         let rows = (TILE_ROWS as usize - spare_rows) / run_columns * run_columns;
         Self { taps, columns, rows, run_columns, groups: Extent::blocks(output.tiles(columns, rows)) }
     }
+}
+
+fn is_mean(weights: &[f32]) -> bool {
+    let total: f64 = weights.iter().copied().map(f64::from).sum();
+    weights.iter().all(|&weight| weight >= 0.0) && total < 1.000_001
 }
 
 fn uniform(weights: &[f32]) -> Weights {

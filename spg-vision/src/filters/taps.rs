@@ -29,7 +29,8 @@ pub(super) fn gaussian(sigma: f64, length: usize, sample: Sample) -> Vec<f32> {
     side.iter().chain([&centre]).chain(side.iter().rev()).map(|&weight| weight as f32).collect()
 }
 
-/// OpenCV blurs integers in fixed point, which can move a result by two steps. Each weight takes on the last one's error.
+/// OpenCV blurs integers in fixed point, which can move a result by two steps.
+/// Each weight takes on the last one's error.
 fn round_to_steps(weights: &mut [f64], steps: f64) {
     let mut error = 0.0;
     for weight in weights {

@@ -1,11 +1,10 @@
 //! 3×3 matrices, row by row. They are worked on in doubles, and only then rounded for a kernel.
 
-use std::array::from_fn;
-
+use glam::DMat3;
 use spg::Result;
 use spg::types::float3;
 
-use crate::error::invalid;
+use crate::error::{self, invalid};
 use crate::kernels::warp_slang::Homography;
 
 pub(super) type Matrix = [[f64; 3]; 3];
@@ -18,33 +17,27 @@ pub(super) fn is_affine(matrix: Matrix) -> bool {
     matrix[2].map(|number| number as f32) == AFFINE_ROW.map(|number| number as f32)
 }
 
+/// glam goes column by column.
+fn transposed(matrix: Matrix) -> DMat3 {
+    DMat3::from_cols_array_2d(&matrix)
+}
+
 pub(super) fn product(left: Matrix, right: Matrix) -> Matrix {
-    from_fn(|row| from_fn(|column| (0..3).map(|at| left[row][at] * right[at][column]).sum()))
+    (transposed(right) * transposed(left)).to_cols_array_2d()
 }
 
 /// `name` is what a refusal calls it.
 pub(super) fn inverse(name: &str, matrix: Matrix) -> Result<Matrix> {
-    let cofactor = |row: usize, column: usize| {
-        let at = |down: usize, across: usize| matrix[(row + down) % 3][(column + across) % 3];
-        at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
-    };
-    let determinant: f64 = (0..3).map(|column| matrix[0][column] * cofactor(0, column)).sum();
-    let inverse: Matrix = from_fn(|row| from_fn(|column| cofactor(column, row) / determinant));
-    if !are_finite(inverse.as_flattened()) {
+    let inverse = transposed(matrix).inverse().to_cols_array_2d();
+    if check_finite(name, inverse.as_flattened()).is_err() {
         return Err(invalid(format!("{name} has no inverse"), "give one that does not flatten the image to a line"));
     }
     Ok(inverse)
 }
 
+/// Kernels get floats, so a larger number counts as infinite.
 pub(super) fn check_finite(name: &str, numbers: &[f64]) -> Result<()> {
-    if are_finite(numbers) {
-        return Ok(());
-    }
-    Err(invalid(format!("`{name}` holds a NaN, or a number that no float can hold"), "give finite numbers"))
-}
-
-fn are_finite(numbers: &[f64]) -> bool {
-    numbers.iter().all(|&number| (number as f32).is_finite())
+    error::check_finite(name, &numbers.iter().map(|&number| number as f32).collect::<Vec<_>>())
 }
 
 pub(super) fn homography(matrix: Matrix) -> Homography {

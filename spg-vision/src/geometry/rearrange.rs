@@ -6,7 +6,7 @@ use spg::{Api, Extent, Frame, Result, Size2D};
 use crate::border::{self, Border};
 use crate::error::invalid;
 use crate::image::{Image, Pixels, with_images};
-use crate::kernels::rearrange_slang::{SQUARE_SIDE, STRIP_ROWS, Shift, Turn};
+use crate::kernels::rearrange_slang::{CUT_ROWS, Cut, SQUARE_SIDE, STRIP_ROWS, Shift, Turn};
 
 /// The way in which [`flip()`] mirrors an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, spg_macros::Choice)]
@@ -44,7 +44,20 @@ pub fn crop<I: Image>(
         return Err(invalid(message, "make it smaller, or pad the image first"));
     }
     let size = Size2D { width: right - left, height: bottom - top };
-    Window::at(int2(left as i32, top as i32), size).copy(cx, &input)?.finish(cx)
+    cut(cx, &input, left, top, size)?.finish(cx)
+}
+
+fn cut<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, left: usize, top: usize, size: Size2D) -> Result<Pixels<A>> {
+    let pixel_bytes = input.format.pixel_bytes();
+    if !input.pitch.is_multiple_of(4) || !(size.width * pixel_bytes).is_multiple_of(16) {
+        return Window::at(int2(left as i32, top as i32), size).copy(cx, input);
+    }
+    let mut output = input.blank(cx, size, input.format)?;
+    let threads = Size2D { width: output.pitch / 16, height: size.height.div_ceil(CUT_ROWS as usize) };
+    let start = (top * input.pitch + left * pixel_bytes) as u32;
+    let kernel = Cut { input: input.input(), output: output.output(), start };
+    cx.launch_over(threads, kernel.with_is_shifted(!start.is_multiple_of(4)))?;
+    Ok(output)
 }
 
 /// Adds pixels around an image, as OpenCV's `copyMakeBorder` does.

@@ -9,9 +9,11 @@ use super::rearrange::strips;
 use crate::Border;
 use crate::error::invalid;
 use crate::image::{Image, Pixels, Sample, with_images};
-use crate::kernels::boxes_slang::{Boxes, Whole};
+use crate::kernels::boxes_slang::{BOX_ROWS, Boxes, Whole};
 use crate::kernels::rearrange_slang::Pick;
-use crate::kernels::resize_slang::{BAND_ROWS, MAX_RESIZE_TAPS, Resize, SPAN_COLUMNS, WRITERS};
+use crate::kernels::resize_slang::{
+    BAND_ROWS, MAX_COLUMN_ROWS, MAX_RESIZE_TAPS, Resize, SHRINK_ROWS, SPAN_COLUMNS, Shrink, WRITERS,
+};
 
 /// A float still tells a position along this to well within a pixel.
 const MAX_SIDE: usize = 1 << 20;
@@ -73,7 +75,8 @@ fn boxes_of<A: Api>(
         let count = count.map_or(boxes.buffer(), |count| count.buffer());
         let kernel =
             with_images!(Boxes { height: height as i32, boxes: boxes.buffer(), is_counted, count }, input, output);
-        cx.launch_over(Size3D { width, height, depth: boxes.len() }, kernel.with_filter_code(filter as u32))?;
+        let threads = Size3D { width, height: height.div_ceil(BOX_ROWS as usize), depth: boxes.len() };
+        cx.launch_over(threads, kernel.with_filter_code(filter as u32))?;
     }
     Ok(Payload::Resource(stack))
 }
@@ -97,6 +100,9 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
     check_sizes(from, to)?;
     let mut output = input.blank(cx, to, input.format)?;
     let shrinks = from.width >= to.width && from.height >= to.height;
+    // A tile would blend the colour bytes of every column, though few of them are used twice.
+    let has_colour_bytes = input.format.sample == Sample::Uint8 && input.format.channels >= 3;
+    let is_sparse = has_colour_bytes && from.width > to.width && from.height > to.height;
     let averaged = (from.width / to.width) * (from.height / to.height);
     let taps = |from: usize, to: usize| match filter {
         Interpolation::Area if from.is_multiple_of(to) => from / to,
@@ -112,6 +118,10 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
                 input.blank(cx, Size2D { width: to.width, ..from }, input.format.with_sample(Sample::Float32))?;
             pixel_by_pixel(cx, input, &mut narrow, filter)?;
             pixel_by_pixel(cx, &narrow, &mut output, filter)?;
+        }
+        (Interpolation::Linear, _) if is_sparse => {
+            let threads = Size2D { height: to.height.div_ceil(SHRINK_ROWS as usize), ..to };
+            cx.launch_over(threads, with_images!(Shrink {}, input, output))?;
         }
         (_, Some(tile)) if shrinks || filter != Interpolation::Area => tile.launch(cx, input, &mut output, filter)?,
         _ => pixel_by_pixel(cx, input, &mut output, filter)?,
@@ -153,7 +163,7 @@ impl Tile {
             (pixels * channels).div_ceil(4) + 1
         };
         // A thread holds all the taps of its rows.
-        let rows = BAND_ROWS as usize / taps_down.div_ceil(4);
+        let rows = BAND_ROWS as usize / if BAND_ROWS as usize * taps_down > MAX_COLUMN_ROWS as usize { 2 } else { 1 };
         let widths = std::iter::successors(Some(WRITERS as usize), |columns| Some(columns / 2));
         let mut widths = widths.take_while(|columns| columns * rows >= WRITERS as usize);
         let columns = widths.find(|&columns| source_columns(columns) <= SPAN_COLUMNS as usize)?;
