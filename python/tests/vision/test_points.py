@@ -124,6 +124,14 @@ def test_a_count_passes_from_node_to_node(vision):
     assert_same(vision.concatenate(first[:0], first[:0]), first[:0])
 
 
+def test_compacted_points_are_a_cloud_if_each_row_is_one():
+    points, keep = sweep(12), np.arange(12) % 3 > 0
+    assert_same(spg.vision.crop_box(spg.vision.compact(points, keep), -np.inf, np.inf), points[keep])
+    rings = spg.vision.compact(points.reshape(3, 4, 4), keep[:3])
+    with pytest.raises(spg.Error, match="a row is not one point"):
+        spg.vision.crop_box(rings, -np.inf, np.inf)
+
+
 def test_a_large_sweep(vision):
     if vision.place in ("strict", "fused"):
         pytest.skip("the simulator takes too long")

@@ -91,7 +91,7 @@ pub(super) fn storage<A: Api>(name: &str, array: &impl Array<A>) -> Result<AnyRe
 }
 
 /// The rows along a buffer's first axis.
-pub(super) fn row_count(description: &Description) -> usize {
+pub(crate) fn row_count(description: &Description) -> usize {
     description.shape.lengths().first().copied().unwrap_or(1)
 }
 

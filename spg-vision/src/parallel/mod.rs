@@ -7,7 +7,7 @@ mod scan;
 mod sort;
 
 pub use self::array::{Array, Numbers};
-pub(crate) use self::array::{check_length, share_as};
+pub(crate) use self::array::{check_length, row_count, share_as};
 pub(crate) use self::compact::Marked;
 pub use self::compact::{CompactNode, Compacted, compact};
 pub(crate) use self::count::Count;

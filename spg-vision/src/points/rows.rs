@@ -7,7 +7,7 @@ use spg::{Api, Buffer, Element, Frame, Result};
 use super::cloud::Points;
 use crate::error::invalid;
 use crate::kernels::points::rearrange_slang::{self, Interleave};
-use crate::parallel::{Count, check_length, share_as};
+use crate::parallel::{Count, check_length, row_count, share_as};
 
 pub(super) struct Rows<A> {
     pub(super) numbers: Buffer<f32, A>,
@@ -46,7 +46,13 @@ impl<A: Api> Rows<A> {
         let fields = fields_of(description)?;
         let numbers: Buffer<f32, A> = share_as(rows)?;
         check_length("points", numbers.len())?;
-        Ok(Self { count: Count::new(rows, numbers.len() / fields, count)?, numbers, fields })
+        let capacity = numbers.len() / fields;
+        // A count is of the rows along the first axis, and the kernels take it for one of points.
+        if count.is_some() && row_count(description) != capacity {
+            let message = format!("a {description} has a count of rows, but a row is not one point");
+            return Err(invalid(message, "shape it as points × fields before it is compacted or counted"));
+        }
+        Ok(Self { count: Count::new(rows, capacity, count)?, numbers, fields })
     }
 
     fn interleave(
