@@ -107,7 +107,7 @@ def test_compact_moves_wide_elements(vision):
     assert_same(vision.compact(values, np.uint8([0, 2, 0, 0, 1, 0, 255])), values[[1, 4, 6]])
 
 
-@pytest.mark.parametrize("count", [0, 1, 4500, 20_000])
+@pytest.mark.parametrize("count", [0, 1, 4500, 2**32 - 1])
 def test_a_count_on_the_device(vision, count):
     values, given = numbers(9001, np.uint32), np.uint32([count])
     valid = values[:count]

@@ -4,10 +4,13 @@ struct Count {
     /// Its first word is the count, if `isOnDevice`.
     ByteAddressBuffer word;
     bool isOnDevice;
+    bool isSigned;
     uint capacity;
 
     uint get() {
-        return isOnDevice ? clamp(word.Load<int>(0), 0, int(capacity)) : capacity;
+        if (!isOnDevice) return capacity;
+        const int count = word.Load<int>(0);
+        return min(uint(select(isSigned, max(count, 0), count)), capacity);
     }
 }
 

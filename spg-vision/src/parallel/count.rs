@@ -11,6 +11,7 @@ pub(crate) struct Count<A> {
     /// The count, or else the elements themselves, since a kernel must be given some buffer.
     word: Buffer<u8, A>,
     is_on_device: bool,
+    is_signed: bool,
     pub(crate) capacity: usize,
 }
 
@@ -22,7 +23,9 @@ impl<A: Api> Count<A> {
         {
             return Err(invalid(format!("the count is a {description}"), "put it in a buffer of one uint32 or int32"));
         }
-        Ok(Self { word: count.unwrap_or(elements).as_bytes()?.try_into()?, is_on_device: count.is_some(), capacity })
+        let word = count.unwrap_or(elements).as_bytes()?.try_into()?;
+        let is_signed = count.is_some_and(|count| count.description().element == i32::TYPE);
+        Ok(Self { word, is_on_device: count.is_some(), is_signed, capacity })
     }
 
     /// For a node's optional `count` of its elements.
@@ -40,6 +43,7 @@ impl<A: Api> Count<A> {
     }
 
     pub(crate) fn field(&self) -> scan_slang::Count<'_, A> {
-        scan_slang::Count { word: self.word.buffer(), is_on_device: self.is_on_device, capacity: self.capacity as u32 }
+        let Self { is_on_device, is_signed, capacity, .. } = *self;
+        scan_slang::Count { word: self.word.buffer(), is_on_device, is_signed, capacity: capacity as u32 }
     }
 }
