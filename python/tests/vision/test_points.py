@@ -333,6 +333,7 @@ def test_draw_points(vision, photo):
 
 
 POINTS, SHIFT = sweep(4), pose([0, 0, 0], [1, 2, 3])
+LIDAR = {"Coordinates": POINTS[:, :3].T, "Counts": np.int32([4])}
 REFUSALS = [
     ("crop_box", (POINTS.astype(float), LOW, HIGH), "convert it to float32"),
     ("crop_box", (POINTS[:, :2], LOW, HIGH), "points × fields"),
@@ -341,7 +342,9 @@ REFUSALS = [
     ("crop_box", (POINTS, LOW, [1, np.nan, 1]), "no NaN"),
     ("crop_box", ({"Coordinates": POINTS}, LOW, HIGH), r"channels \[Coordinates\]"),
     ("crop_box", ({"Coordinates": POINTS[:, :3], "Counts": np.int32([4])}, LOW, HIGH), "every x, then every y"),
-    ("crop_box", ({"Coordinates": POINTS[:3], "Counts": np.float32([4])}, LOW, HIGH), "one uint32 or int32"),
+    ("crop_box", (LIDAR | {"Counts": np.float32([4])}, LOW, HIGH), "one uint32 or int32"),
+    ("crop_box", (LIDAR | {"Intensity": np.ones(4)}, LOW, HIGH), "a float32 for each of the 4 points"),
+    ("crop_box", (LIDAR | {"Intensity": POINTS[:3, 3]}, LOW, HIGH), "a float32 for each of the 4 points"),
     *[("voxel_downsample", (POINTS, leaf), "`leaf` is") for leaf in (0, -1, np.nan, np.inf, 1e-44, (1, 0, 1))],
     ("transform_points", (POINTS, SHIFT.T), "translation in the last column"),
     ("transform_points", (POINTS, SHIFT * np.nan), "finite"),

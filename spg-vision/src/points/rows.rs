@@ -71,6 +71,11 @@ impl<A: Api> Rows<A> {
         }
         let is_field = |it: &Description| it.element == f32::TYPE && it.count() == capacity;
         let mut others: Vec<_> = lidar.channels.iter().filter(|it| &*it.0 != "Coordinates").collect();
+        // Left out, it would give its place to the next field.
+        if let Some((_, intensity)) = others.iter().find(|it| &*it.0 == "Intensity" && !is_field(it.1.description())) {
+            let message = format!("`Intensity` is a {}", intensity.description());
+            return Err(invalid(message, format!("give a float32 for each of the {capacity} points, or leave it out")));
+        }
         others.retain(|(_, channel)| is_field(channel.description()));
         others.sort_by_key(|(name, _)| &**name != "Intensity");
 
