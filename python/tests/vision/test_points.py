@@ -285,6 +285,12 @@ def test_project_to_camera(vision):
     assert_same(vision.project_to_camera(from_lidar, 63, 47, CAMERA, to_camera).index, index)
 
 
+def test_a_camera_matrix_may_be_off_in_its_last_digits():
+    # As `cv2.decomposeProjectionMatrix` leaves it.
+    camera = CAMERA + [[0, 3e-14, 0], [0, 0, 0], [1e-17, 0, 0]]
+    assert np.asarray(spg.vision.project_to_camera(np.float32([[1, 0.5, 4]]), 63, 47, camera).image)[32, 47] == 4
+
+
 def test_project_to_range_image(vision):
     points = with_twins(sweep(4000))
     x, y, z = points[:, :3].astype(float).T
@@ -355,6 +361,7 @@ REFUSALS = [
     ("concatenate", (POINTS, POINTS[:, :3]), "the same fields"),
     ("depth_to_points", (np.zeros((2, 2), np.uint8), CAMERA), "uint16 or floats"),
     ("depth_to_points", (np.zeros((2, 2), np.uint16), CAMERA.T), "fx, 0, cx"),
+    ("project_to_camera", (POINTS, 4, 4, [[60, 0.5, 2], [0, 60, 2], [0, 0, 1]]), "fx, 0, cx"),
     ("project_to_camera", (POINTS, 0, 4, CAMERA), "0×4"),
     ("project_to_camera", (POINTS, 1 << 20, 1 << 20, CAMERA), "over the limit"),
     ("project_to_range_image", (POINTS, 4, 4, -25, 3), "top above the bottom"),

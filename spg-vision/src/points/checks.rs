@@ -31,17 +31,16 @@ pub(super) fn check_box(low: float3, high: float3) -> Result<()> {
 
 /// The focal lengths and the principal point.
 pub(super) fn pinhole(camera_matrix: [[f64; 3]; 3]) -> Result<(float2, float2)> {
-    match camera_matrix.map(|row| row.map(|number| number as f32)) {
-        [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]
-            if fx.is_normal() && fy.is_normal() && cx.is_finite() && cy.is_finite() =>
-        {
-            Ok((float2(fx, fy), float2(cx, cy)))
-        }
-        rows => Err(invalid(
-            format!("`camera_matrix` is {rows:?}"),
-            "give [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with finite numbers and focal lengths that are not 0",
-        )),
+    let rows @ [[fx, skew, cx], [shear, fy, cy], [x, y, w]] = camera_matrix.map(|row| row.map(|number| number as f32));
+    // A matrix that was worked out may be off in its last digits.
+    let is_pinhole = [skew / fx, shear / fy, x, y, w - 1.0].iter().all(|excess| excess.abs() <= 1e-6);
+    if is_pinhole && fx.is_normal() && fy.is_normal() && cx.is_finite() && cy.is_finite() {
+        return Ok((float2(fx, fy), float2(cx, cy)));
     }
+    Err(invalid(
+        format!("`camera_matrix` is {rows:?}"),
+        "give [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with finite numbers and focal lengths that are not 0",
+    ))
 }
 
 pub(super) fn check_positive(name: &str, number: f32) -> Result<()> {
