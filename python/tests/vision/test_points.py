@@ -316,6 +316,12 @@ def test_project_to_grid(vision):
     assert_nearest_win(vision.project_to_grid(points, 31, 17, LOW, HIGH), columns, rows, depths, (17, 31), sign=-1)
 
 
+def test_level_ground_is_not_minus_zero(vision):
+    image, index = vision.project_to_grid(np.float32([[0, 0, 0]]), 1, 1, LOW, HIGH)
+    assert_same(np.asarray(image).view(np.uint32), np.uint32([[0]]))
+    assert_same(index, np.int32([[0]]))
+
+
 def test_no_points_give_an_empty_image(vision):
     image, index = vision.project_to_camera(sweep(0), 1, 1, CAMERA)
     assert_same(image, np.float32([[0]]))

@@ -85,6 +85,9 @@ void develop(uint3 pixel: SV_DispatchThreadID, uniform uint pixels, uniform floa
              uniform StructuredBuffer<uint> nearest, uniform StructuredBuffer<uint> winners,
              uniform RWStructuredBuffer<float> image, uniform RWStructuredBuffer<int> indices) {
     if (pixel.x >= pixels) return;
-    image[pixel.x] = nearest[pixel.x] != 0 ? sign * floatOfRank(~nearest[pixel.x]) : 0.0;
+    const uint rank = ~nearest[pixel.x];
+    // The sign would make a height of 0 into -0.
+    const bool isZero = nearest[pixel.x] == 0 || rank == rankOf(0, Number.Float);
+    image[pixel.x] = isZero ? 0.0 : sign * floatOfRank(rank);
     indices[pixel.x] = ~winners[pixel.x];
 }
