@@ -30,9 +30,8 @@ pub fn sort<A: Api, K: Numbers<A>>(
     let keys = list("keys", keys)?;
     let mut sorted = keys.blank(cx, keys.words.len())?;
     let sorter = Sorter { number: keys.number("keys")?, count: &Count::of(&keys, count)? };
-    let mut no_values = [cx.buffer(0)?, cx.buffer(0)?];
-    let [values, sorted_values] = &mut no_values;
-    sorter.sort(cx, [&keys.words, values], [&mut sorted.words, sorted_values])?;
+    let (no_values, mut no_sorted_values) = (cx.buffer(0)?, cx.buffer(0)?);
+    sorter.sort(cx, [&keys.words, &no_values], [&mut sorted.words, &mut no_sorted_values])?;
     sorted.finish()
 }
 

@@ -3,13 +3,11 @@
 use spg::Result;
 use spg::types::{float2, float3, float4x4};
 
-use crate::error::invalid;
+use crate::error::{check_finite, invalid};
 
 /// Refuses a pose that is not finite or not affine, which most often means that it is transposed.
 pub(super) fn check_pose(name: &str, pose: &float4x4) -> Result<()> {
-    if !pose.rows.as_flattened().iter().all(|number| number.is_finite()) {
-        return Err(invalid(format!("`{name}` is {:?}", pose.rows), "give finite numbers"));
-    }
+    check_finite(name, pose.rows.as_flattened())?;
     // An inverse that was worked out in floats is off by a little.
     if pose.rows[3].iter().zip([0.0, 0.0, 0.0, 1.0]).any(|(given, wanted)| (given - wanted).abs() > 1e-5) {
         let help = "make it [0, 0, 0, 1], with the translation in the last column; transpose a matrix from USD";
