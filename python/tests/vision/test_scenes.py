@@ -116,6 +116,20 @@ def test_the_example_gives_a_cloud_of_just_its_points(vision):
     assert np.allclose(vision.crop_box(voxels, -99, 99), VOXELS) and np.allclose(voxels, VOXELS)
 
 
+def test_a_count_cuts_nothing_but_a_cloud(tmp_path):
+    path = tmp_path / "scene.usda"
+    path.write_text("""#usda 1.0
+        def RenderProduct "Product" {
+            rel orderedVars = <Out>
+            def RenderVar "In" {}
+            def RenderVar "Out" { opaque omni:rtx:aov.connect = <../In.omni:rtx:aov> }
+        }""")
+    rows, count = np.float32([[1, 2, 3], [4, 5, 6]]), np.uint32([1])
+    assert np.array_equal(spg.Scene(path)(In={"Points": rows, "Count": count})["Out"], rows[:1])
+    totals = spg.Scene(path)(In={"Sums": rows, "Count": count})["Out"]
+    assert np.array_equal(totals["Sums"], rows) and np.array_equal(totals["Count"], count)
+
+
 @pytest.mark.parametrize("slang_on", ["cuda", "vulkan"])
 def test_the_command_checks_and_runs_the_example(tmp_path, slang_on):
     # Half of white behind each filter, once it is balanced. The picture is the corner of a larger one.

@@ -39,8 +39,8 @@ pub struct AnyComposite {
 impl AnyComposite {
     /// Waits for the count of a counted composite, such as a point cloud, and views just that many rows.
     ///
-    /// Such a composite has two channels: `Count`, which is one integer, and a storage buffer whose first axis is the
-    /// capacity. Any other gives `None`.
+    /// Such a composite has two channels: `Count`, which is one integer, and `Points` or `Values`, which is a storage
+    /// buffer whose first axis is the capacity. Any other gives `None`.
     pub fn read_counted(&self) -> Result<Option<AnyResource>> {
         let Some([(_, rows), (_, count)]) = self.counted() else { return Ok(None) };
         let scalar = count.description().element.dtype().map_or(Scalar::Uint, |dtype| dtype.scalar());
@@ -58,7 +58,8 @@ impl AnyComposite {
         let is_count =
             matches!(of_count.element.dtype()?.scalar(), Scalar::Int | Scalar::Uint) && of_count.bytes() == 4;
         let has_rows = of_rows.backing == Backing::Storage && !of_rows.shape.lengths().is_empty();
-        (is_count && has_rows).then_some([rows, count])
+        // Beside other names, such as `Sums`, a count need not be one of rows.
+        (is_count && has_rows && matches!(&*rows.0, "Points" | "Values")).then_some([rows, count])
     }
 }
 
