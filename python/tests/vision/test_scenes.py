@@ -98,6 +98,11 @@ def test_a_node_runs_on_the_api_of_what_feeds_it(scene, photo, tmp_path, monkeyp
     [
         ("Resise", fed("image"), "no node has the id `spg:vision/Resise`; use one such as `spg:vision/Resize`"),
         ("Resize", fed("picture"), "`resize` has no input `picture`; it takes `image`, `width`"),
+        (
+            "CropBox",
+            fed("points", "bool inputs:keepOutside = false", "bool inputs:keep_outside = true"),
+            "`keepOutside` and `keep_outside` are the same input",
+        ),
         ("Resize", fed("image", "int inputs:width = 4"), "`height`: it has no default"),
         (
             "Resize",

@@ -130,9 +130,8 @@ impl Node {
             Kind::Script { .. } => Ok(()),
             Kind::BuiltIn(built_in) => built_in.check(&self.inputs),
             Kind::Function(function) => {
-                let mut fed =
-                    self.inputs.iter().filter(|(_, feed)| !matches!(feed, Feed::Value(it) if !it.has_value()));
-                fed.try_for_each(|(name, _)| function.input_place(name).map(drop))
+                let fed = self.inputs.iter().filter(|(_, feed)| !matches!(feed, Feed::Value(it) if !it.has_value()));
+                function.check_ports(fed.map(|(name, _)| name.as_str()))
             }
         }
     }

@@ -54,6 +54,17 @@ impl Function {
         *self.0.iter().find(|function| function.api() == api).unwrap_or(&self.0[0])
     }
 
+    /// Refuses a port that it lacks, and two spellings of one, since only one of those could count.
+    pub(super) fn check_ports<'a>(&self, ports: impl Iterator<Item = &'a str>) -> Result<()> {
+        let mut taken = BTreeMap::new();
+        for port in ports {
+            if let Some(other) = taken.insert(self.input_place(port)?, port) {
+                return Err(mistake(format!("`{other}` and `{port}` are the same input"), "keep one spelling"));
+            }
+        }
+        Ok(())
+    }
+
     /// The index of the input that a port feeds, and the port's place in it: a list `clouds` has `clouds0` and so on.
     pub(super) fn input_place(&self, port: &str) -> Result<(usize, u64)> {
         let Signature { name, inputs, .. } = *self.signature();
