@@ -57,6 +57,10 @@ impl Node {
     ) -> Result<Vec<Object<'py>>> {
         let py = positional.py();
         let call = || {
+            if frame::skips_launches() {
+                let help = "give the operator a function that makes empty results, by its `register_fake`";
+                return Err(refusal("torch cannot learn the shapes of a node's results without running it", help));
+            }
             let arguments = self.arguments(positional, named)?;
             let api = slang_on.map(api_named).transpose()?;
             let api = api.or_else(|| arguments.iter().flatten().find_map(Argument::api)).unwrap_or(ApiKind::Cuda);

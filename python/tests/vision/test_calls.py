@@ -102,6 +102,11 @@ def test_a_dtype_names_a_choice(photo):
         assert spg.vision.convert(photo, dtype).dtype == np.float16
 
 
+def test_an_operator_that_calls_a_node_is_asked_for_its_shapes(photo):
+    with pytest.raises(spg.Error, match="`gray`: torch cannot learn .*`register_fake`"):
+        spg._native.without_launches(lambda: spg.vision.gray(photo))
+
+
 def test_several_results_are_a_named_tuple(photo):
     result = spg.vision.letterbox(photo, 48, 48)
     tensor, (scale, offset) = result
