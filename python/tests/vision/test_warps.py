@@ -124,6 +124,10 @@ def test_bad_parameters_are_refused(vision, photo):
         vision.remap(photo, x, x, "area")
     with refused("`matrix` has no inverse"):
         vision.warp_affine(photo, [[1, 2, 0], [2, 4, 0]])
+    with refused("`matrix` has no inverse"):
+        vision.warp_affine(photo, [[0.1, 0.7, 3], [0.3, 2.1, 1]])
+    with refused("`matrix` has no inverse"):
+        vision.warp_perspective(photo, np.arange(1, 10).reshape(3, 3) / 10)
     with refused("`matrix` holds NaN"):
         vision.warp_perspective(photo, PERSPECTIVE * np.nan, inverse=True)
     with refused("has no pixels"):

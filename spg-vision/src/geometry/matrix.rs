@@ -29,10 +29,17 @@ pub(super) fn product(left: Matrix, right: Matrix) -> Matrix {
 /// `name` is what a refusal calls it.
 pub(super) fn inverse(name: &str, matrix: Matrix) -> Result<Matrix> {
     let inverse = transposed(matrix).inverse().to_cols_array_2d();
-    if check_finite(name, inverse.as_flattened()).is_err() {
+    if is_singular(matrix) || check_finite(name, inverse.as_flattened()).is_err() {
         return Err(invalid(format!("{name} has no inverse"), "give one that does not flatten the image to a line"));
     }
     Ok(inverse)
+}
+
+/// Whether the terms of its determinant cancel, but for their rounding.
+fn is_singular([x, y, w]: Matrix) -> bool {
+    let terms = [(0, 1, 2), (1, 2, 0), (2, 0, 1)].map(|(i, j, k)| [x[i] * y[j] * w[k], -x[i] * y[k] * w[j]]);
+    let terms = terms.as_flattened();
+    terms.iter().sum::<f64>().abs() <= 1e-14 * terms.iter().map(|term| term.abs()).sum::<f64>()
 }
 
 /// Kernels get floats, so a larger number counts as infinite.
