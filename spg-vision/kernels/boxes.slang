@@ -54,8 +54,8 @@ float4 resized(InputImage input, int2 corner, int2 from, int2 to, int2 at) {
     case Filter.Nearest: return pixelAt(int2(int(at.x * stepOf(across)), int(at.y * stepOf(down))));
     case Filter.Area:
         if (all(from >= to)) return average(across, down, at, pixelAt);
-        return blend(straddled(across, at.x), straddled(down, at.y), pixelAt);
-    default: return blend(across.centre(at.x), down.centre(at.y), pixelAt);
+        return blend(straddled(across, at.x), straddled(down, at.y), pixelAt, input.format.isFloat);
+    default: return blend(across.centre(at.x), down.centre(at.y), pixelAt, input.format.isFloat);
     }
 }
 

@@ -40,14 +40,17 @@ static const float SLOPE = -0.75;
 float nearCubic(float t) { return ((SLOPE + 2) * t - (SLOPE + 3)) * t * t + 1; }
 float farCubic(float t) { return SLOPE * t * (1 - t) * (1 - t); }
 
-// Blends the pixels where the taps of both axes cross.
-float4 blend<F : IFunc<float4, int2>>(Taps x, Taps y, F pixelAt) {
+// Blends the pixels where the taps of both axes cross. With `skipsZero`, a weight of zero leaves even a NaN out.
+float4 blend<F : IFunc<float4, int2>>(Taps x, Taps y, F pixelAt, bool skipsZero = false) {
     if (filter() == Filter.Nearest) return pixelAt(int2(x.first, y.first));
     float4 sum = -0.0;
     [unroll] for (int j = 0; j < tapCount(); j++) {
         float4 row = -0.0;
-        [unroll] for (int i = 0; i < tapCount(); i++) row += x.weights[i] * pixelAt(int2(x.first + i, y.first + j));
-        sum += y.weights[j] * row;
+        [unroll] for (int i = 0; i < tapCount(); i++) {
+            let pixel = pixelAt(int2(x.first + i, y.first + j));
+            if (!skipsZero || x.weights[i] != 0) row += x.weights[i] * pixel;
+        }
+        if (!skipsZero || y.weights[j] != 0) sum += y.weights[j] * row;
     }
     return sum;
 }

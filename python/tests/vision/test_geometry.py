@@ -65,6 +65,21 @@ def test_a_nan_reaches_only_the_pixels_that_cover_it(vision):
     np.testing.assert_allclose(vision.resize(image, 2, 1, "area"), [[1.8, np.nan]], rtol=1e-6)
 
 
+@pytest.mark.parametrize("filter", ["linear", "cubic", "area"])
+def test_a_box_of_the_same_size_keeps_its_nans_in_place(vision, noise, filter):
+    only_on(vision, "strict")
+    depth = noise((6, 7), "float32")
+    depth[2, 3], depth[4, 5] = np.nan, np.inf
+    assert_same(vision.resize_boxes(depth, np.int32([[1, 1, 7, 6]]), 6, 5, filter), depth[None, 1:, 1:])
+
+
+def test_a_nan_of_no_weight_is_left_out_at_any_factor(vision, noise):
+    only_on(vision, "strict")
+    depth = noise((1, 303), "float32")
+    depth[0, 51] = np.nan
+    assert_same(vision.resize(depth, 3, 1), depth[:, 50::101])
+
+
 @pytest.mark.parametrize("filter", FILTERS)
 def test_boxes_are_cropped_and_resized(vision, photo, filter):
     boxes = np.int32([[0, 0, 96, 64], [10, 5, 24, 11], [95, 63, 96, 64], [30, 2, 35, 60], [-9, 40, 50, 1 << 30]])
