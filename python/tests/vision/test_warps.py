@@ -76,6 +76,13 @@ def test_a_matrix_may_lead_backwards(vision, photo):
     assert_same(vision.warp_affine(photo, matrix, filter="nearest", border="reflect", inverse=True), expected)
 
 
+def test_halfway_the_even_pixel_is_the_nearest(vision, photo):
+    """OpenCV's `warpAffine` may leave this to IPP, which rounds up."""
+    doubling = np.diag([2.0, 2.0, 1.0])
+    expected = cv2.warpPerspective(photo, doubling, (96, 64), flags=cv2.INTER_NEAREST)
+    assert_same(vision.warp_affine(photo, doubling[:2], filter="nearest"), expected)
+
+
 def test_a_horizon_may_cross_the_result(vision, photo):
     matrix = np.array([[1, 0, -20], [0, 1, -40], [0, 1 / 32, -1]])
     expected = cv2.warpPerspective(photo, matrix, (96, 64), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
