@@ -5,14 +5,13 @@ use spg::types::{float2, float3, int2};
 use spg::{Api, Buffer, Extent, Frame, Result, Size2D, Size3D};
 
 use crate::error::{check_finite, invalid};
+use crate::geometry::check_resizable;
 use crate::image::{Batch, Format, Pixels, Sample, Stack, with_images};
 use crate::kernels::letterbox_slang::{Letterbox, Picture};
 use crate::yuv::{YuvLayout, YuvStandard};
 
 /// A view of a buffer that starts at a multiple of this can be bound on every device.
 const VIEW_ALIGNMENT: usize = 256;
-/// That of `Stretch` in `kernels/sampling.slang`.
-const MAX_SIDE: usize = 1 << 20;
 
 /// The order of a tensor's axes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, spg_macros::Choice)]
@@ -113,6 +112,7 @@ impl Recipe {
             let help = "give one number for each, or reorder the images to \"rgb\"";
             return Err(invalid("`mean` or `std` is for three channels, but the images are grey", help));
         }
+        let pictures: Vec<_> = stacks.iter().map(|stack| self.place(stack)).collect::<Result<_>>()?;
         let Size2D { width, height } = self.size;
         let shape = match self.layout {
             TensorLayout::Nchw => [count, channels, height, width],
@@ -123,8 +123,7 @@ impl Recipe {
         let tensor = AnyFrame::from(&mut *cx).create(&description)?;
 
         let mut placement = Placement::default();
-        for stack in &stacks {
-            let picture = self.place(stack)?;
+        for (stack, picture) in stacks.iter().zip(pictures) {
             self.draw(cx, stack, picture, &tensor, placement.scale.len(), channels)?;
             let Picture { source_size: source, size, offset, .. } = picture;
             let scale = float2(size.x as f32 / source.x as f32, size.y as f32 / source.y as f32);
@@ -135,7 +134,6 @@ impl Recipe {
     }
 
     fn check(&self) -> Result<()> {
-        check_sides("a model's input", self.size)?;
         if self.std.contains(&0.0) {
             return Err(invalid(
                 "`std` holds 0, by which nothing can be divided",
@@ -168,7 +166,7 @@ impl Recipe {
 
     fn place<A: Api>(&self, stack: &Stack<A>) -> Result<Picture> {
         let source = self.yuv.map_or(Ok(stack.size()), |yuv| yuv.picture_size(stack.size(), stack.pixels.format))?;
-        check_sides("an image", source)?;
+        check_resizable(source, self.size)?;
         let [from, room] = [source, self.size].map(|size| [size.width as f64, size.height as f64]);
         let scale = (room[0] / from[0]).min(room[1] / from[1]);
         let size = if self.stretch { room } else { from.map(|side| (side * scale).round_ties_even().max(1.0)) };
@@ -220,11 +218,4 @@ impl Recipe {
         let kernel = kernel.with_is_yuv(self.yuv.is_some()).with_yuv_layout(self.yuv.map_or(0, |yuv| yuv as i32));
         cx.launch_over(Extent::threads(threads), kernel)
     }
-}
-
-fn check_sides(what: &str, Size2D { width, height }: Size2D) -> Result<()> {
-    if [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-        return Ok(());
-    }
-    Err(invalid(format!("{what} of {width}×{height} cannot be resized"), format!("make each side 1 to {MAX_SIDE}")))
 }

@@ -85,7 +85,7 @@ def test_yuv_is_sampled_as_its_rgb(vision, noise, layout):
         ([(3, 8, 8)], {"mean": MEAN}, "the images are grey"),
         ([(4, 4, 3)], {"yuv": "nv12"}, "is not NV12"),
         ([(4, 4, 3)], {"std": 0}, "`std` holds 0"),
-        ([(4, 4, 3)], {"width": 0}, "0×8 cannot be resized"),
+        ([(4, 4, 3)], {"width": 0}, "cannot resize to 0×8"),
     ],
 )
 def test_bad_input_is_refused(noise, shapes, options, message):

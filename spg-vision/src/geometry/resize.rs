@@ -62,7 +62,7 @@ fn boxes_of<A: Api>(
     filter: Interpolation,
     count: Option<&Buffer<u32, A>>,
 ) -> Result<Payload> {
-    check_sizes(input.size, size)?;
+    check_resizable(input.size, size)?;
     if let Some(count) = count.filter(|count| count.len() != 1) {
         return Err(invalid(format!("`count` has {} numbers", count.len()), "give a buffer of one"));
     }
@@ -81,7 +81,8 @@ fn boxes_of<A: Api>(
     Ok(Payload::Resource(stack))
 }
 
-fn check_sizes(from: Size2D, to: Size2D) -> Result<()> {
+/// Refuses what `Stretch` in `kernels/sampling.slang` cannot do.
+pub(crate) fn check_resizable(from: Size2D, to: Size2D) -> Result<()> {
     let Size2D { width, height } = to;
     if width == 0 || height == 0 {
         return Err(invalid(format!("cannot resize to {width}×{height}"), "make `width` and `height` 1 or more"));
@@ -97,7 +98,7 @@ fn check_sizes(from: Size2D, to: Size2D) -> Result<()> {
 
 fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filter: Interpolation) -> Result<Pixels<A>> {
     let from = input.size;
-    check_sizes(from, to)?;
+    check_resizable(from, to)?;
     let mut output = input.blank(cx, to, input.format)?;
     let shrinks = from.width >= to.width && from.height >= to.height;
     // A tile would blend the colour bytes of every column, though few of them are used twice.
