@@ -20,11 +20,24 @@ uint wordAcross(uint low, uint high, uint address) {
     return uint((uint64_t(high) << 32 | low) >> (address % 4 * 8));
 }
 
-float4 blendInside(InputImage image, Taps x, Taps y) {
-    let format = image.format;
-    if (filter() == Filter.Nearest || format.pixelBytes != 3 || format.rowAlignment < 4) {
-        return blend(x, y, (int2 at) => image.load(at));
+bool hasRgbPairs(Format format) { return format.pixelBytes == 3 && format.rowAlignment >= 4; }
+
+// The mean of `columns` by `rows` pixels, from `corner` on.
+float4 meanInside(InputImage image, int2 corner, int columns, int rows) {
+    let paired = hasRgbPairs(image.format) ? columns & ~1 : 0;
+    float4 sum = -0.0;
+    [unroll] for (int y = 0; y < rows; y++) {
+        [unroll] for (int x = 0; x < paired; x += 2) {
+            let pair = loadRgbPair(image, corner + int2(x, y));
+            sum.rgb += pair[0] + pair[1];
+        }
+        [unroll] for (int x = paired; x < columns; x++) sum += image.load(corner + int2(x, y));
     }
+    return sum * (1.0 / (columns * rows));
+}
+
+float4 blendInside(InputImage image, Taps x, Taps y) {
+    if (filter() == Filter.Nearest || !hasRgbPairs(image.format)) return blend(x, y, (int2 at) => image.load(at));
     float3 sum = -0.0;
     [unroll] for (int j = 0; j < tapCount(); j++) {
         float3 row = -0.0;

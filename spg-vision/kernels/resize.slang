@@ -117,7 +117,7 @@ void resize(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform InputIm
 // The rows that a thread of `shrink` makes. It has one column, so that a wave reads pixels that lie close together.
 static const int SHRINK_ROWS = 2;
 
-// Linearly, to fewer pixels along both axes. Then no tap lies outside, and few are shared.
+// Linearly to fewer pixels along both axes, or by the mean of whole pixels. No tap lies outside, and few are shared.
 [numthreads(64, 4, 1)]
 void shrink(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output) {
     let first = int2(thread.x, thread.y * SHRINK_ROWS);
@@ -126,7 +126,12 @@ void shrink(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform
     let down = Stretch(input.size.y, output.size.y);
     float4 pixels[SHRINK_ROWS];
     [unroll] for (int i = 0; i < SHRINK_ROWS; i++) {
-        pixels[i] = blendInside(input, across, down.centre(min(first.y + i, output.size.y - 1)));
+        let y = min(first.y + i, output.size.y - 1);
+        if (filter() == Filter.Area) {
+            pixels[i] = meanInside(input, int2(first.x * tapsAcross, y * tapsDown), tapsAcross, tapsDown);
+        } else {
+            pixels[i] = blendInside(input, across, down.centre(y));
+        }
     }
     [unroll] for (int i = 0; i < SHRINK_ROWS; i++) {
         if (first.y + i < output.size.y) output.store(first + int2(0, i), pixels[i]);

@@ -42,6 +42,14 @@ def test_any_factor_resizes(vision, noise, filter):
         check_resize(vision, noise(shape), 1, 1, filter)
 
 
+@pytest.mark.parametrize(
+    ("shape", "size"), [((18, 84, 3), (14, 3)), ((10, 36, 3), (12, 5)), ((3, 10, 3), (5, 3)), ((9, 8, 4), (4, 3))]
+)
+def test_colours_are_averaged_by_whole_factors(vision, noise, shape, size):
+    only_on(vision, "strict", "vulkan")
+    check_resize(vision, noise(shape), *size, "area")
+
+
 def test_pixels_on_a_boundary_go_as_in_opencv(vision, noise):
     """For these sizes its doubles fall just short of a whole number."""
     for before, after in [(14, 18), (6, 34), (21, 27)]:

@@ -101,9 +101,6 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
     check_resizable(from, to)?;
     let mut output = input.blank(cx, to, input.format)?;
     let shrinks = from.width >= to.width && from.height >= to.height;
-    // A tile would blend the colour bytes of every column, though few of them are used twice.
-    let has_colour_bytes = input.format.sample == Sample::Uint8 && input.format.channels >= 3;
-    let is_sparse = has_colour_bytes && from.width > to.width && from.height > to.height;
     let averaged = (from.width / to.width) * (from.height / to.height);
     let taps = |from: usize, to: usize| match filter {
         Interpolation::Area if from.is_multiple_of(to) => from / to,
@@ -111,7 +108,13 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
         Interpolation::Cubic => 4,
         _ => 2,
     };
-    let tile = Tile::fit(input, to, taps(from.width, to.width), taps(from.height, to.height));
+    let (across, down) = (taps(from.width, to.width), taps(from.height, to.height));
+    let tile = Tile::fit(input, to, across, down);
+    let shares_few_taps = match filter {
+        Interpolation::Linear => from.width > to.width && from.height > to.height,
+        Interpolation::Area => from == Size2D { width: across * to.width, height: down * to.height } && tile.is_some(),
+        _ => false,
+    };
     match (filter, tile) {
         (Interpolation::Nearest, _) => pick(cx, input, &mut output)?,
         (Interpolation::Area, _) if averaged > MAX_AVERAGED => {
@@ -120,9 +123,11 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
             pixel_by_pixel(cx, input, &mut narrow, filter)?;
             pixel_by_pixel(cx, &narrow, &mut output, filter)?;
         }
-        (Interpolation::Linear, _) if is_sparse => {
+        // A tile would blend the colour bytes of every column, though few of them are used twice.
+        _ if shares_few_taps && input.format.sample == Sample::Uint8 && input.format.channels >= 3 => {
             let threads = Size2D { height: to.height.div_ceil(SHRINK_ROWS as usize), ..to };
-            cx.launch_over(threads, with_images!(Shrink {}, input, output))?;
+            let kernel = with_images!(Shrink {}, input, output).with_filter_code(filter as u32);
+            cx.launch_over(threads, kernel.with_taps_across(across as i32).with_taps_down(down as i32))?;
         }
         (_, Some(tile)) if shrinks || filter != Interpolation::Area => tile.launch(cx, input, &mut output, filter)?,
         _ => pixel_by_pixel(cx, input, &mut output, filter)?,
