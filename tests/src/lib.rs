@@ -79,4 +79,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/vision-points.md")]
     struct VisionPoints;
+
+    #[doc = include_str!("../../docs/vision-filters.md")]
+    struct VisionFilters;
 }

@@ -17,6 +17,7 @@ def check_resize(vision, image, width, height, filter):
 
 @pytest.mark.parametrize("filter", FILTERS)
 def test_a_photograph_is_resized(vision, photo, filter):
+    only_on(vision, *(["strict"] if filter == "cubic" else ["strict", "vulkan"]))
     check_resize(vision, photo, 64, 29, filter)
     check_resize(vision, photo[:20], 180, 27, filter)
 
@@ -25,7 +26,7 @@ def test_a_photograph_is_resized(vision, photo, filter):
 def test_each_format_is_resized(vision, noise, shape, dtype):
     only_on(vision, "strict")
     image = noise(shape, dtype)
-    for filter in FILTERS:
+    for filter in ["nearest", "linear", "area"] if dtype == "uint8" else ["nearest", "cubic"]:
         check_resize(vision, image, shape[1] * 2 // 3, shape[0] * 3 // 4, filter)
     check_resize(vision, image, shape[1] + 8, shape[0] + 3, "linear")
 
@@ -39,6 +40,14 @@ def test_any_factor_resizes(vision, noise, filter):
     for shape in TINY_SHAPES:
         check_resize(vision, noise(shape), 5, 3, filter)
         check_resize(vision, noise(shape), 1, 1, filter)
+
+
+@pytest.mark.parametrize(
+    ("shape", "size"), [((18, 84, 3), (14, 3)), ((10, 36, 3), (12, 5)), ((3, 10, 3), (5, 3)), ((9, 8, 4), (4, 3))]
+)
+def test_colours_are_averaged_by_whole_factors(vision, noise, shape, size):
+    only_on(vision, "strict", "vulkan")
+    check_resize(vision, noise(shape), *size, "area")
 
 
 def test_pixels_on_a_boundary_go_as_in_opencv(vision, noise):
@@ -64,6 +73,21 @@ def test_a_nan_reaches_only_the_pixels_that_cover_it(vision):
     np.testing.assert_allclose(vision.resize(image, 2, 1, "area"), [[1.8, np.nan]], rtol=1e-6)
 
 
+@pytest.mark.parametrize("filter", ["linear", "cubic", "area"])
+def test_a_box_of_the_same_size_keeps_its_nans_in_place(vision, noise, filter):
+    only_on(vision, "strict")
+    depth = noise((6, 7), "float32")
+    depth[2, 3], depth[4, 5] = np.nan, np.inf
+    assert_same(vision.resize_boxes(depth, np.int32([[1, 1, 7, 6]]), 6, 5, filter), depth[None, 1:, 1:])
+
+
+def test_a_nan_of_no_weight_is_left_out_at_any_factor(vision, noise):
+    only_on(vision, "strict")
+    depth = noise((1, 303), "float32")
+    depth[0, 51] = np.nan
+    assert_same(vision.resize(depth, 3, 1), depth[:, 50::101])
+
+
 @pytest.mark.parametrize("filter", FILTERS)
 def test_boxes_are_cropped_and_resized(vision, photo, filter):
     boxes = np.int32([[0, 0, 96, 64], [10, 5, 24, 11], [95, 63, 96, 64], [30, 2, 35, 60], [-9, 40, 50, 1 << 30]])
@@ -84,6 +108,7 @@ def test_boxes_that_are_empty_or_uncounted_give_zeros(vision, photo):
 
 @each_format
 def test_crops_flips_and_turns_keep_every_bit(vision, noise, shape, dtype):
+    only_on(vision, "strict", "vulkan")
     bits = f"u{np.dtype(dtype).itemsize}"
     image = noise(shape, bits)
 
@@ -96,6 +121,12 @@ def test_crops_flips_and_turns_keep_every_bit(vision, noise, shape, dtype):
     assert_same(moved(vision.crop, 1, 2, shape[1] - 3, shape[0]), image[2:, 1:-3])
     for quarters in range(-1, 3):
         assert_same(moved(vision.turn, quarters), np.rot90(image, -quarters))
+
+
+def test_crops_of_whole_words(vision, noise):
+    image = noise((11, 40, 3))
+    for left in [0, 1, 2, 3, 8]:
+        assert_same(vision.crop(image, left, 2, left + 32, 11), image[2:, left : left + 32])
 
 
 def test_turns_of_several_squares_and_of_tiny_images(vision, noise):

@@ -124,6 +124,14 @@ def test_a_count_passes_from_node_to_node(vision):
     assert_same(vision.concatenate(first[:0], first[:0]), first[:0])
 
 
+def test_compacted_points_are_a_cloud_if_each_row_is_one():
+    points, keep = sweep(12), np.arange(12) % 3 > 0
+    assert_same(spg.vision.crop_box(spg.vision.compact(points, keep), -np.inf, np.inf), points[keep])
+    rings = spg.vision.compact(points.reshape(3, 4, 4), keep[:3])
+    with pytest.raises(spg.Error, match="a row is not one point"):
+        spg.vision.crop_box(rings, -np.inf, np.inf)
+
+
 def test_a_large_sweep(vision):
     if vision.place in ("strict", "fused"):
         pytest.skip("the simulator takes too long")
@@ -277,6 +285,12 @@ def test_project_to_camera(vision):
     assert_same(vision.project_to_camera(from_lidar, 63, 47, CAMERA, to_camera).index, index)
 
 
+def test_a_camera_matrix_may_be_off_in_its_last_digits():
+    # As `cv2.decomposeProjectionMatrix` leaves it.
+    camera = CAMERA + [[0, 3e-14, 0], [0, 0, 0], [1e-17, 0, 0]]
+    assert np.asarray(spg.vision.project_to_camera(np.float32([[1, 0.5, 4]]), 63, 47, camera).image)[32, 47] == 4
+
+
 def test_project_to_range_image(vision):
     points = with_twins(sweep(4000))
     x, y, z = points[:, :3].astype(float).T
@@ -302,6 +316,12 @@ def test_project_to_grid(vision):
     assert_nearest_win(vision.project_to_grid(points, 31, 17, LOW, HIGH), columns, rows, depths, (17, 31), sign=-1)
 
 
+def test_level_ground_is_not_minus_zero(vision):
+    image, index = vision.project_to_grid(np.float32([[0, 0, 0]]), 1, 1, LOW, HIGH)
+    assert_same(np.asarray(image).view(np.uint32), np.uint32([[0]]))
+    assert_same(index, np.int32([[0]]))
+
+
 def test_no_points_give_an_empty_image(vision):
     image, index = vision.project_to_camera(sweep(0), 1, 1, CAMERA)
     assert_same(image, np.float32([[0]]))
@@ -325,6 +345,7 @@ def test_draw_points(vision, photo):
 
 
 POINTS, SHIFT = sweep(4), pose([0, 0, 0], [1, 2, 3])
+LIDAR = {"Coordinates": POINTS[:, :3].T, "Counts": np.int32([4])}
 REFUSALS = [
     ("crop_box", (POINTS.astype(float), LOW, HIGH), "convert it to float32"),
     ("crop_box", (POINTS[:, :2], LOW, HIGH), "points × fields"),
@@ -333,7 +354,9 @@ REFUSALS = [
     ("crop_box", (POINTS, LOW, [1, np.nan, 1]), "no NaN"),
     ("crop_box", ({"Coordinates": POINTS}, LOW, HIGH), r"channels \[Coordinates\]"),
     ("crop_box", ({"Coordinates": POINTS[:, :3], "Counts": np.int32([4])}, LOW, HIGH), "every x, then every y"),
-    ("crop_box", ({"Coordinates": POINTS[:3], "Counts": np.float32([4])}, LOW, HIGH), "one uint32 or int32"),
+    ("crop_box", (LIDAR | {"Counts": np.float32([4])}, LOW, HIGH), "one uint32 or int32"),
+    ("crop_box", (LIDAR | {"Intensity": np.ones(4)}, LOW, HIGH), "a float32 for each of the 4 points"),
+    ("crop_box", (LIDAR | {"Intensity": POINTS[:3, 3]}, LOW, HIGH), "a float32 for each of the 4 points"),
     *[("voxel_downsample", (POINTS, leaf), "`leaf` is") for leaf in (0, -1, np.nan, np.inf, 1e-44, (1, 0, 1))],
     ("transform_points", (POINTS, SHIFT.T), "translation in the last column"),
     ("transform_points", (POINTS, SHIFT * np.nan), "finite"),
@@ -344,6 +367,7 @@ REFUSALS = [
     ("concatenate", (POINTS, POINTS[:, :3]), "the same fields"),
     ("depth_to_points", (np.zeros((2, 2), np.uint8), CAMERA), "uint16 or floats"),
     ("depth_to_points", (np.zeros((2, 2), np.uint16), CAMERA.T), "fx, 0, cx"),
+    ("project_to_camera", (POINTS, 4, 4, [[60, 0.5, 2], [0, 60, 2], [0, 0, 1]]), "fx, 0, cx"),
     ("project_to_camera", (POINTS, 0, 4, CAMERA), "0×4"),
     ("project_to_camera", (POINTS, 1 << 20, 1 << 20, CAMERA), "over the limit"),
     ("project_to_range_image", (POINTS, 4, 4, -25, 3), "top above the bottom"),

@@ -98,6 +98,11 @@ def test_a_node_runs_on_the_api_of_what_feeds_it(scene, photo, tmp_path, monkeyp
     [
         ("Resise", fed("image"), "no node has the id `spg:vision/Resise`; use one such as `spg:vision/Resize`"),
         ("Resize", fed("picture"), "`resize` has no input `picture`; it takes `image`, `width`"),
+        (
+            "CropBox",
+            fed("points", "bool inputs:keepOutside = false", "bool inputs:keep_outside = true"),
+            "`keepOutside` and `keep_outside` are the same input",
+        ),
         ("Resize", fed("image", "int inputs:width = 4"), "`height`: it has no default"),
         (
             "Resize",
@@ -114,6 +119,20 @@ def test_a_mistake_is_named(scene, photo, name, inputs, message):
 def test_the_example_gives_a_cloud_of_just_its_points(vision):
     voxels = spg.Scene(EXAMPLE, outputs="Voxels", slang_on=vision.api)(Sweep=SWEEP)["Voxels"]
     assert np.allclose(vision.crop_box(voxels, -99, 99), VOXELS) and np.allclose(voxels, VOXELS)
+
+
+def test_a_count_cuts_nothing_but_a_cloud(tmp_path):
+    path = tmp_path / "scene.usda"
+    path.write_text("""#usda 1.0
+        def RenderProduct "Product" {
+            rel orderedVars = <Out>
+            def RenderVar "In" {}
+            def RenderVar "Out" { opaque omni:rtx:aov.connect = <../In.omni:rtx:aov> }
+        }""")
+    rows, count = np.float32([[1, 2, 3], [4, 5, 6]]), np.uint32([1])
+    assert np.array_equal(spg.Scene(path)(In={"Points": rows, "Count": count})["Out"], rows[:1])
+    totals = spg.Scene(path)(In={"Sums": rows, "Count": count})["Out"]
+    assert np.array_equal(totals["Sums"], rows) and np.array_equal(totals["Count"], count)
 
 
 @pytest.mark.parametrize("slang_on", ["cuda", "vulkan"])

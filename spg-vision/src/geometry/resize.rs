@@ -9,9 +9,11 @@ use super::rearrange::strips;
 use crate::Border;
 use crate::error::invalid;
 use crate::image::{Image, Pixels, Sample, with_images};
-use crate::kernels::boxes_slang::{Boxes, Whole};
+use crate::kernels::boxes_slang::{BOX_ROWS, Boxes, Whole};
 use crate::kernels::rearrange_slang::Pick;
-use crate::kernels::resize_slang::{BAND_ROWS, MAX_RESIZE_TAPS, Resize, SPAN_COLUMNS, WRITERS};
+use crate::kernels::resize_slang::{
+    BAND_ROWS, MAX_COLUMN_ROWS, MAX_RESIZE_TAPS, Resize, SHRINK_ROWS, SPAN_COLUMNS, Shrink, WRITERS,
+};
 
 /// A float still tells a position along this to well within a pixel.
 const MAX_SIDE: usize = 1 << 20;
@@ -60,7 +62,7 @@ fn boxes_of<A: Api>(
     filter: Interpolation,
     count: Option<&Buffer<u32, A>>,
 ) -> Result<Payload> {
-    check_sizes(input.size, size)?;
+    check_resizable(input.size, size)?;
     if let Some(count) = count.filter(|count| count.len() != 1) {
         return Err(invalid(format!("`count` has {} numbers", count.len()), "give a buffer of one"));
     }
@@ -73,12 +75,14 @@ fn boxes_of<A: Api>(
         let count = count.map_or(boxes.buffer(), |count| count.buffer());
         let kernel =
             with_images!(Boxes { height: height as i32, boxes: boxes.buffer(), is_counted, count }, input, output);
-        cx.launch_over(Size3D { width, height, depth: boxes.len() }, kernel.with_filter_code(filter as u32))?;
+        let threads = Size3D { width, height: height.div_ceil(BOX_ROWS as usize), depth: boxes.len() };
+        cx.launch_over(threads, kernel.with_filter_code(filter as u32))?;
     }
     Ok(Payload::Resource(stack))
 }
 
-fn check_sizes(from: Size2D, to: Size2D) -> Result<()> {
+/// Refuses what `Stretch` in `kernels/sampling.slang` cannot do.
+pub(crate) fn check_resizable(from: Size2D, to: Size2D) -> Result<()> {
     let Size2D { width, height } = to;
     if width == 0 || height == 0 {
         return Err(invalid(format!("cannot resize to {width}×{height}"), "make `width` and `height` 1 or more"));
@@ -94,7 +98,7 @@ fn check_sizes(from: Size2D, to: Size2D) -> Result<()> {
 
 fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filter: Interpolation) -> Result<Pixels<A>> {
     let from = input.size;
-    check_sizes(from, to)?;
+    check_resizable(from, to)?;
     let mut output = input.blank(cx, to, input.format)?;
     let shrinks = from.width >= to.width && from.height >= to.height;
     let averaged = (from.width / to.width) * (from.height / to.height);
@@ -104,7 +108,13 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
         Interpolation::Cubic => 4,
         _ => 2,
     };
-    let tile = Tile::fit(input, to, taps(from.width, to.width), taps(from.height, to.height));
+    let (across, down) = (taps(from.width, to.width), taps(from.height, to.height));
+    let tile = Tile::fit(input, to, across, down);
+    let shares_few_taps = match filter {
+        Interpolation::Linear => from.width > to.width && from.height > to.height,
+        Interpolation::Area => from == Size2D { width: across * to.width, height: down * to.height } && tile.is_some(),
+        _ => false,
+    };
     match (filter, tile) {
         (Interpolation::Nearest, _) => pick(cx, input, &mut output)?,
         (Interpolation::Area, _) if averaged > MAX_AVERAGED => {
@@ -112,6 +122,12 @@ fn resize_pixels<A: Api>(cx: &mut Frame<A>, input: &Pixels<A>, to: Size2D, filte
                 input.blank(cx, Size2D { width: to.width, ..from }, input.format.with_sample(Sample::Float32))?;
             pixel_by_pixel(cx, input, &mut narrow, filter)?;
             pixel_by_pixel(cx, &narrow, &mut output, filter)?;
+        }
+        // A tile would blend the colour bytes of every column, though few of them are used twice.
+        _ if shares_few_taps && input.format.sample == Sample::Uint8 && input.format.channels >= 3 => {
+            let threads = Size2D { height: to.height.div_ceil(SHRINK_ROWS as usize), ..to };
+            let kernel = with_images!(Shrink {}, input, output).with_filter_code(filter as u32);
+            cx.launch_over(threads, kernel.with_taps_across(across as i32).with_taps_down(down as i32))?;
         }
         (_, Some(tile)) if shrinks || filter != Interpolation::Area => tile.launch(cx, input, &mut output, filter)?,
         _ => pixel_by_pixel(cx, input, &mut output, filter)?,
@@ -153,7 +169,7 @@ impl Tile {
             (pixels * channels).div_ceil(4) + 1
         };
         // A thread holds all the taps of its rows.
-        let rows = BAND_ROWS as usize / taps_down.div_ceil(4);
+        let rows = BAND_ROWS as usize / if BAND_ROWS as usize * taps_down > MAX_COLUMN_ROWS as usize { 2 } else { 1 };
         let widths = std::iter::successors(Some(WRITERS as usize), |columns| Some(columns / 2));
         let mut widths = widths.take_while(|columns| columns * rows >= WRITERS as usize);
         let columns = widths.find(|&columns| source_columns(columns) <= SPAN_COLUMNS as usize)?;
