@@ -14,7 +14,7 @@ use super::Rate;
 use crate::failure::{Failure, Result};
 
 /// Playlists are not among them, so a file cannot make ffmpeg open another.
-const DEMUXERS: &str = "mov,matroska,avi,mpegts,mpeg,mpegvideo,m4v,nut,flv,asf,ogg,mxf,ivf,h264,hevc,mjpeg";
+const DEMUXERS: &str = "mov,matroska,avi,mpegts,mpeg,mpegvideo,m4v,nut,flv,asf,ogg,mxf,ivf,h264,hevc,mjpeg,jpeg_pipe";
 /// The encoders that keep RGB, or convert it in a way of their own.
 const RGB_ENCODERS: [&str; 8] = ["ffv1", "png", "libx264rgb", "utvideo", "huffyuv", "qtrle", "rawvideo", "mjpeg"];
 const MAX_LOG_BYTES: u64 = 2000;

@@ -28,10 +28,9 @@ const CONTAINERS: [(&str, &str); 8] = [
     ("ts", "mpegts"),
     ("nut", "nut"),
 ];
-const ONLY_READ: [&str; 17] = [
-    "3gp", "mpg", "mpeg", "mts", "m2ts", "flv", "wmv", "ogv", "mxf", "ivf", "h264", "264", "h265", "265", "hevc",
-    "mjpeg", "mjpg",
-];
+const ONLY_READ: [&str; 15] =
+    ["3gp", "mpg", "mpeg", "mts", "m2ts", "flv", "wmv", "ogv", "mxf", "ivf", "h264", "264", "h265", "265", "hevc"];
+const MOTION_JPEG: [&str; 2] = ["mjpeg", "mjpg"];
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
@@ -50,10 +49,11 @@ pub(crate) fn is_output(path: &Path) -> bool {
     is_y4m(path) || container_of(path).is_some()
 }
 
-/// Whether an input is a video. An image stays one under any name.
+/// Whether an input is a video. An image stays one under any name but Motion JPEG's, which starts as a JPEG does.
 pub(crate) fn is_input(path: &Path) -> bool {
-    let is_named_so = is_output(path) || ONLY_READ.iter().any(|extension| has_extension(path, extension));
-    is_named_so && !spg::io::internal::has_signature(path)
+    let is_one_of = |extensions: &[&str]| extensions.iter().any(|extension| has_extension(path, extension));
+    let is_named_so = is_output(path) || is_one_of(&ONLY_READ);
+    is_one_of(&MOTION_JPEG) || is_named_so && !spg::io::internal::has_signature(path)
 }
 
 /// A number of frames, and the seconds that they take.

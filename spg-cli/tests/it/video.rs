@@ -239,3 +239,12 @@ fn a_pipe_serves_one_input_once() {
     run(&copy("--texture X=- --watch", "b.png")).expect(2, &["--watch"]);
     project.fails("check copy.usda --texture X=-", &["standard input", "empty"]);
 }
+
+#[test]
+fn motion_jpeg_is_not_taken_for_its_first_picture() {
+    let project = project();
+    for count in [1, 5] {
+        ffmpeg(&project, &format!("{CLIP} -frames:v {count} a.mjpeg"));
+        assert_eq!(frames(&project, "a.mjpeg"), ffmpeg(&project, &format!("-i a.mjpeg {TO_RGBA}")));
+    }
+}
