@@ -17,6 +17,8 @@ use crate::failure::{Failure, Result};
 const DEMUXERS: &str = "mov,matroska,avi,mpegts,mpeg,mpegvideo,m4v,nut,flv,asf,ogg,mxf,ivf,h264,hevc,mjpeg,jpeg_pipe";
 /// The encoders that keep RGB, or convert it in a way of their own.
 const RGB_ENCODERS: [&str; 8] = ["ffv1", "png", "libx264rgb", "utvideo", "huffyuv", "qtrle", "rawvideo", "mjpeg"];
+/// Those of a transport stream: plain, with a timestamp, and with error correction.
+const PACKET_BYTES: [u64; 3] = [188, 192, 204];
 const MAX_LOG_BYTES: u64 = 2000;
 const MAX_LOG_LINES: usize = 3;
 
@@ -92,13 +94,15 @@ pub(super) struct Facts {
     pub(super) rate: Option<Rate>,
     /// About how many frames it has.
     pub(super) length: Option<u64>,
+    /// Whether it is a transport stream that ends within a packet, which ffmpeg passes over in silence.
+    pub(super) is_cut_short: bool,
 }
 
 pub(super) fn probe(path: &Path) -> Result<Facts> {
     const HELP: &str = "if it is truncated or damaged, save or copy it again";
     let mut command = command("ffprobe");
     command.args(["-select_streams", "V:0", "-of", "json", "-show_entries"]);
-    command.arg("stream=avg_frame_rate,r_frame_rate,duration:format=duration");
+    command.arg("stream=avg_frame_rate,r_frame_rate,duration:format=duration,format_name");
     let mut process = Process::start(reading(&mut command, path))?;
     let mut text = Vec::new();
     process.child.stdout.take().expect("it is piped").read_to_end(&mut text)?;
@@ -109,7 +113,10 @@ pub(super) fn probe(path: &Path) -> Result<Facts> {
     let rate = ["avg_frame_rate", "r_frame_rate"].iter().find_map(|key| stream[key].as_str()?.parse::<Rate>().ok());
     let seconds = [stream, &facts["format"]].iter().find_map(|it| it["duration"].as_str()?.parse::<f64>().ok());
     let length = |(Rate([frames, per]), seconds): (Rate, f64)| (seconds * f64::from(frames) / f64::from(per)).round();
-    Ok(Facts { rate, length: rate.zip(seconds).map(|both| length(both) as u64) })
+    let bytes = path.metadata()?.len();
+    let has_whole_packets = PACKET_BYTES.iter().any(|&packet| bytes.is_multiple_of(packet));
+    let is_cut_short = facts["format"]["format_name"] == "mpegts" && !has_whole_packets;
+    Ok(Facts { rate, length: rate.zip(seconds).map(|both| length(both) as u64), is_cut_short })
 }
 
 /// Starts to write each frame once, upright, as a PAM picture. It has 16 bits only if they are wanted and there.

@@ -83,6 +83,9 @@ impl Reader {
                 Err(Failure::new(format!("it is truncated or damaged after {count} frames: ffmpeg says{said}"))
                     .help(help))
             }
+            Ok(_) if self.facts.is_cut_short => {
+                Err(Failure::new(format!("it is truncated after {count} frames, within a packet")).help(help))
+            }
             Ok(_) if count == 0 => Err(Failure::new("it has no frame")),
             Ok(_) => Ok(()),
         }
@@ -110,7 +113,7 @@ fn open_y4m(
     };
     let mut reader = Y4mReader::new(BufReader::new(stream))?;
     let scalar = if wants_depth && reader.is_deep() { Scalar::Ushort } else { Scalar::Uchar };
-    let facts = Facts { rate: reader.rate.map(Rate), length: None };
+    let facts = Facts { rate: reader.rate.map(Rate), length: None, is_cut_short: false };
     Ok((Box::new(move || Ok(reader.next_frame(matrix, is_grey, scalar)?)), None, facts))
 }
 

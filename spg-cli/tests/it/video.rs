@@ -248,3 +248,15 @@ fn motion_jpeg_is_not_taken_for_its_first_picture() {
         assert_eq!(frames(&project, "a.mjpeg"), ffmpeg(&project, &format!("-i a.mjpeg {TO_RGBA}")));
     }
 }
+
+#[test]
+fn a_transport_stream_must_end_with_a_whole_packet() {
+    let project = project();
+    for name in ["a.ts", "a.m2ts"] {
+        ffmpeg(&project, &format!("{CLIP} {name}"));
+        assert_eq!(frames(&project, name).len(), 5 * 32 * 24 * 4);
+        let file = project.read(name);
+        project.write(name, &file[..file.len() - 101]);
+        project.fails(&copy(&format!("--texture X={name}"), "out.y4m"), &[name, "truncated"]);
+    }
+}
