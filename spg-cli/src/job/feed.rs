@@ -5,7 +5,7 @@ use std::sync::Arc;
 use spg::Graph;
 use spg::io::{HostArray, Request};
 use spg::named::{AnyComposite, AnyDevice, AnyPort, AnyResource, Payload};
-use spg_abi::{Dtype, Form, Scalar, Value};
+use spg_abi::{Description, Dtype, Form, Scalar, Value};
 
 use super::context::Context;
 use super::inputs::{Inputs, Origin, Source, member};
@@ -58,6 +58,11 @@ impl Feed {
 
     pub(super) fn videos(&self) -> impl Iterator<Item = &Reader> {
         self.parts.iter().filter_map(|part| part.video.as_ref())
+    }
+
+    /// Those of what the last `fill` loaded.
+    pub(super) fn descriptions(&self) -> impl Iterator<Item = &Description> {
+        self.held.iter().map(|(_, resource)| resource.description())
     }
 
     /// Waits for the next frame of each of its videos, and names those that have none.

@@ -3,6 +3,7 @@
 use spg::named::{AnyResource, Payload};
 use spg::{Graph, Output};
 
+use super::calibration::Camera;
 use super::context::Context;
 use super::feed::Feed;
 use crate::failure::{Failure, Result};
@@ -13,6 +14,7 @@ use crate::video::Reader;
 pub(crate) struct Job {
     pub(crate) graph: Graph,
     pub(super) feeds: Vec<Feed>,
+    pub(super) cameras: Vec<Camera>,
     /// A kernel has one, with no name: a composite of all that its script describes.
     pub(crate) outputs: Vec<(String, Output<Payload>)>,
 }
@@ -43,6 +45,8 @@ impl Job {
     /// Loads what the frame needs, and submits it.
     pub(crate) fn run_frame(&mut self, frame: u64, context: &Context) -> Result {
         self.feeds.iter_mut().try_for_each(|feed| feed.fill(&mut self.graph, frame, context))?;
+        let inputs = || self.feeds.iter().flat_map(Feed::descriptions);
+        self.cameras.iter().filter_map(|camera| camera.misfit(inputs())).for_each(|misfit| context.warn_once(misfit));
         Ok(self.graph.run()?)
     }
 

@@ -6,7 +6,7 @@ use spg::Graph;
 use spg::named::{Module, Payload};
 use spg::script::Script;
 
-use super::calibration;
+use super::calibration::Camera;
 use super::context::Context;
 use super::feed::Feed;
 use super::graph::Job;
@@ -54,9 +54,10 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
         report::note(format_args!("note: {} does not mention the input `{name}`", script_path(kernel).display()));
     }
 
+    let cameras = Camera::read_all(&arguments.calibrations, context)?;
     let mut calibrated = Vec::new();
-    for file in &arguments.calibrations {
-        calibrated.extend(calibration::values(file, |name| script.mentions(name).into(), context)?);
+    for camera in &cameras {
+        calibrated.extend(camera.values(|name| script.mentions(name).into())?);
     }
     calibrated.retain(|value| inputs.names().all(|name| name != value.name));
 
@@ -75,5 +76,5 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
         node = node.input(&assignment.name, port);
     }
     let all = graph.add(node.all_outputs(wanted));
-    Ok(Job { outputs: vec![(String::new(), graph.output(all.cast()))], graph, feeds })
+    Ok(Job { outputs: vec![(String::new(), graph.output(all.cast()))], graph, feeds, cameras })
 }

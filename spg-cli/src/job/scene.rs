@@ -7,7 +7,7 @@ use spg::Graph;
 use spg::named::{AnyPort, ApiKind};
 use spg::script::{Scene, SceneInput};
 
-use super::calibration;
+use super::calibration::Camera;
 use super::context::Context;
 use super::feed::Feed;
 use super::graph::Job;
@@ -31,9 +31,10 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     let offered = scene.inputs()?;
     let values = scene.value_inputs()?;
     check_inputs(&offered, &values, inputs).map_err(blame)?;
+    let cameras = Camera::read_all(&arguments.calibrations, context)?;
     let mut assignments = Vec::new();
-    for file in &arguments.calibrations {
-        assignments.extend(calibration::values(file, |name| value_inputs_called(name, &values).len(), context)?);
+    for camera in &cameras {
+        assignments.extend(camera.values(|name| value_inputs_called(name, &values).len())?);
     }
     for assignment in
         assignments.iter().chain(&inputs.values).filter(|it| !offered.iter().any(|input| is_param(&it.name, input)))
@@ -79,7 +80,7 @@ pub(super) fn build(arguments: &JobArguments, inputs: &Inputs, wanted: &[&str], 
     for name in published.names() {
         outputs.push((name.to_owned(), graph.output(published.any_port(name)?)));
     }
-    Ok(Job { graph, feeds, outputs })
+    Ok(Job { graph, feeds, cameras, outputs })
 }
 
 fn resource_names(inputs: &Inputs) -> impl Iterator<Item = &str> {

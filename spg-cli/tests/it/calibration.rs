@@ -48,3 +48,15 @@ fn a_scenes_node_gets_the_parts_that_it_has() {
     project.fails(&format!("{run} fisheye.yaml"), &["fisheye", "no input `model`"]);
     project.fails(&format!("{run} other=ost.yaml"), &["`other.camera_matrix`"]);
 }
+
+#[test]
+fn an_image_of_another_size_draws_a_warning() {
+    let project = project();
+    project.write("k.cu.lua", project.text("k.cu.lua").replace("local matrix", "local _ = i.X local matrix"));
+    let check = |input: &str| project.succeeds(&format!("check k.cu --calibration ost.yaml {input}")).stderr;
+    assert!(
+        check("--texture X=320x200:uchar4").contains("ost.yaml is for images of 640×480, but the input is 320×200")
+    );
+    assert_eq!(check("--texture X=640x480:uchar4"), "");
+    assert_eq!(check("--buffer X=1000x4:float"), "");
+}
