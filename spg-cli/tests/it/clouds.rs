@@ -116,3 +116,16 @@ fn rust_loads_and_saves_them_by_type() -> spg::Result<()> {
     assert!(project.text("b.pcd").ends_with("\n-10 2\n-11 2\n"));
     Ok(())
 }
+
+#[test]
+fn a_packed_colour_survives_as_text() {
+    let project = project();
+    // Blue, green, red and alpha, which are a NaN as a float.
+    let header = b"FIELDS x rgb\nSIZE 4 4\nTYPE F F\nWIDTH 1\nDATA binary\n";
+    project.write("a.pcd", [&header[..], &[0; 4], &[16, 32, 192, 255]].concat());
+    for name in ["b.pcd", "b.ply"] {
+        project.succeeds(&copy("--buffer X=a.pcd --fields X=x,rgb --output-fields X=x,rgb --encoding X=ascii", name));
+        project.succeeds(&copy(&format!("--buffer X={name} --fields X=red,green,blue"), "out.npy"));
+        assert_eq!(project.numbers("out.npy"), [192.0, 32.0, 16.0]);
+    }
+}

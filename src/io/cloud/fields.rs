@@ -96,10 +96,14 @@ pub(super) fn find(record: &Record, name: &str) -> Option<Column> {
     if let Some(column) = columns().find(|column| column.path == name).or_else(|| columns().find(is_like)) {
         return Some(column.clone());
     }
-    // PCL packs a colour into the bytes of one number, which it often calls a float.
     let byte = ["blue", "green", "red"].iter().position(|colour| *colour == name)?;
-    let packed = columns().find(|it| matches!(&*it.path, "rgb" | "rgba") && it.width == 4 && it.shape.is_empty())?;
+    let packed = columns().find(|column| is_packed_colour(column))?;
     Some(Column::of(Scalar::Uchar, 1).within(&packed.path, packed.offsets()[0] + byte))
+}
+
+/// PCL packs a colour into the bytes of one number, which it often calls a float.
+pub(super) fn is_packed_colour(column: &Column) -> bool {
+    matches!(&*column.path, "rgb" | "rgba") && column.width == 4 && column.shape.is_empty()
 }
 
 fn lack(record: &Record, name: &str) -> Error {

@@ -83,7 +83,12 @@ pub(super) fn read(format: Format, source: Source<'_>) -> Result<Table> {
 }
 
 pub(super) fn write(format: Format, table: Table, options: &Options, file: &mut impl Write) -> Result<Losses> {
-    let table = fields::named(table, &options.fields)?;
+    let mut table = fields::named(table, &options.fields)?;
+    if options.encoding == Encoding::Ascii {
+        // As floats, half of all opaque colours are NaNs, whose bits text does not keep. PCL does the same.
+        let colours = table.record.columns.iter_mut().filter(|column| fields::is_packed_colour(column));
+        colours.for_each(|column| column.scalar = Scalar::Uint);
+    }
     match format {
         Format::Npy => npy::write_records(&fields::packed(&table, no_bfloat16)?, file)?,
         Format::Pcd => pcd::write(&fields::packed(&table, pcd::stored_as)?, options.encoding, file)?,
