@@ -62,7 +62,10 @@ impl Format {
         if start.starts_with(b"version https://git-lfs") {
             return Err(refusal("it is a Git LFS pointer", "run `git lfs pull` to get the file itself"));
         }
+        let is_text = start.iter().take(8).all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
         match (Self::of_signature(start), Self::of_name(path)) {
+            // These signatures are so short that some sweep of a large data set starts with one.
+            (Some(Self::Pgm | Self::Ppm), Ok(format @ (Self::Kitti | Self::NuScenes))) if !is_text => Ok(format),
             (Some(format), _) | (None, Ok(format @ (Self::Kitti | Self::NuScenes | Self::Raw))) => Ok(format),
             _ => Err(foreign(start)),
         }

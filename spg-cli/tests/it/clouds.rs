@@ -129,3 +129,12 @@ fn a_packed_colour_survives_as_text() {
         assert_eq!(project.numbers("out.npy"), [192.0, 32.0, 16.0]);
     }
 }
+
+#[test]
+fn a_sweep_may_start_as_a_pgm_file_does() {
+    let project = project();
+    let point = [f32::from_le_bytes(*b"P5 A"), -2.0, 0.5, 0.25];
+    project.write("a.bin", point.map(f32::to_le_bytes).as_flattened());
+    project.succeeds(&copy("--buffer X=a.bin", "out.npy"));
+    assert_eq!(project.numbers("out.npy"), point.map(f64::from));
+}
