@@ -327,3 +327,12 @@ fn a_tilde_is_the_home_folder() {
     crate::project::Outcome::of(command.env("HOME", project.path("home"))).expect(0, &[]);
     assert_eq!(project.numbers("home/out.npy"), [1.0, 2.0]);
 }
+
+#[test]
+fn an_arrays_header_may_have_other_keys() {
+    let project = project();
+    let header = "{'descr': '|u1', 'unit': None, 'fortran_order': False, 'shape': (2,), 'scale': -1.5e-3}\n";
+    project.write("a.npy", [&b"\x93NUMPY\x01\x00"[..], &[header.len() as u8, 0], header.as_bytes(), &[7, 9]].concat());
+    project.succeeds(&copy("--buffer X=a.npy", "out.npy"));
+    assert_eq!(project.numbers("out.npy"), [7.0, 9.0]);
+}

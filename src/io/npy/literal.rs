@@ -10,6 +10,8 @@ pub(super) enum Literal {
     Text(String),
     Length(usize),
     Bool(bool),
+    /// Such as `None` or `1.5`, under a key that a writer has added.
+    Other,
     /// A list, a tuple, or a dictionary's keys and values in turn.
     List(Vec<Literal>),
 }
@@ -41,11 +43,13 @@ impl Literal {
             }
             _ => {
                 let word;
-                (word, *rest) = text.split_at(text.find(|letter: char| !letter.is_ascii_alphanumeric())?);
+                (word, *rest) =
+                    text.split_at(text.find(|letter: char| !letter.is_alphanumeric() && !"+-.".contains(letter))?);
                 match word {
+                    "" => None,
                     "True" | "False" => Some(Self::Bool(word == "True")),
                     // Python 2 wrote lengths as `3L`.
-                    _ => word.trim_end_matches('L').parse().ok().map(Self::Length),
+                    _ => Some(word.trim_end_matches('L').parse().map_or(Self::Other, Self::Length)),
                 }
             }
         }
