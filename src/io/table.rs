@@ -22,6 +22,8 @@ pub(super) struct Table {
     pub(super) record: Record,
     pub(super) axes: Vec<usize>,
     pub(super) bytes: Vec<u8>,
+    /// The names of the fields that hold no numbers, but text or times.
+    pub(super) other_fields: Vec<String>,
     /// What of the file was left out.
     pub(super) warnings: Vec<String>,
 }
@@ -76,7 +78,7 @@ impl Record {
 
 impl Table {
     pub(super) fn new(record: Record, axes: Vec<usize>, bytes: Vec<u8>) -> Self {
-        Self { record, axes, bytes, warnings: Vec::new() }
+        Self { record, axes, bytes, other_fields: Vec::new(), warnings: Vec::new() }
     }
 
     /// A resource's elements.
@@ -118,7 +120,7 @@ impl Table {
                 }
             }
         }
-        Ok(Self { record, axes: self.axes.clone(), bytes, warnings: self.warnings.clone() })
+        Ok(Self { warnings: self.warnings.clone(), ..Self::new(record, self.axes.clone(), bytes) })
     }
 }
 

@@ -138,3 +138,20 @@ fn a_sweep_may_start_as_a_pgm_file_does() {
     project.succeeds(&copy("--buffer X=a.bin", "out.npy"));
     assert_eq!(project.numbers("out.npy"), point.map(f64::from));
 }
+
+#[test]
+fn a_field_of_times_is_not_left_out_in_silence() -> spg::Result<()> {
+    let project = project();
+    let fields = "[('x', '<f4'), ('y', '<f4'), ('z', '<f4'), ('', '|V4'), ('stamp', '<M8[ns]')]";
+    let header = format!("{{'descr': {fields}, 'fortran_order': False, 'shape': (1,)}}\n");
+    let file = [&b"\x93NUMPY\x01\x00"[..], &[header.len() as u8, 0], header.as_bytes(), &[0; 24]].concat();
+    project.write("a.npy", &file);
+    project.succeeds(&copy("--buffer X=a.npy", "out.npy")).expect(0, &["left out: `stamp`;"]);
+
+    // These two are how Python reads and saves a structured array.
+    let (_, warnings) = spg::io::internal::read_records(&project.path("a.npy"), &[])?;
+    assert!(warnings.concat().ends_with("left out: `stamp`"));
+    let losses = Draft::create(project.path("b.pcd"))?.write_records(&file)?;
+    assert!(losses.unwrap().ends_with("left out: `stamp`"));
+    Ok(())
+}

@@ -128,7 +128,8 @@ pub(super) fn check_single(table: &Table) -> Result<()> {
 /// A warning of the fields that are none of `sources`.
 pub(super) fn left_out(table: &Table, sources: &[Option<Column>]) -> Option<String> {
     let is_taken = |name: &&str| sources.iter().flatten().any(|source| source.path == *name);
-    let mut spare = table.record.columns.iter().map(|column| &*column.path).filter(|name| !is_taken(name)).peekable();
+    let names = table.record.columns.iter().map(|column| &column.path).chain(&table.other_fields);
+    let mut spare = names.map(String::as_str).filter(|name| !is_taken(name)).peekable();
     spare.peek()?;
     Some(format!("these fields are left out: {}", listed(spare)))
 }
@@ -156,7 +157,15 @@ pub(super) fn coarse_rounding(table: &Table, column: &Column, scalar: Scalar) ->
 pub(super) fn named(mut table: Table, names: &[String]) -> Result<Table> {
     let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
     let Some(plain) = table.record.plain().cloned() else {
-        return if names.is_empty() { Ok(table) } else { Ok(pick(&table, &names, |own| own)?.0) };
+        if !names.is_empty() {
+            return Ok(pick(&table, &names, |own| own)?.0);
+        }
+        let others = std::mem::take(&mut table.other_fields);
+        if !others.is_empty() {
+            let others = listed(others.iter().map(String::as_str));
+            table.warnings.push(format!("these fields hold no plain numbers, and are left out: {others}"));
+        }
+        return Ok(table);
     };
     let shape = [&table.axes[..], &plain.shape].concat();
     let (width, axes) = match shape.split_last() {

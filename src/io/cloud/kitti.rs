@@ -7,7 +7,6 @@ use spg_runtime::Result;
 
 use super::fields::{check_single, coarse_rounding, left_out, pick};
 use super::{USUAL_FIELDS, listed};
-use crate::io::draft::Losses;
 use crate::io::error::refusal;
 use crate::io::format::Format;
 use crate::io::table::{Record, Table};
@@ -33,11 +32,12 @@ pub(super) fn read(format: Format, bytes: Vec<u8>) -> Result<Table> {
     Ok(Table::new(record, vec![length / size], bytes))
 }
 
-pub(super) fn write(format: Format, table: &Table, file: &mut impl Write) -> Result<Losses> {
+/// Says what it could not keep.
+pub(super) fn write(format: Format, table: &Table, file: &mut impl Write) -> Result<Option<String>> {
     let (points, sources) = pick(table, &names(format), |_| Scalar::Float)?;
     check_single(&points)?;
     file.write_all(&points.bytes)?;
     let rounded = sources.iter().flatten().filter_map(|column| coarse_rounding(table, column, Scalar::Float));
     let losses = left_out(table, &sources).into_iter().chain(rounded).reduce(|all, next| format!("{all}; {next}"));
-    Ok(Losses { contents: losses.map(|losses| format!("{losses}; .pcd and .ply keep all")), precision: None })
+    Ok(losses.map(|losses| format!("{losses}; .pcd and .ply keep all")))
 }

@@ -87,24 +87,22 @@ pub(super) fn write(format: Format, table: Table, options: &Options, file: &mut 
     if options.encoding == Encoding::Ascii {
         // As floats, half of all opaque colours are NaNs, whose bits text does not keep. PCL does the same.
         let colours = table.record.columns.iter_mut().filter(|column| fields::is_packed_colour(column));
-        colours.for_each(|column| column.scalar = Scalar::Uint);
+        colours.filter(|column| column.scalar == Scalar::Float).for_each(|column| column.scalar = Scalar::Uint);
     }
+    let mut losses = std::mem::take(&mut table.warnings);
     match format {
         Format::Npy => npy::write_records(&fields::packed(&table, no_bfloat16)?, file)?,
         Format::Pcd => pcd::write(&fields::packed(&table, pcd::stored_as)?, options.encoding, file)?,
         Format::Ply => {
             ply::write(&fields::packed(&table, ply::stored_as)?, options.encoding, file)?;
-            let is_wide = |column: &Column| matches!(column.scalar, Scalar::Int64 | Scalar::Uint64);
-            let loss = "PLY keeps 64-bit integers as doubles; .pcd and .npy keep them exactly";
-            return Ok(Losses {
-                contents: table.record.columns.iter().any(is_wide).then(|| loss.into()),
-                precision: None,
-            });
+            if table.record.columns.iter().any(|column| matches!(column.scalar, Scalar::Int64 | Scalar::Uint64)) {
+                losses.push("PLY keeps 64-bit integers as doubles; .pcd and .npy keep them exactly".into());
+            }
         }
-        Format::Kitti | Format::NuScenes => return kitti::write(format, &table, file),
+        Format::Kitti | Format::NuScenes => losses.extend(kitti::write(format, &table, file)?),
         _ => return Err(format.lacks_fields()),
     }
-    Ok(Losses::default())
+    Ok(Losses { contents: (!losses.is_empty()).then(|| losses.join("; ")), precision: None })
 }
 
 fn no_bfloat16(scalar: Scalar) -> Scalar {

@@ -16,6 +16,7 @@ const BYTE_ORDERS: [char; 4] = ['<', '>', '|', '='];
 pub(super) struct Header {
     pub(super) record: Record,
     pub(super) big_endian: Vec<Column>,
+    pub(super) other_fields: Vec<String>,
     pub(super) axes: Vec<usize>,
     pub(super) is_fortran: bool,
 }
@@ -31,12 +32,14 @@ impl Header {
         {
             return Err(no_number(dtype));
         }
-        let mut big_endian = Vec::new();
-        let record = record_of(descr, &mut big_endian).ok_or_else(unknown)?;
+        let (mut big_endian, mut other_fields) = (Vec::new(), Vec::new());
+        let record = record_of(descr, &mut big_endian, &mut other_fields).ok_or_else(unknown)?;
         let big_endian = record.columns.iter().zip(big_endian).filter(|(_, is_big)| *is_big);
         let big_endian = big_endian.map(|(column, _)| column.clone()).collect();
         match (header.get("shape").and_then(Literal::lengths), header.get("fortran_order")) {
-            (Some(axes), Some(&Literal::Bool(is_fortran))) => Ok(Self { record, big_endian, axes, is_fortran }),
+            (Some(axes), Some(&Literal::Bool(is_fortran))) => {
+                Ok(Self { record, big_endian, other_fields, axes, is_fortran })
+            }
             _ => Err(unknown()),
         }
     }
@@ -59,8 +62,9 @@ fn read_text(source: &mut Source<'_>) -> Result<String> {
     Ok(String::from_utf8_lossy(&read(length)?).into_owned())
 }
 
-/// `None` if `descr` holds objects, or is no dtype. `big_endian` gains an entry for each column.
-fn record_of(descr: &Literal, big_endian: &mut Vec<bool>) -> Option<Record> {
+/// `None` if `descr` holds objects, or is no dtype. `big_endian` gains an entry for each column,
+/// and `other_fields` the name of each field that has none.
+fn record_of(descr: &Literal, big_endian: &mut Vec<bool>, other_fields: &mut Vec<String>) -> Option<Record> {
     let mut record = Record::default();
     match descr {
         Literal::Text(dtype) => match scalar_of(dtype) {
@@ -78,7 +82,8 @@ fn record_of(descr: &Literal, big_endian: &mut Vec<bool>) -> Option<Record> {
                     [Literal::Text(name), descr, axes] => (name, descr, axes.lengths()?),
                     _ => return None,
                 };
-                let Record { columns, size } = record_of(descr, big_endian)?.repeated(&axes)?;
+                let Record { columns, size } = record_of(descr, big_endian, other_fields)?.repeated(&axes)?;
+                other_fields.extend((columns.is_empty() && !name.is_empty()).then(|| name.clone()));
                 let offset = record.size;
                 record.size = offset.checked_add(size)?;
                 record.columns.extend(columns.into_iter().map(|column| column.within(name, offset)));

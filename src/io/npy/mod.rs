@@ -18,7 +18,7 @@ use super::table::Table;
 const SIGNATURE: &[u8] = b"\x93NUMPY";
 
 pub(super) fn read(mut source: Source<'_>) -> Result<Table> {
-    let Header { record, big_endian, axes, is_fortran } = Header::read(&mut source)?;
+    let Header { record, big_endian, other_fields, axes, is_fortran } = Header::read(&mut source)?;
     check_array_size(axes.iter().chain([&record.size]))?;
     let needed = axes.iter().product::<usize>() * record.size;
     let too_short = || Format::Npy.damaged(format_args!("its shape {axes:?} needs {needed} bytes of data"));
@@ -26,7 +26,7 @@ pub(super) fn read(mut source: Source<'_>) -> Result<Table> {
     if is_fortran && needed > 0 {
         bytes = from_fortran_order(&bytes, &axes, record.size)?;
     }
-    let mut table = Table::new(record, axes, bytes);
+    let mut table = Table { other_fields, ..Table::new(record, axes, bytes) };
     table.swap_bytes(big_endian);
     if source.up_to(SIGNATURE.len() as u64)? == SIGNATURE {
         table.warnings.push("only the first of its arrays is read; save each in a file of its own".into());
