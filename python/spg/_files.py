@@ -34,7 +34,8 @@ def read(
     if structured:
         if dtype is not None or shape is not None:
             raise ArgumentError("records have the file's own types and shape", "leave out `dtype` and `shape`")
-        records: NDArray[Any] = np.load(io.BytesIO(_native.read_records(path_of(path), _names(fields))))
+        npy = _native.read_records(path_of(path), _names(fields))
+        records: NDArray[Any] = np.load(io.BytesIO(npy), max_header_size=len(npy))
         return records
     array = _native.read(path_of(path), _names(fields), dtype, None if shape is None else _lengths(shape)).__array__()
     is_big_endian = shape is not None and isinstance(dtype, str | np.dtype) and not np.dtype(dtype).isnative

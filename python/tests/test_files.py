@@ -155,6 +155,11 @@ def test_structured_npy(tmp_path):
     assert_same(np.load(path), points[["y", "ring"]].astype([("y", "f4"), ("ring", "f4")]))
 
 
+def test_records_may_have_hundreds_of_fields(read):
+    points = np.arange(512, dtype="f4").view([(f"feature_{index}", "f4") for index in range(512)])
+    assert_same(read(pcd(points, "binary"), structured=True), points)
+
+
 def test_a_packed_colour_has_its_parts(read):
     points = np.array([(0x00C86432,)], [("rgb", "u4")])
     for typed in [points, points.view([("rgb", "f4")])]:
