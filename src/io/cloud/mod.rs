@@ -9,7 +9,7 @@ mod text;
 use std::io::Write;
 use std::str::FromStr;
 
-use spg_abi::{Column, Scalar};
+use spg_abi::Scalar;
 use spg_runtime::{Error, Result};
 
 pub(super) use self::fields::{keep, to_array};
