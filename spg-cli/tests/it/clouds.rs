@@ -116,3 +116,42 @@ fn rust_loads_and_saves_them_by_type() -> spg::Result<()> {
     assert!(project.text("b.pcd").ends_with("\n-10 2\n-11 2\n"));
     Ok(())
 }
+
+#[test]
+fn a_packed_colour_survives_as_text() {
+    let project = project();
+    // Blue, green, red and alpha, which are a NaN as a float.
+    let header = b"FIELDS x rgb\nSIZE 4 4\nTYPE F F\nWIDTH 1\nDATA binary\n";
+    project.write("a.pcd", [&header[..], &[0; 4], &[16, 32, 192, 255]].concat());
+    for name in ["b.pcd", "b.ply"] {
+        project.succeeds(&copy("--buffer X=a.pcd --fields X=x,rgb --output-fields X=x,rgb --encoding X=ascii", name));
+        project.succeeds(&copy(&format!("--buffer X={name} --fields X=red,green,blue"), "out.npy"));
+        assert_eq!(project.numbers("out.npy"), [192.0, 32.0, 16.0]);
+    }
+}
+
+#[test]
+fn a_sweep_may_start_as_a_pgm_file_does() {
+    let project = project();
+    let point = [f32::from_le_bytes(*b"P5 A"), -2.0, 0.5, 0.25];
+    project.write("a.bin", point.map(f32::to_le_bytes).as_flattened());
+    project.succeeds(&copy("--buffer X=a.bin", "out.npy"));
+    assert_eq!(project.numbers("out.npy"), point.map(f64::from));
+}
+
+#[test]
+fn a_field_of_times_is_not_left_out_in_silence() -> spg::Result<()> {
+    let project = project();
+    let fields = "[('x', '<f4'), ('y', '<f4'), ('z', '<f4'), ('', '|V4'), ('stamp', '<M8[ns]')]";
+    let header = format!("{{'descr': {fields}, 'fortran_order': False, 'shape': (1,)}}\n");
+    let file = [&b"\x93NUMPY\x01\x00"[..], &[header.len() as u8, 0], header.as_bytes(), &[0; 24]].concat();
+    project.write("a.npy", &file);
+    project.succeeds(&copy("--buffer X=a.npy", "out.npy")).expect(0, &["left out: `stamp`;"]);
+
+    // These two are how Python reads and saves a structured array.
+    let (_, warnings) = spg::io::internal::read_records(&project.path("a.npy"), &[])?;
+    assert!(warnings.concat().ends_with("left out: `stamp`"));
+    let losses = Draft::create(project.path("b.pcd"))?.write_records(&file)?;
+    assert!(losses.unwrap().ends_with("left out: `stamp`"));
+    Ok(())
+}
