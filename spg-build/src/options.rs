@@ -84,6 +84,14 @@ impl Options {
         Ok(architectures)
     }
 
+    /// Its flags for nvcc, between those that nvcc takes from the environment.
+    pub(crate) fn all_nvcc_flags(&self) -> Vec<String> {
+        let words = |name| -> Vec<String> {
+            variable(name).unwrap_or_default().to_string_lossy().split_whitespace().map(str::to_owned).collect()
+        };
+        [words("NVCC_PREPEND_FLAGS"), self.nvcc_flags.clone(), words("NVCC_APPEND_FLAGS")].concat()
+    }
+
     /// Whether bfloat16 is a number, and a union of like members is its first.
     pub(crate) fn has_exact_types(&self) -> bool {
         self.for_run_time || self.shares_types

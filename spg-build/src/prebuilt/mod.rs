@@ -48,7 +48,7 @@ struct Kernel {
     compiled: Compiled,
 }
 
-/// What the build script chose for a file.
+/// What the build script and nvcc's variables chose for a file.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Settings {
     defines: Vec<(String, String)>,
@@ -107,7 +107,7 @@ impl Prebuilt {
         let kernels = self.kernels.as_ref().ok_or("does not exist")?;
         let kernel = kernels.iter().find(|kernel| kernel.name == name).ok_or(format!("does not have {source}"))?;
         if kernel.settings != wanted.settings() {
-            return Err(format!("is out of date: the build script's options for {source} have changed"));
+            return Err(format!("is out of date: the options for {source} have changed"));
         }
         let roots = Roots::new(wanted.path, wanted.options);
         if let Some(change) = kernel.inputs.iter().find_map(|input| input.change(&roots)) {
@@ -157,13 +157,26 @@ impl Wanted<'_> {
         let is_cuda = SourceKind::of(self.path).is_some_and(|kind| kind.language() == Language::Cuda);
         Settings {
             defines: [options.defines.clone(), own.defines].concat(),
-            flags: if is_cuda { &options.nvcc_flags } else { &options.slangc_flags }.clone(),
+            flags: if is_cuda { without_host_compiler(options.all_nvcc_flags()) } else { options.slangc_flags.clone() },
             instances: own.instances,
             include_paths: options.include_paths.len(),
             architectures: if is_cuda { options.architectures.clone() } else { Vec::new() },
             shares_types: is_cuda && options.shares_types,
         }
     }
+}
+
+/// The choice of a C++ compiler belongs to a machine, as conda's does, and makes no difference to the kernels.
+fn without_host_compiler(flags: Vec<String>) -> Vec<String> {
+    let (mut flags, mut kept) = (flags.into_iter(), Vec::new());
+    while let Some(flag) = flags.next() {
+        match flag.trim_start_matches('-').split('=').next() {
+            Some("ccbin" | "compiler-bindir") if !flag.contains('=') => drop(flags.next()),
+            Some("ccbin" | "compiler-bindir" | "allow-unsupported-compiler") => {}
+            _ => kept.push(flag),
+        }
+    }
+    kept
 }
 
 /// Whether `SPG_CUDA_ARCH` names a GPU that it has no machine code for, and there is an nvcc to make some.

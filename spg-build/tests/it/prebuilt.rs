@@ -105,6 +105,19 @@ fn with_no_compiler_any_change_fails_the_build_and_is_named() {
 }
 
 #[test]
+fn flags_in_the_environment_count_unless_they_choose_the_host_compiler() {
+    let project = project_with_sample();
+    for variable in ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"] {
+        let Build { succeeded, report, .. } = build_bare(&project, &[(variable, "-ccbin g++-13 -DFAST")]);
+        assert!(!succeeded && report.contains("options for kernels/amplify.cu have changed"), "{report}");
+    }
+    for flags in [" -ccbin=/opt/bin/c++", "--compiler-bindir /opt/bin -allow-unsupported-compiler"] {
+        let Build { succeeded, report, .. } = build_bare(&project, &[("NVCC_PREPEND_FLAGS", flags)]);
+        assert!(succeeded, "{report}");
+    }
+}
+
+#[test]
 fn with_a_compiler_a_changed_kernel_is_compiled_and_the_file_is_left_alone() {
     let project = project_with_sample();
     edit(&project, "kernels/shade.slang", |text| text.replace("void shade", "void tint"));

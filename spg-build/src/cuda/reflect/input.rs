@@ -62,11 +62,8 @@ pub(super) fn arguments(job: &Job, unit: &Unit) -> Vec<OsString> {
     }
     arguments.extend(defines::early(job.options).map(OsString::from));
     arguments.extend(job.options.include_paths.iter().flat_map(|folder| ["-I".into(), folder.into()]));
-    let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(crate::options::variable);
-    let [before, after] = [before, after].map(|flags| flags.unwrap_or_default().to_string_lossy().into_owned());
-    let flags = job.options.nvcc_flags.iter().map(String::as_str);
-    let flags = before.split_whitespace().chain(flags).chain(after.split_whitespace());
-    arguments.extend(preprocessor_flags(flags.flat_map(passed_on)));
+    let flags = job.options.all_nvcc_flags();
+    arguments.extend(preprocessor_flags(flags.iter().map(String::as_str).flat_map(passed_on)));
     arguments.extend(unit.setup.include_paths.iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
     arguments.extend(host_header_options());
     arguments
