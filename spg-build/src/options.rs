@@ -50,6 +50,7 @@ pub struct Options {
     /// Whether generated code has those exact types too.
     pub shares_types: bool,
     /// Whether machine code is for a prebuilt file, and so names no folder and is not for this machine's GPU alone.
+    #[doc(hidden)]
     pub is_portable: bool,
     /// Used instead of `SPG_NVCC`.
     pub nvcc: Option<PathBuf>,

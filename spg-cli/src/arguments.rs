@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use spg::io::internal::Matrix;
+use spg::io::Matrix;
 use spg::named::{ApiKind, Loader};
 
 use crate::values::{Assignment, Binding, CameraFile, Destination};

@@ -1,6 +1,6 @@
 //! Where `spg run` puts its results.
 
-use spg::io::internal::HiddenFile;
+use spg::io::HiddenFile;
 use spg::io::{Draft, Encoding, HostArray};
 
 use crate::arguments::RunArguments;

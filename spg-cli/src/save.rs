@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use spg::io::internal::HiddenFile;
+use spg::io::HiddenFile;
 
 use crate::failure::{Failure, Result};
 use crate::interrupt;

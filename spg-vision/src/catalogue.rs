@@ -14,6 +14,7 @@ macro_rules! on_both_apis {
 }
 
 /// Every node of Python's `spg.vision` and of the ids `spg:vision/NAME` in scenes, once for each API.
+#[doc(hidden)]
 #[rustfmt::skip]
 pub fn catalogue() -> Vec<NodeFunction> {
     use crate::*;

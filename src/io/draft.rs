@@ -15,6 +15,7 @@ use super::cloud::{self, Encoding};
 use super::error::about_file;
 use super::format::Format;
 use super::hidden::HiddenFile;
+use super::losses::Losses;
 
 /// Waits for all submitted work, and saves a resource in the format that the extension of `path` names.
 ///
@@ -29,21 +30,6 @@ pub fn save<T: Element, B: Backing, A: Api>(resource: &Resource<T, B, A>, path: 
         tracing::warn!("{}: {contents}", draft.file.destination.display());
     }
     draft.publish()
-}
-
-/// What a format could not keep.
-#[derive(Default)]
-pub(super) struct Losses {
-    /// NaNs or whole fields.
-    pub(super) contents: Option<String>,
-    pub(super) precision: Option<&'static str>,
-}
-
-impl Losses {
-    fn described(self) -> Option<String> {
-        let all = self.contents.into_iter().chain(self.precision.map(str::to_owned));
-        all.reduce(|contents, precision| format!("{contents}; {precision}"))
-    }
 }
 
 /// A hidden file that is to take a name, for saving resources of any type, or several together.
@@ -155,7 +141,7 @@ impl Draft {
     #[cfg_attr(not(feature = "npy"), expect(unused_variables, reason = "only the formats of `npy` have records"))]
     fn encode(&self, array: HostArray, layout: Option<&Layout>, writer: &mut BufWriter<&File>) -> Result<Losses> {
         match self.format {
-            Format::Raw => Ok(writer.write_all(&array.bytes).map(|()| Losses::default())?),
+            Format::Headerless => Ok(writer.write_all(&array.bytes).map(|()| Losses::default())?),
             #[cfg(feature = "npy")]
             format if format.has_fields() => {
                 let dtype = || super::array::dtype_of(array.description.element).map(Layout::Packed);

@@ -23,7 +23,7 @@ pub(super) enum Format {
     Kitti,
     /// KITTI's, with a fifth float for the ring.
     NuScenes,
-    Raw,
+    Headerless,
 }
 
 const EXTENSIONS: [(&str, Format); 14] = [
@@ -40,7 +40,7 @@ const EXTENSIONS: [(&str, Format); 14] = [
     (".ply", Format::Ply),
     (".pcd.bin", Format::NuScenes),
     (".bin", Format::Kitti),
-    (".raw", Format::Raw),
+    (".raw", Format::Headerless),
 ];
 
 impl Format {
@@ -66,7 +66,7 @@ impl Format {
         match (Self::of_signature(start), Self::of_name(path)) {
             // These signatures are so short that some sweep of a large data set starts with one.
             (Some(Self::Pgm | Self::Ppm), Ok(format @ (Self::Kitti | Self::NuScenes))) if !is_text => Ok(format),
-            (Some(format), _) | (None, Ok(format @ (Self::Kitti | Self::NuScenes | Self::Raw))) => Ok(format),
+            (Some(format), _) | (None, Ok(format @ (Self::Kitti | Self::NuScenes | Self::Headerless))) => Ok(format),
             _ => Err(foreign(start)),
         }
     }
@@ -99,7 +99,7 @@ impl Format {
 
     /// Whether its items have named fields, or may have.
     pub(super) fn has_fields(self) -> bool {
-        !self.is_image() && self != Self::Raw
+        !self.is_image() && self != Self::Headerless
     }
 
     /// The cause and the way out, from what a decoder said.
@@ -114,7 +114,7 @@ impl Format {
             Self::Png | Self::Jpeg | Self::Pgm | Self::Ppm => "save it as an RGB or grey PNG",
             Self::Tiff => "save it as grey, RGB or RGBA with deflate or LZW compression, or as .npy",
             Self::Exr => "save it as flat RGB or RGBA with ZIP compression",
-            Self::Npy | Self::Raw => "save it with `numpy.save`",
+            Self::Npy | Self::Headerless => "save it with `numpy.save`",
             Self::Pcd | Self::Ply | Self::Kitti | Self::NuScenes => "save it as a PCD file with PCL or Open3D",
         };
         refusal(format!("this kind of {self} file is unsupported ({feature})"), help)
@@ -172,7 +172,7 @@ impl fmt::Display for Format {
             Self::Ply => "PLY",
             Self::Kitti => "KITTI",
             Self::NuScenes => "nuScenes",
-            Self::Raw => "raw",
+            Self::Headerless => "raw",
         })
     }
 }

@@ -127,7 +127,7 @@ fn read_table(path: &Path) -> Result<Table> {
 }
 
 fn identify<'a>(source: Source<'a>, path: &Path, request: &Request) -> Result<(Format, Source<'a>)> {
-    if request.raw_shape.is_some() { Ok((Format::Raw, source)) } else { source.identify(path) }
+    if request.raw_shape.is_some() { Ok((Format::Headerless, source)) } else { source.identify(path) }
 }
 
 fn decode(format: Format, source: Source<'_>, request: &Request) -> Result<HostArray> {
@@ -138,7 +138,7 @@ fn decode(format: Format, source: Source<'_>, request: &Request) -> Result<HostA
         return Err(format.lacks_fields());
     }
     match format {
-        Format::Raw => super::raw::decode(source, request),
+        Format::Headerless => super::headerless::decode(source, request),
         #[cfg(feature = "npy")]
         format if format.has_fields() => cloud::read(format, source).and_then(|table| cloud::to_array(table, request)),
         #[cfg(feature = "image")]

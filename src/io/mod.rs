@@ -2,7 +2,7 @@
 //!
 //! | feature | adds |
 //! |---|---|
-//! | `image` | `load` and `save` of PNG, JPEG, TIFF, EXR, PGM and PPM files; `from_image` and `to_image` |
+//! | `image` | `load` and `save` of PNG, JPEG, TIFF, EXR, PGM and PPM files; `from_image` and `to_image`; Y4M video |
 //! | `npy` | `load` and `save` of NumPy's `.npy` files, and of point clouds: PCD, PLY and KITTI's `.bin` |
 //! | either of those | `load_raw`, for frames that have no header |
 //! | `ndarray` | `from_ndarray` and `to_ndarray` |
@@ -23,19 +23,21 @@ mod error;
 #[cfg(any(feature = "image", feature = "npy"))]
 mod format;
 #[cfg(any(feature = "image", feature = "npy"))]
+mod headerless;
+#[cfg(any(feature = "image", feature = "npy"))]
 mod hidden;
 #[cfg(feature = "image")]
 mod image;
 #[cfg(any(feature = "image", feature = "npy"))]
 mod load;
+#[cfg(any(feature = "image", feature = "npy"))]
+mod losses;
 #[cfg(any(feature = "image", feature = "npy", feature = "ndarray"))]
 mod memory;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 #[cfg(feature = "npy")]
 mod npy;
-#[cfg(any(feature = "image", feature = "npy"))]
-mod raw;
 #[cfg(feature = "npy")]
 mod records;
 #[cfg(any(feature = "npy", feature = "ndarray"))]
@@ -48,7 +50,10 @@ mod table;
 #[cfg(feature = "calibration")]
 pub use self::calibration::Calibration;
 #[cfg(feature = "image")]
-pub use self::image::{from_image, to_image};
+pub use self::image::{
+    convert_image, from_image, to_image,
+    y4m::{Matrix, Y4mReader, Y4mWriter},
+};
 #[cfg(feature = "image")]
 pub use self::load::load_layer;
 #[cfg(feature = "ndarray")]
@@ -57,21 +62,17 @@ pub use self::ndarray::{from_ndarray, to_ndarray};
 pub use self::{
     array::{HostArray, Request},
     draft::{Draft, save},
-    load::{load, load_raw, read},
+    hidden::HiddenFile,
+    load::{has_signature, load, load_raw, read},
 };
 #[cfg(feature = "npy")]
 pub use self::{cloud::Encoding, load::load_fields};
 
-/// For spg's own command, Python package and fuzz targets. It may change in any release.
+/// For spg's own Python package and fuzz targets. It may change in any release.
 #[doc(hidden)]
 #[cfg(any(feature = "image", feature = "npy"))]
 pub mod internal {
-    pub use super::hidden::HiddenFile;
-    #[cfg(feature = "image")]
-    pub use super::image::convert_image;
-    #[cfg(feature = "image")]
-    pub use super::image::y4m::{Matrix, Y4mReader, Y4mWriter};
+    pub use super::load::read_bytes;
     #[cfg(feature = "npy")]
     pub use super::load::read_records;
-    pub use super::load::{has_signature, read_bytes};
 }

@@ -1,7 +1,7 @@
 //! The inputs on the command line.
 
+use spg::io::Matrix;
 use spg::io::Request;
-use spg::io::internal::Matrix;
 use spg_abi::{Backing, Description, Dtype, Shape};
 
 use super::context::Mode;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use spg::io::HostArray;
 use spg_abi::{Backing, Description, Dtype, Form, Scalar};
 
-use super::Rate;
+use super::pace::Rate;
 use crate::failure::{Failure, Result};
 
 /// Playlists are not among them, so a file cannot make ffmpeg open another.

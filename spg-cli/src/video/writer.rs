@@ -6,12 +6,13 @@ use std::path::Path;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::JoinHandle;
 
-use spg::io::internal::{HiddenFile, Matrix, Y4mWriter, convert_image};
+use spg::io::{HiddenFile, Matrix, Y4mWriter, convert_image};
 use spg::io::{HostArray, Request};
 use spg_abi::{Backing, Class, Description, Dtype, Form, Scalar};
 
 use super::ffmpeg::{Encoding, Process};
-use super::{QUEUED_FRAMES, Rate, STANDARD_STREAM, container_of};
+use super::names::{STANDARD_STREAM, container_of};
+use super::pace::{QUEUED_FRAMES, Rate};
 use crate::failure::{Failure, Result};
 use crate::{interrupt, report, save};
 

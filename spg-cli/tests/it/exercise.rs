@@ -1,7 +1,8 @@
 //! Gives bytes to each parser of files that spg has written itself. The fuzz target `files` runs this too.
 
-use spg::io::internal::{Matrix, Y4mReader, read_bytes};
+use spg::io::internal::read_bytes;
 use spg::io::{Calibration, Request};
+use spg::io::{Matrix, Y4mReader};
 use spg::named::Backing;
 use spg_abi::Scalar;
 

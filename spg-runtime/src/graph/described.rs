@@ -118,7 +118,7 @@ impl NodeFunction {
 /// Turns a literal into a `T`.
 pub(super) type Parse<T> = fn(&Literal) -> Result<T>;
 
-/// Asks a type what it is. Where the type lacks the trait, method lookup goes on to [`Unknown`], with no error.
+/// Asks a type what it is. Where the type lacks the trait, method lookup goes on to `Unknown`, with no error.
 pub struct Ask<T>(Unknown<T>);
 
 /// The answers for a type that lacks the trait.

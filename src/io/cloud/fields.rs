@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use spg_abi::{Backing, Class, Column, Dtype, Form, Number, Scalar};
 use spg_runtime::{Error, Result};
 
-use super::{USUAL_FIELDS, check_point_size, listed};
+use super::common::{USUAL_FIELDS, check_point_size, listed};
 use crate::io::array::{HostArray, Request};
 use crate::io::error::refusal;
 use crate::io::samples::Samples;

@@ -5,8 +5,8 @@ use std::io::Write;
 use spg_abi::Scalar;
 use spg_runtime::Result;
 
+use super::common::{USUAL_FIELDS, listed};
 use super::fields::{check_single, coarse_rounding, left_out, pick};
-use super::{USUAL_FIELDS, listed};
 use crate::io::error::refusal;
 use crate::io::format::Format;
 use crate::io::table::{Record, Table};

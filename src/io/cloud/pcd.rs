@@ -6,8 +6,8 @@ use std::io::Write;
 use spg_abi::{Class, Column, Scalar};
 use spg_runtime::Result;
 
+use super::common::{Encoding, check_point_size};
 use super::text::{self, Lines, append, words};
-use super::{Encoding, check_point_size};
 use crate::io::error::{invalid, refusal};
 use crate::io::format::Format;
 use crate::io::memory::{check_array_size, zeroed};

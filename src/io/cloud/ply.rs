@@ -5,8 +5,8 @@ use std::io::Write;
 use spg_abi::{Number, Scalar};
 use spg_runtime::{Error, Result};
 
+use super::common::{Encoding, check_point_size, listed};
 use super::text::{self, Lines, append, words};
-use super::{Encoding, check_point_size, listed};
 use crate::io::format::Format;
 use crate::io::table::{Record, Table, count_of};
 

@@ -18,9 +18,9 @@ use spg_runtime::{ErrorKind, Result};
 pub use self::dynamic::{from_image, to_image};
 use self::pixels::Pixels;
 use super::array::{HostArray, Request};
-use super::draft::Losses;
 use super::error::{invalid, refusal};
 use super::format::Format;
+use super::losses::Losses;
 use super::source::Source;
 
 pub(super) fn decode(format: Format, source: Source<'_>, request: &Request) -> Result<HostArray> {

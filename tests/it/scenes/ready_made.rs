@@ -1,6 +1,6 @@
 //! Each scene in examples/scenes gives the bytes of its Rust node.
 
-use spg::named::{ApiKind, Loader};
+use spg::named::Loader;
 use spg::nodes::{BlurNode, DifferenceNode, GrayscaleNode, Lidar, LidarHistogramNode, NodeApi, TrailNode};
 use spg::prelude::*;
 use spg::script::Scene;
@@ -25,8 +25,8 @@ fn compare<A: NodeApi>(device: &Device<A>, scene: &str, output: &str, node: fn(&
         graph.upload(color, Size2D { width, height: 21 }, &(0..width * 21).map(texel).collect::<Vec<_>>()).unwrap();
         graph.run().unwrap();
         let [scripted, typed] = outputs.map(|output| graph.get(output).unwrap().read().unwrap());
-        // On CUDA a Rust node is CUDA C++, whose sums may round the other way than a shader's.
-        let steps = u8::from(scene == "blur-slang" && A::KIND == ApiKind::Cuda);
+        // The scenes blur in two passes and round between them, which the node's one launch does not.
+        let steps = u8::from(scene.starts_with("blur"));
         let bytes = |texels: &[uchar4]| bytemuck::cast_slice::<_, u8>(texels).to_vec();
         let are_alike = bytes(&scripted).into_iter().zip(bytes(&typed)).all(|(a, b)| a.abs_diff(b) <= steps);
         assert!(are_alike && typed.iter().any(|texel| *texel != typed[0]), "{scene} at a width of {width}");
