@@ -28,6 +28,7 @@ pub mod script;
 pub use spg_macros::{Choice, Composite, Outputs, node};
 pub use spg_runtime::*;
 #[cfg(feature = "vision")]
+#[doc(inline)]
 pub use spg_vision as vision;
 
 #[expect(hidden_glob_reexports, reason = "the runtime's module of this name has one path here, `named`")]

@@ -19,6 +19,11 @@ fn the_public_api_is_as_listed() {
     for page in LIBRARIES.iter().flat_map(|library| item_pages(&docs.join(library))) {
         let name = page.strip_prefix(&docs).unwrap().with_extension("");
         let mut declarations = declarations(&fs::read_to_string(&page).unwrap());
+        // rustdoc leaves what a re-exported type implements for arrays on the page of its own crate.
+        if let Ok(file) = page.strip_prefix(docs.join("spg/types")) {
+            let original = fs::read_to_string(docs.join("spg_runtime/types").join(file)).unwrap_or_default();
+            declarations.extend(self::declarations(&original).into_iter().filter(|line| line.contains(" for [")));
+        }
         declarations.retain(|line| {
             !(line.starts_with("impl") && line.contains(" for ")) || implementations.insert(line.clone())
         });

@@ -96,9 +96,11 @@ impl From<&str> for Setting<String> {
 )]
 pub trait PortType: Sized + 'static {
     /// What the port holds for it. A type of your own can pass on that of the resource or composite inside it.
+    #[doc(hidden)]
     fn to_payload(&self) -> Result<Payload>;
 
     /// The reverse, or why the port holds no such thing.
+    #[doc(hidden)]
     fn from_payload(payload: &Payload) -> Result<Self>;
 
     // These two spare a resource the counting of its handles, which is much of what a small node costs.
