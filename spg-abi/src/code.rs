@@ -13,7 +13,7 @@ pub enum Code {
         architectures: Cow<'static, [u32]>,
         /// What the simulator runs, and what the driver compiles if `binary` does not fit. Empty if there is none.
         ptx: Cow<'static, str>,
-        /// PTX for later architectures, oldest first, if the source means something else there. It goes before `ptx`.
+        /// PTX for later architectures, oldest first, where their machine code was made from other PTX. It goes before `ptx`.
         newer_ptx: Cow<'static, [Cow<'static, str>]>,
     },
     /// A SPIR-V module as the compiler wrote it; the back end adapts it to each device and set of formats.

@@ -28,10 +28,8 @@ const TUNED_HEADERS: [&str; 8] =
 pub(super) struct Built {
     /// For the oldest architecture that the source compiles for. Its PTX is embedded.
     pub(super) portable: Unit,
-    /// For newer ones, where the source may differ.
+    /// For newer ones, where the source may differ. Fusion and guards rewrite the PTX that machine code came from.
     pub(super) specialized: Vec<Unit>,
-    /// Whether the user's own files mean one thing on one GPU and another on the next.
-    pub(super) differs_by_gpu: bool,
     pub(super) binary: Vec<u8>,
     pub(super) architectures: Vec<u32>,
     pub(super) warnings: Vec<String>,
@@ -96,7 +94,7 @@ fn finish(nvcc: &Nvcc, portable: Unit, level: Architecture, targets: &[Architect
     }
     let binary = nvcc.bundle(&cubins, &portable.setup)?;
     let architectures = cubins.iter().map(|(target, _)| target.number).collect();
-    Ok(Built { portable, specialized, differs_by_gpu, binary, architectures, warnings })
+    Ok(Built { portable, specialized, binary, architectures, warnings })
 }
 
 /// A large tile without a `block_tile_memory` compiles for older GPUs too, into code that writes through null.

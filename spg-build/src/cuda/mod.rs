@@ -47,12 +47,11 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
 
     let dependencies = units.iter().flat_map(|unit| unit.dependencies.clone()).collect();
     let system_headers: BTreeSet<_> = units.iter().flat_map(|unit| unit.system_headers.clone()).collect();
-    let newer = built.specialized.into_iter().filter(|_| built.differs_by_gpu);
     let code = Arc::new(Code::Cuda {
         binary: built.binary.into(),
         architectures: built.architectures.into(),
         ptx: built.portable.ptx.into(),
-        newer_ptx: newer.map(|unit| unit.ptx.into()).collect(),
+        newer_ptx: built.specialized.into_iter().map(|unit| unit.ptx.into()).collect(),
     });
     Ok(Compiled {
         entries: reflection.kernels.into_iter().map(|interface| Entry { interface, code: Arc::clone(&code) }).collect(),

@@ -114,3 +114,13 @@ fn kernels_and_constants_behind_the_architecture_exist() {
     assert_eq!(compiled.constants[0].field.name, "gain");
     assert_eq!(project.compile("k.cu").unwrap(), compiled);
 }
+
+/// Fusion and guards need it.
+#[test]
+fn the_ptx_behind_each_machine_code_is_kept() {
+    let project = project(&["90"]);
+    project.write("k.cu", "#include <cuda_bf16.h>\n__global__ void k(__nv_bfloat16* p) { *p += *p; }");
+    let compiled = project.compile("k.cu").unwrap();
+    let spg_abi::Code::Cuda { newer_ptx, .. } = &*compiled.entries[0].code else { panic!("it is CUDA") };
+    assert!(matches!(&newer_ptx[..], [ptx] if ptx.contains(".target sm_90")));
+}
