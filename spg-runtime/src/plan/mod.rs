@@ -21,6 +21,7 @@ mod report;
 mod route;
 mod shader;
 mod timeline;
+mod trace;
 mod unwritten;
 mod variants;
 

@@ -83,3 +83,33 @@ fn an_intermediate_that_is_kept_is_stored() -> Result<()> {
     }
     Ok(())
 }
+
+/// The frames differ only in their inputs, which take turns, and in a width that decides whether the kernels may be one.
+#[test]
+fn a_plan_is_used_again_only_for_the_values_that_it_was_made_for() -> Result<()> {
+    #[spg::node]
+    fn shift(cx: &mut Frame<Cuda>, values: &Buffer<f32, Cuda>, width: i32) -> Result<Buffer<f32, Cuda>> {
+        let call = |name| kernel(name).over(100).arg("w", width).arg("h", 100 / width).arg("k", 0.0_f32);
+        let (mut negated, mut shifted) = (cx.buffer::<f32>(100)?, cx.buffer::<f32>(100)?);
+        call("flat_long").arg("gray", values).arg("gray_out", &mut negated).launch(&mut *cx)?;
+        call("flat_shifted").arg("gray", &negated).arg("gray_out", &mut shifted).launch(cx)?;
+        Ok(shifted)
+    }
+    let device = &devices()[1];
+    let numbers = |turn: usize| Vec::from_iter((0..100).map(|it| (100 * turn + it + 1) as f32));
+    let inputs = (0..3).map(|turn| device.buffer_from(&numbers(turn))).collect::<Result<Vec<_>>>()?;
+    let mut graph = Graph::new(device);
+    let (values, variable) = (graph.input("values"), graph.variable(20));
+    let shifted = graph.add(ShiftNode { values, width: variable.into() });
+    let shifted = graph.output(shifted);
+    for frame in 0..40 {
+        let (turn, width) = (frame % 3, [20, 20, 25, 20, 25][frame % 5]);
+        graph.feed(values, &inputs[turn])?;
+        graph.set(variable, width)?;
+        graph.run()?;
+        let expected = (0..100).map(|it| -numbers(turn)[(it + width as usize % 2).min(99)]);
+        assert!(graph.get(shifted)?.read()?.into_iter().eq(expected), "frame {frame}");
+        assert_eq!(graph.to_string().contains("\nfused: "), width == 20, "frame {frame}\n{graph}");
+    }
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! Rewrites a frame just before it is submitted, so that neighbouring launches become one.
 //!
 //! A plan follows from the frame's [`Outline`] alone, so a steady frame only compares that with an earlier one.
+//! One whose [`Trace`] has come before needs no outline, though its values have changed and its buffers take turns.
 //!
 //! | file | its question |
 //! |---|---|
@@ -21,17 +22,21 @@ mod reason;
 mod rooms;
 mod steps;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub(super) use self::outline::Crossing;
 use self::outline::{Outline, Sketcher};
 pub(super) use self::plan::{Note, Plan};
 use super::device_work::DeviceWork;
+use super::trace::Trace;
 use crate::base::{Fusion, Result};
-use crate::untyped::{Op, Record, is_small};
+use crate::untyped::{Op, is_small};
 
 /// Sensors at their own rates make frames of several kinds.
 const PLANS_KEPT: usize = 16;
+/// Frames of a kind have a trace for each turn of their inputs, histories and outputs.
+const TRACES_KEPT: usize = 32;
 /// How many frames of a kind run unexamined after one in which nothing could be done. That is always right.
 const FRAMES_OF_REST: u32 = 63;
 /// The same for small frames once every frame has needed a new plan, which costs the host more than it saves.
@@ -55,6 +60,8 @@ pub(super) struct Planner {
 struct Kept {
     outline: Outline,
     glance: Glance,
+    /// Those of frames that had its outline, the latest first.
+    traces: VecDeque<Trace>,
     plan: Arc<Plan>,
     rest: u32,
 }
@@ -97,32 +104,47 @@ impl DeviceWork {
 
     #[inline(never)]
     fn plan(&mut self, crossings: &[Crossing<'_>], repeats: bool, glance: Glance) -> Arc<Plan> {
-        let Self {
-            planner: Planner { sketcher, kept, has_spared_memory, misses, pause, .. },
-            device,
-            record,
-            pool,
-            ..
-        } = self;
-        let (record, rounds): (&Record, _) = (record, device.fuser().rounds());
+        let found = self.find_by_trace().unwrap_or_else(|| self.find_by_outline(crossings, repeats, glance));
+        let Planner { kept, misses, pause, .. } = &mut self.planner;
+        *pause = if *misses > PLANS_KEPT { FRAMES_OF_PAUSE } else { 0 };
+        kept[..=found].rotate_right(1);
+        let Kept { plan, rest, .. } = &mut kept[0];
+        *rest = if plan.changes_nothing() && plan.is_final() { FRAMES_OF_REST } else { 0 };
+        plan.clone()
+    }
+
+    /// The place of the frame's plan, if a frame that differed only in values that decide nothing has had one.
+    fn find_by_trace(&mut self) -> Option<usize> {
+        let is_it = |kept: &Kept| {
+            kept.traces.contains(&self.repeats.trace) && kept.outline.has_values_of(&self.device, &self.record)
+        };
+        self.planner.kept.iter().position(is_it).inspect(|_| self.planner.misses = 0)
+    }
+
+    /// The place of the frame's plan, which is made if there is none.
+    fn find_by_outline(&mut self, crossings: &[Crossing<'_>], repeats: bool, glance: Glance) -> usize {
+        let Self { planner: Planner { sketcher, kept, has_spared_memory, misses, .. }, device, record, pool, .. } =
+            self;
+        let rounds = device.fuser().rounds();
         let outline = sketcher.outline(device, record, pool, crossings, repeats);
         // One that waited for the compiler is made again when that has had a turn.
         kept.retain(|kept| {
             kept.plan.waits_since.is_none_or(|round| round == rounds && device.fusion() != Fusion::Immediate)
         });
-        let found = kept.iter().position(|kept| kept.outline == *outline);
-        *misses = if found.is_some() { 0 } else { *misses + 1 };
-        *pause = if *misses > PLANS_KEPT { FRAMES_OF_PAUSE } else { 0 };
-        let found = found.unwrap_or_else(|| {
+        let Some(found) = kept.iter().position(|kept| kept.outline == *outline) else {
             let plan = Arc::new(Plan::new(device, record, outline, rounds));
             *has_spared_memory |= plan.spares_memory;
+            *misses += 1;
             kept.truncate(PLANS_KEPT - 1);
-            kept.push(Kept { outline: outline.clone(), glance, plan, rest: 0 });
-            kept.len() - 1
-        });
-        kept[..=found].rotate_right(1);
-        let Kept { plan, rest, .. } = &mut kept[0];
-        *rest = if plan.changes_nothing() && plan.is_final() { FRAMES_OF_REST } else { 0 };
-        plan.clone()
+            kept.push(Kept { outline: outline.clone(), glance, traces: VecDeque::new(), plan, rest: 0 });
+            return kept.len() - 1;
+        };
+        *misses = 0;
+        let Kept { traces, plan, .. } = &mut kept[found];
+        if plan.is_final() && self.repeats.trace.still_holds(pool) {
+            traces.truncate(TRACES_KEPT - 1);
+            traces.push_front(self.repeats.trace.clone());
+        }
+        found
     }
 }

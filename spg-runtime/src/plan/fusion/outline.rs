@@ -103,6 +103,37 @@ impl Outline {
     pub(super) fn uses_of(&self, entry: usize) -> &[Use] {
         &self.uses[self.entries[entry].uses.clone()]
     }
+
+    /// Whether it is also that of a record without crossings that differs from its own only in its data.
+    #[inline]
+    pub(super) fn has_values_of(&self, device: &RawDevice, record: &Record) -> bool {
+        let (backend, mut values) = (ptx_backend(device), &self.values[..]);
+        let mut launches = record.ops.iter().zip(&self.entries).filter_map(|(op, it)| Some((op.launch()?, it.kind)));
+        launches.all(|(launch, kind)| {
+            let (data, bindings) = record.arguments_of(launch);
+            let is_next = |value: &[u8]| values.split_off(..value.len()) == Some(value);
+            match launch.is_opaque(data, bindings) {
+                true => kind == Kind::Opaque,
+                false => kind != Kind::Opaque && deciding_values(backend, launch, data).all(is_next),
+            }
+        })
+    }
+}
+
+#[inline]
+pub(super) fn ptx_backend(device: &RawDevice) -> &dyn RunsPtx {
+    device.backend().runs_ptx().expect("only a device that runs PTX fuses")
+}
+
+/// The parts of a launch's data that decide where it goes.
+#[inline]
+fn deciding_values<'a>(
+    backend: &dyn RunsPtx,
+    launch: &'a LaunchCommand,
+    data: &'a [u8],
+) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    let deciding = launch.program.fusable(backend).as_ref().map_or(&[][..], |fusable| &fusable.deciding);
+    deciding.iter().map(|bytes| &data[bytes.clone()])
 }
 
 impl Life {
@@ -139,7 +170,7 @@ impl Sketcher {
         crossings: &[Crossing<'_>],
         repeats: bool,
     ) -> &Outline {
-        let backend = device.backend().runs_ptx().expect("only a device that runs PTX fuses");
+        let backend = ptx_backend(device);
         self.clear();
         let mut crossings = crossings.iter().enumerate().peekable();
         for index in 0..=record.ops.len() {
@@ -237,9 +268,7 @@ impl Sketcher {
         if launch.is_opaque(data, bindings) {
             return Kind::Opaque;
         }
-        for bytes in program.fusable(backend).iter().flat_map(|fusable| &fusable.deciding) {
-            self.outline.values.extend_from_slice(&data[bytes.clone()]);
-        }
+        deciding_values(backend, launch, data).for_each(|value| self.outline.values.extend_from_slice(value));
         let (is_counted, is_proved) = (launch.count.is_some(), matches!(launch.indexing, Indexing::Proved));
         Kind::Launch { program: program.id, grid, block, is_counted, is_proved, is_guarded: has_guard && !is_proved }
     }

@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use super::cells::Group;
 use super::kernel::{Draft, StandIn};
 use super::member::Member;
-use super::outline::{Crossing, Kind, Outline};
+use super::outline::{Crossing, Kind, Outline, ptx_backend};
 use super::reason::Reason;
 use super::rooms::{Visit, stays};
 use super::steps::{Separation, Step, Steps};
@@ -59,7 +59,7 @@ type Decided = (Visit, Option<(Arc<Program>, Draft)>);
 impl Plan {
     #[cold]
     pub(super) fn new(device: &RawDevice, record: &Record, outline: &Outline, rounds: u64) -> Self {
-        let backend = device.backend().runs_ptx().expect("only a device that runs PTX fuses");
+        let backend = ptx_backend(device);
         let op = |entry: usize| {
             Some(&outline.entries[entry]).filter(|it| it.kind != Kind::Crossing).map(|it| &record.ops[it.index])
         };
@@ -107,7 +107,7 @@ impl Plan {
         group: &Group<'_>,
         rounds: u64,
     ) -> Result<(Arc<Program>, Draft), String> {
-        let resident_threads = device.backend().runs_ptx().map_or(0, |backend| backend.resident_threads());
+        let resident_threads = ptx_backend(device).resident_threads();
         let Some(draft) = Draft::new(group, outline, resident_threads, device.backend().limits()) else {
             return Err(
                 if group.members.len() > 1 { "would not fit in one launch with its neighbours" } else { "" }.into()
