@@ -10,7 +10,8 @@ use spg::{Error, Result};
 
 use crate::bare::check;
 use crate::harness::Figure::BytesPerSecond;
-use crate::harness::{Report, Target, medians, time};
+use crate::harness::{Report, Target};
+use crate::timing::{medians, time};
 
 const SIZE: Size2D = Size2D { width: 8192, height: 8192 };
 const PIXELS: usize = SIZE.width * SIZE.height;

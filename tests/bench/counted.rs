@@ -5,7 +5,8 @@ use spg::prelude::*;
 use spg_tests::kernels::rig_lidar_cu::{Bounds, CELLS, Rasterize};
 
 use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{medians, time};
 
 const CAPACITY: usize = 2_000_000;
 const POINTS: u32 = 100_000;

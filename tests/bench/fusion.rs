@@ -12,7 +12,8 @@ use spg_tests::kernels::bench::color_cu;
 use crate::bare::{Arguments, Bare, binary};
 use crate::copy_rate::noise;
 use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, Timing, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{Timing, medians, time};
 
 const AMOUNT: f32 = 0.9;
 const UHD: Size2D = Size2D { width: 3840, height: 2160 };

@@ -1,12 +1,16 @@
 //! Chains of small CUDA nodes, where launching is all the cost.
 
 use spg::prelude::*;
-use spg::{Output, Result, Variable};
+use spg::{Fusion, Output, Result, Variable};
 use spg_tests::kernels::bench::brighten_cu::Brighten;
 
 use crate::hand_written::{FRAMES_A_BATCH, HandWritten, NODES, SIZE};
 use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, Timing, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{Timing, medians, time};
+
+/// As many as a camera's driver fills in turn.
+const INPUTS: usize = 4;
 
 type Image = Texture2D<uchar4, Cuda>;
 
@@ -29,32 +33,46 @@ struct Chain {
     graph: Graph,
     nodes: usize,
     first_amount: (Variable<i32>, i32),
+    /// With the images that it is fed in turn.
+    input: (Port<Image>, Vec<Image>),
     output: Output<Image>,
+}
+
+/// What differs from one frame to the next.
+#[derive(Clone, Copy)]
+enum Change {
+    Value,
+    ValueAndInput,
 }
 
 impl Chain {
     fn new(device: &Device<Cuda>, nodes: usize) -> Result<Self> {
         let mut graph = Graph::new(device);
         let (color, amount) = (graph.input("color"), graph.variable(1));
-        graph.feed(color, &device.image(SIZE)?)?;
+        let images = (0..INPUTS).map(|_| device.image(SIZE)).collect::<Result<Vec<_>>>()?;
+        graph.feed(color, &images[0])?;
         let first = graph.add(BrightenNode { color }.amount(amount));
         let last = (1..nodes).fold(first, |color, _| graph.add(BrightenNode { color }));
         let output = graph.output(last);
-        Ok(Self { device: device.clone(), graph, nodes, first_amount: (amount, 1), output })
+        Ok(Self { device: device.clone(), graph, nodes, first_amount: (amount, 1), input: (color, images), output })
     }
 
     fn time(&mut self, frames: usize) -> Result<Timing> {
         time(frames, || self.graph.run(), || self.device.synchronize())
     }
 
-    fn time_with_changes(&mut self, frames: usize) -> Result<Timing> {
+    fn time_with_changes(&mut self, change: Change) -> Result<Timing> {
         let (variable, amount) = &mut self.first_amount;
+        let (input, images) = &self.input;
         let frame = || {
             *amount += 1;
             self.graph.set(*variable, *amount)?;
+            if let Change::ValueAndInput = change {
+                self.graph.feed(*input, &images[*amount as usize % INPUTS])?;
+            }
             self.graph.run()
         };
-        time(frames, frame, || self.device.synchronize())
+        time(FRAMES_A_BATCH, frame, || self.device.synchronize())
     }
 
     fn check(&self) -> Result<()> {
@@ -81,7 +99,7 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
             &mut || hand.time_chain(),
             &mut || time(FRAMES_A_BATCH, || captured.launch().map_err(spg::Error::other), || by_graph.bare.wait()),
             &mut || steady.time(FRAMES_A_BATCH),
-            &mut || changing.time_with_changes(FRAMES_A_BATCH),
+            &mut || changing.time_with_changes(Change::Value),
             &mut || fused.time(FRAMES_A_BATCH),
         ],
     )?;
@@ -103,6 +121,29 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
     }
     let work = "16 CUDA nodes at 256×256, fused: wall time";
     report.add(work, Seconds(as_one.wall), "a hand-made CUDA graph", Seconds(replayed.wall), Target::AtMost(0.30));
+    Ok(())
+}
+
+/// Frames that are not the last one again.
+pub(crate) fn changing_frames(report: &mut Report) -> Result<()> {
+    let (Some(fusing), Some(plain)) = (report.fusing_gpu()?, report.gpu::<Cuda>()?) else { return Ok(()) };
+    plain.set_fusion(Fusion::Off);
+    let hand = HandWritten::new(&plain)?;
+    let captured = hand.capture_chain()?;
+    for (what, change) in [("a value", Change::Value), ("a value and the input", Change::ValueAndInput)] {
+        let (mut fused, mut separate) = (Chain::new(&fusing, NODES)?, Chain::new(&plain, NODES)?);
+        let mut replay = || time(FRAMES_A_BATCH, || captured.launch().map_err(spg::Error::other), || hand.bare.wait());
+        let [ours, unfused, replayed] = medians(
+            201,
+            [&mut || fused.time_with_changes(change), &mut || separate.time_with_changes(change), &mut replay],
+        )?;
+        fused.check()?;
+        separate.check()?;
+        let work = format!("16 pointwise nodes at 256×256, with {what} changed every frame");
+        report.add(&work, Seconds(ours.wall), "an unchanging CUDA graph", Seconds(replayed.wall), Target::None);
+        let work = "the same: host time";
+        report.add(work, Seconds(ours.host), "`SPG_FUSE=off`", Seconds(unfused.host), Target::AtMost(1.02));
+    }
     Ok(())
 }
 

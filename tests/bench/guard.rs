@@ -7,7 +7,8 @@ use spg::prelude::*;
 use spg_tests::kernels::bench::guarded_cu::{ClampedStencil, Gather, Stencil};
 
 use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{medians, time};
 
 const WIDTH: i32 = 3840;
 const HEIGHT: i32 = 2160;

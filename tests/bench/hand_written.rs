@@ -6,7 +6,7 @@ use spg::prelude::*;
 use spg_tests::kernels::bench::brighten_cu::Brighten;
 
 use crate::bare::{Arguments, Bare, binary};
-use crate::harness::{Timing, time};
+use crate::timing::{Timing, time};
 
 pub(crate) const SIZE: Size2D = Size2D { width: 256, height: 256 };
 pub(crate) const BLOCK_SIDE: u32 = 16;

@@ -1,63 +1,18 @@
-//! Timing, and the table of results.
+//! The devices, and the table of results.
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::time::Instant;
 
 use spg::{Api, Device, DeviceChoice, DeviceKind, ErrorKind, Fusion, Result};
 
-/// Seconds for each step of a batch.
-#[derive(Clone, Copy)]
-pub(crate) struct Timing {
-    /// Until the host had submitted it.
-    pub host: f64,
-    /// Until the device had finished it.
-    pub wall: f64,
-}
-
-/// Times `steps` calls of `step`, then `wait` for the device.
-///
-/// For a true host time, keep a batch under about 1,000 launches: past that the driver's queue makes the host wait.
-pub(crate) fn time(
-    steps: usize,
-    mut step: impl FnMut() -> Result<()>,
-    wait: impl FnOnce() -> Result<()>,
-) -> Result<Timing> {
-    let start = Instant::now();
-    (0..steps).try_for_each(|_| step())?;
-    let host = start.elapsed();
-    wait()?;
-    Ok(Timing { host: host.as_secs_f64() / steps as f64, wall: start.elapsed().as_secs_f64() / steps as f64 })
-}
-
-/// Runs the rivals in turn, so that drift touches all alike, and gives each one's median over `rounds`.
-///
-/// A tenth as many rounds go first, to warm up.
-pub(crate) fn medians<const N: usize>(
-    rounds: usize,
-    mut rivals: [&mut dyn FnMut() -> Result<Timing>; N],
-) -> Result<[Timing; N]> {
-    let warm_up = rounds.div_ceil(10);
-    let mut timings = [(); N].map(|()| Vec::with_capacity(warm_up + rounds));
-    for _ in 0..warm_up + rounds {
-        for (rival, timings) in rivals.iter_mut().zip(&mut timings) {
-            timings.push(rival()?);
-        }
-    }
-    Ok(timings.map(|timings| {
-        let median = |part: fn(&Timing) -> f64| {
-            let mut seconds: Vec<f64> = timings[warm_up..].iter().map(part).collect();
-            seconds.sort_by(f64::total_cmp);
-            seconds[rounds / 2]
-        };
-        Timing { host: median(|it| it.host), wall: median(|it| it.wall) }
-    }))
-}
+use crate::timing::{enlist, fused_and_unfused};
 
 /// A measured quantity.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Figure {
     Seconds(f64),
+    /// The difference of two times.
+    AddedSeconds(f64),
     BytesPerSecond(f64),
     Bytes(usize),
     Count(usize),
@@ -66,7 +21,7 @@ pub(crate) enum Figure {
 impl Figure {
     fn value(self) -> f64 {
         match self {
-            Self::Seconds(value) | Self::BytesPerSecond(value) => value,
+            Self::Seconds(value) | Self::AddedSeconds(value) | Self::BytesPerSecond(value) => value,
             Self::Bytes(value) | Self::Count(value) => value as f64,
         }
     }
@@ -77,6 +32,7 @@ impl fmt::Display for Figure {
         match *self {
             Self::Seconds(seconds) if seconds < 1e-3 => write!(f, "{:.2} µs", seconds * 1e6),
             Self::Seconds(seconds) => write!(f, "{:.2} ms", seconds * 1e3),
+            Self::AddedSeconds(seconds) => Self::Seconds(seconds).fmt(f),
             Self::BytesPerSecond(rate) => write!(f, "{:.1} GB/s", rate / 1e9),
             Self::Bytes(bytes) if bytes < 1_000_000 => write!(f, "{:.1} kB", bytes as f64 / 1e3),
             Self::Bytes(bytes) => write!(f, "{:.1} MB", bytes as f64 / 1e6),
@@ -98,10 +54,8 @@ pub(crate) enum Target {
 pub(crate) struct Report {
     devices: BTreeSet<String>,
     rows: Vec<String>,
-    /// What [`gpu`](Self::gpu) chooses in place of no fusion.
-    fusion: Option<Fusion>,
-    /// The work and seconds of each row that is a time.
-    times: Vec<(String, f64)>,
+    /// The work of each row with its figure.
+    figures: Vec<(String, Figure)>,
 }
 
 impl Report {
@@ -114,28 +68,26 @@ impl Report {
             Target::AtLeast(least) => format!("≥ {least:.2}, {}", verdict(ratio >= least)),
             Target::None => String::new(),
         };
-        if let Figure::Seconds(seconds) = figure {
-            self.times.push((work.to_owned(), seconds));
-        }
+        self.figures.push((work.to_owned(), figure));
         self.rows.push(format!("| {work} | {figure} | {baseline_name} | {baseline} | {ratio:.3} | {target} |"));
     }
 
-    /// Runs a benchmark with a GPU's own fusion and then with none, and adds a row for each of its times.
+    /// Adds a row for each time or rate of a benchmark, with a GPU's own fusion and with none.
     pub(crate) fn add_cost_of_fusion(&mut self, benchmark: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
-        let [mut fused, mut unfused] =
-            [Fusion::Background, Fusion::Off].map(|fusion| Self { fusion: Some(fusion), ..Self::default() });
-        benchmark(&mut fused).and_then(|()| benchmark(&mut unfused))?;
+        const MOST: f64 = 1.02;
+        let [mut fused, unfused] = fused_and_unfused(|| {
+            let mut own = Self::default();
+            benchmark(&mut own).map(|()| own)
+        })?;
         self.devices.append(&mut fused.devices);
-        for (row, (ours @ (work, time), (_, theirs))) in fused.times.iter().zip(&unfused.times).enumerate() {
-            if !fused.times[..row].contains(ours) {
-                self.add(
-                    work,
-                    Figure::Seconds(*time),
-                    "`SPG_FUSE=off`",
-                    Figure::Seconds(*theirs),
-                    Target::AtMost(1.02),
-                );
-            }
+        for (row, (ours @ (work, figure), &(_, baseline))) in fused.figures.iter().zip(&unfused.figures).enumerate() {
+            let target = match figure {
+                _ if fused.figures[..row].contains(ours) => continue,
+                Figure::Seconds(_) => Target::AtMost(MOST),
+                Figure::BytesPerSecond(_) => Target::AtLeast(1.0 / MOST),
+                _ => continue,
+            };
+            self.add(work, *figure, "`SPG_FUSE=off`", baseline, target);
         }
         Ok(())
     }
@@ -149,9 +101,10 @@ impl Report {
             eprintln!("skipped: it needs a GPU");
             return Ok(None);
         }
-        if let Some(fusion) = self.fusion.or(std::env::var_os("SPG_FUSE").is_none().then_some(Fusion::Off)) {
-            device.raw().set_fusion(fusion);
+        if std::env::var_os("SPG_FUSE").is_none() {
+            device.raw().set_fusion(Fusion::Off);
         }
+        enlist((&device).into());
         self.devices.insert(device.info().to_string());
         Ok(Some(device))
     }

@@ -11,8 +11,9 @@ use spg_tests::kernels::bench::brighten_cu::Brighten;
 use crate::bare::binary;
 use crate::hand_written::{BLOCK_SIDE, GRID_SIDE, HandWritten, SIZE};
 use crate::harness::Figure::{Count, Seconds};
-use crate::harness::{Report, Target, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
 use crate::heap;
+use crate::timing::{medians, time};
 
 const LAUNCHES: usize = 512;
 const LAUNCHES_A_FRAME: usize = 16;

@@ -18,6 +18,7 @@ mod scripts;
 mod simulator;
 mod slang_on_cuda;
 mod soak;
+mod timing;
 mod vulkan;
 
 use std::process::ExitCode;
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cuda launch", launch::typed_launch),
     ("cuda graph", graph::sixteen_nodes),
     ("cuda graph length", graph::long_chains),
+    ("cuda fusion changes", graph::changing_frames),
     ("cuda fusion colour", fusion::color_nodes),
     ("cuda fusion tensor", fusion::resize_to_tensor),
     ("cuda fusion cameras", fusion::eight_cameras),
@@ -54,17 +56,23 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("simulator", simulator::grayscale),
 ];
 
+/// The benchmarks that `--cost-of-fusion` leaves out, since they are about fusion already or time no GPU.
+const WITHOUT_COST: [&str; 3] = ["fusion", "soak", "simulator"];
+
 fn main() -> ExitCode {
     // `cargo bench` adds `--bench`.
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
+    let shows_cost = std::env::args().any(|word| word == "--cost-of-fusion");
+    let is_chosen = |name: &str| {
+        let is_named = words.is_empty() || words.iter().any(|word| name.contains(word));
+        is_named && !(shows_cost && WITHOUT_COST.iter().any(|word| name.contains(word)))
+    };
     if !BENCHMARKS.iter().any(|(name, _)| is_chosen(name)) {
         let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
         eprintln!("error: no benchmark's name holds that; they are: {}", names.join(", "));
         return ExitCode::from(2);
     }
 
-    let shows_cost = std::env::args().any(|word| word == "--cost-of-fusion");
     let (mut report, mut status) = (Report::default(), ExitCode::SUCCESS);
     for (name, benchmark) in BENCHMARKS.iter().filter(|(name, _)| is_chosen(name)) {
         eprintln!("running {name}");

@@ -5,8 +5,9 @@ use spg::{Output, Proofs, Result, Variable};
 use spg_tests::kernels::bench::sized_cu::{AddOne, AddOneByRows, AddOneToLeft};
 
 use crate::hand_written::{FRAMES_A_BATCH, NODES};
-use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, Timing, ensure, medians, time};
+use crate::harness::Figure::{AddedSeconds, Seconds};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{Timing, medians, time};
 
 const SIDE: i32 = 256;
 const ALLOWED_A_LAUNCH: f64 = 0.5e-6;
@@ -85,8 +86,10 @@ pub(crate) fn sixteen_nodes(report: &mut Report) -> Result<()> {
         let ([judged, skipped], [changed, changed_skipped]) = (pair(0)?, pair(1)?);
         let work = format!("16 steady nodes with {name}: host time");
         report.add(&work, Seconds(judged), "proofs skipped", Seconds(skipped), Target::AtMost(1.05));
-        let added = Seconds((changed - changed_skipped) / NODES as f64);
-        let work = "the same with new sizes in every frame: added to a launch";
+        let work = "the same with new sizes in every frame: host time";
+        report.add(work, Seconds(changed), "proofs skipped", Seconds(changed_skipped), Target::None);
+        let added = AddedSeconds((changed - changed_skipped) / NODES as f64);
+        let work = "the same: added to a launch";
         report.add(work, added, "the allowance", Seconds(ALLOWED_A_LAUNCH), Target::AtMost(1.0));
         let Chain { graph, output, .. } = &*chain.borrow();
         ensure(graph.get(*output)?.read()?[0] == NODES as f32, name)?;

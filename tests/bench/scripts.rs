@@ -6,7 +6,8 @@ use spg::script::Script;
 
 use crate::hand_written::{FRAMES_A_BATCH, HandWritten, NODES, SIZE};
 use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{medians, time};
 
 /// A script as they are usually written: it checks its input, and states its block and grid.
 const SCRIPT: &str = r#"

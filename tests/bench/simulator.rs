@@ -6,8 +6,9 @@ use spg::prelude::*;
 
 use crate::copy_rate::noise;
 use crate::harness::Figure::{Bytes, Seconds};
-use crate::harness::{Report, Target, Timing, medians, time};
+use crate::harness::{Report, Target};
 use crate::heap;
+use crate::timing::{Timing, medians, time};
 
 const FULL_HD: Size2D = Size2D { width: 1920, height: 1080 };
 const TEN_TIMES: Size2D = Size2D { width: 1920 * 5, height: 1080 * 2 };

@@ -8,7 +8,8 @@ use spg_tests::kernels::*;
 use crate::copy_rate::noise;
 use crate::hand_written::{FRAMES_A_BATCH, NODES, SIZE};
 use crate::harness::Figure::Seconds;
-use crate::harness::{Report, Target, Timing, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{Timing, medians, time};
 
 const FRAME: Size2D = Size2D { width: 3840, height: 2160 };
 const PIXELS: usize = FRAME.width * FRAME.height;

@@ -10,7 +10,8 @@ use wgpu::util::DeviceExt;
 use crate::copy_rate::noise;
 use crate::hand_written::{GRID_SIDE, NODES, SIZE};
 use crate::harness::Figure::{BytesPerSecond, Seconds};
-use crate::harness::{Report, Target, ensure, medians, time};
+use crate::harness::{Report, Target, ensure};
+use crate::timing::{medians, time};
 
 const FRAME: Size2D = Size2D { width: 3840, height: 2160 };
 const FRAME_PIXELS: usize = FRAME.width * FRAME.height;
