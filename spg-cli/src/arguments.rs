@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use spg::io::Matrix;
 use spg::named::{ApiKind, Loader};
 
 use crate::values::{Assignment, Binding, CameraFile, Destination};
+use crate::video::Matrix;
 use crate::video::Rate;
 
 pub(crate) const MAX_FRAMES: u64 = 10_000_000;

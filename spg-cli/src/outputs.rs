@@ -1,6 +1,5 @@
 //! Where `spg run` puts its results.
 
-use spg::io::HiddenFile;
 use spg::io::{Draft, Encoding, HostArray};
 
 use crate::arguments::RunArguments;
@@ -84,8 +83,7 @@ impl<'a> Outputs<'a> {
         let drafts = self.drafts(false, job, frame, context)?;
         let videos: Vec<_> = self.videos.into_iter().map(|(_, video)| video.finish()).collect::<Result<_>>()?;
         Ok(interrupt::postponed(|| {
-            self.held.into_iter().chain(drafts).try_for_each(Draft::publish)?;
-            videos.into_iter().flatten().try_for_each(HiddenFile::publish)
+            self.held.into_iter().chain(drafts).chain(videos.into_iter().flatten()).try_for_each(Draft::publish)
         })?)
     }
 

@@ -1,9 +1,8 @@
 //! Saving the command's own small files.
 
-use std::io::Write;
 use std::path::Path;
 
-use spg::io::HiddenFile;
+use spg::io::Draft;
 
 use crate::failure::{Failure, Result};
 use crate::interrupt;
@@ -20,7 +19,7 @@ pub(crate) fn text(path: &Path, text: &str) -> Result {
     if is_stream(path) {
         return std::fs::write(path, text).map_err(Failure::io("save", path));
     }
-    let file = interrupt::temporary(|| HiddenFile::beside(path), HiddenFile::path)?;
-    file.as_file().write_all(text.as_bytes()).map_err(Failure::io("save", path))?;
-    Ok(file.publish()?)
+    let draft = interrupt::temporary(|| Draft::create_raw(path), Draft::path)?;
+    std::fs::write(draft.path(), text).map_err(Failure::io("save", path))?;
+    Ok(draft.publish()?)
 }

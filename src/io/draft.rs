@@ -52,9 +52,15 @@ impl Draft {
     /// Makes an empty one beside the file that `path` names, through any link.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        let format = Format::of_name(path).map_err(about_file("save", path))?;
+        Ok(Self { format, ..Self::create_raw(path)? })
+    }
+
+    /// The same whatever the extension is, for packed bytes, or for a format that you write to its [`path`](Self::path).
+    pub fn create_raw(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self {
-            format: Format::of_name(path).map_err(about_file("save", path))?,
-            file: HiddenFile::beside(path)?,
+            format: Format::Headerless,
+            file: HiddenFile::beside(path.as_ref())?,
             #[cfg(feature = "npy")]
             cloud: cloud::Options::default(),
         })

@@ -11,29 +11,29 @@ use super::error::{about_file, invalid, refusal};
 
 /// A hidden file that is to take a name. Dropping it leaves no trace.
 #[derive(Debug)]
-pub struct HiddenFile {
+pub(super) struct HiddenFile {
     file: NamedTempFile,
     pub(super) destination: PathBuf,
 }
 
 impl HiddenFile {
     /// Makes an empty one beside the file that `path` names, through any link.
-    pub fn beside(path: &Path) -> Result<Self> {
+    pub(super) fn beside(path: &Path) -> Result<Self> {
         Self::create(path).map_err(about_file("save", path))
     }
 
     /// Where it is until it is published.
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         self.file.path()
     }
 
     /// What to write to.
-    pub fn as_file(&self) -> &File {
+    pub(super) fn as_file(&self) -> &File {
         self.file.as_file()
     }
 
     /// Gives it its name, in one step.
-    pub fn publish(self) -> Result<()> {
+    pub(super) fn publish(self) -> Result<()> {
         let published = self.file.persist(&self.destination);
         published.map(drop).map_err(|cause| about_file("save", &self.destination)(cause.error.into()))
     }

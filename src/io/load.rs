@@ -97,11 +97,6 @@ pub fn read(path: impl AsRef<Path>, request: &Request) -> Result<HostArray> {
     attempt().map_err(about_file("load", path))
 }
 
-/// Whether a plain file starts as one of the formats does, whatever its name.
-pub fn has_signature(path: &Path) -> bool {
-    path.is_file() && Source::open(path).and_then(|source| source.identify(Path::new(""))).is_ok()
-}
-
 /// Like [`read`], for the contents of a file of this name. A decoder's panic is not caught.
 pub fn read_bytes(name: &str, bytes: &[u8], request: &Request) -> Result<HostArray> {
     let (format, source) = identify(Source::of_bytes(bytes), Path::new(name), request)?;

@@ -2,7 +2,7 @@
 //!
 //! | feature | adds |
 //! |---|---|
-//! | `image` | `load` and `save` of PNG, JPEG, TIFF, EXR, PGM and PPM files; `from_image` and `to_image`; Y4M video |
+//! | `image` | `load` and `save` of PNG, JPEG, TIFF, EXR, PGM and PPM files; `from_image` and `to_image` |
 //! | `npy` | `load` and `save` of NumPy's `.npy` files, and of point clouds: PCD, PLY and KITTI's `.bin` |
 //! | either of those | `load_raw`, for frames that have no header |
 //! | `ndarray` | `from_ndarray` and `to_ndarray` |
@@ -50,10 +50,7 @@ mod table;
 #[cfg(feature = "calibration")]
 pub use self::calibration::Calibration;
 #[cfg(feature = "image")]
-pub use self::image::{
-    convert_image, from_image, to_image,
-    y4m::{Matrix, Y4mReader, Y4mWriter},
-};
+pub use self::image::{convert_image, from_image, to_image};
 #[cfg(feature = "image")]
 pub use self::load::load_layer;
 #[cfg(feature = "ndarray")]
@@ -62,8 +59,7 @@ pub use self::ndarray::{from_ndarray, to_ndarray};
 pub use self::{
     array::{HostArray, Request},
     draft::{Draft, save},
-    hidden::HiddenFile,
-    load::{has_signature, load, load_raw, read},
+    load::{load, load_raw, read},
 };
 #[cfg(feature = "npy")]
 pub use self::{cloud::Encoding, load::load_fields};

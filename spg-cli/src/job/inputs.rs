@@ -1,6 +1,5 @@
 //! The inputs on the command line.
 
-use spg::io::Matrix;
 use spg::io::Request;
 use spg_abi::{Backing, Description, Dtype, Shape};
 
@@ -8,6 +7,7 @@ use super::context::Mode;
 use crate::arguments::JobArguments;
 use crate::failure::{Failure, Result};
 use crate::values::{Assignment, Binding, Contents, FileName};
+use crate::video::Matrix;
 
 /// Every `--texture`, `--buffer`, `--lidar` and `--set`.
 pub(crate) struct Inputs {

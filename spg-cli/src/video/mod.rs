@@ -7,8 +7,10 @@ mod names;
 mod pace;
 mod reader;
 mod writer;
+mod y4m;
 
 pub(crate) use self::names::{STANDARD_STREAM, is_input, is_output};
 pub(crate) use self::pace::Rate;
 pub(crate) use self::reader::Reader;
 pub(crate) use self::writer::{Settings, Writer};
+pub(crate) use self::y4m::Matrix;

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use spg::io::Request;
+use spg_abi::Backing;
+
 /// The name of standard input and output.
 pub(crate) const STANDARD_STREAM: &str = "-";
 
@@ -41,5 +44,12 @@ pub(crate) fn is_output(path: &Path) -> bool {
 pub(crate) fn is_input(path: &Path) -> bool {
     let is_one_of = |extensions: &[&str]| extensions.iter().any(|extension| has_extension(path, extension));
     let is_named_so = is_output(path) || is_one_of(&ONLY_READ);
-    is_one_of(&MOTION_JPEG) || is_named_so && !spg::io::has_signature(path)
+    is_one_of(&MOTION_JPEG) || is_named_so && !is_still(path)
+}
+
+/// A video is refused by its first bytes.
+fn is_still(path: &Path) -> bool {
+    let mut request = Request::default();
+    request.backing = Some(Backing::Storage);
+    path.is_file() && spg::io::read(path, &request).is_ok()
 }

@@ -5,13 +5,13 @@ use std::io::{self, BufReader, IsTerminal, Read};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 
-use spg::io::{HostArray, Request};
-use spg::io::{Matrix, Y4mReader, convert_image};
+use spg::io::{HostArray, Request, convert_image};
 use spg_abi::Scalar;
 
 use super::ffmpeg::{self, Facts, Process};
 use super::names::{STANDARD_STREAM, is_y4m};
 use super::pace::{QUEUED_FRAMES, Rate};
+use super::y4m::{Matrix, Y4mReader};
 use crate::failure::{Failure, Result};
 
 /// Gives the next frame, or `None` after the last.

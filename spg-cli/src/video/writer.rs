@@ -6,13 +6,13 @@ use std::path::Path;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::JoinHandle;
 
-use spg::io::{HiddenFile, Matrix, Y4mWriter, convert_image};
-use spg::io::{HostArray, Request};
+use spg::io::{Draft, HostArray, Request, convert_image};
 use spg_abi::{Backing, Class, Description, Dtype, Form, Scalar};
 
 use super::ffmpeg::{Encoding, Process};
 use super::names::{STANDARD_STREAM, container_of};
 use super::pace::{QUEUED_FRAMES, Rate};
+use super::y4m::{Matrix, Y4mWriter};
 use crate::failure::{Failure, Result};
 use crate::{interrupt, report, save};
 
@@ -37,7 +37,7 @@ pub(crate) struct Writer {
 }
 
 enum Target {
-    File(HiddenFile),
+    File(Draft),
     Pipe(File),
 }
 
@@ -63,7 +63,7 @@ impl Writer {
             }
             None if path == STANDARD_STREAM => Target::Pipe(report::take_standard_output()?),
             None if save::is_stream(path) => Target::Pipe(File::create(path).map_err(Failure::io("save", path))?),
-            _ => Target::File(interrupt::temporary(|| HiddenFile::beside(path), HiddenFile::path)?),
+            _ => Target::File(interrupt::temporary(|| Draft::create_raw(path), Draft::path)?),
         };
         Ok(Self { name, settings, container, running: None, target, is_closed: false })
     }
@@ -80,7 +80,7 @@ impl Writer {
     }
 
     /// Waits until all frames are written, and gives the file that is still to be published.
-    pub(crate) fn finish(mut self) -> Result<Option<HiddenFile>> {
+    pub(crate) fn finish(mut self) -> Result<Option<Draft>> {
         self.drain().map_err(|failure| self.blame(failure))?;
         Ok(if let Target::File(file) = self.target { Some(file) } else { None })
     }
@@ -126,11 +126,11 @@ impl Writer {
             }
             (target, _) => {
                 let file = match target {
-                    Target::File(file) => file.as_file(),
-                    Target::Pipe(pipe) => pipe,
+                    Target::File(draft) => File::create(draft.path())?,
+                    Target::Pipe(pipe) => pipe.try_clone()?,
                 };
                 let matrix = (!is_grey).then_some(self.settings.matrix);
-                let mut writer = Y4mWriter::new(file.try_clone()?, [width, height], rate.0, matrix);
+                let mut writer = Y4mWriter::new(file, [width, height], rate.0, matrix);
                 (Box::new(move |pixels| writer.write(pixels)), None)
             }
         };

@@ -2,9 +2,14 @@
 
 use spg::io::internal::read_bytes;
 use spg::io::{Calibration, Request};
-use spg::io::{Matrix, Y4mReader};
 use spg::named::Backing;
 use spg_abi::Scalar;
+
+use self::y4m::{Matrix, Y4mReader};
+
+#[allow(dead_code, unused_imports, reason = "only the reader is exercised")]
+#[path = "../../src/video/y4m/mod.rs"]
+mod y4m;
 
 /// Says whether any parser took them.
 pub(crate) fn exercise(bytes: &[u8]) -> bool {

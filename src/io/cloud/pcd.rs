@@ -1,4 +1,7 @@
 //! PCL's PCD files.
+//!
+//! The crate `pcd-rs` allocates what a file claims, and a `Vec` for each field of each point. It also refuses what
+//! real writers do, such as listing padding that their data lacks. Making up for that takes as much code as this.
 
 use std::collections::HashMap;
 use std::io::Write;

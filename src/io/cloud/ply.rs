@@ -1,4 +1,6 @@
 //! PLY files, whose vertices are the points.
+//!
+//! The crates `ply-rs` and `ply-rs-bw` cannot read `nan` as text, which PCL writes for a missing point, nor 64-bit integers.
 
 use std::io::Write;
 

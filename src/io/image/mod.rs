@@ -1,4 +1,4 @@
-//! PNG, JPEG, TIFF, EXR, PGM and PPM files, and Y4M streams.
+//! PNG, JPEG, TIFF, EXR, PGM and PPM files.
 
 mod common;
 mod dynamic;
@@ -8,7 +8,6 @@ mod netpbm;
 mod pixels;
 mod png;
 mod tiff;
-pub(super) mod y4m;
 
 use std::io::{Seek, Write};
 

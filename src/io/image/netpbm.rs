@@ -1,4 +1,6 @@
 //! PGM and PPM files. Samples keep their values whatever the maxval is, since these files often hold a sensor's frames.
+//!
+//! The crate `image` stretches them to the whole range instead, so that a raw frame of 12 bits would lose its numbers.
 
 use std::io::Write;
 

@@ -1,49 +1,24 @@
-//! Y4M streams: a line of parameters, and then frames of planar YUV.
+//! Reading a Y4M stream.
 
-use std::io::{BufRead, Read, Write};
+use std::io::{BufRead, Read};
 
+use spg::io::HostArray;
+use spg::{Error, ErrorKind, Result};
 use spg_abi::{Backing, Description, Dtype, Form, Scalar};
-use spg_runtime::{Error, Result};
 
-use super::pixels::{Pixels, check_size};
-use crate::io::array::{HostArray, white};
-use crate::io::error::refusal;
+use super::matrix::Matrix;
 
 const MAX_LINE_BYTES: u64 = 4096;
-
-/// The weights of red and blue in luma, which a stream does not state.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Matrix([f32; 2]);
-
-#[allow(missing_docs, reason = "the names say it all")]
-impl Matrix {
-    pub const BT601: Self = Self([0.299, 0.114]);
-    pub const BT709: Self = Self([0.2126, 0.0722]);
-    pub const BT2020: Self = Self([0.2627, 0.0593]);
-}
-
-impl Matrix {
-    /// Luma and colours are in 0..1, and chroma in ±0.5.
-    fn to_rgb(self, luma: f32, u: f32, v: f32) -> [f32; 3] {
-        let [of_red, of_blue] = self.0;
-        let (red, blue) = (luma + 2.0 * (1.0 - of_red) * v, luma + 2.0 * (1.0 - of_blue) * u);
-        [red, (luma - of_red * red - of_blue * blue) / (1.0 - of_red - of_blue), blue]
-    }
-
-    fn to_yuv(self, [red, green, blue]: [f32; 3]) -> [f32; 3] {
-        let [of_red, of_blue] = self.0;
-        let luma = of_red * red + (1.0 - of_red - of_blue) * green + of_blue * blue;
-        [luma, (blue - luma) / (2.0 * (1.0 - of_blue)), (red - luma) / (2.0 * (1.0 - of_red))]
-    }
-}
+/// As for an image. It bounds what a damaged header makes us read for one frame.
+const MAX_PIXELS: u64 = 1 << 28;
 
 /// Reads frames as RGBA or as grey.
-pub struct Y4mReader<R> {
+pub(crate) struct Y4mReader<R> {
     stream: R,
     width: usize,
     height: usize,
     /// Frames and the seconds that they take, if the stream says.
-    pub rate: Option<[u32; 2]>,
+    pub(crate) rate: Option<[u32; 2]>,
     sampling: Sampling,
     is_full_range: bool,
     frames: u64,
@@ -76,6 +51,10 @@ impl Sampling {
     }
 }
 
+fn refusal(cause: impl std::fmt::Display, help: &str) -> Error {
+    Error::new(ErrorKind::Invalid, cause).with_help(help)
+}
+
 fn damaged(cause: impl std::fmt::Display) -> Error {
     refusal(format!("the Y4M stream is truncated or damaged ({cause})"), "check the program that wrote it")
 }
@@ -89,7 +68,7 @@ fn line(stream: &mut impl BufRead) -> Result<Option<String>> {
 
 impl<R: BufRead> Y4mReader<R> {
     /// Reads the stream's header.
-    pub fn new(mut stream: R) -> Result<Self> {
+    pub(crate) fn new(mut stream: R) -> Result<Self> {
         let help = "`ffmpeg -i VIDEO -f yuv4mpegpipe -` writes one";
         let header = line(&mut stream)?.ok_or_else(|| refusal("it is empty, and no Y4M stream", help))?;
         let header = header.strip_prefix("YUV4MPEG2 ").ok_or_else(|| refusal("it is no Y4M stream", help))?;
@@ -97,7 +76,10 @@ impl<R: BufRead> Y4mReader<R> {
         let parameter = |key: &str| header.split_ascii_whitespace().find_map(|word| word.strip_prefix(key));
         let side = |key| parameter(key).and_then(|digits| digits.parse::<u32>().ok()).map(|side| side as usize);
         let (width, height) = side("W").zip(side("H")).ok_or_else(|| damaged("its header has no size"))?;
-        check_size(width, height)?;
+        if !(1..=MAX_PIXELS).contains(&(width as u64 * height as u64)) {
+            let cause = format!("its size of {width}×{height} is empty, or over the limit of {MAX_PIXELS} pixels");
+            return Err(refusal(cause, "scale it to another size"));
+        }
         let name = parameter("C").unwrap_or("420");
         let sampling = Sampling::named(name).ok_or_else(|| {
             refusal(format!("the Y4M colour space `{name:.40}` is unsupported"), "convert it with `-pix_fmt yuv444p`")
@@ -111,7 +93,7 @@ impl<R: BufRead> Y4mReader<R> {
     }
 
     /// The next frame, as its luma alone or as RGBA, in `uchar` or `ushort`. `None` at the end of the stream.
-    pub fn next_frame(&mut self, matrix: Matrix, is_grey: bool, scalar: Scalar) -> Result<Option<HostArray>> {
+    pub(crate) fn next_frame(&mut self, matrix: Matrix, is_grey: bool, scalar: Scalar) -> Result<Option<HostArray>> {
         let Some(marker) = line(&mut self.stream)? else { return Ok(None) };
         let number = self.frames;
         if !marker.starts_with("FRAME") || !marker.ends_with('\n') {
@@ -128,20 +110,24 @@ impl<R: BufRead> Y4mReader<R> {
         }
         self.frames += 1;
 
-        let mut pixels = Pixels::black(self.width, self.height, if is_grey { 1 } else { 4 }, scalar)?;
-        match (self.sample_size(), scalar.size()) {
-            (1, 1) => self.convert::<1, 1>(matrix, &mut pixels),
-            (1, _) => self.convert::<1, 2>(matrix, &mut pixels),
-            (_, 1) => self.convert::<2, 1>(matrix, &mut pixels),
-            _ => self.convert::<2, 2>(matrix, &mut pixels),
-        }
-        let dtype = Dtype::new(scalar, Form::Vector(pixels.channels as u8)).expect("both scalars have vectors");
+        let channels = if is_grey { 1 } else { 4 };
+        let dtype = Dtype::new(scalar, Form::Vector(channels as u8)).expect("both scalars have vectors");
         let shape = [self.height, self.width].into();
-        Ok(Some(HostArray::new(Description { element: dtype.into(), backing: Backing::Storage, shape }, pixels.bytes)))
+        let description = Description { element: dtype.into(), backing: Backing::Storage, shape };
+        let mut pixels = Vec::new();
+        pixels.try_reserve_exact(description.bytes()).map_err(std::io::Error::from)?;
+        pixels.resize(description.bytes(), 0);
+        match (self.sample_size(), scalar.size()) {
+            (1, 1) => self.convert::<1, 1>(matrix, channels, &mut pixels),
+            (1, _) => self.convert::<1, 2>(matrix, channels, &mut pixels),
+            (_, 1) => self.convert::<2, 1>(matrix, channels, &mut pixels),
+            _ => self.convert::<2, 2>(matrix, channels, &mut pixels),
+        }
+        Ok(Some(HostArray::new(description, pixels)))
     }
 
     /// Whether its samples have more than 8 bits.
-    pub fn is_deep(&self) -> bool {
+    pub(crate) fn is_deep(&self) -> bool {
         self.sampling.bits > 8
     }
 
@@ -154,7 +140,7 @@ impl<R: BufRead> Y4mReader<R> {
     }
 
     /// Chroma is repeated, as OpenCV does. The constants are the bytes of a sample, before and after.
-    fn convert<const FROM: usize, const TO: usize>(&self, matrix: Matrix, pixels: &mut Pixels) {
+    fn convert<const FROM: usize, const TO: usize>(&self, matrix: Matrix, channels: usize, pixels: &mut [u8]) {
         let Sampling { chroma, bits, has_alpha } = self.sampling;
         let (step, top) = ((1 << (bits - 8)) as f32, ((1 << bits) - 1) as f32);
         let (black, luma_scale, chroma_scale) = match self.is_full_range {
@@ -165,9 +151,9 @@ impl<R: BufRead> Y4mReader<R> {
         let sample = |at: usize| f32::from(samples[at].iter().rev().fold(0_u16, |it, &byte| it << 8 | u16::from(byte)));
         let [chroma_width, chroma_height] = self.chroma_size();
         let (luma_plane, chroma_plane) = (self.width * self.height, chroma_width * chroma_height);
-        let (channels, white) = (pixels.channels, white(pixels.scalar) as f32);
-        for y in 0..self.height {
-            for (x, pixel) in pixels.row_mut(y).as_chunks_mut::<TO>().0.chunks_exact_mut(channels).enumerate() {
+        let white = ((1_u32 << (8 * TO)) - 1) as f32;
+        for (y, row) in pixels.as_chunks_mut::<TO>().0.chunks_exact_mut(self.width * channels).enumerate() {
+            for (x, pixel) in row.chunks_exact_mut(channels).enumerate() {
                 let luma = (sample(y * self.width + x) - black) * luma_scale;
                 let [red, green, blue] = chroma.filter(|_| channels > 1).map_or([luma; 3], |[x_shift, y_shift]| {
                     let at = luma_plane + (y >> y_shift) * chroma_width + (x >> x_shift);
@@ -181,41 +167,5 @@ impl<R: BufRead> Y4mReader<R> {
                 }
             }
         }
-    }
-}
-
-/// Writes 8-bit frames: grey as it is, and RGBA as YUV of limited range whose chroma is not subsampled.
-pub struct Y4mWriter<W> {
-    stream: W,
-    /// `None` for grey.
-    matrix: Option<Matrix>,
-    /// Until it is written.
-    header: String,
-    planes: Vec<u8>,
-}
-
-impl<W: Write> Y4mWriter<W> {
-    /// The frames are grey if there is no matrix.
-    pub fn new(stream: W, size: [usize; 2], rate: [u32; 2], matrix: Option<Matrix>) -> Self {
-        let ([width, height], [frames, seconds]) = (size, rate);
-        let colour = if matrix.is_some() { "C444 XCOLORRANGE=LIMITED" } else { "Cmono XCOLORRANGE=FULL" };
-        let header = format!("YUV4MPEG2 W{width} H{height} F{frames}:{seconds} Ip A1:1 {colour}\n");
-        Self { stream, matrix, header, planes: Vec::new() }
-    }
-
-    /// Writes the packed pixels of one frame.
-    pub fn write(&mut self, pixels: &[u8]) -> std::io::Result<()> {
-        self.stream.write_all((std::mem::take(&mut self.header) + "FRAME\n").as_bytes())?;
-        let Some(matrix) = self.matrix else { return self.stream.write_all(pixels) };
-        let pixels = pixels.as_chunks::<4>().0;
-        self.planes.resize(3 * pixels.len(), 0);
-        for (at, &[red, green, blue, _]) in pixels.iter().enumerate() {
-            let [luma, u, v] = matrix.to_yuv([red, green, blue].map(|level| f32::from(level) * (1.0 / 255.0)));
-            // The halves round to the nearest.
-            self.planes[at] = (16.5 + 219.0 * luma) as u8;
-            self.planes[pixels.len() + at] = (128.5 + 224.0 * u) as u8;
-            self.planes[2 * pixels.len() + at] = (128.5 + 224.0 * v) as u8;
-        }
-        self.stream.write_all(&self.planes)
     }
 }
