@@ -123,17 +123,19 @@ def plain_value(given: Any) -> tuple[Any] | str:
     return (array.tolist(),)
 
 
-def from_lists(given: Any, dtype: str) -> np.ndarray[Any, Any]:
-    """Nested lists as an array of this dtype. Floats are rounded, and integers must fit."""
+def from_lists(given: Any, dtype: str | None) -> np.ndarray[Any, Any]:
+    """Nested lists as an array of this dtype, or else of their own kind. Floats are rounded, and integers must fit."""
     try:
         numbers = np.asarray(given)
+        dtype = dtype or {"b": "bool", "i": "int32", "u": "uint32"}.get(numbers.dtype.kind, "float32")
         is_whole = numbers.dtype.kind in "iu" or numbers.size == 0
         converted = numbers.astype(dtype, casting="unsafe" if is_whole else "same_kind")
         if converted.dtype.kind == "f" or np.array_equal(converted, numbers):
             return converted
     except (TypeError, ValueError):
         pass
-    raise ArgumentError(f"expected an array of {dtype}, or equally long lists of such numbers, but got {given!r:.80}")
+    wanted = f"an array of {dtype or 'numbers'}, or equally long lists of such"
+    raise ArgumentError(f"expected {wanted}, but got {given!r:.80}")
 
 
 def typed_value(given: Any) -> tuple[str, bool, bytes] | None:

@@ -125,6 +125,7 @@ class Compiled:
 @final
 class Graph:
     def run(self, function: Callable[..., _Result], positional: tuple[Any, ...], named: dict[str, Any]) -> _Result: ...
+    def measure(self, function: Callable[[], object]) -> float: ...
 
 @final
 class Script:

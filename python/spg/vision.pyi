@@ -263,7 +263,8 @@ def srgb_to_linear(image: Input, *, device: DeviceLike | None = None, slang_on: 
 def look_up(image: Input, table: Input, *, device: DeviceLike | None = None, slang_on: Api | None = None) -> Array:
     """Replaces each sample of an image of integers by that row of a table, as OpenCV's `LUT` does.
 
-    The result has the table's type. A sample past the table's end gets its last row.
+    The result has the table's type. Whole numbers in `int32` or in Python's list are saturated to the image's type
+    instead. A sample past the table's end gets its last row.
 
     Args:
         table: A buffer shaped `[rows]`, or `[rows, channels]` with a column for each channel. With columns, a grey
@@ -446,9 +447,9 @@ def undistort(
     device: DeviceLike | None = None,
     slang_on: Api | None = None,
 ) -> Array:
-    """Gives the picture that a camera with no distortion would have taken.
+    """Gives the picture that a camera with no distortion would have taken, as OpenCV's `undistort` does.
 
-    That is OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
+    Like that, it rounds positions to 1/32 of a pixel. For a fisheye or another filter it does not, as `rectify` never does.
 
     Args:
         camera_matrix: `fx 0 cx`, `0 fy cy`, `0 0 1`.
@@ -475,7 +476,8 @@ def rectify(
 ) -> Array:
     """Undistorts an image, and turns it to line up with the other of a stereo pair.
 
-    The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives.
+    The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives. The result is
+    that of OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
 
     Args:
         camera_matrix: `fx 0 cx`, `0 fy cy`, `0 0 1`.
@@ -584,6 +586,28 @@ def sobel(
     slang_on: Api | None = None,
 ) -> Array:
     """Takes a derivative in `f32`, as OpenCV's `Sobel` does.
+
+    Args:
+        dx: The order of the derivative along x.
+        dy: The same along y.
+        size: The odd number of taps along each axis, up to 31. With 1, nothing is smoothed.
+        scale: A factor for the result.
+    """
+
+def sobel_int16(
+    image: Input,
+    dx: Int,
+    dy: Int,
+    size: Int = 3,
+    scale: Float = 1.0,
+    border: Literal["constant", "replicate", "reflect", "reflect_101", "wrap"] = "reflect_101",
+    *,
+    device: DeviceLike | None = None,
+    slang_on: Api | None = None,
+) -> Array:
+    """Takes a derivative of bytes in `i16`, as OpenCV's `Sobel` to `CV_16S` does. It is faster than `sobel`.
+
+    The result is shaped `[height, width]`, and then any channels.
 
     Args:
         dx: The order of the derivative along x.

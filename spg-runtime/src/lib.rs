@@ -38,6 +38,7 @@ pub use typed::{
 pub mod by_name {
     pub use spg_abi::{ApiKind, Description, Dtype, ElementType, Numbers, Value};
 
+    pub use crate::graph::custom::{CustomPort, pack, unpack};
     pub use crate::graph::described::NodeFunction;
     pub use crate::graph::named::{AnyPort, ClosureNode, NodePorts};
     pub use crate::graph::payload::AnyComposite;

@@ -36,10 +36,11 @@ struct Packed {
     }
 }
 
-// Values that are known to be in the format's range need only rounding, which adding 2²³ does.
+// Values that are known to be in the format's range need only rounding, which adding 1.5 × 2²³ does. The low bits of
+// that sum are right for a signed integer too.
 // The minimum keeps a compiler from adding that to a sum's first term, so that every term would be rounded.
 uint4 encodeFour(Format format, float4 values, bool isInRange) {
-    if (isInRange && !format.isFloat) return asuint(min(values, format.white) + 8388608.0);
+    if (isInRange && !format.isFloat) return asuint(min(values, format.white) + 12582912.0);
     return uint4(format.encode(values.x), format.encode(values.y), format.encode(values.z), format.encode(values.w));
 }
 

@@ -6,6 +6,8 @@ import samples;
 // The bits of a pixel in a MIPI frame: 10 or 12.
 [SpecializationConstant] const uint depth = 10;
 [SpecializationConstant] const uint tableChannels = 1;
+// Whether the table holds `int`s, and not the output's own samples.
+[SpecializationConstant] const bool isTableOfInts = false;
 
 // A group of pixels has a byte for the high bits of each, and then one for the low bits of all, the first lowest.
 [numthreads(32, 8, 1)]
@@ -80,7 +82,9 @@ uint4 lookedUp(uint4 pixel, Format from, Format to, ByteAddressBuffer table, uin
     uint4 result = 0;
     [unroll] for (uint c = 0; c < to.channels; c++) {
         let row = min(pixel[c % from.channels], lastRow);
-        result[c] = loadOne(table, (row * tableChannels + c % tableChannels) * to.sampleBytes, to.sampleBytes);
+        let entry = row * tableChannels + c % tableChannels;
+        if (isTableOfInts) result[c] = clamp(table.Load<int>(4 * entry), 0, int(to.whiteBits));
+        else result[c] = loadOne(table, entry * to.sampleBytes, to.sampleBytes);
     }
     return result;
 }

@@ -39,6 +39,8 @@ struct Weights {
 
 // Whether the weights are those of a mean, which stays in the range of its samples.
 [SpecializationConstant] const bool isMean = false;
+// Whether the output's 16 bits are those of signed integers.
+[SpecializationConstant] const bool isSigned = false;
 
 // A neighbourhood whose weights are the products of those `across` and those `down`.
 [numthreads(TILE_COLUMNS, 1, 1)]
@@ -57,7 +59,7 @@ void separable(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform Inpu
         }
         return joined;
     });
-    worker.finish(output, isMean || Join(joinCode) != Join.Sum, (uint row, uint column) => {
+    worker.finish(output, isMean || isSigned || Join(joinCode) != Join.Sum, (uint row, uint column) => {
         let window = Window(row, column);
         Results results;
         [unroll] for (int i = 0; i < 4 * runColumns; i++) {
@@ -65,6 +67,7 @@ void separable(uint2 group: SV_GroupID, uint thread: SV_GroupIndex, uniform Inpu
             [unroll] for (int tap = 0; tap < tapsAcross; tap++) {
                 results[i] = join(results[i], across.at(tap), window.samples[Window.place(i, tap)]);
             }
+            if (isSigned) results[i] = clamp(results[i], -32768.0, 32767.0);
         }
         return results;
     });

@@ -1,6 +1,6 @@
 //! The nodes that Python and scenes know by name.
 
-use spg::by_name::{AnyResource, NodeFunction};
+use spg::by_name::{NodeFunction, Payload};
 
 /// Lists each node for both APIs, which it calls `A`.
 macro_rules! on_both_apis {
@@ -59,6 +59,7 @@ pub fn catalogue() -> Vec<NodeFunction> {
         BoxBlurNode<AnyImage<A>>,
         ConvolveNode<AnyImage<A>>,
         SobelNode<AnyImage<A>>,
+        SobelInt16Node<AnyImage<A>>,
         MedianNode<AnyImage<A>>,
         ErodeNode<AnyImage<A>>,
         DilateNode<AnyImage<A>>,
@@ -75,11 +76,11 @@ pub fn catalogue() -> Vec<NodeFunction> {
         ProjectToGridNode<AnyPoints<A>>,
         GatherPointsNode<AnyPoints<A>>,
         DrawPointsNode<AnyImage<A>>,
-        ReduceNode<A, AnyResource>,
-        ScanNode<A, AnyResource>,
-        CompactNode<A, AnyResource, AnyResource>,
-        SortNode<A, AnyResource>,
-        SortPairsNode<A, AnyResource, AnyResource>,
+        ReduceNode<A, Payload>,
+        ScanNode<A, Payload>,
+        CompactNode<A, Payload, Payload>,
+        SortNode<A, Payload>,
+        SortPairsNode<A, Payload, Payload>,
 
     ]
 }

@@ -2,7 +2,7 @@
 
 use spg::by_name::{AnyResource, Backing, Description};
 use spg::types::{float3, float3x3};
-use spg::{Api, Buffer, Frame, Result, Size2D};
+use spg::{Api, Buffer, Element, Frame, Result, Size2D};
 
 use crate::demosaic::BayerPattern;
 use crate::error::{check_finite, invalid};
@@ -157,7 +157,8 @@ pub fn srgb_to_linear<I: Image>(cx: &mut Frame<I::Api>, image: &I) -> Result<I::
 
 /// Replaces each sample of an image of integers by that row of a table, as OpenCV's `LUT` does.
 ///
-/// The result has the table's type. A sample past the table's end gets its last row.
+/// The result has the table's type. Whole numbers in `int32` or in Python's list are saturated to the image's type
+/// instead. A sample past the table's end gets its last row.
 #[spg_macros::node]
 pub fn look_up<I: Image>(
     cx: &mut Frame<I::Api>,
@@ -168,7 +169,8 @@ pub fn look_up<I: Image>(
 ) -> Result<AnyImage<I::Api>> {
     let input = Pixels::of(cx, image)?;
     input.require(!input.format.sample.is_float(), "samples of uint8 or uint16", "convert it first")?;
-    let (rows, entry) = rows_and_entry(table.description())?;
+    let of_ints = (table.description().element == i32::TYPE).then_some(input.format.with_channels(1));
+    let (rows, entry) = rows_and_entry(table.description(), of_ints)?;
     if entry.channels > 1 && input.format.channels > 1 {
         let help = "give the table one column, or one for each channel";
         input.require(input.format.channels == entry.channels, &format!("1 or {} channels", entry.channels), help)?;
@@ -178,12 +180,16 @@ pub fn look_up<I: Image>(
     let (table, last_row) = (table.buffer(), rows.min(1 << 16) as u32 - 1);
     let threads = output.runs();
     let kernel = with_images!(LookUp { table, last_row }, input, output);
-    cx.launch_over(threads, kernel.with_table_channels(entry.channels as u32))?;
+    cx.launch_over(
+        threads,
+        kernel.with_table_channels(entry.channels as u32).with_is_table_of_ints(of_ints.is_some()),
+    )?;
     output.finish(cx)
 }
 
-fn rows_and_entry(table: &Description) -> Result<(usize, Format)> {
-    let entry = table.element.dtype().and_then(Format::of).filter(|_| table.backing == Backing::Storage);
+/// `of_ints` is the format that stands for the table's own.
+fn rows_and_entry(table: &Description, of_ints: Option<Format>) -> Result<(usize, Format)> {
+    let entry = table.element.dtype().and_then(Format::of).or(of_ints).filter(|_| table.backing == Backing::Storage);
     // OpenCV's tables have an axis of 1, before the rows or after them.
     let lengths = match table.shape.lengths() {
         &[1, rows] if rows > 4 => &[rows][..],
@@ -197,7 +203,7 @@ fn rows_and_entry(table: &Description) -> Result<(usize, Format)> {
         }
         _ => Err(invalid(
             format!("a {table} is not a table"),
-            "give a buffer of uint8, uint16, float16 or float32, shaped rows or rows × up to 4 channels",
+            "give a buffer of uint8, uint16, int32, float16 or float32, shaped rows or rows × up to 4 channels",
         )),
     }
 }

@@ -1,6 +1,6 @@
 //! From frames to a model's input.
 
-use spg::by_name::{AnyFrame, AnyResource, Backing, Description, Payload};
+use spg::by_name::{AnyFrame, AnyResource, Backing, Description, Payload, pack};
 use spg::types::{float2, float3, int2};
 use spg::{Api, Buffer, Extent, Frame, Result, Size2D, Size3D};
 
@@ -83,7 +83,7 @@ pub fn letterbox<B: Batch>(
     #[default(false)]
     full_range: bool,
 ) -> Result<ModelInput> {
-    let images: Vec<Payload> = images.iter().map(|image| image.to_payload()).collect::<Result<_>>()?;
+    let images: Vec<Payload> = images.iter().map(|&image| pack(image)).collect::<Result<_>>()?;
     let (size, mean, std) = (Size2D { width, height }, mean.into(), std.into());
     Recipe { size, mean, std, dtype, layout, pad, stretch, swap_red_blue, yuv, standard, full_range }.make(cx, &images)
 }

@@ -4,6 +4,7 @@
 extern crate spg_runtime as spg;
 
 mod border;
+mod camera;
 mod catalogue;
 mod color;
 mod correction;
@@ -15,6 +16,7 @@ mod image;
 mod letterbox;
 mod parallel;
 mod points;
+mod resources;
 mod statistics;
 mod yuv;
 

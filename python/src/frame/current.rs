@@ -1,6 +1,7 @@
 //! Which frame a thread's launches go to.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use pyo3::prelude::*;
@@ -47,6 +48,15 @@ impl Spares {
             // A panic took it.
             None => recorded.and(Err(spg::Error::other("the graph's frame was lost to an earlier error").into())),
         }
+    }
+
+    /// The same, for the time that the devices take. Later frames are measured too.
+    pub(super) fn measure_graph(&self, py: Python<'_>, function: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let mut frame = self.0.lock().pop().unwrap_or_default();
+        frame.frames.measure();
+        self.0.lock().push(frame);
+        self.record_graph(py, function)?;
+        Ok(self.0.lock().iter_mut().map(|frame| frame.frames.take_time()).sum())
     }
 }
 

@@ -48,6 +48,11 @@ impl Graph {
         let mut unwrap = |given: &Object<'py>| Ok(originals.iter().find(|it| it.0.is(given)).map(|it| it.1.clone()));
         Ok(replaced(&result, MAX_DEPTH, &mut unwrap)?.unwrap_or(result))
     }
+
+    /// For benchmarks: runs a function as one frame, and gives the seconds between the device's timestamps around it.
+    fn measure(&self, function: &Object<'_>) -> Result<f64> {
+        Ok(self.0.measure_graph(function.py(), || Ok(function.call0().map(drop)?))?.as_secs_f64())
+    }
 }
 
 /// It is quicker to ask than whether it has an attribute.

@@ -114,14 +114,14 @@ fn is_list(given: &Bound<'_, PyAny>) -> bool {
     given.is_instance_of::<PyList>() || given.is_exact_instance_of::<PyTuple>()
 }
 
-/// Lists serve for an array where the node says what its numbers are.
+/// Lists serve for an array, of the numbers that the node states, or else of those that they hold.
 fn used(given: &Bound<'_, PyAny>, kind: &PortKind) -> Result<Used> {
     let (py, view) = (given.py(), given.cast::<View>().ok().map(Bound::get));
     let mut array = view.map_or(given, |view| view.array.bind(py)).clone();
-    if let PortKind::Resource { element, .. } = kind
-        && let Some(dtype) = element.dtype().filter(|_| is_list(&array))
-    {
-        array = helpers::arrays(py)?.call_method1(intern!(py, "from_lists"), (array, dtype_name(dtype.scalar())))?;
+    if is_list(&array) {
+        let dtype = if let PortKind::Resource { element, .. } = kind { element.dtype() } else { None };
+        let dtype = dtype.map(|dtype| dtype_name(dtype.scalar()));
+        array = helpers::arrays(py)?.call_method1(intern!(py, "from_lists"), (array, dtype))?;
     }
     let operand = import(&array)?.ok_or_else(|| expected("an array", given))?;
     let used = for_node(&operand.data, view, kind)?;

@@ -25,8 +25,7 @@ pub(super) fn to_python<'py>(py: Python<'py>, signature: &Signature, manual: &Ma
 /// The name, channels and parameters of a composite that does not become an array.
 fn fields(kind: &PortKind) -> Option<(&str, &[&str], &[&str])> {
     match *kind {
-        PortKind::Composite { channels: ["Points" | "Values", "Count"], .. } => None,
-        PortKind::Composite { name, channels, params } => Some((name, channels, params)),
+        PortKind::Composite { name, channels, params } if !kind.is_counted() => Some((name, channels, params)),
         _ => None,
     }
 }

@@ -19,12 +19,6 @@ def gray(rgb):
     return cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY)
 
 
-def undistorted(image, camera, lens):
-    """`cv2.undistort` itself rounds positions to 1/32 pixel."""
-    maps = cv2.initUndistortRectifyMap(camera, np.array(lens), None, camera, image.shape[1::-1], cv2.CV_32FC1)
-    return cv2.remap(image, *maps, cv2.INTER_LINEAR)
-
-
 def test_a_function_has_the_signature_and_comments_of_its_node():
     parameters = inspect.signature(spg.vision.resize).parameters
     assert list(parameters) == ["image", "width", "height", "filter", "device", "slang_on"]
@@ -58,7 +52,7 @@ def test_a_result_keeps_its_api_unless_another_is_asked_for(photo):
 
 def test_a_matrix_and_a_list_come_in_many_forms(photo):
     expected = np.asarray(spg.vision.undistort(photo, CAMERA, LENS))
-    assert np.abs(expected.astype(int) - undistorted(photo, CAMERA, LENS)).max() <= 1
+    assert np.abs(expected.astype(int) - cv2.undistort(photo, CAMERA, np.array(LENS))).max() <= 1
     for camera, lens in [
         (CAMERA.tolist(), np.array([LENS])),
         (CAMERA.ravel(), np.array(LENS)[:, None]),
@@ -66,6 +60,7 @@ def test_a_matrix_and_a_list_come_in_many_forms(photo):
         (np.asfortranarray(CAMERA), [np.float64(part) for part in LENS]),
     ]:
         assert np.array_equal(spg.vision.undistort(photo, camera, lens), expected)
+    assert np.array_equal(spg.vision.undistort(photo, CAMERA, None), photo)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +147,7 @@ def test_a_graph_chains_nodes_and_is_steady(vision, photo):
     assert vision.place != "gpu" or counts[-1]["replays"] == counts[-2]["replays"] + 1
 
 
-def test_a_cloud_reaches_the_next_node_without_running_the_frame(spg_strict):
+def test_a_count_reaches_the_next_node_without_running_the_frame(spg_strict):
     """Reading a count back would run the launches so far, which the failure could then not take back."""
     written = np.zeros(1, np.float32)
     scale = spg.load(KERNELS / "numbers.cu").scale
@@ -161,6 +156,9 @@ def test_a_cloud_reaches_the_next_node_without_running_the_frame(spg_strict):
     def fail(points, written):
         scale.over(1)(n=1, a=2, in_=[1], out=written)
         spg.vision.voxel_downsample(spg.vision.crop_box(points, -1, 1), 0.5)
+        keys = spg.vision.sort(spg.vision.compact([3, 1, 2], [1, 1, 0]))
+        pairs = spg.vision.sort_pairs(keys, spg.vision.scan(keys))
+        spg.vision.reduce(spg.vision.compact(pairs.values, pairs.keys))
         raise KeyError
 
     with pytest.raises(KeyError):
@@ -189,6 +187,9 @@ def test_a_gpu_array_may_be_pitched_or_start_anywhere(gpu, noise, name, is_graph
     mono = noise((9, 128), np.float32)
     assert np.array_equal(flip(upload(mono)[:, :99]), mono[:, 98::-1])
     assert np.array_equal(other.from_dlpack(crop(upload(POINTS)[:, :3], -1, 1)).tolist(), INSIDE[:, :3])
+    organised = noise((6, 64, 4), np.float32)
+    assert np.array_equal(crop(upload(organised)[:, 16:48], 0, 1), organised[:, 16:48].reshape(-1, 4))
+    assert np.array_equal(wrap(spg.vision.reduce)(upload(mono)[:, :96], "min"), [mono[:, :96].min()])
     with pytest.raises(spg.ArgumentError, match="contiguous"):
         to_gray(shared[:, ::2])
     with pytest.raises(spg.ArgumentError, match="contiguous.*bytes apart"):

@@ -93,6 +93,13 @@ def test_a_table_is_opencvs(vision, photo, noise):
     assert_same(vision.look_up(photo[:, 1:, 0], palette), cv2.applyColorMap(photo[:, 1:, 0], palette))
 
 
+def test_a_list_is_a_table(vision, photo):
+    steep = [2 * level - 99 for level in range(256)]
+    assert_same(vision.look_up(photo, steep), cv2.LUT(photo, np.clip(steep, 0, 255).astype(np.uint8)))
+    assert_same(vision.look_up(np.uint16([[1, 0]]), [[1, 2], [300, 70_000]]), np.uint16([[[300, 65_535], [1, 2]]]))
+    assert_same(vision.look_up(photo, [level / 4 for level in range(256)]), np.float32(photo) / 4)
+
+
 def test_a_sample_past_the_table_gets_its_last_row(vision, noise):
     raw, table = noise((5, 7), "uint16") >> 5, noise(1024)
     assert_same(vision.look_up(raw, table), table[np.minimum(raw, 1023)])

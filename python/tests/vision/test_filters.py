@@ -23,6 +23,7 @@ def test_a_photograph_is_filtered(vision, photo):
     assert_near(vision.box_blur(photo, 3), cv2.blur(photo, (3, 3)))
     assert_near(vision.convolve(photo, kernel), cv2.filter2D(photo, -1, kernel))
     assert_same(vision.sobel(photo, 1, 0), cv2.Sobel(photo, cv2.CV_32F, 1, 0))
+    assert_same(vision.sobel_int16(photo, 1, 0), cv2.Sobel(photo, cv2.CV_16S, 1, 0))
     assert_same(vision.median(photo, 3), cv2.medianBlur(photo, 3))
     assert_same(vision.erode(photo), cv2.erode(photo, None))
     assert_same(vision.dilate(photo, 3, "cross"), cv2.dilate(photo, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))))
@@ -94,6 +95,14 @@ def test_sobel(vision, noise, dx, dy, size):
     assert_same(vision.sobel(image, dx, dy, size, 0.125), cv2.Sobel(image, cv2.CV_32F, dx, dy, ksize=size, scale=0.125))
 
 
+@pytest.mark.parametrize(("shape", "size", "scale"), [((18, 391), 3, 0.5), ((9, 14, 3), 7, 1), ((1, 1), 3, 1)])
+def test_sobel_to_shorts_rounds_and_saturates(vision, noise, shape, size, scale):
+    only_on(vision, "strict")
+    image = noise(shape)
+    expected = cv2.Sobel(image, cv2.CV_16S, 0, 1, ksize=size, scale=scale)
+    assert_same(vision.sobel_int16(image, 0, 1, size, scale), expected)
+
+
 def test_a_median_of_five(vision, noise):
     """Few values make ties, and many find a missing exchange."""
     for image in [noise((26, 48)), noise((26, 48)) // 128]:
@@ -138,6 +147,8 @@ def test_bad_parameters_are_refused(vision, photo):
         vision.sobel(photo, 0, 0)
     with refused("`dx` is 3 and `dy` is 0"):
         vision.sobel(photo, 3, 0)
+    with refused("use `sobel`"):
+        vision.sobel_int16(np.float32(photo), 1, 0)
     with refused("`size` is 7"):
         vision.median(photo, 7)
     with refused("over the limit of 65025 in all"):

@@ -118,6 +118,57 @@ def test_a_count_on_the_device(vision, count):
     assert_same(np.asarray(vision.sort(values, count=given))[:count], np.sort(valid))
 
 
+@pytest.mark.parametrize("share", [0, 0.4])
+def test_a_count_passes_from_node_to_node(vision, share):
+    keys, table = numbers(5000, np.uint32), numbers((5000, 3), np.float32)
+    keep, odd = np.random.default_rng(2).random(5000) < share, np.arange(5000) % 2 == 1
+    places, kept = np.arange(5000, dtype=np.uint32), keys[keep]
+
+    def chain():
+        valid, rows = vision.compact(keys, keep), vision.compact(table, keep)
+        ordered = vision.sort(valid)
+        return [
+            vision.reduce(ordered),
+            vision.scan(ordered, inclusive=True),
+            vision.compact(ordered, odd),
+            vision.compact(table, vision.compact(np.uint32(odd), keep)),
+            vision.reduce(rows),
+            vision.scan(rows, inclusive=True),
+            vision.sort_pairs(valid, vision.compact(places, keep)).values,
+            vision.sort_pairs(valid, places).values,
+        ]
+
+    expected = [
+        kept.sum(dtype=np.uint32, keepdims=True),
+        np.cumsum(np.sort(kept), dtype=np.uint32),
+        np.sort(kept)[1::2],
+        table[: len(kept)][odd[keep]],
+        table[keep].ravel().sum(keepdims=True),
+        np.cumsum(table[keep]).reshape(-1, 3),
+        places[keep][np.argsort(kept, kind="stable")],
+        np.argsort(kept, kind="stable").astype(np.uint32),
+    ]
+    for result, wanted in zip(spg.graph(chain)(), expected, strict=True):
+        assert_same(result, wanted)
+
+
+def test_counts_that_differ_or_were_read(vision):
+    keys, values = (vision.compact([5, 4, 3, 2, 1], keep) for keep in ([1, 0, 1, 0, 0], [1, 1, 1, 0, 0]))
+    assert len(keys) == 2
+    for partner in [values, [5, 4], [5, 4, 0, 0, 0]]:
+        assert_same(vision.sort_pairs(keys, partner).values, np.int32([4, 5]))
+    for count, expected in [(np.int32([-1]), []), (np.uint32([2]), [2, 3]), (np.uint32([2**32 - 1]), [1, 2, 3])]:
+        assert_same(vision.sort({"Values": np.float32([3, 2, 1]), "Count": count}), np.float32(expected))
+
+
+def test_the_pixels_of_an_earlier_node_are_numbers(vision):
+    image = numbers((4, 6, 3), np.float32)
+    for given in [vision.flip(image, "vertical"), vision.to_texture(image[::-1, :, :2])]:
+        pixels = image[::-1, :, : given.shape[-1]]
+        assert_same(vision.scan(given, inclusive=True), np.cumsum(pixels).reshape(pixels.shape))
+        assert_same(vision.reduce(given, "max"), pixels.ravel().max(keepdims=True))
+
+
 def test_many_tiles(vision):
     """Past 64 tiles a sort takes another way, and past 1,024 a scan and a compaction do."""
     if vision.place == "strict":
@@ -138,6 +189,9 @@ def test_many_tiles(vision):
         (lambda vision: vision.reduce(np.uint8([1, 2, 3, 4])), "convert it to uint32, int32 or float32"),
         (lambda vision: vision.reduce(np.uint32([1]), "mean"), "sum"),
         (lambda vision: vision.reduce(np.uint32([1]), count=np.uint32([])), "one uint32"),
+        (lambda vision: vision.sort(vision.compact([1], [1]), count=[1]), "`keys` has a count of its own"),
+        (lambda vision: vision.sort_pairs(vision.compact([1, 2], [1, 0]), [1]), "2 keys, but 1 values"),
+        (lambda vision: vision.sort({"Keys": np.uint32([1])}), r"channels \[Keys\]"),
         (lambda vision: vision.sort(np.zeros((2, 2), np.float32)), "flatten it"),
         (lambda vision: vision.sort_pairs(np.uint32([1, 2]), np.uint32([1])), "2 keys, but 1 values"),
         (lambda vision: vision.compact(np.uint32([1, 2]), np.array([True])), "a bool for each of the 2 rows"),

@@ -202,6 +202,13 @@ def test_transform(vision, count, fields):
     assert not is_finite(result[~finite]).any()
 
 
+def test_a_pose_may_lack_its_last_row(vision):
+    """As KITTI's do, which its files hold as 12 numbers."""
+    points, matrix = np.float32([[1, 2, 3, 0.5]]), pose([0.3, -1.2, 2], [5, -3, 1])
+    assert_close(vision.transform_points(points, matrix[:3]), moved(points, matrix))
+    assert_close(vision.deskew(points, np.tile(matrix[:3].ravel(), (2, 1)), [0, 1], 3), moved(points, matrix))
+
+
 def pose_at(time, poses, times):
     later = np.clip(np.searchsorted(times, time), 1, len(times) - 1)
     first, second = poses[later - 1], poses[later]

@@ -9,8 +9,6 @@ import pytest
 import spg
 from conftest import ROOT
 
-from .test_calls import undistorted
-
 EXAMPLE = ROOT / "examples/scenes/perception.usda"
 SWEEP = np.float32([[5.01, 0, 0, 1], [0, 0, 0, 2], [5.03, 0.1, 0, 3], [np.nan, 0, 0, 4], [9.1, 0, 0, 5]])
 VOXELS = [[5.02, 0.05, 0, 2], [9.1, 0, 0, 5]]
@@ -55,7 +53,7 @@ def test_values_come_as_usd_writes_them(vision, scene, photo):
         f"double[] inputs:coefficients = {lens}",
     ]
     straight = spg.Scene(scene("Undistort", fed("image", *values)), slang_on=vision.api)(In=photo)["Out"]
-    assert np.abs(np.asarray(straight).astype(int) - undistorted(photo, camera, lens)).max() <= 1
+    assert np.abs(np.asarray(straight).astype(int) - cv2.undistort(photo, camera, np.array(lens))).max() <= 1
 
 
 def test_a_choice_is_text_and_can_change(scene, photo):
@@ -119,6 +117,16 @@ def test_a_mistake_is_named(scene, photo, name, inputs, message):
 def test_the_example_gives_a_cloud_of_just_its_points(vision):
     voxels = spg.Scene(EXAMPLE, outputs="Voxels", slang_on=vision.api)(Sweep=SWEEP)["Voxels"]
     assert np.allclose(vision.crop_box(voxels, -99, 99), VOXELS) and np.allclose(voxels, VOXELS)
+
+
+def test_a_count_passes_along_the_wires(vision, scene):
+    kept = fed("values", fed("keep"))
+    others = f"""def Shader "Kept" {{ token info:id = "spg:vision/Compact"\n{kept} }}
+        def Shader "Sorted" {{ token info:id = "spg:vision/Sort"\n{fed("keys", source="Kept.outputs:out")} }}"""
+    path = scene("Scan", fed("values", "bool inputs:inclusive = true", source="Sorted.outputs:out"), others=others)
+    sums = spg.Scene(path, slang_on=vision.api)
+    assert np.asarray(sums(In=np.int32([7, 0, -2, 0, 4]))["Out"]).tolist() == [-2, 2, 9]
+    assert np.asarray(sums(In=np.int32([0, 0, 0, 3, 0]))["Out"]).tolist() == [3]
 
 
 def test_a_count_cuts_nothing_but_a_cloud(tmp_path):

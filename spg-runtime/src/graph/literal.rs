@@ -106,7 +106,8 @@ impl From<&Value> for Literal {
 impl ValueKind {
     /// The literal in just this form, with nothing rounded off or wrapped.
     ///
-    /// One number fills a vector, a matrix may be flat, and lists of one item may be added or left out.
+    /// One number fills a vector, a matrix may be flat, and lists of one item may be added or left out. None is a list
+    /// of nothing, and a 4×4 matrix may lack the last row of a pose.
     pub fn fit(&self, given: &Literal) -> Result<Literal> {
         self.fitted(given).map_err(|part| {
             let culprit = if part == *given { String::new() } else { format!(" that has {part}") };
@@ -135,14 +136,18 @@ impl ValueKind {
     }
 
     fn fitted_list(item: &Self, length: Option<usize>, given: &Literal) -> Result<Literal, Literal> {
-        let items = match (given, item) {
+        let mut items = match (given, item) {
             (Literal::List(flat), Self::List(_, row)) if given.shape().len() == 1 => {
                 rows(flat, row.unwrap_or(flat.len()))
             }
             (Literal::List(items), _) => items.clone(),
+            (Literal::None, _) if length.is_none() => Vec::new(),
             (Literal::None, _) | (_, Self::List(..)) => return Err(given.clone()),
             (lone, _) => vec![lone.clone(); length.unwrap_or(1)],
         };
+        if let (3, Some(4), Self::List(_, Some(4))) = (items.len(), length, item) {
+            items.push([0_i32, 0, 0, 1].to_literal());
+        }
         let has_rows_alike = items.iter().all(|row| item.depth() == 0 || row.items().len() == items[0].items().len());
         if length.is_some_and(|length| length != items.len()) || !has_rows_alike {
             return Err(given.clone());

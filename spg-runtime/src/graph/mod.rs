@@ -1,6 +1,7 @@
 //! Graphs of nodes.
 
 pub(crate) mod composite;
+pub(crate) mod custom;
 pub(crate) mod described;
 mod draw;
 mod dump;

@@ -51,16 +51,22 @@ impl AnyComposite {
     /// The rows and the count of a counted composite.
     #[doc(hidden)]
     pub fn counted(&self) -> Option<[&(Arc<str>, AnyResource); 2]> {
-        let [rows, count] = match &self.channels[..] {
-            [count, rows] | [rows, count] if &*count.0 == "Count" => [rows, count],
-            _ => return None,
-        };
+        let [first, second] = &self.channels[..] else { return None };
+        let [rows, count] = rows_and_count([&first.0, &second.0])?.map(|place| &self.channels[place]);
         let (of_rows, of_count) = (rows.1.description(), count.1.description());
         let is_count =
             matches!(of_count.element.dtype()?.scalar(), Scalar::Int | Scalar::Uint) && of_count.bytes() == 4;
         let has_rows = of_rows.backing == Backing::Storage && !of_rows.shape.lengths().is_empty();
-        // Beside other names, such as `Sums`, a count need not be one of rows.
-        (is_count && has_rows && matches!(&*rows.0, "Points" | "Values")).then_some([rows, count])
+        (is_count && has_rows).then_some([rows, count])
+    }
+}
+
+/// Where the rows and the count are among two channels. Beside other names, such as `Sums`, a count is not of rows.
+pub(super) fn rows_and_count(names: [&str; 2]) -> Option<[usize; 2]> {
+    match names {
+        ["Points" | "Values", "Count"] => Some([0, 1]),
+        ["Count", "Points" | "Values"] => Some([1, 0]),
+        _ => None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use spg_abi::ElementType;
 
-use super::payload::Payload;
+use super::payload::{Payload, rows_and_count};
 use crate::base::backing::Backing;
 use crate::base::{Element, Result};
 use crate::typed::{Api, Resource};
@@ -88,14 +88,14 @@ impl From<&str> for Setting<String> {
     }
 }
 
-/// What a [`Port`] can carry: a resource, or a struct that derives `Composite`.
+/// What a [`Port`] can carry: a resource, a struct that derives `Composite`, or a `named::CustomPort`.
 #[diagnostic::on_unimplemented(
     message = "a port cannot carry `{Self}`",
     note = "a node takes textures, buffers and `#[derive(spg::Composite)]` structs by `&`, and plain values by value",
     note = "it returns only resources and composites; a host value can travel as a composite's `#[param]`"
 )]
 pub trait PortType: Sized + 'static {
-    /// What the port holds for it. A type of your own can pass on that of the resource or composite inside it.
+    /// What the port holds for it.
     #[doc(hidden)]
     fn to_payload(&self) -> Result<Payload>;
 
@@ -129,6 +129,13 @@ pub enum PortKind {
     AnyResource,
     Resource { element: ElementType, backing: spg_abi::Backing },
     Composite { name: &'static str, channels: &'static [&'static str], params: &'static [&'static str] },
+}
+
+impl PortKind {
+    /// Whether it is a composite with the channels of a counted one.
+    pub fn is_counted(&self) -> bool {
+        matches!(*self, Self::Composite { channels: &[first, second], .. } if rows_and_count([first, second]).is_some())
+    }
 }
 
 #[diagnostic::do_not_recommend]

@@ -67,7 +67,7 @@ fn elements<T: Element>(value: &Value, is_array: bool) -> Result<Vec<T>> {
 fn convert(value: &Value, dtype: Dtype, is_array: bool) -> Result<Numbers> {
     match value {
         Value::Numbers(numbers) if numbers.dtype() == dtype && numbers.is_array() == is_array => Ok(numbers.clone()),
-        Value::Numbers(numbers) => Numbers::exact(dtype, is_array, numbers.components()).map_err(Error::invalid),
+        Value::Numbers(numbers) => Numbers::collect(dtype, is_array, numbers.components()).map_err(Error::invalid),
         Value::Asset { bytes, .. } if is_array => {
             let bytes = bytes.clone().map_err(Error::invalid)?;
             Numbers::from_bytes(dtype, true, bytes)

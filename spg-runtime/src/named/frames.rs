@@ -1,5 +1,7 @@
 //! Frames for a caller in another language, which cannot record them inside a closure.
 
+use std::time::Duration;
+
 use crate::base::Result;
 use crate::plan::Recorder;
 use crate::untyped::RawDevice;
@@ -8,6 +10,7 @@ use crate::untyped::RawDevice;
 #[derive(Default)]
 pub struct Frames {
     recorder: Recorder,
+    is_measured: bool,
 }
 
 impl Frames {
@@ -19,7 +22,17 @@ impl Frames {
     /// Opens a frame, which is replayed if it `repeats`.
     #[inline]
     pub fn begin(&mut self, repeats: bool) {
-        self.recorder.begin_frame(repeats, false);
+        self.recorder.begin_frame(repeats, self.is_measured);
+    }
+
+    /// Has the devices time the frames that are opened from now on. Those are neither fused nor replayed.
+    pub fn measure(&mut self) {
+        self.is_measured = true;
+    }
+
+    /// How long the devices took for the last frame, if it was measured.
+    pub fn take_time(&mut self) -> Duration {
+        self.recorder.take_spans().into_iter().map(|span| span.time.end - span.time.start).sum()
     }
 
     /// Says whether the resources that are created from now on are likely to outlive the frame.

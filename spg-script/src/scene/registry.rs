@@ -15,18 +15,22 @@ pub(super) struct Registry(BTreeMap<String, Function>);
 
 /// One function, for one API or for each.
 #[derive(Clone)]
-pub(super) struct Function(Vec<NodeFunction>);
+pub(super) struct Function {
+    forms: Vec<NodeFunction>,
+    /// Whether a number that would wrap or lose its fraction is an error. A program's own nodes convert as scripts do.
+    pub(super) is_exact: bool,
+}
 
 impl Registry {
     pub(super) fn add(&mut self, id: &str, function: NodeFunction) {
-        self.0.insert(id.to_owned(), Function(vec![function]));
+        self.0.insert(id.to_owned(), Function { forms: vec![function], is_exact: false });
     }
 
     /// Gives `fn warp_affine` the id `PREFIX/WarpAffine`. Functions of one name are that node on different APIs.
     pub(super) fn add_library(&mut self, prefix: &str, functions: Vec<NodeFunction>) {
         for function in functions {
             let id = format!("{prefix}/{}", heck::AsUpperCamelCase(function.name()));
-            self.0.entry(id).or_insert(Function(Vec::new())).0.push(function);
+            self.0.entry(id).or_insert(Function { forms: Vec::new(), is_exact: true }).forms.push(function);
         }
     }
 
@@ -41,17 +45,17 @@ impl Registry {
 
 impl Function {
     pub(super) fn signature(&self) -> &Signature {
-        &self.0[0].signature
+        &self.forms[0].signature
     }
 
     /// Its API, unless it has a choice.
     pub(super) fn only_api(&self) -> Option<ApiKind> {
-        (self.0.len() == 1).then(|| self.0[0].api())
+        (self.forms.len() == 1).then(|| self.forms[0].api())
     }
 
     /// Its form for `api`, or else the one that it has.
     pub(super) fn on(&self, api: ApiKind) -> NodeFunction {
-        *self.0.iter().find(|function| function.api() == api).unwrap_or(&self.0[0])
+        *self.forms.iter().find(|function| function.api() == api).unwrap_or(&self.forms[0])
     }
 
     /// Refuses a port that it lacks, and two spellings of one, since only one of those could count.
@@ -73,7 +77,7 @@ impl Function {
         }
         let list = port.trim_end_matches(|letter: char| letter.is_ascii_digit());
         if let (Some(index), Ok(place)) = (position(inputs, list), port[list.len()..].parse())
-            && matches!((self.0[0].manual)()?.inputs[index], (_, Takes::List(_)))
+            && matches!((self.forms[0].manual)()?.inputs[index], (_, Takes::List(_)))
         {
             return Ok((index, place));
         }

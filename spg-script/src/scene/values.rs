@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use spg_abi::{Dtype, Numbers, Scalar, Value};
 use spg_runtime::Result;
-use spg_runtime::raw::{NodeIo, Payload, RawNode, Recorder};
+use spg_runtime::raw::{Literal, NodeIo, Payload, RawNode, Recorder};
 
 use super::attributes::Attributes;
 use super::limits::{MAX_ASSET_BYTES, read_limited};
@@ -47,6 +47,8 @@ pub(super) struct Values {
     attributes: Attributes,
     assets: Arc<Assets>,
     first_frame: u64,
+    /// Whether they go as Python's do, so that no number is cut to fit.
+    are_exact: bool,
     /// The version of the host's edits that the values follow.
     version: u64,
     inputs: Vec<Input>,
@@ -61,8 +63,9 @@ struct Input {
 }
 
 impl Values {
-    pub(super) fn new(attributes: &Attributes, assets: &Arc<Assets>, first_frame: u64) -> Self {
-        Self { attributes: attributes.clone(), assets: assets.clone(), first_frame, version: 0, inputs: Vec::new() }
+    pub(super) fn new(attributes: &Attributes, assets: &Arc<Assets>, first_frame: u64, are_exact: bool) -> Self {
+        let (attributes, assets) = (attributes.clone(), assets.clone());
+        Self { attributes, assets, first_frame, are_exact, version: 0, inputs: Vec::new() }
     }
 
     pub(super) fn add(&mut self, chain: Chain) {
@@ -98,7 +101,11 @@ impl RawNode for Values {
                 input.update(&self.attributes, &self.assets, self.first_frame + recorder.frame())?;
             }
             if let Some((_, value)) = &input.current {
-                io.set_output(index, Payload::Value(value.clone()));
+                let payload = match self.are_exact {
+                    true => Payload::Host(Arc::new(Literal::from(value))),
+                    false => Payload::Value(value.clone()),
+                };
+                io.set_output(index, payload);
             }
         }
         self.version = version;

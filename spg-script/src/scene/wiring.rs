@@ -12,7 +12,7 @@ use super::node::Node;
 use super::pipeline::Pipeline;
 use super::stage::SceneStage;
 use super::values::Values;
-use super::work::Placement;
+use super::work::{Placement, Work};
 
 pub(super) struct Wirer<'a> {
     pipeline: &'a Pipeline,
@@ -39,7 +39,7 @@ impl<'a> Wirer<'a> {
         let Pipeline { plan, work, .. } = self.pipeline;
         let (node, work) = (&plan.nodes[position], &work[position]);
         let life = Arc::new(());
-        let values = self.add_values(node, work.api(), &life);
+        let values = self.add_values(node, work, &life);
         let mut inputs = Vec::new();
         for (name, feed) in &node.inputs {
             let port = match feed {
@@ -109,9 +109,9 @@ impl<'a> Wirer<'a> {
     }
 
     /// The port of each value input that has a value.
-    fn add_values(&mut self, node: &Node, api: ApiKind, life: &Arc<()>) -> HashMap<String, RawPort> {
+    fn add_values(&mut self, node: &Node, work: &Work, life: &Arc<()>) -> HashMap<String, RawPort> {
         let attributes = &self.pipeline.plan.scene.attributes;
-        let mut values = Values::new(attributes, &self.pipeline.assets, self.rehearsed.unwrap_or(0));
+        let mut values = Values::new(attributes, &self.pipeline.assets, self.rehearsed.unwrap_or(0), work.is_exact());
         let mut names = Vec::new();
         for (name, chain) in node.values() {
             if chain.has_value() || attributes.edits.first_of(&chain.attributes).is_some() {
@@ -124,7 +124,8 @@ impl<'a> Wirer<'a> {
         if names.is_empty() {
             return HashMap::new();
         }
-        let ports = self.add_helper(format!("values of {}", node.prim.path), api, Vec::new(), names.clone(), values);
+        let ports =
+            self.add_helper(format!("values of {}", node.prim.path), work.api(), Vec::new(), names.clone(), values);
         names.into_iter().zip(ports).collect()
     }
 }

@@ -49,6 +49,10 @@ impl Work {
         }
     }
 
+    pub(super) fn is_exact(&self) -> bool {
+        matches!(self, Self::Function(function, _) if function.is_exact)
+    }
+
     /// A new instance, with memory of its own.
     pub(super) fn place(&self, placement: Placement) -> Result<NodeSpec> {
         let Placement { node, inputs: wired, stage, life, is_silent } = placement;

@@ -94,3 +94,10 @@ void scanTiles(uint thread: SV_GroupIndex, uint3 tile: SV_GroupID, uniform Struc
         if (index < count.capacity) results[index] = result;
     }
 }
+
+/// The rows that two arrays have in common, or with `times` the numbers in them.
+[numthreads(1, 1, 1)]
+void lesserCount(uniform Count first, uniform Count second, uniform uint times,
+                 uniform RWStructuredBuffer<uint> result) {
+    result[0] = min(first.get(), second.get()) * times;
+}

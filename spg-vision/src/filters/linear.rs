@@ -1,6 +1,6 @@
 //! Weighted sums of each pixel's neighbours.
 
-use spg::{Api, Frame, Result, Size2D};
+use spg::{Api, Buffer, Frame, Result, Size2D};
 
 use super::stencil::{Join, Stencil, check_taps};
 use super::taps;
@@ -106,13 +106,43 @@ pub fn sobel<I: Image>(
     #[default(Border::Reflect101)] border: Border,
 ) -> Result<I::Float> {
     let input = Pixels::of(cx, image)?;
-    check_sobel(dx, dy, size, scale)?;
-    let [mut across, down] = [dx, dy].map(|order| taps::derivative(order, if order > 0 { size.max(3) } else { size }));
-    across.iter_mut().for_each(|weight| *weight *= scale);
+    let [across, down] = sobel_taps(dx, dy, size, scale)?;
     sum(border, Sample::Float32).separable(cx, &input, &across, &down)?.finish(cx)
 }
 
-fn check_sobel(dx: usize, dy: usize, size: usize, scale: f32) -> Result<()> {
+/// Takes a derivative of bytes in `i16`, as OpenCV's `Sobel` to `CV_16S` does. It is faster than [`sobel`].
+///
+/// The result is shaped `[height, width]`, and then any channels.
+#[spg_macros::node]
+pub fn sobel_int16<I: Image>(
+    cx: &mut Frame<I::Api>,
+    image: &I,
+    /// The order of the derivative along x.
+    dx: usize,
+    /// The same along y.
+    dy: usize,
+    /// The odd number of taps along each axis, up to 31. With 1, nothing is smoothed.
+    #[default(3)]
+    size: usize,
+    /// A factor for the result.
+    #[default(1.0)]
+    scale: f32,
+    #[default(Border::Reflect101)] border: Border,
+) -> Result<Buffer<i16, I::Api>> {
+    let input = Pixels::of(cx, image)?;
+    input.require(input.format.sample == Sample::Uint8, "samples of uint8", "use `sobel`, which gives floats")?;
+    let [across, down] = sobel_taps(dx, dy, size, scale)?;
+    let shorts = match (input.size, input.format.channels) {
+        (size, 1) => cx.buffer(size)?,
+        (Size2D { width, height }, channels) => cx.buffer([height, width, channels])?,
+    };
+    let mut output = Pixels::over((&shorts).into(), input.size, input.format.with_sample(Sample::Uint16))?;
+    sum(border, Sample::Uint16).fill_tiles(cx, &input, [&across, &down], &mut output, true)?;
+    Ok(shorts)
+}
+
+/// The weights across and down.
+fn sobel_taps(dx: usize, dy: usize, size: usize, scale: f32) -> Result<[Vec<f32>; 2]> {
     if size.is_multiple_of(2) || size > 31 {
         return Err(invalid(format!("`size` is {size}"), "give an odd number up to 31"));
     }
@@ -121,7 +151,10 @@ fn check_sobel(dx: usize, dy: usize, size: usize, scale: f32) -> Result<()> {
         let help = format!("make one at least 1, and neither over {highest} for a `size` of {size}");
         return Err(invalid(format!("`dx` is {dx} and `dy` is {dy}"), help));
     }
-    check_finite("scale", &[scale])
+    check_finite("scale", &[scale])?;
+    let [mut across, down] = [dx, dy].map(|order| taps::derivative(order, if order > 0 { size.max(3) } else { size }));
+    across.iter_mut().for_each(|weight| *weight *= scale);
+    Ok([across, down])
 }
 
 fn sum(border: Border, sample: Sample) -> Stencil {

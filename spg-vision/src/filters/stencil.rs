@@ -59,12 +59,24 @@ impl Stencil {
             return self.large(cx, &between, Size2D { height: 1, ..taps }, across);
         }
         let mut output = input.blank(cx, input.size, input.format.with_sample(self.sample))?;
-        let tiling = Tiling::new(&output, taps, 0);
+        self.fill_tiles(cx, input, [across, down], &mut output, false).map(|()| output)
+    }
+
+    /// The same for taps that fit in a tile. An output of 16 bits may hold integers that are signed.
+    pub(super) fn fill_tiles<A: Api>(
+        self,
+        cx: &mut Frame<A>,
+        input: &Pixels<A>,
+        [across, down]: [&[f32]; 2],
+        output: &mut Pixels<A>,
+        is_signed: bool,
+    ) -> Result<()> {
+        let tiling = Tiling::new(output, Size2D { width: across.len(), height: down.len() }, 0);
         let kernel = with_images!(Separable { across: uniform(across), down: uniform(down) }, input, output)
-            .with_is_mean(is_mean(across) && is_mean(down));
+            .with_is_mean(is_mean(across) && is_mean(down))
+            .with_is_signed(is_signed);
         let kernel = kernel.with_join_code(self.join as u32).with_border_code(self.border as u32);
-        cx.launch_over(tiling.groups, with_tiling!(kernel, tiling))?;
-        Ok(output)
+        cx.launch_over(tiling.groups, with_tiling!(kernel, tiling))
     }
 
     /// Any weights, row by row.

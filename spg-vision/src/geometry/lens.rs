@@ -1,15 +1,16 @@
 //! Taking a lens's distortion out of an image.
 
-use spg::types::{float2, float3, float4};
+use spg::types::{double2, double3, float2, float3, float4};
 use spg::{Api, Frame, Result, Size2D};
 
 use super::Interpolation;
-use super::matrix::{self, AFFINE_ROW, Matrix};
+use super::matrix::{self, Matrix};
 use super::warp::Reading;
 use crate::Border;
-use crate::error::invalid;
+use crate::camera::check_camera_matrix;
+use crate::error::{check_finite, invalid};
 use crate::image::{Image, Pixels, with_images};
-use crate::kernels::warp_slang::{Lens, Rectify};
+use crate::kernels::warp_slang::{FineLens, Lens, Rectify, Undistort};
 
 /// How a lens bends rays, by the names in ROS's `CameraInfo`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, spg_macros::Choice)]
@@ -22,9 +23,9 @@ pub enum LensModel {
     Equidistant,
 }
 
-/// Gives the picture that a camera with no distortion would have taken.
+/// Gives the picture that a camera with no distortion would have taken, as OpenCV's `undistort` does.
 ///
-/// That is OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
+/// Like that, it rounds positions to 1/32 of a pixel. For a fisheye or another filter it does not, as `rectify` never does.
 #[spg_macros::node]
 #[allow(clippy::too_many_arguments, reason = "they are OpenCV's")]
 pub fn undistort<I: Image>(
@@ -53,12 +54,17 @@ pub fn undistort<I: Image>(
     let ideal = new_camera_matrix.unwrap_or(camera_matrix);
     check_camera_matrix("new_camera_matrix", ideal)?;
     let to_ray = matrix::inverse("the camera matrix", ideal)?;
-    camera.look(cx, &input, to_ray, size.unwrap_or(input.size), reading)?.finish(cx)
+    let size = size.unwrap_or(input.size);
+    if camera.is_fisheye || filter != Interpolation::Linear {
+        return camera.look(cx, &input, to_ray, size, reading)?.finish(cx);
+    }
+    camera.look_in_steps(cx, &input, to_ray, size, reading)?.finish(cx)
 }
 
 /// Undistorts an image, and turns it to line up with the other of a stereo pair.
 ///
-/// The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives.
+/// The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives. The result is
+/// that of OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
 #[spg_macros::node]
 #[allow(clippy::too_many_arguments, reason = "they are OpenCV's")]
 pub fn rectify<I: Image>(
@@ -87,13 +93,15 @@ pub fn rectify<I: Image>(
     let camera = Camera::new(camera_matrix, coefficients, model)?;
     let ideal = projection.map(|[x, y, z, _]| [x, y, z]);
     check_camera_matrix("projection", ideal)?;
-    matrix::check_finite("rectification", rectification.as_flattened())?;
+    check_finite("rectification", rectification.as_flattened())?;
     let to_ray = matrix::inverse("`rectification`", matrix::product(ideal, rectification))?;
     camera.look(cx, &input, to_ray, size.unwrap_or(input.size), reading)?.finish(cx)
 }
 
 struct Camera {
-    lens: Lens,
+    matrix: Matrix,
+    /// Those that were left out are 0.
+    coefficients: [f64; 8],
     is_fisheye: bool,
 }
 
@@ -102,16 +110,21 @@ impl Camera {
         check_camera_matrix("camera_matrix", camera_matrix)?;
         let is_fisheye = model == LensModel::Equidistant;
         check_coefficients(coefficients, is_fisheye)?;
-        let [[fx, _, cx], [_, fy, cy], _] = camera_matrix.map(|row| row.map(|number| number as f32));
-        let at = |index: usize| coefficients.get(index).map_or(0.0, |&number| number as f32);
-        let lens = Lens {
+        let coefficients = std::array::from_fn(|index| coefficients.get(index).copied().unwrap_or_default());
+        Ok(Self { matrix: camera_matrix, coefficients, is_fisheye })
+    }
+
+    fn lens(&self) -> Lens {
+        let [[fx, _, cx], [_, fy, cy], _] = self.matrix.map(|row| row.map(|number| number as f32));
+        let [k1, k2, p1, p2, k3, k4, k5, k6] = self.coefficients.map(|number| number as f32);
+        Lens {
             focal_length: float2(fx, fy),
             centre: float2(cx, cy),
-            radial: if is_fisheye { float4(at(0), at(1), at(2), at(3)) } else { float4(at(0), at(1), at(4), 0.0) },
-            divisor: float3(at(5), at(6), at(7)),
-            tangential: float2(at(2), at(3)),
-        };
-        Ok(Self { lens, is_fisheye })
+            // A fisheye has its k3 and k4 in the place of p1 and p2.
+            radial: if self.is_fisheye { float4(k1, k2, p1, p2) } else { float4(k1, k2, k3, 0.0) },
+            divisor: float3(k4, k5, k6),
+            tangential: float2(p1, p2),
+        }
     }
 
     /// Gives each pixel what the camera saw along its ray.
@@ -126,29 +139,46 @@ impl Camera {
         let mut output = input.blank(cx, size, input.format)?;
         let threads = output.runs();
         let kernel =
-            with_images!(Rectify { outside, to_ray: matrix::homography(to_ray), lens: self.lens }, input, output)
+            with_images!(Rectify { outside, to_ray: matrix::homography(to_ray), lens: self.lens() }, input, output)
                 .with_is_fisheye(self.is_fisheye)
                 .with_is_affine(matrix::is_affine(to_ray));
         cx.launch_over(threads, kernel.with_filter_code(filter).with_border_code(border))?;
         Ok(output)
     }
-}
 
-fn check_camera_matrix(name: &str, camera: Matrix) -> Result<()> {
-    matrix::check_finite(name, camera.as_flattened())?;
-    if camera[0][0] == 0.0 || camera[1][1] == 0.0 {
-        return Err(invalid(format!("`{name}` has a focal length of 0"), "calibrate the camera, or give fx and fy"));
+    /// The same at positions that are rounded. `to_ray` has no perspective.
+    fn look_in_steps<A: Api>(
+        self,
+        cx: &mut Frame<A>,
+        input: &Pixels<A>,
+        to_ray: Matrix,
+        size: Size2D,
+        Reading { filter, border, outside }: Reading,
+    ) -> Result<Pixels<A>> {
+        let [[fx, _, left], [_, fy, top], _] = self.matrix;
+        let [k1, k2, p1, p2, k3, k4, k5, k6] = self.coefficients;
+        let [across, down, start] = [0, 1, 2].map(|column| double2(to_ray[0][column], to_ray[1][column]));
+        let lens = FineLens {
+            across,
+            down,
+            start,
+            focal_length: double2(fx, fy),
+            centre: double2(left, top),
+            tangential: double2(p1, p2),
+            radial: double3(k1, k2, k3),
+            divisor: double3(k4, k5, k6),
+        };
+        let mut output = input.blank(cx, size, input.format)?;
+        let threads = output.runs();
+        let kernel =
+            with_images!(Undistort { outside, lens }, input, output).with_is_rational([k4, k5, k6] != [0.0; 3]);
+        cx.launch_over(threads, kernel.with_filter_code(filter).with_border_code(border))?;
+        Ok(output)
     }
-    // A matrix that was worked out may be off in its last digits.
-    if camera[2].iter().zip(AFFINE_ROW).any(|(given, wanted)| (given - wanted).abs() > 1e-6) {
-        let message = format!("the last row of `{name}` starts with {:?}, not 0 0 1", camera[2]);
-        return Err(invalid(message, "give it row by row, with cx and cy in the third column"));
-    }
-    Ok(())
 }
 
 fn check_coefficients(coefficients: &[f64], is_fisheye: bool) -> Result<()> {
-    matrix::check_finite("coefficients", coefficients)?;
+    check_finite("coefficients", coefficients)?;
     let count = coefficients.len();
     let help = match (count, is_fisheye) {
         (0 | 4, _) | (5 | 8, false) => return Ok(()),

@@ -4,7 +4,7 @@ use glam::DMat3;
 use spg::Result;
 use spg::types::float3;
 
-use crate::error::{self, invalid};
+use crate::error::{check_finite, invalid};
 use crate::kernels::warp_slang::Homography;
 
 pub(super) type Matrix = [[f64; 3]; 3];
@@ -40,11 +40,6 @@ fn is_singular([x, y, w]: Matrix) -> bool {
     let terms = [(0, 1, 2), (1, 2, 0), (2, 0, 1)].map(|(i, j, k)| [x[i] * y[j] * w[k], -x[i] * y[k] * w[j]]);
     let terms = terms.as_flattened();
     terms.iter().sum::<f64>().abs() <= 1e-14 * terms.iter().map(|term| term.abs()).sum::<f64>()
-}
-
-/// Kernels get floats, so a larger number counts as infinite.
-pub(super) fn check_finite(name: &str, numbers: &[f64]) -> Result<()> {
-    error::check_finite(name, &numbers.iter().map(|&number| number as f32).collect::<Vec<_>>())
 }
 
 pub(super) fn homography(matrix: Matrix) -> Homography {

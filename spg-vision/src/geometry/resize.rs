@@ -1,8 +1,8 @@
 //! Resizing a whole image, or many boxes of one.
 
-use spg::by_name::{AnyFrame, Backing, Description, Payload};
+use spg::by_name::{AnyFrame, Backing, Description, Payload, unpack};
 use spg::types::{double2, int4};
-use spg::{Api, Buffer, Error, ErrorKind, Extent, Frame, PortType, Result, Size2D, Size3D};
+use spg::{Api, Buffer, Error, ErrorKind, Extent, Frame, Result, Size2D, Size3D};
 
 use super::Interpolation;
 use super::rearrange::strips;
@@ -51,7 +51,7 @@ pub fn resize_boxes<I: Image>(
 ) -> Result<I::Stacked> {
     let input = Pixels::of(cx, image)?;
     let output = boxes_of(cx, &input, boxes, Size2D { width, height }, filter, count)?;
-    PortType::from_payload(&output)
+    unpack(&output)
 }
 
 fn boxes_of<A: Api>(

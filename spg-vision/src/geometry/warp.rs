@@ -6,7 +6,7 @@ use spg::{Api, Frame, Result, Size2D};
 use super::Interpolation;
 use super::matrix::{self, AFFINE_ROW, Matrix};
 use crate::border::{self, Border};
-use crate::error::invalid;
+use crate::error::{check_finite, invalid};
 use crate::image::{Format, Image, Pixels, Sample, with_images};
 use crate::kernels::warp_slang::{Map, Remap, Transform};
 
@@ -135,7 +135,7 @@ fn transform<A: Api>(
     size: Size2D,
     Reading { filter, border, outside }: Reading,
 ) -> Result<Pixels<A>> {
-    matrix::check_finite("matrix", matrix.as_flattened())?;
+    check_finite("matrix", matrix.as_flattened())?;
     let backwards = matrix::homography(if is_backwards { matrix } else { matrix::inverse("`matrix`", matrix)? });
     let mut output = input.blank(cx, size, input.format)?;
     let threads = output.runs();

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use spg::by_name::{AnyResource, Backing, Description, Payload};
-use spg::{Api, Error, ErrorKind, HandOver, PortType, Result, Size2D};
+use spg::by_name::{AnyResource, Backing, CustomPort, Description, Payload, pack, unpack};
+use spg::{Api, Error, ErrorKind, HandOver, Result, Size2D};
 
 use super::Image;
 use super::format::{Format, Sample};
@@ -31,12 +31,12 @@ pub struct AnyImage<A> {
 impl<A: Api> AnyImage<A> {
     /// Shares the pixels of another image.
     pub fn new(image: &impl Image<Api = A>) -> Result<Self> {
-        Self::from_payload(&image.to_payload()?)
+        unpack(&pack(image)?)
     }
 
     /// Shares its pixels as the type of image that it is, such as `Buffer<uchar3, A>`.
     pub fn to<I: Image<Api = A>>(&self) -> Result<I> {
-        I::from_payload(&self.payload)
+        unpack(&self.payload)
     }
 
     /// Its width and height in pixels.
@@ -55,13 +55,12 @@ impl<A: Api> AnyImage<A> {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<A: Api> PortType for AnyImage<A> {
-    fn to_payload(&self) -> Result<Payload> {
+impl<A: Api> CustomPort for AnyImage<A> {
+    fn pack(&self) -> Result<Payload> {
         Ok(self.payload.clone())
     }
 
-    fn from_payload(payload: &Payload) -> Result<Self> {
+    fn unpack(payload: &Payload) -> Result<Self> {
         let (resource, size, format, pitch) = match payload {
             Payload::Resource(resource) => {
                 let (size, format) = size_and_format(resource.description())?;
@@ -69,7 +68,7 @@ impl<A: Api> PortType for AnyImage<A> {
                 (resource.clone(), size, format, pitch)
             }
             Payload::Composite(composite) if &*composite.name == "PitchedRows" => {
-                let PitchedRows::<A> { bytes, pixel, size, pitch_bytes } = PortType::from_payload(payload)?;
+                let PitchedRows::<A> { bytes, pixel, size, pitch_bytes } = unpack(payload)?;
                 let format = pixel.parse().ok().and_then(Format::of);
                 let format =
                     format.ok_or_else(|| invalid(format!("`{pixel}` is not a pixel"), "name one like `uchar3`"))?;

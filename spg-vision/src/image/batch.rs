@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use spg::by_name::{Backing, Description, Payload};
+use spg::by_name::{Backing, CustomPort, Description, Payload};
 use spg::{Api, Frame, PortType, Result, Shape, Size2D};
 
 use super::any::size_and_format;
@@ -27,13 +27,12 @@ impl<A: Api> Batch for AnyBatch<A> {
     type Api = A;
 }
 
-#[diagnostic::do_not_recommend]
-impl<A: Api> PortType for AnyBatch<A> {
-    fn to_payload(&self) -> Result<Payload> {
+impl<A: Api> CustomPort for AnyBatch<A> {
+    fn pack(&self) -> Result<Payload> {
         Ok(self.0.clone())
     }
 
-    fn from_payload(payload: &Payload) -> Result<Self> {
+    fn unpack(payload: &Payload) -> Result<Self> {
         Ok(Self(payload.clone(), PhantomData))
     }
 }
@@ -47,7 +46,7 @@ pub(crate) struct Stack<A> {
 
 impl<A: Api> Stack<A> {
     pub(crate) fn of(cx: &mut Frame<A>, batch: &Payload) -> Result<Self> {
-        let (resource, refusal) = match (AnyImage::<A>::from_payload(batch), batch) {
+        let (resource, refusal) = match (AnyImage::<A>::unpack(batch), batch) {
             (Ok(image), _) => return Ok(Self { pixels: Pixels::of(cx, &image)?, count: 1 }),
             (Err(refusal), Payload::Resource(resource)) => (resource, refusal),
             (Err(refusal), _) => return Err(refusal),

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use spg::by_name::{AnyResource, Payload};
-use spg::{Api, Buffer, Element, HandOver, PortType, Result, Size2D};
+use spg::by_name::{AnyResource, CustomPort, Payload, pack};
+use spg::{Api, Buffer, Element, HandOver, Result, Size2D};
 
 use super::any::AnyImage;
 use super::format::Format;
@@ -36,7 +36,7 @@ impl<P: Pixel, A: Api> Pitched<P, A> {
     pub fn new<T: Element>(buffer: &Buffer<T, A>, size: Size2D, pitch_bytes: usize) -> Result<Self> {
         let bytes = AnyResource::from(buffer).as_bytes()?.try_into()?;
         let rows = PitchedRows::<A> { bytes, pixel: Self::FORMAT.dtype().to_string(), size, pitch_bytes };
-        Self::from_payload(&rows.to_payload()?)
+        Self::unpack(&pack(&rows)?)
     }
 
     /// Its width and height in pixels.
@@ -50,14 +50,13 @@ impl<P: Pixel, A: Api> Pitched<P, A> {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<P: Pixel, A: Api> PortType for Pitched<P, A> {
-    fn to_payload(&self) -> Result<Payload> {
-        self.0.to_payload()
+impl<P: Pixel, A: Api> CustomPort for Pitched<P, A> {
+    fn pack(&self) -> Result<Payload> {
+        self.0.pack()
     }
 
-    fn from_payload(payload: &Payload) -> Result<Self> {
-        let image = AnyImage::from_payload(payload)?;
+    fn unpack(payload: &Payload) -> Result<Self> {
+        let image = AnyImage::unpack(payload)?;
         if image.format != Self::FORMAT {
             let message = format!("expected an image with {}, but got one with {}", Self::FORMAT, image.format);
             return Err(invalid(message, "convert it first"));

@@ -1,6 +1,6 @@
 //! An image as kernels see it: bytes in rows. `kernels/image.slang` is the other side.
 
-use spg::by_name::{AnyFrame, AnyResource, Backing, Description, Payload};
+use spg::by_name::{AnyFrame, AnyResource, Backing, Description, Payload, unpack};
 use spg::types::{int2, uint4};
 use spg::{Api, Buffer, Frame, Result, Size2D};
 
@@ -9,6 +9,7 @@ use super::any::{AnyImage, check_size};
 use super::format::Format;
 use crate::error::invalid;
 use crate::kernels::color_slang::{InputImage, OutputImage};
+use crate::resources::copy;
 
 pub(crate) struct Pixels<A> {
     pub(crate) size: Size2D,
@@ -68,7 +69,7 @@ impl<A: Api> Pixels<A> {
     /// The node's result. Pixels that no texture can hold stay in their buffer.
     pub(crate) fn finish<I: Image<Api = A>>(self, cx: &mut Frame<A>) -> Result<I> {
         let help = "give a buffer that is shaped height × width × channels as an `AnyImage`";
-        I::from_payload(&self.into_payload(cx)?).map_err(|error| error.context("the result").with_help(help))
+        unpack(&self.into_payload(cx)?).map_err(|error| error.context("the result").with_help(help))
     }
 
     fn into_payload(self, cx: &mut Frame<A>) -> Result<Payload> {
@@ -131,12 +132,6 @@ impl<A: Api> Pixels<A> {
     pub(crate) fn sides(&self) -> int2 {
         int2(self.size.width as i32, self.size.height as i32)
     }
-}
-
-fn copy<A: Api>(cx: &mut Frame<A>, from: &AnyResource, backing: Backing) -> Result<AnyResource> {
-    let mut cx = AnyFrame::from(cx);
-    let mut to = cx.create(&Description { backing, ..*from.description() })?;
-    cx.copy(from, &mut to).map(|()| to)
 }
 
 /// Completes a launch struct with its fields `input` and `output`, and their formats.

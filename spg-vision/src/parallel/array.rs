@@ -1,15 +1,22 @@
 //! The buffers that these nodes take, and the words as which their kernels see them.
 
-use spg::by_name::{AnyComposite, AnyFrame, AnyResource, Backing, Description, Payload};
+use spg::by_name::{
+    AnyComposite, AnyFrame, AnyResource, Backing, Description, Dtype, ElementType, Payload, pack, unpack,
+};
 use spg::{Api, Buffer, Element, Error, ErrorKind, Frame, PortType, Result, Shape};
 
 use super::compact::Compacted;
 use crate::error::invalid;
+use crate::resources::{describe, in_storage, rows_and_count};
 
 /// Kernels count bytes in 32 bits.
 const MAX_LENGTH: usize = 1 << 30;
+const CONVERT: &str = "convert it to uint32, int32 or float32";
 
-/// A storage buffer on the API `A`. Python and scenes give an `AnyResource`, which the node checks as it runs.
+/// A storage buffer on the API `A`.
+///
+/// Python and scenes give a `Payload`, which the node checks as it runs. That may also be a cloud or what
+/// [`compact`](crate::compact()) gives, whose count then passes on to the result.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a storage buffer on `{A}`")]
 pub trait Array<A: Api>: PortType {
     /// What [`compact`](crate::compact()) makes of it.
@@ -20,8 +27,8 @@ impl<T: Element, A: Api> Array<A> for Buffer<T, A> {
     type Compacted = Compacted<T, A>;
 }
 
-impl<A: Api> Array<A> for AnyResource {
-    type Compacted = AnyComposite;
+impl<A: Api> Array<A> for Payload {
+    type Compacted = Self;
 }
 
 /// An [`Array`] of `u32`, `i32` or `f32`.
@@ -31,7 +38,7 @@ pub trait Numbers<A: Api>: Array<A> {}
 impl<A: Api> Numbers<A> for Buffer<u32, A> {}
 impl<A: Api> Numbers<A> for Buffer<i32, A> {}
 impl<A: Api> Numbers<A> for Buffer<f32, A> {}
-impl<A: Api> Numbers<A> for AnyResource {}
+impl<A: Api> Numbers<A> for Payload {}
 
 /// As in `kernels/points/number.slang`.
 #[derive(Clone, Copy)]
@@ -41,52 +48,87 @@ pub(super) enum Number {
     Float,
 }
 
-/// An array whose elements are whole words.
-pub(super) struct Words<A> {
-    pub(super) resource: AnyResource,
-    pub(super) words: Buffer<u32, A>,
+impl Number {
+    pub(super) fn element(self) -> ElementType {
+        [u32::TYPE, i32::TYPE, f32::TYPE][self as usize]
+    }
 }
 
-impl<A: Api> Words<A> {
-    /// `name` is the node's parameter.
-    pub(super) fn of(name: &str, array: &impl Array<A>) -> Result<Self> {
-        let resource = storage(name, array)?;
-        let description = resource.description();
-        if !description.element.size().is_multiple_of(4) {
-            return Err(invalid(format!("`{name}` is a {description}"), "convert it to uint32, int32 or float32"));
-        }
-        check_length(name, description.bytes() / 4)?;
-        Ok(Self { words: share_as(&resource)?, resource })
-    }
+/// A node's input, in a storage buffer.
+pub(super) struct Input {
+    /// The node's parameter.
+    pub(super) name: &'static str,
+    pub(super) resource: AnyResource,
+    pub(super) rows: usize,
+    /// How many rows are valid, if it comes with a count.
+    pub(super) count: Option<AnyResource>,
+}
 
-    /// Another of these elements, for a kernel to fill.
-    pub(super) fn blank(&self, cx: &mut Frame<A>, shape: impl Into<Shape>) -> Result<Self> {
-        let resource = AnyFrame::from(cx).create(&Description { shape: shape.into(), ..*self.description() })?;
-        Ok(Self { words: share_as(&resource)?, resource })
+impl Input {
+    pub(super) fn of<A: Api>(cx: &mut Frame<A>, name: &'static str, array: &impl Array<A>) -> Result<Self> {
+        let payload = pack(array)?;
+        let refusal = |found: &str| invalid(format!("`{name}` is {found}"), "give an array, or `Values` and `Count`");
+        let (resource, count) = match &payload {
+            Payload::Resource(resource) => (resource, None),
+            Payload::Composite(composite) => {
+                let (rows, count) = rows_and_count(composite).ok_or_else(|| refusal(&describe(composite)))?;
+                (rows, Some(count.clone()))
+            }
+            _ => return Err(refusal("a value")),
+        };
+        Ok(Self { name, resource: in_storage(cx, resource)?, rows: row_count(resource.description()), count })
     }
 
     pub(super) fn description(&self) -> &Description {
         self.resource.description()
     }
 
-    pub(super) fn number(&self, name: &str) -> Result<Number> {
-        let all = [(u32::TYPE, Number::Unsigned), (i32::TYPE, Number::Signed), (f32::TYPE, Number::Float)];
-        let found = all.into_iter().find(|(element, _)| *element == self.description().element);
-        found.map(|(_, number)| number).ok_or_else(|| {
-            invalid(format!("`{name}` is a {}", self.description()), "convert it to uint32, int32 or float32")
-        })
+    pub(super) fn refusal(&self, help: impl std::fmt::Display) -> Error {
+        invalid(format!("`{}` is a {}", self.name, self.description()), help)
     }
 
-    pub(super) fn finish<T: Array<A>>(self) -> Result<T> {
-        T::from_payload(&Payload::Resource(self.resource))
+    /// Its elements as the words that they are made of.
+    pub(super) fn words<A: Api>(&self) -> Result<Buffer<u32, A>> {
+        if !self.description().element.size().is_multiple_of(4) {
+            return Err(self.refusal(CONVERT));
+        }
+        check_length(self.name, self.description().bytes() / 4)?;
+        share_as(&self.resource)
+    }
+
+    /// What each of those words is. An image's pixels are vectors of them.
+    pub(super) fn number(&self) -> Result<Number> {
+        let scalar = self.description().element.dtype().map(|dtype| Dtype::of(dtype.scalar()).into());
+        let all = [Number::Unsigned, Number::Signed, Number::Float];
+        all.into_iter().find(|number| Some(number.element()) == scalar).ok_or_else(|| self.refusal(CONVERT))
+    }
+
+    /// So many of its rows, for a kernel to fill.
+    pub(super) fn blank<A: Api>(&self, cx: &mut Frame<A>, rows: usize) -> Result<Output<A>> {
+        let mut lengths = self.description().shape.lengths().to_vec();
+        lengths.iter_mut().take(1).for_each(|first| *first = rows);
+        Output::new(cx, self.description().element, Shape::new(&lengths).expect("it has as many axes as before"))
     }
 }
 
-pub(super) fn storage<A: Api>(name: &str, array: &impl Array<A>) -> Result<AnyResource> {
-    let resource = AnyResource::from_payload(&array.to_payload()?)?;
-    match resource.description() {
-        Description { backing: Backing::Storage, .. } => Ok(resource),
-        other => Err(invalid(format!("`{name}` is a {other}"), "copy it into a storage buffer")),
+/// A node's result, and the words as which a kernel fills it.
+pub(super) struct Output<A> {
+    resource: AnyResource,
+    pub(super) words: Buffer<u32, A>,
+}
+
+impl<A: Api> Output<A> {
+    pub(super) fn new(cx: &mut Frame<A>, element: ElementType, shape: Shape) -> Result<Self> {
+        let resource = AnyFrame::from(cx).create(&Description { element, backing: Backing::Storage, shape })?;
+        Ok(Self { words: share_as(&resource)?, resource })
+    }
+
+    /// With a count of its valid rows, it is a composite.
+    pub(super) fn finish<T: PortType>(self, count: Option<&Buffer<u32, A>>) -> Result<T> {
+        let Some(count) = count else { return unpack(&Payload::Resource(self.resource)) };
+        let channels = vec![("Values".into(), self.resource), ("Count".into(), count.into())];
+        let composite = AnyComposite { name: "Compacted".into(), channels, ..AnyComposite::default() };
+        unpack(&Payload::Composite(composite.into()))
     }
 }
 

@@ -1,12 +1,11 @@
 //! Keeping some rows of a buffer.
 
-use spg::by_name::{AnyComposite, AnyResource, Payload};
-use spg::{Api, Buffer, Element, Extent, Frame, PortType, Result};
+use spg::{Api, Buffer, Element, Extent, Frame, Result};
 
-use super::array::{Array, Words, row_count, storage};
+use super::array::{Array, Input};
 use super::count::Count;
 use super::scan::{Operator, TileTotals};
-use crate::error::invalid;
+use super::valid::{Valid, paired};
 use crate::kernels::points::compact_slang::{MARKED_TILE, MarkFlagged, Marks, MoveMarked, THREADS};
 
 /// What [`compact`] gives.
@@ -29,13 +28,17 @@ pub fn compact<A: Api, V: Array<A>, K: Array<A>>(
     /// How many rows are valid, if not all.
     count: Option<&Buffer<u32, A>>,
 ) -> Result<V::Compacted> {
-    let (values, keep) = (Words::of("values", values)?, storage("keep", keep)?);
-    let (rows, flags) = (row_count(values.description()), keep.description());
-    if ![bool::TYPE, u8::TYPE, i8::TYPE, u32::TYPE, i32::TYPE].contains(&flags.element) || flags.count() != rows {
-        return Err(invalid(format!("`keep` is a {flags}"), format!("give a bool for each of the {rows} rows")));
+    let (values, keep) = (Input::of(cx, "values", values)?, Input::of(cx, "keep", keep)?);
+    let (words, flags) = (values.words()?, *keep.description());
+    // Flags of any shape go in memory order, unless their count is one of longer rows.
+    let is_list = keep.count.is_none() || keep.rows == flags.count();
+    let keep = Input { rows: flags.count(), ..keep };
+    let are_flags = [bool::TYPE, u8::TYPE, i8::TYPE, u32::TYPE, i32::TYPE].contains(&flags.element);
+    if !(are_flags && is_list && paired(&values, &keep)) {
+        return Err(keep.refusal(format!("give a bool for each of the {} rows", values.rows)));
     }
-    let count = Count::new(&keep, rows, count.map(AnyResource::from).as_ref())?;
-    let bytes: Buffer<u8, A> = keep.as_bytes()?.try_into()?;
+    let count = Valid::of_both(cx, &keep, &values, count)?.rows;
+    let bytes: Buffer<u8, A> = keep.resource.as_bytes()?.try_into()?;
 
     let mut marked = Marked::new(cx, &count)?;
     let are_bytes = flags.element.size() == 1;
@@ -44,12 +47,9 @@ pub fn compact<A: Api, V: Array<A>, K: Array<A>>(
         tiles,
         MarkFlagged { flags: bytes.buffer(), are_bytes, count: count.field(), marks: marked.field() },
     )?;
-    let mut kept = values.blank(cx, values.description().shape)?;
-    let count = marked.move_rows(cx, Some(&values.words), &mut kept.words)?;
-
-    let channels = vec![("Values".into(), kept.resource), ("Count".into(), (&count).into())];
-    let composite = AnyComposite { name: "Compacted".into(), channels, ..AnyComposite::default() };
-    PortType::from_payload(&Payload::Composite(composite.into()))
+    let mut kept = values.blank(cx, count.capacity)?;
+    let count = marked.move_rows(cx, Some(&words), &mut kept.words)?;
+    kept.finish(Some(&count))
 }
 
 /// Which rows to keep. A kernel that calls `Marks.mark` of `kernels/points/marks.slang` fills it.

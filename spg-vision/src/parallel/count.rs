@@ -3,7 +3,6 @@
 use spg::by_name::AnyResource;
 use spg::{Api, Buffer, Element, Result};
 
-use super::array::Words;
 use crate::error::invalid;
 use crate::kernels::points::scan_slang;
 
@@ -26,11 +25,6 @@ impl<A: Api> Count<A> {
         let word = count.unwrap_or(elements).as_bytes()?.try_into()?;
         let is_signed = count.is_some_and(|count| count.description().element == i32::TYPE);
         Ok(Self { word, is_on_device: count.is_some(), is_signed, capacity })
-    }
-
-    /// For a node's optional `count` of its elements.
-    pub(super) fn of(elements: &Words<A>, count: Option<&Buffer<u32, A>>) -> Result<Self> {
-        Self::new(&elements.resource, elements.words.len(), count.map(AnyResource::from).as_ref())
     }
 
     pub(super) fn all(elements: &Buffer<u32, A>) -> Result<Self> {

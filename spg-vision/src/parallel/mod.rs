@@ -5,6 +5,7 @@ mod compact;
 mod count;
 mod scan;
 mod sort;
+mod valid;
 
 pub use self::array::{Array, Numbers};
 pub(crate) use self::array::{check_length, row_count, share_as};

@@ -2,8 +2,9 @@
 
 use spg::{Api, Buffer, Extent, Frame, Result};
 
-use super::array::{Number, Numbers, Words};
+use super::array::{Input, Number, Numbers, Output};
 use super::count::Count;
+use super::valid::Valid;
 use crate::kernels::points::scan_slang::{self, ReduceTiles, ScanTiles, TILE};
 
 /// Up to this many tiles, each group combines the totals before its own, which saves two launches.
@@ -29,11 +30,12 @@ pub fn reduce<A: Api, N: Numbers<A>>(
     /// How many values are valid, if not all.
     count: Option<&Buffer<u32, A>>,
 ) -> Result<N> {
-    let values = Words::of("values", values)?;
-    let operator = Operator { operation, number: values.number("values")? };
-    let mut result = values.blank(cx, 1)?;
-    operator.reduce(cx, &values.words, &Count::of(&values, count)?, &mut result.words)?;
-    result.finish()
+    let values = Input::of(cx, "values", values)?;
+    let (operator, words) = (Operator { operation, number: values.number()? }, values.words()?);
+    let numbers = Valid::of(cx, &values, count)?.numbers(cx, &words, count)?;
+    let mut result = Output::new(cx, operator.number.element(), 1.into())?;
+    operator.reduce(cx, &words, &numbers, &mut result.words)?;
+    result.finish(None)
 }
 
 /// Gives for each value the sum, the least or the greatest of those before it, in memory order.
@@ -48,11 +50,13 @@ pub fn scan<A: Api, N: Numbers<A>>(
     /// How many values are valid, if not all. The results after those are their total.
     count: Option<&Buffer<u32, A>>,
 ) -> Result<N> {
-    let values = Words::of("values", values)?;
-    let operator = Operator { operation, number: values.number("values")? };
-    let mut results = values.blank(cx, values.description().shape)?;
-    operator.scan(cx, &values.words, &Count::of(&values, count)?, inclusive, &mut results.words)?;
-    results.finish()
+    let values = Input::of(cx, "values", values)?;
+    let (operator, words) = (Operator { operation, number: values.number()? }, values.words()?);
+    let valid = Valid::of(cx, &values, count)?;
+    let numbers = valid.numbers(cx, &words, count)?;
+    let mut results = values.blank(cx, values.rows)?;
+    operator.scan(cx, &words, &numbers, inclusive, &mut results.words)?;
+    results.finish(valid.passed_on.as_ref())
 }
 
 #[derive(Clone, Copy)]

@@ -2,8 +2,9 @@
 
 use spg::{Api, Buffer, DeviceKind, Extent, Frame, Result};
 
-use super::array::{Number, Numbers, Words};
+use super::array::{Input, Number, Numbers};
 use super::count::Count;
+use super::valid::{Valid, paired};
 use crate::error::invalid;
 use crate::kernels::points::sort_slang::{CountDigits, DIGIT_BITS, DIGITS, Keys, ScanDigits, Scatter, TILE};
 
@@ -27,12 +28,13 @@ pub fn sort<A: Api, K: Numbers<A>>(
     /// How many keys are valid, if not all. Only as many of the result are.
     count: Option<&Buffer<u32, A>>,
 ) -> Result<K> {
-    let keys = list("keys", keys)?;
-    let mut sorted = keys.blank(cx, keys.words.len())?;
-    let sorter = Sorter { number: keys.number("keys")?, count: &Count::of(&keys, count)? };
+    let keys = list(cx, "keys", keys)?;
+    let valid = Valid::of(cx, &keys, count)?;
+    let mut sorted = keys.blank(cx, keys.rows)?;
+    let sorter = Sorter { number: keys.number()?, count: &valid.rows };
     let (no_values, mut no_sorted_values) = (cx.buffer(0)?, cx.buffer(0)?);
-    sorter.sort(cx, [&keys.words, &no_values], [&mut sorted.words, &mut no_sorted_values])?;
-    sorted.finish()
+    sorter.sort(cx, [&keys.words()?, &no_values], [&mut sorted.words, &mut no_sorted_values])?;
+    sorted.finish(valid.passed_on.as_ref())
 }
 
 /// Sorts keys as [`sort`] does, and moves a value with each. Equal keys keep their order.
@@ -44,26 +46,25 @@ pub fn sort_pairs<A: Api, K: Numbers<A>, V: Numbers<A>>(
     /// How many pairs are valid, if not all. Only as many of the result are.
     count: Option<&Buffer<u32, A>>,
 ) -> Result<Sorted<K, V>> {
-    let (keys, values) = (list("keys", keys)?, list("values", values)?);
-    values.number("values")?;
-    let length = keys.words.len();
-    if values.words.len() != length {
-        let message = format!("there are {length} keys, but {} values", values.words.len());
-        return Err(invalid(message, "give one value for each key"));
+    let (keys, values) = (list(cx, "keys", keys)?, list(cx, "values", values)?);
+    if !paired(&keys, &values) {
+        let message = format!("there are {} keys, but {} values", keys.rows, values.rows);
+        return Err(invalid(message, "give one value for each key, or for each that there is room for"));
     }
-    let (mut sorted_keys, mut sorted_values) = (keys.blank(cx, length)?, values.blank(cx, length)?);
-    let sorter = Sorter { number: keys.number("keys")?, count: &Count::of(&keys, count)? };
-    sorter.sort(cx, [&keys.words, &values.words], [&mut sorted_keys.words, &mut sorted_values.words])?;
-    Ok(Sorted { keys: sorted_keys.finish()?, values: sorted_values.finish()? })
+    let Valid { rows, passed_on } = Valid::of_both(cx, &keys, &values, count)?;
+    let (mut sorted_keys, mut sorted_values) = (keys.blank(cx, rows.capacity)?, values.blank(cx, rows.capacity)?);
+    let sorter = Sorter { number: keys.number()?, count: &rows };
+    sorter.sort(cx, [&keys.words()?, &values.words()?], [&mut sorted_keys.words, &mut sorted_values.words])?;
+    Ok(Sorted { keys: sorted_keys.finish(passed_on.as_ref())?, values: sorted_values.finish(passed_on.as_ref())? })
 }
 
 /// NumPy would sort each row of a table, so a table is not quietly sorted as a whole.
-fn list<A: Api>(name: &str, array: &impl Numbers<A>) -> Result<Words<A>> {
-    let words = Words::of(name, array)?;
-    if words.description().shape.lengths().len() > 1 {
-        return Err(invalid(format!("`{name}` is a {}", words.description()), "flatten it to one axis"));
+fn list<A: Api>(cx: &mut Frame<A>, name: &'static str, array: &impl Numbers<A>) -> Result<Input> {
+    let input = Input::of(cx, name, array)?;
+    if input.number()?.element() != input.description().element || input.description().shape.lengths().len() > 1 {
+        return Err(input.refusal("flatten it to one axis"));
     }
-    Ok(words)
+    Ok(input)
 }
 
 /// Keys, and their values or an empty buffer.

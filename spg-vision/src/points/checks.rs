@@ -1,7 +1,7 @@
 //! Checks of the parameters that several nodes have.
 
 use spg::Result;
-use spg::types::{float2, float3, float4x4};
+use spg::types::{float3, float4x4};
 
 use crate::error::{check_finite, invalid};
 
@@ -24,20 +24,6 @@ pub(super) fn check_box(low: float3, high: float3) -> Result<()> {
     Err(invalid(
         format!("the box runs from {low:?} to {high:?}"),
         "make `low` at most `high` on every axis, with no NaN",
-    ))
-}
-
-/// The focal lengths and the principal point.
-pub(super) fn pinhole(camera_matrix: [[f64; 3]; 3]) -> Result<(float2, float2)> {
-    let rows @ [[fx, skew, cx], [shear, fy, cy], [x, y, w]] = camera_matrix.map(|row| row.map(|number| number as f32));
-    // A matrix that was worked out may be off in its last digits.
-    let is_pinhole = [skew / fx, shear / fy, x, y, w - 1.0].iter().all(|excess| excess.abs() <= 1e-6);
-    if is_pinhole && fx.is_normal() && fy.is_normal() && cx.is_finite() && cy.is_finite() {
-        return Ok((float2(fx, fy), float2(cx, cy)));
-    }
-    Err(invalid(
-        format!("`camera_matrix` is {rows:?}"),
-        "give [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with finite numbers and focal lengths that are not 0",
     ))
 }
 

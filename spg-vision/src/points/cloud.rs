@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use spg::by_name::Payload;
+use spg::by_name::{CustomPort, Payload};
 use spg::types::{float3, float4};
 use spg::{Api, Buffer, Frame, HandOver, PortType, Result};
 
@@ -71,13 +71,12 @@ impl<A: Api> Cloud<A> {
 #[derive(Debug)]
 pub struct AnyPoints<A>(Payload, PhantomData<A>);
 
-#[diagnostic::do_not_recommend]
-impl<A: Api> PortType for AnyPoints<A> {
-    fn to_payload(&self) -> Result<Payload> {
+impl<A: Api> CustomPort for AnyPoints<A> {
+    fn pack(&self) -> Result<Payload> {
         Ok(self.0.clone())
     }
 
-    fn from_payload(payload: &Payload) -> Result<Self> {
+    fn unpack(payload: &Payload) -> Result<Self> {
         Ok(Self(payload.clone(), PhantomData))
     }
 }

@@ -2,7 +2,8 @@
 
 use spg::{Buffer, Frame, Result, Size2D};
 
-use super::checks::{check_positive, pinhole};
+use super::checks::check_positive;
+use crate::camera::pinhole;
 use crate::image::{Image, Mono, Pixels, Sample};
 use crate::kernels::points::depth_slang::{ROWS_A_THREAD, Unproject};
 use crate::parallel::check_length;

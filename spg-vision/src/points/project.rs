@@ -3,9 +3,10 @@
 use spg::types::{float2, float3, float4x4, uint2};
 use spg::{Api, Buffer, Frame, Result};
 
-use super::checks::{check_box, check_pose, pinhole};
+use super::checks::{check_box, check_pose};
 use super::cloud::Points;
 use super::rows::Rows;
+use crate::camera::pinhole;
 use crate::error::invalid;
 use crate::kernels::points::project_slang::{ChooseWinners, Develop, Hit, Target, ToCamera, ToGrid, ToRangeImage};
 use crate::parallel::check_length;

@@ -1,6 +1,6 @@
 //! Points as kernels see them: rows of floats. `kernels/points/cloud.slang` is the other side.
 
-use spg::by_name::{AnyComposite, AnyResource, Backing, Description, Payload};
+use spg::by_name::{AnyComposite, AnyResource, Description, Payload, pack};
 use spg::types::{float3, float4};
 use spg::{Api, Buffer, Element, Frame, Result};
 
@@ -8,6 +8,7 @@ use super::cloud::Points;
 use crate::error::invalid;
 use crate::kernels::points::rearrange_slang::{self, Interleave};
 use crate::parallel::{Count, check_length, row_count, share_as};
+use crate::resources::{channel, describe, in_storage, rows_and_count};
 
 pub(super) struct Rows<A> {
     pub(super) numbers: Buffer<f32, A>,
@@ -18,27 +19,24 @@ pub(super) struct Rows<A> {
 impl<A: Api> Rows<A> {
     /// Shares rows, and interleaves planes.
     pub(super) fn of(cx: &mut Frame<A>, points: &impl Points<Api = A>) -> Result<Self> {
-        Self::of_payload(cx, &points.to_payload()?)
+        Self::of_payload(cx, &pack(points)?)
     }
 
     fn of_payload(cx: &mut Frame<A>, payload: &Payload) -> Result<Self> {
         let help = "give an array of points × fields, a cloud with `Points` and `Count`, \
             or a lidar's `Coordinates` and `Counts`";
         let composite = match payload {
-            Payload::Resource(rows) => return Self::over(rows, None),
+            Payload::Resource(rows) => return Self::over(&in_storage(cx, rows)?, None),
             Payload::Composite(composite) => composite,
             _ => return Err(invalid("expected points, but got a value", help)),
         };
-        let channel = |name: &str| composite.channels.iter().find(|it| &*it.0 == name).map(|it| &it.1);
-        // `compact` calls its rows `Values`.
-        if let Some((rows, count)) = channel("Points").or(channel("Values")).zip(channel("Count")) {
-            return Self::over(rows, Some(count));
+        if let Some((rows, count)) = rows_and_count(composite) {
+            return Self::over(&in_storage(cx, rows)?, Some(count));
         }
-        if let Some((coordinates, counts)) = channel("Coordinates").zip(channel("Counts")) {
+        if let Some((coordinates, counts)) = channel(composite, "Coordinates").zip(channel(composite, "Counts")) {
             return Self::interleave(cx, composite, coordinates, counts);
         }
-        let names: Vec<&str> = composite.channels.iter().map(|it| &*it.0).collect();
-        Err(invalid(format!("expected points, but got a composite with the channels [{}]", names.join(", ")), help))
+        Err(invalid(format!("expected points, but got {}", describe(composite)), help))
     }
 
     fn over(rows: &AnyResource, count: Option<&AnyResource>) -> Result<Self> {
@@ -111,7 +109,6 @@ impl<A: Api> Rows<A> {
 fn fields_of(description: &Description) -> Result<usize> {
     let refusal = |help: &str| Err(invalid(format!("a {description} does not hold points"), help));
     match (description.element, description.shape.lengths()) {
-        _ if description.backing != Backing::Storage => refusal("copy it into a storage buffer"),
         (element, _) if element == float3::TYPE => Ok(3),
         (element, _) if element == float4::TYPE => Ok(4),
         (element, _) if element != f32::TYPE => refusal("convert it to float32"),

@@ -188,3 +188,29 @@ fn a_script_waits_for_the_past_of_its_own_sensor() -> spg::Result<()> {
     }
     Ok(())
 }
+
+#[spg::node]
+fn pair(cx: &mut Frame<Cuda>, mask: u32, radius: u32) -> spg::Result<Buffer<u32, Cuda>> {
+    cx.buffer_from(&[mask, radius])
+}
+
+#[test]
+fn numbers_wrap_and_truncate_as_in_a_script() -> spg::Result<()> {
+    let text = r#"#usda 1.0
+def RenderProduct "Product" {
+    rel orderedVars = <Out>
+    def RenderVar "Out" { opaque omni:rtx:aov.connect = <../Pair.outputs:out> }
+    def Shader "Pair" {
+        token info:id = "test:pair"
+        int inputs:mask = -1
+        float inputs:radius = 2.5
+    }
+}"#;
+    let mut graph = Graph::new(&cuda());
+    let published = open(text).register::<PairNode>("test:pair").add_to(&mut graph)?;
+    let both: Port<Buffer<u32, Cuda>> = published.port(&mut graph, "Out")?;
+    let both = graph.output(both);
+    graph.run()?;
+    assert_eq!(graph.get(both)?.read()?, [u32::MAX, 2]);
+    Ok(())
+}
