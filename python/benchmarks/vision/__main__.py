@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import spg
 import torch
-from harness import Rotation, Row, Vision, VulkanTimer, copies_of, copy_rate, cuda_time, on_gpu, wall_time
+from harness import Rotation, Row, Vision, copies_of, copy_rate, cuda_time, on_gpu, vulkan_time, wall_time
 
 COLUMNS = ["work", "µs", "peer", "µs", "ratio", "target", "of the copy rate", "mean difference", "µs on Vulkan"]
 
@@ -54,13 +54,13 @@ class Table:
         return [row.peer_name, f"{peer_time:.1f}", f"{ratio:.2f}", target]
 
     @functools.cached_property
-    def vulkan(self) -> VulkanTimer:
-        return VulkanTimer()
+    def vulkan(self) -> Vision:
+        return Vision("vulkan")
 
     def on_vulkan(self, row: Row) -> list[str]:
         copies = [[spg.asarray(array) for array in row.inputs] for _ in range(copies_of(row))]
-        calls = [functools.partial(row.ours, self.vulkan.vision, *inputs) for inputs in copies]
-        return [f"{self.vulkan.time(Rotation(calls)):.0f}"]
+        calls = [functools.partial(row.ours, self.vulkan, *inputs) for inputs in copies]
+        return [f"{vulkan_time(Rotation(calls)):.1f}"]
 
     def cells(self, row: Row, measure: Callable[[Row], list[str]]) -> list[str]:
         """A row that fails does not end the run."""

@@ -121,33 +121,11 @@ def cuda_time(rotation: Rotation) -> float:
     return float(statistics.median(times)) / rotation.length * 1e3
 
 
-class VulkanTimer:
-    """Python has no timestamps on Vulkan. So calls queue up behind a spin, and the spin's own time is taken off."""
-
-    def __init__(self) -> None:
-        self.vision = Vision("vulkan")
-        kernel = spg.load(Path(__file__).with_name("spin.slang"), device=self.vision.device, slang_on="vulkan").spin
-        self.spin = functools.partial(kernel.over(1), result=spg.zeros(1, "uint32"))
-        self.wait = self.vision.device.synchronize
-        self.spin(rounds=1)
-        self.rounds_a_second = 1e7 / min(seconds(lambda: self.spin(rounds=10**7), self.wait) for _ in range(3))
-
-    def time(self, rotation: Rotation) -> float:
-        frame = spg.graph(rotation)
-        frame()
-        frame()
-        rounds = int(1.5 * seconds(frame, self.wait) * self.rounds_a_second)
-
-        def spin() -> None:
-            self.spin(rounds=rounds)
-
-        def both() -> None:
-            spin()
-            frame()
-
-        # The host may wake late, but never early.
-        with_calls, alone = (min(seconds(work, self.wait) for _ in range(ROUNDS)) for work in (both, spin))
-        return (with_calls - alone) / rotation.length * 1e6
+def vulkan_time(rotation: Rotation) -> float:
+    """Microseconds of the GPU for each call. All are one frame, with a timestamp before and after."""
+    graph = spg._native.Graph()
+    times = [graph.measure(rotation) for _ in range(2 + ROUNDS)]
+    return statistics.median(times[2:]) / rotation.length * 1e6
 
 
 def copy_rate() -> float:

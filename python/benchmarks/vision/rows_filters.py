@@ -105,4 +105,7 @@ def rows() -> Iterator[Row]:
     yield Row("Gaussian of mono floats, sigma 2", [floats], node("gaussian", 2), gaussian(17), target=0.25)
     yield Row("box of RGB, 41×41", [photo()], node("box_blur", 41), bordered("FilterBoxBorder", *square(41)))
     yield Row("Sobel of mono floats", [floats], node("sobel", 1, 0), bordered("FilterSobelVertBorder"))
-    yield Row("Sobel of mono to floats, beside one to shorts", [photo(1)], node("sobel", 1, 0), sobel_to_shorts)
+    yield Row("Sobel of mono to shorts", [photo(1)], node("sobel_int16", 1, 0), sobel_to_shorts)
+    # NPP has none to floats, which are twice the bytes.
+    ours = node("sobel", 1, 0)
+    yield Row("Sobel of mono to floats, beside one to shorts", [photo(1)], ours, sobel_to_shorts, target=None)

@@ -127,6 +127,8 @@ def rows() -> Iterator[Row]:
 
     ours = node("warp_affine", AFFINE, None, "cubic")
     yield Row("affine warp of RGB, cubic", [photo()], ours, warp("WarpAffine", AFFINE, "cubic"))
+    ours = node("rectify", CAMERA, COEFFICIENTS, np.eye(3), CAMERA @ np.eye(3, 4))
+    yield Row("rectify RGB, beside a remap", [photo()], ours, remap_by_lens)
     ours = node("undistort", CAMERA, COEFFICIENTS[:4], "equidistant")
     yield Row("undistort a fisheye's RGB", [photo()], ours)
     yield Row("RGB to 640×360, area", [photo()], node("resize", 640, 360, "area"), resize(640, 360, "area"))

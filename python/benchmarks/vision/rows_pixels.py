@@ -60,6 +60,11 @@ def color_rows() -> Iterator[Row]:
     yield Row("RGB floats to bytes", [photo().astype("float32")], node("convert", "uint8"), peer)
     peer = pointwise("Scale_16u8u_C1R", 1, 0)
     yield Row("mono of 16 bits to 8", [photo(1, "uint16")], node("convert", "uint8", scale=1 / 257), peer)
+    yield Row("RGBA to a texture and back", [photo(4)], spg.graph(through_a_texture), moved_bytes=4 * photo(4).nbytes)
+
+
+def through_a_texture(vision: Any, image: Any) -> Any:
+    return vision.to_buffer(vision.to_texture(image))
 
 
 def nv12_of(rgb: Any) -> Any:
@@ -71,6 +76,10 @@ def yuv_rows() -> Iterator[Row]:
     def from_nv12(frame: Any) -> Call:
         rgb, planes = blank(HEIGHT, WIDTH, 3), npp.pointers(frame, frame[HEIGHT:])
         return npp.call("NV12ToRGB_8u_P2C3R", planes, WIDTH, *npp.rows(rgb), npp.size(rgb), result=rgb)
+
+    def from_nv21(frame: Any) -> Call:
+        rgba, planes = blank(HEIGHT, WIDTH, 4), npp.pointers(frame, frame[HEIGHT:])
+        return npp.call("NV21ToRGB_8u_P2C4R", planes, WIDTH, *npp.rows(rgba), npp.size(rgba), result=rgba)
 
     def from_i420(frame: Any) -> Call:
         rgb, planes = blank(HEIGHT, WIDTH, 3), npp.pointers(frame, frame[HEIGHT:], frame[HEIGHT * 5 // 4 :])
@@ -84,9 +93,11 @@ def yuv_rows() -> Iterator[Row]:
         return npp.call(name, *npp.rows(rgb), *planes, npp.size(rgb), twist(BT601), result=frame)
 
     yield Row("NV12 to RGB", [nv12_of(photo())], node("nv12_to_rgb"), from_nv12)
+    yield Row("NV21 to RGB, beside one to RGBA", [nv12_of(photo())], node("nv21_to_rgb"), from_nv21)
     yield Row("I420 to RGB", [cv2.cvtColor(photo(), cv2.COLOR_RGB2YUV_I420)], node("i420_to_rgb"), from_i420)
     yuyv = cv2.cvtColor(photo(), cv2.COLOR_RGB2YUV_YUYV)
     yield Row("YUYV to RGB", [yuyv], node("yuyv_to_rgb"), pointwise("YCbCr422ToRGB_8u_C2C3R", 3))
+    yield Row("UYVY to RGB", [yuyv[..., ::-1].copy()], node("uyvy_to_rgb"), pointwise("CbYCr422ToRGB_8u_C2C3R", 3))
     yield Row("RGB to NV12", [photo()], node("rgb_to_nv12"), to_nv12)
 
 
@@ -122,6 +133,7 @@ def raw_rows() -> Iterator[Row]:
     peer = pointwise("ColorTwist32f_8u_C3R", 3, twist(MATRIX))
     yield Row("colour matrix", [photo()], node("color_matrix", MATRIX), peer)
     yield Row("sRGB curve, beside BT.709's", [photo()], node("linear_to_srgb"), pointwise("GammaFwd_8u_C3R", 3))
+    yield Row("its inverse, likewise", [photo()], node("srgb_to_linear"), pointwise("GammaInv_8u_C3R", 3))
     yield Row("lookup table on RGB", [photo(), np.arange(256, dtype="uint8")[::-1].copy()], node("look_up"), table_peer)
     yield Row("demosaic, matrix, curve and 16 bits to 8, fused", [photo(1, "uint16")], spg.graph(develop))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from harness import HEIGHT, WIDTH, Call, Row
+from harness import HEIGHT, WIDTH, Call, Row, node, photo
 from numpy.typing import NDArray
 
 LOW, HIGH, LEAF = (-50.0, -50.0, -3.0), (50.0, 50.0, 3.0), 0.2
@@ -72,8 +72,8 @@ def crop_and_voxels(vision: Any, points: Any) -> Any:
     return vision.voxel_downsample(vision.crop_box(points, LOW, HIGH), LEAF)
 
 
-def alone(name: str, inputs: NDArray[Any], node: str, *arguments: Any) -> Row:
-    return Row(name, [inputs], lambda vision, given: getattr(vision, node)(given, *arguments))
+def alone(name: str, inputs: NDArray[Any], function: str, *arguments: Any) -> Row:
+    return Row(name, [inputs], node(function, *arguments))
 
 
 def rows() -> Iterator[Row]:
@@ -108,3 +108,7 @@ def rows() -> Iterator[Row]:
     yield alone("2,000,000 points to a grid", points, "project_to_grid", 512, 512, LOW, HIGH)
     depth = np.random.default_rng(1).integers(0, 8000, (HEIGHT, WIDTH), np.uint16)
     yield alone("points of a 4K depth image", depth, "depth_to_points", CAMERA)
+    index = np.random.default_rng(1).integers(0, MANY, (1080, 1920), np.int32)
+    yield Row("1080p of points, gathered at random", [points, index], node("gather_points"))
+    seen = np.where(depth < 100, depth, 0).astype(np.float32)
+    yield Row("100,000 points drawn on 4K RGB", [photo(), seen], node("draw_points"))
