@@ -26,6 +26,9 @@ pub mod nodes;
 pub mod script;
 
 pub use spg_macros::{Choice, Composite, Outputs, node};
+#[cfg(feature = "rays")]
+#[doc(inline)]
+pub use spg_rays as rays;
 pub use spg_runtime::*;
 #[cfg(feature = "vision")]
 #[doc(inline)]

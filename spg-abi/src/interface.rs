@@ -81,6 +81,9 @@ pub struct Interface {
     pub grid_sync: Option<Location>,
     /// The lanes that a wave must have: `[WaveSize]`.
     pub wave_size: Option<u32>,
+    /// What a shader has that traces rays, or is of the ray-generation stage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tracing: Option<Box<Tracing>>,
     /// A shader's specialization constants.
     pub specializations: Vec<Specialization>,
     /// The `RW` resources of a shader that it provably never writes.
@@ -94,6 +97,62 @@ pub struct Interface {
     pub warnings: Vec<Warning>,
     /// Where its accesses go, for each PTX that it has. A shader gets one as it is translated for CUDA.
     pub footprints: Vec<Arc<Footprint>>,
+}
+
+/// What a launch must know of a shader that was compiled with spg's own ray tracing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tracing {
+    /// For the ray-generation stage: where the launch's data takes `DispatchRaysDimensions()`, as three `uint`.
+    pub dimensions: Option<usize>,
+    /// Whether it calls `TraceRay`.
+    pub calls_trace_ray: bool,
+    /// The shaders that `TraceRay` can run, in the order of the source.
+    pub shaders: Vec<RayShader>,
+}
+
+/// A miss or hit shader.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RayShader {
+    /// Its name in the source.
+    pub name: String,
+    /// When it runs.
+    pub stage: RayStage,
+    /// Where it is declared.
+    pub location: Location,
+    /// The bytes of its payload's numbers, with no padding.
+    pub payload_size: usize,
+}
+
+/// The stages that `TraceRay` runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "they are Slang's")]
+pub enum RayStage {
+    Miss,
+    ClosestHit,
+    AnyHit,
+}
+
+impl RayStage {
+    /// Its name in `[shader(..)]`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Miss => "miss",
+            Self::ClosestHit => "closesthit",
+            Self::AnyHit => "anyhit",
+        }
+    }
+
+    /// The specialization constant that chooses its shader: for a miss, that of the miss index `index`.
+    ///
+    /// Its value is 0 for none, and counts this stage's shaders from 1.
+    pub fn constant(self, index: usize) -> String {
+        match self {
+            Self::Miss => format!("miss{index}"),
+            Self::ClosestHit => "closestHit".to_owned(),
+            Self::AnyHit => "anyHit".to_owned(),
+        }
+    }
 }
 
 /// A constant of a shader that can be changed before the shader is loaded.
@@ -214,6 +273,7 @@ impl Interface {
             stack_grows: false,
             grid_sync: None,
             wave_size: None,
+            tracing: None,
             specializations: Vec::new(),
             unwritten: Vec::new(),
             write_only: Vec::new(),

@@ -24,7 +24,8 @@ pub use description::{Backing, Description, ElementType, Shape};
 pub use dtype::{Class, Dtype, Form, Scalar, UnknownDtype};
 pub use element_layout::{Column, Layout, misplaced};
 pub use interface::{
-    ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, Slot, SlotPlace, Specialization, Warning,
+    ApiKind, Block, BlockPlace, Constant, Interface, Language, Leaf, RayShader, RayStage, Slot, SlotPlace,
+    Specialization, Tracing, Warning,
 };
 pub use layout::{EnumType, Field, StructType, Type};
 pub use location::Location;

@@ -82,6 +82,14 @@ pub enum ResourceKind {
 }
 
 impl ResourceKind {
+    /// The struct of whose buffer spg's ray tracing makes a `RaytracingAccelerationStructure`.
+    pub const GEOMETRY_ROW: &str = "SpgGeometryRow";
+
+    /// Whether it is declared as a `RaytracingAccelerationStructure`.
+    pub fn is_geometry(&self) -> bool {
+        matches!(self.elements(), Some((Type::Struct(row), _)) if row.name == Self::GEOMETRY_ROW)
+    }
+
     /// How a texture is addressed, if that is known.
     pub fn rank(&self) -> Option<Rank> {
         match *self {
@@ -119,6 +127,7 @@ impl fmt::Display for ResourceType {
                 };
                 write!(f, "{rw}Texture{suffix}")
             }
+            kind if kind.is_geometry() => f.write_str("RaytracingAccelerationStructure"),
             ResourceKind::StructuredBuffer { element, .. } => write!(f, "{rw}StructuredBuffer<{element}>"),
             ResourceKind::ByteAddressBuffer => write!(f, "{rw}ByteAddressBuffer"),
             ResourceKind::TypedBuffer { .. } => write!(f, "{rw}Buffer"),

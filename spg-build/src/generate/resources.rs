@@ -32,6 +32,7 @@ pub(super) fn field_type(
             let (rank, read) = (rank_marker(Some(*rank)), read_marker(Some(*read)));
             quote!(::spg::slang::#name<'a, #rank, #read>)
         }
+        kind if kind.is_geometry() => quote!(::spg::slang::StructuredBuffer<'a, ::spg::slang::GeometryRow>),
         ResourceKind::StructuredBuffer { element, stride } => {
             let name = by_access(quote!(StructuredBuffer), quote!(RWStructuredBuffer));
             let element = element_type(element, *stride);
@@ -89,6 +90,7 @@ pub(super) fn remark(ty: &Type) -> String {
     };
     let binder = match (kind, writes) {
         (ResourceKind::Sampler, _) => return "Make it with `Sampler::state`.".to_owned(),
+        _ if kind.is_geometry() => return "Bind a `spg::rays::Geometry` with `.buffer()`.".to_owned(),
         (ResourceKind::TextureObject { rank: Some(Rank::Linear), .. }, _) => "linear_texture",
         (ResourceKind::TextureObject { .. }, _) | (ResourceKind::Texture { .. }, false) => "texture",
         (ResourceKind::SurfaceObject { .. }, false) => "surface_ref",

@@ -168,13 +168,17 @@ impl DeviceWork {
                 Some(extent) => Ok(extent),
                 None => covered_texture(&program, bound).map(|texture| Extent::over(&texture.description.shape)),
             })
+            .and_then(|extent| match program.interface.tracing.as_ref().and_then(|tracing| tracing.dimensions) {
+                Some(offset) => self.ray_grid(extent, data.start + offset),
+                None => Ok(extent),
+            })
             .and_then(|extent| match program.interface.is_shader_on_cuda() {
                 false => extent.resolve(&program, &self.limits),
                 true => extent.resolve(&program, &self.limits.for_shaders()),
             })
             .map_err(|error| error.in_kernel(&program.interface))?;
         if let Some(Dispatch { grid, block, shared_bytes }) = dispatch {
-            let accesses = bound.iter().filter_map(|binding| {
+            let accesses = self.record.bindings[bindings.clone()].iter().filter_map(|binding| {
                 let access = if binding.writable { Access::Write } else { Access::Read };
                 Some((binding.region.as_ref()?.memory_id(), access))
             });

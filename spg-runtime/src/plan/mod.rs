@@ -13,6 +13,7 @@ mod guard;
 mod indexing;
 mod leftovers;
 mod pool;
+mod ray_grid;
 mod recorder;
 mod refusal;
 mod repack;

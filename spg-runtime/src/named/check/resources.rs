@@ -192,7 +192,8 @@ fn role_of(kind: &ResourceKind) -> Option<Role> {
 
 /// The rule book sees only the size of a struct, which two layouts may share.
 fn check_places(declared: &ResourceType, given: ElementType) -> Verdict {
-    let Some((wanted, stride)) = declared.kind.elements().filter(|_| given.dtype().is_none()) else { return Ok(()) };
+    let has_members = given.dtype().is_none() && !declared.kind.is_geometry();
+    let Some((wanted, stride)) = declared.kind.elements().filter(|_| has_members) else { return Ok(()) };
     let Some(what) = layout_of(given).and_then(|layout| layout.misplaced_for(wanted, stride)) else { return Ok(()) };
     let fix = "make the buffer of a struct that is generated from the kernel's own declaration";
     Err(Rule::Stride.broken(format!("elements of `{wanted}`"), format!("`{given}`, which keeps {what} elsewhere"), fix))

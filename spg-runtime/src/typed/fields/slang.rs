@@ -3,9 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use spg_abi::Sampling;
+use spg_abi::{ElementType, Sampling};
 
-use crate::base::Sealed;
+use crate::base::{Element, Sealed};
 use crate::typed::bind::{
     AnyElement, BufferParam, Param, ReadOnly, ReadWrite, SlangOn, SurfaceParam, TextureParam, TypedBufferParam, param,
 };
@@ -49,6 +49,22 @@ param! {
 param! {
     /// An `RWBuffer`. Bind a typed buffer with [`typed_mut`](crate::Resource::typed_mut).
     RWBuffer<Read> on Vulkan, TypedBufferParam { Read = Read, Access = ReadWrite }
+}
+
+/// Sixteen bytes of a `spg::rays::Geometry`, which a shader's `RaytracingAccelerationStructure` takes as a buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct GeometryRow([u8; 16]);
+
+impl Element for GeometryRow {
+    const TYPE: ElementType = ElementType::GEOMETRY_ROW;
+
+    fn encode(&self, bytes: &mut [u8]) {
+        self.0.encode(bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Self {
+        Self(Element::decode(bytes))
+    }
 }
 
 /// A `SamplerState`. Make it with [`Sampler::state`](crate::Sampler::state).
