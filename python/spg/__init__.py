@@ -28,13 +28,13 @@ from spg._native import (
 from spg._steps import Scene, Script
 
 if TYPE_CHECKING:
-    from spg import vision
+    from spg import rays, vision
 else:
 
     def __getattr__(name: str) -> object:
-        # Making its functions takes a while, which the command should not wait for.
-        if name == "vision":
-            return importlib.import_module("spg.vision")
+        # Importing these takes a while, which the command should not wait for.
+        if name in ("rays", "vision"):
+            return importlib.import_module(f"spg.{name}")
         raise AttributeError(f"module 'spg' has no attribute '{name}'")
 
 
@@ -57,6 +57,7 @@ __all__ = [
     "empty_like",
     "graph",
     "load",
+    "rays",
     "read",
     "read_calibration",
     "save",

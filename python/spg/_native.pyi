@@ -14,8 +14,20 @@ _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 _Input: TypeAlias = tuple[str, str, str, list[Any]]
 # Its name, channels and parameters.
 _Composite: TypeAlias = tuple[str, list[str], list[str]]
+# Its mesh, pose, id and mask, and whether it is opaque.
+_Placed: TypeAlias = tuple[Mesh, list[list[float]], int | None, int, bool]
 
 VERSION: str
+
+class Mesh:
+    def __new__(cls, points: bytes, triangles: bytes) -> Self: ...
+    @property
+    def degenerate_triangles(self) -> int:
+        """How many of its triangles have no area. Rays pass those by, and the others keep their numbers."""
+
+class Geometry:
+    def __new__(cls, instances: list[_Placed]) -> Self: ...
+    def _update(self, instances: list[_Placed]) -> None: ...
 
 @final
 class Device:

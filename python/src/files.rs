@@ -25,7 +25,9 @@ pub(crate) fn read(
     request.backing = Some(Backing::Storage);
     request.fields = fields;
     request.dtype = match dtype.as_ref().map(Item::of_dtype).transpose()? {
-        Some(Item::Record(_)) => return Err(refusal("`dtype` is that of plain numbers", "use `structured=True`")),
+        Some(Item::Record(_) | Item::Geometry) => {
+            return Err(refusal("`dtype` is that of plain numbers", "use `structured=True`"));
+        }
         Some(Item::Number(scalar)) => Some(Dtype::of(scalar)),
         None => None,
     };

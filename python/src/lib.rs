@@ -24,7 +24,9 @@ mod wait;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::array::{Array, Sampler, View, asarray, buffer, empty, empty_like, texture, zeros, zeros_like};
+    use crate::array::{
+        Array, Geometry, Mesh, Sampler, View, asarray, buffer, empty, empty_like, texture, zeros, zeros_like,
+    };
     #[pymodule_export]
     use crate::command::{has_libclang, libclang_dir, run_command};
     #[pymodule_export]

@@ -5,9 +5,11 @@
 mod geometry;
 mod hierarchy;
 mod instance;
+mod layout;
 mod mesh;
 mod rows;
 
-pub use geometry::{Geometry, Uploader};
+pub use geometry::{Geometry, Uploader, write_start};
 pub use instance::Instance;
+pub use layout::Layout;
 pub use mesh::Mesh;

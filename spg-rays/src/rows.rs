@@ -1,4 +1,4 @@
-//! The rows of a geometry, as `spg-build/src/slang/rays/walk.slang` reads them.
+//! The rows of a geometry, as `spg-build/src/slang/rays/spg_rays_walk.slang` reads them.
 //!
 //! Prebuilt files hold that shader, so a later release may add to this layout, but not change it.
 //!

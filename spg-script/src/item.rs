@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use spg_abi::{Backing, Description, Dtype, Number, Numbers, Rank, Sampling, Value};
+use spg_abi::{Backing, Description, Dtype, Number, Numbers, Rank, RayStage, Sampling, Value};
 use spg_runtime::raw::checking::Values;
 
 use crate::limits::Charge;
@@ -142,6 +142,8 @@ pub(crate) enum Binder {
     Buffer {
         writes: bool,
     },
+    /// `binding("scene", geometry)`
+    Scene,
 }
 
 pub(crate) struct Launch {
@@ -154,8 +156,22 @@ pub(crate) struct Launch {
     pub(crate) block: Option<[usize; 3]>,
     pub(crate) grid: Option<[usize; 3]>,
     pub(crate) shared_bytes: usize,
+    pub(crate) rays: Option<Rays>,
     /// Fields that mean nothing, each with the nearest that does.
     pub(crate) unknown_fields: Vec<(String, &'static str)>,
+}
+
+/// The two launches of a ray-generation shader.
+pub(crate) enum Rays {
+    Query,
+    Pipeline(Box<ShaderTable>),
+}
+
+pub(crate) struct ShaderTable {
+    /// Each shader's name, with its miss index or 0.
+    pub(crate) shaders: Vec<(RayStage, usize, String)>,
+    pub(crate) payload_size: Option<usize>,
+    pub(crate) attribute_size: Option<usize>,
 }
 
 /// All that one call of a script states.
@@ -278,7 +294,7 @@ impl Upload {
 impl Binder {
     fn writes(self) -> bool {
         match self {
-            Self::Array | Self::Address | Self::TextureObject => false,
+            Self::Array | Self::Address | Self::TextureObject | Self::Scene => false,
             Self::SurfaceObject => true,
             Self::Texture { writes, .. }
             | Self::StructuredBuffer { writes }
@@ -322,6 +338,7 @@ impl fmt::Display for Binder {
             Self::StructuredBuffer { .. } => "StructuredBuffer",
             Self::ByteAddressBuffer { .. } => "ByteAddressBuffer",
             Self::Buffer { .. } => "Buffer",
+            Self::Scene => "binding",
         };
         write!(f, "slang.{}{name}", if self.writes() { "RW" } else { "" })
     }

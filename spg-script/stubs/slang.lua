@@ -61,17 +61,28 @@ function slang.bind(bindings, space) end
 ---@return Binding
 function slang.SamplerState(settings) end
 
----Refused: it needs a renderer's scene.
----@deprecated
----@param ... any
-function slang.rayQuery(...) end
+---@class RayQueryLaunch
+---@field bind? Binding[] Matched in order within each kind of descriptor.
+---@field constants? table<string, Part> Values for specialization constants.
 
----Refused: it needs a renderer's scene.
----@deprecated
----@param ... any
-function slang.traceRays(...) end
+---Launches a ray-generation shader that uses `RayQuery`, once for each element of the first output.
+---@param launch RayQueryLaunch
+---@return Launch
+function slang.rayQuery(launch) end
 
----Refused: it needs a renderer's scene.
----@deprecated
----@param ... any
-function slang.binding(...) end
+---@class TraceRaysLaunch: RayQueryLaunch
+---@field miss? string[] The shader for each miss index.
+---@field hit? { closesthit: string, anyhit?: string }[] One hit group.
+---@field payloadSize? integer At least the bytes of the largest payload.
+---@field attributeSize? integer At least 8.
+
+---Launches a ray-generation shader that calls `TraceRay`, once for each element of the first output.
+---@param launch TraceRaysLaunch
+---@return Launch
+function slang.traceRays(launch) end
+
+---For a `RaytracingAccelerationStructure`.
+---@param provider "scene"
+---@param scene Resource `inputs.scene`
+---@return Binding
+function slang.binding(provider, scene) end

@@ -11,6 +11,7 @@ mod noted;
 mod parse;
 mod prune;
 pub mod ptx;
+pub mod rays;
 pub mod reflect;
 pub mod rewrite;
 mod separate;

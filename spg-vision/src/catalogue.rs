@@ -76,6 +76,8 @@ pub fn catalogue() -> Vec<NodeFunction> {
         ProjectToGridNode<AnyPoints<A>>,
         GatherPointsNode<AnyPoints<A>>,
         DrawPointsNode<AnyImage<A>>,
+        DepthCameraNode<A>,
+        SpinningLidarNode<A>,
         ReduceNode<A, Payload>,
         ScanNode<A, Payload>,
         CompactNode<A, Payload, Payload>,

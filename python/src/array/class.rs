@@ -184,7 +184,8 @@ impl From<Arc<Data>> for Array {
 /// Any array as an `spg.Array`. One on a GPU is shared, and one on the host is copied.
 #[pyfunction]
 pub(crate) fn asarray(array: &Bound<'_, PyAny>) -> Result<Array> {
-    let operand = import(array)?.ok_or_else(|| expected("an array", array))?;
+    let operand = import(array)?.filter(|it| !matches!(it.data.item, Item::Geometry));
+    let operand = operand.ok_or_else(|| expected("an array", array))?;
     let Data { item, shape, owner } = &*operand.data;
     if let Owner::Host { .. } = owner {
         let bytes = frame::read(array.py(), &operand.data)?;

@@ -59,6 +59,10 @@ impl Data {
         Self::described(description, Contents::Bytes(Arc::new(bytes)))
     }
 
+    pub(super) fn of_geometry(bytes: Vec<u8>) -> Result<Self> {
+        Self::own(Item::Geometry, (bytes.len() / Item::Geometry.size()).into(), Contents::Bytes(Arc::new(bytes)))
+    }
+
     pub(crate) fn of_resource(open: Arc<Open>, resource: AnyResource) -> Result<Self> {
         let description = *resource.description();
         Self::described(&description, Contents::Placed(open, resource))

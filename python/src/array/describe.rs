@@ -27,6 +27,9 @@ pub(crate) fn for_parameter(array: &Data, declared: Option<&ResourceKind>, view:
     refuse_pitch(array)?;
     let element = view.and_then(|view| view.element);
     let used = match (declared, declared.and_then(ResourceKind::elements)) {
+        _ if matches!(array.item, Item::Geometry) || declared.is_some_and(ResourceKind::is_geometry) => {
+            array.as_buffer().into()
+        }
         (Some(TextureObject { rank: Some(Rank::Linear), .. }), _) => {
             Use { is_fetched: true, ..texel_buffer(array, Backing::Storage, element)?.into() }
         }
@@ -170,6 +173,7 @@ fn buffer(array: &Data, element: &Type, stride: usize) -> Result<Use> {
     let is_struct = matches!(element.innermost(), Type::Struct(_) | Type::Opaque { .. });
     let uniform = element.uniform_scalars();
     let (shape, packing) = match array.item {
+        Item::Geometry => (None, None),
         Item::Record(_) if !is_struct => return Err(no_records(element)),
         Item::Record(ref record) => {
             (Some(array.shape), Packing::of_records(element, stride, record, array.item.size())?)

@@ -8,6 +8,7 @@ use pyo3::types::{PyCapsule, PyList};
 
 use super::class::Array;
 use super::data::{Data, Owner, shape_of};
+use super::geometry::Geometry;
 use super::item::Item;
 use crate::error::Result;
 use crate::gpu::{Guest, Library, Torch};
@@ -34,6 +35,9 @@ pub(crate) fn import(object: &Bound<'_, PyAny>) -> Result<Option<Operand>> {
         && let Some(guest) = torch.guest(object)?
     {
         return Ok(Some(bare(guest)));
+    }
+    if let Ok(geometry) = object.cast::<Geometry>() {
+        return Ok(Some(Operand { data: geometry.get().data(), is_bare: false }));
     }
     Ok(ask_python(object)?.map(bare))
 }

@@ -7,13 +7,15 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use spg_abi::{Dtype, ElementType, Scalar};
 
-use crate::error::Result;
+use crate::error::{Result, refusal};
 use crate::helpers;
 
 #[derive(Clone)]
 pub(crate) enum Item {
     Number(Scalar),
     Record(Arc<Record>),
+    /// A row of an `spg.rays.Geometry`.
+    Geometry,
 }
 
 /// A structured dtype.
@@ -53,6 +55,7 @@ impl Item {
         match self {
             Self::Number(scalar) => Ok(dtype_name(*scalar).into_pyobject(py)?.into_any()),
             Self::Record(record) => Ok(record.dtype.bind(py).clone()),
+            Self::Geometry => Err(refusal("a geometry is no array", "give it to a shader that traces rays").into()),
         }
     }
 
@@ -61,6 +64,7 @@ impl Item {
         match self {
             Self::Number(scalar) => scalar.size(),
             Self::Record(record) => record.size,
+            Self::Geometry => ElementType::GEOMETRY_ROW.size(),
         }
     }
 
@@ -69,13 +73,18 @@ impl Item {
         match self {
             Self::Number(scalar) => Dtype::of(*scalar).into(),
             Self::Record(record) => ElementType::Other { name: "record", size: record.size, holds_address: false },
+            Self::Geometry => ElementType::GEOMETRY_ROW,
         }
     }
 }
 
 impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if let Self::Number(scalar) = self { dtype_name(*scalar) } else { "structured" })
+        f.write_str(match self {
+            Self::Number(scalar) => dtype_name(*scalar),
+            Self::Record(_) => "structured",
+            Self::Geometry => "ray geometry",
+        })
     }
 }
 

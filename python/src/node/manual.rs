@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use spg::raw::{Manual, PortKind, Signature, Takes, ValueKind};
-use spg_abi::{Class, Scalar};
+use spg_abi::{Class, ElementType, Scalar};
 
 use crate::literal;
 
@@ -31,7 +31,11 @@ fn fields(kind: &PortKind) -> Option<(&str, &[&str], &[&str])> {
 }
 
 fn annotation(takes: &Takes) -> String {
-    let port = |kind| if fields(kind).is_some() { "Composite" } else { "Input" };
+    let port = |kind: &PortKind| match kind {
+        PortKind::Resource { element: ElementType::GEOMETRY_ROW, .. } => "Geometry",
+        _ if fields(kind).is_some() => "Composite",
+        _ => "Input",
+    };
     match takes {
         Takes::One(kind) => port(kind).into(),
         Takes::Optional(kind) => format!("{} | None", port(kind)),

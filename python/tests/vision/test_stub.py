@@ -22,6 +22,7 @@ from typing import Any, Literal, NamedTuple
 
 from spg._native import Array
 from spg._options import Api, DeviceLike
+from spg.rays import Geometry
 from spg.typing import Bool, Float, Input, Int, Several
 """
 

@@ -36,8 +36,8 @@ pub fn check_description(description: &Description) -> Verdict {
 
 /// Checks a resource's backing, rank and elements against what the kernel declares and does.
 pub fn check_resource(declared: &ResourceType, given: &Description) -> Verdict {
-    if declared.kind.is_geometry() && given.element != ElementType::GEOMETRY_ROW {
-        let fix = "give it a geometry, which is made from instances of meshes";
+    if declared.kind.is_geometry() != (given.element == ElementType::GEOMETRY_ROW) {
+        let fix = "a `RaytracingAccelerationStructure`, and nothing else, takes a geometry of meshes";
         return Err(Rule::Binder.broken(format!("a `{declared}`"), format!("a {given}"), fix));
     }
     check_backing(declared, given)?;

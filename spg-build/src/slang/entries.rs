@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use spg_abi::Code;
+use spg_spirv::rays::{self as spirv_rays, BuiltIn, Shader, Stage};
 use spg_spirv::reflect as spirv;
 
+use super::rays::{self, RayGeneration, Table};
 use super::slangc::{Outcome, Output, Slangc};
 use super::source::{EntryPoint, Scope, Sources, unqualified};
 use super::{body, reflect, usage};
@@ -16,17 +18,24 @@ pub(super) struct File<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) slangc: Slangc<'a>,
     pub(super) sources: &'a Sources,
+    /// The ray-generation shader that is wanted, if no other entry point is.
+    pub(super) only: Option<&'a str>,
     pub(super) compiled: Compiled,
-    /// The entry points that cannot be used, and why.
+    /// The entry points that trace rays. They come last, and change nothing about the others.
+    pub(super) traced: Vec<Entry>,
+    /// The compute entry points that cannot be used, and why.
     pub(super) refused: Vec<(String, Error)>,
+    /// The same for ray-generation shaders.
+    pub(super) untraceable: Vec<(String, Error)>,
 }
 
 impl<'a> File<'a> {
-    /// Adds the compute entry points of a file that compiles as a whole.
+    /// Adds the entry points of a file that compiles as a whole.
     pub(super) fn add_listed(&mut self, whole: &Output) -> Result<()> {
         self.compiled.warnings.clone_from(&whole.warnings);
         let listed = &whole.reflection.entry_points;
-        for (index, entry) in listed.iter().enumerate().filter(|(_, entry)| entry.stage == "compute") {
+        let is_wanted = self.only.is_none();
+        for (index, entry) in listed.iter().enumerate().filter(|(_, entry)| is_wanted && entry.stage == "compute") {
             let namesakes = listed[..index].iter().filter(|earlier| earlier.name == entry.name).count();
             let written = self.function(&entry.name, namesakes);
             let name = written.map_or(&entry.name, |function| &function.name);
@@ -36,12 +45,22 @@ impl<'a> File<'a> {
                 _ => self.add(whole, None, &entry.name, written),
             }
         }
+        let shaders = spirv_rays::shaders(&whole.spirv).unwrap_or_default();
+        for shader in shaders.iter().filter(|it| it.stage == Stage::RayGeneration) {
+            if self.only.is_none_or(|only| only == shader.name) {
+                match self.ray_generation(whole, shader, &shaders) {
+                    Ok(entry) => self.traced.push(entry),
+                    Err(error) => self.untraceable.push((shader.name.clone(), error)),
+                }
+            }
+        }
         Ok(())
     }
 
     /// Adds the compute entry points that the source shows, since slangc lists none unless it can compile them all.
     pub(super) fn add_written(&mut self, failure: Option<Error>) -> Result<()> {
-        let has_others = self.written_entry_points().count() > 1 && self.slangc.named_entry().is_none();
+        let is_named = self.slangc.named_entry().or(self.only).is_some();
+        let has_others = self.written_entry_points().count() > 1 && !is_named;
         for function in
             self.written_entry_points().filter(|it| has_others && it.entry_point == Some(EntryPoint::Compute))
         {
@@ -57,26 +76,46 @@ impl<'a> File<'a> {
         }
         self.compiled.warnings.sort();
         self.compiled.warnings.dedup();
-        failure.filter(|_| self.compiled.entries.is_empty() && self.refused.is_empty()).map_or(Ok(()), Err)
+        let Some(failure) = failure else { return Ok(()) };
+        if self.is_empty() && self.refused.is_empty() {
+            return Err(failure);
+        }
+        for function in self.written_entry_points().filter(|it| rays::is_ray_generation(it)) {
+            self.untraceable.push((function.name.clone(), Error::new(failure.to_string())));
+        }
+        Ok(())
     }
 
     /// Fails only if it leaves no entry point to use.
     pub(super) fn finish(mut self) -> Result<Compiled> {
-        if self.compiled.entries.is_empty() {
+        if self.is_empty() {
+            // A folder of kernels may hold the ray shaders of a renderer, and must still build.
+            if self.job.options.for_run_time {
+                self.refused.append(&mut self.untraceable);
+            }
             Error::gather(self.refused.drain(..).map(|(_, error)| error))?;
             let generic = self.written_entry_points().filter(|it| it.entry_point == Some(EntryPoint::Generic));
             self.compiled.warnings.extend(generic.map(|Scope { name, location, .. }| {
                 format!("{location}: `{name}` is generic; name an instance of it, or call it from an entry point")
             }));
         }
-        if self.written_entry_points().count() > self.compiled.entries.len() {
-            usage::mark_spare(&mut self.compiled.entries);
+        let written = self.written_entry_points().count();
+        let ray_shaders = self.written_entry_points().filter(|it| rays::is_run_by_a_ray(it)).count();
+        for (entries, others) in [(&mut self.compiled.entries, written), (&mut self.traced, written - ray_shaders)] {
+            if others > entries.len() {
+                usage::mark_spare(entries);
+            }
         }
-        for (name, error) in self.refused {
+        self.compiled.entries.append(&mut self.traced);
+        for (name, error) in self.refused.into_iter().chain(self.untraceable) {
             self.compiled.warnings.push(format!("`{name}` is left out: {error}"));
             self.compiled.left_out.push(name);
         }
         Ok(self.compiled)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.compiled.entries.is_empty() && self.traced.is_empty()
     }
 
     fn written_entry_points(&self) -> impl Iterator<Item = &'a Scope> + use<'a> {
@@ -93,14 +132,65 @@ impl<'a> File<'a> {
 
     /// `chosen` is the name by which slangc was asked for `output`, and `name` the one that it gives.
     fn add(&mut self, output: &Output, chosen: Option<&str>, name: &str, written: Option<&Scope>) {
-        match self.entry(output, chosen, name, written) {
+        let shaders = spirv_rays::shaders(&output.spirv).unwrap_or_default();
+        let is_it = |shader: &&Shader| shader.stage == Stage::Compute && (shaders.len() == 1 || shader.name == name);
+        let entry = match shaders.iter().find(is_it).filter(|shader| !shader.calls.is_empty()) {
+            Some(shader) => {
+                rays::check(shader, &shaders, self.sources).and_then(|()| self.traced("", chosen, name, written, None))
+            }
+            None => self.entry(&self.slangc, self.sources, output, chosen, name, written),
+        };
+        match entry {
+            Ok(entry) if entry.interface.tracing.is_some() => self.traced.push(entry),
             Ok(entry) => self.compiled.entries.push(entry),
             Err(error) => self.refused.push((name.to_owned(), error)),
         }
     }
 
-    fn entry(&self, output: &Output, chosen: Option<&str>, name: &str, written: Option<&Scope>) -> Result<Entry> {
-        let Self { job, sources, slangc, .. } = self;
+    fn ray_generation(&self, whole: &Output, shader: &Shader, all: &[Shader]) -> Result<Entry> {
+        rays::check(shader, all, self.sources)?;
+        let table = shader.first_call(BuiltIn::TraceRay).map(|_| Table::new(all, &whole.reflection, self.sources));
+        let (table, written) = (table.transpose()?, rays::definition(&shader.name, self.sources));
+        let (addition, chosen) = RayGeneration { name: &shader.name, written, table: table.as_ref() }.addition();
+        let mut entry = self.traced(&addition, Some(&chosen), unqualified(&chosen), written, table.as_ref())?;
+        written.map_or(&shader.name, |function| &function.name).clone_into(&mut entry.interface.name);
+        Ok(entry)
+    }
+
+    /// Compiles an entry point again, with spg's own ray tracing, and with `addition` after the file.
+    fn traced(
+        &self,
+        addition: &str,
+        chosen: Option<&str>,
+        name: &str,
+        written: Option<&Scope>,
+        table: Option<&Table<'_>>,
+    ) -> Result<Entry> {
+        let slangc = Slangc::for_rays(self.job, addition)?;
+        let output = match slangc.compile(chosen)? {
+            Outcome::Compiled(output) => output,
+            Outcome::Refused(error) => return Err(error.help("spg's own ray tracing lacks something that it uses")),
+            Outcome::Nothing => {
+                return Err(self.job.failure(&format!("`{name}` gives no code with spg's ray tracing")));
+            }
+        };
+        let mut sources = self.sources.clone();
+        sources.add("spg_rays.slang", addition);
+        let mut entry = self.entry(&slangc, &sources, &output, chosen, name, written)?;
+        rays::describe(&mut entry.interface, table);
+        Ok(entry)
+    }
+
+    fn entry(
+        &self,
+        slangc: &Slangc<'_>,
+        sources: &Sources,
+        output: &Output,
+        chosen: Option<&str>,
+        name: &str,
+        written: Option<&Scope>,
+    ) -> Result<Entry> {
+        let job = self.job;
         let unreadable = |error: spg_spirv::Error| job.failure(&error.to_string()).because(error);
         let code = match sources.mentions_register {
             true => spg_spirv::separate_bindings(&output.spirv).map_err(unreadable)?,

@@ -43,6 +43,8 @@ pub(super) const BYTES: &str = "uniform";
 pub(super) const DESCRIPTORS: &str = "descriptorTableSlot";
 pub(super) const SETS: &str = "subElementRegisterSpace";
 pub(super) const SPECIALIZATION: &str = "specializationConstant";
+pub(super) const RAY_PAYLOAD: &str = "rayPayload";
+pub(super) const HIT_ATTRIBUTES: &str = "hitAttributes";
 pub(super) const PUSH_CONSTANTS: &str = "pushConstantBuffer";
 
 /// A type of any kind. The fields that its kind lacks are empty.
@@ -105,6 +107,16 @@ impl Type {
     /// Its size and alignment in bytes. Older compilers do not state them.
     pub(super) fn extent(&self) -> Option<(usize, usize)> {
         self.sizes.iter().find(|size| size.kind == BYTES).map(|size| (count(&size.value), size.alignment.max(1)))
+    }
+
+    /// The bytes of its numbers, with no padding.
+    pub(super) fn packed_size(&self) -> usize {
+        let bits = self.scalar_type.trim_start_matches(char::is_alphabetic).parse().unwrap_or(32_usize);
+        match &self.element_type {
+            Some(element) => element.packed_size() * self.length().max(self.row_count * self.column_count),
+            None if self.kind == "scalar" => bits / 8,
+            None => self.fields.iter().map(|field| field.ty.packed_size()).sum(),
+        }
     }
 
     pub(super) fn is_pointers(&self) -> bool {

@@ -11,6 +11,7 @@ mod numeric;
 mod omissions;
 mod on_cuda;
 mod places;
+mod rays;
 mod reflect;
 mod resources;
 mod slangc;
@@ -34,6 +35,7 @@ use self::source::Sources;
 use crate::compiled::{Compiled, Entry};
 use crate::error::{Error, Result};
 use crate::job::Job;
+use crate::options::Options;
 use crate::source::SourceKind;
 use crate::text;
 
@@ -42,6 +44,20 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
         return precompiled(job);
     }
     let slangc = Slangc::new(job)?;
+    let is_ray_generation = |name: &&str| {
+        let sources = read_sources(job.source, &slangc.imports());
+        rays::definition(source::unqualified(name), &sources).is_some_and(rays::is_ray_generation)
+    };
+    // It needs the file's other entry points, which naming it to slangc would hide.
+    if let Some(name) = slangc.named_entry().filter(is_ray_generation) {
+        let slangc_flags = job.options.slangc_flags.iter().take_while(|flag| *flag != "-entry").cloned().collect();
+        let job = Job { options: &Options { slangc_flags, ..job.options.clone() }, ..*job };
+        return compile_source(&job, Slangc::new(&job)?, Some(source::unqualified(name)));
+    }
+    compile_source(job, slangc, None)
+}
+
+fn compile_source<'a>(job: &'a Job<'a>, slangc: Slangc<'a>, only: Option<&'a str>) -> Result<Compiled> {
     let whole = slangc.compile(None)?;
     let dependencies = match &whole {
         Outcome::Compiled(whole) => whole.dependencies.clone(),
@@ -49,7 +65,8 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     };
     let sources = &read_sources(job.source, &dependencies);
     let compiled = Compiled { dependencies, ..Compiled::new(Language::Slang) };
-    let mut file = File { job, slangc, sources, compiled, refused: Vec::new() };
+    let mut file =
+        File { job, slangc, sources, only, compiled, traced: Vec::new(), refused: Vec::new(), untraceable: Vec::new() };
     match whole {
         Outcome::Compiled(whole) => file.add_listed(&whole)?,
         Outcome::Refused(error) => file.add_written(Some(error))?,

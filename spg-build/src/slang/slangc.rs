@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::staging::Staging;
-use super::{json, source};
+use super::{json, rays, source};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::process::Finished;
@@ -38,11 +38,17 @@ pub(super) enum Outcome {
 pub(super) struct Slangc<'a> {
     job: &'a Job<'a>,
     staging: Staging,
+    own_flags: &'a [&'a str],
 }
 
 impl<'a> Slangc<'a> {
     pub(super) fn new(job: &'a Job<'a>) -> Result<Self> {
-        Ok(Self { job, staging: Staging::new(job)? })
+        Ok(Self { job, staging: Staging::new(job)?, own_flags: &[] })
+    }
+
+    /// One that has spg's ray tracing in place of the built-in one, and `addition` after the shader.
+    pub(super) fn for_rays(job: &'a Job<'a>, addition: &str) -> Result<Self> {
+        Ok(Self { job, staging: Staging::for_rays(job, addition)?, own_flags: &rays::DEFINES })
     }
 
     /// The files that a module seems to need, since slangc lists none when it makes no code.
@@ -105,7 +111,7 @@ impl<'a> Slangc<'a> {
     }
 
     fn run(&self, entry: Option<&str>, flags: &[&str]) -> Result<Finished> {
-        let Self { job, staging } = self;
+        let Self { job, staging, own_flags } = self;
         let mut command = job.tool(Tool::Slangc)?.command();
         command.arg(staging.source());
         // The wheel that `spg setup` installs has no optimiser, and drivers optimise anyway.
@@ -117,7 +123,7 @@ impl<'a> Slangc<'a> {
             command.arg("-I").arg(folder);
         }
         command.args(job.options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        command.args(&job.options.slangc_flags).args(flags);
+        command.args(&job.options.slangc_flags).args(*own_flags).args(flags);
         command.args(entry.into_iter().flat_map(|name| ["-entry", name, "-stage", "compute"]));
         command.arg("-o").arg(self.scratch("shader.spv"));
         command.arg("-reflection-json").arg(self.scratch("shader.json")).arg("-depfile").arg(self.scratch("shader.d"));

@@ -1,7 +1,9 @@
 //! slangc refuses a file with a Latin-1 comment or an extension in capitals, so it is shown clean copies of those.
+//! A shader that traces rays is always copied, since each of its modules must import spg's own.
 
 use std::path::{Component, Path, PathBuf};
 
+use super::rays;
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::source::SourceKind;
@@ -18,32 +20,55 @@ pub(super) struct Staging {
 
 impl Staging {
     pub(super) fn new(job: &Job) -> Result<Self> {
-        let mut staging =
-            Self { files: vec![job.source.to_owned()], copies: Vec::new(), mirror: job.scratch.join("src") };
-        let mut contents = Vec::new();
+        Self::stage(job, None)
+    }
+
+    /// With spg's ray tracing in place of the built-in one, and with `addition` after the shader.
+    pub(super) fn for_rays(job: &Job, addition: &str) -> Result<Self> {
+        let mut staging = Self::stage(job, Some(addition))?;
+        for (name, text) in rays::MODULE {
+            let copy = staging.mirror.join(name);
+            write(&copy, text.as_bytes())?;
+            staging.files.push(name.into());
+            staging.copies.push(copy);
+        }
+        Ok(staging)
+    }
+
+    fn stage(job: &Job, for_rays: Option<&str>) -> Result<Self> {
+        let mirror = job.scratch.join(if for_rays.is_some() { "rays" } else { "src" });
+        let mut staging = Self { files: vec![job.source.to_owned()], copies: Vec::new(), mirror };
+        let (mut contents, mut pasted) = (Vec::new(), Vec::new());
         while let Some(file) = staging.files.get(contents.len()).cloned() {
             let bytes = std::fs::read(&file).map_err(|cause| Error::io("read", &file, cause))?;
             let folders = [paths::folder_of(&file), paths::folder_of(job.source)];
             let folders: Vec<&Path> =
                 folders.into_iter().chain(job.options.include_paths.iter().map(|it| &**it)).collect();
             let text = if is_text(&file) { text::decode(&bytes) } else { String::new() };
-            for name in mentioned_files(&text) {
+            for (name, is_pasted) in mentioned_files(&text) {
                 let found = folders.iter().map(|folder| paths::absolute(&folder.join(&name))).find(|it| it.is_file());
+                pasted.extend(found.clone().filter(|_| is_pasted));
                 staging.files.extend(found.filter(|found| !staging.files.contains(found)));
             }
             contents.push(bytes);
         }
         let is_clean = |(file, bytes): (&PathBuf, &Vec<u8>)| !is_text(file) || str::from_utf8(bytes).is_ok();
-        if job.source.extension() == Some(job.kind.extension().as_ref())
+        if for_rays.is_none()
+            && job.source.extension() == Some(job.kind.extension().as_ref())
             && staging.files.iter().zip(&contents).all(is_clean)
         {
             return Ok(staging);
         }
         staging.copies = staging.files.iter().map(|file| staging.mirrored(file)).collect();
         staging.copies[0].set_extension(job.kind.extension());
-        for (copy, bytes) in staging.copies.iter().zip(contents) {
-            let bytes = if is_text(copy) { text::decode(&bytes).into_bytes() } else { bytes };
-            paths::write_atomically(copy, &bytes).map_err(|cause| Error::io("write", copy, cause))?;
+        for ((file, copy), bytes) in staging.files.iter().zip(&staging.copies).zip(contents) {
+            // It comes last, so that lines keep their numbers.
+            let ending = match for_rays {
+                Some(addition) if file == job.source => &format!("\n\nimport spg_rays;\n{addition}"),
+                Some(_) if !pasted.contains(file) => "\n\nimport spg_rays;\n",
+                _ => "",
+            };
+            write(copy, &if is_text(copy) { (text::decode(&bytes) + ending).into_bytes() } else { bytes })?;
         }
         Ok(staging)
     }
@@ -63,7 +88,7 @@ impl Staging {
             return folders.collect();
         }
         let copied = folders.clone().map(|folder| self.mirrored(&folder));
-        copied.chain([paths::folder_of(job.source).to_owned()]).chain(folders).collect()
+        copied.chain([self.mirror.clone(), paths::folder_of(job.source).to_owned()]).chain(folders).collect()
     }
 
     /// The user's file of which `path` may be a copy.
@@ -80,12 +105,17 @@ impl Staging {
     }
 }
 
+fn write(copy: &Path, bytes: &[u8]) -> Result<()> {
+    paths::write_atomically(copy, bytes).map_err(|cause| Error::io("write", copy, cause))
+}
+
 fn is_text(path: &Path) -> bool {
     SourceKind::of(path) != Some(SourceKind::SlangModule)
 }
 
-/// The relative paths that the `import`, `__include` and `#include` lines of `text` could mean.
-fn mentioned_files(text: &str) -> Vec<String> {
+/// The relative paths that the `import`, `__include` and `#include` lines of `text` could mean, each with whether
+/// it is the last kind.
+fn mentioned_files(text: &str) -> Vec<(String, bool)> {
     let mut names = Vec::new();
     for statement in text.split(['\n', ';']) {
         let statement = statement.trim_start().trim_start_matches("__exported").trim_start_matches(['#', ' ', '\t']);
@@ -96,9 +126,8 @@ fn mentioned_files(text: &str) -> Vec<String> {
             Some(quoted) => vec![quoted.to_owned()],
             None => vec![rest.trim().replace('.', "/"), rest.trim().replace('.', "/").replace('_', "-")],
         };
-        names.extend(
-            stems.iter().flat_map(|stem| ["", ".slang", ".slang-module"].map(|ending| format!("{stem}{ending}"))),
-        );
+        let paths = stems.iter().flat_map(|stem| ["", ".slang", ".slang-module"].map(|end| format!("{stem}{end}")));
+        names.extend(paths.map(|path| (path, statement.starts_with("include"))));
     }
     names
 }

@@ -18,6 +18,16 @@ fn identity(param: &Field) -> Identity<'_> {
 ///
 /// A global that nothing uses stays with all of them, as it would with a single entry point.
 pub fn own_interfaces(entries: &[Entry]) -> Vec<Interface> {
+    // Those that trace rays come last, and take nothing from the others, whose launch structs are older.
+    let plain = entries.partition_point(|entry| entry.interface.tracing.is_none());
+    let mut interfaces = among(&entries[..plain]);
+    if plain < entries.len() {
+        interfaces.extend(among(entries).drain(plain..));
+    }
+    interfaces
+}
+
+fn among(entries: &[Entry]) -> Vec<Interface> {
     let mut interfaces: Vec<Interface> = entries.iter().map(|entry| entry.interface.clone()).collect();
     let variables: Option<Vec<_>> = (entries.len() > 1).then(|| entries.iter().map(variables).collect()).flatten();
     let Some(variables) = variables else { return interfaces };

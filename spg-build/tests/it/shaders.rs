@@ -157,12 +157,6 @@ fn what_cannot_be_bound_is_refused_by_name_and_line() {
         ("Sampler2DShadow it;", "it.SampleCmpLevelZero(0, 0)", "a comparison sampler"),
         ("Texture2DMS<float> it;", "it.Load(int2(0), 0)", "a multisampled texture"),
         ("uniform BFloat16 it;", "float(it)", "of a type that spg does not know"),
-        (
-            "RaytracingAccelerationStructure it; float f() { RayQuery<0> q; RayDesc r = {}; \
-             q.TraceRayInline(it, 0, 1, r); return float(q.Proceed()); }",
-            "f()",
-            "an acceleration structure",
-        ),
     ] {
         let message = error(&format!(
             "RWStructuredBuffer<float> out;\n{declaration}\n[numthreads(1, 1, 1)] void main() {{ out[0] = {usage}; }}"

@@ -12,7 +12,8 @@ use crate::report::Problem;
 
 impl Translator<'_> {
     pub(super) fn constants(&mut self) -> Vec<(String, Argument<'static>)> {
-        let mut parts = self.launch.constants.clone();
+        let mut parts = self.ray_shaders();
+        parts.extend(self.launch.constants.iter().cloned());
         for constant in self.context.kernel.constants() {
             let name = constant.name();
             let is_taken = parts.iter().any(|(stated, _)| *stated == name)

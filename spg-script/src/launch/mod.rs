@@ -5,6 +5,7 @@ mod block;
 mod constants;
 mod geometry;
 mod prepared;
+mod rays;
 mod slang;
 mod spread;
 mod targets;

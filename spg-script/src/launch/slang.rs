@@ -34,6 +34,7 @@ enum What<'a> {
 enum Class {
     Block,
     Sampler,
+    Scene,
     Texture(bool),
     Storage(bool),
     Typed(bool),
@@ -267,6 +268,7 @@ fn class_of(item: &Item) -> Option<Class> {
             Binder::Texture { writes, .. } => Some(Class::Texture(writes)),
             Binder::StructuredBuffer { writes } | Binder::ByteAddressBuffer { writes } => Some(Class::Storage(writes)),
             Binder::Buffer { writes } => Some(Class::Typed(writes)),
+            Binder::Scene => Some(Class::Scene),
             Binder::Array | Binder::Address | Binder::TextureObject | Binder::SurfaceObject => None,
         },
         _ => None,
@@ -279,6 +281,7 @@ impl Class {
             ResourceKind::Texture { .. } => Self::Texture(*writes),
             ResourceKind::TypedBuffer { .. } => Self::Typed(*writes),
             ResourceKind::Sampler => Self::Sampler,
+            _ if kind.is_geometry() => Self::Scene,
             _ => Self::Storage(*writes),
         }
     }
@@ -290,6 +293,7 @@ impl Need<'_> {
         match self.what {
             What::Block(_) => "`slang.ParameterBlock`".to_owned(),
             What::Resource(_, declared) => match declared.kind {
+                _ if self.class == Class::Scene => "`slang.binding(\"scene\", inputs.scene)`".to_owned(),
                 ResourceKind::StructuredBuffer { .. } => {
                     format!("`{}`", Binder::StructuredBuffer { writes: declared.writes })
                 }

@@ -148,7 +148,12 @@ impl Arguments<'_> {
     }
 
     /// Visits a short list's entries, nil ones included, and refuses named ones: either would shift the rest.
-    fn entries(&self, what: &str, list: &Table, mut visit: impl FnMut(&Value) -> mlua::Result<()>) -> mlua::Result<()> {
+    pub(super) fn entries(
+        &self,
+        what: &str,
+        list: &Table,
+        mut visit: impl FnMut(&Value) -> mlua::Result<()>,
+    ) -> mlua::Result<()> {
         let mut length = 0;
         list.for_each(|key: Value, _: Value| {
             match key {

@@ -24,7 +24,8 @@ pub(super) fn kernel(call: &Arguments) -> mlua::Result<Kind> {
         Value::Nil => 0,
         bytes => call.size("`sharedMemSize`", &bytes)?,
     };
-    Ok(Kind::Launch(Launch { shared_bytes, ..launch }))
+    let (block, grid) = (sides(call, table, "block")?, sides(call, table, "grid")?);
+    Ok(Kind::Launch(Launch { block, grid, shared_bytes, ..launch }))
 }
 
 /// `slang.compute{groups..., bind, numthreads, grid, stage, constants}`
@@ -32,7 +33,7 @@ pub(super) fn compute(call: &Arguments) -> mlua::Result<Kind> {
     let (table, launch) = launch(call, Language::Slang, &["bind", "numthreads", "grid", "stage", "constants"])?;
     let stage: Value = table.raw_get("stage")?;
     if !(stage.is_nil() || stage.as_string().is_some_and(|stage| stage == "compute")) {
-        return Err(expected("\"compute\" for `stage`, since other stages need a renderer", &stage));
+        return Err(expected("\"compute\" for `stage`; rays have `slang.rayQuery` and `slang.traceRays`", &stage));
     }
     let mut groups = Vec::new();
     call.each(table, |entry| {
@@ -43,11 +44,16 @@ pub(super) fn compute(call: &Arguments) -> mlua::Result<Kind> {
     if !groups.is_empty() && !launch.arguments.is_empty() {
         return Err(mlua::Error::runtime("expected a flat `bind` list or groups from `slang.bind`, but got both"));
     }
-    Ok(Kind::Launch(Launch { groups, ..launch }))
+    let (block, grid) = (sides(call, table, "numthreads")?, sides(call, table, "grid")?);
+    Ok(Kind::Launch(Launch { groups, block, grid, ..launch }))
 }
 
-/// What the languages share. `fields` starts with their names for the arguments and the block.
-fn launch<'a>(call: &'a Arguments, language: Language, fields: &[&'static str]) -> mlua::Result<(&'a Table, Launch)> {
+/// What the languages share. `fields` starts with their name for the arguments.
+pub(super) fn launch<'a>(
+    call: &'a Arguments,
+    language: Language,
+    fields: &[&'static str],
+) -> mlua::Result<(&'a Table, Launch)> {
     call.at_most(1)?;
     let table = plain_table(call.get(0)).ok_or_else(|| expected("a table", call.get(0)))?;
     let arguments = match (table.raw_get(fields[0])?, language) {
@@ -61,11 +67,8 @@ fn launch<'a>(call: &'a Arguments, language: Language, fields: &[&'static str]) 
         (name, guess)
     };
     let unknown_fields = call.unknown_fields(table, fields)?.into_iter().map(with_nearest).collect();
-    let (block, grid) = (sides(call, table, fields[1])?, sides(call, table, "grid")?);
-    Ok((
-        table,
-        Launch { language, arguments, groups: Vec::new(), constants, block, grid, shared_bytes: 0, unknown_fields },
-    ))
+    let (block, grid, groups, rays, shared_bytes) = Default::default();
+    Ok((table, Launch { language, arguments, groups, constants, block, grid, shared_bytes, rays, unknown_fields }))
 }
 
 fn bindings(call: &Arguments, what: &str, list: &Value) -> mlua::Result<Vec<Arc<Item>>> {
@@ -112,11 +115,6 @@ pub(super) fn group(call: &Arguments) -> mlua::Result<Kind> {
         ref other => return Err(expected("a whole number from 0 for the space", other)),
     };
     Ok(Kind::Group { entries: bindings(call, "the group", call.get(0))?, space })
-}
-
-/// `rayQuery`, `traceRays` and `binding`
-pub(super) fn needs_renderer(_: &Arguments) -> mlua::Result<Kind> {
-    Err(mlua::Error::runtime("it needs a renderer's scene, which spg does not have; only compute launches run"))
 }
 
 /// `assign(name, resource, order)`: what an assignment to `outputs` or `self.memory` stores.

@@ -10,6 +10,7 @@ mod machine;
 mod meter;
 mod native;
 mod parts;
+mod rays;
 mod resources;
 mod rtx;
 mod setting;

@@ -11,8 +11,8 @@ use super::meter::{CALL_COST, Meter};
 use super::native::{self, Detail, Native, Replay};
 use super::setting::Setting;
 use super::typed_numbers::TypedNumbers;
-use super::{launches, resources, signature, values};
-use crate::item::{Binder, Item, Kind, Role};
+use super::{launches, rays, resources, signature, values};
+use crate::item::{Binder, Item, Kind, Rays, Role};
 use crate::log::Level;
 use crate::source::decode;
 
@@ -33,9 +33,9 @@ const IN_SLANG: [(&str, Maker); 8] = [
     ("ParameterBlock", launches::block),
     ("bind", launches::group),
     ("SamplerState", resources::sampler),
-    ("rayQuery", launches::needs_renderer),
-    ("traceRays", launches::needs_renderer),
-    ("binding", launches::needs_renderer),
+    ("rayQuery", rays::ray_query),
+    ("traceRays", rays::trace_rays),
+    ("binding", rays::binding),
 ];
 
 pub(super) struct Installer<'a> {
@@ -173,7 +173,11 @@ fn own_bytes(kind: &Kind) -> usize {
         Kind::Launch(launch) => {
             let constants =
                 launch.constants.iter().map(|member| size_of_val(member) + member.0.len() + member.1.bytes());
-            items(&launch.arguments) + items(&launch.groups) + constants.sum::<usize>()
+            let shaders = match &launch.rays {
+                Some(Rays::Pipeline(table)) => table.shaders.iter().map(|it| size_of_val(it) + it.2.len()).sum(),
+                _ => 0,
+            };
+            items(&launch.arguments) + items(&launch.groups) + constants.sum::<usize>() + shaders
         }
         _ => 0,
     }

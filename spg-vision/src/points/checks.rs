@@ -27,6 +27,14 @@ pub(super) fn check_box(low: float3, high: float3) -> Result<()> {
     ))
 }
 
+pub(super) fn check_elevations(top_degrees: f32, bottom_degrees: f32) -> Result<()> {
+    if !(-90.0 <= bottom_degrees && bottom_degrees < top_degrees && top_degrees <= 90.0) {
+        let message = format!("the elevations run from {top_degrees} down to {bottom_degrees} degrees");
+        return Err(invalid(message, "put the top above the bottom, with both from -90 to 90"));
+    }
+    Ok(())
+}
+
 pub(super) fn check_positive(name: &str, number: f32) -> Result<()> {
     if number.is_normal() && number > 0.0 {
         return Ok(());

@@ -9,6 +9,7 @@ mod motion;
 mod project;
 mod rearrange;
 mod rows;
+mod sensors;
 mod voxels;
 
 pub use self::cloud::{AnyPoints, Cloud, Points};
@@ -18,4 +19,5 @@ pub use self::draw::*;
 pub use self::motion::*;
 pub use self::project::*;
 pub use self::rearrange::*;
+pub use self::sensors::*;
 pub use self::voxels::*;

@@ -3,7 +3,7 @@
 use spg::types::{float2, float3, float4x4, uint2};
 use spg::{Api, Buffer, Frame, Result};
 
-use super::checks::{check_box, check_pose};
+use super::checks::{check_box, check_elevations, check_pose};
 use super::cloud::Points;
 use super::rows::Rows;
 use crate::camera::pinhole;
@@ -59,10 +59,7 @@ pub fn project_to_range_image<P: Points>(
     top_degrees: f32,
     bottom_degrees: f32,
 ) -> Result<Projection<P::Api>> {
-    if !(-90.0 <= bottom_degrees && bottom_degrees < top_degrees && top_degrees <= 90.0) {
-        let message = format!("the elevations run from {top_degrees} down to {bottom_degrees} degrees");
-        return Err(invalid(message, "put the top above the bottom, with both from -90 to 90"));
-    }
+    check_elevations(top_degrees, bottom_degrees)?;
     let (top, bottom) = (top_degrees.to_radians(), bottom_degrees.to_radians());
     let rows = Rows::of(cx, points)?;
     let mut film = Film::new(cx, &rows, width, height)?;

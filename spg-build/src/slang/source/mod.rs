@@ -14,7 +14,7 @@ use spg_abi::Location;
 const MAX_NESTING: usize = 64;
 
 /// The declarations of a shader and of the files that it imports.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Sources {
     pub(super) globals: Vec<Variable>,
     pub(super) structs: Vec<Scope>,
@@ -38,7 +38,7 @@ pub(super) struct Variable {
 }
 
 /// A struct with its fields, or a function with its parameters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Scope {
     /// Its name, with its namespaces.
     pub(super) name: String,
@@ -46,6 +46,8 @@ pub(super) struct Scope {
     pub(super) location: Location,
     pub(super) members: Vec<Variable>,
     pub(super) entry_point: Option<EntryPoint>,
+    /// What its `[shader]` attribute names.
+    pub(super) stage: Option<String>,
 }
 
 /// What a function's attributes make it.
@@ -57,7 +59,7 @@ pub(super) enum EntryPoint {
     OtherStage,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Enum {
     /// Its name, with its namespaces.
     pub(super) name: String,
@@ -82,6 +84,12 @@ impl Variable {
     /// Whether `word` is among its modifiers or in its type.
     pub(super) fn mentions(&self, word: &str) -> bool {
         self.type_words.iter().any(|it| it == word)
+    }
+
+    /// A parameter's type, without its direction.
+    pub(super) fn value_type(&self) -> String {
+        let words = self.type_words.iter().filter(|word| !["[", "in", "out", "inout", "const"].contains(&&***word));
+        words.map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 
     /// How many parts of the qualified `name`, counted from the last, its type spells out.
@@ -162,7 +170,14 @@ impl Scanner<'_> {
             _ => {
                 let members = self.items(body, &format!("{qualified}::"), depth + 1);
                 let (docs, location) = (item[0].leading.join("\n"), self.locate(name));
-                self.sources.structs.push(Scope { name: qualified, docs, location, members, entry_point: None });
+                self.sources.structs.push(Scope {
+                    name: qualified,
+                    docs,
+                    location,
+                    members,
+                    entry_point: None,
+                    stage: None,
+                });
             }
         }
         Vec::new()
@@ -188,6 +203,7 @@ impl Scanner<'_> {
             location: self.locate(name),
             members,
             entry_point,
+            stage: stage.map(|stage| stage.trim_matches('"').to_owned()),
         });
     }
 

@@ -1,0 +1,121 @@
+//! What a module's entry points do with Vulkan's own ray tracing, which decides how spg can stand in for it.
+
+use std::collections::{HashMap, HashSet};
+
+use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::spirv::{ExecutionModel, Op, Word};
+use spg_abi::{Location, RayStage};
+
+use crate::error::Result;
+use crate::index::Operands;
+use crate::parse;
+
+/// An entry point's stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are Slang's")]
+pub enum Stage {
+    Compute,
+    RayGeneration,
+    /// One that `TraceRay` runs.
+    Ray(RayStage),
+    Intersection,
+    Other,
+}
+
+/// An entry point.
+#[derive(Debug)]
+pub struct Shader {
+    /// Its name in the module.
+    pub name: String,
+    /// When it runs.
+    pub stage: Stage,
+    /// What it calls, itself or through other functions.
+    pub calls: Vec<(BuiltIn, Location)>,
+}
+
+/// The built-ins that matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuiltIn {
+    /// The start of a `RayQuery`.
+    TraceRayInline,
+    /// The start of a ray that runs other shaders.
+    TraceRay,
+    /// One that ends an any-hit shader, by its name.
+    Ending(&'static str),
+    /// One that spg leaves out: its name, and what it is for.
+    LeftOut(&'static str, &'static str),
+}
+
+impl Shader {
+    /// Where it first calls a built-in.
+    pub fn first_call(&self, of: BuiltIn) -> Option<&Location> {
+        self.calls.iter().find(|(built_in, _)| *built_in == of).map(|(_, location)| location)
+    }
+}
+
+/// All entry points of a module.
+pub fn shaders(code: &[u8]) -> Result<Vec<Shader>> {
+    let module = parse::with_lines(code)?;
+    let functions: HashMap<_, _> = module.functions.iter().filter_map(|it| Some((it.def_id()?, it))).collect();
+    let shader = |entry: &Instruction| match &entry.operands[..] {
+        [Operand::ExecutionModel(model), Operand::IdRef(main), Operand::LiteralString(name), ..] => {
+            Some(Shader { name: name.clone(), stage: stage(*model), calls: calls(*main, &functions) })
+        }
+        _ => None,
+    };
+    Ok(module.entry_points.iter().filter_map(shader).collect())
+}
+
+fn stage(model: ExecutionModel) -> Stage {
+    match model {
+        ExecutionModel::GLCompute => Stage::Compute,
+        ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
+        ExecutionModel::MissKHR => Stage::Ray(RayStage::Miss),
+        ExecutionModel::ClosestHitKHR => Stage::Ray(RayStage::ClosestHit),
+        ExecutionModel::AnyHitKHR => Stage::Ray(RayStage::AnyHit),
+        ExecutionModel::IntersectionKHR => Stage::Intersection,
+        _ => Stage::Other,
+    }
+}
+
+fn calls(main: Word, functions: &HashMap<Word, &Function>) -> Vec<(BuiltIn, Location)> {
+    let (mut calls, mut seen) = (Vec::new(), HashSet::from([main]));
+    // A function of Slang's own has no lines, and goes by that of its call.
+    let mut waiting = vec![(main, Location::default())];
+    while let Some((function, mut location)) = waiting.pop() {
+        for instruction in functions.get(&function).into_iter().flat_map(|it| it.all_inst_iter()) {
+            match (instruction.op(), &instruction.operands[..]) {
+                (Op::Line, [Operand::LiteralString(file), Operand::LiteralBit32(line)]) => {
+                    location = Location { file: file.clone(), line: *line };
+                }
+                (Op::FunctionCall, [Operand::IdRef(callee), ..]) if seen.insert(*callee) => {
+                    waiting.push((*callee, location.clone()));
+                }
+                _ => calls.extend(built_in(instruction).map(|built_in| (built_in, location.clone()))),
+            }
+        }
+    }
+    calls
+}
+
+fn built_in(instruction: &Instruction) -> Option<BuiltIn> {
+    let procedural = |name| BuiltIn::LeftOut(name, "procedural geometry");
+    let name = instruction.class.opname;
+    Some(match instruction.op() {
+        Op::RayQueryInitializeKHR => BuiltIn::TraceRayInline,
+        Op::TraceRayKHR => BuiltIn::TraceRay,
+        Op::IgnoreIntersectionKHR => BuiltIn::Ending("IgnoreHit"),
+        Op::TerminateRayKHR => BuiltIn::Ending("AcceptHitAndEndSearch"),
+        Op::ReportIntersectionKHR => procedural("ReportHit"),
+        Op::RayQueryGenerateIntersectionKHR => procedural("CommitProceduralPrimitiveHit"),
+        Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => procedural("CandidateProceduralPrimitiveNonOpaque"),
+        Op::ExecuteCallableKHR => BuiltIn::LeftOut("CallShader", "callable shaders"),
+        Op::TraceRayMotionNV => BuiltIn::LeftOut("TraceMotionRay", "motion blur"),
+        Op::ConvertUToAccelerationStructureKHR => {
+            BuiltIn::LeftOut("RaytracingAccelerationStructure(..)", "geometry that is given by its address")
+        }
+        _ if name.starts_with("HitObject") => BuiltIn::LeftOut("HitObject", "the reordering of threads"),
+        _ if name.starts_with("ReorderThread") => BuiltIn::LeftOut("ReorderThread", "the reordering of threads"),
+        _ => return None,
+    })
+}
