@@ -141,7 +141,7 @@ impl<T> Deref for Ask<T> {
 impl<T: Written> Ask<T> {
     #[inline]
     pub fn parse(&self) -> Option<Parse<T>> {
-        Some(|literal| Ok(T::from_fitted(&T::value_kind().fit(literal)?)))
+        Some(Literal::parse)
     }
 
     pub fn value_kind(&self) -> Option<ValueKind> {

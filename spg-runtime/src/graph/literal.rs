@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use spg_abi::{Class, Dtype, Number, Numbers, Scalar, Value, npy};
 
-use super::value::dtype_of;
 use crate::base::types::with_every_dtype;
 use crate::base::{Element, Error, Result, Size2D, encode_all};
 
@@ -67,6 +66,10 @@ impl Literal {
         exact.or_else(|| names.iter().position(|name| is_same_name(name, text)))
     }
 
+    pub(super) fn parse<T: Written>(&self) -> Result<T> {
+        Ok(T::from_fitted(&T::value_kind().fit(self)?))
+    }
+
     fn numbers(&self) -> Vec<Number> {
         match self {
             Self::Number(number) => vec![*number],
@@ -80,7 +83,7 @@ impl Literal {
         first_lists.filter(|it| matches!(it, Self::List(_))).map(|list| list.items().len()).collect()
     }
 
-    fn of_numbers(numbers: &Numbers) -> Self {
+    pub(super) fn of_numbers(numbers: &Numbers) -> Self {
         let mut items: Vec<Self> = numbers.components().map(Self::Number).collect();
         for &length in npy::component_axes(numbers.dtype()).iter().rev() {
             items = rows(&items, length);
@@ -211,9 +214,12 @@ fn element_from<T: Element>(fitted: &Literal) -> T {
     T::decode(Numbers::collect(dtype_of::<T>(), false, fitted.numbers()).expect("it was fitted").bytes())
 }
 
-fn literal_of<T: Element>(element: &T) -> Literal {
-    let bytes = encode_all(std::slice::from_ref(element), T::TYPE);
-    Literal::of_numbers(&Numbers::from_bytes(dtype_of::<T>(), false, &*bytes).expect("it is one element"))
+pub(super) fn numbers_of<T: Element>(elements: &[T], is_array: bool) -> Numbers {
+    Numbers::from_bytes(dtype_of::<T>(), is_array, &*encode_all(elements, T::TYPE)).expect("they are whole elements")
+}
+
+pub(super) fn dtype_of<T: Element>() -> Dtype {
+    const { T::TYPE.dtype().expect("only dtypes are converted") }
 }
 
 macro_rules! dtypes {
@@ -231,7 +237,7 @@ macro_rules! dtypes {
 
             #[inline]
             fn to_literal(&self) -> Literal {
-                literal_of(self)
+                Literal::of_numbers(&numbers_of(std::slice::from_ref(self), false))
             }
         }
     )+}};
