@@ -51,7 +51,8 @@ impl Program {
             return footprint.is_whole.then(|| footprint.into());
         }
         let architecture = backend.architecture(&self.object).ok()?;
-        self.interface.footprints.iter().find(|footprint| footprint.architecture == architecture).cloned()
+        // Of two for one architecture, such as 90 and 90a, `loaded_ptx` gives the later.
+        self.interface.footprints.iter().rfind(|footprint| footprint.architecture == architecture).cloned()
     }
 }
 
