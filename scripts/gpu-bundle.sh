@@ -26,8 +26,11 @@ for message in map(json.loads, sys.stdin):
         print(message["target"]["name"], message["filenames"][0])'
 )
 while read -r name path; do
-    gzip <"$path" >"$draft/bin/$name.gz"
+    cp "$path" "$draft/bin/$name"
 done <<<"$programs"
+# They share most of their code, which one archive with a long memory holds only once.
+XZ_OPT="--threads=1 --x86 --lzma2=preset=1,dict=64MiB" \
+    tar --create --xz --remove-files --directory "$draft" --file "$draft/bin.tar.xz" bin
 
 # What the tests open while they run.
 cp -R --parents kernels examples/data examples/scenes tests/kernels spg-script/tests/kernels \

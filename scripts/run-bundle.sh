@@ -42,10 +42,7 @@ fi
 
 work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
-for packed in bin/*.gz; do
-    program=$work/$(basename "$packed" .gz)
-    gunzip <"$packed" >"$program" && chmod +x "$program" || exit
-done
+tar --extract --file bin.tar.xz --directory "$work" --strip-components 1 || exit
 # There is none yet during the run that fills it.
 if [[ -e cache.tar.gz ]]; then
     tar --extract --file cache.tar.gz --directory "$work" || exit
@@ -69,6 +66,7 @@ for part in "${parts[@]}"; do
             attempt "shared types and variants" tests "$work/downstream" --quiet
             attempt "script tests" spg-script "$work/scripts" --quiet
             SPG_FUSE=on attempt "typed tests, fused from the first frame" tests "$work/it" --quiet
+            SPG_FUSE=on attempt "shared types and variants, fused from the first frame" tests "$work/downstream" --quiet
             SPG_FUSE=on attempt "script tests, fused from the first frame" spg-script "$work/scripts" --quiet
             ;;
         command)
