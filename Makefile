@@ -11,12 +11,13 @@ demo: setup
 	cargo build $(ALL) --example demo
 	"$(TARGET)/debug/examples/demo"
 
-# Runs every test and doctest, then those with graphs again, fused, and then Python's.
+# Runs every test and doctest, in Rust and in Python, and those with graphs again, fused.
 # A message from the Vulkan validation layer fails its test.
 test: setup
 	SPG_VULKAN_VALIDATION=1 cargo test $(ALL) --no-fail-fast
 	SPG_FUSE=on cargo test $(ALL) --no-fail-fast --test it --test scripts --test downstream --test cli
 	scripts/test-python.sh
+	SPG_FUSE=on scripts/test-python.sh test_graphs.py
 
 test-python: setup
 	scripts/test-python.sh
