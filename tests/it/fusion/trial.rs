@@ -66,6 +66,8 @@ pub(super) fn describe(kind: usize, Size2D { width, height }: Size2D) -> Descrip
 
 /// Mostly numbers from 0 to 1, and now and then any bits at all, with NaNs of every kind among them.
 pub(super) fn noise(description: &Description) -> Vec<u8> {
+    // Drawing more words takes a debug build minutes. It is prime, so no row or block repeats another.
+    const PERIOD: usize = 65_521;
     let mut random = fastrand::Rng::with_seed(description.count() as u64);
     let scalar = description.element.to_string();
     let mut word = || match (scalar.starts_with("float"), random.u8(..16)) {
@@ -73,7 +75,11 @@ pub(super) fn noise(description: &Description) -> Vec<u8> {
         (true, 2..) => random.f32().to_bits(),
         _ => random.u32(..),
     };
-    std::iter::repeat_with(|| word().to_le_bytes()).flatten().take(description.bytes()).collect()
+    let length = description.bytes();
+    let period = Vec::from_iter(std::iter::repeat_with(|| word().to_le_bytes()).flatten().take(length.min(4 * PERIOD)));
+    let mut bytes = period.repeat(length.div_ceil(4 * PERIOD));
+    bytes.truncate(length);
+    bytes
 }
 
 /// A launch, on earlier values. The first values are an input of each kind, and each launch adds its outputs.
