@@ -52,6 +52,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("slang on-cuda graph", slang_on_cuda::sixteen_nodes),
     ("slang on-cuda alternating", slang_on_cuda::alternating_languages),
     ("cuda soak", soak::changing_sizes::<spg::Cuda>),
+    ("cuda soak lengths", soak::changing_lengths),
     ("slang soak", soak::changing_sizes::<spg::Vulkan>),
     ("simulator", simulator::grayscale),
 ];
