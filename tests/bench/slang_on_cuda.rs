@@ -122,7 +122,7 @@ pub(crate) fn ready_made_shaders(report: &mut Report) -> Result<()> {
     let (Some(cuda), Some(vulkan)) = (report.gpu::<Cuda>()?, report.gpu::<Vulkan>()?) else { return Ok(()) };
     let (mut cuda, mut vulkan) = (Bench::new(cuda)?, Bench::new(vulkan)?);
     for shader in SHADERS {
-        let rounds = if shader == "histogram" { 3 } else { 15 };
+        let rounds = if shader == "histogram" { 3 } else { 61 };
         let [ours, theirs] = medians(rounds, [&mut || cuda.time(shader), &mut || vulkan.time(shader)])?;
         let [on_cuda, on_vulkan] = [cuda.outputs[0].read()?, vulkan.outputs[0].read()?];
         let bytes = |pixels: Vec<uchar4>| pixels.into_iter().flat_map(<[u8; 4]>::from);

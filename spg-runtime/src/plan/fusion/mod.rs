@@ -40,7 +40,7 @@ const TRACES_KEPT: usize = 32;
 /// How many frames of a kind run unexamined after one in which nothing could be done. That is always right.
 const FRAMES_OF_REST: u32 = 63;
 /// The same for small frames once every frame has needed a new plan, which costs the host more than it saves.
-const FRAMES_OF_PAUSE: u32 = 255;
+const FRAMES_OF_PAUSE: u32 = 1023;
 
 #[derive(Default)]
 pub(super) struct Planner {
