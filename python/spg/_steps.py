@@ -1,7 +1,7 @@
 """Lua launch scripts and USD scenes, which run one frame for each call."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, SupportsIndex
 
 from spg import _native
 from spg._options import Api, DeviceLike, Folders, Macros, Path, loader, path_of
@@ -67,6 +67,10 @@ class Scene:
     def set_transform(self, prim: str, matrix: Any) -> None:
         """Sets a prim's 4×4 transform relative to its parent, with the translation in the last row."""
         self._scene.set_transform(prim, matrix)
+
+    def prim_path(self, id: SupportsIndex) -> str | None:
+        """The prim that rays report as the instance `id`, such as "/World/Trees[17]/Oak/Trunk" for an instancer's."""
+        return self._scene.prim_path(id)
 
     def reset(self) -> None:
         """Makes the next frame a first one. What was `set` stays."""

@@ -6,7 +6,7 @@ use spg_runtime::{Error, Result};
 use crate::source::Source;
 use crate::stage::{Attribute, Stage};
 
-const SCENE: &str = "scene";
+pub(crate) const SCENE: &str = "scene";
 const TRANSFORM: &str = "sceneTransform";
 const SCALE: &str = "sceneRenderScaleFactor";
 const METERS: &str = "sceneMetersPerRenderUnit";
@@ -26,6 +26,7 @@ pub(crate) fn input(stage: &dyn Stage, name: &str, frame: u64) -> Result<Option<
         TRANSFORM => stage.world_matrix(camera, frame)?.map(|matrix| floats(Form::Matrix(4), &matrix)).transpose(),
         SCALE => floats(Form::Vector(1), &[1.0]).map(Some),
         METERS => floats(Form::Vector(1), &[stage.meters_per_unit()]).map(Some),
+        // A shader that traces rays has the geometry wired in its place.
         _ => Ok(Some(Value::Token("/".into()))),
     }
 }

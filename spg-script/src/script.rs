@@ -167,6 +167,12 @@ impl Script {
         Ok(RawScriptNode::new(machine, setting, entry, wiring))
     }
 
+    /// Whether the entry point that was chosen has a `RaytracingAccelerationStructure`.
+    pub(crate) fn takes_geometry(&self) -> bool {
+        let kernel = self.entry.as_deref().and_then(|name| self.kernel(name).ok());
+        kernel.is_some_and(|kernel| kernel.interface().slots().iter().any(|slot| slot.ty.kind.is_geometry()))
+    }
+
     /// The entry point that is meant when none is named.
     fn only_entry<'a>(&'a self, defined: &[&'a str]) -> Result<&'a str> {
         let entries: Vec<&str> = self.entry_names().collect();

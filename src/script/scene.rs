@@ -144,6 +144,13 @@ impl Scene {
         self.composed.set_transform(prim, matrix)
     }
 
+    /// The path of the prim that rays report as the instance `id`, if there is one. It is the same in every frame.
+    ///
+    /// A point instancer's point is in brackets, and the prototype's name follows: `/World/Trees[17]/Oak/Trunk`.
+    pub fn prim_path(&self, id: u32) -> Result<Option<String>> {
+        self.composed.prim_path(id)
+    }
+
     /// Compiles what the outputs need, and adds those nodes to `graph`, whose frames step through its time samples.
     ///
     /// If a node needs an API that the graph has no device for, that device is opened as by

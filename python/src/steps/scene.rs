@@ -75,6 +75,12 @@ impl Scene {
         Ok(self.scene.set_transform(prim, numbers.try_into().map_err(|_| expected("a matrix of 4×4", matrix))?)?)
     }
 
+    fn prim_path(&self, py: Python<'_>, id: i64) -> Result<Option<String>> {
+        let Ok(id) = id.try_into() else { return Ok(None) };
+        let scene = self.scene.clone();
+        interruptibly(py, move || Ok(scene.prim_path(id)?))
+    }
+
     fn reset(&self) {
         self.runner.reset();
     }

@@ -10,6 +10,7 @@ use spg_runtime::raw::Described;
 use spg_runtime::{Error, Result};
 
 use super::attributes::Attributes;
+use super::geometry::StageGeometry;
 use super::limits::{MAX_PACKAGE_BYTES, check_file};
 use super::mistake::{in_file, mistake};
 use super::products::Products;
@@ -37,6 +38,7 @@ pub struct ComposedScene {
     pub loader: Loader,
     pub(super) attributes: Attributes,
     pub(super) products: Arc<Products>,
+    pub(super) geometry: Arc<StageGeometry>,
     pub(super) built_ins: Sources,
     pub(super) registry: Registry,
     pub(super) sink: Option<Sink>,
@@ -57,6 +59,7 @@ impl ComposedScene {
             loader: Loader::new(),
             products: Arc::new(Products::read(&document).map_err(failure)?),
             attributes: Attributes { document, edits: Arc::default(), log: Log::default() },
+            geometry: Arc::default(),
             built_ins,
             registry: Registry::default(),
             sink: None,
@@ -72,6 +75,11 @@ impl ComposedScene {
     /// The paths of its products.
     pub fn products(&self) -> impl Iterator<Item = &str> {
         self.products.all.iter().map(|product| product.prim.path.as_str())
+    }
+
+    /// The path of the prim that rays report as the instance `id`.
+    pub fn prim_path(&self, id: u32) -> Result<Option<String>> {
+        self.geometry.prim_path(&self.attributes, id).map_err(|error| self.blame(error))
     }
 
     /// Lets Shaders name a node function by `id`.

@@ -24,6 +24,8 @@ pub(super) struct Edits {
 #[derive(Default)]
 struct State {
     values: HashMap<String, Datum>,
+    /// The version that each was last set in.
+    versions: HashMap<String, u64>,
     /// Those that were set by an untyped `Value`, as from the command line.
     typed: BTreeSet<String>,
     /// The nodes that were added to a graph without this input, since it had no value.
@@ -57,9 +59,16 @@ impl Edits {
         if name.starts_with("xformOp:") {
             state.values.remove(&format!("{prim}.{LOCAL_MATRIX}"));
         }
-        state.values.insert(attribute, datum);
-        self.version.fetch_add(1, Ordering::Release);
+        state.values.insert(attribute.clone(), datum);
+        state.versions.insert(attribute, self.version.fetch_add(1, Ordering::Release) + 1);
         Ok(())
+    }
+
+    /// The prim and the name of each attribute that was set after `version`.
+    pub(super) fn since(&self, version: u64) -> Vec<(String, String)> {
+        let state = self.state();
+        let later = state.versions.iter().filter(|(_, set_in)| **set_in > version);
+        later.filter_map(|(path, _)| path.rsplit_once('.')).map(|(prim, name)| (prim.into(), name.into())).collect()
     }
 
     pub(super) fn mark_typed(&self, attribute: &str) {

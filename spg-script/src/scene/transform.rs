@@ -16,7 +16,6 @@ const RESET: &str = "!resetXformStack!";
 
 /// From the prim's own space to the world's.
 pub(super) fn world(attributes: &Attributes, prim: &Prim, time: f64) -> Result<Matrix> {
-    let stands_alone = |prim: &Prim| prim.is_xformable && prim.texts(ORDER).iter().any(|name| name == RESET);
     let mut matrix = local(attributes, prim, time)?;
     let mut is_whole = stands_alone(prim);
     for path in prim.ancestors() {
@@ -25,6 +24,11 @@ pub(super) fn world(attributes: &Attributes, prim: &Prim, time: f64) -> Result<M
         is_whole = stands_alone(&above);
     }
     Ok(matrix)
+}
+
+/// Whether the transforms above a prim are ignored.
+pub(super) fn stands_alone(prim: &Prim) -> bool {
+    prim.is_xformable && prim.texts(ORDER).iter().any(|name| name == RESET)
 }
 
 /// From the prim's own space to its parent's. An operation that has no value does nothing.

@@ -7,12 +7,16 @@ use spg_abi::ApiKind;
 use spg_runtime::raw::{NodeSpec, RawNode, RawPort};
 use spg_runtime::{Graph, Result};
 
+use super::geometry::GeometryFeed;
 use super::links::{Feed, Origin, Source};
 use super::node::Node;
 use super::pipeline::Pipeline;
+use super::sensor::{Sensor, SensorValues};
 use super::stage::SceneStage;
+use super::unasked::Unasked;
 use super::values::Values;
 use super::work::{Placement, Work};
+use crate::camera::SCENE;
 
 pub(super) struct Wirer<'a> {
     pipeline: &'a Pipeline,
@@ -26,12 +30,14 @@ pub(super) struct Wirer<'a> {
     /// The outputs of the nodes that have been added, by their positions.
     outputs: HashMap<usize, Vec<RawPort>>,
     handed_over: HashMap<(RawPort, ApiKind), RawPort>,
+    /// The stage's geometry, on each device that traces it.
+    geometries: HashMap<ApiKind, RawPort>,
 }
 
 impl<'a> Wirer<'a> {
     pub(super) fn new(pipeline: &'a Pipeline, graph: &'a mut Graph, rehearsed: Option<u64>) -> Self {
-        let (given, pasts, outputs, handed_over) = Default::default();
-        Self { pipeline, graph, rehearsed, given, pasts, outputs, handed_over }
+        let (given, pasts, outputs, handed_over, geometries) = Default::default();
+        Self { pipeline, graph, rehearsed, given, pasts, outputs, handed_over, geometries }
     }
 
     /// A new instance of a node with its inputs wired, for [`add`](Self::add).
@@ -48,6 +54,7 @@ impl<'a> Wirer<'a> {
             };
             inputs.extend(port.map(|port| (name.clone(), port)));
         }
+        self.add_unasked(node, work, &mut inputs).map_err(|error| node.blame(error))?;
         let stage = Arc::new(SceneStage {
             attributes: plan.scene.attributes.clone(),
             product: plan.scene.products.above(&node.prim.path).map(|product| product.prim.path.clone()),
@@ -106,6 +113,28 @@ impl<'a> Wirer<'a> {
         };
         let Some(device) = self.graph.raw_device(api).ok().filter(|_| !is_there).cloned() else { return port };
         *self.handed_over.entry((port, api)).or_insert_with(|| self.graph.add_hand_over(port, &device, false))
+    }
+
+    /// Adds to `inputs` what a node that traces rays gets with nothing authored.
+    fn add_unasked(&mut self, node: &Node, work: &Work, inputs: &mut Vec<(String, RawPort)>) -> Result<()> {
+        let Some(unasked) = Unasked::of(node, work, inputs)? else { return Ok(()) };
+        let (scene, api, first_frame) = (&self.pipeline.plan.scene, work.api(), self.rehearsed.unwrap_or(0));
+        let sensor = Sensor::above(scene, &node.prim.path)?;
+        if !self.geometries.contains_key(&api) {
+            let feed = GeometryFeed::new(&scene.geometry, &scene.attributes, api, first_frame);
+            let ports = self.add_helper("geometry".into(), api, Vec::new(), vec![SCENE.into()], feed);
+            self.geometries.insert(api, ports[0]);
+        }
+        inputs.push((unasked.geometry.into(), self.geometries[&api]));
+
+        let values = SensorValues::new(sensor, &unasked.values, unasked.takes_lens, first_frame)?;
+        let names: Vec<String> = values.names().map(str::to_owned).collect();
+        if !names.is_empty() {
+            let sides = unasked.sides.map(|(name, port)| (name.to_owned(), port)).to_vec();
+            let ports = self.add_helper(format!("sensor of {}", node.prim.path), api, sides, names.clone(), values);
+            inputs.extend(names.into_iter().zip(ports));
+        }
+        Ok(())
     }
 
     /// The port of each value input that has a value.

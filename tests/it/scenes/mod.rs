@@ -5,3 +5,5 @@ mod ready_made;
 mod real_size;
 mod registered;
 mod scale;
+mod sensors;
+mod traced;

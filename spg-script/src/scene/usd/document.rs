@@ -1,6 +1,6 @@
 //! The thread that holds a stage, and what can be asked of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
@@ -13,6 +13,7 @@ use spg_runtime::{Error, Result};
 
 use super::files::SceneFiles;
 use super::opinions::read_prim;
+use super::outline::Outline;
 use super::paths::is_remote;
 use super::prim::Prim;
 use super::traversal::{self, Found};
@@ -95,6 +96,12 @@ impl Document {
 
     pub(in crate::scene) fn find(&self, types: &'static [&str]) -> Result<Vec<Found>> {
         self.ask(|stage| traversal::find(stage, types))
+    }
+
+    /// The prims that lead to gprims, with the properties that are `wanted`. The instances `apart` share nothing.
+    pub(in crate::scene) fn outline(&self, wanted: fn(&str) -> bool, apart: HashSet<String>) -> Result<Outline> {
+        let files = self.files.clone();
+        self.ask(move |stage| Outline::read(stage, &files, wanted, &apart))
     }
 
     /// What composing the prims seen so far could not follow.

@@ -3,12 +3,13 @@
 //! Inside an instance openusd misses some variants and classes, and loses the prims of a further instance unless it is
 //! asked through their prototypes.
 
-use openusd::pcp::{Node, PrimIndex};
+use openusd::pcp::{ArcType, LayerId, Node, PrimIndex};
 use openusd::sdf::{ChildrenKey, Path};
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
 use super::nodes::{arc_height, chain, has_field};
+use super::offsets;
 use crate::scene::mistake::wrong;
 
 /// Where openusd has a prim. That holds until the next edit of a layer.
@@ -16,6 +17,22 @@ pub(super) struct Place {
     pub(super) path: Path,
     /// The prototype that it lies in, with the path on the stage of the instance that this stands for.
     prototype: Option<(Path, Path)>,
+}
+
+/// What is alike in the instances of one prototype: the sites that their own arcs bring in, with their times.
+///
+/// openusd can tell that too, but compares each instance with all before it.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct PrototypeKey(Vec<(ArcType, LayerId, Path, [u64; 2])>);
+
+impl PrototypeKey {
+    pub(super) fn of(stage: &Stage, instance: &PrimIndex) -> Self {
+        let site = |node: &Node| {
+            let time = offsets::to_stage(stage, instance, node);
+            (node.arc(), node.layer_id(), node.path().clone(), [time.offset, time.scale].map(f64::to_bits))
+        };
+        Self(instance.nodes().filter(|node| !is_from_above(instance, node)).map(site).collect())
+    }
 }
 
 /// Makes ordinary prims of the instances above `path`, as far as that changes no value.
@@ -41,11 +58,19 @@ fn ancestors(path: &Path) -> impl Iterator<Item = Path> {
 
 /// Whether an instance is given children by other than its own arcs. USD ignores those.
 fn has_ignored_overrides(stage: &Stage, index: &PrimIndex) -> bool {
-    let is_from_above = |node: &&Node| chain(index, node).all(|node| arc_height(index, node) != Some(0));
-    index.nodes().filter(is_from_above).any(|node| has_field(stage, node, ChildrenKey::PrimChildren.as_str()))
+    index.nodes().any(|node| is_from_above(index, node) && has_field(stage, node, ChildrenKey::PrimChildren.as_str()))
+}
+
+/// Whether none of the prim's own arcs leads to the node.
+fn is_from_above(index: &PrimIndex, node: &Node) -> bool {
+    chain(index, node).all(|node| arc_height(index, node) != Some(0))
 }
 
 impl Place {
+    pub(super) fn outside_instances(on_stage: &Path) -> Self {
+        Self { path: on_stage.clone(), prototype: None }
+    }
+
     pub(super) fn of(stage: &Stage, on_stage: &Path) -> Result<Self> {
         let mut prototype: Option<(Path, Path)> = None;
         let inside = |path: &Path, prototype: &Option<(Path, Path)>| {

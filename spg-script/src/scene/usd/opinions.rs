@@ -42,62 +42,82 @@ struct Reader<'a> {
     sites: Vec<Site<'a>>,
 }
 
+/// An active prim as openusd has it. That holds until the next edit of a layer.
+pub(super) struct Composed {
+    on_stage: sdf::Path,
+    pub(super) place: Place,
+    pub(super) index: PrimIndex,
+    /// A warning, if USD may compose it otherwise.
+    doubt: Option<String>,
+}
+
 /// The prim at `path`, if there is an active one.
 pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result<Option<Prim>> {
     let Some(on_stage) = sdf::Path::new(path).ok().filter(is_prim_path) else { return Ok(None) };
-    let (place, index, ignored) = compose(stage, &on_stage)?;
-    let prim = stage.prim(place.path.clone());
-    if !prim.is_valid().map_err(wrong)? || !prim.is_active().map_err(wrong)? {
-        return Ok(None);
-    }
-    let reader = Reader { stage, files, place: &place, index: &index, sites: sites(stage, &index) };
-    let relationships = prim.relationships().map_err(wrong)?;
-    let mut is_edited = false;
-    for relationship in &relationships {
-        for site in &reader.sites {
-            is_edited |= gather_targets(stage, site, name_of(relationship.path()))?;
-        }
-    }
-    if is_edited {
-        return read_prim(stage, files, path);
-    }
-    let mut properties = BTreeMap::new();
-    for attribute in prim.attributes().map_err(wrong)? {
-        properties.insert(restore(name_of(attribute.path())), reader.property(&attribute)?);
-    }
-    for relationship in relationships {
-        let targets = Timeline::constant(Datum::Texts(reader.spelled(relationship.targets().map_err(wrong)?)));
-        properties.insert(restore(name_of(relationship.path())), Property::new("rel", Ok(Some(targets))));
-    }
-    let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
-    schemas::add_fallbacks(&type_name, &mut properties);
-    for applied in prim.api_schemas().map_err(wrong)? {
-        schemas::add_fallbacks(applied.as_str(), &mut properties);
-    }
-    let is_xformable = schemas::is_xformable(&type_name);
-    Ok(Some(Prim { path: path.to_owned(), type_name, is_xformable, properties, ignored }))
+    Composed::at(stage, &on_stage, true)?.map(|composed| composed.read(stage, files, |_| true)).transpose()
 }
 
-/// Corrects the layers until openusd composes the prim as USD would, and gives a warning if it may not.
-fn compose(stage: &Stage, on_stage: &sdf::Path) -> Result<(Place, PrimIndex, Option<String>)> {
-    // Each correction may uncover variants nested in those before.
-    let mut rounds = 0..MAX_NESTING;
-    loop {
-        dissolve_above(stage, on_stage)?;
-        let place = Place::of(stage, on_stage)?;
-        let index = stage.prim(place.path.clone()).prim_index().graph().map_err(wrong)?;
-        if rounds.next().is_none() {
-            let doubt = "one layer comes into it with two lists of `variantSets`, and one is ignored; make them alike";
-            return Ok((place, index, Some(doubt.into())));
+impl Composed {
+    /// Corrects the layers until openusd composes the prim as USD would.
+    pub(super) fn at(stage: &Stage, on_stage: &sdf::Path, may_be_in_instance: bool) -> Result<Option<Self>> {
+        // Each correction may uncover variants nested in those before.
+        let mut rounds = 0..MAX_NESTING;
+        let (place, index, doubt) = loop {
+            let place = match may_be_in_instance {
+                true => dissolve_above(stage, on_stage).and_then(|()| Place::of(stage, on_stage))?,
+                false => Place::outside_instances(on_stage),
+            };
+            let index = stage.prim(place.path.clone()).prim_index().graph().map_err(wrong)?;
+            if rounds.next().is_none() {
+                let doubt =
+                    "one layer comes into it with two lists of `variantSets`, and one is ignored; make them alike";
+                break (place, index, Some(doubt.into()));
+            }
+            if !variants::follow_lists(stage, &index)? {
+                let doubt = doubts::about(stage, &index, place.instance());
+                break (place, index, doubt);
+            }
+        };
+        let prim = stage.prim(place.path.clone());
+        let is_there = prim.is_valid().map_err(wrong)? && prim.is_active().map_err(wrong)?;
+        Ok(is_there.then(|| Self { on_stage: on_stage.clone(), place, index, doubt }))
+    }
+
+    /// The prim with just the properties that are `wanted`.
+    pub(super) fn read(self, stage: &Stage, files: &SceneFiles, wanted: fn(&str) -> bool) -> Result<Prim> {
+        let Self { on_stage, place, index, doubt } = self;
+        let prim = stage.prim(place.path.clone());
+        let reader = Reader { stage, files, place: &place, index: &index, sites: sites(stage, &index) };
+        let mut relationships = prim.relationships().map_err(wrong)?;
+        relationships.retain(|relationship| wanted(name_of(relationship.path())));
+        let mut is_edited = false;
+        for relationship in &relationships {
+            for site in &reader.sites {
+                is_edited |= gather_targets(stage, site, name_of(relationship.path()))?;
+            }
         }
-        if !variants::follow_lists(stage, &index)? {
-            let doubt = doubts::about(stage, &index, place.instance());
-            return Ok((place, index, doubt));
+        if is_edited && let Some(anew) = Self::at(stage, &on_stage, true)? {
+            return anew.read(stage, files, wanted);
         }
+        let mut properties = BTreeMap::new();
+        for attribute in prim.attributes().map_err(wrong)?.iter().filter(|it| wanted(name_of(it.path()))) {
+            properties.insert(restore(name_of(attribute.path())), reader.property(attribute)?);
+        }
+        for relationship in relationships {
+            let targets = Timeline::constant(Datum::Texts(reader.spelled(relationship.targets().map_err(wrong)?)));
+            properties.insert(restore(name_of(relationship.path())), Property::new("rel", Ok(Some(targets))));
+        }
+        let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
+        schemas::add_fallbacks(&type_name, &mut properties, wanted);
+        for applied in prim.api_schemas().map_err(wrong)? {
+            schemas::add_fallbacks(applied.as_str(), &mut properties, wanted);
+        }
+        let is_xformable = schemas::is_a(&type_name, "Xformable").unwrap_or(true);
+        Ok(Prim { path: on_stage.to_string(), type_name, is_xformable, properties, ignored: doubt })
     }
 }
 
-fn is_prim_path(path: &sdf::Path) -> bool {
+pub(super) fn is_prim_path(path: &sdf::Path) -> bool {
     path.is_abs() && !path.is_property_path() && path.prim_element_count() <= MAX_NESTING
 }
 

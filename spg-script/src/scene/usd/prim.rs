@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use spg_runtime::Result;
 
+use super::schemas;
 use super::timeline::Timeline;
 use super::value::Datum;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(in crate::scene) struct Prim {
     pub(in crate::scene) path: String,
     pub(in crate::scene) type_name: String,
@@ -47,6 +48,16 @@ impl Prim {
     /// The paths of the prims above it, nearest first.
     pub(in crate::scene) fn ancestors(&self) -> impl Iterator<Item = &str> {
         self.path.rmatch_indices('/').map(|(end, _)| &self.path[..end]).filter(|path| !path.is_empty())
+    }
+
+    /// Whether it has a visibility and a purpose. As with a transform, a type that USD does not define is taken to.
+    pub(in crate::scene) fn is_imageable(&self) -> bool {
+        schemas::is_a(&self.type_name, "Imageable").unwrap_or(true)
+    }
+
+    /// Whether any of its properties changes with time.
+    pub(in crate::scene) fn varies(&self) -> bool {
+        self.properties.values().any(|property| matches!(&property.authored, Ok(Some(it)) if it.varies()))
     }
 
     /// The authored value of a property that is not meant to vary.

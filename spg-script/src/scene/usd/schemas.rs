@@ -44,14 +44,16 @@ fn lineage(name: &str) -> impl Iterator<Item = (&'static String, &'static Schema
     std::iter::successors(SCHEMAS.get_key_value(name), |(_, schema)| SCHEMAS.get_key_value(schema.base.as_ref()?))
 }
 
-pub(super) fn is_xformable(type_name: &str) -> bool {
-    !SCHEMAS.contains_key(type_name) || lineage(type_name).any(|(name, _)| name == "Xformable")
+/// Whether a type is `base` or derives from it, unless USD does not define the type.
+pub(super) fn is_a(type_name: &str, base: &str) -> Option<bool> {
+    SCHEMAS.contains_key(type_name).then(|| lineage(type_name).any(|(name, _)| name == base))
 }
 
 /// Adds the fallbacks of a prim's type, or of an applied schema such as `CollectionAPI:lights`. Earlier ones win.
-pub(super) fn add_fallbacks(schema: &str, properties: &mut BTreeMap<String, Property>) {
+pub(super) fn add_fallbacks(schema: &str, properties: &mut BTreeMap<String, Property>, wanted: fn(&str) -> bool) {
     let (schema, instance) = schema.split_once(':').unwrap_or((schema, ""));
-    for (name, type_name, fallback) in lineage(schema).flat_map(|(_, schema)| &schema.properties) {
+    let declared = lineage(schema).flat_map(|(_, schema)| &schema.properties);
+    for (name, type_name, fallback) in declared.filter(|(name, ..)| wanted(name)) {
         let name = name.replace("__INSTANCE_NAME__", instance);
         let property = properties.entry(name).or_insert_with(|| Property::new(type_name, Ok(None)));
         property.fallback.get_or_insert_with(|| fallback.clone());

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use spg_runtime::{Error, Result};
 
+use super::inactive_ids::{self, INACTIVE_IDS, LIST_EDITS};
 use super::letters;
 use super::tokens::{Kind, tokens, unquote};
 use super::value::{ARRAY_OF, dtype_named};
@@ -104,6 +105,10 @@ impl<'a> Speller<'a> {
                 "token".into()
             }
             Kind::Word if std::mem::take(&mut self.is_in_repeat) => format!("{}.connect", in_ascii(token)).into(),
+            Kind::Word if LIST_EDITS.contains(&token) && rest.trim_start().starts_with(INACTIVE_IDS) => "".into(),
+            Kind::Word if token == INACTIVE_IDS && LIST_EDITS.contains(&self.previous) => {
+                inactive_ids::key_of(self.previous).into()
+            }
             Kind::Word if token == "varying" && rest.trim_start().starts_with("rel") => "".into(),
             Kind::Word
                 if token == "config" && !self.expects_name() && rest.trim_start().starts_with(char::is_alphabetic) =>

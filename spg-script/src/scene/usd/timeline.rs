@@ -53,6 +53,11 @@ impl Timeline {
         samples.iter().filter_map(|(_, datum)| datum.as_ref())
     }
 
+    /// Whether it has a value that passes `test` at all times.
+    pub(in crate::scene) fn is_always(&self, test: impl Fn(&Datum) -> bool) -> bool {
+        matches!(&self.curve, Curve::Samples(samples) if samples.iter().all(|(_, it)| it.as_ref().is_some_and(&test)))
+    }
+
     /// `None` where the value is blocked.
     pub(in crate::scene) fn at(&self, time: f64) -> Option<Datum> {
         let time = self.to_layer.apply(time);

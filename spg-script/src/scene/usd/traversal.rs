@@ -1,13 +1,13 @@
 //! Finds prims by type, composing all that has an arc on the way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use openusd::sdf::{ChildrenKey, FieldKey, Path, SpecType, Specifier, Value};
 use openusd::tf::Token;
 use openusd::usd::Stage;
 use spg_runtime::Result;
 
-use super::instances::Place;
+use super::instances::{Place, PrototypeKey};
 use super::nodes::field;
 use crate::scene::limits::{MAX_NESTING, MAX_PRIMS, too_many_prims};
 use crate::scene::mistake::{mistake, wrong};
@@ -28,12 +28,19 @@ pub(in crate::scene) struct Found {
 
 /// The active prims of the types `wanted`, in the order of the scene. Classes and Materials are skipped.
 pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
+    let leads = Leads::of(stage, wanted);
+    // Most instances hold only geometry, which one of each prototype is enough to show.
+    let found = search(stage, wanted, &leads, false)?;
+    if found.iter().any(|it| it.is_in_instance) { search(stage, wanted, &leads, true) } else { Ok(found) }
+}
+
+fn search(stage: &Stage, wanted: &[&str], leads: &Leads, enters_every_instance: bool) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     let mut count = 0;
-    let leads = Leads::of(stage, wanted);
+    let mut entered = HashSet::new();
     let path = Path::abs_root();
     let root = Found { has_arcs: leads.has_arcs(&path), path, is_defined: true, is_in_instance: false, places: vec![] };
-    let mut level = root.children(&stage.root_prims().map_err(wrong)?, false, &leads);
+    let mut level = root.children(&stage.root_prims().map_err(wrong)?, false, leads);
     for _ in 0..MAX_NESTING {
         count += level.len();
         level.chunks(BATCH).try_for_each(|prims| compose_together(stage, prims))?;
@@ -46,8 +53,11 @@ pub(super) fn find(stage: &Stage, wanted: &[&str]) -> Result<Vec<Found>> {
                 continue;
             }
             entry.is_defined &= specifier == Some(Specifier::Def);
-            let names = prim.child_names().map_err(wrong)?;
-            below.extend(entry.children(&names, prim.is_instance().map_err(wrong)?, &leads));
+            let is_instance = prim.is_instance().map_err(wrong)?;
+            let key = || prim.prim_index().graph().map(|index| PrototypeKey::of(stage, &index)).map_err(wrong);
+            if !is_instance || enters_every_instance || entered.insert(key()?) {
+                below.extend(entry.children(&prim.child_names().map_err(wrong)?, is_instance, leads));
+            }
             if count + below.len() > MAX_PRIMS {
                 return Err(too_many_prims());
             }
