@@ -90,11 +90,12 @@ fn imports_go_one_way() {
 }
 
 #[test]
-fn the_root_and_the_command_import_nothing_hidden() {
-    for (file, line) in ["src", "spg-cli/src"].into_iter().flat_map(code) {
+fn the_root_the_command_and_the_vision_nodes_import_nothing_hidden() {
+    for (file, line) in ["src", "spg-cli/src", "spg-vision/src"].into_iter().flat_map(code) {
         // `Scene::register` takes what `#[spg::node]` generates, which only this trait can name.
         let line = line.replace("raw::Described;", "");
-        let is_hidden = ["::internal", "::__private", "raw::", ".raw()", "Raw"].iter().any(|it| line.contains(it));
+        let hidden = ["::internal", "::__private", "raw::", ".raw()", "Raw", ".to_payload(", "::from_payload("];
+        let is_hidden = hidden.iter().any(|it| line.replace("draw::", "").contains(it));
         assert!(!is_hidden, "{} uses a hidden item: {line}", file.display());
     }
 }

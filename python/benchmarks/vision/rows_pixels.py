@@ -133,7 +133,8 @@ def raw_rows() -> Iterator[Row]:
     peer = pointwise("ColorTwist32f_8u_C3R", 3, twist(MATRIX))
     yield Row("colour matrix", [photo()], node("color_matrix", MATRIX), peer)
     yield Row("sRGB curve, beside BT.709's", [photo()], node("linear_to_srgb"), pointwise("GammaFwd_8u_C3R", 3))
-    yield Row("its inverse, likewise", [photo()], node("srgb_to_linear"), pointwise("GammaInv_8u_C3R", 3))
+    peer = pointwise("GammaInv_8u_C3R", 3)
+    yield Row("inverse sRGB curve, beside BT.709's", [photo()], node("srgb_to_linear"), peer)
     yield Row("lookup table on RGB", [photo(), np.arange(256, dtype="uint8")[::-1].copy()], node("look_up"), table_peer)
     yield Row("demosaic, matrix, curve and 16 bits to 8, fused", [photo(1, "uint16")], spg.graph(develop))
 

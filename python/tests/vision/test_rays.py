@@ -172,7 +172,9 @@ def test_no_ray_slips_through_an_edge_or_a_corner(vision, size, offset):
     points, triangles = ball(random)
     points = points * np.float32(size) + np.float32(offset)
     share = random.random((len(triangles), 3, 1))
-    targets = np.vstack([points, (points[triangles] * share + points[np.roll(triangles, 1, 1)] * (1 - share)).reshape(-1, 3)])
+    targets = np.vstack(
+        [points, (points[triangles] * share + points[np.roll(triangles, 1, 1)] * (1 - share)).reshape(-1, 3)]
+    )
     origins = (random.uniform(-0.1, 0.1, targets.shape) * size + offset).astype(np.float32)
     for pose in [np.eye(4), random_pose(random) * [1, 1, 1, 0] + np.diag([0, 0, 0, 1])]:
         scene = Geometry([Instance(Mesh(points, triangles), pose)])
