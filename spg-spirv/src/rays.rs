@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Function, Instruction, Operand};
-use rspirv::spirv::{ExecutionModel, Op, Word};
+use rspirv::spirv::{ExecutionModel, Op, StorageClass, Word};
 use spg_abi::{Location, RayStage};
 
 use crate::error::Result;
-use crate::index::Operands;
+use crate::index::{Operands, globals};
 use crate::parse;
 
 /// An entry point's stage.
@@ -40,6 +40,8 @@ pub enum BuiltIn {
     TraceRayInline,
     /// The start of a ray that runs other shaders.
     TraceRay,
+    /// The use of a shader record, which natively also holds a ray shader's `uniform` parameters.
+    ShaderRecord,
     /// One that ends an any-hit shader, by its name.
     Ending(&'static str),
     /// One that spg leaves out: its name, and what it is for.
@@ -57,9 +59,11 @@ impl Shader {
 pub fn shaders(code: &[u8]) -> Result<Vec<Shader>> {
     let module = parse::with_lines(code)?;
     let functions: HashMap<_, _> = module.functions.iter().filter_map(|it| Some((it.def_id()?, it))).collect();
+    let is_record = |(id, class)| (class == StorageClass::ShaderRecordBufferKHR).then_some(id);
+    let records: Vec<Word> = globals(&module).filter_map(is_record).collect();
     let shader = |entry: &Instruction| match &entry.operands[..] {
         [Operand::ExecutionModel(model), Operand::IdRef(main), Operand::LiteralString(name), ..] => {
-            Some(Shader { name: name.clone(), stage: stage(*model), calls: calls(*main, &functions) })
+            Some(Shader { name: name.clone(), stage: stage(*model), calls: calls(*main, &functions, &records) })
         }
         _ => None,
     };
@@ -78,7 +82,7 @@ fn stage(model: ExecutionModel) -> Stage {
     }
 }
 
-fn calls(main: Word, functions: &HashMap<Word, &Function>) -> Vec<(BuiltIn, Location)> {
+fn calls(main: Word, functions: &HashMap<Word, &Function>, records: &[Word]) -> Vec<(BuiltIn, Location)> {
     let (mut calls, mut seen) = (Vec::new(), HashSet::from([main]));
     // A function of Slang's own has no lines, and goes by that of its call.
     let mut waiting = vec![(main, Location::default())];
@@ -90,6 +94,9 @@ fn calls(main: Word, functions: &HashMap<Word, &Function>) -> Vec<(BuiltIn, Loca
                 }
                 (Op::FunctionCall, [Operand::IdRef(callee), ..]) if seen.insert(*callee) => {
                     waiting.push((*callee, location.clone()));
+                }
+                _ if instruction.ids().any(|id| records.contains(&id)) => {
+                    calls.push((BuiltIn::ShaderRecord, location.clone()));
                 }
                 _ => calls.extend(built_in(instruction).map(|built_in| (built_in, location.clone()))),
             }

@@ -82,4 +82,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/vision-filters.md")]
     struct VisionFilters;
+
+    #[doc = include_str!("../../docs/rays.md")]
+    struct Rays;
 }

@@ -31,10 +31,10 @@ def rays_of(origins, directions, near=0, far=np.inf):
     return rays.reshape(-1, 8)
 
 
-def trace(vision, scene, rays, form="byQuery", flags=0, mask=255, **more):
+def trace(vision, scene, rays, form="byQuery", flags=0, mask=255, constants=None, **more):
     facts = np.zeros(len(rays) * 39, np.float32)
     own = {"inCompute": {"count": len(rays)}, "byPipeline": {"missIndex": 0}}.get(form, {})
-    launch = kernels(vision.api)[form].over(len(rays))
+    launch = kernels(vision.api)[form].constant(**constants or {}).over(len(rays))
     launch(scene=scene, rays=rays.reshape(-1, 4), facts=facts, flags=flags, mask=mask, **own | more)
     return facts.view(FACTS)
 
@@ -148,7 +148,7 @@ def test_the_shaders_are_chosen(vision):
     meets, is_even = (all.meets & (all.mask != 0))[all.is_clear].any(1), accepted(all, NOT_OPAQUE, 255)[all.is_clear]
     np.testing.assert_array_equal(run(missIndex=1)["status"], np.where(is_even.any(1), 1, -2))
     np.testing.assert_array_equal(run(missIndex=9)["status"], is_even.any(1))
-    found = run(anyHit="keepFirst", miss0="shadow")
+    found = run(constants={"anyHit": "keepFirst", "miss0": "shadow"})
     np.testing.assert_array_equal(found["status"], np.where(meets, 1, -2))
     np.testing.assert_array_equal(found["candidates"], meets)
     found = trace(vision, Geometry(instances), rays[all.is_clear], "byPipeline", OPAQUE | SKIP_CLOSEST)

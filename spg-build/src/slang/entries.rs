@@ -13,6 +13,7 @@ use super::{body, reflect, usage};
 use crate::compiled::{Compiled, Entry};
 use crate::error::{Error, Result};
 use crate::job::Job;
+use crate::source::SourceKind;
 
 pub(super) struct File<'a> {
     pub(super) job: &'a Job<'a>,
@@ -166,6 +167,10 @@ impl<'a> File<'a> {
         written: Option<&Scope>,
         table: Option<&Table<'_>>,
     ) -> Result<Entry> {
+        if self.job.kind == SourceKind::SlangModule {
+            let message = format!("{} is compiled, and traces rays", self.job.source.display());
+            return Err(Error::new(message).help(rays::NEEDS_SOURCE));
+        }
         let slangc = Slangc::for_rays(self.job, addition)?;
         let output = match slangc.compile(chosen)? {
             Outcome::Compiled(output) => output,
@@ -174,6 +179,7 @@ impl<'a> File<'a> {
                 return Err(self.job.failure(&format!("`{name}` gives no code with spg's ray tracing")));
             }
         };
+        rays::check_replaced(&output.spirv)?;
         let mut sources = self.sources.clone();
         sources.add("spg_rays.slang", addition);
         let mut entry = self.entry(&slangc, &sources, &output, chosen, name, written)?;

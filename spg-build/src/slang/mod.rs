@@ -95,7 +95,8 @@ fn precompiled(job: &Job) -> Result<Compiled> {
         unreadable.help("compile it again, with `slangc -target spirv`").because(error)
     })?;
     if entry_points.is_empty() {
-        return Err(Error::new(format!("{file} has no compute entry point")).help("compile it with `-stage compute`"));
+        let help = format!("compile it with `-stage compute`, or {}", rays::NEEDS_SOURCE);
+        return Err(Error::new(format!("{file} has no compute entry point")).help(help));
     }
     let code = Arc::new(Code::Spirv(bytes.into()));
     let entry = |entry| Ok(Entry { interface: body::add(bare::interface(&file, entry)?, entry), code: code.clone() });

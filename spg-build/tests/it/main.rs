@@ -17,6 +17,7 @@ mod numbers;
 #[cfg(unix)]
 mod prebuilt;
 mod precompiled;
+mod rays;
 mod shader_entries;
 mod shaders;
 mod sharing;

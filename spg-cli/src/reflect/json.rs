@@ -47,6 +47,12 @@ fn entry_point(interface: &Interface, language: Language) -> Value {
     if interface.uses_dynamic_shared() {
         object["dynamic_shared_memory"] = true.into();
     }
+    if let Some(tracing) = interface.tracing.as_ref().filter(|tracing| tracing.dimensions.is_some()) {
+        object["ray_shaders"] = list(
+            &tracing.shaders,
+            |it| json!({"name": it.name, "stage": it.stage.name(), "payload_size": it.payload_size}),
+        );
+    }
     if language == Language::Slang {
         object["wave_size"] = interface.wave_size.into();
         object["specialization_constants"] =
@@ -120,6 +126,7 @@ fn resource(resource: &ResourceType) -> Value {
         ResourceKind::Texture { rank, read } => {
             json!({"kind": "texture", "rank": rank_name(*rank), "read": read_name(*read)})
         }
+        kind if kind.is_geometry() => json!({"kind": "acceleration_structure"}),
         ResourceKind::StructuredBuffer { element, stride } => {
             json!({"kind": "structured_buffer", "element": layout(element), "stride": stride})
         }

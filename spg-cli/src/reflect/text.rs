@@ -1,7 +1,7 @@
 //! The table of `spg reflect`.
 
 use spg::named::Module;
-use spg_abi::{Descriptor, Field, Interface, ResourceKind, ResourceType, Specialization, Type};
+use spg_abi::{Descriptor, Field, Interface, RayShader, ResourceKind, ResourceType, Specialization, Type};
 
 use super::json::{rank_name, read_name};
 
@@ -24,7 +24,15 @@ pub(super) fn describe(module: &Module) -> String {
 fn entry_point(interface: &Interface) -> String {
     let mut lines = vec![format!("{}  ({})", interface.name, interface.location)];
     lines.extend(interface.docs.lines().map(|line| format!("  // {line}")));
-    lines.extend(interface.required_block.map(|[x, y, z]| format!("  runs in blocks of {x}×{y}×{z}")));
+    match interface.tracing.as_ref().filter(|tracing| tracing.dimensions.is_some()) {
+        Some(tracing) => {
+            lines.push("  generates rays: it runs once for each point of its launch".into());
+            lines.extend(tracing.shaders.iter().map(|RayShader { stage, name, payload_size, .. }| {
+                format!("  {} shader {name}, with a payload of {payload_size} bytes", stage.name())
+            }));
+        }
+        None => lines.extend(interface.required_block.map(|[x, y, z]| format!("  runs in blocks of {x}×{y}×{z}"))),
+    }
     lines.extend(interface.max_threads.map(|threads| format!("  runs at most {threads} threads a block")));
     lines.extend(interface.uses_dynamic_shared().then(|| "  needs dynamic shared memory".into()));
     lines.extend(interface.wave_size.map(|lanes| format!("  needs waves of {lanes} lanes")));
@@ -58,6 +66,7 @@ fn add_rows(field: &Field, depth: usize, unwritten: &[Descriptor], rows: &mut Ve
 fn members(ty: &Type) -> &[Field] {
     match ty {
         Type::Struct(structure) => &structure.fields,
+        Type::Resource(resource) if resource.kind.is_geometry() => &[],
         Type::Array { element, .. }
         | Type::Resource(ResourceType {
             kind: ResourceKind::Pointer { pointee: Some(element) } | ResourceKind::StructuredBuffer { element, .. },
@@ -72,7 +81,7 @@ fn usage(resource: &ResourceType, unwritten: &[Descriptor]) -> String {
         ResourceKind::TextureObject { rank, read } => (rank, read, None),
         ResourceKind::SurfaceObject { rank } => (rank, None, None),
         ResourceKind::Texture { read, .. } | ResourceKind::TypedBuffer { read } => (None, Some(read), None),
-        ResourceKind::StructuredBuffer { stride, .. } => (None, None, Some(stride)),
+        ResourceKind::StructuredBuffer { stride, .. } => (None, None, (!resource.kind.is_geometry()).then_some(stride)),
         ResourceKind::Pointer { .. } | ResourceKind::ByteAddressBuffer | ResourceKind::Sampler => (None, None, None),
     };
     let writes = resource.writes && resource.descriptor.is_none_or(|place| !unwritten.contains(&place));

@@ -19,6 +19,7 @@ pub fn annotation(ty: &Type) -> String {
         Type::Struct(structure) => format!("{} | Record", struct_name(structure)),
         Type::Opaque { .. } => "Any".into(),
         Type::Resource(resource) if resource.descriptor.is_none() => format!("{} | None", array(resource)),
+        Type::Resource(resource) if resource.kind.is_geometry() => "Geometry".into(),
         Type::Resource(resource) => array(resource),
     }
 }

@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 import numpy as np
 from spg import Kernel, Sampler
+from spg.rays import Geometry
 from spg.typing import Bool, Buffer, Float, Int, Record, Several, Texture
 
 class _Module:
@@ -62,6 +63,7 @@ fn class(name: &str, kernel: &Kernel) -> String {
 
 fn add_structs(ty: &Type, structs: &mut BTreeMap<String, String>) {
     match ty.innermost() {
+        Type::Resource(resource) if resource.kind.is_geometry() => {}
         Type::Resource(resource) => resource.kind.elements().into_iter().for_each(|(ty, _)| add_structs(ty, structs)),
         Type::Struct(structure) => {
             let members = structure.fields.iter().map(|field| format!("{:?}: {}", field.name, annotation(&field.ty)));

@@ -8,6 +8,7 @@ mod language;
 mod layers;
 mod mistakes;
 mod outputs;
+mod rays;
 mod rig;
 mod sandbox;
 mod scene_tables;
@@ -30,6 +31,7 @@ mod slang_on_cuda {
     mod cuda;
     mod layers;
     mod outputs;
+    mod rays;
     mod rig;
     mod slang;
     mod structs;

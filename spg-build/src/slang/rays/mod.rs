@@ -19,6 +19,8 @@ use crate::error::{Error, Result};
 pub(super) const MODULE: [(&str, &str); 2] =
     [("spg_rays.slang", include_str!("spg_rays.slang")), ("spg_rays_walk.slang", include_str!("spg_rays_walk.slang"))];
 
+pub(super) const NEEDS_SOURCE: &str = "give spg the `.slang` source of all that traces rays";
+
 /// These end a shader, which a function cannot do.
 pub(super) const DEFINES: [&str; 2] =
     ["-DIgnoreHit=return spg_rays::ignoreHit", "-DAcceptHitAndEndSearch=return spg_rays::acceptHitAndEndSearch"];
@@ -68,6 +70,19 @@ fn refusal(shader: &Shader, built_in: BuiltIn, location: &Location, sources: &So
     Some(error_at(location, what).help(help))
 }
 
+/// Refuses what is left of Vulkan's own ray tracing in the code that was compiled with spg's.
+pub(super) fn check_replaced(spirv: &[u8]) -> Result<()> {
+    let shaders = spg_spirv::rays::shaders(spirv).unwrap_or_default();
+    match shaders.iter().find_map(|shader| shader.calls.first()) {
+        None => Ok(()),
+        Some((BuiltIn::ShaderRecord, location)) => {
+            let what = "it reads a `vk::shader_record`, but spg has no shader records";
+            Err(error_at(location, what).help("remove that attribute, and bind the block like any other"))
+        }
+        Some((_, location)) => Err(error_at(location, "it traces rays in a module that is compiled").help(NEEDS_SOURCE)),
+    }
+}
+
 fn is_in_any_hit(location: &Location, sources: &Sources) -> bool {
     let before = sources.functions.iter().filter(|it| it.location.file == location.file);
     let around = before.filter(|it| it.location.line <= location.line).max_by_key(|it| it.location.line);
@@ -82,6 +97,7 @@ pub(super) fn definition<'a>(name: &str, sources: &'a Sources) -> Option<&'a Sco
 
 /// Takes what spg added out of a ray-generation shader's parameters, and notes where launches fill that in.
 pub(super) fn describe(interface: &mut Interface, table: Option<&Table<'_>>) {
+    interface.specializations.sort_by_key(|constant| constant.id);
     let size = interface.params.extract_if(.., |param| param.name == entry::SIZE).last();
     interface.tracing = Some(Box::new(Tracing {
         dimensions: size.map(|param| param.offset),
