@@ -90,7 +90,7 @@ pub enum ElementType {
 impl ElementType {
     /// What the buffer of a `RaytracingAccelerationStructure` holds.
     #[doc(hidden)]
-    pub const GEOMETRY_ROW: Self = Self::Other { name: "ray geometry", size: 16, holds_address: false };
+    pub const GEOMETRY_ROW: Self = Self::Other { name: "ray geometry", size: 64, holds_address: false };
 
     /// The distance between two elements in host data and storage buffers.
     pub const fn size(self) -> usize {

@@ -5,9 +5,11 @@ use std::ops::Range;
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::Bvh2;
 use obvhs::bvh2::leaf_collapser::collapse;
+use obvhs::bvh2::node::Bvh2Node;
+use obvhs::bvh2::reinsertion::ReinsertionOptimizer;
 use obvhs::ploc::{PlocBuilder, PlocSearchDistance, SortPrecision};
 
-use crate::rows::{self, Kind, Link, NODE_ROWS, Row};
+use crate::rows::{self, Kind, Link, Row};
 
 /// The shader's stack holds two such paths.
 const MAX_DEPTH: u32 = 40;
@@ -22,20 +24,15 @@ pub(crate) struct Leaves<'a, const ROWS: usize> {
 }
 
 impl<const ROWS: usize> Leaves<'_, ROWS> {
-    /// Appends them and then the nodes over them. Gives the link to the root, and the box around all.
+    /// Appends them and the nodes over them. Gives the link to the root, and the box around all.
     pub(crate) fn append_to(&self, rows: &mut Vec<Row>) -> (Link, Aabb) {
         if self.boxes.is_empty() {
             return (Link::END, Aabb::empty());
         }
         let tree = cluster(self.boxes, self.most_in_a_leaf);
         let (order, starts) = depth_first(&tree);
-        let first_row = rows.len();
-        rows.resize((first_row + order.len() * ROWS).next_multiple_of(NODE_ROWS), Row::default());
-        Writer { leaves: self, tree: &tree, order: &order, starts: &starts, first_row, rows }.write(
-            Some(0),
-            0..order.len(),
-            0,
-        )
+        let mut writer = Writer { leaves: self, tree: &tree, order: &order, starts: &starts, rows };
+        writer.write(Some(0), 0..order.len(), 0)
     }
 }
 
@@ -56,6 +53,11 @@ fn cluster(boxes: &[Aabb], most_in_a_leaf: usize) -> Bvh2 {
         SortPrecision::U128,
         2,
     );
+    // Moving the largest nodes to better places saves a ray a fifth of its time. The search for such a place visits as
+    // many nodes as a ray does, so where nearly all overlap, fewer are moved.
+    let area = |node: &Bvh2Node| f64::from(node.aabb().half_area());
+    let visited = tree.nodes.iter().map(area).sum::<f64>() / area(&tree.nodes[0]);
+    ReinsertionOptimizer::default().run(&mut tree, (10.0 / visited).min(0.05) as f32, None);
     collapse(&mut tree, most_in_a_leaf as u32, 1.0);
     tree
 }
@@ -81,7 +83,6 @@ struct Writer<'a, const ROWS: usize> {
     tree: &'a Bvh2,
     order: &'a [u32],
     starts: &'a [u32],
-    first_row: usize,
     rows: &'a mut Vec<Row>,
 }
 
@@ -96,21 +97,19 @@ impl<const ROWS: usize> Writer<'_, ROWS> {
             None => (part.start.midpoint(part.end), [None, None]),
         };
         let row = self.rows.len();
-        self.rows.resize(row + NODE_ROWS, Row::default());
-        let (left, left_box) = self.write(children[0], part.start..middle, depth + 1);
-        let (right, right_box) = self.write(children[1], middle..part.end, depth + 1);
-        let node = [rows::child(left, left_box), rows::child(right, right_box)];
-        self.rows[row..][..NODE_ROWS].copy_from_slice(node.as_flattened());
-        (Link::to(Kind::Node, row), left_box.union(&right_box))
+        self.rows.push(Row::default());
+        let left = self.write(children[0], part.start..middle, depth + 1);
+        let right = self.write(children[1], middle..part.end, depth + 1);
+        self.rows[row] = rows::node([left, right]);
+        (Link::to(Kind::Node, row), left.1.union(&right.1))
     }
 
     fn write_leaf(&mut self, part: Range<usize>) -> (Link, Aabb) {
         let (mut next, mut bounds) = (Link::END, Aabb::empty());
-        for place in part.rev() {
-            let (index, row) = (self.order[place] as usize, self.first_row + place * ROWS);
-            self.rows[row..][..ROWS].copy_from_slice(&(self.leaves.rows)(index, next));
-            next = Link::to(self.leaves.kind, row);
-            bounds = bounds.union(&self.leaves.boxes[index]);
+        for &index in self.order[part].iter().rev() {
+            let link = Link::to(self.leaves.kind, self.rows.len());
+            self.rows.extend((self.leaves.rows)(index as usize, next));
+            (next, bounds) = (link, bounds.union(&self.leaves.boxes[index as usize]));
         }
         (next, bounds)
     }

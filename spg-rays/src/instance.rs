@@ -5,7 +5,7 @@ use obvhs::aabb::Aabb;
 use spg_runtime::{Error, ErrorKind, Result};
 
 use crate::mesh::Mesh;
-use crate::rows::{self, FARTHEST, INSTANCE_ROWS, Row};
+use crate::rows::{self, FARTHEST, INSTANCE_ROWS, Row, SLACK};
 
 /// A mesh at one place in the world. It is cheap to make, so make a new one wherever a mesh moves.
 #[derive(Clone, Debug)]
@@ -31,12 +31,11 @@ impl Instance {
         let matrix = DMat4::from_cols_array_2d(&pose).transpose();
         let placed = Self { to_world: DAffine3::from_mat4(matrix), ..self };
         let is_near = |it: DAffine3| it.to_cols_array().iter().all(|entry| entry.abs() <= FARTHEST.into());
-        let reach = |it: Aabb| it.min.abs().max(it.max.abs()).max_element();
         let (fault, help) = if !matrix.is_finite() {
             ("is not finite", "look for a division by zero where it was made")
         } else if !matrix.row(3).abs_diff_eq(DVec4::W, 1e-6) {
             ("does not end in the row [0, 0, 0, 1]", "transpose it, if the translation is in its last row")
-        } else if !is_near(placed.to_world) || placed.bounds().is_some_and(|bounds| reach(bounds) > FARTHEST) {
+        } else if !is_near(placed.to_world) || placed.bounds().is_some_and(|bounds| rows::farthest(bounds) > FARTHEST) {
             ("takes the mesh farther than 1e15", "use larger units")
         } else if placed.to_world.matrix3.determinant() == 0.0 || !is_near(placed.to_world.inverse()) {
             ("has no inverse", "give it no scale of 0; a mask of 0 hides an instance")
@@ -69,14 +68,14 @@ impl Instance {
             self.to_world.transform_point3(DVec3::select(is_high, max.as_dvec3(), min.as_dvec3())).as_vec3a()
         });
         // A ray is rounded on its way to the mesh's space, by as much as the origin of that is far.
-        let slack = Vec3A::splat(self.to_world.translation.abs().max_element() as f32 / (1 << 20) as f32);
+        let slack = Vec3A::splat(self.to_world.translation.abs().max_element() as f32 * SLACK);
         Some(corners.fold(Aabb::empty(), |bounds, corner| bounds.union(&Aabb::new(corner - slack, corner + slack))))
     }
 
     /// Its rows, as the one at `index` of a geometry in which its mesh starts at `mesh_row`.
     pub(crate) fn rows(&self, index: usize, mesh_row: usize) -> [Row; INSTANCE_ROWS] {
         let entry = [mesh_row as u32, self.mesh.0.root.0, self.mask.into(), self.is_opaque.into()];
-        let ([a, b, c], [d, e, f]) = (rows::transform(self.to_world.inverse()), rows::transform(self.to_world));
-        [entry, a, b, c, d, e, f, [index as u32, self.id.unwrap_or(index as u32), 0, 0]]
+        let numbers = [index as u32, self.id.unwrap_or(index as u32), 0, 0];
+        [rows::with_transform(entry, self.to_world.inverse()), rows::with_transform(numbers, self.to_world)]
     }
 }

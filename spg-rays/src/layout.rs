@@ -8,7 +8,7 @@ use spg_runtime::{Error, ErrorKind, Result};
 use crate::hierarchy::Leaves;
 use crate::instance::Instance;
 use crate::mesh::Mesh;
-use crate::rows::{INSTANCE_ROWS, Kind, NODE_ROWS, Row};
+use crate::rows::{INSTANCE_ROWS, Kind, Row};
 
 const MAX_BYTES: usize = u32::MAX as usize;
 
@@ -34,7 +34,8 @@ impl Layout {
         // A list that keeps growing must not upload every mesh each time.
         let room = if instances.len() > self.room { instances.len().max(self.room * 3 / 2) } else { self.room };
         let mut next = Self { room, meshes: HashMap::new() };
-        let mut rows = NODE_ROWS + room * (INSTANCE_ROWS + NODE_ROWS);
+        // The first row, and each instance with a node.
+        let mut rows = 1 + room * (INSTANCE_ROWS + 1);
         for Instance { mesh, .. } in instances {
             next.meshes.entry(key(mesh)).or_insert_with(|| {
                 rows += mesh.0.rows.len();
@@ -55,7 +56,7 @@ impl Layout {
         Ok((next, bytes))
     }
 
-    /// The head, and the hierarchy of the instances.
+    /// The first row, and the hierarchy of the instances.
     fn start(&self, instances: &[Instance]) -> Vec<u8> {
         let (shown, boxes): (Vec<_>, Vec<_>) =
             instances.iter().enumerate().filter_map(|(index, it)| Some((index, it.bounds()?))).unzip();
@@ -63,10 +64,10 @@ impl Layout {
             let instance = &instances[shown[place]];
             instance.rows(shown[place], self.meshes[&key(&instance.mesh)].1)
         };
-        let mut rows = vec![Row::default(); NODE_ROWS];
+        let mut rows = vec![Row::default()];
         let leaves = Leaves { kind: Kind::Instance, boxes: &boxes, most_in_a_leaf: 1, rows: &instance_rows };
         let (root, _) = leaves.append_to(&mut rows);
-        rows[0][0] = root.0;
+        rows[0][0][0] = root.0;
         bytemuck::cast_slice(&rows).to_vec()
     }
 }

@@ -49,7 +49,7 @@ impl Mesh {
         }
         let triangle_rows = |index: usize, next: Link| {
             let [a, b, c] = corners(kept[index]);
-            [rows::point(a, kept[index] as u32), rows::point(b, next.0), rows::point(c, 0)]
+            [[rows::point(a, kept[index] as u32), rows::point(b, next.0), rows::point(c, 0), [0; 4]]]
         };
         let mut rows = Vec::new();
         let leaves = Leaves { kind: Kind::Triangle, boxes: &boxes, most_in_a_leaf: 4, rows: &triangle_rows };

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize("page", sorted(path.name for path in ROOT.glob("docs/vision*.md")))
+@pytest.mark.parametrize("page", ["rays.md", *sorted(path.name for path in ROOT.glob("docs/vision*.md"))])
 def test_the_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {"__name__": __name__}

@@ -79,7 +79,9 @@ pub(super) fn check_replaced(spirv: &[u8]) -> Result<()> {
             let what = "it reads a `vk::shader_record`, but spg has no shader records";
             Err(error_at(location, what).help("remove that attribute, and bind the block like any other"))
         }
-        Some((_, location)) => Err(error_at(location, "it traces rays in a module that is compiled").help(NEEDS_SOURCE)),
+        Some((_, location)) => {
+            Err(error_at(location, "it traces rays in a module that is compiled").help(NEEDS_SOURCE))
+        }
     }
 }
 

@@ -31,7 +31,7 @@ public struct RayQuery<let FLAGS : RAY_FLAG = RAY_FLAG_NONE> {
     [mutating] [ForceInline]
     public void TraceRayInline(RaytracingAccelerationStructure scene, RAY_FLAG flags, uint mask, RayDesc ray) {
         rows = scene;
-        walk = spg_rays::Walk(scene[0].words.x, FLAGS | flags, mask, ray);
+        walk = spg_rays::Walk(scene, FLAGS | flags, mask, ray);
     }
 
     [mutating] [ForceInline]
@@ -131,7 +131,7 @@ SPG_BUILT_IN void TraceRay<Payload>(RaytracingAccelerationStructure scene, uint 
     using namespace spg_rays;
     currentRay = ray;
     currentFlags = flags;
-    var walk = Walk(scene[0].words.x, flags, mask, ray);
+    var walk = Walk(scene, flags, mask, ray);
     Stack stack;
     while (walk.proceed(scene, stack)) {
         show(Surface(scene, ray, walk.candidate));

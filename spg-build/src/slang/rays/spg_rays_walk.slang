@@ -1,9 +1,13 @@
 // A ray's way through the hierarchy. `spg-rays/src/rows.rs` writes the rows that are read here.
 implementing spg_rays;
 
-/// Sixteen bytes of a scene's geometry.
+/// A node, a triangle, or half of an instance.
 public struct SpgGeometryRow {
-    public uint4 words;
+    uint4 a, b, c, d;
+
+    float3x4 transform() {
+        return float3x4(asfloat(b), asfloat(c), asfloat(d));
+    }
 }
 
 namespace spg_rays {
@@ -19,15 +23,10 @@ static const uint STACK_SIZE = 82;
 typealias Stack = uint[STACK_SIZE];
 
 /// How much wider a box is taken than it is, for each unit of the origin's size. That covers all rounding.
-static const float SLACK = 1.0 / (1 << 20);
+static const float SLACK = 1.0 / (1 << 19);
 
-float4 numbers(Rows rows, uint row) {
-    return asfloat(rows[row].words);
-}
-
-float3x4 matrixAt(Rows rows, uint row) {
-    return float3x4(numbers(rows, row), numbers(rows, row + 1), numbers(rows, row + 2));
-}
+/// Threads take this many nodes, and then a triangle, in step. With fewer or more, more of them stand idle.
+static const uint NODES_A_ROUND = 4;
 
 float largest(float3 vector) {
     return max(vector.x, max(vector.y, vector.z));
@@ -74,7 +73,8 @@ struct Hit {
 
 /// A ray in the space of one level of the hierarchy, ready for its boxes and triangles.
 struct Probe {
-    float3 origin, inverse, toLow, toHigh;
+    float3 origin, inverse, offset;
+    float slack;
     /// The axis along which it runs fastest, and the shear that makes it run along that alone.
     uint axis;
     float3 shear;
@@ -83,11 +83,10 @@ struct Probe {
         const float speed = largest(abs(direction));
         // An infinite inverse would give NaNs on a box's face.
         const float3 moving = select(abs(direction) < speed * 1e-18, speed * 1e-18, direction);
-        const float slack = SLACK * largest(abs(origin));
+        slack = SLACK * largest(abs(origin));
         this.origin = origin;
         inverse = 1.0 / moving;
-        toLow = -(origin + slack) * inverse;
-        toHigh = -(origin - slack) * inverse;
+        offset = -origin * inverse;
         axis = select(abs(direction.z) == speed, 2u, select(abs(direction.y) == speed, 1u, 0u));
         const float3 turned = turn(direction);
         shear = float3(-turned.xy, 1.0) / turned.z;
@@ -98,9 +97,9 @@ struct Probe {
     }
 
     /// When it enters a box, and when it leaves.
-    float2 span(float3 low, float3 high, float from, float until) {
-        const float3 atLow = low * inverse + toLow, atHigh = high * inverse + toHigh;
-        return float2(max(largest(min(atLow, atHigh)), from), min(smallest(max(atLow, atHigh)), until));
+    float2 span(float3 middle, float3 reach, float from, float until) {
+        const float3 atMiddle = middle * inverse + offset, within = (reach + slack) * abs(inverse);
+        return float2(max(largest(atMiddle - within), from), min(smallest(atMiddle + within), until));
     }
 
     /// A corner as the ray sees it: across the ray, and then how far along.
@@ -138,7 +137,8 @@ struct Walk {
     uint link, waiting, base;
     bool isOpaque;
 
-    __init(uint root, uint flags, uint mask, RayDesc ray) {
+    [ForceInline]
+    __init(Rows rows, uint flags, uint mask, RayDesc ray) {
         this.ray = ray;
         this.flags = flags;
         this.mask = mask;
@@ -147,7 +147,7 @@ struct Walk {
         probe = Probe(ray.Origin, ray.Direction);
         const float speed = largest(abs(ray.Direction));
         const bool isRay = all(isfinite(ray.Origin)) && all(isfinite(ray.Direction)) && speed > 0.0;
-        link = select(isRay && ray.TMin < ray.TMax && !has(RAY_FLAG_SKIP_TRIANGLES), root, END);
+        link = select(isRay && ray.TMin < ray.TMax && !has(RAY_FLAG_SKIP_TRIANGLES), rows[0].a.x, END);
         waiting = 0;
         base = 0;
         isOpaque = true;
@@ -161,11 +161,11 @@ struct Walk {
     [mutating] [ForceInline]
     bool proceed(Rows rows, inout Stack stack) {
         while (link != END) {
-            while ((link & 3) == NODE) {
+            for (uint node = 0; node < NODES_A_ROUND; node++) {
+                if ((link & 3) != NODE) break;
                 descend(rows, stack);
             }
-            while ((link & 3) == TRIANGLE) {
-                if (!tryTriangle(rows, stack)) continue;
+            if ((link & 3) == TRIANGLE && tryTriangle(rows, stack)) {
                 if (!isOpaque) return true;
                 commit();
             }
@@ -199,28 +199,24 @@ struct Walk {
 
     [mutating] [ForceInline]
     void descend(Rows rows, inout Stack stack) {
-        const uint row = base + (link >> 2);
-        const float4 a = numbers(rows, row), b = numbers(rows, row + 1);
-        const float4 c = numbers(rows, row + 2), d = numbers(rows, row + 3);
-        const float2 left = probe.span(a.xyz, b.xyz, ray.TMin, committed.t);
-        const float2 right = probe.span(c.xyz, d.xyz, ray.TMin, committed.t);
-        const uint2 links = uint2(rows[row].words.w, rows[row + 2].words.w);
+        const SpgGeometryRow node = rows[base + (link >> 2)];
+        const float2 left = probe.span(asfloat(node.a.xyz), asfloat(node.b.xyz), ray.TMin, committed.t);
+        const float2 right = probe.span(asfloat(node.c.xyz), asfloat(node.d.xyz), ray.TMin, committed.t);
         const bool2 meets = bool2(left.x <= left.y, right.x <= right.y);
         const bool isLeftFirst = select(meets.y, select(meets.x, left.x <= right.x, false), true);
-        link = select(isLeftFirst, links.x, links.y);
-        if (all(meets)) push(stack, select(isLeftFirst, links.y, links.x));
+        link = select(isLeftFirst, node.a.w, node.c.w);
+        if (all(meets)) push(stack, select(isLeftFirst, node.c.w, node.a.w));
         if (!any(meets)) pop(stack);
     }
 
     [mutating] [ForceInline]
     bool tryTriangle(Rows rows, inout Stack stack) {
-        const uint row = base + (link >> 2);
-        const uint4 a = rows[row].words, b = rows[row + 1].words, c = rows[row + 2].words;
+        candidate.triangle = base + (link >> 2);
+        const SpgGeometryRow row = rows[candidate.triangle];
         // The next triangle of its leaf.
-        link = b.w;
+        link = row.b.w;
         if (link == END) pop(stack);
-        candidate.triangle = row;
-        if (!probe.meets(asfloat(a.xyz), asfloat(b.xyz), asfloat(c.xyz), !isOpaque, candidate)) return false;
+        if (!probe.meets(asfloat(row.a.xyz), asfloat(row.b.xyz), asfloat(row.c.xyz), !isOpaque, candidate)) return false;
         const uint cull = select(candidate.isFront, RAY_FLAG_CULL_FRONT_FACING_TRIANGLES,
                                  RAY_FLAG_CULL_BACK_FACING_TRIANGLES);
         return candidate.t > ray.TMin && candidate.t < committed.t && !has(cull);
@@ -228,20 +224,20 @@ struct Walk {
 
     [mutating] [ForceInline]
     void enter(Rows rows, inout Stack stack) {
-        const uint row = link >> 2;
+        const SpgGeometryRow row = rows[link >> 2];
         // Its mesh's first row, the link to that mesh's root, its mask, and whether it is opaque.
-        const uint4 head = rows[row].words;
+        const uint4 head = row.a;
         isOpaque = has(RAY_FLAG_FORCE_OPAQUE) || (head.w != 0 && !has(RAY_FLAG_FORCE_NON_OPAQUE));
         if ((head.z & mask) == 0 || has(select(isOpaque, RAY_FLAG_CULL_OPAQUE, RAY_FLAG_CULL_NON_OPAQUE))) {
             pop(stack);
             return;
         }
         push(stack, END_OF_INSTANCE);
-        candidate.instance = row;
+        candidate.instance = link >> 2;
         base = head.x;
         link = head.y;
-        const Surface surface = { rows, ray, candidate };
-        probe = Probe(surface.origin(), surface.direction());
+        const float3x4 toObject = row.transform();
+        probe = Probe(mul(toObject, float4(ray.Origin, 1.0)), mul(toObject, float4(ray.Direction, 0.0)));
     }
 }
 
@@ -251,15 +247,19 @@ struct Surface {
     RayDesc ray;
     Hit hit;
 
-    [ForceInline] float3x4 toObject() { return matrixAt(rows, hit.instance + 1); }
-    [ForceInline] float3x4 toWorld() { return matrixAt(rows, hit.instance + 4); }
-    [ForceInline] uint index() { return rows[hit.instance + 7].words.x; }
-    [ForceInline] uint id() { return rows[hit.instance + 7].words.y; }
-    [ForceInline] uint primitive() { return rows[hit.triangle].words.w; }
-    [ForceInline] float3 corner(uint number) { return numbers(rows, hit.triangle + number).xyz; }
-    [ForceInline] float3[3] corners() { return { corner(0), corner(1), corner(2) }; }
+    [ForceInline] float3x4 toObject() { return rows[hit.instance].transform(); }
+    [ForceInline] float3x4 toWorld() { return rows[hit.instance + 1].transform(); }
+    [ForceInline] uint index() { return rows[hit.instance + 1].a.x; }
+    [ForceInline] uint id() { return rows[hit.instance + 1].a.y; }
+    [ForceInline] uint primitive() { return rows[hit.triangle].a.w; }
     [ForceInline] float3 origin() { return mul(toObject(), float4(ray.Origin, 1.0)); }
     [ForceInline] float3 direction() { return mul(toObject(), float4(ray.Direction, 0.0)); }
+
+    [ForceInline]
+    float3[3] corners() {
+        const SpgGeometryRow row = rows[hit.triangle];
+        return { asfloat(row.a.xyz), asfloat(row.b.xyz), asfloat(row.c.xyz) };
+    }
 }
 
 }

@@ -51,9 +51,9 @@ param! {
     RWBuffer<Read> on Vulkan, TypedBufferParam { Read = Read, Access = ReadWrite }
 }
 
-/// Sixteen bytes of a `spg::rays::Geometry`, which a shader's `RaytracingAccelerationStructure` takes as a buffer.
+/// A piece of a `spg::rays::Geometry`, which a shader's `RaytracingAccelerationStructure` takes as a buffer.
 #[derive(Clone, Copy, Debug)]
-pub struct GeometryRow([u8; 16]);
+pub struct GeometryRow([u8; 64]);
 
 impl Element for GeometryRow {
     const TYPE: ElementType = ElementType::GEOMETRY_ROW;
