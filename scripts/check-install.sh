@@ -12,7 +12,7 @@ set -euo pipefail
 
 readonly checkout="$(cd "$(dirname "$0")/.." && pwd)"
 readonly url="$(python3 -c 'import pathlib, sys; print(pathlib.Path(sys.argv[1]).as_uri())' "$checkout")"
-readonly crates=(spg-abi spg-ptx spg-proof spg-spirv spg-build spg-sim spg-runtime spg-macros spg-load spg-script spg-vision spg-rs spg-cli)
+readonly crates=(spg-abi spg-ptx spg-proof spg-spirv spg-build spg-sim spg-runtime spg-macros spg-load spg-rays spg-script spg-vision spg-rs spg-cli)
 readonly work="$(mktemp -d "${TMPDIR:-/tmp}/spg café.XXXXXX")"
 trap 'rm -rf "$work"' EXIT
 
