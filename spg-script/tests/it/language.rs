@@ -116,7 +116,7 @@ fn wrong_calls_are_named() {
         ("cuda.kernel{block = {1, 1, 1, 1}}", "expected 1 to 3 entries in `block`"),
         ("slang.compute{stage = 'raygen'}", "\"compute\" for `stage`"),
         ("slang.bind({}, -1)", "a whole number from 0 for the space"),
-        ("slang.rayQuery{}", "it is no ray-generation shader"),
+        ("slang.rayQuery{bind = 3}", "slang.rayQuery: expected a list for `bind`"),
         ("slang.traceRays{hit = {{}, {}}}", "slang.traceRays: expected one hit group"),
         ("slang.binding('scene', inputs.scene)", "slang.binding: it needs a renderer's scene"),
         ("outputs.X = cuda.int(1)", "or an input to copy, for output `X`, but got a `int` value"),
