@@ -11,7 +11,7 @@ import torch
 
 CALLS, ROUNDS, LAUNCHES, N = 200, 41, 16, 256
 
-SOURCE = Path(__file__).parent / "tests/kernels/numbers.cu"
+SOURCE = Path(__file__).parents[1] / "tests/kernels/numbers.cu"
 kernels = spg.load(SOURCE)
 raw_add = cupy.RawKernel(
     """extern "C" __global__ void add(int n, const float* a, const float* b, float* c) {
