@@ -40,6 +40,9 @@ if ((${#sanitizer[@]})) && ! command -v compute-sanitizer >/dev/null; then
     exit 1
 fi
 
+# Some tests start a process of their own. With several at once, compute-sanitizer garbles its records, stalls or crashes.
+((${#sanitizer[@]})) && export RUST_TEST_THREADS=1
+
 work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
 tar --extract --file bin.tar.xz --directory "$work" --strip-components 1 || exit
