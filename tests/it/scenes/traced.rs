@@ -50,8 +50,10 @@ def RenderProduct "Product" {
     }
 }"#;
 
+type Warnings = Arc<Mutex<Vec<String>>>;
+
 /// Opens a scene beside the shader, and gathers its warnings.
-pub(super) fn open<A: Api>(text: &str) -> Result<(Scene, Arc<Mutex<Vec<String>>>, TempDir)> {
+pub(super) fn open<A: Api>(text: &str) -> Result<(Scene, Warnings, TempDir)> {
     // `@(x, y, z)` moves a prim.
     let mut parts = text.split("@(");
     let first = parts.next().unwrap_or_default().to_owned();
@@ -72,7 +74,7 @@ struct Probe<A: Api> {
     graph: Graph,
     spots: Port<Buffer<float2, A>>,
     hits: Output<Buffer<float4, A>>,
-    warnings: Arc<Mutex<Vec<String>>>,
+    warnings: Warnings,
 }
 
 impl<A: Api> Probe<A> {
@@ -126,7 +128,7 @@ on_both_apis!(
     ids_follow_the_traversal_and_outlast_hiding,
     instances_and_points_nest,
     the_host_changes_the_geometry,
-    only_a_change_is_uploaded,
+    motion_allocates_nothing,
 );
 
 fn shapes_have_their_axes_and_sizes<A: Api>() -> Result<()> {
@@ -310,7 +312,7 @@ fn the_host_changes_the_geometry<A: Api>() -> Result<()> {
     Ok(())
 }
 
-fn only_a_change_is_uploaded<A: Api>() -> Result<()> {
+fn motion_allocates_nothing<A: Api>() -> Result<()> {
     let moving = r#"def Cube "Moving" {
         double3 xformOp:translate.timeSamples = { 4: (0, 0, 10), 8: (0, 0, 14) }
         token[] xformOpOrder = ["xformOp:translate"]
@@ -323,6 +325,16 @@ fn only_a_change_is_uploaded<A: Api>() -> Result<()> {
     (2..10).try_for_each(|_| probe.graph.run())?;
     assert_eq!(probe.graph.get(probe.hits)?.read()?[0].x, 15.0);
     assert_eq!(counts(&device)[0], allocations);
+    Ok(())
+}
+
+#[test]
+fn overrides_below_an_instance_are_ignored_or_warned_of() -> Result<()> {
+    let instance = r#"def "Car" (instanceable = true; references = </Pair>) { over "Low" (active = false) {} }"#;
+    let text = format!(r#"class "Lot" {{ {instance} }} def "First" (inherits = </Lot>) {{}} {instance} {PAIRS}"#);
+    let probe = Probe::<Cuda>::new(&text)?;
+    assert!(probe.paths().join(" ").ends_with("/Car/Low /Car/High /A/Low /A/High /B/Low /B/High"));
+    probe.has_warned(&["/First/Car: it is an instance, and may get overrides"]);
     Ok(())
 }
 

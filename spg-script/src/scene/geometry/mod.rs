@@ -111,7 +111,7 @@ impl World {
         let edited = edits_since(attributes, 0);
         let above = edited.iter().flat_map(|(prim, _)| prim.match_indices('/').map(|(end, _)| prim[..end].to_owned()));
         let outline = attributes.document.outline(readings::is_read, above.collect())?;
-        for arc in attributes.document.broken_arcs()? {
+        for arc in attributes.document.broken_arcs()?.into_iter().filter(|arc| !arc.is_material) {
             let prim = arc.prim.unwrap_or_default();
             findings.tell(attributes, Fault::Arc, &prim, || arc.error.to_string());
         }

@@ -1,12 +1,15 @@
-//! The triangles of faces and shapes. The package `spg-tests` traces whole stages.
+//! The triangles of faces and shapes, and what is kept between frames. The package `spg-tests` traces whole stages.
 
 use std::collections::HashMap;
 use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
+use super::part::Contents;
 use super::polygons::Polygons;
 use super::shapes::UnitShape;
+use crate::scene::ComposedScene;
 
 fn corners(polygons: &Polygons, triangle: [u32; 3]) -> [DVec3; 3] {
     triangle.map(|index| Vec3::from(polygons.points[index as usize]).as_dvec3())
@@ -49,7 +52,7 @@ fn a_concave_face_is_covered_once_and_keeps_its_edges_and_its_winding() {
         let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a)[axis] * if is_reversed { 0.5 } else { -0.5 };
         let areas: Vec<f64> = triangles.iter().map(|&triangle| area(corners(&polygons, triangle))).collect();
         assert!(areas.iter().all(|&area| area >= 0.0), "{outline:?}");
-        assert_eq!(areas.iter().sum::<f64>(), heights.iter().sum::<f32>().into());
+        assert_eq!(areas.iter().sum::<f64>(), f64::from(heights.iter().sum::<f32>()));
     }
 }
 
@@ -76,4 +79,37 @@ fn shapes_are_closed_and_face_outwards() {
         let found: f64 = cones.sum();
         assert!((0.998..1.000_001).contains(&(found / volume)), "{found} for {volume}");
     }
+}
+
+#[test]
+fn only_what_has_changed_is_worked_out_again() {
+    let text = r#"#usda 1.0
+        def RenderProduct "Product" {}
+        def Camera "Eye" {}
+        def Mesh "Still" {
+            point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+            int[] faceVertexCounts = [3]
+            int[] faceVertexIndices = [0, 1, 2]
+        }
+        def "Moving" (references = </Still>) {
+            double3 xformOp:translate.timeSamples = { 1: (0, 0, 0), 2: (0, 0, 1) }
+            token[] xformOpOrder = ["xformOp:translate"]
+        }"#;
+    let file = tempfile::NamedTempFile::with_suffix(".usda").unwrap();
+    std::fs::write(&file, text).unwrap();
+    let scene = ComposedScene::open(file.path(), &[], |_| {}).unwrap();
+    let at = |time: f64| scene.geometry.at(&scene.attributes, time).unwrap();
+    let mesh = |path: &str| {
+        let state = scene.geometry.0.lock().unwrap();
+        let world = state.world.as_ref().unwrap();
+        let Contents::Mesh(built, _) = &world.parts[world.outline.entry_at(path).unwrap()].contents else { panic!() };
+        built.clone()
+    };
+
+    let (first, built) = (at(0.0), mesh("/Moving"));
+    scene.set_transform("/Eye", [1.0; 16]).unwrap();
+    assert!(Arc::ptr_eq(&first, &at(1.0)));
+    let moved = at(2.0);
+    assert!(!Arc::ptr_eq(&first, &moved) && Arc::ptr_eq(&moved, &at(3.0)));
+    assert!(Arc::ptr_eq(&built, &mesh("/Moving")) && Arc::ptr_eq(&built, &mesh("/Still")));
 }

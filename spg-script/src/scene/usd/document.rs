@@ -47,6 +47,8 @@ pub(in crate::scene) struct BrokenArc {
     /// The prim that has it, or `None` for a sublayer.
     pub(in crate::scene) prim: Option<String>,
     pub(in crate::scene) error: Error,
+    /// Whether it names a MaterialX file, which holds no geometry.
+    pub(in crate::scene) is_material: bool,
 }
 
 impl Document {
@@ -116,7 +118,7 @@ impl Document {
     pub(in crate::scene) fn arcs_broken_above(&self, path: &str) -> Result<impl Iterator<Item = &Error>> {
         let by_prim = self.broken.get_or_init(|| {
             let mut by_prim = HashMap::<String, Vec<Error>>::new();
-            for BrokenArc { prim, error } in self.broken_arcs()? {
+            for BrokenArc { prim, error, .. } in self.broken_arcs()? {
                 by_prim.entry(prim.unwrap_or_default()).or_default().push(error);
             }
             Ok(by_prim)
@@ -160,6 +162,10 @@ impl BrokenArc {
     fn of(error: &pcp::Error, files: &SceneFiles) -> Option<Self> {
         use pcp::Error as E;
         let unreadable = |layer: &str, from: &str| files.fault(layer, Some(from)).unwrap_or_else(|| wrong(error));
+        let is_material = matches!(
+            error,
+            E::UnresolvedLayer { asset_path, .. } | E::MalformedLayer { asset_path, .. } if asset_path.ends_with(".mtlx")
+        );
         let (prim, error) = match error {
             E::UnresolvedSublayer { asset_path, introduced_by } => {
                 let prim = is_remote(asset_path).then(String::new);
@@ -182,7 +188,7 @@ impl BrokenArc {
             E::InvalidExternalTargetPath { property, .. } => (Some(property.prim_path().to_string()), wrong(error)),
             _ => return None,
         };
-        Some(Self { prim, error })
+        Some(Self { prim, error, is_material })
     }
 }
 

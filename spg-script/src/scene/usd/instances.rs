@@ -42,7 +42,7 @@ pub(super) fn dissolve_above(stage: &Stage, path: &Path) -> Result<()> {
         if !prim.is_instance().map_err(wrong)? {
             continue;
         }
-        if has_ignored_overrides(stage, &prim.prim_index().graph().map_err(wrong)?) {
+        if ignored_overrides(stage, &prim.prim_index().graph().map_err(wrong)?).next().is_some() {
             break;
         }
         stage.override_prim(ancestor).and_then(|prim| prim.set_instanceable(false)).map_err(wrong)?;
@@ -56,9 +56,17 @@ fn ancestors(path: &Path) -> impl Iterator<Item = Path> {
     above.into_iter().rev().filter(|path| !path.is_abs_root())
 }
 
-/// Whether an instance is given children by other than its own arcs. USD ignores those.
-fn has_ignored_overrides(stage: &Stage, index: &PrimIndex) -> bool {
-    index.nodes().any(|node| is_from_above(index, node) && has_field(stage, node, ChildrenKey::PrimChildren.as_str()))
+/// The nodes that give an instance children by other than its own arcs. USD ignores those.
+fn ignored_overrides<'a>(stage: &'a Stage, index: &'a PrimIndex) -> impl Iterator<Item = &'a Node> {
+    index
+        .nodes()
+        .filter(|node| is_from_above(index, node) && has_field(stage, node, ChildrenKey::PrimChildren.as_str()))
+}
+
+/// Whether openusd applies some of those all the same, as it does where a variant or a class brings them.
+pub(super) fn leaks_overrides(stage: &Stage, index: &PrimIndex) -> bool {
+    let is_plain = |node: &Node| matches!(node.arc(), ArcType::Root | ArcType::Reference | ArcType::Payload);
+    ignored_overrides(stage, index).any(|node| !chain(index, node).all(is_plain))
 }
 
 /// Whether none of the prim's own arcs leads to the node.

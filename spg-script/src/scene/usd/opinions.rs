@@ -51,21 +51,34 @@ pub(super) struct Composed {
     doubt: Option<String>,
 }
 
+/// What to do about the instances above a prim.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Instances {
+    /// There are none.
+    None,
+    Dissolve,
+    /// That is an edit, after which openusd composes much of the stage anew.
+    DissolveIfInDoubt,
+}
+
 /// The prim at `path`, if there is an active one.
 pub(super) fn read_prim(stage: &Stage, files: &SceneFiles, path: &str) -> Result<Option<Prim>> {
     let Some(on_stage) = sdf::Path::new(path).ok().filter(is_prim_path) else { return Ok(None) };
-    Composed::at(stage, &on_stage, true)?.map(|composed| composed.read(stage, files, |_| true)).transpose()
+    Composed::at(stage, &on_stage, Instances::Dissolve)?
+        .map(|composed| composed.read(stage, files, |_| true))
+        .transpose()
 }
 
 impl Composed {
     /// Corrects the layers until openusd composes the prim as USD would.
-    pub(super) fn at(stage: &Stage, on_stage: &sdf::Path, may_be_in_instance: bool) -> Result<Option<Self>> {
+    pub(super) fn at(stage: &Stage, on_stage: &sdf::Path, mut instances: Instances) -> Result<Option<Self>> {
         // Each correction may uncover variants nested in those before.
         let mut rounds = 0..MAX_NESTING;
         let (place, index, doubt) = loop {
-            let place = match may_be_in_instance {
-                true => dissolve_above(stage, on_stage).and_then(|()| Place::of(stage, on_stage))?,
-                false => Place::outside_instances(on_stage),
+            let place = match instances {
+                Instances::None => Place::outside_instances(on_stage),
+                Instances::Dissolve => dissolve_above(stage, on_stage).and_then(|()| Place::of(stage, on_stage))?,
+                Instances::DissolveIfInDoubt => Place::of(stage, on_stage)?,
             };
             let index = stage.prim(place.path.clone()).prim_index().graph().map_err(wrong)?;
             if rounds.next().is_none() {
@@ -75,7 +88,10 @@ impl Composed {
             }
             if !variants::follow_lists(stage, &index)? {
                 let doubt = doubts::about(stage, &index, place.instance());
-                break (place, index, doubt);
+                if doubt.is_none() || instances != Instances::DissolveIfInDoubt {
+                    break (place, index, doubt);
+                }
+                instances = Instances::Dissolve;
             }
         };
         let prim = stage.prim(place.path.clone());
@@ -96,7 +112,7 @@ impl Composed {
                 is_edited |= gather_targets(stage, site, name_of(relationship.path()))?;
             }
         }
-        if is_edited && let Some(anew) = Self::at(stage, &on_stage, true)? {
+        if is_edited && let Some(anew) = Self::at(stage, &on_stage, Instances::Dissolve)? {
             return anew.read(stage, files, wanted);
         }
         let mut properties = BTreeMap::new();

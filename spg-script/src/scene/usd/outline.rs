@@ -8,8 +8,8 @@ use openusd::usd::Stage;
 use spg_runtime::Result;
 
 use super::files::SceneFiles;
-use super::instances::PrototypeKey;
-use super::opinions::{Composed, is_prim_path};
+use super::instances::{PrototypeKey, leaks_overrides};
+use super::opinions::{Composed, Instances, is_prim_path};
 use super::prim::Prim;
 use super::{inactive_ids, schemas};
 use crate::scene::limits::{MAX_PRIMS, check_depth, too_many_prims};
@@ -61,7 +61,7 @@ impl Outline {
     ) -> Result<Self> {
         let mut walker =
             Walker { stage, files, wanted, apart, outline: Self::default(), contents: HashMap::new(), depth: 0 };
-        let children = walker.children(&Path::abs_root(), &stage.root_prims().map_err(wrong)?, false)?;
+        let children = walker.children(&Path::abs_root(), &stage.root_prims().map_err(wrong)?, Instances::None)?;
         walker.add(Entry { children, ..Entry::default() });
         Ok(walker.outline)
     }
@@ -95,10 +95,10 @@ impl Walker<'_> {
         self.outline.entries.len() - 1
     }
 
-    fn children(&mut self, parent: &Path, names: &[Token], may_be_in_instance: bool) -> Result<Vec<usize>> {
+    fn children(&mut self, parent: &Path, names: &[Token], above: Instances) -> Result<Vec<usize>> {
         let mut children = Vec::new();
         for path in names.iter().filter_map(|name| parent.append_path(name.as_str()).ok()) {
-            if let Visit::Done { entry, is_def: true } = self.visit(&path, may_be_in_instance, false)? {
+            if let Visit::Done { entry, is_def: true } = self.visit(&path, above, false)? {
                 children.extend(entry);
             }
         }
@@ -106,7 +106,7 @@ impl Walker<'_> {
     }
 
     /// An `over` or a `class` is read only as a point instancer's prototype.
-    fn visit(&mut self, path: &Path, may_be_in_instance: bool, is_prototype: bool) -> Result<Visit> {
+    fn visit(&mut self, path: &Path, above: Instances, is_prototype: bool) -> Result<Visit> {
         match self.outline.visits.get(path.as_str()) {
             Some(Visit::Open) => {
                 let cause = format!("{path} holds a PointInstancer whose prototypes lead back to it");
@@ -117,7 +117,7 @@ impl Walker<'_> {
             None => {}
         }
         check_depth(self.depth).map_err(|error| error.context(path))?;
-        let Some(composed) = Composed::at(self.stage, path, may_be_in_instance)? else { return Ok(Visit::Absent) };
+        let Some(composed) = Composed::at(self.stage, path, above)? else { return Ok(Visit::Absent) };
         let specifier = self.stage.prim(composed.place.path.clone()).specifier().map_err(wrong)?;
         let is_def = specifier == Some(Specifier::Def);
         if !is_def && !is_prototype {
@@ -125,7 +125,7 @@ impl Walker<'_> {
         }
         self.outline.visits.insert(path.to_string(), Visit::Open);
         self.depth += 1;
-        let entry = self.entry(path, composed, may_be_in_instance)?;
+        let entry = self.entry(path, composed, above)?;
         self.depth -= 1;
         let visit = Visit::Done { entry: entry.map(|entry| self.add(entry)), is_def };
         self.outline.visits.insert(path.to_string(), visit);
@@ -133,7 +133,7 @@ impl Walker<'_> {
     }
 
     /// `None` if it leads to no gprim.
-    fn entry(&mut self, path: &Path, composed: Composed, may_be_in_instance: bool) -> Result<Option<Entry>> {
+    fn entry(&mut self, path: &Path, composed: Composed, above: Instances) -> Result<Option<Entry>> {
         let prim = self.stage.prim(composed.place.path.clone());
         let type_name = prim.type_name().map_err(wrong)?.map(String::from).unwrap_or_default();
         if type_name == "PointInstancer" {
@@ -149,9 +149,15 @@ impl Walker<'_> {
         if !is_gprim && names.is_empty() && known.flatten().is_none() {
             return Ok(None);
         }
-        let prim = composed.read(self.stage, self.files, self.wanted)?;
-        let mut children = self.children(path, &names, may_be_in_instance || is_instance)?;
-        if let Some(key) = key {
+        let is_tainted = is_instance && known.is_none() && leaks_overrides(self.stage, &composed.index);
+        let mut prim = composed.read(self.stage, self.files, self.wanted)?;
+        if is_tainted {
+            prim.ignored =
+                Some("it is an instance, and may get overrides below it that USD ignores; remove those".into());
+        }
+        let inside = if is_instance { Instances::DissolveIfInDoubt } else { above };
+        let mut children = self.children(path, &names, inside)?;
+        if let Some(key) = key.filter(|_| !is_tainted) {
             let add = || (!children.is_empty()).then(|| self.add(Entry { children, ..Entry::default() }));
             let contents = known.unwrap_or_else(add);
             self.contents.insert(key, contents);
@@ -167,7 +173,7 @@ impl Walker<'_> {
         let (mut prototypes, mut absent_prototypes) = (Vec::new(), Vec::new());
         for target in prim.texts("prototypes") {
             let path = Path::new(target).ok().filter(is_prim_path);
-            let visit = path.map(|path| self.visit(&path, true, true)).transpose()?;
+            let visit = path.map(|path| self.visit(&path, Instances::DissolveIfInDoubt, true)).transpose()?;
             prototypes.push(match visit {
                 Some(Visit::Done { entry, .. }) => entry,
                 _ => {
