@@ -447,9 +447,9 @@ def undistort(
     device: DeviceLike | None = None,
     slang_on: Api | None = None,
 ) -> Array:
-    """Gives the picture that a camera with no distortion would have taken, as OpenCV's `undistort` does.
+    """Gives the picture that a camera with no distortion would have taken.
 
-    Like that, it rounds positions to 1/32 of a pixel. For a fisheye or another filter it does not, as `rectify` never does.
+    That is OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
 
     Args:
         camera_matrix: `fx 0 cx`, `0 fy cy`, `0 0 1`.
@@ -476,8 +476,7 @@ def rectify(
 ) -> Array:
     """Undistorts an image, and turns it to line up with the other of a stereo pair.
 
-    The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives. The result is
-    that of OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
+    The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives.
 
     Args:
         camera_matrix: `fx 0 cx`, `0 fy cy`, `0 0 1`.

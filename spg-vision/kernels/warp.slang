@@ -87,18 +87,6 @@ void transform(uint2 thread: SV_DispatchThreadID, uniform InputImage input, unif
 }
 
 [SpecializationConstant] const bool isFisheye = false;
-// Whether any of k4, k5 and k6 may be other than 0.
-[SpecializationConstant] const bool isRational = true;
-
-// OpenCV's model of a lens, in floats or in doubles.
-vector<T, 2> distorted<T : __BuiltinFloatingPointType>(vector<T, 2> ideal, vector<T, 3> radial, vector<T, 3> divisor,
-                                                       vector<T, 2> tangential) {
-    let r2 = ideal.x * ideal.x + ideal.y * ideal.y;
-    var gain = T(1) + r2 * (radial.x + r2 * (radial.y + r2 * radial.z));
-    if (isRational) gain = gain / (T(1) + r2 * (divisor.x + r2 * (divisor.y + r2 * divisor.z)));
-    let tilt = T(2) * tangential.y * ideal.x + T(2) * tangential.x * ideal.y;
-    return ideal * (gain + tilt) + tangential.yx * r2;
-}
 
 struct Lens {
     float2 focalLength;
@@ -113,9 +101,16 @@ struct Lens {
     // Where a ray lands on the sensor.
     float2 project(float3 ray) {
         let ideal = flattened(ray);
-        if (!isFisheye) return focalLength * distorted(ideal, radial.xyz, divisor, tangential) + centre;
+        if (!isFisheye) return focalLength * pinhole(ideal) + centre;
         // A ray from behind lands nowhere.
         return ray.z > 0 ? focalLength * fisheye(ideal) + centre : select(ray.xy > 0, -1e9, 1e9);
+    }
+
+    float2 pinhole(float2 ideal) {
+        let r2 = dot(ideal, ideal);
+        let gain = 1 + r2 * (radial.x + r2 * (radial.y + r2 * radial.z));
+        let loss = 1 + r2 * (divisor.x + r2 * (divisor.y + r2 * divisor.z));
+        return ideal * (gain / loss) + tangential * (2 * ideal.x * ideal.y) + tangential.yx * (r2 + 2 * ideal * ideal);
     }
 
     float2 fisheye(float2 ideal) {
@@ -132,32 +127,4 @@ struct Lens {
 void rectify(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output,
              uniform float4 outside, uniform Homography toRay, uniform Lens lens) {
     warp(thread, input, output, outside, (int2 at) => lens.project(toRay.apply(at)));
-}
-
-// OpenCV's `undistort` rounds each position to one of these steps of a pixel.
-static const int STEPS = 32;
-
-// Floats would take the other step for one pixel in a few hundred.
-struct FineLens {
-    // The ray of a pixel of the result is `start + x * across + y * down`.
-    double2 across;
-    double2 down;
-    double2 start;
-    double2 focalLength;
-    double2 centre;
-    double2 tangential;
-    double3 radial;
-    double3 divisor;
-
-    float2 sourceOf(int2 at) {
-        let ideal = double(at.x) * across + (double(at.y) * down + start);
-        let steps = (STEPS * focalLength) * distorted(ideal, radial, divisor, tangential) + STEPS * centre;
-        return float2(round(steps)) * (1.0 / STEPS);
-    }
-}
-
-[numthreads(16, 8, 1)]
-void undistort(uint2 thread: SV_DispatchThreadID, uniform InputImage input, uniform OutputImage output,
-               uniform float4 outside, uniform FineLens lens) {
-    warp(thread, input, output, outside, (int2 at) => lens.sourceOf(at));
 }

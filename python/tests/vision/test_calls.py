@@ -19,6 +19,12 @@ def gray(rgb):
     return cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY)
 
 
+def undistorted(image, camera, lens):
+    """`cv2.undistort` itself rounds positions to 1/32 pixel."""
+    maps = cv2.initUndistortRectifyMap(camera, np.array(lens), None, camera, image.shape[1::-1], cv2.CV_32FC1)
+    return cv2.remap(image, *maps, cv2.INTER_LINEAR)
+
+
 def test_a_function_has_the_signature_and_comments_of_its_node():
     parameters = inspect.signature(spg.vision.resize).parameters
     assert list(parameters) == ["image", "width", "height", "filter", "device", "slang_on"]
@@ -52,7 +58,7 @@ def test_a_result_keeps_its_api_unless_another_is_asked_for(photo):
 
 def test_a_matrix_and_a_list_come_in_many_forms(photo):
     expected = np.asarray(spg.vision.undistort(photo, CAMERA, LENS))
-    assert np.abs(expected.astype(int) - cv2.undistort(photo, CAMERA, np.array(LENS))).max() <= 1
+    assert np.abs(expected.astype(int) - undistorted(photo, CAMERA, LENS)).max() <= 1
     for camera, lens in [
         (CAMERA.tolist(), np.array([LENS])),
         (CAMERA.ravel(), np.array(LENS)[:, None]),

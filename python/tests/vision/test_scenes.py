@@ -9,6 +9,8 @@ import pytest
 import spg
 from conftest import ROOT
 
+from .test_calls import undistorted
+
 EXAMPLE = ROOT / "examples/scenes/perception.usda"
 SWEEP = np.float32([[5.01, 0, 0, 1], [0, 0, 0, 2], [5.03, 0.1, 0, 3], [np.nan, 0, 0, 4], [9.1, 0, 0, 5]])
 VOXELS = [[5.02, 0.05, 0, 2], [9.1, 0, 0, 5]]
@@ -53,7 +55,7 @@ def test_values_come_as_usd_writes_them(vision, scene, photo):
         f"double[] inputs:coefficients = {lens}",
     ]
     straight = spg.Scene(scene("Undistort", fed("image", *values)), slang_on=vision.api)(In=photo)["Out"]
-    assert np.abs(np.asarray(straight).astype(int) - cv2.undistort(photo, camera, np.array(lens))).max() <= 1
+    assert np.abs(np.asarray(straight).astype(int) - undistorted(photo, camera, lens)).max() <= 1
 
 
 def test_a_choice_is_text_and_can_change(scene, photo):

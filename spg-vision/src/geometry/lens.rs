@@ -1,6 +1,6 @@
 //! Taking a lens's distortion out of an image.
 
-use spg::types::{double2, double3, float2, float3, float4};
+use spg::types::{float2, float3, float4};
 use spg::{Api, Frame, Result, Size2D};
 
 use super::Interpolation;
@@ -10,7 +10,7 @@ use crate::Border;
 use crate::camera::check_camera_matrix;
 use crate::error::{check_finite, invalid};
 use crate::image::{Image, Pixels, with_images};
-use crate::kernels::warp_slang::{FineLens, Lens, Rectify, Undistort};
+use crate::kernels::warp_slang::{Lens, Rectify};
 
 /// How a lens bends rays, by the names in ROS's `CameraInfo`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, spg_macros::Choice)]
@@ -23,9 +23,9 @@ pub enum LensModel {
     Equidistant,
 }
 
-/// Gives the picture that a camera with no distortion would have taken, as OpenCV's `undistort` does.
+/// Gives the picture that a camera with no distortion would have taken.
 ///
-/// Like that, it rounds positions to 1/32 of a pixel. For a fisheye or another filter it does not, as `rectify` never does.
+/// That is OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
 #[spg_macros::node]
 #[allow(clippy::too_many_arguments, reason = "they are OpenCV's")]
 pub fn undistort<I: Image>(
@@ -54,17 +54,12 @@ pub fn undistort<I: Image>(
     let ideal = new_camera_matrix.unwrap_or(camera_matrix);
     check_camera_matrix("new_camera_matrix", ideal)?;
     let to_ray = matrix::inverse("the camera matrix", ideal)?;
-    let size = size.unwrap_or(input.size);
-    if camera.is_fisheye || filter != Interpolation::Linear {
-        return camera.look(cx, &input, to_ray, size, reading)?.finish(cx);
-    }
-    camera.look_in_steps(cx, &input, to_ray, size, reading)?.finish(cx)
+    camera.look(cx, &input, to_ray, size.unwrap_or(input.size), reading)?.finish(cx)
 }
 
 /// Undistorts an image, and turns it to line up with the other of a stereo pair.
 ///
-/// The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives. The result is
-/// that of OpenCV's `remap` by the float maps of `initUndistortRectifyMap`, but no map is stored.
+/// The matrices are K, D, R and P of ROS's `CameraInfo`, or those that OpenCV's `stereoRectify` gives.
 #[spg_macros::node]
 #[allow(clippy::too_many_arguments, reason = "they are OpenCV's")]
 pub fn rectify<I: Image>(
@@ -99,9 +94,7 @@ pub fn rectify<I: Image>(
 }
 
 struct Camera {
-    matrix: Matrix,
-    /// Those that were left out are 0.
-    coefficients: [f64; 8],
+    lens: Lens,
     is_fisheye: bool,
 }
 
@@ -110,21 +103,16 @@ impl Camera {
         check_camera_matrix("camera_matrix", camera_matrix)?;
         let is_fisheye = model == LensModel::Equidistant;
         check_coefficients(coefficients, is_fisheye)?;
-        let coefficients = std::array::from_fn(|index| coefficients.get(index).copied().unwrap_or_default());
-        Ok(Self { matrix: camera_matrix, coefficients, is_fisheye })
-    }
-
-    fn lens(&self) -> Lens {
-        let [[fx, _, cx], [_, fy, cy], _] = self.matrix.map(|row| row.map(|number| number as f32));
-        let [k1, k2, p1, p2, k3, k4, k5, k6] = self.coefficients.map(|number| number as f32);
-        Lens {
+        let [[fx, _, cx], [_, fy, cy], _] = camera_matrix.map(|row| row.map(|number| number as f32));
+        let at = |index: usize| coefficients.get(index).map_or(0.0, |&number| number as f32);
+        let lens = Lens {
             focal_length: float2(fx, fy),
             centre: float2(cx, cy),
-            // A fisheye has its k3 and k4 in the place of p1 and p2.
-            radial: if self.is_fisheye { float4(k1, k2, p1, p2) } else { float4(k1, k2, k3, 0.0) },
-            divisor: float3(k4, k5, k6),
-            tangential: float2(p1, p2),
-        }
+            radial: if is_fisheye { float4(at(0), at(1), at(2), at(3)) } else { float4(at(0), at(1), at(4), 0.0) },
+            divisor: float3(at(5), at(6), at(7)),
+            tangential: float2(at(2), at(3)),
+        };
+        Ok(Self { lens, is_fisheye })
     }
 
     /// Gives each pixel what the camera saw along its ray.
@@ -139,39 +127,9 @@ impl Camera {
         let mut output = input.blank(cx, size, input.format)?;
         let threads = output.runs();
         let kernel =
-            with_images!(Rectify { outside, to_ray: matrix::homography(to_ray), lens: self.lens() }, input, output)
+            with_images!(Rectify { outside, to_ray: matrix::homography(to_ray), lens: self.lens }, input, output)
                 .with_is_fisheye(self.is_fisheye)
                 .with_is_affine(matrix::is_affine(to_ray));
-        cx.launch_over(threads, kernel.with_filter_code(filter).with_border_code(border))?;
-        Ok(output)
-    }
-
-    /// The same at positions that are rounded. `to_ray` has no perspective.
-    fn look_in_steps<A: Api>(
-        self,
-        cx: &mut Frame<A>,
-        input: &Pixels<A>,
-        to_ray: Matrix,
-        size: Size2D,
-        Reading { filter, border, outside }: Reading,
-    ) -> Result<Pixels<A>> {
-        let [[fx, _, left], [_, fy, top], _] = self.matrix;
-        let [k1, k2, p1, p2, k3, k4, k5, k6] = self.coefficients;
-        let [across, down, start] = [0, 1, 2].map(|column| double2(to_ray[0][column], to_ray[1][column]));
-        let lens = FineLens {
-            across,
-            down,
-            start,
-            focal_length: double2(fx, fy),
-            centre: double2(left, top),
-            tangential: double2(p1, p2),
-            radial: double3(k1, k2, k3),
-            divisor: double3(k4, k5, k6),
-        };
-        let mut output = input.blank(cx, size, input.format)?;
-        let threads = output.runs();
-        let kernel =
-            with_images!(Undistort { outside, lens }, input, output).with_is_rational([k4, k5, k6] != [0.0; 3]);
         cx.launch_over(threads, kernel.with_filter_code(filter).with_border_code(border))?;
         Ok(output)
     }
