@@ -4,7 +4,6 @@ use spg_abi::ElementType;
 use spg_runtime::Result;
 use spg_runtime::raw::{PortKind, RawPort, Takes, is_same_name};
 
-use super::node::Node;
 use super::sensor::Quantity;
 use super::work::Work;
 use crate::camera::SCENE;
@@ -22,14 +21,10 @@ pub(super) struct Unasked {
 
 impl Unasked {
     /// `None` for a node that traces nothing, or that is given a geometry.
-    pub(super) fn of(node: &Node, work: &Work, wired: &[(String, RawPort)]) -> Result<Option<Self>> {
+    pub(super) fn of(work: &Work, wired: &[(String, RawPort)]) -> Result<Option<Self>> {
         let port = |name: &str| wired.iter().find(|(wired, _)| is_same_name(wired, name)).map(|(_, port)| *port);
         let (geometry, inputs) = match work {
-            Work::Script(script) if script.takes_geometry() => {
-                // One that reads no `inputs.scene` may have a geometry among its resources.
-                let needs_it = node.sources().next().is_none() || script.input_names().iter().any(|it| it == SCENE);
-                (needs_it.then_some(SCENE), &[][..])
-            }
+            Work::Script(script) if script.takes_geometry() => (Some(SCENE), &[][..]),
             Work::Function(_, function) => {
                 let inputs = function.signature.inputs;
                 let place = (function.manual)()?.inputs.iter().position(|(_, takes)| is_geometry(takes));

@@ -117,7 +117,7 @@ impl<'a> Wirer<'a> {
 
     /// Adds to `inputs` what a node that traces rays gets with nothing authored.
     fn add_unasked(&mut self, node: &Node, work: &Work, inputs: &mut Vec<(String, RawPort)>) -> Result<()> {
-        let Some(unasked) = Unasked::of(node, work, inputs)? else { return Ok(()) };
+        let Some(unasked) = Unasked::of(work, inputs)? else { return Ok(()) };
         let (scene, api, first_frame) = (&self.pipeline.plan.scene, work.api(), self.rehearsed.unwrap_or(0));
         let sensor = Sensor::above(scene, &node.prim.path)?;
         if !self.geometries.contains_key(&api) {
