@@ -29,6 +29,8 @@ pub struct Shader {
     pub name: String,
     /// When it runs.
     pub stage: Stage,
+    /// The lines of its own function.
+    pub lines: Vec<Location>,
     /// What it calls, itself or through other functions.
     pub calls: Vec<(BuiltIn, Location)>,
 }
@@ -42,8 +44,13 @@ pub enum BuiltIn {
     TraceRay,
     /// The use of a shader record, which natively also holds a ray shader's `uniform` parameters.
     ShaderRecord,
-    /// One that ends an any-hit shader, by its name.
-    Ending(&'static str),
+    /// One that ends an any-hit shader.
+    Ending {
+        /// Its name in Slang.
+        name: &'static str,
+        /// Whether the call is in the entry point's own function.
+        is_direct: bool,
+    },
     /// One that spg leaves out: its name, and what it is for.
     LeftOut(&'static str, &'static str),
 }
@@ -63,11 +70,30 @@ pub fn shaders(code: &[u8]) -> Result<Vec<Shader>> {
     let records: Vec<Word> = globals(&module).filter_map(is_record).collect();
     let shader = |entry: &Instruction| match &entry.operands[..] {
         [Operand::ExecutionModel(model), Operand::IdRef(main), Operand::LiteralString(name), ..] => {
-            Some(Shader { name: name.clone(), stage: stage(*model), calls: calls(*main, &functions, &records) })
+            let lines = functions.get(main)?.all_inst_iter().filter_map(line).collect();
+            Some(Shader { name: name.clone(), stage: stage(*model), lines, calls: calls(*main, &functions, &records) })
         }
         _ => None,
     };
     Ok(module.entry_points.iter().filter_map(shader).collect())
+}
+
+/// The lines of a function up to its read of an undefined buffer, which slangc leaves where it loses track of a resource.
+pub fn lost_buffer(code: &[u8]) -> Result<Option<Vec<Location>>> {
+    let module = parse::with_lines(code)?;
+    let undefined: Vec<_> = module.all_inst_iter().filter(|it| it.op() == Op::Undef).map(|it| it.result_id).collect();
+    let is_lost = |it: &Instruction| it.op() == Op::AccessChain && undefined.contains(&it.id(0).ok());
+    let function = module.functions.iter().find(|function| function.all_inst_iter().any(is_lost));
+    Ok(function.map(|function| function.all_inst_iter().take_while(|it| !is_lost(it)).filter_map(line).collect()))
+}
+
+fn line(instruction: &Instruction) -> Option<Location> {
+    match (instruction.op(), &instruction.operands[..]) {
+        (Op::Line, [Operand::LiteralString(file), Operand::LiteralBit32(line)]) => {
+            Some(Location { file: file.clone(), line: *line })
+        }
+        _ => None,
+    }
 }
 
 fn stage(model: ExecutionModel) -> Stage {
@@ -88,31 +114,29 @@ fn calls(main: Word, functions: &HashMap<Word, &Function>, records: &[Word]) -> 
     let mut waiting = vec![(main, Location::default())];
     while let Some((function, mut location)) = waiting.pop() {
         for instruction in functions.get(&function).into_iter().flat_map(|it| it.all_inst_iter()) {
+            location = line(instruction).unwrap_or(location);
             match (instruction.op(), &instruction.operands[..]) {
-                (Op::Line, [Operand::LiteralString(file), Operand::LiteralBit32(line)]) => {
-                    location = Location { file: file.clone(), line: *line };
-                }
                 (Op::FunctionCall, [Operand::IdRef(callee), ..]) if seen.insert(*callee) => {
                     waiting.push((*callee, location.clone()));
                 }
                 _ if instruction.ids().any(|id| records.contains(&id)) => {
                     calls.push((BuiltIn::ShaderRecord, location.clone()));
                 }
-                _ => calls.extend(built_in(instruction).map(|built_in| (built_in, location.clone()))),
+                _ => calls.extend(built_in(instruction, function == main).map(|it| (it, location.clone()))),
             }
         }
     }
     calls
 }
 
-fn built_in(instruction: &Instruction) -> Option<BuiltIn> {
+fn built_in(instruction: &Instruction, is_direct: bool) -> Option<BuiltIn> {
     let procedural = |name| BuiltIn::LeftOut(name, "procedural geometry");
     let name = instruction.class.opname;
     Some(match instruction.op() {
         Op::RayQueryInitializeKHR => BuiltIn::TraceRayInline,
         Op::TraceRayKHR => BuiltIn::TraceRay,
-        Op::IgnoreIntersectionKHR => BuiltIn::Ending("IgnoreHit"),
-        Op::TerminateRayKHR => BuiltIn::Ending("AcceptHitAndEndSearch"),
+        Op::IgnoreIntersectionKHR => BuiltIn::Ending { name: "IgnoreHit", is_direct },
+        Op::TerminateRayKHR => BuiltIn::Ending { name: "AcceptHitAndEndSearch", is_direct },
         Op::ReportIntersectionKHR => procedural("ReportHit"),
         Op::RayQueryGenerateIntersectionKHR => procedural("CommitProceduralPrimitiveHit"),
         Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => procedural("CandidateProceduralPrimitiveNonOpaque"),

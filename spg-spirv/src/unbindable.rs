@@ -8,8 +8,10 @@ pub struct Unbindable(pub &'static str, pub &'static str);
 
 #[allow(missing_docs, reason = "each says what it is")]
 impl Unbindable {
-    pub const ACCELERATION_STRUCTURE: Self =
-        Self("an acceleration structure in compiled code", "give spg the `.slang` source of all that traces rays");
+    pub const ACCELERATION_STRUCTURE: Self = Self(
+        "an acceleration structure that no Slang source traces",
+        "give spg the `.slang` source of all that traces rays",
+    );
     pub const APPEND_BUFFER: Self =
         Self("an append or consume buffer", "use an `RWStructuredBuffer`, and `InterlockedAdd` on a counter");
     pub const BINDING_ARRAY: Self =

@@ -3,7 +3,8 @@
 extern crate spg_runtime as spg;
 
 use spg::types::*;
-use spg::{Api, Buffer, Cuda, Device, Graph, Vulkan};
+use spg::{Api, Buffer, Cuda, Device, Frame, Graph, Vulkan};
+use spg_rays::{Geometry, Instance, Mesh};
 use spg_vision::*;
 
 /// A lidar's composite of a user's own.
@@ -75,5 +76,33 @@ fn sweeps_of_changing_length_are_not_judged_until_they_settle() -> spg::Result<(
     };
     let verdicts = (1..=12).chain([12; 4]).map(&mut is_proved).collect::<spg::Result<Vec<_>>>()?;
     assert_eq!(verdicts, [&[true; 9][..], &[false; 5], &[true; 2]].concat());
+    Ok(())
+}
+
+#[spg_macros::node]
+fn depth_ahead<A: Api>(cx: &mut Frame<A>, scene: &Geometry<A>) -> spg::Result<Buffer<f32, A>> {
+    let matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+    Ok(depth_camera(cx, scene, 1, 1, matrix, None, 0.0, 99.0, 1.0)?.depth)
+}
+
+#[test]
+fn a_graph_follows_a_geometry_on_both_apis() -> spg::Result<()> {
+    let (cuda, vulkan) = (Device::<Cuda>::new()?, Device::<Vulkan>::new()?);
+    let mut graph = Graph::new(&cuda);
+    let scene = graph.input::<Geometry<Cuda>>("scene");
+    let moved = graph.hand_over(scene, &vulkan);
+    let (here, there) = (graph.add(DepthAheadNode { scene }), graph.add(DepthAheadNode { scene: moved }));
+    let (here, there) = (graph.output(here), graph.output(there));
+
+    let wall = Mesh::new(&[[-1.0, -1.0, 0.0], [3.0, -1.0, 0.0], [-1.0, 3.0, 0.0]], &[[0, 1, 2]])?;
+    let at = |z| Instance::new(&wall).at([[1., 0., 0., 0.], [0., 1., 0., 0.], [0., 0., 1., z], [0., 0., 0., 1.]]);
+    let mut geometry = Geometry::new(&cuda, &[])?;
+    // The list grows, moves in place, and shrinks.
+    for (count, depth) in [(0, 0.0_f32), (1, 2.0), (1, 3.0), (1, 4.0), (1, 5.0), (9, 6.0), (2, 7.0)] {
+        geometry.update(&vec![at(-f64::from(depth))?; count])?;
+        graph.feed(scene, &geometry)?;
+        graph.run()?;
+        assert_eq!([graph.get(here)?.read()?, graph.get(there)?.read()?], [[depth]; 2]);
+    }
     Ok(())
 }

@@ -31,14 +31,18 @@ void write(uint index, Facts all) {
     facts[39 * index + 38] = all.candidates;
 }
 
-Facts ask(RayDesc ray) {
-    Facts all = {};
-    RayQuery<RAY_FLAG_NONE> query;
+void search(RayDesc ray, inout Facts all, inout RayQuery<RAY_FLAG_NONE> query) {
     query.TraceRayInline(scene, flags, mask, ray);
     while (query.Proceed()) {
         all.candidates += 1;
         if (query.CandidatePrimitiveIndex() % 2 == 0) query.CommitNonOpaqueTriangleHit();
     }
+}
+
+Facts ask(RayDesc ray) {
+    Facts all = {};
+    RayQuery<RAY_FLAG_NONE> query;
+    search(ray, all, query);
     all.t = query.CommittedRayT();
     all.status = -1;
     if (query.CommittedStatus() != COMMITTED_TRIANGLE_HIT) return all;

@@ -1,22 +1,16 @@
 //! A file's entry points. Each is compiled by itself, so that none needs a device feature, or fails, for another's sake.
 
-use std::sync::Arc;
+use spg_spirv::rays::{self as spirv_rays, Shader, Stage};
 
-use spg_abi::Code;
-use spg_spirv::rays::{self as spirv_rays, BuiltIn, Shader, Stage};
-use spg_spirv::reflect as spirv;
-
-use super::rays::{self, RayGeneration, Table};
+use super::entry::Wanted;
+use super::rays::{self, Tracer};
 use super::slangc::{Outcome, Output, Slangc};
-use super::source::{EntryPoint, Scope, Sources, unqualified};
-use super::{body, reflect, usage};
+use super::source::{EntryPoint, Scope, Sources};
+use super::usage;
 use crate::compiled::{Compiled, Entry};
 use crate::error::{Error, Result};
-use crate::job::Job;
-use crate::source::SourceKind;
 
 pub(super) struct File<'a> {
-    pub(super) job: &'a Job<'a>,
     pub(super) slangc: Slangc<'a>,
     pub(super) sources: &'a Sources,
     /// The ray-generation shader that is wanted, if no other entry point is.
@@ -38,18 +32,19 @@ impl<'a> File<'a> {
         let is_wanted = self.only.is_none();
         for (index, entry) in listed.iter().enumerate().filter(|(_, entry)| is_wanted && entry.stage == "compute") {
             let namesakes = listed[..index].iter().filter(|earlier| earlier.name == entry.name).count();
-            let written = self.function(&entry.name, namesakes);
+            let written = self.sources.entry_point(&entry.name, namesakes);
             let name = written.map_or(&entry.name, |function| &function.name);
+            let wanted = Wanted { chosen: None, name: &entry.name, written };
             // slangc cannot pick one by name if a helper or a built-in, such as `step`, has that name too.
             match if listed.len() > 1 { self.slangc.compile(Some(name))? } else { Outcome::Nothing } {
-                Outcome::Compiled(alone) => self.add(&alone, Some(name), &entry.name, written),
-                _ => self.add(whole, None, &entry.name, written),
+                Outcome::Compiled(alone) => self.add(&alone, Wanted { chosen: Some(name), ..wanted }),
+                _ => self.add(whole, wanted),
             }
         }
         let shaders = spirv_rays::shaders(&whole.spirv).unwrap_or_default();
         for shader in shaders.iter().filter(|it| it.stage == Stage::RayGeneration) {
             if self.only.is_none_or(|only| only == shader.name) {
-                match self.ray_generation(whole, shader, &shaders) {
+                match self.tracer().ray_generation(shader, &shaders, &whole.reflection) {
                     Ok(entry) => self.traced.push(entry),
                     Err(error) => self.untraceable.push((shader.name.clone(), error)),
                 }
@@ -67,7 +62,7 @@ impl<'a> File<'a> {
         {
             match self.slangc.compile(Some(&function.name))? {
                 Outcome::Compiled(alone) => {
-                    self.add(&alone, Some(&function.name), unqualified(&function.name), Some(function));
+                    self.add(&alone, Wanted::named(&function.name, Some(function)));
                     self.compiled.dependencies.extend(alone.dependencies);
                     self.compiled.warnings.extend(alone.warnings);
                 }
@@ -91,7 +86,7 @@ impl<'a> File<'a> {
     pub(super) fn finish(mut self) -> Result<Compiled> {
         if self.is_empty() {
             // A folder of kernels may hold the ray shaders of a renderer, and must still build.
-            if self.job.options.for_run_time {
+            if self.slangc.job.options.for_run_time {
                 self.refused.append(&mut self.untraceable);
             }
             Error::gather(self.refused.drain(..).map(|(_, error)| error))?;
@@ -121,108 +116,21 @@ impl<'a> File<'a> {
 
     fn written_entry_points(&self) -> impl Iterator<Item = &'a Scope> + use<'a> {
         // Those of an imported module are not this file's.
-        let file = self.job.source.display().to_string();
+        let file = self.slangc.job.source.display().to_string();
         self.sources.functions.iter().filter(move |it| it.entry_point.is_some() && it.location.file == file)
     }
 
-    /// The definition of the entry point called `name` that comes after `namesakes` others.
-    fn function(&self, name: &str, namesakes: usize) -> Option<&'a Scope> {
-        let named = || self.sources.functions.iter().filter(|function| unqualified(&function.name) == name);
-        named().filter(|function| function.entry_point.is_some()).nth(namesakes).or_else(|| named().next_back())
-    }
-
-    /// `chosen` is the name by which slangc was asked for `output`, and `name` the one that it gives.
-    fn add(&mut self, output: &Output, chosen: Option<&str>, name: &str, written: Option<&Scope>) {
+    fn add(&mut self, output: &Output, wanted: Wanted<'_>) {
         let shaders = spirv_rays::shaders(&output.spirv).unwrap_or_default();
-        let is_it = |shader: &&Shader| shader.stage == Stage::Compute && (shaders.len() == 1 || shader.name == name);
-        let entry = match shaders.iter().find(is_it).filter(|shader| !shader.calls.is_empty()) {
-            Some(shader) => {
-                rays::check(shader, &shaders, self.sources).and_then(|()| self.traced("", chosen, name, written, None))
-            }
-            None => self.entry(&self.slangc, self.sources, output, chosen, name, written),
+        let is_it = |it: &&Shader| it.stage == Stage::Compute && (shaders.len() == 1 || it.name == wanted.name);
+        let added = match shaders.iter().find(is_it).filter(|shader| !shader.calls.is_empty()) {
+            Some(shader) => self.tracer().compute(shader, wanted).map(|entry| self.traced.push(entry)),
+            None => wanted.read(&self.slangc, self.sources, output).map(|entry| self.compiled.entries.push(entry)),
         };
-        match entry {
-            Ok(entry) if entry.interface.tracing.is_some() => self.traced.push(entry),
-            Ok(entry) => self.compiled.entries.push(entry),
-            Err(error) => self.refused.push((name.to_owned(), error)),
-        }
+        self.refused.extend(added.err().map(|error| (wanted.name.to_owned(), error)));
     }
 
-    fn ray_generation(&self, whole: &Output, shader: &Shader, all: &[Shader]) -> Result<Entry> {
-        rays::check(shader, all, self.sources)?;
-        let table = shader.first_call(BuiltIn::TraceRay).map(|_| Table::new(all, &whole.reflection, self.sources));
-        let (table, written) = (table.transpose()?, rays::definition(&shader.name, self.sources));
-        let (addition, chosen) = RayGeneration { name: &shader.name, written, table: table.as_ref() }.addition();
-        let mut entry = self.traced(&addition, Some(&chosen), unqualified(&chosen), written, table.as_ref())?;
-        written.map_or(&shader.name, |function| &function.name).clone_into(&mut entry.interface.name);
-        Ok(entry)
-    }
-
-    /// Compiles an entry point again, with spg's own ray tracing, and with `addition` after the file.
-    fn traced(
-        &self,
-        addition: &str,
-        chosen: Option<&str>,
-        name: &str,
-        written: Option<&Scope>,
-        table: Option<&Table<'_>>,
-    ) -> Result<Entry> {
-        if self.job.kind == SourceKind::SlangModule {
-            let message = format!("{} is compiled, and traces rays", self.job.source.display());
-            return Err(Error::new(message).help(rays::NEEDS_SOURCE));
-        }
-        let slangc = Slangc::for_rays(self.job, addition)?;
-        let output = match slangc.compile(chosen)? {
-            Outcome::Compiled(output) => output,
-            Outcome::Refused(error) => return Err(error.help("spg's own ray tracing lacks something that it uses")),
-            Outcome::Nothing => {
-                return Err(self.job.failure(&format!("`{name}` gives no code with spg's ray tracing")));
-            }
-        };
-        rays::check_replaced(&output.spirv)?;
-        let mut sources = self.sources.clone();
-        sources.add("spg_rays.slang", addition);
-        let mut entry = self.entry(&slangc, &sources, &output, chosen, name, written)?;
-        rays::describe(&mut entry.interface, table);
-        Ok(entry)
-    }
-
-    fn entry(
-        &self,
-        slangc: &Slangc<'_>,
-        sources: &Sources,
-        output: &Output,
-        chosen: Option<&str>,
-        name: &str,
-        written: Option<&Scope>,
-    ) -> Result<Entry> {
-        let job = self.job;
-        let unreadable = |error: spg_spirv::Error| job.failure(&error.to_string()).because(error);
-        let code = match sources.mentions_register {
-            true => spg_spirv::separate_bindings(&output.spirv).map_err(unreadable)?,
-            false => output.spirv.clone(),
-        };
-        let mut compiled = spirv::entry_points(&code).map_err(unreadable)?;
-        let mut reflected: Vec<_> = output.reflection.entry_points.iter().collect();
-        if reflected.len() > 1 {
-            compiled.retain(|entry| entry.name == name);
-            reflected.retain(|entry| entry.name == name);
-        }
-        let ([reflected], [compiled]) = (&reflected[..], &compiled[..]) else {
-            return Err(job
-                .failure(&format!("slangc did not give exactly one compute entry point called `{name}`"))
-                .help("give each entry point a name of its own, and name at most one with `-entry`"));
-        };
-        let file = &job.source.display().to_string();
-        let globals = &output.reflection.parameters;
-        let mut interface =
-            reflect::interface(&reflect::Accounts { file, globals, reflected, compiled, written, sources })?;
-        if let Some(instance) = slangc.named_entry().filter(|name| name.contains('<')) {
-            instance.clone_into(&mut interface.name);
-        }
-        if sources.mentions_wave_size {
-            interface.wave_size = slangc.wave_size(chosen, name)?;
-        }
-        Ok(Entry { interface: body::add(interface, compiled), code: Arc::new(Code::Spirv(code.into())) })
+    fn tracer(&self) -> Tracer<'a> {
+        Tracer { job: self.slangc.job, sources: self.sources }
     }
 }

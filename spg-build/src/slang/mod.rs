@@ -6,6 +6,7 @@
 mod bare;
 mod body;
 mod entries;
+mod entry;
 mod json;
 mod numeric;
 mod omissions;
@@ -46,27 +47,30 @@ pub(crate) fn compile(job: &Job) -> Result<Compiled> {
     let slangc = Slangc::new(job)?;
     let is_ray_generation = |name: &&str| {
         let sources = read_sources(job.source, &slangc.imports());
-        rays::definition(source::unqualified(name), &sources).is_some_and(rays::is_ray_generation)
+        sources.entry_point(source::unqualified(name), 0).is_some_and(rays::is_ray_generation)
     };
     // It needs the file's other entry points, which naming it to slangc would hide.
     if let Some(name) = slangc.named_entry().filter(is_ray_generation) {
-        let slangc_flags = job.options.slangc_flags.iter().take_while(|flag| *flag != "-entry").cloned().collect();
+        let mut slangc_flags = job.options.slangc_flags.clone();
+        while let Some(at) = slangc_flags.windows(2).position(|pair| matches!(&*pair[0], "-entry" | "-stage")) {
+            slangc_flags.drain(at..at + 2);
+        }
         let job = Job { options: &Options { slangc_flags, ..job.options.clone() }, ..*job };
-        return compile_source(&job, Slangc::new(&job)?, Some(source::unqualified(name)));
+        return compile_source(Slangc::new(&job)?, Some(source::unqualified(name)));
     }
-    compile_source(job, slangc, None)
+    compile_source(slangc, None)
 }
 
-fn compile_source<'a>(job: &'a Job<'a>, slangc: Slangc<'a>, only: Option<&'a str>) -> Result<Compiled> {
+fn compile_source<'a>(slangc: Slangc<'a>, only: Option<&'a str>) -> Result<Compiled> {
     let whole = slangc.compile(None)?;
     let dependencies = match &whole {
         Outcome::Compiled(whole) => whole.dependencies.clone(),
         _ => slangc.imports(),
     };
-    let sources = &read_sources(job.source, &dependencies);
+    let sources = &read_sources(slangc.job.source, &dependencies);
     let compiled = Compiled { dependencies, ..Compiled::new(Language::Slang) };
     let mut file =
-        File { job, slangc, sources, only, compiled, traced: Vec::new(), refused: Vec::new(), untraceable: Vec::new() };
+        File { slangc, sources, only, compiled, traced: Vec::new(), refused: Vec::new(), untraceable: Vec::new() };
     match whole {
         Outcome::Compiled(whole) => file.add_listed(&whole)?,
         Outcome::Refused(error) => file.add_written(Some(error))?,

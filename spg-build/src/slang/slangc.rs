@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::staging::Staging;
-use super::{json, rays, source};
+use super::{json, source};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::process::Finished;
@@ -36,7 +36,7 @@ pub(super) enum Outcome {
 }
 
 pub(super) struct Slangc<'a> {
-    job: &'a Job<'a>,
+    pub(super) job: &'a Job<'a>,
     staging: Staging,
     own_flags: &'a [&'a str],
 }
@@ -47,8 +47,8 @@ impl<'a> Slangc<'a> {
     }
 
     /// One that has spg's ray tracing in place of the built-in one, and `addition` after the shader.
-    pub(super) fn for_rays(job: &'a Job<'a>, addition: &str) -> Result<Self> {
-        Ok(Self { job, staging: Staging::for_rays(job, addition)?, own_flags: &rays::DEFINES })
+    pub(super) fn for_rays(job: &'a Job<'a>, addition: &str, own_flags: &'a [&'a str]) -> Result<Self> {
+        Ok(Self { job, staging: Staging::for_rays(job, addition)?, own_flags })
     }
 
     /// The files that a module seems to need, since slangc lists none when it makes no code.

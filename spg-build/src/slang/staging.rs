@@ -3,7 +3,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::rays;
+use super::{rays, source};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::source::SourceKind;
@@ -39,12 +39,14 @@ impl Staging {
         let mirror = job.scratch.join(if for_rays.is_some() { "rays" } else { "src" });
         let mut staging = Self { files: vec![job.source.to_owned()], copies: Vec::new(), mirror };
         let (mut contents, mut pasted) = (Vec::new(), Vec::new());
+        let mut has_queries = false;
         while let Some(file) = staging.files.get(contents.len()).cloned() {
             let bytes = std::fs::read(&file).map_err(|cause| Error::io("read", &file, cause))?;
             let folders = [paths::folder_of(&file), paths::folder_of(job.source)];
             let folders: Vec<&Path> =
                 folders.into_iter().chain(job.options.include_paths.iter().map(|it| &**it)).collect();
             let text = if is_text(&file) { text::decode(&bytes) } else { String::new() };
+            has_queries |= text.contains("RayQuery");
             for (name, is_pasted) in mentioned_files(&text) {
                 let found = folders.iter().map(|folder| paths::absolute(&folder.join(&name))).find(|it| it.is_file());
                 pasted.extend(found.clone().filter(|_| is_pasted));
@@ -62,13 +64,19 @@ impl Staging {
         staging.copies = staging.files.iter().map(|file| staging.mirrored(file)).collect();
         staging.copies[0].set_extension(job.kind.extension());
         for ((file, copy), bytes) in staging.files.iter().zip(&staging.copies).zip(contents) {
-            // It comes last, so that lines keep their numbers.
-            let ending = match for_rays {
-                Some(addition) if file == job.source => &format!("\n\nimport spg_rays;\n{addition}"),
-                Some(_) if !pasted.contains(file) => "\n\nimport spg_rays;\n",
-                _ => "",
+            let decoded = || text::decode(&bytes);
+            let contents = match for_rays {
+                _ if !is_text(copy) => bytes,
+                None => decoded().into_bytes(),
+                Some(addition) => {
+                    // These come last, so that lines keep their numbers.
+                    let import = if pasted.contains(file) && file != job.source { "" } else { "import spg_rays;" };
+                    let addition = if file == job.source { addition } else { "" };
+                    let text = if has_queries { source::inline_mutators(&decoded()) } else { decoded() };
+                    format!("{text}\n\n{import}\n{addition}").into_bytes()
+                }
             };
-            write(copy, &if is_text(copy) { (text::decode(&bytes) + ending).into_bytes() } else { bytes })?;
+            write(copy, &contents)?;
         }
         Ok(staging)
     }

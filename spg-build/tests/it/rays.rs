@@ -17,7 +17,8 @@ fn at_run_time() -> Project {
 
 #[test]
 fn what_is_left_out_is_refused_by_name_and_line() {
-    let project = at_run_time();
+    let mut project = at_run_time();
+    project.options.slangc_flags.push("-DINOUT=inout".into());
     for (shader, expected) in [
         (
             "[shader(\"closesthit\")] void it(inout float p, Hit h) { TraceRay(scene, 0, 255, 0, 0, 0, RAY, p); }",
@@ -36,6 +37,16 @@ fn what_is_left_out_is_refused_by_name_and_line() {
             "`it` calls `IgnoreHit` through another function",
         ),
         (
+            "struct S {}; extension S { static void skip() { IgnoreHit(); } } \
+             [shader(\"anyhit\")] void it(inout float p, Hit h) { S.skip(); p = 1; }",
+            "`it` calls `IgnoreHit` through another function",
+        ),
+        (
+            "bool go(INOUT RayQuery<0> q) { q.TraceRayInline(scene, 0, 1, RAY); return q.Proceed(); } \
+             [shader(\"miss\")] void it(inout float p) { RayQuery<0> q; p = float(go(q)); }",
+            "slangc loses the geometry of a `RayQuery`",
+        ),
+        (
             "[[vk::shader_record]] ConstantBuffer<float> own; [shader(\"miss\")] void it(inout float p) { p = own; }",
             "it reads a `vk::shader_record`",
         ),
@@ -45,6 +56,32 @@ fn what_is_left_out_is_refused_by_name_and_line() {
         let message = project.error("k.slang");
         assert!(message.starts_with(&format!("k.slang:2: {expected}")), "{message}");
     }
+}
+
+#[test]
+fn the_shaders_of_an_imported_module_are_refused() {
+    let project = at_run_time();
+    project.write("sky.slang", "[shader(\"miss\")] void sky(inout float p) { p = 1; }");
+    project.write("k.slang", format!("import sky; {HEAD}"));
+    let message = project.error("k.slang");
+    assert!(message.starts_with("sky.slang:1: `sky` is in another module"), "{message}");
+}
+
+#[test]
+fn macros_and_flags_choose_the_shaders() {
+    let mut project = at_run_time();
+    project.options.slangc_flags = ["-entry", "first", "-stage", "compute", "-DP", "-DFLAGS"].map(String::from).into();
+    let shaders = "#define SKIP_IF(it) if (it) IgnoreHit()
+        #ifndef P
+        [shader(\"anyhit\")] void it(inout double p, Hit h) {}
+        #else
+        [shader(\"anyhit\")] void it(inout float p, Hit h) { SKIP_IF(p > 0); }
+        #endif
+        void unused(inout RayQuery<0> q) { q.CommitProceduralPrimitiveHit(1); }";
+    project.write("k.slang", format!("{HEAD}{shaders}"));
+    let compiled = project.compile("k.slang").unwrap();
+    let [shader] = &compiled.entries[0].interface.tracing.as_ref().unwrap().shaders[..] else { panic!("{compiled:?}") };
+    assert_eq!((shader.location.line, shader.payload_size), (6, 4));
 }
 
 #[test]

@@ -9,32 +9,24 @@ pub(super) const SIZE: &str = "spgLaunchSize";
 /// `spg-runtime/src/plan/ray_grid.rs` lays these over the launch.
 const THREADS: u32 = 64;
 
-pub(in crate::slang) struct RayGeneration<'a> {
-    pub(in crate::slang) name: &'a str,
-    pub(in crate::slang) written: Option<&'a Scope>,
-    pub(in crate::slang) table: Option<&'a Table<'a>>,
-}
-
-impl RayGeneration<'_> {
-    /// The text that follows the user's file, and the name of its entry point.
-    pub(in crate::slang) fn addition(&self) -> (String, String) {
-        let name = self.written.map_or(self.name, |function| &function.name);
-        let entry = format!("spg_trace_{}", unqualified(name));
-        let parameters = self.written.map_or(&[][..], |function| &function.members);
-        let declared: String = parameters.iter().map(|it| format!(", {}", it.declaration)).collect();
-        let passed: Vec<&str> = parameters.iter().map(|it| it.name.as_str()).collect();
-        let function = format!(
-            "[shader(\"compute\")] [numthreads({THREADS}, 1, 1)]
-            void {entry}(uint3 spgGroup: SV_GroupID, uint spgThread: SV_GroupIndex{declared}) {{
-                if (spg_rays::begin({SIZE}, spgGroup, spgThread, {THREADS})) {}({});
-            }}",
-            unqualified(name),
-            passed.join(", "),
-        );
-        let table = self.table.map(Table::text).unwrap_or_default();
-        let (function, entry) = beside(name, &function, &entry);
-        (format!("ConstantBuffer<uint4> {SIZE};\n{table}\n{function}\n"), entry)
-    }
+/// The text that follows the user's file, and the name of its entry point.
+pub(super) fn addition(name: &str, written: Option<&Scope>, table: Option<&Table<'_>>) -> (String, String) {
+    let name = written.map_or(name, |function| &function.name);
+    let entry = format!("spg_trace_{}", unqualified(name));
+    let parameters = written.map_or(&[][..], |function| &function.members);
+    let declared: String = parameters.iter().map(|it| format!(", {}", it.declaration)).collect();
+    let passed: Vec<&str> = parameters.iter().map(|it| it.name.as_str()).collect();
+    let function = format!(
+        "[shader(\"compute\")] [numthreads({THREADS}, 1, 1)]
+        void {entry}(uint3 spgGroup: SV_GroupID, uint spgThread: SV_GroupIndex{declared}) {{
+            if (spg_rays::begin({SIZE}, spgGroup, spgThread, {THREADS})) {}({});
+        }}",
+        unqualified(name),
+        passed.join(", "),
+    );
+    let table = table.map(Table::text).unwrap_or_default();
+    let (function, entry) = beside(name, &function, &entry);
+    (format!("ConstantBuffer<uint4> {SIZE};\n{table}\n{function}\n"), entry)
 }
 
 /// Puts a function into the namespace of `neighbour`, whose names it uses. Gives that text, and its own full name.

@@ -4,16 +4,21 @@
 //! again, with `spg_rays.slang` in place of the built-ins.
 
 mod entry;
+mod refusals;
 mod table;
 
-use spg_abi::{Interface, Location, RayStage, Tracing};
-use spg_spirv::rays::{BuiltIn, Shader, Stage};
+use spg_abi::{Interface, RayStage, Tracing};
+use spg_spirv::rays::{BuiltIn, Shader};
 
-pub(super) use self::entry::RayGeneration;
-pub(super) use self::table::Table;
-use super::omissions::error_at;
+use self::table::Table;
+use super::entry::Wanted;
+use super::json::Reflection;
+use super::slangc::{Outcome, Slangc};
 use super::source::{Scope, Sources, unqualified};
+use crate::compiled::Entry;
 use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::source::SourceKind;
 
 /// The module, by the names of its files.
 pub(super) const MODULE: [(&str, &str); 2] =
@@ -22,7 +27,7 @@ pub(super) const MODULE: [(&str, &str); 2] =
 pub(super) const NEEDS_SOURCE: &str = "give spg the `.slang` source of all that traces rays";
 
 /// These end a shader, which a function cannot do.
-pub(super) const DEFINES: [&str; 2] =
+const ENDINGS: [&str; 2] =
     ["-DIgnoreHit=return spg_rays::ignoreHit", "-DAcceptHitAndEndSearch=return spg_rays::acceptHitAndEndSearch"];
 
 pub(super) fn is_ray_generation(function: &Scope) -> bool {
@@ -34,76 +39,62 @@ pub(super) fn is_run_by_a_ray(function: &Scope) -> bool {
     stages.iter().any(|stage| function.stage.as_deref() == Some(stage.name()))
 }
 
-/// Refuses what spg leaves out, in an entry point and in the shaders that its rays may run.
-pub(super) fn check(entry: &Shader, all: &[Shader], sources: &Sources) -> Result<()> {
-    let trace_ray = entry.first_call(BuiltIn::TraceRay);
-    let runs = |it: &&Shader| trace_ray.is_some() && matches!(it.stage, Stage::Ray(_) | Stage::Intersection);
-    let mut errors = Vec::new();
-    for shader @ Shader { name, stage, calls } in [entry].into_iter().chain(all.iter().filter(runs)) {
-        if *stage == Stage::Intersection {
-            let location = definition(name, sources).map(|it| &it.location).or(trace_ray).cloned().unwrap_or_default();
-            let what = format!("`{name}` is an intersection shader, but spg has no procedural geometry");
-            errors.push(error_at(&location, what).help("make the shape of triangles, and remove that shader"));
-        }
-        errors.extend(calls.iter().find_map(|(built_in, location)| refusal(shader, *built_in, location, sources)));
+/// The source of an entry point. Its lines tell it from a namesake, as in the other branch of an `#if`.
+fn definition<'a>(shader: &Shader, sources: &'a Sources) -> Option<&'a Scope> {
+    let mut named = sources.functions.iter().filter(|function| unqualified(&function.name) == shader.name);
+    let compiled = named.find(|it| it.entry_point.is_some() && shader.lines.iter().any(|line| it.holds(line)));
+    compiled.or_else(|| sources.entry_point(&shader.name, 0))
+}
+
+/// Compiles a file's entry points again, with spg's own ray tracing.
+pub(super) struct Tracer<'a> {
+    pub(super) job: &'a Job<'a>,
+    pub(super) sources: &'a Sources,
+}
+
+impl Tracer<'_> {
+    pub(super) fn compute(&self, shader: &Shader, wanted: Wanted<'_>) -> Result<Entry> {
+        refusals::check(shader, &[], self.sources)?;
+        self.compile(wanted, "", None)
     }
-    Error::gather(errors)
-}
 
-fn refusal(shader: &Shader, built_in: BuiltIn, location: &Location, sources: &Sources) -> Option<Error> {
-    let name = &shader.name;
-    let (what, help) = match built_in {
-        BuiltIn::LeftOut(built_in, purpose) => (
-            format!("`{name}` uses `{built_in}`, but spg leaves out {purpose}"),
-            "trace triangles, with `TraceRay` or a `RayQuery`",
-        ),
-        BuiltIn::TraceRay if shader.stage != Stage::RayGeneration => (
-            format!("`{name}` calls `TraceRay`, but spg leaves out recursion"),
-            "trace that ray with a `RayQuery`, or return the hit in the payload and trace it from the first shader",
-        ),
-        BuiltIn::Ending(built_in) if !is_in_any_hit(location, sources) => (
-            format!("`{name}` calls `{built_in}` through another function, from which spg cannot end the shader"),
-            "have that function return a `bool`, and make the call in the any-hit shader itself",
-        ),
-        _ => return None,
-    };
-    Some(error_at(location, what).help(help))
-}
-
-/// Refuses what is left of Vulkan's own ray tracing in the code that was compiled with spg's.
-pub(super) fn check_replaced(spirv: &[u8]) -> Result<()> {
-    let shaders = spg_spirv::rays::shaders(spirv).unwrap_or_default();
-    match shaders.iter().find_map(|shader| shader.calls.first()) {
-        None => Ok(()),
-        Some((BuiltIn::ShaderRecord, location)) => {
-            let what = "it reads a `vk::shader_record`, but spg has no shader records";
-            Err(error_at(location, what).help("remove that attribute, and bind the block like any other"))
-        }
-        Some((_, location)) => {
-            Err(error_at(location, "it traces rays in a module that is compiled").help(NEEDS_SOURCE))
-        }
+    pub(super) fn ray_generation(&self, shader: &Shader, all: &[Shader], reflection: &Reflection) -> Result<Entry> {
+        refusals::check(shader, all, self.sources)?;
+        let table = shader.first_call(BuiltIn::TraceRay).map(|call| Table::new(call, all, reflection, self.sources));
+        let (table, written) = (table.transpose()?, definition(shader, self.sources));
+        let (addition, chosen) = entry::addition(&shader.name, written, table.as_ref());
+        let mut entry = self.compile(Wanted::named(&chosen, written), &addition, table.as_ref())?;
+        written.map_or(&shader.name, |function| &function.name).clone_into(&mut entry.interface.name);
+        Ok(entry)
     }
-}
 
-fn is_in_any_hit(location: &Location, sources: &Sources) -> bool {
-    let before = sources.functions.iter().filter(|it| it.location.file == location.file);
-    let around = before.filter(|it| it.location.line <= location.line).max_by_key(|it| it.location.line);
-    around.is_some_and(|function| function.stage.as_deref() == Some(RayStage::AnyHit.name()))
-}
+    /// `addition` follows the file's own text.
+    fn compile(&self, wanted: Wanted<'_>, addition: &str, table: Option<&Table<'_>>) -> Result<Entry> {
+        let job = self.job;
+        if job.kind == SourceKind::SlangModule {
+            return Err(Error::new(format!("{} is compiled, and traces rays", job.source.display())).help(NEEDS_SOURCE));
+        }
+        let slangc = Slangc::for_rays(job, addition, if table.is_some() { &ENDINGS } else { &[] })?;
+        let output = match slangc.compile(wanted.chosen)? {
+            Outcome::Compiled(output) => output,
+            Outcome::Refused(error) => return Err(error.help("spg's own ray tracing lacks something that it uses")),
+            Outcome::Nothing => {
+                return Err(job.failure(&format!("`{}` gives no code with spg's ray tracing", wanted.name)));
+            }
+        };
+        refusals::check_replaced(&output.spirv)?;
+        let mut sources = self.sources.clone();
+        sources.add("spg_rays.slang", addition);
+        let mut entry = wanted.read(&slangc, &sources, &output)?;
 
-/// The source of the entry point that slangc calls `name`.
-pub(super) fn definition<'a>(name: &str, sources: &'a Sources) -> Option<&'a Scope> {
-    let named = || sources.functions.iter().filter(|function| unqualified(&function.name) == name);
-    named().find(|function| function.entry_point.is_some()).or_else(|| named().next_back())
-}
-
-/// Takes what spg added out of a ray-generation shader's parameters, and notes where launches fill that in.
-pub(super) fn describe(interface: &mut Interface, table: Option<&Table<'_>>) {
-    interface.specializations.sort_by_key(|constant| constant.id);
-    let size = interface.params.extract_if(.., |param| param.name == entry::SIZE).last();
-    interface.tracing = Some(Box::new(Tracing {
-        dimensions: size.map(|param| param.offset),
-        calls_trace_ray: table.is_some(),
-        shaders: table.map(Table::shaders).unwrap_or_default(),
-    }));
+        // Launches fill in the size themselves, so it is no parameter.
+        let Interface { specializations, params, tracing, .. } = &mut entry.interface;
+        specializations.sort_by_key(|constant| constant.id);
+        *tracing = Some(Box::new(Tracing {
+            dimensions: params.extract_if(.., |param| param.name == entry::SIZE).last().map(|param| param.offset),
+            calls_trace_ray: table.is_some(),
+            shaders: table.map(Table::shaders).unwrap_or_default(),
+        }));
+        Ok(entry)
+    }
 }

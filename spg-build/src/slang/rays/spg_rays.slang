@@ -23,7 +23,7 @@ public typealias RaytracingAccelerationStructure = StructuredBuffer<SpgGeometryR
 #define SPG_OF_QUERY_TWICE(TYPE, NAME, GLSL_NAME, ANSWER) \
     SPG_OF_QUERY(TYPE, NAME, ANSWER) SPG_OF_QUERY(TYPE, Ray##GLSL_NAME, ANSWER)
 
-public struct RayQuery<let FLAGS : RAY_FLAG = RAY_FLAG_NONE> {
+public struct RayQuery<let ownFlags : RAY_FLAG = RAY_FLAG_NONE> {
     RaytracingAccelerationStructure rows;
     spg_rays::Walk walk;
     spg_rays::Stack stack;
@@ -31,7 +31,7 @@ public struct RayQuery<let FLAGS : RAY_FLAG = RAY_FLAG_NONE> {
     [mutating] [ForceInline]
     public void TraceRayInline(RaytracingAccelerationStructure scene, RAY_FLAG flags, uint mask, RayDesc ray) {
         rows = scene;
-        walk = spg_rays::Walk(scene, FLAGS | flags, mask, ray);
+        walk = spg_rays::Walk(scene, ownFlags | flags, mask, ray);
     }
 
     [mutating] [ForceInline]
@@ -45,6 +45,10 @@ public struct RayQuery<let FLAGS : RAY_FLAG = RAY_FLAG_NONE> {
 
     [mutating] [ForceInline] public void Abort() { walk.link = spg_rays::END; }
     [mutating] [ForceInline] public void CommitNonOpaqueTriangleHit() { walk.commit(); }
+
+    // A shader that calls these is refused, but a library that it shares may have them.
+    [mutating] public void CommitProceduralPrimitiveHit(float t) {}
+    public bool CandidateProceduralPrimitiveNonOpaque() { return false; }
 
     [ForceInline] public uint RayFlags() { return walk.flags; }
     [ForceInline] public float3 WorldRayOrigin() { return walk.ray.Origin; }

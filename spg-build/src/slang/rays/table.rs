@@ -1,11 +1,11 @@
 //! The miss and hit shaders of a file, among which specialization constants choose.
 
-use spg_abi::{RayShader, RayStage};
+use spg_abi::{Location, RayShader, RayStage};
 use spg_spirv::rays::{Shader, Stage};
 
-use super::definition;
 use super::entry::beside;
-use crate::error::{Error, Result};
+use super::{definition, is_run_by_a_ray};
+use crate::error::Result;
 use crate::slang::json::{self, HIT_ATTRIBUTES, RAY_PAYLOAD};
 use crate::slang::omissions::error_at;
 use crate::slang::source::{Scope, Sources, unqualified};
@@ -13,7 +13,7 @@ use crate::slang::source::{Scope, Sources, unqualified};
 /// A list of miss shaders may name one twice.
 const FEWEST_MISS_INDICES: usize = 4;
 
-pub(in crate::slang) struct Table<'a>(Vec<Callee<'a>>);
+pub(super) struct Table<'a>(Vec<Callee<'a>>);
 
 struct Callee<'a> {
     stage: RayStage,
@@ -22,19 +22,21 @@ struct Callee<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub(in crate::slang) fn new(
+    pub(super) fn new(
+        trace_ray: &Location,
         all: &[Shader],
         reflection: &'a json::Reflection,
         sources: &'a Sources,
     ) -> Result<Self> {
         let mut callees = Vec::new();
-        for Shader { name, stage, .. } in all {
+        for shader @ Shader { name, stage, lines, .. } in all {
             let Stage::Ray(stage) = *stage else { continue };
             let reflected = reflection.entry_points.iter().find(|entry| entry.name == *name);
             let parameters = reflected.map_or(&[][..], |entry| &entry.parameters);
-            let Some(written) = definition(name, sources).filter(|it| it.members.len() == parameters.len()) else {
+            let Some(written) = definition(shader, sources).filter(|it| it.members.len() == parameters.len()) else {
                 let message = format!("the parameters of the {} shader `{name}` cannot be read", stage.name());
-                return Err(Error::new(message).help("declare it plainly, and not by a macro"));
+                return Err(error_at(lines.first().unwrap_or(trace_ray), message)
+                    .help("declare it plainly, and not by a macro"));
             };
             let is_given = |it: &json::Variable| it.place(RAY_PAYLOAD).or(it.place(HIT_ATTRIBUTES)).is_some();
             if let Some((_, other)) = parameters.iter().zip(&written.members).find(|(it, _)| !is_given(it)) {
@@ -42,6 +44,14 @@ impl<'a> Table<'a> {
                 return Err(error_at(&other.location, message).help("make it a global"));
             }
             callees.push(Callee { stage, written, parameters });
+        }
+        // slangc lists no entry point of an imported module, so the rays would silently run nothing.
+        let is_imported = |it: &&Scope| is_run_by_a_ray(it) && it.location.file != trace_ray.file;
+        if let Some(Scope { name, location, .. }) = sources.functions.iter().find(is_imported)
+            && callees.is_empty()
+        {
+            let message = format!("`{name}` is in another module than the ray-generation shader, so no ray runs it");
+            return Err(error_at(location, message).help("`#include` its file, and do not import it"));
         }
         Ok(Self(callees))
     }
@@ -76,7 +86,9 @@ impl<'a> Table<'a> {
                 text += &format!("{function}\n");
                 body += &format!("if (chosen == {number}) {name}({barycentrics}, payload);\n");
             }
-            methods += &format!("static void run{title}<P>({first_parameter}, inout P payload) {{\n{body}}}\n");
+            methods += &format!(
+                "static void run{title}<SpgPayload>({first_parameter}, inout SpgPayload payload) {{\n{body}}}\n"
+            );
         }
         format!("{text}export struct SpgShaders : spg_rays::IShaders {{\n{methods}}}")
     }
@@ -89,15 +101,12 @@ fn constants(stage: RayStage, ty: &str, callees: &[&Callee<'_>]) -> (String, Str
     let mut chosen = String::new();
     for index in 0..if stage == RayStage::Miss { names.len().max(FEWEST_MISS_INDICES) } else { 1 } {
         let (name, default) = (stage.constant(index), names.get(index).unwrap_or(&"NoShader"));
-        text += &match stage {
-            RayStage::Miss => format!("/// The shader for the miss index {index}.\n"),
-            _ => format!("/// The hit group's `{}` shader.\n", stage.name()),
+        let (docs, condition) = match stage {
+            RayStage::Miss => (format!("The shader for the miss index {index}."), format!("index == {index}")),
+            _ => (format!("The hit group's `{}` shader.", stage.name()), "true".to_owned()),
         };
-        text += &format!("[SpecializationConstant] const spg_rays::{ty} {name} = {ty}.{default};\n");
-        chosen += &match stage {
-            RayStage::Miss => format!("index == {index} ? uint(spg_rays::{name}) : "),
-            _ => format!("true ? uint(spg_rays::{name}) : "),
-        };
+        text += &format!("/// {docs}\n[SpecializationConstant] const spg_rays::{ty} {name} = {ty}.{default};\n");
+        chosen += &format!("{condition} ? uint(spg_rays::{name}) : ");
     }
     (format!("namespace spg_rays {{\n{text}}}\n"), chosen + "0")
 }

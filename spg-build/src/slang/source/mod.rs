@@ -6,9 +6,11 @@
 mod constants;
 mod enums;
 mod lexer;
+mod queries;
 
 pub(super) use constants::constants;
 use lexer::{DIRECTIVE, Token, inside, outermost, skip_group, spell, tokenize};
+pub(super) use queries::inline_mutators;
 use spg_abi::Location;
 
 const MAX_NESTING: usize = 64;
@@ -48,6 +50,7 @@ pub(super) struct Scope {
     pub(super) entry_point: Option<EntryPoint>,
     /// What its `[shader]` attribute names.
     pub(super) stage: Option<String>,
+    last_line: u32,
 }
 
 /// What a function's attributes make it.
@@ -110,7 +113,19 @@ impl Variable {
     }
 }
 
+impl Scope {
+    pub(super) fn holds(&self, line: &Location) -> bool {
+        line.file == self.location.file && (self.location.line..=self.last_line).contains(&line.line)
+    }
+}
+
 impl Sources {
+    /// The definition of the entry point called `name` that comes after `namesakes` others.
+    pub(super) fn entry_point(&self, name: &str, namesakes: usize) -> Option<&Scope> {
+        let named = || self.functions.iter().filter(|function| unqualified(&function.name) == name);
+        named().filter(|function| function.entry_point.is_some()).nth(namesakes).or_else(|| named().next_back())
+    }
+
     pub(super) fn add(&mut self, file: &str, text: &str) {
         let globals = Scanner { sources: self, file }.items(&tokenize(text), "", 0);
         self.globals.extend(globals);
@@ -177,6 +192,7 @@ impl Scanner<'_> {
                     members,
                     entry_point: None,
                     stage: None,
+                    last_line: item[item.len() - 1].line,
                 });
             }
         }
@@ -204,6 +220,7 @@ impl Scanner<'_> {
             members,
             entry_point,
             stage: stage.map(|stage| stage.trim_matches('"').to_owned()),
+            last_line: item[item.len() - 1].line,
         });
     }
 
