@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from spg._native import Array
 from spg._options import Api, DeviceLike
+from spg.rays import Geometry
 from spg.typing import Bool, Float, Input, Int, Several
 
 class StatisticsResult(NamedTuple):
@@ -39,6 +40,17 @@ class ProjectToRangeImageResult(NamedTuple):
 class ProjectToGridResult(NamedTuple):
     image: Array
     index: Array
+
+class DepthCameraResult(NamedTuple):
+    depth: Array
+    normal: Array
+    id: Array
+
+class Sweep(NamedTuple):
+    coordinates: Array
+    intensity: Array
+    counts: Array
+    max_points: Any
 
 class SortPairsResult(NamedTuple):
     keys: Array
@@ -806,6 +818,57 @@ def draw_points(
         depth: The `image` of `project_to_camera`, at the picture's size.
         radius: From 0, for one pixel, to 16.
         max_depth: The depth from which points are blue.
+    """
+
+def depth_camera(
+    scene: Geometry,
+    width: Int,
+    height: Int,
+    camera_matrix: Several[Several[Float] | Float],
+    pose: Several[Several[Float] | Float] | None = None,
+    near: Float = 0.0,
+    far: Float = 1000000000.0,
+    meters_per_unit: Float = 1.0,
+    *,
+    device: DeviceLike | None = None,
+    slang_on: Api | None = None,
+) -> DepthCameraResult:
+    """Gives the depths, normals and ids that a pinhole camera sees of a geometry.
+
+    In a scene, its RenderProduct and that product's camera give every input that is not authored.
+
+    Args:
+        pose: From the camera to the world. As in USD, the camera looks along its −z, with y up.
+        near: The least depth, in metres.
+        far: The greatest depth, in metres.
+        meters_per_unit: The length of the geometry's unit.
+    """
+
+def spinning_lidar(
+    scene: Geometry,
+    pose: Several[Several[Float] | Float] | None = None,
+    channels: Int = 32,
+    columns: Int = 1024,
+    top_degrees: Float = 15.0,
+    bottom_degrees: Float = -15.0,
+    near: Float = 0.0,
+    far: Float = 200.0,
+    meters_per_unit: Float = 1.0,
+    *,
+    device: DeviceLike | None = None,
+    slang_on: Api | None = None,
+) -> Sweep:
+    """Gives the points that a lidar finds in one turn about its z, with x ahead and y to the left.
+
+    The columns divide the turn evenly, clockwise from straight behind, and each fires at its middle. Points come
+    column by column, from the top. In a scene, `scene`, `pose` and `meters_per_unit` need not be authored.
+
+    Args:
+        pose: From the lidar to the world.
+        channels: The beams of a column, evenly from `top_degrees` to `bottom_degrees`, both included.
+        near: The least range, in metres. A beam passes through what is nearer.
+        far: The greatest range, in metres.
+        meters_per_unit: The length of the geometry's unit.
     """
 
 def reduce(
