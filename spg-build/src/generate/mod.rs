@@ -90,7 +90,7 @@ pub(crate) fn generate(
 /// A file's launch structs and constants, with the code that they need and the types that they borrow from others.
 fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<TokenStream> {
     let Compiled { language, entries, constants, numbers, .. } = &file.compiled;
-    let interfaces = match language {
+    let interfaces: Vec<_> = match language {
         Language::Cuda => entries.iter().map(|entry| entry.interface.clone()).collect(),
         Language::Slang => families::with_shared_globals(slang::own_interfaces(entries), entries),
     };
@@ -99,13 +99,18 @@ fn launches(file: &KernelFile, catalog: &mut Catalog, out: &OutDir) -> Result<To
     let embedder = Embedder { out, module: &module, root: &root, file: shown };
     let mut scope = Scope::new(catalog, module.clone(), *language);
     // Kernels are named first, so that it is a struct of the same name that gives way.
-    let names = names::launch_structs(&interfaces, &mut scope.namespace);
+    let plain = interfaces.partition_point(|interface| interface.tracing.is_none());
+    let mut names = names::launch_structs(&interfaces[..plain], &mut scope.namespace);
     let (codes, code_indices) = file.compiled.codes();
 
     let mut items = TokenStream::new();
-    for (index, (interface, name)) in interfaces.iter().zip(&names).enumerate() {
+    for (index, interface) in interfaces.iter().enumerate() {
+        // Those that trace rays take no name that the others' structs had in a release without them.
+        if index == plain {
+            names.extend(names::launch_structs(&interfaces[plain..], &mut scope.namespace));
+        }
         let entry = embedder.entry(index, interface, code_indices[index])?;
-        items.extend(launch::items(interface, name, &entry, &mut scope, &root));
+        items.extend(launch::items(interface, &names[index], &entry, &mut scope, &root));
     }
     items.extend(launch::constants(constants, &embed::code_name(0), &mut scope, &root));
     items.extend(numeric::items(numbers, &mut scope.namespace, &root));
