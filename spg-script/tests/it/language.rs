@@ -118,7 +118,7 @@ fn wrong_calls_are_named() {
         ("slang.bind({}, -1)", "a whole number from 0 for the space"),
         ("slang.rayQuery{bind = 3}", "slang.rayQuery: expected a list for `bind`"),
         ("slang.traceRays{hit = {{}, {}}}", "slang.traceRays: expected one hit group"),
-        ("slang.binding('scene', inputs.scene)", "slang.binding: it needs a renderer's scene"),
+        ("slang.binding('scene', inputs.scene)", "slang.binding: expected the geometry"),
         ("outputs.X = cuda.int(1)", "or an input to copy, for output `X`, but got a `int` value"),
         ("self.memory.X = 3", "for memory `X`"),
         ("cuda.static(1)", "static: expected a function"),
