@@ -9,9 +9,10 @@
 //! - [`#[spg::node]`](node) makes a function of launches into a node, and a [`Graph`] runs nodes once a frame.
 //! - [`named`] launches kernels that are known only at run time.
 //!
-//! The features `cuda` and `slang`, both on by default, give the two back ends. `nodes` adds ready-made nodes, `script`
-//! Lua scripts and USD scenes, and `image`, `npy`, `ndarray` and `calibration` the module `io`. `mint` converts vectors and
-//! matrices to and from glam's and nalgebra's. The manual is in the repository's `docs`.
+//! The features `cuda` and `slang`, both on by default, give the two back ends. `nodes` adds ready-made nodes, `vision`
+//! those for cameras and lidar, `rays` geometry to trace, `script` Lua scripts and USD scenes, and `image`, `npy`, `ndarray`
+//! and `calibration` the module `io`. `mint` converts vectors and matrices to and from glam's and nalgebra's. The manual is
+//! in the repository's `docs`.
 
 // The macros and generated code name this crate `spg`, also where they are used inside it.
 extern crate self as spg;
