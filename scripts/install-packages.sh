@@ -13,6 +13,7 @@ is_installed() {
 
 missing=()
 command -v g++ >/dev/null || missing+=(g++)
+command -v xz >/dev/null || missing+=(xz-utils)
 command -v ffmpeg >/dev/null && command -v ffprobe >/dev/null || missing+=(ffmpeg)
 python3 -m pip --version >/dev/null 2>&1 || missing+=(python3-pip)
 python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
